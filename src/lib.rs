@@ -1,0 +1,20 @@
+//! warpscope shows what a GPU does with a kernel: which threads run, which wait, where each one is, and why.
+//!
+//! This is a program, not a library: `docs/architecture.md` describes its parts. Only what `main` and the fuzz
+//! target need is public.
+
+#![deny(unsafe_code)]
+
+mod arch;
+mod cli;
+mod device;
+mod engine;
+mod ir;
+mod lang;
+mod launch;
+mod sim;
+mod source;
+mod trace;
+
+pub use cli::main;
+pub use engine::fuzz;
