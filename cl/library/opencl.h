@@ -1,0 +1,191 @@
+// OpenCL C's built-ins, in terms of those in src/lang/builtins.rs. The library may use C++ in either dialect.
+
+#define __OPENCL_VERSION__ 120
+#define __OPENCL_C_VERSION__ 120
+#define CL_VERSION_1_0 100
+#define CL_VERSION_1_1 110
+#define CL_VERSION_1_2 120
+#define CL_VERSION_2_0 200
+#define __ENDIAN_LITTLE__ 1
+#define cl_khr_fp64 1
+#define cl_khr_subgroups 1
+#define cl_khr_byte_addressable_store 1
+#define cl_khr_global_int32_base_atomics 1
+#define cl_khr_local_int32_base_atomics 1
+#define cl_khr_int64_base_atomics 1
+#define CLK_LOCAL_MEM_FENCE 1
+#define CLK_GLOBAL_MEM_FENCE 2
+#define M_E_F ((float)M_E)
+#define M_LOG2E_F ((float)M_LOG2E)
+#define M_LOG10E_F ((float)M_LOG10E)
+#define M_LN2_F ((float)M_LN2)
+#define M_LN10_F ((float)M_LN10)
+#define M_PI_F ((float)M_PI)
+#define M_PI_2_F ((float)M_PI_2)
+#define M_PI_4_F ((float)M_PI_4)
+#define M_1_PI_F ((float)M_1_PI)
+#define M_2_PI_F ((float)M_2_PI)
+#define M_2_SQRTPI_F ((float)M_2_SQRTPI)
+#define M_SQRT2_F ((float)M_SQRT2)
+#define M_SQRT1_2_F ((float)M_SQRT1_2)
+
+typedef uint cl_mem_fence_flags;
+typedef int event_t;
+enum memory_scope { memory_scope_work_item, memory_scope_sub_group, memory_scope_work_group, memory_scope_device };
+
+size_t get_global_offset(uint dimension) { return 0; }
+size_t get_enqueued_local_size(uint dimension) { return get_local_size(dimension); }
+size_t get_local_linear_id() { return __ws_thread_rank(); }
+size_t get_global_linear_id() {
+    return get_global_id(0) + get_global_size(0) * (get_global_id(1) + get_global_size(1) * get_global_id(2));
+}
+uint get_enqueued_num_sub_groups() { return get_num_sub_groups(); }
+
+void work_group_barrier(uint flags, int scope = 0) { barrier(flags); }
+// OpenCL 1.2 has no stronger fence, and drivers make this one reach the whole device.
+void mem_fence(uint flags) { __ws_fence_device(); }
+void read_mem_fence(uint flags) { __ws_fence_device(); }
+void write_mem_fence(uint flags) { __ws_fence_device(); }
+
+// Math
+
+template <class T, class U> T native_divide(T x, U y) { return x / y; }
+template <class T, class U> T half_divide(T x, U y) { return x / y; }
+template <class T> T native_recip(T x) { return 1 / x; }
+template <class T> T half_recip(T x) { return 1 / x; }
+template <class T, class P> T sincos(T x, P cosine) { *cosine = cos(x); return sin(x); }
+template <class T, class P> T fract(T x, P whole) { *whole = floor(x); return fmin(x - floor(x), nextafter(T(1), T(0))); }
+template <class T, class P> T frexp(T x, P exponent) {
+    T power = select(T(0), logb(x) + 1, isfinite(logb(x)));
+    *exponent = __ws_cast(*exponent, power);
+    return ldexp(x, -power);
+}
+template <class T, class P> T lgamma_r(T x, P sign_of_gamma) {
+    *sign_of_gamma = __ws_cast(*sign_of_gamma, select(T(1), sign(sinpi(x)), x < 0));
+    return lgamma(x);
+}
+template <class T, class P> T remquo(T x, T y, P quotient) {
+    T rest = remainder(x, y);
+    *quotient = __ws_cast(*quotient, fmod(rint((x - rest) / y), 128));
+    return rest;
+}
+float nan(uint code) { return NAN; }
+double nan(ulong code) { return NAN; }
+
+#define UPSAMPLE(n, wide, high, low, bits) \
+    wide##n upsample(high##n a, low##n b) { return convert_##wide##n(a) << bits | convert_##wide##n(b); }
+#define UPSAMPLES(n) \
+    UPSAMPLE(n, short, char, uchar, 8) UPSAMPLE(n, ushort, uchar, uchar, 8) UPSAMPLE(n, int, short, ushort, 16) \
+    UPSAMPLE(n, uint, ushort, ushort, 16) UPSAMPLE(n, long, int, uint, 32) UPSAMPLE(n, ulong, uint, uint, 32)
+UPSAMPLES() UPSAMPLES(2) UPSAMPLES(3) UPSAMPLES(4) UPSAMPLES(8) UPSAMPLES(16)
+#undef UPSAMPLE
+#undef UPSAMPLES
+
+// Geometry
+
+template <class T> auto __ws_sum(T v) {
+    if constexpr (vec_step(T) == 1) return v;
+    else if constexpr (vec_step(T) == 2) return v.x + v.y;
+    else if constexpr (__ws_length(v) == 3) return v.x + v.y + v.z;
+    else return v.x + v.y + v.z + v.w;
+}
+template <class T> auto dot(T a, T b) { return __ws_sum(a * b); }
+template <class T> auto length(T v) { return sqrt(__ws_sum(v * v)); }
+template <class T> auto distance(T a, T b) { return length(a - b); }
+template <class T> T normalize(T v) { auto size = length(v); return size == 0 ? v : v / size; }
+template <class T> auto fast_length(T v) { return length(v); }
+template <class T> auto fast_distance(T a, T b) { return length(a - b); }
+template <class T> T fast_normalize(T v) { return normalize(v); }
+template <class T> T cross(T a, T b) {
+    T product = 0;
+    product.xyz = a.yzx * b.zxy - a.zxy * b.yzx;
+    return product;
+}
+
+// Relations
+
+#define RELATION(name, test) template <class T, class U> auto name(T x, U y) { return test; }
+RELATION(isequal, x == y) RELATION(isnotequal, x != y) RELATION(isgreater, x > y) RELATION(isgreaterequal, x >= y)
+RELATION(isless, x < y) RELATION(islessequal, x <= y) RELATION(islessgreater, (x < y) | (x > y))
+RELATION(isordered, (x == x) & (y == y)) RELATION(isunordered, (x != x) | (y != y))
+#undef RELATION
+template <class T> int any(T v) {
+    if constexpr (vec_step(T) == 1) return v < 0;
+    else if constexpr (__ws_length(v) == 3) return (v.x | v.y | v.z) < 0;
+    else return any(v.lo) | any(v.hi);
+}
+template <class T> int all(T v) { return !any(T(~v)); }
+template <class T> T bitselect(T a, T b, T c) {
+    auto x = __ws_bits(a), y = __ws_bits(b), z = __ws_bits(c);
+    x = x & ~z | y & z;
+    return __ws_reinterpret(a, x);
+}
+template <class T, class M> auto shuffle2(T a, T b, M mask) {
+    auto picked = __ws_splat(mask, a.x);
+    for (int i = 0; i < vec_step(M); i++) picked[i] = mask[i] & vec_step(T) ? b[mask[i] % vec_step(T)] : a[mask[i] % vec_step(T)];
+    return picked;
+}
+template <class T, class M> auto shuffle(T a, M mask) { return shuffle2(a, a, mask); }
+
+// Copies by a whole work-group
+
+template <class T> event_t async_work_group_strided_copy(local T* to, const global T* from, size_t n, size_t stride, event_t event) {
+    for (size_t i = __ws_thread_rank(); i < n; i += __ws_block_threads()) to[i] = from[i * stride];
+    return event;
+}
+template <class T> event_t async_work_group_strided_copy(global T* to, const local T* from, size_t n, size_t stride, event_t event) {
+    for (size_t i = __ws_thread_rank(); i < n; i += __ws_block_threads()) to[i * stride] = from[i];
+    return event;
+}
+template <class P, class Q> event_t async_work_group_copy(P to, Q from, size_t n, event_t event) {
+    return async_work_group_strided_copy(to, from, n, 1, event);
+}
+void wait_group_events(int n, const event_t* events) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+template <class P> void prefetch(P data, size_t n) {}
+
+// Sub-groups: the functions that need every lane
+
+void sub_group_barrier(uint flags, int scope = 0) { __ws_whole_sync(flags); }
+int sub_group_all(int predicate) { return __ws_whole_reduce_min((int)(predicate != 0)); }
+int sub_group_any(int predicate) { return __ws_whole_reduce_max((int)(predicate != 0)); }
+template <class T> T sub_group_broadcast(T x, uint lane) { return __ws_whole_shuffle(x, lane); }
+#define COMBINE(prefix, party, op) \
+    template <class T> T prefix##reduce_##op(T x) { return __ws_##party##_reduce_##op(x); } \
+    template <class T> T prefix##scan_inclusive_##op(T x) { return __ws_##party##_inclusive_##op(x); } \
+    template <class T> T prefix##scan_exclusive_##op(T x) { return __ws_##party##_exclusive_##op(x); }
+COMBINE(sub_group_, whole, add) COMBINE(sub_group_, whole, min) COMBINE(sub_group_, whole, max)
+
+// Sub-groups: the functions of the active lanes
+
+COMBINE(sub_group_non_uniform_, active, add) COMBINE(sub_group_non_uniform_, active, mul)
+COMBINE(sub_group_non_uniform_, active, min) COMBINE(sub_group_non_uniform_, active, max)
+COMBINE(sub_group_non_uniform_, active, and) COMBINE(sub_group_non_uniform_, active, or)
+COMBINE(sub_group_non_uniform_, active, xor)
+#undef COMBINE
+uint4 __ws_pack(ulong lanes) { return (uint4)((uint)lanes, (uint)(lanes >> 32), 0, 0); }
+ulong __ws_all_lanes() { return ~0UL >> (64 - get_sub_group_size()); }
+ulong __ws_unpack(uint4 lanes) { return ((ulong)lanes.y << 32 | lanes.x) & __ws_all_lanes(); }
+ulong __ws_own_lane() { return 1UL << get_sub_group_local_id(); }
+uint4 sub_group_ballot(int predicate) { return __ws_pack(__ws_active_ballot(predicate)); }
+int sub_group_inverse_ballot(uint4 lanes) { return (__ws_unpack(lanes) & __ws_own_lane()) != 0; }
+int sub_group_ballot_bit_extract(uint4 lanes, uint lane) { return __ws_unpack(lanes) >> lane & 1; }
+uint sub_group_ballot_bit_count(uint4 lanes) { return popcount(__ws_unpack(lanes)); }
+uint sub_group_ballot_inclusive_scan(uint4 lanes) { return popcount(__ws_unpack(lanes) & (2 * __ws_own_lane() - 1)); }
+uint sub_group_ballot_exclusive_scan(uint4 lanes) { return popcount(__ws_unpack(lanes) & (__ws_own_lane() - 1)); }
+uint sub_group_ballot_find_lsb(uint4 lanes) { return ctz(__ws_unpack(lanes)); }
+uint sub_group_ballot_find_msb(uint4 lanes) { return 63 - clz(__ws_unpack(lanes)); }
+uint4 get_sub_group_eq_mask() { return __ws_pack(__ws_own_lane()); }
+uint4 get_sub_group_lt_mask() { return __ws_pack(__ws_own_lane() - 1); }
+uint4 get_sub_group_le_mask() { return __ws_pack(2 * __ws_own_lane() - 1); }
+uint4 get_sub_group_ge_mask() { return __ws_pack(__ws_all_lanes() & ~(__ws_own_lane() - 1)); }
+uint4 get_sub_group_gt_mask() { return __ws_pack(__ws_all_lanes() & ~(2 * __ws_own_lane() - 1)); }
+int sub_group_elect() { return ctz(__ws_active_ballot(1)) == get_sub_group_local_id(); }
+int sub_group_non_uniform_all(int predicate) { return __ws_active_ballot(!predicate) == 0; }
+int sub_group_non_uniform_any(int predicate) { return __ws_active_ballot(predicate) != 0; }
+template <class T> T sub_group_shuffle(T x, uint lane) { return __ws_active_shuffle(x, lane); }
+template <class T> T sub_group_shuffle_xor(T x, uint bits) { return __ws_active_shuffle(x, get_sub_group_local_id() ^ bits); }
+template <class T> T sub_group_shuffle_up(T x, uint by) { return __ws_active_shuffle(x, get_sub_group_local_id() - by); }
+template <class T> T sub_group_shuffle_down(T x, uint by) { return __ws_active_shuffle(x, get_sub_group_local_id() + by); }
+template <class T> T sub_group_non_uniform_broadcast(T x, uint lane) { return __ws_active_shuffle(x, lane); }
+template <class T> T sub_group_broadcast_first(T x) { return __ws_active_shuffle(x, ctz(__ws_active_ballot(1))); }
+template <class T> int sub_group_non_uniform_all_equal(T x) { return sub_group_non_uniform_all(x == sub_group_broadcast_first(x)); }
