@@ -1,0 +1,147 @@
+//! The instructions that only compute. Each is one loop over a bank's lanes, specialised for its type and operation.
+
+use super::registers::{BANK_LANES, Bank, Word, each_lane};
+use crate::ir::{Address, Op, Reg};
+use crate::lang::builtins::Rounding;
+use crate::lang::scalar::{self, BinaryOp, CompareOp, Scalar, UnaryOp, Value};
+use crate::trace::lanes;
+
+/// Runs `$body` with `$constant` known at compile time to be `$value`.
+macro_rules! specialise {
+    ($value:expr, $type:ident { $($variant:ident)* }, $constant:ident => $body:expr) => {
+        match $value {
+            $($type::$variant => {
+                const $constant: $type = $type::$variant;
+                $body
+            })*
+        }
+    };
+}
+
+/// The same for the types that arithmetic is done in, with `$word` the width of their registers.
+macro_rules! for_scalar {
+    ($value:expr, $constant:ident, $word:ident => $body:expr) => {
+        for_scalar!($value, $constant, $word => $body; U32 u32, F32 u32, I64 u64, U64 u64, F64 u64)
+    };
+    ($value:expr, $constant:ident, $word:ident => $body:expr; $($variant:ident $width:ty),*) => {
+        match $value {
+            $(Scalar::$variant => {
+                const $constant: Scalar = Scalar::$variant;
+                type $word = $width;
+                $body
+            })*
+            _ => {
+                const $constant: Scalar = Scalar::I32;
+                type $word = u32;
+                $body
+            }
+        }
+    };
+}
+
+#[inline(always)]
+fn map<In: Word, Out: Word>(bank: &mut Bank, mask: u32, dst: Reg, a: Reg, b: Reg, rule: impl Fn(u64, u64) -> u64) {
+    let (a, b) = (In::row(bank, a), In::row(bank, b));
+    let values = each_lane(|lane| Out::cut(rule(a[lane].into(), b[lane].into())));
+    bank.write(dst, mask, values);
+}
+
+#[inline(always)]
+fn select<T: Word>(bank: &mut Bank, mask: u32, dst: Reg, test: Reg, yes: Reg, no: Reg) {
+    let (test, yes, no) = (u32::row(bank, test), T::row(bank, yes), T::row(bank, no));
+    let values = each_lane(|lane| if test[lane] != 0 { yes[lane] } else { no[lane] });
+    bank.write(dst, mask, values);
+}
+
+#[inline(always)]
+pub fn compute(op: &Op, bank: &mut Bank, mask: u32) {
+    match *op {
+        Op::Move { dst, src } if dst.is_wide() => bank.write(dst, mask, *u64::row(bank, src)),
+        Op::Move { dst, src } => bank.write(dst, mask, *u32::row(bank, src)),
+        Op::Unary { op, scalar, dst, a } => {
+            for_scalar!(scalar, T, W => specialise!(op, UnaryOp { Negate Complement }, OP => {
+                map::<W, W>(bank, mask, dst, a, a, |a, _| scalar::unary(OP, T, a))
+            }))
+        }
+        Op::Binary { op, scalar, dst, a, b } => for_scalar!(scalar, T, W => specialise!(op, BinaryOp {
+            Add Subtract Multiply Divide Remainder And Or Xor ShiftLeft ShiftRight ShiftLeftClamped ShiftRightClamped Min Max
+        }, OP => map::<W, W>(bank, mask, dst, a, b, |a, b| scalar::binary(OP, T, a, b)))),
+        Op::Compare { op, scalar, dst, a, b } => for_scalar!(scalar, T, W => specialise!(op, CompareOp {
+            Equal NotEqual Less LessOrEqual Greater GreaterOrEqual
+        }, OP => map::<W, u32>(bank, mask, dst, a, b, |a, b| scalar::compare(OP, T, a, b).into()))),
+        Op::Convert { from, to, dst, a } if to.size() >= 4 => {
+            for_scalar!(from, FROM, In => for_scalar!(to, TO, Out => {
+                map::<In, Out>(bank, mask, dst, a, a, |a, _| scalar::convert(FROM, TO, a))
+            }))
+        }
+        Op::Select { dst, test, yes, no } if dst.is_wide() => select::<u64>(bank, mask, dst, test, yes, no),
+        Op::Select { dst, test, yes, no } => select::<u32>(bank, mask, dst, test, yes, no),
+        Op::Address { dst, ref address } => bank.write(dst, mask, pointers(address, bank)),
+        _ => compute_by_lane(op, bank, mask),
+    }
+}
+
+/// The instructions that are too rare or too slow to gain from vectors.
+#[inline(never)]
+fn compute_by_lane(op: &Op, bank: &mut Bank, mask: u32) {
+    for lane in lanes(mask.into()) {
+        let get = |reg: Reg| bank.get(reg, lane);
+        let (dst, bits) = match *op {
+            Op::Convert { from, to, dst, a } => (dst, scalar::convert(from, to, get(a))),
+            Op::Round { from, to, saturate, rounding, dst, a } => {
+                (dst, round(Value { scalar: from, bits: get(a) }, to, saturate, rounding))
+            }
+            Op::Math { function, scalar, dst, arguments } => (dst, function.apply(scalar, arguments.map(get))),
+            Op::Lap { counter, reset } => (counter, if reset { 0 } else { get(counter) + 1 }),
+            _ => return,
+        };
+        bank.set(dst, lane, bits);
+    }
+}
+
+#[inline(always)]
+pub fn pointers(address: &Address, bank: &Bank) -> [u64; BANK_LANES] {
+    let base = u64::row(bank, address.base);
+    let at = |lane: usize, index: i64| {
+        base[lane].wrapping_add(index.wrapping_mul(address.scale).wrapping_add(address.offset) as u64)
+    };
+    match address.index {
+        None => each_lane(|lane| at(lane, 0)),
+        Some((index, _)) if index.is_wide() => each_lane(|lane| at(lane, u64::row(bank, index)[lane] as i64)),
+        Some((index, Scalar::U32)) => each_lane(|lane| at(lane, u32::row(bank, index)[lane].into())),
+        Some((index, _)) => each_lane(|lane| at(lane, (u32::row(bank, index)[lane] as i32).into())),
+    }
+}
+
+/// OpenCL's `convert_T` with a rounding mode or saturation.
+fn round(value: Value, to: Scalar, saturate: bool, rounding: Rounding) -> u64 {
+    if !to.is_float() {
+        let exact = match rounding {
+            _ if !value.scalar.is_float() => value.as_integer(),
+            Rounding::Nearest => value.as_float().round_ties_even() as i128,
+            Rounding::Zero => value.as_float() as i128,
+            Rounding::Up => value.as_float().ceil() as i128,
+            Rounding::Down => value.as_float().floor() as i128,
+        };
+        let range = to.range();
+        return to.wrap(if saturate || value.scalar.is_float() {
+            exact.clamp(*range.start(), *range.end())
+        } else {
+            exact
+        } as u64);
+    }
+    let nearest = value.to(to);
+    let order = match value.scalar.is_float() {
+        true => nearest.as_float().partial_cmp(&value.as_float()),
+        false => (nearest.as_float() as i128).partial_cmp(&value.as_integer()),
+    };
+    let is_negative = nearest.as_float().is_sign_negative();
+    let wants_up = rounding == Rounding::Up || rounding == Rounding::Zero && is_negative;
+    // Neighbouring floats have neighbouring bits, and larger bits are further from zero.
+    match order {
+        Some(order) if rounding != Rounding::Nearest && order.is_ne() && order.is_lt() == wants_up => {
+            if wants_up == is_negative { nearest.bits - 1 } else { nearest.bits + 1 }
+        }
+        _ => nearest.bits,
+    }
+}

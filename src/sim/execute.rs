@@ -1,0 +1,231 @@
+//! The interpreter: one warp's turn.
+
+use super::alu;
+use super::machine::{Place, Setting, Stop};
+use super::observer::{At, Observer};
+use super::printf::Output;
+use super::registers::{BANK_LANES, each_lane};
+use super::transfer::Memory;
+use super::warp::{Path, State, Warp};
+use crate::ir::{Op, Pc, Reg};
+use crate::lang::builtins::Query;
+use crate::trace::{Mask, Totals, lanes};
+
+/// A turn ends after about this many instructions, so that the machine can notice a request to stop.
+const LONGEST_TURN: u64 = 1 << 18;
+
+/// How much a warp does before the schedule chooses again.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Quantum {
+    /// All that it can, taking its first or its last path each time.
+    Warp {
+        last_first: bool,
+    },
+    /// One path, up to and including its next access to memory.
+    Access,
+    /// One path, up to the start of its next statement.
+    Statement,
+    Instruction,
+}
+
+pub struct Turn<'a> {
+    pub setting: &'a Setting<'a>,
+    pub memory: Memory<'a>,
+    /// Counts the changes to shared and global memory.
+    pub version: &'a mut u64,
+    pub output: &'a mut Output,
+    pub observer: Option<&'a mut dyn Observer>,
+    pub block: u64,
+    pub slot: usize,
+    pub coordinates: [u32; 3],
+    pub totals: &'a mut Totals,
+    pub warp: &'a mut Warp,
+    pub pointers: [[u64; BANK_LANES]; 2],
+}
+
+impl Turn<'_> {
+    /// Runs the path that is ready at `pc`. Whether the turn was cut short only because it was long.
+    pub fn run(&mut self, pc: Pc, quantum: Quantum) -> Result<bool, Stop> {
+        if self.observer.is_some() || !matches!(quantum, Quantum::Warp { .. }) {
+            self.paths::<true>(pc, quantum)
+        } else {
+            self.paths::<false>(pc, quantum)
+        }
+    }
+
+    fn paths<const WATCHED: bool>(&mut self, mut pc: Pc, quantum: Quantum) -> Result<bool, Stop> {
+        let end = self.totals.instructions + LONGEST_TURN;
+        loop {
+            self.path::<WATCHED>(pc, quantum, end)?;
+            let Quantum::Warp { last_first } = quantum else { return Ok(false) };
+            self.warp.wake_pollers(*self.version);
+            let runnable = self.warp.runnable(self.setting.kernel, self.setting.independent);
+            match if last_first { runnable.max() } else { runnable.min() } {
+                Some(_) if self.totals.instructions > end => return Ok(true),
+                Some(next) => pc = next,
+                None => return Ok(false),
+            }
+        }
+    }
+
+    /// Runs one path until it splits, waits, exits or has had its quantum.
+    #[inline(always)]
+    fn path<const WATCHED: bool>(&mut self, mut pc: Pc, quantum: Quantum, end: u64) -> Result<(), Stop> {
+        let ops = &self.setting.kernel.ops[..];
+        let mut mask = self.warp.take(pc);
+        let before = *self.totals;
+        let state = loop {
+            let op = &ops[pc as usize];
+            if WATCHED {
+                let is_over = match quantum {
+                    Quantum::Statement => matches!(op, Op::Statement(_)) && self.totals.statements > before.statements,
+                    Quantum::Instruction => self.totals.instructions > before.instructions,
+                    _ => false,
+                };
+                if is_over {
+                    break State::Ready;
+                }
+                self.tell(pc, mask, |observer, at| observer.before(at));
+            }
+            if !op.is_mark() {
+                self.totals.instructions += 1;
+                self.totals.thread_instructions += u64::from(mask.count_ones());
+            }
+            match op {
+                Op::Statement(_) => self.totals.statements += 1,
+                Op::Join { .. } if self.warp.paths.is_empty() => {}
+                Op::Join { start } => {
+                    self.warp.wake_pollers(*self.version);
+                    mask |= self.warp.take(pc);
+                    if self.warp.awaits(*start, pc) {
+                        break State::Ready;
+                    }
+                }
+                Op::Branch { test, target, .. } => {
+                    let stay = self.warp.registers.truths(*test) & mask;
+                    if stay == 0 {
+                        pc = *target;
+                        continue;
+                    } else if stay != mask {
+                        self.warp.park(Path { pc: *target, mask: mask & !stay, state: State::Ready });
+                        mask = stay;
+                        if quantum != (Quantum::Warp { last_first: false }) {
+                            pc += 1;
+                            break State::Ready;
+                        }
+                    }
+                }
+                Op::Switch { value, cases, default } => return Ok(self.switch(*value, cases, *default, mask)),
+                Op::Jump { target, .. } => {
+                    pc = *target;
+                    // Landing on an outer region's end must not skip the lanes that wait at an inner one.
+                    if self.warp.paths.is_empty() { continue } else { break State::Ready }
+                }
+                Op::Repeat { target, deciding } => {
+                    if self.totals.instructions > self.setting.limits.max_steps {
+                        return Err(Stop::StepLimit(self.place(pc, mask.trailing_zeros() as usize)));
+                    }
+                    let waits =
+                        deciding.as_ref().and_then(|deciding| self.warp.end_lap(pc, mask, deciding, *self.version));
+                    pc = *target;
+                    match waits {
+                        Some(state) => break state,
+                        None if self.totals.instructions > end => break State::Ready,
+                        None => continue,
+                    }
+                }
+                Op::Exit { .. } => {
+                    self.warp.live &= !mask;
+                    if !self.warp.paths.is_empty() {
+                        self.complete_meetings();
+                    }
+                    return Ok(());
+                }
+                Op::Barrier(_) => break State::AtBarrier,
+                Op::Collective(call) => {
+                    if !self.arrive(call, pc, mask) {
+                        return Ok(());
+                    }
+                }
+                Op::Load(access) => self.load::<WATCHED>(access, pc, mask)?,
+                Op::Store(access) => self.store::<WATCHED>(access, pc, mask)?,
+                Op::Atomic(atomic) => self.atomic::<WATCHED>(atomic, pc, mask)?,
+                Op::Clear(object) | Op::UndefineMemory(object) => self.clear(*object, mask),
+                // What an undefined variable holds must not depend on the block that ran before.
+                Op::Undefine(regs) => regs.iter().for_each(|&reg| self.warp.registers.fill(reg, mask, 0)),
+                Op::Query { query, dst, axis } => self.query(*query, *dst, *axis, mask),
+                Op::Print(arguments) => self.print(arguments, mask),
+                Op::Assert(test) => {
+                    if let Some(lane) = lanes(mask & !self.warp.registers.truths(*test)).next() {
+                        return Err(Stop::Assertion(self.place(pc, lane)));
+                    }
+                }
+                Op::Fence(_) => {}
+                _ => self.warp.registers.active(mask).for_each(|(bank, mask, _)| alu::compute(op, bank, mask)),
+            }
+            if WATCHED {
+                self.tell(pc, mask, |observer, at| observer.after(at));
+            }
+            pc += 1;
+            if WATCHED && quantum == Quantum::Access && matches!(op, Op::Load(_) | Op::Store(_) | Op::Atomic(_)) {
+                break State::Ready;
+            }
+        };
+        self.warp.park(Path { pc, mask, state });
+        Ok(())
+    }
+
+    fn switch(&mut self, value: Reg, cases: &[(u64, Pc)], default: Pc, mask: Mask) {
+        for lane in lanes(mask) {
+            let value = self.warp.registers.get(value, lane);
+            let pc = cases.iter().find(|(case, _)| *case == value).map_or(default, |(_, pc)| *pc);
+            self.warp.park(Path { pc, mask: 1 << lane, state: State::Ready });
+        }
+    }
+
+    #[inline(always)]
+    fn query(&mut self, query: Query, dst: Reg, axis: Reg, mask: Mask) {
+        let (setting, warp, present) = (self.setting, self.warp.index as usize, self.warp.present.count_ones());
+        let (shape, coordinates) = (setting.shape, self.coordinates);
+        let answer = |axis: u64, lane: usize| {
+            let along = |sizes: [u32; 3], beyond: u32| sizes.get(axis as usize).copied().unwrap_or(beyond);
+            let thread =
+                || setting.thread_coordinates.get(axis as usize).map_or(0, |all| all[warp * setting.warp_size + lane]);
+            match query {
+                Query::ThreadIndex => thread(),
+                Query::BlockIndex => along(coordinates, 0),
+                Query::BlockSize => along(shape.block.0, 1),
+                Query::GridSize => along(shape.grid.0, 1),
+                Query::GlobalIndex => along(coordinates, 0) * along(shape.block.0, 1) + thread(),
+                Query::GlobalSize => along(shape.grid.0, 1) * along(shape.block.0, 1),
+                Query::Dimensions => shape.rank() as u32,
+                Query::Lane => lane as u32,
+                Query::WarpIndex => warp as u32,
+                Query::WarpSize => setting.warp_size as u32,
+                Query::LanesInWarp => present,
+                Query::WarpCount => shape.block.count().div_ceil(setting.warp_size as u64) as u32,
+            }
+        };
+        for (bank, mask, first) in self.warp.registers.active(mask) {
+            let common = bank.get(axis, 0);
+            let values = if axis.is_fixed() {
+                each_lane(|lane| answer(common, first + lane))
+            } else {
+                each_lane(|lane| answer(bank.get(axis, lane), first + lane))
+            };
+            bank.write(dst, mask, values);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn tell(&mut self, pc: Pc, mask: Mask, event: impl FnOnce(&mut dyn Observer, At)) {
+        if let Some(observer) = &mut self.observer {
+            let (statements, op) = (self.totals.statements, &self.setting.kernel.ops[pc as usize]);
+            event(*observer, At { block: self.block, slot: self.slot, statements, warp: self.warp, pc, op, mask });
+        }
+    }
+
+    pub(super) fn place(&self, pc: Pc, lane: usize) -> Place {
+        Place { block: self.block, warp: self.warp.index, lane: lane as u32, pc, statements: self.totals.statements }
+    }
+}

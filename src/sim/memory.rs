@@ -1,0 +1,192 @@
+//! Allocations, and the pointers that know which one they point into.
+
+use std::collections::HashMap;
+
+use crate::ir::{Fixed, Kernel, Reg};
+use crate::lang::token::Name;
+use crate::lang::tree::VariableId;
+use crate::lang::types::{Space, Type};
+use crate::launch::{Argument, Guessable, Plan};
+
+/// The top 16 bits number the allocation. The offset starts half way up the rest, so that it can go below zero.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pointer(pub u64);
+
+impl Pointer {
+    const OFFSET_BITS: u32 = 48;
+    const START: u64 = 1 << (Self::OFFSET_BITS - 1);
+
+    /// Allocation 0 is kept for the null pointer.
+    #[inline(always)]
+    pub fn to(allocation: usize) -> Pointer {
+        Pointer((allocation as u64 + 1) << Self::OFFSET_BITS | Self::START)
+    }
+
+    #[inline(always)]
+    pub fn allocation(self) -> usize {
+        ((self.0 >> Self::OFFSET_BITS) as usize).wrapping_sub(1)
+    }
+
+    #[inline(always)]
+    pub fn offset(self) -> i64 {
+        (self.0 & ((1 << Self::OFFSET_BITS) - 1)) as i64 - Self::START as i64
+    }
+}
+
+/// Where an allocation's bytes are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Backing {
+    Buffer(usize),
+    Text(usize),
+    /// From this offset in the block's memory.
+    Shared(usize),
+    /// From this offset in each thread's memory.
+    Private(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct Allocation {
+    pub name: Name,
+    pub backing: Backing,
+    pub bytes: u64,
+    /// The size of one element, or `None` if it is not an array.
+    pub element_bytes: Option<u64>,
+    /// Set if warpscope chose its size.
+    pub guess: Option<Guessable>,
+}
+
+impl Allocation {
+    /// `tile[3]`, or just the name of what is no array.
+    pub fn name_at(&self, offset: i64) -> String {
+        self.element_bytes
+            .map_or(self.name.to_string(), |bytes| format!("{}[{}]", self.name, offset.div_euclid(bytes as i64)))
+    }
+}
+
+/// All the memory of one launch. The buffers come first, so that a pointer to one stays good in later launches.
+#[derive(Default)]
+pub struct Layout {
+    pub allocations: Vec<Allocation>,
+    pub texts: Vec<Vec<u8>>,
+    pub shared_bytes: usize,
+    pub private_bytes: usize,
+    pub fixed: Vec<(Reg, u64)>,
+}
+
+impl Layout {
+    pub fn new(plan: &Plan, launch: usize, kernel: &Kernel) -> Layout {
+        let mut layout = Layout::default();
+        for (index, buffer) in plan.buffers.iter().enumerate() {
+            let (bytes, guess) = (buffer.bytes.len() as u64, buffer.guessed.then_some(Guessable::Buffer(index)));
+            layout.allocations.push(Allocation {
+                name: buffer.name.clone(),
+                backing: Backing::Buffer(index),
+                bytes,
+                element_bytes: Some(buffer.element_bytes),
+                guess,
+            });
+        }
+        let arguments: Vec<Vec<u8>> =
+            (0..plan.launches[launch].arguments.len()).map(|index| layout.argument(plan, launch, index)).collect();
+        // Every `extern __shared__` array is the same memory.
+        let mut variables: HashMap<Option<VariableId>, Pointer> = HashMap::new();
+        for (reg, fixed) in &kernel.fixed {
+            let bits = match fixed {
+                Fixed::Bits(bits) => *bits,
+                Fixed::Argument { index, offset, scalar } => scalar.read(&arguments[*index][*offset as usize..]),
+                Fixed::Variable(id) => {
+                    let key = (!plan.program.variables[*id].dynamic).then_some(*id);
+                    variables.entry(key).or_insert_with(|| layout.variable(plan, launch, *id)).0
+                }
+                Fixed::Private(object) => {
+                    let object = &kernel.private[*object];
+                    let variable = object.variable.map(|id| &plan.program.variables[id]);
+                    let name = variable
+                        .map(|variable| variable.name.clone())
+                        .filter(|name| !name.is_empty())
+                        .unwrap_or("a temporary".into());
+                    let start = reserve(&mut layout.private_bytes, object.bytes);
+                    layout
+                        .add(
+                            name,
+                            Backing::Private(start),
+                            object.bytes,
+                            variable.and_then(|variable| element_bytes(plan, &variable.ty)),
+                            None,
+                        )
+                        .0
+                }
+                Fixed::Text(text) => {
+                    layout.texts.push([&text[..], &[0]].concat());
+                    layout
+                        .add(
+                            "a string".into(),
+                            Backing::Text(layout.texts.len() - 1),
+                            text.len() as u64 + 1,
+                            Some(1),
+                            None,
+                        )
+                        .0
+                }
+            };
+            layout.fixed.push((*reg, bits));
+        }
+        layout
+    }
+
+    fn add(
+        &mut self,
+        name: Name,
+        backing: Backing,
+        bytes: u64,
+        element_bytes: Option<u64>,
+        guess: Option<Guessable>,
+    ) -> Pointer {
+        self.allocations.push(Allocation { name, backing, bytes, element_bytes, guess });
+        Pointer::to(self.allocations.len() - 1)
+    }
+
+    fn argument(&mut self, plan: &Plan, launch: usize, index: usize) -> Vec<u8> {
+        match &plan.launches[launch].arguments[index] {
+            Argument::Value { bytes, pointers } => {
+                let mut bytes = bytes.clone();
+                for &(offset, buffer) in pointers {
+                    bytes[offset as usize..][..8].copy_from_slice(&Pointer::to(buffer).0.to_le_bytes());
+                }
+                bytes
+            }
+            &Argument::Local { count, element_bytes, guessed } => {
+                let name = plan.parameter(launch, index).name.clone();
+                let start = reserve(&mut self.shared_bytes, count * element_bytes);
+                let guess = guessed.then_some(Guessable::Local { launch, index });
+                self.add(name, Backing::Shared(start), count * element_bytes, Some(element_bytes), guess)
+                    .0
+                    .to_le_bytes()
+                    .to_vec()
+            }
+        }
+    }
+
+    fn variable(&mut self, plan: &Plan, launch: usize, id: VariableId) -> Pointer {
+        let (variable, sizes) = (&plan.program.variables[id], &plan.launches[launch]);
+        if variable.space != Space::Shared {
+            return plan.buffers.iter().position(|buffer| buffer.variable == Some(id)).map_or(Pointer(0), Pointer::to);
+        }
+        let bytes = if variable.dynamic { sizes.dynamic_shared } else { plan.program.layouts.size(&variable.ty) };
+        let guess = (variable.dynamic && sizes.guessed_shared).then_some(Guessable::DynamicShared { launch });
+        let start = reserve(&mut self.shared_bytes, bytes);
+        self.add(variable.name.clone(), Backing::Shared(start), bytes, element_bytes(plan, &variable.ty), guess)
+    }
+}
+
+fn reserve(total: &mut usize, bytes: u64) -> usize {
+    let start = total.next_multiple_of(if bytes >= 16 { 16 } else { 8 });
+    *total = start + bytes as usize;
+    start
+}
+
+/// For an array of any rank, the size of what it finally holds.
+fn element_bytes(plan: &Plan, ty: &Type) -> Option<u64> {
+    let Type::Array(element, _) = ty else { return None };
+    element_bytes(plan, element).or(Some(plan.program.layouts.size(element)))
+}

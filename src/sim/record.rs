@@ -1,0 +1,178 @@
+//! Records chosen blocks as a trace.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::observer::{At, Observer};
+use super::report::Context;
+use super::warp::{State, Warp};
+use crate::ir::{BranchKind, JumpKind, Kernel, Op};
+use crate::lang::tree::SiteKind;
+use crate::trace::{Block, Ending, Idle, IdleTable, Reason, Step, Write, lanes};
+
+/// Which blocks to record, and how much of them.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// `None` for as many as the steps allow.
+    pub blocks: Option<BTreeSet<u64>>,
+    pub max_steps: usize,
+    pub values: bool,
+}
+
+struct Recording {
+    block: Block,
+    idle: IdleTable,
+    warps: Vec<WarpHistory>,
+}
+
+#[derive(Clone)]
+struct WarpHistory {
+    /// For each lane, what it last did that could leave it idle, and at which site.
+    causes: [(Reason, u32); 64],
+    last_step: Option<u32>,
+}
+
+pub struct Recorder<'a> {
+    context: &'a Context<'a>,
+    selection: &'a Selection,
+    steps_left: usize,
+    /// By slot.
+    open: HashMap<usize, Recording>,
+    done: Vec<Block>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(context: &'a Context<'a>, selection: &'a Selection) -> Self {
+        Recorder { context, selection, steps_left: selection.max_steps, open: HashMap::new(), done: Vec::new() }
+    }
+
+    pub fn finish(mut self) -> Vec<Block> {
+        self.done.extend(
+            self.open.into_values().map(|recording| Block { idle: recording.idle.finish(), ..recording.block }),
+        );
+        self.done.sort_by_key(|block| block.index);
+        self.done
+    }
+}
+
+impl Observer for Recorder<'_> {
+    fn block_started(&mut self, index: u64, slot: usize, warps: &[Warp]) -> bool {
+        if !self.selection.blocks.as_ref().map_or(self.steps_left > 0, |blocks| blocks.contains(&index)) {
+            return false;
+        }
+        // A block with no statements still takes room.
+        self.steps_left = self.steps_left.saturating_sub(warps.len() * 8);
+        let threads = |warp: &Warp| {
+            lanes(warp.present).map(|lane| warp.index * self.context.plan.arch.warp_size + lane as u32).collect()
+        };
+        let block = Block {
+            index,
+            warps: warps.iter().map(threads).collect(),
+            writes: self.selection.values.then(Vec::new),
+            ..Block::default()
+        };
+        let history = WarpHistory { causes: [(Reason::Ahead, 0); 64], last_step: None };
+        self.open.insert(slot, Recording { block, idle: IdleTable::default(), warps: vec![history; warps.len()] });
+        true
+    }
+
+    fn block_ended(&mut self, _: u64, slot: usize) {
+        if let Some(Recording { block, idle, .. }) = self.open.remove(&slot) {
+            let ending = if block.ending == Ending::Cut { Ending::Cut } else { Ending::Finished };
+            self.done.push(Block { idle: idle.finish(), ending, ..block });
+        }
+    }
+
+    fn before(&mut self, at: At) {
+        if !matches!(
+            at.op,
+            Op::Statement(_) | Op::Branch { .. } | Op::Switch { .. } | Op::Jump { .. } | Op::Exit { .. }
+        ) {
+            return;
+        }
+        let kernel = self.context.kernel;
+        let (Some(recording), Some(site)) = (self.open.get_mut(&at.slot), kernel.origins[at.pc as usize].site) else {
+            return;
+        };
+        if self.steps_left == 0 {
+            recording.block.ending =
+                if matches!(at.op, Op::Statement(_)) { Ending::Cut } else { recording.block.ending };
+            return;
+        }
+        let history = &mut recording.warps[at.warp.index as usize];
+        let is_site = |kind| self.context.plan.program.sites[site as usize].kind == kind;
+        let (mut when_true, mut truths) = (Reason::ConditionTrue, 0);
+        let reason = match *at.op {
+            Op::Branch { test, kind, .. } => {
+                truths = at.warp.registers.truths(test);
+                match kind {
+                    BranchKind::If if is_site(SiteKind::If) => Reason::ConditionFalse,
+                    BranchKind::Loop if is_site(SiteKind::LoopTest) => Reason::LeftLoop,
+                    _ => {
+                        when_true = Reason::ShortCircuit;
+                        Reason::ShortCircuit
+                    }
+                }
+            }
+            Op::Switch { .. } => Reason::OtherCase,
+            Op::Jump { kind: JumpKind::OverElse, .. } | Op::Exit { early: false } => return,
+            Op::Jump { kind: JumpKind::Break, .. } => Reason::Broke,
+            Op::Jump { kind: JumpKind::Continue, .. } => Reason::Continued,
+            Op::Jump { .. } => Reason::Returned,
+            Op::Exit { .. } => Reason::Exited,
+            _ => {
+                let idle = recording.idle.add(idle_lanes(&at, history, kernel));
+                history.last_step = Some(recording.block.steps.len() as u32);
+                recording.block.steps.push(Step { warp: at.warp.index, site, mask: at.mask, idle });
+                self.steps_left -= 1;
+                Reason::Ahead
+            }
+        };
+        lanes(at.mask)
+            .for_each(|lane| history.causes[lane] = (if truths >> lane & 1 == 1 { when_true } else { reason }, site));
+    }
+
+    fn after(&mut self, at: At) {
+        let Some((variable, reg)) = self.context.kernel.origins[at.pc as usize].assigns.filter(|_| self.steps_left > 0)
+        else {
+            return;
+        };
+        let Some(Recording { block: Block { writes: Some(writes), .. }, warps, .. }) = self.open.get_mut(&at.slot)
+        else {
+            return;
+        };
+        let (variable, scalar) = (variable as u32, self.context.plan.program.variables[variable].ty.scalar());
+        let (Some(step), Some(scalar)) = (warps[at.warp.index as usize].last_step, scalar) else { return };
+        let mut values: Vec<u64> =
+            lanes(at.mask).map(|lane| scalar.widen(at.warp.registers.get(reg, lane)) as u64).collect();
+        if values.iter().all(|&value| value == values[0]) {
+            values = vec![values[0]];
+        }
+        self.steps_left = self.steps_left.saturating_sub(values.len().div_ceil(16));
+        writes.push(Write { step, variable, mask: at.mask, values });
+    }
+}
+
+fn idle_lanes(at: &At, history: &WarpHistory, kernel: &Kernel) -> Vec<Idle> {
+    let mut idle = Vec::new();
+    for path in &at.warp.paths {
+        let next = kernel.site_at(path.pc);
+        idle.extend(lanes(path.mask).map(|lane| {
+            let (reason, cause) = match (path.state, history.causes[lane]) {
+                (State::AtBarrier, (_, site)) => (Reason::Barrier, next.unwrap_or(site)),
+                (State::Meeting, (_, site)) => (Reason::WarpSync, next.unwrap_or(site)),
+                (State::Polling { .. }, (_, site)) => (Reason::Polling, next.unwrap_or(site)),
+                (State::Ready, (Reason::ShortCircuit, site)) if next != Some(site) => (Reason::Ahead, site),
+                (State::Ready, cause) => cause,
+            };
+            Idle { lanes: 1 << lane, at: next, reason, cause }
+        }));
+    }
+    let gone = lanes(at.warp.present & !at.warp.live);
+    idle.extend(gone.map(|lane| Idle {
+        lanes: 1 << lane,
+        at: None,
+        reason: history.causes[lane].0,
+        cause: history.causes[lane].1,
+    }));
+    idle
+}

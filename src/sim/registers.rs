@@ -1,0 +1,133 @@
+//! A warp's registers.
+
+use crate::ir::{Kernel, Reg};
+use crate::trace::Mask;
+
+/// Instructions work on this many lanes at once. A wider warp has a second bank.
+pub const BANK_LANES: usize = 32;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Row<T>(pub [T; BANK_LANES]);
+
+#[derive(Clone)]
+pub struct Bank {
+    narrow: Vec<Row<u32>>,
+    wide: Vec<Row<u64>>,
+}
+
+/// What a register holds for one lane: `u32` or `u64`.
+pub trait Word: Copy + Default + Into<u64> {
+    fn cut(bits: u64) -> Self;
+    fn row(bank: &Bank, reg: Reg) -> &[Self; BANK_LANES];
+    fn row_mut(bank: &mut Bank, reg: Reg) -> &mut [Self; BANK_LANES];
+}
+
+macro_rules! word {
+    ($type:ty, $rows:ident) => {
+        impl Word for $type {
+            #[inline(always)]
+            fn cut(bits: u64) -> Self {
+                bits as $type
+            }
+
+            #[inline(always)]
+            fn row(bank: &Bank, reg: Reg) -> &[Self; BANK_LANES] {
+                &bank.$rows[reg.index()].0
+            }
+
+            #[inline(always)]
+            fn row_mut(bank: &mut Bank, reg: Reg) -> &mut [Self; BANK_LANES] {
+                &mut bank.$rows[reg.index()].0
+            }
+        }
+    };
+}
+word!(u32, narrow);
+word!(u64, wide);
+
+/// Builds a row in a loop that the compiler vectorises.
+#[inline(always)]
+pub fn each_lane<T: Copy + Default>(value: impl Fn(usize) -> T) -> [T; BANK_LANES] {
+    let mut row = [T::default(); BANK_LANES];
+    for (lane, slot) in row.iter_mut().enumerate() {
+        *slot = value(lane);
+    }
+    row
+}
+
+impl Bank {
+    #[inline(always)]
+    pub fn write<T: Word>(&mut self, reg: Reg, mask: u32, values: [T; BANK_LANES]) {
+        let row = T::row_mut(self, reg);
+        *row = if mask == u32::MAX {
+            values
+        } else {
+            each_lane(|lane| if mask & 1 << lane != 0 { values[lane] } else { row[lane] })
+        };
+    }
+
+    #[inline(always)]
+    pub fn get(&self, reg: Reg, lane: usize) -> u64 {
+        if reg.is_wide() { u64::row(self, reg)[lane] } else { u32::row(self, reg)[lane].into() }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, reg: Reg, lane: usize, bits: u64) {
+        if reg.is_wide() { u64::row_mut(self, reg)[lane] = bits } else { u32::row_mut(self, reg)[lane] = bits as u32 }
+    }
+}
+
+#[derive(Clone)]
+pub struct Registers(pub Vec<Bank>);
+
+impl Registers {
+    pub fn new(kernel: &Kernel, warp_size: usize) -> Registers {
+        let [narrow, wide] = kernel.registers.map(|count| count as usize);
+        let bank = Bank { narrow: vec![Row([0; BANK_LANES]); narrow], wide: vec![Row([0; BANK_LANES]); wide] };
+        Registers(vec![bank; warp_size.div_ceil(BANK_LANES)])
+    }
+
+    #[inline(always)]
+    pub fn get(&self, reg: Reg, lane: usize) -> u64 {
+        self.0[lane / BANK_LANES].get(reg, lane % BANK_LANES)
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, reg: Reg, lane: usize, bits: u64) {
+        self.0[lane / BANK_LANES].set(reg, lane % BANK_LANES, bits);
+    }
+
+    /// Each bank that has active lanes, with those lanes and the number of its first lane.
+    #[inline(always)]
+    pub fn active(&mut self, mask: Mask) -> impl Iterator<Item = (&mut Bank, u32, usize)> {
+        let banks = self
+            .0
+            .iter_mut()
+            .enumerate()
+            .map(move |(index, bank)| (bank, (mask >> (index * BANK_LANES)) as u32, index * BANK_LANES));
+        banks.filter(|(_, mask, _)| *mask != 0)
+    }
+
+    pub fn fill(&mut self, reg: Reg, mask: Mask, bits: u64) {
+        for (bank, mask, _) in self.active(mask) {
+            if reg.is_wide() {
+                bank.write(reg, mask, [bits; BANK_LANES])
+            } else {
+                bank.write(reg, mask, [bits as u32; BANK_LANES])
+            }
+        }
+    }
+
+    /// The lanes in which a narrow register is not 0.
+    #[inline(always)]
+    pub fn truths(&self, reg: Reg) -> Mask {
+        let mut truths = 0;
+        for (index, bank) in self.0.iter().enumerate() {
+            let row = u32::row(bank, reg);
+            let bits = each_lane(|lane| if row[lane] != 0 { 1u32 << lane } else { 0 });
+            truths |= Mask::from(bits.into_iter().fold(0, |all, bit| all | bit)) << (index * BANK_LANES);
+        }
+        truths
+    }
+}

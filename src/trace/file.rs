@@ -1,0 +1,120 @@
+//! The trace file: a line that names the format and its version, then the trace as gzipped JSON.
+
+use std::io::{BufWriter, Read, Write};
+use std::path::Path;
+
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+
+use super::{Block, Launch, Trace, first_lanes};
+use crate::arch::MAX_BLOCK_THREADS;
+use crate::source::{Error, Result};
+
+const MAGIC: &str = "warpscope trace ";
+const VERSION: u32 = 1;
+const MAX_JSON_BYTES: u64 = 2 << 30;
+
+pub fn is_trace(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC.as_bytes())
+}
+
+impl Trace {
+    /// Whatever was at `path` stays whole until the new file is.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let write = || -> std::io::Result<()> {
+            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+            // Opened like any file, so that it gets the user's usual permissions.
+            let mut file = tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))?;
+            writeln!(file, "{MAGIC}{VERSION}")?;
+            let mut json = BufWriter::new(GzEncoder::new(&mut file, Compression::new(4)));
+            serde_json::to_writer(&mut json, self)?;
+            json.into_inner()?.finish()?;
+            file.as_file().sync_all()?;
+            file.persist(path).map(drop).map_err(|failure| failure.error)
+        };
+        write().map_err(|cause| {
+            Error::new(
+                format!("cannot write `{}`: {}", path.display(), cause.kind()),
+                "choose a folder that exists and that you may write to",
+            )
+        })
+    }
+
+    pub fn load(name: &str, bytes: &[u8]) -> Result<Trace> {
+        let damaged = |cause: &dyn std::fmt::Display| {
+            Error::new(
+                format!("the trace `{name}` is damaged or cut short: {cause}"),
+                "copy it again as a binary file, or record it again",
+            )
+        };
+        let newline =
+            bytes.iter().take(40).position(|&byte| byte == b'\n').ok_or_else(|| damaged(&"it has no header"))?;
+        let version = String::from_utf8_lossy(&bytes[..newline])
+            .strip_prefix(MAGIC)
+            .and_then(|digits| digits.parse::<u32>().ok());
+        match version.ok_or_else(|| damaged(&"its header has no version"))? {
+            VERSION => {}
+            0 => return Err(damaged(&"there is no version 0")),
+            newer => {
+                let cause =
+                    format!("the trace `{name}` is in format {newer}, and this warpscope reads up to {VERSION}");
+                return Err(Error::new(cause, "install a newer warpscope to open it"));
+            }
+        }
+        let mut json = Vec::new();
+        GzDecoder::new(&bytes[newline + 1..])
+            .take(MAX_JSON_BYTES)
+            .read_to_end(&mut json)
+            .map_err(|cause| damaged(&cause))?;
+        let trace: Trace = serde_json::from_slice(&json).map_err(|cause| damaged(&cause))?;
+        if trace.is_consistent() { Ok(trace) } else { Err(damaged(&"its parts do not fit together")) }
+    }
+
+    /// Whether every index is in range, so that views need not check.
+    fn is_consistent(&self) -> bool {
+        let line_counts: Vec<usize> = self.files.iter().map(|file| file.text.split('\n').count()).collect();
+        let sites_fit = self.sites.iter().all(|site| {
+            line_counts.get(site.file as usize).is_some_and(|&count| (1..=count).contains(&(site.line as usize)))
+        });
+        let launch_fits = |launch: &Launch| {
+            (1..=64).contains(&launch.warp_size)
+                && (1..=MAX_BLOCK_THREADS * 8).contains(&launch.shape.block.count())
+                && launch.shape.grid.count() > 0
+                && launch.blocks.iter().all(|block| self.block_is_consistent(launch, block))
+        };
+        let labels_fit = self
+            .findings
+            .iter()
+            .flat_map(|finding| &finding.labels)
+            .all(|label| label.source.get(label.start..label.end).is_some());
+        !self.files.is_empty()
+            && !self.launches.is_empty()
+            && sites_fit
+            && labels_fit
+            && self.launches.iter().all(launch_fits)
+    }
+
+    fn block_is_consistent(&self, launch: &Launch, block: &Block) -> bool {
+        let is_site = |site: u32| (site as usize) < self.sites.len();
+        let warp_fits = |threads: &Vec<u32>| {
+            (1..=launch.warp_size as usize).contains(&threads.len())
+                && threads.iter().all(|&thread| u64::from(thread) < launch.shape.block.count())
+        };
+        let step_fits = |step: &super::Step| {
+            let present = block.warps.get(step.warp as usize).map_or(0, |threads| first_lanes(threads.len()));
+            is_site(step.site) && (step.idle as usize) < block.idle.len() && step.mask != 0 && step.mask & !present == 0
+        };
+        let write_fits = |write: &super::Write| {
+            (write.step as usize) < block.steps.len()
+                && (write.variable as usize) < self.variables.len()
+                && [1, write.mask.count_ones() as usize].contains(&write.values.len())
+        };
+        block.index < launch.shape.grid.count()
+            && !block.warps.is_empty()
+            && block.warps.iter().all(warp_fits)
+            && block.steps.iter().all(step_fits)
+            && block.idle.iter().flatten().all(|idle| is_site(idle.cause) && idle.at.is_none_or(is_site))
+            && block.writes.iter().flatten().all(write_fits)
+    }
+}

@@ -1,0 +1,119 @@
+//! A fault in a kernel: one for each cause, in a teacher's words.
+
+use serde::{Deserialize, Serialize};
+
+use crate::source::{Sources, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    BarrierDivergence,
+    Deadlock,
+    Race,
+    OutOfBounds,
+    Misaligned,
+    Uninitialized,
+    SyncMask,
+    DivideByZero,
+    Assert,
+    StepLimit,
+}
+
+impl Kind {
+    pub fn name(self) -> String {
+        serde_json::to_value(self).ok().and_then(|name| name.as_str().map(String::from)).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// When something happened: during this step of this block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Moment {
+    pub launch: usize,
+    pub block: u64,
+    pub warp: u32,
+    pub step: u64,
+}
+
+/// A few words under a piece of source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Label {
+    pub file: String,
+    pub line: u32,
+    /// The whole line.
+    pub source: String,
+    /// The bytes of `source` that are meant.
+    pub start: usize,
+    pub end: usize,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: Kind,
+    pub severity: Severity,
+    /// Every source line involved.
+    pub lines: Vec<u32>,
+    pub message: String,
+    pub labels: Vec<Label>,
+    pub notes: Vec<String>,
+    pub fix: String,
+    pub moment: Option<Moment>,
+}
+
+impl Finding {
+    pub fn new(kind: Kind, message: impl Into<String>, fix: impl Into<String>, moment: Option<Moment>) -> Finding {
+        let (message, fix) = (message.into(), fix.into());
+        Finding {
+            kind,
+            severity: Severity::Error,
+            lines: Vec::new(),
+            message,
+            labels: Vec::new(),
+            notes: Vec::new(),
+            fix,
+            moment,
+        }
+    }
+
+    pub fn label(mut self, sources: &Sources, span: Span, text: impl Into<String>) -> Finding {
+        if sources.is_built_in(span) {
+            return self;
+        }
+        let (file, line, start) = (sources.file(span.file), sources.line(span), span.start as usize);
+        let first = file.text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+        let source = file.text[first..].lines().next().unwrap_or("");
+        let end = source.len().min(span.end as usize - first);
+        self.labels.push(Label {
+            file: file.name.clone(),
+            line,
+            source: source.into(),
+            start: start - first,
+            end,
+            text: text.into(),
+        });
+        if let Err(at) = self.lines.binary_search(&line) {
+            self.lines.insert(at, line);
+        }
+        self
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Finding {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn warning(self) -> Finding {
+        Finding { severity: Severity::Warning, ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
