@@ -1,0 +1,135 @@
+//! Finds the devices on this machine, and picks one.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::client::Driver;
+use super::protocol::{Description, Reply, Request};
+use crate::source::{self, Error, Result};
+
+const NVIDIA: &str = "libnvidia-opencl.so.1";
+const PATIENCE: Duration = Duration::from_secs(15);
+
+#[derive(Clone, Debug)]
+pub struct Device {
+    pub description: Description,
+    pub(super) driver: Driver,
+    /// Its place in its driver's own list.
+    pub(super) index: usize,
+}
+
+impl Device {
+    pub fn is_nvidia(&self) -> bool {
+        self.description.platform.contains("NVIDIA")
+    }
+}
+
+/// The drivers that `.icd` files name. Containers often have NVIDIA's without such a file, so it is always tried.
+fn drivers() -> Vec<Driver> {
+    if !cfg!(target_os = "linux") {
+        return vec![Driver(None)];
+    }
+    let chosen = std::env::var_os("OCL_ICD_VENDORS").filter(|value| !value.is_empty()).map(PathBuf::from);
+    let conda = std::env::var_os("CONDA_PREFIX").map(|prefix| Path::new(&prefix).join("etc/OpenCL/vendors"));
+    let places: Vec<PathBuf> = chosen
+        .clone()
+        .map_or_else(|| std::iter::once("/etc/OpenCL/vendors".into()).chain(conda).collect(), |place| vec![place]);
+    let mut files: Vec<PathBuf> = places
+        .iter()
+        .flat_map(std::fs::read_dir)
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .chain(places.clone())
+        .collect();
+    files.retain(|file| file.extension().is_some_and(|ending| ending == "icd"));
+    files.sort();
+    let mut libraries: Vec<String> = files
+        .iter()
+        .filter_map(|file| Some(std::fs::read_to_string(file).ok()?.lines().next()?.trim().into()))
+        .collect();
+    libraries.extend(std::env::var("OCL_ICD_FILENAMES").unwrap_or_default().split(':').map(String::from));
+    if chosen.is_none() && !libraries.iter().any(|library| library.contains("nvidia-opencl")) {
+        libraries.push(NVIDIA.into());
+    }
+    let mut seen = std::collections::HashSet::new();
+    libraries
+        .into_iter()
+        .filter(|library| !library.is_empty() && seen.insert(library.clone()))
+        .map(|library| Driver(Some(library)))
+        .collect()
+}
+
+/// Every device, GPUs first, and the errors of the drivers that failed.
+pub fn list() -> (Vec<Device>, Vec<Error>) {
+    let drivers = drivers();
+    let answers: Vec<_> = std::thread::scope(|scope| {
+        let asked: Vec<_> =
+            drivers.iter().map(|driver| scope.spawn(move || (driver, driver.ask(&Request::List, PATIENCE)))).collect();
+        asked.into_iter().filter_map(|thread| thread.join().ok()).collect()
+    });
+    let (mut devices, mut errors) = (Vec::new(), Vec::new());
+    for (driver, answer) in answers {
+        match answer {
+            Ok((Reply::Devices(found), _)) => {
+                devices.extend(found.into_iter().enumerate().map(|(index, description)| Device {
+                    description,
+                    driver: driver.clone(),
+                    index,
+                }));
+            }
+            Ok(_) => {}
+            Err(error) => errors
+                .push(Error::new(&error.diagnostics[0].message, "reinstall that driver, or remove its `.icd` file")),
+        }
+    }
+    // Intel's runtime gives true masks, so it comes before other CPU drivers.
+    devices.sort_by_key(|device| {
+        (!device.description.is_gpu, !device.is_nvidia(), !device.description.platform.contains("Intel"))
+    });
+    (devices, errors)
+}
+
+/// `wanted` is an index, `auto`, or part of a device's or platform's name.
+pub fn choose(wanted: &str) -> Result<Device> {
+    let (devices, _) = list();
+    if devices.is_empty() {
+        return Err(Error::new(
+            "there is no OpenCL device on this machine",
+            format!("leave out `--device` to use the simulator, or {}", install_advice()),
+        ));
+    }
+    let lower = wanted.to_lowercase();
+    let has = |text: &str| text.to_lowercase().contains(&lower);
+    let platform = |device: &&Device| {
+        has(&device.description.platform.replace("Portable Computing Language", "Portable Computing Language (PoCL)"))
+    };
+    let by_name = || {
+        devices.iter().find(platform).or(devices
+            .iter()
+            .find(|device| has(&device.description.name) || has(if device.description.is_gpu { "gpu" } else { "cpu" })))
+    };
+    let found = match wanted.parse::<usize>() {
+        _ if lower == "auto" => devices.first(),
+        Ok(index) if index < 100 => devices.get(index),
+        _ => by_name(),
+    };
+    found.cloned().ok_or_else(|| {
+        let names = devices
+            .iter()
+            .enumerate()
+            .map(|(index, device)| format!("{index} ({}, {})", device.description.name, device.description.platform));
+        Error::new(format!("no device matches `{wanted}`"), format!("this machine has {}", source::list(names)))
+    })
+}
+
+pub fn install_advice() -> &'static str {
+    match std::env::consts::OS {
+        "linux" => {
+            "install your GPU's driver and an OpenCL loader; for the CPU, `sudo apt install pocl-opencl-icd` or `sudo dnf install pocl`"
+        }
+        "windows" => "install your GPU's driver from its maker, or Intel's CPU Runtime for OpenCL Applications",
+        "macos" => "update macOS, which has OpenCL built in",
+        _ => "install an OpenCL driver such as PoCL",
+    }
+}
