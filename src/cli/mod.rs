@@ -1,0 +1,82 @@
+//! The command line: one file for each command.
+
+mod devices;
+mod options;
+mod output;
+mod run;
+mod trace;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::source::{Error, Result};
+use options::{KernelOptions, Recording};
+
+const EXAMPLES: &str = "Examples:
+  warpscope                          open the lessons
+  warpscope kernel.cu                watch a kernel's lanes
+  warpscope kernel.cl --device auto  watch them as a real device ran them
+  warpscope run kernel.cl --launch 'scale<<<4, 256>>>(x = iota(1024))'";
+
+/// See how a GPU runs a kernel: which threads run, which wait, and why.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// A kernel, a fragment of one or a saved trace to open in the scope; `-` for standard input
+    file: Option<std::path::PathBuf>,
+    #[command(flatten)]
+    kernel: KernelOptions,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a kernel, and print its buffers and a summary
+    Run(run::Arguments),
+    /// Print lanes against time, from a kernel or a saved trace
+    Trace(trace::Arguments),
+    /// List the OpenCL devices and what each can show
+    Devices(devices::Arguments),
+    #[command(hide = true)]
+    DeviceWorker,
+}
+
+/// How a command that could be carried out ended.
+enum Status {
+    Fine,
+    /// The kernel has an error-level finding.
+    Faulty,
+}
+
+/// Runs the program with the process's arguments.
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let outcome = crate::engine::spawn(move || dispatch(arguments)).map(std::thread::JoinHandle::join);
+    let error = match outcome {
+        Ok(Ok(Ok(Status::Fine))) => return ExitCode::SUCCESS,
+        Ok(Ok(Ok(Status::Faulty))) => return ExitCode::from(1),
+        Ok(Ok(Err(error))) => error,
+        Ok(Err(_)) => {
+            Error::new("warpscope has hit a bug of its own", "please report it, with the file that caused it")
+        }
+        Err(cause) => {
+            Error::new(format!("cannot start a thread: {cause}"), "raise the limit on virtual memory to 1 GiB")
+        }
+    };
+    output::message(&error.render(output::stderr_has_colour()));
+    ExitCode::from(2)
+}
+
+fn dispatch(arguments: Arguments) -> Result<Status> {
+    match arguments.command {
+        Some(Command::Run(arguments)) => run::run(arguments),
+        Some(Command::Trace(arguments)) => trace::run(arguments),
+        Some(Command::Devices(arguments)) => devices::run(arguments),
+        Some(Command::DeviceWorker) => crate::device::serve()
+            .map(|()| Status::Fine)
+            .map_err(|cause| Error::new(format!("no request came: {cause}"), "warpscope starts this command itself")),
+        None => todo!(),
+    }
+}

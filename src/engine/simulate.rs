@@ -1,0 +1,118 @@
+//! Runs a job on the simulator, and grows the sizes that were guessed until it stays in bounds.
+
+use super::{Job, Run, assemble};
+use crate::ir;
+use crate::lang::FragmentKind;
+use crate::launch::{Guessable, Plan, Request};
+use crate::sim::{Context, Layout, Machine, Output, Recorder, Selection, Stop};
+use crate::source::{Diagnostic, Error, Result, grouped};
+use crate::trace::{Ending, Origin};
+
+const MAX_ATTEMPTS: usize = 48;
+/// A guessed buffer may grow to this many elements, or to a few for each thread if that is more.
+const MAX_GUESS: u64 = 1 << 22;
+
+/// A run went past the end of memory whose size was a guess.
+struct Overrun {
+    what: Guessable,
+    /// The size to try next, if there is a sensible one.
+    elements: Option<u64>,
+    error: Error,
+}
+
+pub fn run(job: &Job, selection: Option<&Selection>) -> Result<Run> {
+    run_settling(job, selection, &mut job.request.clone())
+}
+
+/// Leaves in `request` the sizes that the run needed.
+pub fn run_settling(job: &Job, selection: Option<&Selection>, request: &mut Request) -> Result<Run> {
+    let mut last: Option<Error> = None;
+    for _ in 0..MAX_ATTEMPTS {
+        // A guess that has grown too large for the machine is still the guess's fault.
+        let plan = Plan::new(&job.input, request).map_err(|error| last.take().unwrap_or(error))?;
+        match attempt(job, plan, selection)? {
+            Ok(run) => return Ok(run),
+            Err(Overrun { what, elements: Some(elements), error }) => {
+                (_, last) = (request.least_sizes.insert(what, elements), Some(error))
+            }
+            Err(overrun) => return Err(overrun.error),
+        }
+    }
+    Err(last.unwrap_or_else(|| Error::new("no launch could be guessed", "add a `// launch:` line")))
+}
+
+fn attempt(job: &Job, mut plan: Plan, selection: Option<&Selection>) -> Result<Result<Run, Overrun>> {
+    let kernels = plan
+        .launches
+        .iter()
+        .map(|launch| ir::lower(&plan.program, launch.kernel).map_err(|error| plan.error(error)))
+        .collect::<Result<Vec<_>>>()?;
+    let layouts: Vec<Layout> =
+        kernels.iter().enumerate().map(|(launch, kernel)| Layout::new(&plan, launch, kernel)).collect();
+    let mut results: Vec<Vec<u8>> = plan.buffers.iter_mut().map(|buffer| std::mem::take(&mut buffer.bytes)).collect();
+    let mut trace = assemble::empty_trace(
+        &plan,
+        Origin::Simulated { arch: plan.arch.name.clone(), schedule: job.schedule.to_string() },
+    );
+    let mut output = Output::default();
+    for (launch, (kernel, layout)) in kernels.iter().zip(&layouts).enumerate() {
+        let context = Context { plan: &plan, launch, kernel, layout };
+        let mut recorded = assemble::empty_launch(&plan, launch);
+        let mut recorder = selection.map(|selection| Recorder::new(&context, selection));
+        let mut limits = job.limits;
+        if plan.fragment == Some(FragmentKind::Launch) {
+            // Only its grid matters, and that may be of any size.
+            limits.deadline = Some(std::time::Instant::now() + std::time::Duration::from_millis(500));
+        }
+        let outcome =
+            Machine::new(&context, &mut results, &mut output, limits, recorder.as_mut().map(|recorder| recorder as _))
+                .run(&job.schedule);
+        recorded.blocks = recorder.map(Recorder::finish).unwrap_or_default();
+        recorded.totals = outcome.stop.is_none().then_some(outcome.totals);
+        let missed = selection.is_some_and(|selection| selection.blocks.is_none())
+            && outcome.stop.is_none()
+            && (recorded.blocks.len() as u64) < recorded.shape.grid.count();
+        if missed || recorded.blocks.iter().any(|block| block.ending == Ending::Cut) {
+            let whole = recorded.blocks.iter().filter(|block| block.ending == Ending::Finished).count() as u64;
+            trace.notes.push(format!(
+                "The recording is full: it holds {} of the {} blocks whole. Choose blocks with `--blocks`.",
+                grouped(whole),
+                grouped(recorded.shape.grid.count())
+            ));
+        }
+        trace.launches.push(recorded);
+        if let Some(stop) = outcome.stop {
+            if let Some(overrun) = overrun(&context, &stop) {
+                return Ok(Err(overrun));
+            }
+            trace.findings.extend(context.explain(&stop, job.limits.max_steps));
+            break;
+        }
+    }
+    trace.notes.extend(output.is_cut.then(|| "The kernel printed more than 16 MiB, and the rest was dropped.".into()));
+    trace.output = output.text;
+    Ok(Ok(Run { plan, results, trace }))
+}
+
+fn overrun(context: &Context, stop: &Stop) -> Option<Overrun> {
+    let &Stop::OutOfBounds { place, pointer, bytes } = stop else { return None };
+    let allocation = context.layout.allocations.get(pointer.allocation())?;
+    let (what, size, launch) = (allocation.guess?, allocation.element_bytes?, &context.plan.launches[context.launch]);
+    // No size mends an index below zero, or an unsigned one that has wrapped.
+    let needed = u64::try_from(pointer.offset())
+        .ok()
+        .map(|offset| (offset + u64::from(bytes)).div_ceil(size))
+        .filter(|&needed| needed < 1 << 31)?;
+    let elements =
+        Some(needed.next_power_of_two()).filter(|&elements| elements <= MAX_GUESS.max(8 * launch.shape.threads()));
+    let (name, has) = (&allocation.name, grouped(allocation.bytes / size));
+    let message = format!(
+        "{} {} `{}`, but the size of `{name}`, {has}, was only a guess",
+        context.thread(place),
+        context.verb(place.pc),
+        allocation.name_at(pointer.offset())
+    );
+    let diagnostic = Diagnostic::at(context.kernel.span(place.pc), message)
+        .help(format!("paste this line into the file, and correct the guess:\n// launch: {}", launch.text));
+    Some(Overrun { what, elements, error: context.plan.error(diagnostic) })
+}
