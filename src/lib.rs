@@ -12,9 +12,11 @@ mod engine;
 mod ir;
 mod lang;
 mod launch;
+mod lesson;
 mod sim;
 mod source;
 mod trace;
+mod tui;
 
 pub use cli::main;
 pub use engine::fuzz;

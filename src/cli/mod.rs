@@ -1,9 +1,11 @@
 //! The command line: one file for each command.
 
 mod devices;
+mod lessons;
 mod options;
 mod output;
 mod run;
+mod scope;
 mod trace;
 
 use std::process::ExitCode;
@@ -29,10 +31,16 @@ struct Arguments {
     file: Option<std::path::PathBuf>,
     #[command(flatten)]
     kernel: KernelOptions,
+    #[command(flatten)]
+    display: scope::Display,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Open one lesson
+    Lesson(scope::LessonArguments),
+    /// List the lessons
+    Lessons(lessons::Arguments),
     /// Run a kernel, and print its buffers and a summary
     Run(run::Arguments),
     /// Print lanes against time, from a kernel or a saved trace
@@ -57,10 +65,8 @@ pub fn main() -> ExitCode {
     let error = match outcome {
         Ok(Ok(Ok(Status::Fine))) => return ExitCode::SUCCESS,
         Ok(Ok(Ok(Status::Faulty))) => return ExitCode::from(1),
-        Ok(Ok(Err(error))) => error,
-        Ok(Err(_)) => {
-            Error::new("warpscope has hit a bug of its own", "please report it, with the file that caused it")
-        }
+        Ok(Ok(Err(error))) => crate::lesson::point_to_nearest(error),
+        Ok(Err(_)) => Error::own_bug(),
         Err(cause) => {
             Error::new(format!("cannot start a thread: {cause}"), "raise the limit on virtual memory to 1 GiB")
         }
@@ -77,6 +83,8 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::DeviceWorker) => crate::device::serve()
             .map(|()| Status::Fine)
             .map_err(|cause| Error::new(format!("no request came: {cause}"), "warpscope starts this command itself")),
-        None => todo!(),
+        Some(Command::Lesson(arguments)) => scope::lesson(arguments),
+        Some(Command::Lessons(arguments)) => lessons::run(arguments),
+        None => scope::run(arguments.file, arguments.kernel, arguments.display),
     }
 }

@@ -63,7 +63,7 @@ pub struct KernelOptions {
     #[arg(long, requires = "device", help_heading = "Device")]
     force: bool,
     /// Stop a device that takes longer
-    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = value_parser!(u64).range(1..=86_400), help_heading = "Device")]
+    #[arg(long, value_name = "SECONDS", default_value_t = DeviceJob::DEFAULT_SECONDS, value_parser = value_parser!(u64).range(1..=86_400), help_heading = "Device")]
     time_limit: u64,
 }
 
@@ -85,7 +85,7 @@ impl KernelOptions {
         Job {
             input: Input { defines: self.define, include_folders: self.include, ..Input::default() },
             request,
-            limits: Limits { max_steps: self.max_steps, deadline: None },
+            limits: Limits { max_steps: self.max_steps, ..Limits::default() },
             device: self.device.map(|name| DeviceJob {
                 name,
                 force: self.force,

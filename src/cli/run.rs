@@ -1,7 +1,7 @@
 //! `warpscope run`
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
@@ -33,11 +33,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    if let Some(out) = arguments
-        .record
-        .as_ref()
-        .filter(|out| std::fs::read(out).is_ok_and(|old| !old.is_empty() && !crate::trace::is_trace(&old)))
-    {
+    if let Some(out) = arguments.record.as_ref().filter(|out| holds_something_else(out)) {
         return Err(crate::source::Error::new(
             format!("`{}` exists and is not a trace, so it was left alone", out.display()),
             "record to another name, such as `run.wstrace`",
@@ -62,6 +58,15 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         output::findings(&run.trace);
     }
     Ok(output::status(&run.trace))
+}
+
+fn holds_something_else(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let is_special = path.exists() && !path.is_file();
+    is_special
+        || std::fs::File::open(path)
+            .and_then(|file| file.take(64).read_to_end(&mut start))
+            .is_ok_and(|length| length > 0 && !crate::trace::is_trace(&start))
 }
 
 fn shown(run: &Run) -> impl Iterator<Item = (&Buffer, &Vec<u8>)> {

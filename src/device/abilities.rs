@@ -1,16 +1,16 @@
 //! Learns what a device can show by running kernels whose answers are known. Extension strings mislead both ways.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
 use super::Device;
+use super::client::Patience;
 use super::protocol::{Enqueue, Parameter, Reply, Request, Task};
 
 const THREADS: u32 = 128;
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE_SECONDS: u64 = 60;
 
 /// How a device's threads work together below the block.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -144,9 +144,10 @@ impl Device {
         }
         for group in candidates {
             // A driver that crashes on one test may still pass the next.
-            let Ok((Reply::Ran(answers), _)) =
-                self.driver.ask(&Request::Run(self.index, group.iter().map(Abilities::test).collect()), PATIENCE)
-            else {
+            let Ok((Reply::Ran(answers), _)) = self.driver.ask(
+                &Request::Run(self.index, group.iter().map(Abilities::test).collect()),
+                &Patience::seconds(PATIENCE_SECONDS),
+            ) else {
                 continue;
             };
             if let Some(found) =

@@ -3,8 +3,9 @@
 use std::io::{Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
 
 use super::protocol::{self, Reply, Request};
 use crate::source::{Error, Result, printable};
@@ -12,6 +13,31 @@ use crate::source::{Error, Result, printable};
 /// The library of one OpenCL driver, or `None` for whatever the system's loader finds.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Driver(pub Option<String>);
+
+/// How long to wait for a driver.
+#[derive(Clone)]
+pub struct Patience {
+    pub time: Duration,
+    /// Another thread sets this to stop waiting.
+    pub cancelled: Arc<AtomicBool>,
+}
+
+impl Patience {
+    pub fn seconds(seconds: u64) -> Patience {
+        Patience { time: Duration::from_secs(seconds), cancelled: Arc::default() }
+    }
+
+    fn wait<T>(&self, receiver: &mpsc::Receiver<T>) -> Option<T> {
+        let start = Instant::now();
+        while start.elapsed() < self.time && !self.cancelled.load(Ordering::Relaxed) {
+            match receiver.recv_timeout(Duration::from_millis(50)) {
+                Err(mpsc::RecvTimeoutError::Timeout) => {}
+                answer => return answer.ok(),
+            }
+        }
+        None
+    }
+}
 
 struct KillOnDrop(Child);
 
@@ -28,7 +54,7 @@ impl Driver {
     }
 
     /// The reply, and whatever the kernels printed.
-    pub fn ask(&self, request: &Request, patience: Duration) -> Result<(Reply, String)> {
+    pub fn ask(&self, request: &Request, patience: &Patience) -> Result<(Reply, String)> {
         let cannot_start = |cause: std::io::Error| {
             Error::new(
                 format!("cannot start the device worker: {cause}"),
@@ -56,11 +82,11 @@ impl Driver {
                 .ok()
                 .map(|()| input)
         });
-        let Ok(output) = output.recv_timeout(patience) else {
+        let Some(output) = patience.wait(&output) else {
             let cause = format!(
                 "the driver `{}` gave no answer within {} seconds, and was stopped",
                 self.name(),
-                patience.as_secs_f64()
+                patience.time.as_secs_f64()
             );
             return Err(Error::new(
                 cause,

@@ -1,14 +1,14 @@
 //! Finds the devices on this machine, and picks one.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::client::Driver;
+use super::client::Patience;
 use super::protocol::{Description, Reply, Request};
 use crate::source::{self, Error, Result};
 
 const NVIDIA: &str = "libnvidia-opencl.so.1";
-const PATIENCE: Duration = Duration::from_secs(15);
+const PATIENCE_SECONDS: u64 = 15;
 
 #[derive(Clone, Debug)]
 pub struct Device {
@@ -64,8 +64,12 @@ fn drivers() -> Vec<Driver> {
 pub fn list() -> (Vec<Device>, Vec<Error>) {
     let drivers = drivers();
     let answers: Vec<_> = std::thread::scope(|scope| {
-        let asked: Vec<_> =
-            drivers.iter().map(|driver| scope.spawn(move || (driver, driver.ask(&Request::List, PATIENCE)))).collect();
+        let asked: Vec<_> = drivers
+            .iter()
+            .map(|driver| {
+                scope.spawn(move || (driver, driver.ask(&Request::List, &Patience::seconds(PATIENCE_SECONDS))))
+            })
+            .collect();
         asked.into_iter().filter_map(|thread| thread.join().ok()).collect()
     });
     let (mut devices, mut errors) = (Vec::new(), Vec::new());

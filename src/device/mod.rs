@@ -12,7 +12,8 @@ mod task;
 mod worker;
 
 pub use abilities::{Abilities, Warps};
+pub use client::Patience;
 pub use discover::{Device, choose, install_advice, list};
 pub use logs::Recording;
-pub use task::{Session, uses_warps};
+pub use task::Session;
 pub use worker::serve;

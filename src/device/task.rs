@@ -1,10 +1,8 @@
 //! Runs a plan on a device: once as it is written for its results, and once with probes for its trace.
 
-use std::time::Duration;
-
 use super::print::{self, Extra, Target};
 use super::protocol::{Enqueue, Failure, Finished, Parameter, Reply, Request, Task};
-use super::{Abilities, Device, Recording, Warps, logs};
+use super::{Abilities, Device, Patience, Recording, Warps, logs};
 use crate::lang::builtins::{Intrinsic, Party};
 use crate::lang::tree::ExprKind;
 use crate::lang::{Dialect, Input};
@@ -18,7 +16,7 @@ pub struct Session<'a> {
     pub device: &'a Device,
     pub abilities: Abilities,
     pub plan: &'a Plan,
-    pub patience: Duration,
+    pub patience: &'a Patience,
 }
 
 pub struct Results {

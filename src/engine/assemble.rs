@@ -52,6 +52,7 @@ pub fn empty_trace(plan: &Plan, origin: Origin) -> Trace {
         findings: old_warp_calls(plan),
         output: String::new(),
         notes,
+        is_lone_launch: plan.fragment == Some(crate::lang::FragmentKind::Launch),
     }
 }
 

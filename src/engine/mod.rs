@@ -6,13 +6,18 @@ mod load;
 mod on_device;
 mod simulate;
 
+use std::time::{Duration, Instant};
+
 use crate::lang::Input;
 use crate::launch::{Plan, Request};
-pub use crate::sim::{Limits, Schedule, Selection, lane_list};
+pub use crate::sim::{Limits, Schedule, Selection};
 use crate::source::Result;
 use crate::trace::Trace;
 pub use load::{Opened, open};
 pub use on_device::DeviceJob;
+
+const EXPLORING_TIME: Duration = Duration::from_millis(500);
+const EXPLORED_STEPS: usize = 2_000_000;
 
 /// A kernel file and how to run it.
 #[derive(Clone, Default)]
@@ -49,6 +54,22 @@ impl Job {
         };
         run.map(|run| run.trace)
     }
+
+    /// Records enough to look at `block`. A long launch is not simulated much past it, and then has no totals.
+    pub fn explore(&self, block: u64) -> Result<Trace> {
+        // A device takes as long for a few blocks as for one.
+        let blocks = if self.device.is_some() { block & !7..=block | 7 } else { block..=block };
+        let mut job = self.clone();
+        job.limits.deadline = Some(Instant::now() + EXPLORING_TIME);
+        job.record(&Selection { blocks: Some(blocks.collect()), max_steps: EXPLORED_STEPS, values: true })
+    }
+
+    /// The same kernel and launch on this machine's GPU, if it has one that gives true masks.
+    pub fn on_hardware(&self) -> Option<Job> {
+        let device = crate::device::choose("auto").ok()?;
+        (device.description.is_gpu && device.abilities().true_masks())
+            .then(|| Job { device: Some(DeviceJob::default()), ..self.clone() })
+    }
 }
 
 /// Runs `work` on a thread whose stack is deep enough for the front end's limits.
@@ -62,10 +83,10 @@ pub fn spawn<T: Send + 'static>(
 #[doc(hidden)]
 pub fn fuzz(bytes: &[u8]) {
     let Ok(text) = crate::source::decode("fuzz", bytes) else { return };
-    let deadline = Some(std::time::Instant::now() + std::time::Duration::from_millis(20));
+    let deadline = Some(Instant::now() + Duration::from_millis(20));
     let job = Job {
         input: Input { name: "fuzz".into(), text, ..Input::default() },
-        limits: Limits { max_steps: 2000, deadline },
+        limits: Limits { max_steps: 2000, deadline, ..Limits::default() },
         ..Job::default()
     };
     let work = move || {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{Job, Limits, Run, Selection, assemble, grouping, simulate};
-use crate::device::{self, Abilities, Device, Session};
+use crate::device::{self, Abilities, Device, Patience, Session};
 use crate::ir;
 use crate::launch::{Plan, Request};
 use crate::source::{Diagnostic, Error, Result, count, grouped};
@@ -22,15 +22,26 @@ pub struct DeviceJob {
     pub time_limit: Duration,
 }
 
+impl DeviceJob {
+    pub const DEFAULT_SECONDS: u64 = 60;
+}
+
+impl Default for DeviceJob {
+    fn default() -> Self {
+        DeviceJob { name: "auto".into(), force: false, time_limit: Duration::from_secs(Self::DEFAULT_SECONDS) }
+    }
+}
+
 pub fn run(job: &Job, wanted: &DeviceJob, with_results: bool, selection: Option<&Selection>) -> Result<Run> {
     let mut request = job.request.clone();
     let plan = Plan::new(&job.input, &request)?;
     let device = device::choose(&wanted.name)?;
     let abilities = device.abilities();
-    Session { device: &device, abilities, plan: &plan, patience: wanted.time_limit }.check_support()?;
+    let patience = Patience { time: wanted.time_limit, cancelled: job.limits.cancelled.clone() };
+    Session { device: &device, abilities, plan: &plan, patience: &patience }.check_support()?;
     let checked = gate(job, wanted, &device, abilities, &mut request)?;
     let plan = if request.least_sizes.is_empty() { plan } else { Plan::new(&job.input, &request)? };
-    let session = Session { device: &device, abilities, plan: &plan, patience: wanted.time_limit };
+    let session = Session { device: &device, abilities, plan: &plan, patience: &patience };
 
     let about = &device.description;
     let date = jiff::Timestamp::now().strftime("%Y-%m-%d").to_string();
@@ -68,7 +79,7 @@ fn gate(
     model.independent_threads = Some(abilities.independent_threads);
     model.multiprocessors = Some(if device.is_nvidia() { device.description.compute_units } else { 1 });
     model.one_block_at_a_time = !device.is_nvidia();
-    let limits = Limits { deadline: Some(Instant::now() + CHECKING_TIME), ..job.limits };
+    let limits = Limits { deadline: Some(Instant::now() + CHECKING_TIME), ..job.limits.clone() };
     let simulated = simulate::run_settling(&Job { limits, device: None, ..job.clone() }, None, &mut model);
     request.least_sizes = model.least_sizes;
     if wanted.force {

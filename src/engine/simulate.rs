@@ -59,7 +59,9 @@ fn attempt(job: &Job, mut plan: Plan, selection: Option<&Selection>) -> Result<R
         let context = Context { plan: &plan, launch, kernel, layout };
         let mut recorded = assemble::empty_launch(&plan, launch);
         let mut recorder = selection.map(|selection| Recorder::new(&context, selection));
-        let mut limits = job.limits;
+        let mut limits = job.limits.clone();
+        // A later launch can be recorded only once this one has ended.
+        limits.deadline = limits.deadline.filter(|_| selection.is_none() || launch + 1 == kernels.len());
         if plan.fragment == Some(FragmentKind::Launch) {
             // Only its grid matters, and that may be of any size.
             limits.deadline = Some(std::time::Instant::now() + std::time::Duration::from_millis(500));

@@ -18,6 +18,6 @@ mod unit;
 mod unsupported;
 
 pub use dialect::Dialect;
-pub use fragment::{Fragment, FragmentKind};
+pub use fragment::FragmentKind;
 pub use typing::Kernel;
 pub use unit::{Input, Unit};

@@ -84,7 +84,11 @@ impl Unit {
         if typer.kernels().is_empty() {
             let wrapped = fragment::wrap(&tokens, dialect, &preprocessor.sources, &unused_parser, type_file);
             let (made, wrapped_parser, wrapped_typer) = wrapped.map_err(|errors| {
-                error(if errors.is_empty() { no_kernel(&typer) } else { errors }, &preprocessor.sources)
+                let is_pseudo_code = !errors.is_empty();
+                Error {
+                    is_pseudo_code,
+                    ..error(if is_pseudo_code { errors } else { no_kernel(&typer) }, &preprocessor.sources)
+                }
             })?;
             (fragment, parser, typer) = (Some(made), wrapped_parser, wrapped_typer);
         }
@@ -177,5 +181,5 @@ fn error(mut diagnostics: Vec<Diagnostic>, sources: &Sources) -> Error {
     if diagnostics.is_empty() {
         diagnostics.push(Diagnostic::new("the kernel could not be compiled").help("simplify its templates and macros"));
     }
-    Error { diagnostics, sources: sources.clone() }
+    Error::of(diagnostics, sources)
 }

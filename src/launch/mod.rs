@@ -119,7 +119,7 @@ impl Plan {
     }
 
     pub fn error(&self, diagnostic: Diagnostic) -> Error {
-        Error { diagnostics: vec![diagnostic], sources: self.sources.clone() }
+        Error::of(vec![diagnostic], &self.sources)
     }
 }
 

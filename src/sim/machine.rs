@@ -1,6 +1,8 @@
 //! One launch on one machine: blocks queue, become resident as occupancy allows, and retire.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use super::block::Block;
@@ -19,11 +21,14 @@ use crate::trace::Totals;
 /// Resident blocks may take this much of the host's memory between them, unless they wait for each other.
 const RESIDENT_BYTES: usize = 256 << 20;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Limits {
     /// Warp instructions for each block.
     pub max_steps: u64,
+    /// When to give up, unless the observer still waits for a block.
     pub deadline: Option<Instant>,
+    /// Another thread sets this to stop the run.
+    pub cancelled: Arc<AtomicBool>,
 }
 
 impl Limits {
@@ -32,7 +37,7 @@ impl Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { max_steps: Self::DEFAULT_STEPS, deadline: None }
+        Limits { max_steps: Self::DEFAULT_STEPS, deadline: None, cancelled: Arc::default() }
     }
 }
 
@@ -255,7 +260,10 @@ impl<'a> Machine<'a> {
         self.until_clock -= issued as i64 + 16;
         if self.until_clock < 0 {
             self.until_clock = 1 << 14;
-            if self.setting.limits.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            let Limits { deadline, cancelled, .. } = &self.setting.limits;
+            let is_late = deadline.is_some_and(|deadline| Instant::now() > deadline)
+                && !self.observer.as_ref().is_some_and(|observer| observer.awaits_block());
+            if is_late || cancelled.load(Ordering::Relaxed) {
                 return Err(Stop::OutOfTime);
             }
         }

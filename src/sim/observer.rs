@@ -26,6 +26,11 @@ pub trait Observer {
 
     fn block_ended(&mut self, block: u64, slot: usize) {}
 
+    /// Whether the run must go on past its deadline, because a block that was asked for has not ended.
+    fn awaits_block(&self) -> bool {
+        false
+    }
+
     fn before(&mut self, at: At) {}
 
     /// Follows an instruction that neither branches nor waits.

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::observer::{At, Observer};
 use super::report::Context;
 use super::warp::{State, Warp};
-use crate::ir::{BranchKind, JumpKind, Kernel, Op};
+use crate::ir::{BranchKind, Fixed, JumpKind, Kernel, Op};
 use crate::lang::tree::SiteKind;
 use crate::trace::{Block, Ending, Idle, IdleTable, Reason, Step, Write, lanes};
 
@@ -82,6 +82,12 @@ impl Observer for Recorder<'_> {
         }
     }
 
+    fn awaits_block(&self) -> bool {
+        let count = self.context.plan.launches[self.context.launch].shape.grid.count();
+        self.steps_left > 0
+            && self.selection.blocks.as_ref().is_some_and(|blocks| blocks.range(..count).count() > self.done.len())
+    }
+
     fn before(&mut self, at: At) {
         if !matches!(
             at.op,
@@ -121,7 +127,14 @@ impl Observer for Recorder<'_> {
             Op::Exit { .. } => Reason::Exited,
             _ => {
                 let idle = recording.idle.add(idle_lanes(&at, history, kernel));
-                history.last_step = Some(recording.block.steps.len() as u32);
+                let step = recording.block.steps.len() as u32;
+                if history.last_step.replace(step).is_none() {
+                    recording
+                        .block
+                        .writes
+                        .iter_mut()
+                        .for_each(|writes| writes.extend(arguments(self.context, &at, step)));
+                }
                 recording.block.steps.push(Step { warp: at.warp.index, site, mask: at.mask, idle });
                 self.steps_left -= 1;
                 Reason::Ahead
@@ -150,6 +163,17 @@ impl Observer for Recorder<'_> {
         self.steps_left = self.steps_left.saturating_sub(values.len().div_ceil(16));
         writes.push(Write { step, variable, mask: at.mask, values });
     }
+}
+
+/// The kernel's numeric parameters, as if a warp's first step wrote them.
+fn arguments<'a>(context: &'a Context, at: &'a At, step: u32) -> impl Iterator<Item = Write> + 'a {
+    let program = &context.plan.program;
+    let parameters = &program.functions[context.plan.launches[context.launch].kernel].parameters;
+    context.kernel.fixed.iter().filter_map(move |(reg, fixed)| {
+        let &Fixed::Argument { index, .. } = fixed else { return None };
+        let value = program.variables[parameters[index]].ty.scalar()?.widen(at.warp.registers.get(*reg, 0));
+        Some(Write { step, variable: parameters[index] as u32, mask: at.warp.present, values: vec![value as u64] })
+    })
 }
 
 fn idle_lanes(at: &At, history: &WarpHistory, kernel: &Kernel) -> Vec<Idle> {

@@ -71,11 +71,22 @@ pub fn render(group: Group, colour: bool) -> String {
 pub struct Error {
     pub diagnostics: Vec<Diagnostic>,
     pub sources: Sources,
+    /// File 0 holds no kernel, and none could be made from it.
+    pub is_pseudo_code: bool,
 }
 
 impl Error {
     pub fn new(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Error { diagnostics: vec![Diagnostic::new(cause).help(remedy)], sources: Sources::default() }
+        Error::of(vec![Diagnostic::new(cause).help(remedy)], &Sources::default())
+    }
+
+    /// For what cannot happen, whatever the user does.
+    pub fn own_bug() -> Self {
+        Error::new("warpscope has hit a bug of its own", "please report it, with the file that caused it")
+    }
+
+    pub fn of(diagnostics: Vec<Diagnostic>, sources: &Sources) -> Self {
+        Error { diagnostics, sources: sources.clone(), is_pseudo_code: false }
     }
 
     pub fn render(&self, colour: bool) -> String {

@@ -97,6 +97,24 @@ impl Cursor {
         self.seek(self.steps.partition_point(|&each| u64::from(each) <= step).saturating_sub(1));
     }
 
+    /// How many steps the whole block had taken before this one.
+    pub fn block_step(&self) -> usize {
+        self.steps.get(self.position).map_or(self.steps.last().map_or(0, |last| last + 1), |&step| step) as usize
+    }
+
+    /// For each warp of the block, the lanes with which it runs this statement as often as this warp has by now.
+    pub fn masks_across_block(&self) -> Option<Vec<Mask>> {
+        let site = self.step()?.site;
+        let earlier = (0..self.position).filter(|&at| self.step_at(at).is_some_and(|step| step.site == site)).count();
+        let mut visits = vec![(0, 0); self.block().warps.len()];
+        for step in self.block().steps.iter().filter(|step| step.site == site) {
+            let (count, mask) = &mut visits[step.warp as usize];
+            *mask = if *count == earlier { step.mask } else { *mask };
+            *count += 1;
+        }
+        Some(visits.into_iter().map(|(_, mask)| mask).collect())
+    }
+
     pub fn step_at(&self, position: usize) -> Option<&Step> {
         self.steps.get(position).map(|&index| &self.block().steps[index as usize])
     }

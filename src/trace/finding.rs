@@ -1,8 +1,9 @@
 //! A fault in a kernel: one for each cause, in a teacher's words.
 
+use annotate_snippets::{AnnotationKind, Group, Level, Snippet};
 use serde::{Deserialize, Serialize};
 
-use crate::source::{Sources, Span};
+use crate::source::{Sources, Span, printable, printable_lines};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -115,5 +116,24 @@ impl Finding {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    pub fn render(&self, colour: bool) -> String {
+        let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
+        let mut group = Group::with_title(level.primary_title(printable(&self.message)).id(self.kind.name()));
+        let mut labels: Vec<_> = self.labels.iter().collect();
+        labels.sort_by_key(|label| (&label.file, label.line));
+        for (index, on_line) in labels.chunk_by(|a, b| (&a.file, a.line) == (&b.file, b.line)).enumerate() {
+            let first = on_line[0];
+            let annotations = on_line
+                .iter()
+                .map(|label| AnnotationKind::Primary.span(label.start..label.end).label(printable(&label.text)));
+            let path = (index == 0 || first.file != labels[0].file).then(|| printable(&first.file));
+            group = group.element(
+                Snippet::source(&first.source).line_start(first.line as usize).path(path).annotations(annotations),
+            );
+        }
+        let notes = self.notes.iter().map(|note| Level::NOTE.message(printable_lines(note)));
+        crate::source::render(group.elements(notes).element(Level::HELP.message(printable_lines(&self.fix))), colour)
     }
 }

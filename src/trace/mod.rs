@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::arch::Shape;
 pub use cursor::{Cursor, LaneState};
 pub use file::is_trace;
-pub use finding::{Finding, Kind, Label, Moment, Severity};
+pub use finding::{Finding, Kind, Moment};
 pub use infer::infer_idle;
 
 /// A set of lanes: bit 0 is lane 0.
@@ -45,6 +45,8 @@ pub struct Trace {
     pub output: String,
     /// What was guessed, and what was left out of the recording.
     pub notes: Vec<String>,
+    /// The source is a launch with no kernel, so only the grid means anything.
+    pub is_lone_launch: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,16 +71,30 @@ pub enum Origin {
 impl Origin {
     /// Says where the figures come from. Every view shows it.
     pub fn label(&self) -> String {
-        match self {
-            Origin::Simulated { arch, .. } => format!("simulated · {arch}"),
-            Origin::Device { device, live, inferred, .. } => {
-                format!(
-                    "{} on {device} with probes{}",
-                    if *live { "live" } else { "recorded" },
-                    if *inferred { ", warps inferred" } else { "" }
-                )
-            }
-        }
+        self.label_within(usize::MAX)
+    }
+
+    /// The label, with a device's name shortened to make it fit in `room` characters.
+    pub fn label_within(&self, room: usize) -> String {
+        let (device, live, inferred) = match self {
+            Origin::Simulated { arch, .. } => return format!("simulated · {arch}"),
+            Origin::Device { device, live, inferred, .. } => (device, *live, *inferred),
+        };
+        let label = |name: &str| {
+            format!(
+                "{} on {name} with probes{}",
+                if live { "live" } else { "recorded" },
+                if inferred { ", warps inferred" } else { "" }
+            )
+        };
+        let words: Vec<&str> = device.split(' ').collect();
+        let model = words.iter().find(|word| word.contains(|c: char| c.is_ascii_digit())).unwrap_or(&words[0]);
+        let names = (2..=words.len()).rev().map(|count| words[..count].join(" "));
+        names.map(|name| label(&name)).find(|label| label.chars().count() <= room).unwrap_or_else(|| label(model))
+    }
+
+    pub fn is_simulated(&self) -> bool {
+        matches!(self, Origin::Simulated { .. })
     }
 }
 

@@ -1,0 +1,42 @@
+//! All of a block's warps against time. A mark's height is the share of lanes that were active.
+
+use ratatui::text::{Line, Span};
+
+use super::{View, page};
+use crate::tui::{text, theme};
+
+const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '▇'];
+const LABEL_WIDTH: usize = 10;
+
+pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
+    let (cursor, block) = (view.cursor, view.cursor.block());
+    let room = view.width.saturating_sub(LABEL_WIDTH);
+    let pitch = if block.steps.len() * 2 <= room { 2 } else { 1 };
+    let shown = page(block.steps.len(), cursor.block_step(), room / pitch);
+    let pointer = |index: usize| {
+        Span::styled(
+            format!("{:pitch$}", if index == cursor.block_step() && !cursor.at_end() { "▼" } else { "" }),
+            theme::BOLD,
+        )
+    };
+    let mut lines =
+        vec![text::fit([text::dim("time →")], LABEL_WIDTH).into_iter().chain(shown.clone().map(pointer)).collect()];
+    for warp in page(block.warps.len(), cursor.warp(), height.saturating_sub(1)) {
+        let (marker, style) = if warp == cursor.warp() { ('▶', theme::BOLD) } else { (' ', theme::DIM) };
+        let cells = block.steps[shown.clone()].iter().map(|step| match step.warp as usize == warp {
+            true => (
+                BARS[(step.mask.count_ones() as usize * BARS.len() - 1) / cursor.launch().warp_size as usize],
+                theme::warp(warp),
+            ),
+            false => ('·', theme::DIM),
+        });
+        let label = text::fit([Span::styled(format!("{marker} warp {warp}"), style)], LABEL_WIDTH);
+        lines.push(
+            label
+                .into_iter()
+                .chain(cells.map(|(glyph, style)| Span::styled(format!("{glyph:pitch$}"), style)))
+                .collect(),
+        );
+    }
+    lines
+}
