@@ -87,6 +87,11 @@ pub fn list() -> (Vec<Device>, Vec<Error>) {
                 .push(Error::new(&error.diagnostics[0].message, "reinstall that driver, or remove its `.icd` file")),
         }
     }
+    // Two `.icd` files may name one driver by different paths.
+    let mut seen = std::collections::HashSet::new();
+    devices.retain(|Device { description: about, index, .. }| {
+        seen.insert((about.platform.clone(), about.name.clone(), about.driver.clone(), *index))
+    });
     // Intel's runtime gives true masks, so it comes before other CPU drivers.
     devices.sort_by_key(|device| {
         (!device.description.is_gpu, !device.is_nvidia(), !device.description.platform.contains("Intel"))

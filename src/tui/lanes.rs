@@ -45,6 +45,11 @@ impl Columns {
         if self.pitch == 0 { self.lanes.div_ceil(2) } else { self.lanes * self.pitch }
     }
 
+    /// Lanes that touch differ a little in shade, so that a full warp can still be counted.
+    pub fn running(self, lane: usize) -> Style {
+        if lane % 2 == 1 && self.pitch == 1 { theme::RUNNING_ODD } else { theme::RUNNING }
+    }
+
     fn column(self, lane: usize) -> usize {
         if self.pitch == 0 { lane / 2 } else { lane * self.pitch }
     }
@@ -81,13 +86,13 @@ impl Columns {
     /// The active lanes as blocks, and the other present ones as dots.
     pub fn mask(self, active: Mask, present: Mask, chosen: Option<usize>) -> Vec<Span<'static>> {
         self.marked(active, present, |lane| {
-            ('█', if chosen == Some(lane) && self.pitch > 0 { theme::PLAIN } else { theme::running(lane) })
+            ('█', if chosen == Some(lane) && self.pitch > 0 { theme::PLAIN } else { self.running(lane) })
         })
     }
 
     /// The same, as squares that stand apart from those of the rows above and below.
     pub fn squares(self, active: Mask, present: Mask, style: Style) -> Vec<Span<'static>> {
-        self.marked(active, present, |_| (if self.pitch > 0 { '■' } else { '█' }, style))
+        self.marked(active, present, |_| (if self.pitch > 0 { '■' } else { '▀' }, style))
     }
 
     fn marked(self, active: Mask, present: Mask, mark: impl Fn(usize) -> Glyph) -> Vec<Span<'static>> {
@@ -124,6 +129,8 @@ fn pair(left: Glyph, right: Glyph) -> Glyph {
     let waits = |glyph: char| "░▒◆".contains(glyph);
     match (left.0, right.0) {
         (a, b) if a == b && !waits(a) => left,
+        ('▀', _) => ('▘', left.1),
+        (_, '▀') => ('▝', right.1),
         ('█', _) => ('▌', left.1),
         (_, '█') => ('▐', right.1),
         (a, b) if waits(a) && waits(b) => ('▄', left.1),

@@ -14,7 +14,7 @@ pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().add_modifier(Modifier::BOLD);
 pub const DIM: Style = indexed(244);
 pub const RUNNING: Style = indexed(32);
-const RUNNING_ODD: Style = indexed(39);
+pub const RUNNING_ODD: Style = indexed(39);
 pub const WAITING: Style = indexed(172);
 pub const BLOCKED: Style = indexed(169);
 pub const REJOIN: Style = indexed(36);
@@ -22,11 +22,6 @@ pub const ERROR: Style = indexed(167);
 pub const KEYWORD: Style = indexed(104);
 pub const CODE: Style = REJOIN;
 pub const KEY: Style = RUNNING.add_modifier(Modifier::BOLD);
-
-/// Neighbouring lanes differ a little in shade, so that a full warp can still be counted.
-pub fn running(lane: usize) -> Style {
-    [RUNNING, RUNNING_ODD][lane % 2]
-}
 
 pub fn warp(index: usize) -> Style {
     [RUNNING, WAITING, REJOIN, BLOCKED][index % 4]
@@ -89,16 +84,16 @@ fn basic(colour: Color) -> Color {
 
 fn ascii(glyph: char) -> char {
     match glyph {
-        '█' | '■' | '▇' | '▆' => '#',
-        '▌' => '[',
-        '▐' => ']',
+        '█' | '▀' | '■' | '▇' | '▆' => '#',
+        '▌' | '▘' => '[',
+        '▐' | '▝' => ']',
         '░' | '▄' | '▖' | '▗' | '□' => 'o',
         '▒' | '▅' | '▃' => '=',
         '▂' | '▁' => '_',
         '·' | '…' => '.',
         '╌' | '─' | '–' | '━' => '-',
         '│' => '|',
-        '⋮' => ':',
+        '┆' => ':',
         '▶' | '→' => '>',
         '←' => '<',
         '↑' | '▲' => '^',

@@ -35,7 +35,7 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
     if let Some(step) = cursor.step().filter(|_| masks != present) {
         caption += &format!(
             ", of which {} run line {}",
-            masks.iter().map(|mask| mask.count_ones()).sum::<u32>(),
+            crate::source::grouped(masks.iter().map(|mask| u64::from(mask.count_ones())).sum()),
             cursor.site(step.site).line
         );
     }

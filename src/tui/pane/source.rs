@@ -25,7 +25,7 @@ fn places(view: &View) -> Vec<Option<(usize, Glyph, &'static str)>> {
     let last = listing.rows.len().saturating_sub(1);
     let place = |lane: usize| match cursor.lane(lane) {
         LaneState::Running => {
-            Some((listing.row_of[cursor.step()?.site as usize], ('█', theme::running(lane)), "running"))
+            Some((listing.row_of[cursor.step()?.site as usize], ('█', view.columns.running(lane)), "running"))
         }
         LaneState::Idle(idle) => Some(match (idle.at.map(|site| listing.row_of[site as usize]), idle.reason) {
             (None, _) => (last, ('·', theme::DIM), "done"),
@@ -49,12 +49,8 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
     let now = cursor.step().map(|step| row_of(step.site));
     let occupied = places.iter().flatten().filter(|(_, _, word)| *word != "done").map(|(row, ..)| *row);
     let focus = now.or(cursor.step_at(cursor.len().wrapping_sub(1)).map(|step| row_of(step.site))).unwrap_or(0);
-    let shown = choose_rows(
-        listing.rows.len(),
-        focus,
-        occupied.chain(rejoin.map(|(row, _)| row)).collect(),
-        height.saturating_sub(1),
-    );
+    let shown =
+        choose_rows(listing, focus, occupied.chain(rejoin.map(|(row, _)| row)).collect(), height.saturating_sub(1));
 
     let file = listing.rows.get(focus).map_or(0, |row| row.file as usize);
     let name = cursor.trace.files[file].name.rsplit(['/', '\\']).next().unwrap_or("");
@@ -84,7 +80,7 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
             };
         let follows_gap = order > 0 && listing.rows[shown[order - 1]].line + 1 != row.line;
         let (marker, style) =
-            if now == Some(index) { ('▶', theme::KEY) } else { (if follows_gap { '⋮' } else { ' ' }, theme::DIM) };
+            if now == Some(index) { ('▶', theme::KEY) } else { (if follows_gap { '┆' } else { ' ' }, theme::DIM) };
         let start = Span::styled(format!("{marker} {:>digits$} ", row.line), style);
         let code = row
             .code
@@ -104,9 +100,14 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
 
 /// A window that moves in strides, so that the code stays still while lanes fall through it. Rows that hold lanes
 /// but lie outside take the place of those at its edges.
-fn choose_rows(count: usize, focus: usize, occupied: BTreeSet<usize>, room: usize) -> Vec<usize> {
-    let stride = (room / 2).max(1);
-    let first = (focus.saturating_sub(room / 4) / stride * stride).min(count.saturating_sub(room));
+fn choose_rows(listing: &Listing, focus: usize, occupied: BTreeSet<usize>, room: usize) -> Vec<usize> {
+    let (count, stride) = (listing.rows.len(), (room / 2).max(1));
+    let (top, bottom) = (listing.row_of.iter().min().unwrap_or(&0), listing.row_of.iter().max().unwrap_or(&0));
+    let first = match bottom - top <= room {
+        true => (bottom + 1).saturating_sub(room).min(focus),
+        false => focus.saturating_sub(room / 4) / stride * stride,
+    };
+    let first = first.min(count.saturating_sub(room));
     let mut wanted: Vec<usize> =
         occupied.iter().copied().chain(first..count.min(first + room)).collect::<BTreeSet<_>>().into_iter().collect();
     wanted.sort_by_key(|row| (!occupied.contains(row), row.abs_diff(focus)));
