@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{KernelOptions, Recording, Status, output};
 use crate::engine::Opened;
 use crate::source::{Result, printable};
-use crate::trace::{Block, Ending, Launch, Trace};
+use crate::trace::{Block, Ending, Launch, Site, Trace};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -80,11 +80,16 @@ fn json(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
 
 fn text(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
     let lines: Vec<Vec<&str>> = trace.files.iter().map(|file| file.text.split('\n').collect()).collect();
-    let sources: Vec<String> = trace
-        .sites
-        .iter()
-        .map(|site| printable(lines[site.file as usize][site.line as usize - 1].trim()).chars().take(60).collect())
-        .collect();
+    let pieces = trace.pieces();
+    let piece = |site: &Site| {
+        let (text, starts) = (lines[site.file as usize][site.line as usize - 1], &pieces[&(site.file, site.line)]);
+        let next = starts.partition_point(|&start| start <= site.column as usize);
+        printable(text[starts[next - 1]..starts.get(next).copied().unwrap_or(text.len())].trim())
+            .chars()
+            .take(60)
+            .collect()
+    };
+    let sources: Vec<String> = trace.sites.iter().map(piece).collect();
     for launch in &trace.launches {
         writeln!(out, "{}\n{}", printable(&launch.text), printable(&trace.origin.label()))?;
         launch.blocks.iter().try_for_each(|block| {

@@ -28,6 +28,7 @@ pub fn empty_trace(plan: &Plan, origin: Origin) -> Trace {
         Site {
             file,
             line: sources.line(site.span),
+            column: sources.column(site.span),
             kind,
             text: sources.quote(site.span).chars().take(200).collect(),
             body: site.body.clone(),

@@ -86,6 +86,7 @@ pub fn fuzz(bytes: &[u8]) {
     let deadline = Some(Instant::now() + Duration::from_millis(20));
     let job = Job {
         input: Input { name: "fuzz".into(), text, ..Input::default() },
+        request: Request { max_bytes: Some(1 << 20), ..Request::default() },
         limits: Limits { max_steps: 2000, deadline, ..Limits::default() },
         ..Job::default()
     };

@@ -6,7 +6,7 @@ use crate::lang::FragmentKind;
 use crate::launch::{Guessable, Plan, Request};
 use crate::sim::{Context, Layout, Machine, Output, Recorder, Selection, Stop};
 use crate::source::{Diagnostic, Error, Result, grouped};
-use crate::trace::{Ending, Origin};
+use crate::trace::{Ending, Finding, Origin};
 
 const MAX_ATTEMPTS: usize = 48;
 /// A guessed buffer may grow to this many elements, or to a few for each thread if that is more.
@@ -87,7 +87,14 @@ fn attempt(job: &Job, mut plan: Plan, selection: Option<&Selection>) -> Result<R
             if let Some(overrun) = overrun(&context, &stop) {
                 return Ok(Err(overrun));
             }
-            trace.findings.extend(context.explain(&stop, job.limits.max_steps));
+            let doubt = plan.launches[launch]
+                .guessed
+                .then_some("warpscope chose this launch, so the fault may be in its guess: add a `// launch:` line");
+            trace.findings.extend(
+                context
+                    .explain(&stop, job.limits.max_steps)
+                    .map(|finding| doubt.into_iter().fold(finding, Finding::note)),
+            );
             break;
         }
     }

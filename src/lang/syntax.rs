@@ -278,7 +278,6 @@ pub struct Alias {
 pub struct Struct {
     /// With arguments, a specialisation.
     pub name: Segment,
-    pub span: Span,
     pub template: Template,
     pub is_union: bool,
     pub specifiers: Specifiers,

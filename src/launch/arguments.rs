@@ -196,7 +196,10 @@ impl Binder<'_> {
     }
 
     fn room(&self) -> u64 {
-        buffer::MAX_BYTES.saturating_sub(self.buffers.iter().map(|buffer| buffer.bytes.len() as u64).sum())
+        self.request
+            .max_bytes
+            .unwrap_or(buffer::MAX_BYTES)
+            .saturating_sub(self.buffers.iter().map(|buffer| buffer.bytes.len() as u64).sum())
     }
 
     /// Gives a buffer to each variable in global or constant memory. A launch sets one before the first kernel runs.

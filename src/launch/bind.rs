@@ -184,6 +184,8 @@ impl<'a> Binder<'a> {
                 "The host launches {} threads, which would take long. This grid is smaller.",
                 grouped(threads)
             ));
+        } else if !is_alone && host.is_huge() {
+            self.notes.push("The host passes far more data than a picture needs. These buffers are smaller.".into());
         } else if threads.is_some() {
             self.notes.extend(
                 (!host.assumed.is_empty())

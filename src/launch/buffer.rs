@@ -59,10 +59,6 @@ impl Buffer {
         bytes.chunks_exact(self.element_bytes as usize).flat_map(read)
     }
 
-    pub fn len(&self) -> u64 {
-        self.bytes.len() as u64 / self.element_bytes
-    }
-
     /// Makes the contents. `unit_bytes` is the size of what `zeros(n)` and the like count, and `room` the bytes left.
     pub(super) fn fill(
         &mut self,

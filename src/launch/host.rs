@@ -25,6 +25,12 @@ pub struct HostLaunch {
     pub assumed: Vec<Name>,
 }
 
+impl HostLaunch {
+    pub fn is_huge(&self) -> bool {
+        self.allocated.iter().flatten().any(|&bytes| bytes > super::bind::MAX_HOST_BYTES / 4)
+    }
+}
+
 /// Where the first launch of `kernel` starts.
 pub fn find_launch(tokens: &[Token], kernel: &str) -> Option<usize> {
     let is_launch = |&at: &usize| {

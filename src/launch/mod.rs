@@ -39,6 +39,8 @@ pub struct Request {
     pub independent_threads: Option<bool>,
     /// For a device whose occupancy is not known.
     pub one_block_at_a_time: bool,
+    /// A lower limit on all buffers together than the usual one.
+    pub max_bytes: Option<u64>,
     pub sim_file: Option<SimFile>,
     /// The fewest elements that a guessed size may have, learnt from runs that overran it.
     pub least_sizes: HashMap<Guessable, u64>,

@@ -69,6 +69,11 @@ impl Sources {
         self.file(span.file).line_starts.partition_point(|&start| start <= span.start) as u32
     }
 
+    /// The byte of its line at which `span` starts, from 0.
+    pub fn column(&self, span: Span) -> u32 {
+        span.start - self.file(span.file).line_starts[self.line(span) as usize - 1]
+    }
+
     pub fn is_built_in(&self, span: Span) -> bool {
         self.file(span.file).built_in
     }

@@ -6,6 +6,7 @@ mod cursor;
 mod file;
 mod finding;
 mod infer;
+mod pieces;
 
 use std::ops::Range;
 
@@ -109,6 +110,9 @@ pub struct SourceFile {
 pub struct Site {
     pub file: u32,
     pub line: u32,
+    /// In bytes, from 0.
+    #[serde(default)]
+    pub column: u32,
     pub kind: SiteKind,
     /// For a branch, its condition.
     pub text: String,

@@ -1,13 +1,13 @@
 //! The lines of source that are worth showing, highlighted: the functions that hold statements.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use ratatui::text::Span;
 
 use super::theme;
 use crate::lang::token::{Kind, lex};
 use crate::source::printable;
-use crate::trace::Trace;
+use crate::trace::{Site, Trace};
 
 const KEYWORDS: &str = "if else for while do switch case default break continue return kernel __kernel __global__ __device__ \
     global __global local __local __shared__ constant __constant const volatile extern template struct void bool char \
@@ -18,6 +18,8 @@ const LONGEST_GAP: usize = 12;
 pub struct Row {
     pub file: u32,
     pub line: u32,
+    /// Not 0 for a later piece of a line that holds several statements.
+    pub column: usize,
     pub has_statement: bool,
     pub code: Vec<Span<'static>>,
 }
@@ -31,26 +33,34 @@ pub struct Listing {
 
 impl Listing {
     pub fn of(trace: &Trace) -> Listing {
-        let mut wanted: BTreeMap<u32, BTreeSet<usize>> = BTreeMap::new();
-        trace.sites.iter().for_each(|site| _ = wanted.entry(site.file).or_default().insert(site.line as usize - 1));
+        let pieces = trace.pieces();
         let mut rows = Vec::new();
-        for (file, statements) in wanted {
-            let text = &trace.files[file as usize].text;
-            let lines: Vec<&str> = text.split('\n').collect();
-            let shown: BTreeSet<usize> = statements.iter().flat_map(|&line| surroundings(&lines, line)).collect();
+        for (source, file) in trace.files.iter().zip(0..) {
+            let lines: Vec<&str> = source.text.split('\n').collect();
+            let with_statements = pieces.range((file, 0)..(file + 1, 0)).map(|(&(_, line), _)| line as usize - 1);
+            let shown: BTreeSet<usize> = with_statements.flat_map(|line| surroundings(&lines, line)).collect();
             let mut in_comment = false;
-            rows.extend(shown.into_iter().map(|line| Row {
-                file,
-                line: line as u32 + 1,
-                has_statement: statements.contains(&line),
-                code: highlight(lines[line], &mut in_comment),
-            }));
+            for (text, line) in shown.into_iter().map(|index| (lines[index], index as u32 + 1)) {
+                let starts = pieces.get(&(file, line)).map_or(&[0][..], Vec::as_slice);
+                let indent = &text[..text.len() - text.trim_start().len()];
+                for (&column, end) in starts.iter().zip(starts[1..].iter().copied().chain([text.len()])) {
+                    let piece =
+                        if column == 0 { text[..end].into() } else { format!("{indent}  {}", &text[column..end]) };
+                    rows.push(Row {
+                        file,
+                        line,
+                        column,
+                        has_statement: pieces.contains_key(&(file, line)),
+                        code: highlight(&piece, &mut in_comment),
+                    });
+                }
+            }
         }
-        let row_of = trace
-            .sites
-            .iter()
-            .map(|site| rows.partition_point(|row| (row.file, row.line) < (site.file, site.line)))
-            .collect();
+        let row_of = |site: &Site| {
+            rows.partition_point(|row| (row.file, row.line, row.column) <= (site.file, site.line, site.column as usize))
+                - 1
+        };
+        let row_of = trace.sites.iter().map(row_of).collect();
         let widest = rows
             .iter()
             .filter(|row| row.has_statement)

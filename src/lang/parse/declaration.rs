@@ -226,7 +226,7 @@ impl Parser {
         if self.eat("{") {
             let members = self.members_of(&Context::Struct(name.name.clone()))?;
             self.attributes(&mut specifiers)?;
-            defined.push(Decl::Struct(Rc::new(Struct { name, span, template, is_union, specifiers, members })));
+            defined.push(Decl::Struct(Rc::new(Struct { name, template, is_union, specifiers, members })));
         }
         Ok(TypeKind::Named(path))
     }

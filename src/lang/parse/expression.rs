@@ -3,7 +3,7 @@
 use super::{Class, MAX_NESTING, Parsed, Parser};
 use crate::lang::scalar::{BinaryOp, CompareOp, Scalar, Value};
 use crate::lang::syntax::{Designator, Expr, ExprKind, Measure, Operator, TypeExpr, TypeKind};
-use crate::lang::token::{Kind, closing, split_commas};
+use crate::lang::token::{Kind, Token, closing, split_commas};
 use crate::lang::{Dialect, literal, unsupported};
 use crate::source::Span;
 
@@ -192,12 +192,10 @@ impl Parser {
                 }
                 "." | "->" => {
                     let arrow = self.advance().is("->");
-                    let member = match self.members.get(&self.peek().text) {
-                        Some(Class::FunctionTemplate) => self.segment(true, false)?,
-                        _ if self.is_name(self.at) => {
-                            crate::lang::syntax::Segment { name: self.advance().text, arguments: None }
-                        }
-                        _ => self.segment(true, false)?,
+                    let member = if self.is_name(self.at) && !self.is_method_template() {
+                        crate::lang::syntax::Segment { name: self.advance().text, arguments: None }
+                    } else {
+                        self.segment(true, false)?
                     };
                     ExprKind::Member { object: operand.into(), member, arrow }
                 }
@@ -206,6 +204,16 @@ impl Parser {
             };
             operand = self.node(kind, start)?;
         }
+    }
+
+    /// The method may be declared further down its struct, so `name<simple, arguments>(` counts too.
+    fn is_method_template(&self) -> bool {
+        let is_simple = |token: &Token| token.is_word() || token.kind == Kind::Number || token.is(",");
+        let is_call = |end: usize| self.token(end).is("(") && self.tokens[self.at + 2..end - 1].iter().all(is_simple);
+        self.cpp
+            && self.ahead(1).is("<")
+            && (self.members.get(&self.peek().text) == Some(&Class::FunctionTemplate)
+                || self.scan_angles(self.at + 1).is_some_and(is_call))
     }
 
     /// primary = literal | "(" expression ")" | named-cast | type ("(" assignment,* ")" | braces) | path

@@ -78,10 +78,12 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
                 _ if rejoining != 0 => Span::styled("rejoin", theme::REJOIN),
                 _ => Span::default(),
             };
-        let follows_gap = order > 0 && listing.rows[shown[order - 1]].line + 1 != row.line;
+        let follows_gap =
+            order > 0 && (shown[order - 1] + 1 != index || listing.rows[index - 1].line.abs_diff(row.line) > 1);
         let (marker, style) =
             if now == Some(index) { ('▶', theme::KEY) } else { (if follows_gap { '┆' } else { ' ' }, theme::DIM) };
-        let start = Span::styled(format!("{marker} {:>digits$} ", row.line), style);
+        let number = if row.column == 0 { row.line.to_string() } else { String::new() };
+        let start = Span::styled(format!("{marker} {number:>digits$} "), style);
         let code = row
             .code
             .iter()

@@ -1,0 +1,206 @@
+//! The two dialects, feature by feature. Each row is an expression and the value that the language gives it.
+
+use crate::support::on;
+
+/// Evaluates each expression in every lane of one warp, after `setup`, and reads lane 5's value.
+#[track_caller]
+fn assert_values(is_cuda: bool, outside: &str, setup: &str, rows: &[(&str, f64)]) {
+    let (head, lane) = if is_cuda {
+        ("__global__ void k(double* out)", "threadIdx.x")
+    } else {
+        ("kernel void k(global double* out)", "get_local_id(0)")
+    };
+    let stores: String =
+        rows.iter().enumerate().map(|(row, (code, _))| format!("out[{row} * 32 + lane] = ({code});\n")).collect();
+    let source = format!(
+        "// launch: k<<<1, 32>>>(zeros({}))\n{outside}\n{head} {{\nint lane = {lane};\n{setup}\n{stores}}}",
+        32 * rows.len()
+    );
+    let found = on(&source, "run", &["--json"]).exits(0).buffer("out");
+    let wrong: Vec<_> = rows
+        .iter()
+        .zip(found.chunks(32))
+        .filter(|((_, want), got)| (want - got[5]).abs() > 1e-6 * want.abs().min(1e3))
+        .map(|(row, got)| (row, got[5]))
+        .collect();
+    assert!(wrong.is_empty(), "{wrong:?}");
+}
+
+#[test]
+fn conversions_follow_c() {
+    let rows = [
+        ("-1 < 1u", 0.0),
+        ("-1 < (long)1u", 1.0),
+        ("(unsigned char)200 + (unsigned char)100", 300.0),
+        ("(char)200", -56.0),
+        ("-7 / 2", -3.0),
+        ("-7 % 3", -1.0),
+        ("-lane >> 1", -3.0),
+        ("1u - lane", 4294967292.0),
+        ("(int)-2.9f", -2.0),
+        ("sizeof(2147483648)", 8.0),
+        ("sizeof(0x80000000)", 4.0),
+        ("sizeof(1 ? 1 : 2.0f)", 4.0),
+        ("(bool)0.25", 1.0),
+        ("(float)16777217", 16777216.0),
+        ("(short)(lane << 14)", 16384.0),
+        ("'\\n' + 010", 18.0),
+        ("(lane, 2) + !lane", 2.0),
+        ("UINT32_MAX", 4294967295.0),
+        ("(uint8_t)~lane", 250.0),
+        ("M_PI > 3.14159 && FLT_MAX > 1e38", 1.0),
+    ];
+    [true, false].into_iter().for_each(|is_cuda| assert_values(is_cuda, "", "", &rows));
+}
+
+#[test]
+fn aggregates_follow_c() {
+    let types = "typedef struct { char a; double b; short c[3]; } S; union U { float f; unsigned u; unsigned char b[4]; }; enum E { A, B = 5, C };";
+    let setup = "S s = {1, 2.5, {3, 4}}, t = s; t.c[2] = lane; union U u; u.f = 1.0f; int m[2][3] = {1, 2, 3, {4, 5}}; int* p = &m[0][0] + 4; int d[4] = {[2] = 9};";
+    let rows = [
+        ("sizeof(S)", 24.0),
+        ("s.c[2] + t.c[2] + t.b", 7.5),
+        ("u.u", 1065353216.0),
+        ("u.b[3]", 63.0),
+        ("C", 6.0),
+        ("*p + p[-1] + m[1][2]", 9.0),
+        ("p - m[0]", 4.0),
+        ("*(unsigned*)&u.f >> 23", 127.0),
+        ("d[2] + d[3]", 9.0),
+        ("((char*)&s)[0]", 1.0),
+    ];
+    [true, false].into_iter().for_each(|is_cuda| assert_values(is_cuda, types, setup, &rows));
+}
+
+#[test]
+fn the_preprocessor_is_whole() {
+    let macros = "#define CAT(a, b) a##b\n#define STR(x) #x\n#define SUM(a, ...) (a + FIRST(__VA_ARGS__))\n#define FIRST(a, ...) a\n\
+        #define lane (lane + 1 - 1)\n#undef lane\n#if defined(CAT) && 1 << 4 > 15 && !UNSET\n#define PICK 1\n#elif 1 / 0\n#error no\n#endif";
+    assert_values(
+        false,
+        macros,
+        "",
+        &[("CAT(la, ne)", 5.0), ("sizeof(STR(a  +  b))", 6.0), ("SUM(1, 2, 3)", 3.0), ("PICK", 1.0)],
+    );
+}
+
+#[test]
+fn opencl_has_its_vectors_and_built_ins() {
+    let setup = "float4 v = (float4)(1, 2, 3, 4); v.zx = (float2)(30, 10); int8 w = (int8)((int4)(lane), 1, 2, (int2)(3, 4)); float a[8] = {0};
+        vstore4(v, 1, a); local int copy[32], sum; local double near[4]; if (lane == 0) sum = 0; copy[lane] = lane; barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_add(&sum, copy[31 - lane]); event_t e = async_work_group_copy(near, out, 4, 0); wait_group_events(1, &e);";
+    let rows = [
+        ("v.x + v.s2 + v.hi.y", 44.0),
+        ("w.odd.z + w.s0", 7.0),
+        ("vload3(1, a).y", 10.0),
+        ("(v > 3.0f).w", -1.0),
+        ("sizeof(float3)", 16.0),
+        ("convert_uchar_sat(300)", 255.0),
+        ("convert_int_rte(2.5f)", 2.0),
+        ("as_int(-0.0f)", -2147483648.0),
+        ("1 << 33", 2.0),
+        ("dot(v.xy, v.zw)", 308.0),
+        ("cross((float3)(1, 0, 0), (float3)(0, 1, 0)).z", 1.0),
+        ("length((float2)(3, 4))", 5.0),
+        ("mad24(lane, 3, 1) + mul_hi(1u << 31, 8u)", 20.0),
+        ("clamp(lane, 7, 9)", 7.0),
+        ("mix(2.0f, 4.0f, 0.25f)", 2.5),
+        ("smoothstep(0.0f, 2.0f, 1.0f)", 0.5),
+        ("any(v < 3.0f) + all(v < 3.0f)", 1.0),
+        ("isnan(sqrt(-1.0f))", 1.0),
+        ("pown(2.0f, lane)", 32.0),
+        ("sum + near[3]", 496.0),
+        ("table[lane % 3]", 30.0),
+        ("sub_group_reduce_add(lane)", 496.0),
+        ("sub_group_scan_exclusive_add(lane)", 10.0),
+        ("sub_group_broadcast(lane, 9)", 9.0),
+        ("sub_group_ballot(lane < 3).x", 7.0),
+        ("sub_group_shuffle_xor(lane, 3)", 6.0),
+        ("sub_group_shuffle(lane * 2, 31 - lane)", 52.0),
+        ("sub_group_all(lane < 31) + sub_group_any(lane == 31)", 1.0),
+    ];
+    assert_values(false, "constant int table[] = {10, 20, 30};", setup, &rows);
+}
+
+#[test]
+fn cuda_has_its_built_ins() {
+    let outside = "#include <cooperative_groups.h>\nnamespace cg = cooperative_groups;\n__constant__ float weights[2] = {0.5f, 2};\n__device__ unsigned counter = 7;";
+    let setup = "auto block = cg::this_thread_block(); auto tile = cg::tiled_partition<8>(block); __shared__ float total; if (!lane) total = 0; block.sync();
+        atomicAdd(&total, 0.5f); atomicInc(&counter, 9); __threadfence(); __syncthreads(); float3 p = make_float3(1, 2, lane);";
+    let rows = [
+        ("total + weights[1]", 18.0),
+        ("counter", 9.0),
+        ("p.z + sizeof(float3)", 17.0),
+        ("warpSize + blockDim.x + gridDim.y", 65.0),
+        ("__popc(0xf0) + __ffs(8) + __clz(1)", 39.0),
+        ("__brev(1)", 2147483648.0),
+        ("__float2int_rd(-0.5f)", -1.0),
+        ("fmaxf(rsqrtf(4), __expf(0))", 1.0),
+        ("__ldg(&weights[0])", 0.5),
+        ("__syncthreads_count(lane < 9)", 9.0),
+        ("__shfl_down_sync(~0u, lane, 4, 8)", 5.0),
+        ("__shfl_up_sync(~0u, lane, 2)", 3.0),
+        ("__ballot_sync(~0u, lane & 1)", 2863311530.0),
+        ("__match_any_sync(~0u, lane / 4)", 240.0),
+        ("tile.shfl(lane, 7) + tile.meta_group_size()", 11.0),
+        ("cg::reduce(tile, lane, cg::plus<int>())", 28.0),
+        ("min(lane, 3u) + abs(-lane)", 8.0),
+    ];
+    assert_values(true, outside, setup, &rows);
+}
+
+#[test]
+fn cuda_has_the_c_plus_plus_that_kernels_use() {
+    let outside = "namespace geometry { struct Vec { float x, y;
+            __device__ Vec(float x = 0, float y = 0) : x(x), y(y) {}
+            __device__ Vec operator+(const Vec& o) const { return Vec(x + o.x, y + o.y); }
+            __device__ Vec& operator*=(float k) { x *= k; y *= k; return *this; }
+            __device__ float& operator[](int i) { return i ? y : x; }
+            __device__ static float early(Vec v) { return v.scaled<3, true>(1); }
+            template <int N, bool Both> __device__ float scaled(int more) const { return N * (Both ? x + y : x) + more; } }; }
+        using geometry::Vec; using Real = double;
+        constexpr int factorial(int n) { int f = 1; for (int i = 2; i <= n; i++) f *= i; return f; }
+        static_assert(factorial(4) == 24, \"wrong\");
+        __device__ int which(int) { return 1; } __device__ int which(float) { return 2; } __device__ int which(double, int more = 10) { return more; }
+        template <class T> __device__ void swap(T& a, T& b) { T t = a; a = b; b = t; }
+        template <int N> struct Power { static constexpr int value = 2 * Power<N - 1>::value; }; template <> struct Power<0> { static constexpr int value = 1; };
+        extern \"C\" { __device__ int plain() { return 4; } }";
+    let setup = "Vec v = Vec(1, 2) + Vec{3}; v *= 2; v[1] += lane; int a = 1, b = 2; swap(a, b); auto& r = a; r += 10; int room[factorial(3)];";
+    let rows = [
+        ("v.x * 100 + v.y", 809.0),
+        ("Vec::early(v)", 52.0),
+        ("a * 10 + b", 121.0),
+        ("which('c') + which(1.f) + which(1.)", 13.0),
+        ("Power<6>::value", 64.0),
+        ("sizeof room + sizeof(Real)", 32.0),
+        ("static_cast<int>(2.7) + *reinterpret_cast<int*>(&b)", 3.0),
+        ("plain()", 4.0),
+        ("v.x < a && b > (0)", 1.0),
+    ];
+    assert_values(true, outside, setup, &rows);
+}
+
+#[test]
+fn a_launch_sets_device_variables() {
+    let source = "// launch: k<<<1, 2>>>(x = zeros(2), scale = [3, 4])\n__constant__ int scale[2];\n__global__ void k(int* x) { x[threadIdx.x] = scale[threadIdx.x]; }";
+    assert_eq!(on(source, "run", &["--json"]).buffer("x"), [3.0, 4.0]);
+}
+
+#[test]
+fn printf_and_assert() {
+    let source = r#"__global__ void k() { printf("%5.2f|%-3d|%s|%c|%llu|%#x|%e|%%\n", 1.0f, 3, "hi", 65, 1ull << 40, 255, 1.5); assert(threadIdx.x > 0); }"#;
+    let ran = on(source, "run", &["--json", "--block", "1"]).exits(1).json();
+    assert_eq!(ran["output"], " 1.00|3  |hi|A|1099511627776|0xff|1.500000e+00|%\n");
+    assert_eq!(ran["findings"][0]["kind"], "assert");
+}
+
+#[test]
+fn warp_functions_without_sync_get_a_warning() {
+    let ran = on(
+        "__global__ void k(int* x) { x[threadIdx.x] = __shfl(x[threadIdx.x], 3); }",
+        "run",
+        &["--json", "--block", "32"],
+    )
+    .exits(0);
+    assert_eq!((&ran.json()["findings"][0]["severity"], ran.buffer("x")[0]), (&"warning".into(), 3.0));
+}
