@@ -84,7 +84,9 @@ fn a_fragment_can_be_pasted_into_the_menu() {
         .sees("paste a kernel")
         .press("\x1b[200~if (threadIdx.x % 2 == 0) { ... left ... } else { ... right ... }\x1b[201~");
     terminal.sees("guessed: fragment<<<").press(HOME).press(RIGHT).sees(EVEN).sees("waiting");
-    terminal.press("\x1b[200~if thread is odd\rthen do A else do B\x1b[201~").sees("warpscope lesson divergence");
+    terminal
+        .press("\x1b[200~if thread is odd\rthen do A else do B\x1b[201~")
+        .sees("the nearest lesson is \"Divergence\"");
 }
 
 #[test]

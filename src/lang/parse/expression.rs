@@ -195,7 +195,7 @@ impl Parser {
                     let member = if self.is_name(self.at) && !self.is_method_template() {
                         crate::lang::syntax::Segment { name: self.advance().text, arguments: None }
                     } else {
-                        self.segment(true, false)?
+                        self.segment(true, self.is_method_template())?
                     };
                     ExprKind::Member { object: operand.into(), member, arrow }
                 }

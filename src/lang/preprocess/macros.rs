@@ -159,7 +159,11 @@ impl Preprocessor {
 
     fn predefined(&self, token: Token) -> Token {
         match token.text.as_str() {
-            "__LINE__" => Token::new(Kind::Number, self.sources.line(token.span).to_string(), token.span),
+            "__LINE__" => {
+                let line =
+                    i64::from(self.sources.line(token.span)) + self.line_shifts.get(&token.span.file).unwrap_or(&0);
+                Token::new(Kind::Number, line.max(0).to_string(), token.span)
+            }
             "__FILE__" => {
                 Token::new(Kind::String, format!("{:?}", self.sources.file(token.span.file).name), token.span)
             }

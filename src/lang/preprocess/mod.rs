@@ -25,6 +25,8 @@ pub struct Preprocessor {
     headers: HashMap<PathBuf, u32>,
     read_once: HashSet<u32>,
     tokens_made: usize,
+    /// For each file, what `#line` adds to `__LINE__`. Messages and traces keep to the file's own lines.
+    line_shifts: HashMap<u32, i64>,
 }
 
 /// One open `#if`.
@@ -46,7 +48,16 @@ impl Preprocessor {
             headers: HashMap::new(),
             read_once: HashSet::new(),
             tokens_made: 0,
+            line_shifts: HashMap::new(),
         }
+    }
+
+    fn renumber(&mut self, directive: &Token, rest: &[Token]) -> Result<(), Diagnostic> {
+        if let Some(next) = self.expand(rest.to_vec())?.first().and_then(|number| number.text.parse::<u32>().ok()) {
+            self.line_shifts
+                .insert(directive.span.file, i64::from(next) - i64::from(self.sources.line(directive.span)) - 1);
+        }
+        Ok(())
     }
 
     pub fn macro_names(&self) -> impl Iterator<Item = &Name> {
@@ -82,13 +93,14 @@ impl Preprocessor {
             let active = open.last().is_none_or(|conditional| conditional.active);
             match line {
                 [hash, name, rest @ ..] if hash.is("#") => {
-                    if self.conditional(name, rest, &mut open)? || !active || name.is("line") {
+                    if self.conditional(name, rest, &mut open)? || !active {
                         continue;
                     }
                     if !name.is("pragma") {
                         output.extend(self.expand(std::mem::take(&mut pending))?);
                     }
                     match name.text.as_str() {
+                        "line" => self.renumber(name, rest)?,
                         "include" | "include_next" | "import" => self.include(name, rest, folder, depth, output)?,
                         _ => self.directive(name, rest).unwrap_or_else(|error| self.errors.push(error)),
                     }

@@ -28,6 +28,14 @@ pub fn deref(pointer: Expr) -> Expr {
     }
 }
 
+/// In C++ a choice between two lvalues is one too. It is treated so only where needed, which keeps both in registers.
+pub fn place_of(expr: &Expr) -> Option<Qualifiers> {
+    match &expr.kind {
+        ExprKind::Conditional(_, yes, no) => place_of(yes).zip(place_of(no)).map(|(yes, no)| yes.with(no)),
+        _ => expr.place,
+    }
+}
+
 /// The type that `expr` has as a value: an array is a pointer to its first element.
 pub fn decayed(expr: &Expr) -> Type {
     if let Type::Array(element, _) = &expr.ty {
@@ -75,10 +83,10 @@ impl Typer {
 
     /// A value that is no lvalue is first put in a temporary.
     pub(super) fn address_of(&mut self, expr: Expr) -> Typed<Expr> {
-        let (span, ty) = (expr.span, expr.ty.clone().pointer(expr.place.unwrap_or_default()));
+        let (span, ty) = (expr.span, expr.ty.clone().pointer(place_of(&expr).unwrap_or_default()));
         Ok(match expr.kind {
             ExprKind::Deref(pointer) if !matches!(expr.ty, Type::Array(..)) => Expr { span, place: None, ..*pointer },
-            ExprKind::Conditional(test, yes, no) if yes.place.is_some() && no.place.is_some() => {
+            ExprKind::Conditional(test, yes, no) if place_of(&yes).and(place_of(&no)).is_some() => {
                 let (yes, no) = (self.address_of(*yes)?, self.address_of(*no)?);
                 Expr::new(ExprKind::Conditional(test, cast(yes, &ty).into(), cast(no, &ty).into()), ty, span)
             }
@@ -145,7 +153,7 @@ impl Typer {
         user_conversions: bool,
     ) -> Option<u32> {
         if parameter.is_reference {
-            let is_constant = value.place.is_none_or(|place| place.constant);
+            let is_constant = place_of(value).is_none_or(|place| place.constant);
             if value.ty == parameter.ty
                 && (parameter.qualifiers.constant || !is_constant || value.place.is_none() && value.ty.is_struct())
             {

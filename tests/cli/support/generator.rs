@@ -215,6 +215,8 @@ impl Generator {
             10 | 11 => {
                 let name =
                     self.pick(&["min", "max", "add_sat", "sub_sat", "hadd", "rhadd", "mul_hi", "rotate", "abs_diff"]);
+                // PoCL 3.1 overflows in the signed one.
+                let name = if name == "abs_diff" && !ty.starts_with('u') { "min" } else { name };
                 format!("{name}({}, {})", self.integer(ty, inner), self.integer(ty, inner))
             }
             12 => format!("{}({})", self.pick(&["clz", "popcount"]), self.integer(ty, inner)),

@@ -14,7 +14,7 @@ pub const HOME: &str = "\x1b[H";
 pub const PAGE_DOWN: &str = "\x1b[6~";
 pub const PAGE_UP: &str = "\x1b[5~";
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(90);
+const PATIENCE: Duration = Duration::from_secs(40);
 
 pub struct Terminal {
     pub child: Box<dyn Child + Send + Sync>,
