@@ -5,7 +5,9 @@
 
 #![deny(unsafe_code)]
 
+mod analysis;
 mod arch;
+mod check;
 mod cli;
 mod device;
 mod engine;

@@ -29,3 +29,7 @@ uint ws_shuffle_word(ulong lanes, uint word, uint lane) {
 // For probes: the hardware's own number for this warp, and its clock.
 uint ws_warp_slot(void) { uint slot; asm volatile("mov.u32 %0, %%warpid;" : "=r"(slot)); return slot; }
 uint ws_stamp(volatile global uint* tickets) { uint now; asm volatile("mov.u32 %0, %%clock;" : "=r"(now)); return now; }
+
+#define WS_HAS_CLOCK
+ulong ws_nanoseconds(void) { ulong now; asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now)); return now; }
+uint ws_multiprocessor(void) { uint id; asm volatile("mov.u32 %0, %%smid;" : "=r"(id)); return id; }

@@ -25,7 +25,7 @@ pub struct Arch {
     /// What each thread is taken to use, which only a real compiler knows.
     #[serde(default = "assumed_registers")]
     pub registers: u32,
-    warps: u32,
+    pub warps: u32,
     pub blocks: u32,
     register_file: u32,
     shared_kib: u64,
@@ -34,6 +34,33 @@ pub struct Arch {
     pub static_shared_kib: u64,
     shared_unit: u64,
     reserved_shared: u64,
+    #[serde(default)]
+    pub latencies: Latencies,
+    /// Whether others run while a warp spins. On a CPU they do not.
+    #[serde(default = "on_a_gpu")]
+    pub warps_take_turns: bool,
+    /// Whether a barrier stops waiting for a thread that has exited.
+    #[serde(default = "on_a_gpu")]
+    pub barriers_count_exits: bool,
+}
+
+/// The cycles until a result comes, in the latency model. They are round numbers of the right order.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Latencies {
+    pub arithmetic: u64,
+    /// Also for division, math functions and warp functions.
+    pub shared: u64,
+    pub global: u64,
+}
+
+impl Default for Latencies {
+    fn default() -> Self {
+        Latencies { arithmetic: 4, shared: 24, global: 400 }
+    }
+}
+
+fn on_a_gpu() -> bool {
+    true
 }
 
 fn assumed_registers() -> u32 {

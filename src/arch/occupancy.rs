@@ -5,6 +5,7 @@ use super::{Arch, MAX_BLOCK_THREADS};
 /// The register file is cut into this many parts, and a warp's registers lie in one.
 const PARTITIONS: u64 = 4;
 const REGISTER_UNIT: u64 = 256;
+const MAX_REGISTERS: u32 = 255;
 
 impl Arch {
     /// The resident blocks that each resource allows by itself.
@@ -20,7 +21,14 @@ impl Arch {
         [
             ("warps", if threads > MAX_BLOCK_THREADS { 0 } else { u64::from(self.warps) / warps }),
             ("blocks", self.blocks.into()),
-            ("registers", PARTITIONS * (u64::from(self.register_file) / PARTITIONS / registers) / warps),
+            (
+                "registers",
+                if self.registers > MAX_REGISTERS {
+                    0
+                } else {
+                    PARTITIONS * (u64::from(self.register_file) / PARTITIONS / registers) / warps
+                },
+            ),
             ("shared memory", by_shared),
         ]
     }

@@ -1,11 +1,18 @@
 //! The command line: one file for each command.
 
+mod check;
+mod compare;
 mod devices;
 mod lessons;
+mod occupancy;
 mod options;
 mod output;
+mod profile;
+mod regroup;
 mod run;
 mod scope;
+mod table;
+mod time;
 mod trace;
 
 use std::process::ExitCode;
@@ -45,10 +52,22 @@ enum Command {
     Run(run::Arguments),
     /// Print lanes against time, from a kernel or a saved trace
     Trace(trace::Arguments),
+    /// Look for races, barrier misuse, deadlocks and other faults, and explain them
+    Check(check::Arguments),
+    /// Count what each line costs, and say what to do about it
+    Profile(profile::Arguments),
+    /// Hold the simulator against a device or a saved trace
+    Compare(compare::Arguments),
+    /// Find an order of threads with less divergence
+    Regroup(regroup::Arguments),
+    /// Say how many blocks a multiprocessor holds, and what limits them
+    Occupancy(occupancy::Arguments),
     /// List the OpenCL devices and what each can show
     Devices(devices::Arguments),
     #[command(hide = true)]
     DeviceWorker,
+    #[command(hide = true)]
+    DeviceRelay,
 }
 
 /// How a command that could be carried out ended.
@@ -80,11 +99,21 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::Run(arguments)) => run::run(arguments),
         Some(Command::Trace(arguments)) => trace::run(arguments),
         Some(Command::Devices(arguments)) => devices::run(arguments),
-        Some(Command::DeviceWorker) => crate::device::serve()
-            .map(|()| Status::Fine)
-            .map_err(|cause| Error::new(format!("no request came: {cause}"), "warpscope starts this command itself")),
+        Some(Command::Check(arguments)) => check::run(arguments),
+        Some(Command::Profile(arguments)) => profile::run(arguments),
+        Some(Command::Compare(arguments)) => compare::run(arguments),
+        Some(Command::Regroup(arguments)) => regroup::run(arguments),
+        Some(Command::Occupancy(arguments)) => occupancy::run(arguments),
+        Some(Command::DeviceWorker) => served(crate::device::serve()),
+        Some(Command::DeviceRelay) => served(crate::device::relay()),
         Some(Command::Lesson(arguments)) => scope::lesson(arguments),
         Some(Command::Lessons(arguments)) => lessons::run(arguments),
         None => scope::run(arguments.file, arguments.kernel, arguments.display),
     }
+}
+
+fn served(outcome: std::io::Result<()>) -> Result<Status> {
+    outcome
+        .map(|()| Status::Fine)
+        .map_err(|cause| Error::new(format!("no request came: {cause}"), "warpscope starts this command itself"))
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 
-use crate::engine::{self, DeviceJob, Job, Limits, Opened, Selection};
+use crate::engine::{self, DeviceJob, Host, Job, Limits, Opened, Schedule, Selection};
 use crate::lang::Input;
 use crate::launch::Request;
 use crate::source::{Error, Result};
@@ -33,6 +33,9 @@ pub struct KernelOptions {
     /// Threads in the whole grid, as OpenCL counts
     #[arg(long, value_name = "SIZE", conflicts_with = "grid", help_heading = "Launch")]
     global: Option<String>,
+    /// Replace one argument of the launch, as in n=1000 or 'x=iota(64)'
+    #[arg(long, value_name = "NAME=VALUE", help_heading = "Launch")]
+    set: Vec<String>,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Launch")]
     define: Vec<String>,
@@ -50,21 +53,52 @@ pub struct KernelOptions {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=4096), help_heading = "Machine")]
     sms: Option<u32>,
     /// Registers that each thread is taken to use [default: 32]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=255), help_heading = "Machine")]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=65_536), help_heading = "Machine")]
     registers: Option<u32>,
     /// Warp instructions that one block may take
     #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT_STEPS, help_heading = "Machine")]
     max_steps: u64,
+    /// Who runs next: in-order, reverse, interleave, lanes, lanes-reverse, latency, random:SEED or manual:w1x3,w0,...
+    #[arg(long, value_name = "NAME", help_heading = "Machine")]
+    schedule: Option<Schedule>,
+    /// Use the random schedule with this seed
+    #[arg(long, value_name = "N", help_heading = "Machine")]
+    seed: Option<u64>,
 
+    #[command(flatten)]
+    pub device: DeviceOptions,
+}
+
+#[derive(Args)]
+pub struct DeviceOptions {
     /// Run on an OpenCL device: an index, part of its name, or auto
     #[arg(long, value_name = "DEVICE", help_heading = "Device")]
     device: Option<String>,
+    /// Reach the device through a command, such as 'ssh host' or 'srun --gres=gpu:1'
+    #[arg(long, value_name = "COMMAND", value_parser = Host::via, help_heading = "Device")]
+    via: Option<Host>,
     /// Send the kernel even if it could hang or crash the device
-    #[arg(long, requires = "device", help_heading = "Device")]
+    #[arg(long, help_heading = "Device")]
     force: bool,
     /// Stop a device that takes longer
     #[arg(long, value_name = "SECONDS", default_value_t = DeviceJob::DEFAULT_SECONDS, value_parser = value_parser!(u64).range(1..=86_400), help_heading = "Device")]
     time_limit: u64,
+}
+
+impl DeviceOptions {
+    /// `None` if no device was asked for.
+    pub fn job(self) -> Option<DeviceJob> {
+        (self.device.is_some() || self.via.is_some()).then(|| self.job_or_auto())
+    }
+
+    pub fn job_or_auto(self) -> DeviceJob {
+        DeviceJob {
+            name: self.device.unwrap_or("auto".into()),
+            host: self.via.unwrap_or_default(),
+            force: self.force,
+            time_limit: Duration::from_secs(self.time_limit),
+        }
+    }
 }
 
 impl KernelOptions {
@@ -72,6 +106,7 @@ impl KernelOptions {
     pub fn job(self) -> Job {
         let request = Request {
             launches: self.launch,
+            settings: self.set,
             kernel: self.kernel,
             grid: self.grid,
             block: self.block,
@@ -86,11 +121,11 @@ impl KernelOptions {
             input: Input { defines: self.define, include_folders: self.include, ..Input::default() },
             request,
             limits: Limits { max_steps: self.max_steps, ..Limits::default() },
-            device: self.device.map(|name| DeviceJob {
-                name,
-                force: self.force,
-                time_limit: Duration::from_secs(self.time_limit),
-            }),
+            device: self.device.job(),
+            schedule: match (self.schedule, self.seed) {
+                (None | Some(Schedule::Random(_)), Some(seed)) => Schedule::Random(seed),
+                (schedule, _) => schedule.unwrap_or_default(),
+            },
             ..Job::default()
         }
     }

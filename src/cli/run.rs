@@ -1,7 +1,7 @@
 //! `warpscope run`
 
-use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
@@ -12,9 +12,11 @@ use crate::lang::FragmentKind;
 use crate::lang::scalar::{Scalar, Value};
 use crate::launch::Buffer;
 use crate::source::{Result, count, grouped, printable, printable_lines};
-use crate::trace::{Finding, Launch, Origin, Totals};
+use crate::trace::{Finding, Launch, Origin, Timetable, Totals};
 
 const VALUES_SHOWN: usize = 32;
+/// A trace keeps this many bytes of results, for `compare`.
+const MAX_SAVED_RESULTS: usize = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -26,6 +28,21 @@ pub struct Arguments {
     /// Also save a trace, which `warpscope OUT` plays
     #[arg(long, value_name = "OUT")]
     record: Option<PathBuf>,
+    /// Print only this buffer or element, as in x or 'x[40]'
+    #[arg(long, value_name = "ELEMENT", conflicts_with = "json")]
+    show: Vec<String>,
+    /// Time the kernel on a device, with no probes
+    #[arg(long, conflicts_with = "record", help_heading = "Device")]
+    time: bool,
+    /// Time it for each value of an argument, a macro, `block` or `grid`, as in ways=1,2,4
+    #[arg(long, value_name = "NAME=VALUES", conflicts_with = "record", help_heading = "Device")]
+    sweep: Option<String>,
+    /// Print the OpenCL C that a device is sent, and run nothing
+    #[arg(long, help_heading = "Device")]
+    emit: bool,
+    /// Print the PTX that NVIDIA's driver makes, and run nothing
+    #[arg(long, help_heading = "Device")]
+    ptx: bool,
     #[command(flatten)]
     recording: Recording,
     #[command(flatten)]
@@ -33,14 +50,22 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    if let Some(out) = arguments.record.as_ref().filter(|out| holds_something_else(out)) {
-        return Err(crate::source::Error::new(
-            format!("`{}` exists and is not a trace, so it was left alone", out.display()),
-            "record to another name, such as `run.wstrace`",
-        ));
+    arguments.record.iter().try_for_each(|out| output::may_record_to(out))?;
+    let mut job = arguments.kernel.open_kernel(&arguments.file)?;
+    if arguments.emit || arguments.ptx {
+        let text =
+            if arguments.ptx { job.compiled(&job.device.clone().unwrap_or_default())?.0 } else { job.emit(false)? };
+        return output::data(|out| writeln!(out, "{}", printable_lines(&text))).map(|()| Status::Fine);
     }
-    let job = arguments.kernel.open_kernel(&arguments.file)?;
-    let run = job.run(arguments.record.as_ref().map(|_| arguments.recording.selection(true)).as_ref())?;
+    if arguments.time || arguments.sweep.is_some() {
+        return super::time::run(&job, arguments.sweep.as_deref(), arguments.json);
+    }
+    job.watch.costs = arguments.record.is_some();
+    let selection = arguments.record.as_ref().map(|_| arguments.recording.selection(true));
+    let mut run = output::with_progress(job, |job| job.run(selection.as_ref()))?;
+    if arguments.record.is_some() && run.results.iter().map(Vec::len).sum::<usize>() <= MAX_SAVED_RESULTS {
+        run.trace.results = Some(run.results.clone());
+    }
     arguments.recording.check(&run.trace)?;
     arguments.record.iter().try_for_each(|out| run.trace.save(out))?;
     output::notes(&run.trace);
@@ -50,23 +75,38 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             grid: launch.shape.grid.0,
             block: launch.shape.block.0,
             totals: launch.totals,
+            model_cycles: launch.timetable.as_ref().filter(|times| times.busy.is_some()).map(|times| times.length),
         });
         let (findings, output, origin) = (&run.trace.findings, &run.trace.output, &run.trace.origin);
         output::json(&Report { buffers: Buffers(&run), findings, output, origin, launches: launches.collect() })?;
     } else {
-        output::data(|out| summary(out, &run))?;
+        let chosen = arguments.show.iter().map(|element| show(&run, element)).collect::<Result<Vec<_>>>()?;
+        output::data(
+            |out| if chosen.is_empty() { summary(out, &run) } else { writeln!(out, "{}", chosen.join("\n")) },
+        )?;
         output::findings(&run.trace);
     }
     Ok(output::status(&run.trace))
 }
 
-fn holds_something_else(path: &Path) -> bool {
-    let mut start = Vec::new();
-    let is_special = path.exists() && !path.is_file();
-    is_special
-        || std::fs::File::open(path)
-            .and_then(|file| file.take(64).read_to_end(&mut start))
-            .is_ok_and(|length| length > 0 && !crate::trace::is_trace(&start))
+/// `x[5]`, or `x` for all of it.
+fn show(run: &Run, element: &str) -> Result<String> {
+    let (name, index) = element
+        .trim_end_matches(']')
+        .split_once('[')
+        .map_or((element, None), |(name, index)| (name, Some(index.parse::<usize>().unwrap_or(usize::MAX))));
+    let values =
+        shown(run).find(|(buffer, _)| buffer.name == name).into_iter().flat_map(|(buffer, bytes)| buffer.values(bytes));
+    let values: Vec<String> =
+        values.skip(index.unwrap_or(0)).take(index.map_or(usize::MAX, |_| 1)).map(|value| value.to_string()).collect();
+    if values.is_empty() {
+        let names = crate::source::list(shown(run).map(|(buffer, _)| format!("`{}`", buffer.name)));
+        return Err(crate::source::Error::new(
+            format!("there is no `{element}` to show"),
+            format!("name a buffer or an element inside one; there are {names}"),
+        ));
+    }
+    Ok(printable(&format!("{element} = {}", values.join(", "))))
 }
 
 fn shown(run: &Run) -> impl Iterator<Item = (&Buffer, &Vec<u8>)> {
@@ -103,6 +143,17 @@ fn summary(out: &mut dyn Write, run: &Run) -> io::Result<()> {
                 "{}, with {active:.1} of {} lanes active on average",
                 count(instructions, "warp instruction"),
                 launch.warp_size
+            )?;
+        }
+        if let Some(Timetable { length, busy: Some((busy, all)), room: Some((blocks, resource)), .. }) =
+            &launch.timetable
+        {
+            writeln!(
+                out,
+                "{} in the latency model, which predicts no real time. A multiprocessor holds {}, limited by {resource}, and the first issued in {} of its cycles",
+                count(*length, "cycle"),
+                count(*blocks, "block"),
+                output::percent(*busy as f64 / (*all).max(1) as f64)
             )?;
         }
     }
@@ -153,6 +204,8 @@ struct LaunchReport<'a> {
     grid: [u32; 3],
     block: [u32; 3],
     totals: Option<Totals>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model_cycles: Option<u64>,
 }
 
 /// Streams the numbers, which may be many.

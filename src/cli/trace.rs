@@ -17,6 +17,15 @@ pub struct Arguments {
     /// Print a line of JSON for each statement that a warp starts
     #[arg(long)]
     json: bool,
+    /// Print instructions in PTX's style, and not statements
+    #[arg(long, conflicts_with = "json")]
+    instructions: bool,
+    /// Show short `if`s predicated, and not branched
+    #[arg(long, conflicts_with = "json")]
+    predicated: bool,
+    /// Print the OpenCL C with probes that a device is sent, and run nothing
+    #[arg(long, help_heading = "Device")]
+    emit: bool,
     #[command(flatten)]
     recording: Recording,
     #[command(flatten)]
@@ -36,8 +45,15 @@ struct Line<'a> {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
+    let by_instruction = arguments.instructions || arguments.predicated;
     let mut trace = match arguments.kernel.open(&arguments.file)? {
-        Opened::Kernel(job) => job.record(&arguments.recording.selection(false))?,
+        Opened::Kernel(job) if arguments.emit => {
+            let source = crate::source::printable_lines(&job.emit(true)?);
+            return output::data(|out| writeln!(out, "{source}")).map(|()| Status::Fine);
+        }
+        Opened::Kernel(job) => {
+            output::with_progress(*job, |job| job.record(&arguments.recording.selection(by_instruction)))?
+        }
         Opened::Trace(trace) => *trace,
     };
     arguments.recording.check(&trace)?;
@@ -50,7 +66,17 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     if arguments.json {
         output::message(&printable(&trace.origin.label()));
     }
-    output::data(|out| if arguments.json { json(out, &trace) } else { text(out, &trace) })?;
+    if by_instruction && trace.launches.iter().all(|launch| launch.listing.is_empty()) {
+        return Err(crate::source::Error::new(
+            "instructions are not recorded in this trace: only the simulator has them",
+            "simulate the kernel, or see NVIDIA's code with `warpscope run FILE --ptx`",
+        ));
+    }
+    output::data(|out| match arguments.json {
+        true => json(out, &trace),
+        _ if by_instruction => instructions(out, &trace, arguments.predicated),
+        _ => text(out, &trace),
+    })?;
     output::findings(&trace);
     Ok(output::status(&trace))
 }
@@ -110,17 +136,7 @@ fn warp_text(
     writeln!(out, "\nblock {} · warp {warp}", launch.shape.grid.name(block.index))?;
     let (threads, width) = (block.warps[warp].len(), launch.warp_size as usize);
     for step in block.steps.iter().filter(|step| step.warp as usize == warp) {
-        let lanes: String = (0..width)
-            .map(|lane| {
-                if step.mask >> lane & 1 == 1 {
-                    '█'
-                } else if lane < threads {
-                    '·'
-                } else {
-                    ' '
-                }
-            })
-            .collect();
+        let lanes = picture(step.mask, threads, width);
         writeln!(
             out,
             "{:>5}  {lanes} {:>2}/{width}  {}",
@@ -134,4 +150,54 @@ fn warp_text(
         Ending::Stopped => writeln!(out, "       (the run stopped here)"),
         Ending::Cut => writeln!(out, "       (not recorded past here)"),
     }
+}
+
+fn picture(mask: u64, threads: usize, width: usize) -> String {
+    (0..width)
+        .map(|lane| {
+            if mask >> lane & 1 == 1 {
+                '█'
+            } else if lane < threads {
+                '·'
+            } else {
+                ' '
+            }
+        })
+        .collect()
+}
+
+fn instructions(out: &mut dyn Write, trace: &Trace, predicated: bool) -> io::Result<()> {
+    use crate::analysis::instructions::{issues, text};
+    for launch in &trace.launches {
+        writeln!(
+            out,
+            "{}\n{} · warpscope's own instructions, not a driver's",
+            printable(&launch.text),
+            trace.origin.label()
+        )?;
+        for (block, warp) in
+            launch.blocks.iter().flat_map(|block| (0..block.warps.len()).map(move |warp| (block, warp)))
+        {
+            writeln!(out, "\nblock {} · warp {warp}", launch.shape.grid.name(block.index))?;
+            for issue in issues(launch, block, warp, predicated) {
+                let (instruction, lanes) = (
+                    &launch.listing[issue.instruction as usize],
+                    picture(issue.mask, block.warps[warp].len(), launch.warp_size as usize),
+                );
+                let (line, label) = (
+                    instruction.site.map_or(0, |site| trace.sites[site as usize].line),
+                    instruction.label.as_ref().map_or(String::new(), |label| format!("{label}:")),
+                );
+                writeln!(
+                    out,
+                    "{line:>5}  {lanes} {}",
+                    printable(&format!("{label:<4} {}", text(instruction, predicated).unwrap_or_default()))
+                )?;
+            }
+            if block.detail.as_ref().is_none_or(|detail| detail.cut_at.is_some()) {
+                writeln!(out, "       (not recorded past here)")?;
+            }
+        }
+    }
+    Ok(())
 }

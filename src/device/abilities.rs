@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Device;
 use super::client::Patience;
-use super::protocol::{Enqueue, Parameter, Reply, Request, Task};
+use super::protocol::{Enqueue, Parameter, Task};
 
 const THREADS: u32 = 128;
 const PATIENCE_SECONDS: u64 = 60;
@@ -22,6 +22,8 @@ pub enum Warps {
     Ballot,
     /// Sub-groups with only the functions that need every lane.
     Basic,
+    /// Through local memory, where the kernel allows it. No device has this by itself.
+    Emulated,
     None,
 }
 
@@ -37,6 +39,9 @@ pub struct Abilities {
 }
 
 impl Abilities {
+    pub const NONE: Abilities =
+        Abilities { warps: Warps::None, width: None, independent_threads: false, standard: None };
+
     pub fn true_masks(&self) -> bool {
         matches!(self.warps, Warps::Ptx | Warps::Ballot)
     }
@@ -46,13 +51,16 @@ impl Abilities {
         match self.warps {
             Warps::Ptx => include_str!("../../cl/device/nvidia.cl").into(),
             Warps::Ballot => include_str!("../../cl/device/sub_groups.cl").into(),
-            _ => format!("#define WS_WARP_SIZE {warp_size}\n{}", include_str!("../../cl/device/plain.cl")),
+            warps => {
+                let emulation = if warps == Warps::Emulated { include_str!("../../cl/device/emulated.cl") } else { "" };
+                format!("#define WS_WARP_SIZE {warp_size}\n{}{emulation}", include_str!("../../cl/device/plain.cl"))
+            }
         }
     }
 
     /// What goes before `kernel` to get this width.
     pub(super) fn attribute(&self, warp_size: u32) -> String {
-        let may_choose = self.width.is_none() && self.warps != Warps::None;
+        let may_choose = self.width.is_none() && matches!(self.warps, Warps::Ballot | Warps::Basic);
         if may_choose { format!("__attribute__((intel_reqd_sub_group_size({warp_size}))) ") } else { String::new() }
     }
 
@@ -83,7 +91,13 @@ impl Abilities {
             local: sizes,
             arguments: vec![Parameter::Buffer(0)],
         };
-        Task { source, options: self.options(), buffers: vec![vec![0; THREADS as usize * 16]], launches: vec![launch] }
+        Task {
+            source,
+            options: self.options(),
+            buffers: vec![vec![0; THREADS as usize * 16]],
+            launches: vec![launch],
+            ..Task::default()
+        }
     }
 
     /// These abilities with their width filled in, if the test's answer bears them out.
@@ -105,17 +119,33 @@ impl Abilities {
 impl Device {
     /// The answer is kept for as long as the driver and warpscope stay the same, since building the tests takes seconds.
     pub fn abilities(&self) -> Abilities {
-        let path = self.cache_file();
-        if let Some(known) = path.as_ref().and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok()) {
+        if let Some(known) = self.tested() {
             return known;
         }
-        let found = self.examine();
+        let (found, is_certain) = self.examine();
+        let path = self.cache_file().filter(|_| is_certain);
         if let (Some(path), Ok(json)) = (path, serde_json::to_vec(&found)) {
             // A cache that cannot be written only costs time.
             let _ = path.parent().map(std::fs::create_dir_all);
             let _ = std::fs::write(path, json);
         }
         found
+    }
+
+    /// What an earlier test found.
+    pub fn tested(&self) -> Option<Abilities> {
+        serde_json::from_slice(&std::fs::read(self.cache_file()?).ok()?).ok()
+    }
+
+    /// What the driver's name and claims suggest, for a listing that cannot wait for the tests.
+    pub fn expected(&self) -> Warps {
+        let claims = |extension: &str| self.description.extensions.contains(extension);
+        match self.description.platform.as_str() {
+            _ if self.is_nvidia() => Warps::Ptx,
+            platform if claims("subgroup_ballot") && !platform.contains("Portable") => Warps::Ballot,
+            _ if claims("_subgroups") => Warps::Basic,
+            _ => Warps::None,
+        }
     }
 
     fn cache_file(&self) -> Option<PathBuf> {
@@ -125,9 +155,9 @@ impl Device {
         Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("warpscope/devices").join(name + ".json"))
     }
 
-    fn examine(&self) -> Abilities {
-        let none = Abilities { warps: Warps::None, width: None, independent_threads: false, standard: None };
-        let mut candidates = Vec::new();
+    /// Also whether the driver answered at all, without which the verdict is not worth keeping.
+    fn examine(&self) -> (Abilities, bool) {
+        let (mut candidates, mut answered) = (Vec::new(), false);
         if self.is_nvidia() {
             let independent_threads = self.description.compute_capability >= 70;
             candidates.push(vec![Abilities {
@@ -140,22 +170,24 @@ impl Device {
         for (warps, width) in
             [(Warps::Ballot, None), (Warps::Ballot, Some(0)), (Warps::Basic, None), (Warps::Basic, Some(0))]
         {
-            candidates.push([Some(3), Some(2)].map(|standard| Abilities { warps, width, standard, ..none }).into());
+            candidates.push(
+                [Some(3), Some(2)].map(|standard| Abilities { warps, width, standard, ..Abilities::NONE }).into(),
+            );
         }
         for group in candidates {
             // A driver that crashes on one test may still pass the next.
-            let Ok((Reply::Ran(answers), _)) = self.driver.ask(
-                &Request::Run(self.index, group.iter().map(Abilities::test).collect()),
-                &Patience::seconds(PATIENCE_SECONDS),
-            ) else {
+            let Ok((answers, _)) =
+                self.run(group.iter().map(Abilities::test).collect(), &Patience::seconds(PATIENCE_SECONDS))
+            else {
                 continue;
             };
+            answered = true;
             if let Some(found) =
                 group.iter().zip(answers).find_map(|(candidate, answer)| candidate.confirm(&answer.ok()?.buffers[0]))
             {
-                return found;
+                return (found, true);
             }
         }
-        none
+        (Abilities::NONE, answered)
     }
 }

@@ -11,7 +11,7 @@ use super::protocol::{self, Reply, Request};
 use crate::source::{Error, Result, printable};
 
 /// The library of one OpenCL driver, or `None` for whatever the system's loader finds.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Driver(pub Option<String>);
 
 /// How long to wait for a driver.
@@ -27,7 +27,7 @@ impl Patience {
         Patience { time: Duration::from_secs(seconds), cancelled: Arc::default() }
     }
 
-    fn wait<T>(&self, receiver: &mpsc::Receiver<T>) -> Option<T> {
+    pub(super) fn wait<T>(&self, receiver: &mpsc::Receiver<T>) -> Option<T> {
         let start = Instant::now();
         while start.elapsed() < self.time && !self.cancelled.load(Ordering::Relaxed) {
             match receiver.recv_timeout(Duration::from_millis(50)) {
@@ -39,7 +39,7 @@ impl Patience {
     }
 }
 
-struct KillOnDrop(Child);
+pub struct KillOnDrop(pub Child);
 
 impl Drop for KillOnDrop {
     fn drop(&mut self) {
@@ -63,6 +63,10 @@ impl Driver {
         };
         let vendors = tempfile::tempdir().map_err(cannot_start)?;
         let mut command = self.command(vendors.path()).map_err(cannot_start)?;
+        if matches!(request, Request::Run(_, tasks) if tasks.iter().any(|task| task.inspected)) {
+            // A build that comes from NVIDIA's cache has no log.
+            command.env("CUDA_CACHE_DISABLE", "1");
+        }
         let mut child = KillOnDrop(
             command
                 .stdin(Stdio::piped())
@@ -76,11 +80,7 @@ impl Driver {
         // Joining this thread would close the pipe, which tells the worker to stop.
         let _open_pipe = std::thread::spawn(move || {
             let mut input = input?;
-            input
-                .write_all(&(message.len() as u64).to_le_bytes())
-                .and_then(|()| input.write_all(&message))
-                .ok()
-                .map(|()| input)
+            input.write_all(&message).ok().map(|()| input)
         });
         let Some(output) = patience.wait(&output) else {
             let cause = format!(
@@ -129,7 +129,7 @@ impl Driver {
     }
 }
 
-fn drain(stream: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
+pub fn drain(stream: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut bytes = Vec::new();

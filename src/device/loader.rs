@@ -65,6 +65,9 @@ forward_status! {
     clEnqueueNDRangeKernel(
         queue: usize, kernel: usize, rank: u32, offset: usize, global: usize, local: usize, waits: u32, list: usize, event: usize
     );
+    clEnqueueWriteBuffer(
+        queue: usize, buffer: usize, blocking: u32, offset: usize, size: usize, from: usize, waits: u32, list: usize, event: usize
+    );
     clEnqueueReadBuffer(
         queue: usize, buffer: usize, blocking: u32, offset: usize, size: usize, into: usize, waits: u32, list: usize, event: usize
     );

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::trace::{Block, Ending, Mask, Step, lanes};
+use crate::trace::{Block, Ending, Mask, Stay, Step, Timetable, lanes};
 
 const ENTRY_BYTES: usize = 16;
+const TIMED_BLOCKS: usize = 4096;
 /// The ticket counter, and the log that unrecorded blocks share.
 const LEADING_ENTRIES: usize = 3;
 
@@ -53,6 +54,27 @@ pub fn read(bytes: &[u8], blocks: &[u64], threads: usize, room: u32) -> Vec<Reco
         Recording { index, warps, wanted, is_cut: wanted > room }
     };
     blocks.iter().map(block).collect()
+}
+
+/// The list of the blocks to record, with room after it for each block's times.
+pub fn block_list(blocks: &[u64]) -> Vec<u8> {
+    blocks.iter().copied().chain([0; 3 * (TIMED_BLOCKS + 1)]).flat_map(u64::to_le_bytes).collect()
+}
+
+/// `None` from a device with no clock.
+pub fn timetable(list: &[u8], recorded: usize, multiprocessors: u32) -> Option<Timetable> {
+    let words: Vec<u64> = list.as_chunks().0.iter().skip(recorded).map(|&word| u64::from_le_bytes(word)).collect();
+    let rows = words.as_chunks::<3>().0.iter().take(TIMED_BLOCKS).take_while(|[_, start, _]| *start > 0);
+    let first = rows.clone().map(|[_, start, _]| *start).min()?;
+    let stay = |(&[multiprocessor, start, end], block): (&[u64; 3], u64)| Stay {
+        block,
+        multiprocessor: multiprocessor as u32,
+        start: start - first,
+        end: end.max(start + 1) - first,
+    };
+    let stays: Vec<Stay> = rows.zip(0..).map(stay).collect();
+    let multiprocessors = stays.iter().map(|stay| stay.multiprocessor + 1).fold(multiprocessors, u32::max);
+    Some(Timetable { multiprocessors, length: stays.iter().map(|stay| stay.end).max()?, stays, ..Timetable::default() })
 }
 
 impl Recording {
@@ -117,9 +139,8 @@ impl Recording {
             index: self.index,
             warps,
             steps: steps.into_iter().map(|(_, step)| step).collect(),
-            idle: Vec::new(),
-            writes: None,
             ending,
+            ..Block::default()
         };
         block.steps.iter().all(|step| (step.site as usize) < site_count).then_some(block)
     }

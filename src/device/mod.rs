@@ -8,12 +8,15 @@ mod loader;
 mod logs;
 mod print;
 mod protocol;
+mod relay;
+mod support;
 mod task;
 mod worker;
 
 pub use abilities::{Abilities, Warps};
 pub use client::Patience;
-pub use discover::{Device, choose, install_advice, list};
+pub use discover::{Device, install_advice};
 pub use logs::Recording;
-pub use task::Session;
+pub use relay::{Host, serve as relay};
+pub use task::{Session, portable_source};
 pub use worker::serve;

@@ -1,13 +1,13 @@
 //! Runs a plan on a device: once as it is written for its results, and once with probes for its trace.
 
 use super::print::{self, Extra, Target};
-use super::protocol::{Enqueue, Failure, Finished, Parameter, Reply, Request, Task};
+use super::protocol::{Enqueue, Failure, Finished, Parameter, Task};
+use super::support::{calls_warp_functions, uses_warps};
 use super::{Abilities, Device, Patience, Recording, Warps, logs};
-use crate::lang::builtins::{Intrinsic, Party};
-use crate::lang::tree::ExprKind;
 use crate::lang::{Dialect, Input};
 use crate::launch::{Argument, Plan};
-use crate::source::{Diagnostic, Error, Result, grouped, printable_lines};
+use crate::source::{Diagnostic, Error, Result, printable_lines};
+use crate::trace::Timetable;
 
 const FIRST_ROOM: u32 = 256;
 const MAX_LOG_BYTES: u64 = 256 << 20;
@@ -25,22 +25,28 @@ pub struct Results {
     pub notes: Vec<String>,
 }
 
-fn any_intrinsic(plan: &Plan, test: impl Fn(Intrinsic) -> bool) -> bool {
-    let mut found = false;
-    for launch in &plan.launches {
-        plan.program.walk_reachable(launch.kernel, &mut |expr| {
-            found |= matches!(expr.kind, ExprKind::Intrinsic(intrinsic, _) if test(intrinsic))
-        });
-    }
-    found
+pub struct Timed {
+    pub nanoseconds: Vec<u64>,
+    pub ptx: Option<String>,
+    pub registers: Option<u32>,
 }
 
-/// Whether the results depend on how threads are cut into warps.
-pub fn uses_warps(plan: &Plan) -> bool {
-    any_intrinsic(plan, |intrinsic| {
-        matches!(intrinsic, Intrinsic::Warp(..))
-            || matches!(intrinsic, Intrinsic::Query(query) if query.concerns_warps())
-    })
+fn target(abilities: Abilities, plan: &Plan, probes: bool) -> Target {
+    let is_needed = probes || uses_warps(plan) || abilities.warps == Warps::Ptx;
+    let (abilities, warp_size) = (if is_needed { abilities } else { Abilities::NONE }, plan.arch.warp_size);
+    Target {
+        prelude: abilities.prelude(warp_size),
+        attribute: abilities.attribute(warp_size),
+        options: abilities.options(),
+        probes,
+        warps: abilities.warps,
+    }
+}
+
+/// A plan as OpenCL C, for a device with sub-groups if it needs them.
+pub fn portable_source(plan: &Plan, probes: bool) -> Result<String> {
+    let target = target(Abilities { warps: Warps::Ballot, ..Abilities::NONE }, plan, probes);
+    print::print(plan, &target).map(|printed| printed.source).map_err(|error| plan.error(error))
 }
 
 impl Session<'_> {
@@ -48,92 +54,77 @@ impl Session<'_> {
         &self.device.description.name
     }
 
-    /// Refuses what the device would run differently, or not at all.
-    pub fn check_support(&self) -> Result<()> {
-        let (about, warp_size) = (&self.device.description, self.plan.arch.warp_size);
-        let elsewhere = "run it on the simulator, on an NVIDIA GPU, or on Intel's CPU runtime";
-        for (index, launch) in self.plan.launches.iter().enumerate() {
-            let (block, shared) = (launch.shape.block, self.plan.shared_bytes(index));
-            if block.count() > about.max_block_threads {
-                return Err(Error::new(
-                    format!(
-                        "{} allows {} threads in a block, not {}",
-                        self.name(),
-                        about.max_block_threads,
-                        block.count()
-                    ),
-                    "launch smaller blocks",
-                ));
-            }
-            if shared > about.local_bytes {
-                return Err(Error::new(
-                    format!(
-                        "{} has {} bytes of local memory, and a block needs {}",
-                        self.name(),
-                        grouped(about.local_bytes),
-                        grouped(shared)
-                    ),
-                    "use smaller tiles",
-                ));
-            }
-            if !any_intrinsic(self.plan, |intrinsic| matches!(intrinsic, Intrinsic::Warp(..)))
-                && !(uses_warps(self.plan) && self.abilities.true_masks())
-            {
-                continue;
-            }
-            let width = self.abilities.width.map_or(warp_size, |width| if width == 0 { block.0[0] } else { width });
-            let needs_masks = self.plan.program.dialect == Dialect::Cuda
-                || any_intrinsic(
-                    self.plan,
-                    |intrinsic| matches!(intrinsic, Intrinsic::Warp(_, party) if party != Party::Whole),
-                );
-            let (cause, remedy) = match self.abilities.warps {
-                Warps::None => ("has no sub-groups, which this kernel's warp functions need".into(), elsewhere.into()),
-                Warps::Basic if needs_masks => (
-                    "has no working ballot or shuffle, which this kernel's warp functions need".into(),
-                    elsewhere.into(),
-                ),
-                _ if width != warp_size => (
-                    format!("would run this kernel with warps of {width} lanes, not {warp_size}"),
-                    format!("if that is what you want, pass `--warp-size {width}`"),
-                ),
-                warps if warps != Warps::Ptx && block.rank() > 1 && block.0[0] % width != 0 => (
-                    format!("forms sub-groups along x only, so a block of {block} is not cut as a GPU cuts it"),
-                    format!("make the block's x a multiple of {width}"),
-                ),
-                _ => continue,
-            };
-            return Err(Error::new(format!("{} {cause}", self.name()), remedy));
-        }
-        Ok(())
-    }
-
     /// An OpenCL kernel is built from its own text, so that the device checks our compiler too.
-    pub fn results(&self, input: &Input) -> Result<Results> {
-        let mut notes = Vec::new();
+    fn takes_own_text(&self) -> bool {
         let sets_variables = self.plan.buffers.iter().any(|buffer| buffer.variable.is_some() && buffer.shown);
         let needs_our_warps = uses_warps(self.plan)
             && !self.abilities.true_masks()
-            && !any_intrinsic(self.plan, |intrinsic| matches!(intrinsic, Intrinsic::Warp(..)));
-        let is_own = self.plan.program.dialect == Dialect::OpenCl
+            && (self.abilities.warps == Warps::Emulated || !calls_warp_functions(self.plan));
+        self.plan.program.dialect == Dialect::OpenCl
             && self.plan.fragment.is_none()
             && !sets_variables
-            && !needs_our_warps;
-        let own = match is_own.then(|| self.execute(self.own_text(input))).transpose()? {
+            && !needs_our_warps
+    }
+
+    pub fn source(&self, input: &Input, probes: bool) -> Result<String> {
+        if self.takes_own_text() && !probes {
+            return Ok(self.own_text(input).source);
+        }
+        print::print(self.plan, &target(self.abilities, self.plan, probes))
+            .map(|printed| printed.source)
+            .map_err(|error| self.plan.error(error))
+    }
+
+    /// Runs the kernel with no probes. Gives what it printed, and a note if the driver would not take its own text.
+    fn unprobed(&self, input: &Input, adjust: impl Fn(Task) -> Task) -> Result<(Finished, String, Option<String>)> {
+        let (own, note) = match self.takes_own_text().then(|| self.execute(adjust(self.own_text(input)))).transpose()? {
             Some(Err(Failure::Build(log))) => {
                 let first = log.lines().find(|line| line.contains("error")).unwrap_or("no reason given").trim();
-                notes.push(format!("{} would not build the file as it is written ({first}), so it ran warpscope's own rendering of it.", self.name()));
-                None
+                (
+                    None,
+                    Some(format!(
+                        "{} would not build the file as it is written ({first}), so it ran warpscope's own rendering of it.",
+                        self.name()
+                    )),
+                )
             }
-            own => own,
+            own => (own, None),
         };
-        let outcome = own.map_or_else(|| self.execute(self.printed(None)?), Ok)?;
-        let (finished, output) = outcome.map_err(|failure| self.failure(failure))?;
-        Ok(Results { buffers: finished.buffers, output, notes })
+        let outcome = own.map_or_else(|| self.execute(adjust(self.printed(None)?)), Ok)?;
+        outcome.map(|(finished, output)| (finished, output, note)).map_err(|failure| self.failure(failure))
+    }
+
+    pub fn results(&self, input: &Input) -> Result<Results> {
+        let (finished, output, note) = self.unprobed(input, |task| task)?;
+        Ok(Results { buffers: finished.buffers, output, notes: note.into_iter().collect() })
+    }
+
+    /// Without `runs` it only builds.
+    pub fn time(&self, input: &Input, runs: bool) -> Result<Timed> {
+        let inspected = self.device.is_nvidia();
+        let adjust = |task: Task| Task {
+            options: task.options + if inspected { " -cl-nv-verbose" } else { "" },
+            launches: if runs { task.launches } else { Vec::new() },
+            timed: runs,
+            inspected,
+            ..task
+        };
+        let (Finished { nanoseconds, ptx, log, .. }, ..) = self.unprobed(input, adjust)?;
+        // The log has a part for each kernel in the file.
+        let names: Vec<&str> =
+            self.plan.launches.iter().map(|launch| self.plan.program.functions[launch.kernel].name.as_str()).collect();
+        let is_ours =
+            |part: &&str| part.split('\'').next().is_some_and(|name| !self.takes_own_text() || names.contains(&name));
+        let used = |part: &str| part.split("Used ").nth(1)?.split(' ').next()?.parse().ok();
+        Ok(Timed {
+            nanoseconds,
+            ptx,
+            registers: log.split("Compiling entry function '").filter(is_ours).filter_map(used).max(),
+        })
     }
 
     /// For each launch, the logs of those of `blocks` that it has. A log that was too short is made longer once.
-    pub fn record(&self, blocks: &[Vec<u64>]) -> Result<Vec<Vec<Recording>>> {
+    pub fn record(&self, blocks: &[Vec<u64>]) -> Result<Vec<(Vec<Recording>, Option<Timetable>)>> {
         let threads: u64 = self
             .plan
             .launches
@@ -153,7 +144,10 @@ impl Session<'_> {
             let recordings: Vec<Vec<Recording>> = logs.zip(blocks).zip(&self.plan.launches).map(read).collect();
             let wanted = recordings.iter().flatten().map(|recording| recording.wanted).max().unwrap_or(0);
             if wanted <= room || room == most {
-                return Ok(recordings);
+                let lists = finished.buffers[self.plan.buffers.len() + 1..].iter().step_by(2).zip(blocks);
+                let timetables = lists
+                    .map(|(list, blocks)| logs::timetable(list, blocks.len(), self.device.description.compute_units));
+                return Ok(recordings.into_iter().zip(timetables).collect());
             }
             // A spin may take more laps the next time.
             room = wanted.saturating_add(wanted / 2).max(2 * room).min(most);
@@ -161,12 +155,11 @@ impl Session<'_> {
     }
 
     fn execute(&self, task: Task) -> Result<Result<(Finished, String), Failure>> {
-        match self.device.driver.ask(&Request::Run(self.device.index, vec![task]), self.patience)? {
-            (Reply::Ran(mut outcomes), output) if outcomes.len() == 1 => {
-                Ok(outcomes.remove(0).map(|finished| (finished, output)))
-            }
-            _ => Ok(Err(Failure::Run("the worker gave no answer".into()))),
-        }
+        let (mut outcomes, output) = self.device.run(vec![task], self.patience)?;
+        Ok(outcomes
+            .pop()
+            .unwrap_or(Err(Failure::Run("the worker gave no answer".into())))
+            .map(|finished| (finished, output)))
     }
 
     fn failure(&self, failure: Failure) -> Error {
@@ -252,31 +245,21 @@ impl Session<'_> {
                 self.arguments(index),
             )
         };
-        Task { source, options, buffers: self.buffers(), launches: (0..self.plan.launches.len()).map(launch).collect() }
+        Task {
+            source,
+            options,
+            buffers: self.buffers(),
+            launches: (0..self.plan.launches.len()).map(launch).collect(),
+            ..Task::default()
+        }
     }
 
     /// With `probes`, the blocks to record of each launch and the room in each log.
     fn printed(&self, probes: Option<(&[Vec<u64>], u32)>) -> Result<Task> {
-        let warp_size = self.plan.arch.warp_size;
-        let needs_warps = probes.is_some() || uses_warps(self.plan);
-        let abilities = if needs_warps || self.abilities.warps == Warps::Ptx {
-            self.abilities
-        } else {
-            Abilities { warps: Warps::None, standard: None, ..self.abilities }
-        };
-        let target = Target {
-            prelude: abilities.prelude(warp_size),
-            attribute: abilities.attribute(warp_size),
-            probes: probes.is_some(),
-            native_whole: abilities.warps == Warps::Basic,
-        };
+        let target = target(self.abilities, self.plan, probes.is_some());
         let printed = print::print(self.plan, &target).map_err(|error| self.plan.error(error))?;
-        let mut task = Task {
-            source: printed.source,
-            options: abilities.options(),
-            buffers: self.buffers(),
-            launches: Vec::new(),
-        };
+        let mut task =
+            Task { source: printed.source, options: target.options, buffers: self.buffers(), ..Task::default() };
         for (index, (kernel, extras)) in printed.kernels.into_iter().enumerate() {
             let mut arguments = self.arguments(index);
             arguments.extend(extras.into_iter().map(|extra| match extra {
@@ -297,7 +280,7 @@ impl Session<'_> {
                     logs::log_bytes(self.plan.launches[index].shape.block.count() * blocks.len() as u64, room)
                         as usize
                 ]);
-                task.buffers.push(blocks.iter().flat_map(|block| block.to_le_bytes()).collect());
+                task.buffers.push(logs::block_list(blocks));
             }
             task.launches.push(self.enqueue(index, kernel, arguments));
         }

@@ -4,23 +4,24 @@
 
 use std::ffi::CString;
 use std::io::{Read, Write};
+use std::time::{Duration, Instant};
 
 use ocl::core::{self, ArgVal, DeviceId, DeviceInfo, DeviceInfoResult, Event, MemFlags, PlatformId, PlatformInfo};
 
 use super::protocol::{self, Description, Enqueue, Failure, Finished, Parameter, Reply, Request, Task};
 
 const CAPABILITY_MAJOR_NV: u32 = 0x4000;
+const WARM_UP: usize = 2;
+const LEAST_RUNS: usize = 5;
+const MOST_RUNS: usize = 21;
+const TIMING_BUDGET: Duration = Duration::from_secs(2);
 
 /// Answers one request.
 pub fn serve() -> std::io::Result<()> {
-    let mut length = [0; 8];
-    std::io::stdin().read_exact(&mut length)?;
-    let mut stream = Vec::new();
-    std::io::stdin().take(u64::from_le_bytes(length)).read_to_end(&mut stream)?;
-    let (request, _) = protocol::decode(&stream).ok_or(std::io::ErrorKind::InvalidData)?;
+    let request = protocol::receive(&mut std::io::stdin().lock()).ok_or(std::io::ErrorKind::InvalidData)?;
     // The program keeps the pipe open for as long as it wants the answer, so a worker never outlives it.
     std::thread::spawn(|| {
-        let _ = std::io::stdin().read(&mut [0]);
+        let _ = std::io::stdin().read_to_end(&mut Vec::new());
         std::process::abort();
     });
     let devices = devices();
@@ -65,6 +66,7 @@ fn describe(platform: PlatformId, device: DeviceId) -> Description {
     Description {
         compute_capability: 10 * nvidia(CAPABILITY_MAJOR_NV) + nvidia(CAPABILITY_MAJOR_NV + 1),
         name: text(DeviceInfo::Name),
+        extensions: text(DeviceInfo::Extensions),
         platform: core::get_platform_info(platform, PlatformInfo::Name).map_or(String::new(), |name| name.to_string()),
         driver: text(DeviceInfo::DriverVersion),
         is_gpu: matches!(kind, Ok(DeviceInfoResult::Type(kind)) if kind.contains(core::DeviceType::GPU)),
@@ -88,7 +90,12 @@ fn failed(error: impl std::fmt::Display) -> Failure {
 fn run(&(platform, device): &(PlatformId, DeviceId), task: Task) -> Result<Finished, Failure> {
     let properties = core::ContextProperties::new().platform(platform);
     let context = core::create_context(Some(&properties), &[device], None, None).map_err(failed)?;
-    let queue = core::create_command_queue(&context, device, None).map_err(failed)?;
+    let queue = core::create_command_queue(
+        &context,
+        device,
+        task.timed.then_some(core::CommandQueueProperties::PROFILING_ENABLE),
+    )
+    .map_err(failed)?;
     let program =
         core::create_program_with_source(&context, &[CString::new(task.source).map_err(failed)?]).map_err(failed)?;
     if let Err(error) =
@@ -96,6 +103,16 @@ fn run(&(platform, device): &(PlatformId, DeviceId), task: Task) -> Result<Finis
     {
         let log = core::get_program_build_info(&program, device, core::ProgramBuildInfo::BuildLog);
         return Err(Failure::Build(log.map_or(error.to_string(), |log| log.to_string())));
+    }
+    let mut finished = Finished::default();
+    if task.inspected
+        && let Ok(core::ProgramInfoResult::Binaries(binaries)) =
+            core::get_program_info(&program, core::ProgramInfo::Binaries)
+    {
+        finished.ptx =
+            binaries.first().map(|text| String::from_utf8_lossy(text).trim_end_matches(['\0', '\n', ' ']).into());
+        finished.log = core::get_program_build_info(&program, device, core::ProgramBuildInfo::BuildLog)
+            .map_or(String::new(), |log| log.to_string());
     }
     let upload = |bytes: &Vec<u8>| {
         let bytes = if bytes.is_empty() { &[0][..] } else { bytes };
@@ -105,14 +122,46 @@ fn run(&(platform, device): &(PlatformId, DeviceId), task: Task) -> Result<Finis
         }
     };
     let memory: Vec<core::Mem> = task.buffers.iter().map(upload).collect::<Result<_, _>>().map_err(failed)?;
-    task.launches.iter().try_for_each(|launch| enqueue(&queue, &program, &memory, launch)).map_err(failed)?;
+    let run_all = || {
+        task.launches
+            .iter()
+            .map(|launch| enqueue(&queue, &program, &memory, launch))
+            .collect::<core::Result<Vec<Event>>>()
+    };
+    if task.timed {
+        let restore = |(bytes, buffer): (&Vec<u8>, &core::Mem)| {
+            // SAFETY: the write blocks, and `bytes` is as long as the buffer.
+            unsafe { core::enqueue_write_buffer(&queue, buffer, true, 0, bytes, None::<Event>, None::<&mut Event>) }
+        };
+        let start = Instant::now();
+        while finished.nanoseconds.len()
+            < WARM_UP + if start.elapsed() < TIMING_BUDGET { MOST_RUNS } else { LEAST_RUNS }
+        {
+            // A lock or a counter must start afresh each time.
+            task.buffers
+                .iter()
+                .zip(&memory)
+                .filter(|(bytes, _)| !bytes.is_empty())
+                .try_for_each(restore)
+                .map_err(failed)?;
+            finished.nanoseconds.push(run_all().and_then(|events| events.iter().map(duration).sum()).map_err(failed)?);
+        }
+        finished.nanoseconds.drain(..WARM_UP);
+        return Ok(finished);
+    }
+    run_all().map_err(failed)?;
     let mut buffers = task.buffers;
     for (bytes, buffer) in buffers.iter_mut().zip(&memory).filter(|(bytes, _)| !bytes.is_empty()) {
         // SAFETY: the read blocks, and `bytes` is as long as the buffer.
         unsafe { core::enqueue_read_buffer(&queue, buffer, true, 0, bytes, None::<Event>, None::<&mut Event>) }
             .map_err(failed)?;
     }
-    Ok(Finished { buffers })
+    Ok(Finished { buffers, ..finished })
+}
+
+fn duration(event: &Event) -> core::Result<u64> {
+    let time = |what| core::get_event_profiling_info(event, what)?.time();
+    Ok(time(core::ProfilingInfo::End)?.saturating_sub(time(core::ProfilingInfo::Start)?))
 }
 
 fn enqueue(
@@ -120,7 +169,7 @@ fn enqueue(
     program: &core::Program,
     memory: &[core::Mem],
     launch: &Enqueue,
-) -> core::Result<()> {
+) -> core::Result<Event> {
     let kernel = core::create_kernel(program, &launch.kernel)?;
     for (argument, index) in launch.arguments.iter().zip(0..) {
         let local_bytes = if let Parameter::Local(bytes) = argument { (*bytes).max(1) as usize } else { 0 };
@@ -134,9 +183,10 @@ fn enqueue(
         core::set_kernel_arg(&kernel, index, value)?;
     }
     let [global, local] = [launch.global, launch.local].map(|sizes| sizes.map(|size| size as usize));
+    let mut event = Event::null();
     // SAFETY: a kernel can do anything to its device and to this process, which is why this is a process of its own.
     unsafe {
-        core::enqueue_kernel(queue, &kernel, launch.rank, None, &global, Some(local), None::<Event>, None::<&mut Event>)
+        core::enqueue_kernel(queue, &kernel, launch.rank, None, &global, Some(local), None::<Event>, Some(&mut event))
     }?;
-    core::finish(queue)
+    core::finish(queue).map(|()| event)
 }

@@ -8,7 +8,7 @@ use crate::launch::Plan;
 use crate::trace::{Finding, Kind, Launch, Number, Origin, Site, SiteKind, SourceFile, Trace, Variable};
 
 /// A trace with no launches yet.
-pub fn empty_trace(plan: &Plan, origin: Origin) -> Trace {
+pub fn empty_trace(job: &super::Job, plan: &Plan, origin: Origin) -> Trace {
     let (program, sources) = (&plan.program, &plan.sources);
     let mut files = vec![0];
     let site = |site: &tree::Site| {
@@ -52,6 +52,8 @@ pub fn empty_trace(plan: &Plan, origin: Origin) -> Trace {
         launches: Vec::new(),
         findings: old_warp_calls(plan),
         output: String::new(),
+        defines: job.input.defines.clone(),
+        results: None,
         notes,
         is_lone_launch: plan.fragment == Some(crate::lang::FragmentKind::Launch),
     }
@@ -59,13 +61,7 @@ pub fn empty_trace(plan: &Plan, origin: Origin) -> Trace {
 
 pub fn empty_launch(plan: &Plan, launch: usize) -> Launch {
     let launch = &plan.launches[launch];
-    Launch {
-        text: launch.text.clone(),
-        shape: launch.shape,
-        warp_size: plan.arch.warp_size,
-        totals: None,
-        blocks: Vec::new(),
-    }
+    Launch { text: launch.text.clone(), shape: launch.shape, warp_size: plan.arch.warp_size, ..Launch::default() }
 }
 
 fn old_warp_calls(plan: &Plan) -> Vec<Finding> {
@@ -83,12 +79,7 @@ fn old_warp_calls(plan: &Plan) -> Vec<Finding> {
 
 /// Numbered as in the program. Those that cannot be shown have no name and no scope.
 fn variables(plan: &Plan) -> Vec<Variable> {
-    let number = |scalar: Option<Scalar>| match scalar {
-        Some(Scalar::F32) => Number::Float,
-        Some(Scalar::F64) => Number::Double,
-        Some(scalar) if scalar.is_signed() => Number::Signed,
-        _ => Number::Unsigned,
-    };
+    let number = |scalar: Option<Scalar>| scalar.map_or(Number::Unsigned, crate::sim::number);
     let program = &plan.program;
     let mut variables: Vec<Variable> = program
         .variables

@@ -1,16 +1,15 @@
-//! Groups threads' real paths into warps as the simulator would, for devices that give no masks.
+//! Groups threads by their paths as the simulator would: for devices that give no masks, and for forming warps anew.
 
 use std::collections::{HashMap, HashSet};
 
 use crate::ir::{Kernel, Op, Pc};
-use crate::trace::Mask;
 
-/// The mask of each step, given the sites that each lane ran.
-pub fn group(kernel: &Kernel, paths: &[Vec<u32>]) -> Vec<Mask> {
+/// The lanes of each step, given the sites that each lane ran.
+pub fn group(kernel: &Kernel, paths: &[Vec<u32>]) -> Vec<Vec<usize>> {
     let mut routes = HashMap::new();
     // For each lane: how many sites it has run, and the instruction after the last.
     let mut lanes: Vec<(usize, Pc)> = vec![(0, 0); paths.len()];
-    let mut masks = Vec::new();
+    let mut groups = Vec::new();
     loop {
         let mut next = |(lane, &(done, pc)): (usize, &(usize, Pc))| {
             let site = *paths[lane].get(done)?;
@@ -18,14 +17,10 @@ pub fn group(kernel: &Kernel, paths: &[Vec<u32>]) -> Vec<Mask> {
         };
         let wishes: Vec<_> = lanes.iter().enumerate().map(&mut next).collect();
         // The lowest program counter goes first, which is what makes lanes wait where regions end.
-        let Some(first @ ((_, statement), _)) = wishes.iter().flatten().min().copied() else { return masks };
-        let mask = wishes
-            .iter()
-            .zip(0..)
-            .filter(|(wish, _)| **wish == Some(first))
-            .fold(0, |mask, (_, lane)| mask | 1 << lane);
-        crate::trace::lanes(mask).for_each(|lane| lanes[lane] = (lanes[lane].0 + 1, statement + 1));
-        masks.push(mask);
+        let Some(first @ ((_, statement), _)) = wishes.iter().flatten().min().copied() else { return groups };
+        let group: Vec<usize> = (0..wishes.len()).filter(|&lane| wishes[lane] == Some(first)).collect();
+        group.iter().for_each(|&lane| lanes[lane] = (lanes[lane].0 + 1, statement + 1));
+        groups.push(group);
     }
 }
 

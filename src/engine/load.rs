@@ -27,6 +27,7 @@ pub fn open(path: &Path, mut job: Job) -> Result<Opened> {
             "move its data into a `.npy` or CSV file",
         ));
     }
+    job.path = path.display().to_string();
     let folder = |path: &Path| Some(path.parent().map_or(PathBuf::new(), Path::to_path_buf));
     (job.input.text, job.input.folder, job.input.name) = (decode(&name, &bytes)?, folder(path), name);
     if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("sim")) {

@@ -1,20 +1,27 @@
 //! Runs and re-runs a kernel file, on the simulator or on a device, for the commands, the scope and the lessons.
 
 mod assemble;
+mod compare;
+mod gate;
 mod grouping;
 mod load;
 mod on_device;
+mod regroup;
 mod simulate;
+mod witness;
 
 use std::time::{Duration, Instant};
 
+pub use crate::device::Host;
 use crate::lang::Input;
 use crate::launch::{Plan, Request};
-pub use crate::sim::{Limits, Schedule, Selection};
-use crate::source::Result;
+pub use crate::sim::{Limits, Pick, Schedule, Selection};
+use crate::source::{Error, Result};
 use crate::trace::Trace;
+pub use compare::Comparison;
 pub use load::{Opened, open};
-pub use on_device::DeviceJob;
+pub use on_device::{DeviceJob, Timing};
+pub use regroup::Regrouping;
 
 const EXPLORING_TIME: Duration = Duration::from_millis(500);
 const EXPLORED_STEPS: usize = 2_000_000;
@@ -28,6 +35,18 @@ pub struct Job {
     pub limits: Limits,
     /// What to run on, if not the simulator.
     pub device: Option<DeviceJob>,
+    /// The file as the user named it, for a command that runs it again.
+    pub path: String,
+    pub watch: Watch,
+}
+
+/// What listens to a simulation, besides a recording.
+#[derive(Clone, Copy, Default)]
+pub struct Watch {
+    pub checks: bool,
+    /// Of the blocks that are recorded, or else of all.
+    pub costs: bool,
+    pub paths: bool,
 }
 
 pub struct Run {
@@ -61,14 +80,72 @@ impl Job {
         let blocks = if self.device.is_some() { block & !7..=block | 7 } else { block..=block };
         let mut job = self.clone();
         job.limits.deadline = Some(Instant::now() + EXPLORING_TIME);
+        job.watch = Watch { checks: true, costs: true, paths: false };
         job.record(&Selection { blocks: Some(blocks.collect()), max_steps: EXPLORED_STEPS, values: true })
     }
 
-    /// The same kernel and launch on this machine's GPU, if it has one that gives true masks.
-    pub fn on_hardware(&self) -> Option<Job> {
-        let device = crate::device::choose("auto").ok()?;
+    /// Runs on the simulator with every check, and looks for schedules that show each race.
+    pub fn check(&self, selection: Option<&Selection>) -> Result<Run> {
+        let job = Job { device: None, watch: Watch { checks: true, ..self.watch }, ..self.clone() };
+        let mut run = simulate::run(&job, selection)?;
+        witness::look_further(&job, &mut run);
+        Ok(run)
+    }
+
+    /// The same job with another value for `block`, `grid`, `arch`, `warp-size`, `schedule`, an argument or a macro.
+    pub fn with_value(&self, name: &str, value: &str) -> Result<Job> {
+        let (mut job, text) = (self.clone(), &self.input.text);
+        let wrong = |remedy: String| Error::new(format!("`{name}` cannot be `{value}`"), remedy);
+        let is_parameter = || {
+            Plan::new(&self.input, &self.request).is_ok_and(|plan| {
+                (0..plan.launches.len()).any(|launch| {
+                    (0..plan.launches[launch].arguments.len()).any(|index| plan.parameter(launch, index).name == name)
+                })
+            })
+        };
+        let is_fixed = text.contains(&format!("#define {name} "))
+            && !text.contains(&format!("ifndef {name}"))
+            && !text.contains("defined");
+        let is_named = |text: &String| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+        match name {
+            "block" => job.request.block = Some(value.into()),
+            "grid" => job.request.grid = Some(value.into()),
+            "arch" => job.request.arch = Some(value.into()),
+            "warp-size" => {
+                job.request.warp_size = Some(value.parse().map_err(|_| wrong("use 4, 8, 16, 32 or 64".into()))?)
+            }
+            "schedule" => job.schedule = value.parse().map_err(wrong)?,
+            _ if is_parameter() => job.request.settings.push(format!("{name}={value}")),
+            _ if is_fixed => {
+                return Err(wrong(format!("the file defines it itself: put that line inside `#ifndef {name}`")));
+            }
+            _ if is_named(text) || self.request.launches.iter().any(is_named) => {
+                job.input.defines.retain(|define| define.split('=').next() != Some(name));
+                job.input.defines.push(format!("{name}={value}"));
+            }
+            _ => {
+                return Err(Error::new(
+                    format!("the kernel has no argument or macro `{name}`"),
+                    "name one of them, `block` or `grid`",
+                ));
+            }
+        }
+        Ok(job)
+    }
+
+    /// Counts the costs of every block, or on a device what its masks can tell.
+    pub fn profile(&self) -> Result<Trace> {
+        match &self.device {
+            Some(_) => self.record(&Selection { max_steps: usize::MAX, ..Selection::default() }),
+            None => Job { watch: Watch { costs: true, ..self.watch }, ..self.clone() }.run(None).map(|run| run.trace),
+        }
+    }
+
+    /// The same kernel and launch on that device, if it is a GPU that gives true masks.
+    pub fn on_hardware(&self, wanted: &DeviceJob) -> Option<Job> {
+        let device = wanted.host.choose(&wanted.name).ok()?;
         (device.description.is_gpu && device.abilities().true_masks())
-            .then(|| Job { device: Some(DeviceJob::default()), ..self.clone() })
+            .then(|| Job { device: Some(wanted.clone()), ..self.clone() })
     }
 }
 
@@ -88,6 +165,7 @@ pub fn fuzz(bytes: &[u8]) {
         input: Input { name: "fuzz".into(), text, ..Input::default() },
         request: Request { max_bytes: Some(1 << 20), ..Request::default() },
         limits: Limits { max_steps: 2000, deadline, ..Limits::default() },
+        watch: Watch { checks: true, costs: true, paths: false },
         ..Job::default()
     };
     let work = move || {

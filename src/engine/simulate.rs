@@ -1,12 +1,16 @@
 //! Runs a job on the simulator, and grows the sizes that were guessed until it stays in bounds.
 
 use super::{Job, Run, assemble};
+use crate::check::Checker;
 use crate::ir;
 use crate::lang::FragmentKind;
 use crate::launch::{Guessable, Plan, Request};
-use crate::sim::{Context, Layout, Machine, Output, Recorder, Selection, Stop};
+use crate::sim::{Audience, Context, Layout, Machine, Output, Profiler, Recorder, Selection, Stop, Summariser};
 use crate::source::{Diagnostic, Error, Result, grouped};
-use crate::trace::{Ending, Finding, Origin};
+use crate::trace::{Ending, Finding, Launch, Origin, Trace};
+
+pub const PARTLY_CHECKED: &str =
+    "This launch is long, so it was only partly checked. `warpscope check` goes to the end.";
 
 const MAX_ATTEMPTS: usize = 48;
 /// A guessed buffer may grow to this many elements, or to a few for each thread if that is more.
@@ -50,57 +54,103 @@ fn attempt(job: &Job, mut plan: Plan, selection: Option<&Selection>) -> Result<R
     let layouts: Vec<Layout> =
         kernels.iter().enumerate().map(|(launch, kernel)| Layout::new(&plan, launch, kernel)).collect();
     let mut results: Vec<Vec<u8>> = plan.buffers.iter_mut().map(|buffer| std::mem::take(&mut buffer.bytes)).collect();
-    let mut trace = assemble::empty_trace(
-        &plan,
-        Origin::Simulated { arch: plan.arch.name.clone(), schedule: job.schedule.to_string() },
-    );
+    let origin = Origin::Simulated { arch: plan.arch.name.clone(), schedule: job.schedule.to_string() };
+    let mut trace = assemble::empty_trace(job, &plan, origin);
     let mut output = Output::default();
     for (launch, (kernel, layout)) in kernels.iter().zip(&layouts).enumerate() {
         let context = Context { plan: &plan, launch, kernel, layout };
-        let mut recorded = assemble::empty_launch(&plan, launch);
-        let mut recorder = selection.map(|selection| Recorder::new(&context, selection));
-        let mut limits = job.limits.clone();
-        // A later launch can be recorded only once this one has ended.
-        limits.deadline = limits.deadline.filter(|_| selection.is_none() || launch + 1 == kernels.len());
-        if plan.fragment == Some(FragmentKind::Launch) {
-            // Only its grid matters, and that may be of any size.
-            limits.deadline = Some(std::time::Instant::now() + std::time::Duration::from_millis(500));
-        }
-        let outcome =
-            Machine::new(&context, &mut results, &mut output, limits, recorder.as_mut().map(|recorder| recorder as _))
-                .run(&job.schedule);
-        recorded.blocks = recorder.map(Recorder::finish).unwrap_or_default();
-        recorded.totals = outcome.stop.is_none().then_some(outcome.totals);
-        let missed = selection.is_some_and(|selection| selection.blocks.is_none())
-            && outcome.stop.is_none()
-            && (recorded.blocks.len() as u64) < recorded.shape.grid.count();
-        if missed || recorded.blocks.iter().any(|block| block.ending == Ending::Cut) {
-            let whole = recorded.blocks.iter().filter(|block| block.ending == Ending::Finished).count() as u64;
-            trace.notes.push(format!(
-                "The recording is full: it holds {} of the {} blocks whole. Choose blocks with `--blocks`.",
-                grouped(whole),
-                grouped(recorded.shape.grid.count())
-            ));
-        }
-        trace.launches.push(recorded);
-        if let Some(stop) = outcome.stop {
-            if let Some(overrun) = overrun(&context, &stop) {
-                return Ok(Err(overrun));
+        let stop = run_launch(job, &context, selection, &mut results, &mut output, &mut trace);
+        match stop {
+            None => continue,
+            Some(Stop::BadPick(pick)) => {
+                return Err(Error::new(
+                    format!("the schedule picks `{pick}`, but no such lanes can run then"),
+                    "they may have ended, or be waiting at a barrier or for other lanes: pick another warp",
+                ));
             }
-            let doubt = plan.launches[launch]
-                .guessed
-                .then_some("warpscope chose this launch, so the fault may be in its guess: add a `// launch:` line");
-            trace.findings.extend(
-                context
-                    .explain(&stop, job.limits.max_steps)
-                    .map(|finding| doubt.into_iter().fold(finding, Finding::note)),
-            );
-            break;
+            Some(stop) => match overrun(&context, &stop) {
+                Some(overrun) => return Ok(Err(overrun)),
+                None => break,
+            },
         }
     }
     trace.notes.extend(output.is_cut.then(|| "The kernel printed more than 16 MiB, and the rest was dropped.".into()));
     trace.output = output.text;
     Ok(Ok(Run { plan, results, trace }))
+}
+
+/// Adds one launch, and what was found in it, to `trace`.
+fn run_launch(
+    job: &Job,
+    context: &Context,
+    selection: Option<&Selection>,
+    buffers: &mut [Vec<u8>],
+    output: &mut Output,
+    trace: &mut Trace,
+) -> Option<Stop> {
+    let Context { plan, launch, .. } = *context;
+    let mut limits = job.limits.clone();
+    // A later launch can be recorded only once this one has ended.
+    limits.deadline = limits.deadline.filter(|_| selection.is_none() || launch + 1 == plan.launches.len());
+    if plan.fragment == Some(FragmentKind::Launch) {
+        // Only its grid matters, and that may be of any size.
+        limits.deadline = Some(std::time::Instant::now() + std::time::Duration::from_millis(500));
+    }
+    let mut recorder = selection.map(|selection| Recorder::new(context, selection));
+    let mut checker = job.watch.checks.then(|| Checker::new(context, job.limits.deadline));
+    let mut profiler =
+        job.watch.costs.then(|| Profiler::new(context, selection.and_then(|selection| selection.blocks.as_ref())));
+    let mut summariser = job.watch.paths.then(|| Summariser::new(context));
+    let mut audience = Audience::default();
+    audience.add(recorder.as_mut());
+    audience.add(checker.as_mut());
+    audience.add(profiler.as_mut());
+    audience.add(summariser.as_mut());
+    let outcome = Machine::new(context, buffers, output, limits, audience.observer()).run(&job.schedule);
+
+    let mut recorded = Launch {
+        totals: outcome.stop.is_none().then_some(outcome.totals),
+        costs: profiler.map(|profiler| profiler.costs),
+        paths: summariser.map(|summariser| summariser.threads).unwrap_or_default(),
+        timetable: outcome.timetable,
+        offer: outcome.offer,
+        ..assemble::empty_launch(plan, launch)
+    };
+    recorder.into_iter().for_each(|recorder| recorder.finish(&mut recorded));
+    let missed = selection.is_some_and(|selection| selection.blocks.is_none())
+        && outcome.stop.is_none()
+        && (recorded.blocks.len() as u64) < recorded.shape.grid.count();
+    if missed || recorded.blocks.iter().any(|block| block.ending == Ending::Cut) {
+        let whole = recorded.blocks.iter().filter(|block| block.ending == Ending::Finished).count() as u64;
+        trace.notes.push(format!(
+            "The recording is full: it holds {} of the {} blocks whole. Choose blocks with `--blocks`.",
+            grouped(whole),
+            grouped(recorded.shape.grid.count())
+        ));
+    }
+    trace.launches.push(recorded);
+
+    let is_partial =
+        checker.as_ref().is_some_and(|checker| checker.is_partial || matches!(outcome.stop, Some(Stop::OutOfTime)));
+    if is_partial && !trace.notes.iter().any(|note| note == PARTLY_CHECKED) {
+        trace.notes.push(PARTLY_CHECKED.into());
+    }
+    let stopped = outcome.stop.as_ref().and_then(|stop| Some((stop, context.explain(stop, job.limits.max_steps)?)));
+    let findings = match checker {
+        Some(checker) => checker.finish(stopped),
+        None => stopped.map(|(_, finding)| finding).into_iter().collect(),
+    };
+    let doubt = plan.launches[launch]
+        .guessed
+        .then_some("warpscope chose this launch, so the fault may be in its guess: add a `// launch:` line");
+    let earlier = trace.findings.len();
+    for finding in findings {
+        // The same kernel may be launched again.
+        if !trace.findings[..earlier].iter().any(|known| known.is_like(&finding)) {
+            trace.findings.push(doubt.into_iter().fold(finding, Finding::note));
+        }
+    }
+    outcome.stop
 }
 
 fn overrun(context: &Context, stop: &Stop) -> Option<Overrun> {

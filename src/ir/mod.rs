@@ -10,6 +10,8 @@
 
 mod lower;
 mod operands;
+mod print;
+mod uniform;
 
 use std::sync::Arc;
 
@@ -20,6 +22,8 @@ use crate::lang::tree::{SiteId, VariableId};
 use crate::lang::types::{Leaf, Type};
 use crate::source::Span;
 pub use lower::lower;
+pub use print::print;
+pub use uniform::warp_calls_are_block_wide;
 
 pub type Pc = u32;
 
@@ -291,6 +295,11 @@ impl Kernel {
             };
         }
         self.origins[pc as usize].site
+    }
+
+    /// The first instruction from `pc` on that is no mark. A kernel ends in one.
+    pub fn next_instruction(&self, pc: Pc) -> Pc {
+        pc + self.ops[pc as usize..].iter().take_while(|op| op.is_mark()).count() as Pc
     }
 
     pub fn span(&self, pc: Pc) -> Span {

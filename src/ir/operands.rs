@@ -15,6 +15,15 @@ impl Op {
         matches!(self, Op::Statement(_) | Op::Join { .. } | Op::Undefine(_) | Op::UndefineMemory(_) | Op::Lap { .. })
     }
 
+    /// Where a load, store or atomic goes, and how many bytes it moves.
+    pub fn access(&self) -> Option<(&Address, u8)> {
+        match self {
+            Op::Load(access) | Op::Store(access) => Some((&access.address, access.bytes)),
+            Op::Atomic(atomic) => Some((&atomic.address, atomic.scalar.size() as u8)),
+            _ => None,
+        }
+    }
+
     /// The result of an instruction that only computes.
     pub fn result_mut(&mut self) -> Option<&mut Reg> {
         match self {

@@ -8,6 +8,7 @@ mod literal;
 pub mod math;
 mod parse;
 mod preprocess;
+mod rewrite;
 pub mod scalar;
 mod syntax;
 pub mod token;

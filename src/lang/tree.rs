@@ -265,6 +265,14 @@ impl Program {
         }
     }
 
+    pub fn uses(&self, kernel: FunctionId, test: impl Fn(Intrinsic) -> bool) -> bool {
+        let mut found = false;
+        self.walk_reachable(kernel, &mut |expr| {
+            found |= matches!(expr.kind, ExprKind::Intrinsic(intrinsic, _) if test(intrinsic))
+        });
+        found
+    }
+
     /// The variables in `space` that `kernel` uses, in the order of their numbers.
     pub fn variables_used(&self, kernel: FunctionId, space: Space) -> Vec<VariableId> {
         let mut used = std::collections::BTreeSet::new();

@@ -30,6 +30,8 @@ pub struct Binder<'a> {
     /// The latest buffer made for a parameter of each name.
     pub named: HashMap<Name, usize>,
     pub launches: usize,
+    /// Those of the request's settings that no launch has taken yet.
+    unused: Vec<&'a String>,
 }
 
 /// What guesses are made from.
@@ -48,11 +50,49 @@ impl<'a> Binder<'a> {
         arch: &'a Arch,
         notes: &'a mut Vec<String>,
     ) -> Self {
-        Binder { unit, input, request, arch, notes, buffers: Vec::new(), named: HashMap::new(), launches: 0 }
+        Binder {
+            unit,
+            input,
+            request,
+            arch,
+            notes,
+            buffers: Vec::new(),
+            named: HashMap::new(),
+            launches: 0,
+            unused: request.settings.iter().collect(),
+        }
     }
 
-    pub fn finish(self) -> Vec<Buffer> {
-        self.buffers
+    pub fn finish(self) -> Result<Vec<Buffer>> {
+        match self.unused.first() {
+            Some(setting) => Err(crate::source::Error::new(
+                format!("`{setting}` names no parameter of the kernel"),
+                "write a parameter's name and its value, as in `n=1000`",
+            )),
+            None => Ok(self.buffers),
+        }
+    }
+
+    /// The request's settings for this kernel's parameters.
+    fn settings(&mut self, kernel: FunctionId) -> Bound<Vec<(usize, Written)>> {
+        let mut settings = Vec::new();
+        for setting in &self.request.settings {
+            let (program, name) = (self.unit.program(), setting.split('=').next().unwrap_or("").trim());
+            if let Some(index) =
+                program.functions[kernel].parameters.iter().position(|&id| program.variables[id].name == name)
+            {
+                let tokens = self.unit.add_text("--set", &format!("kernel({setting})"));
+                settings.extend(
+                    super::notation::parse(&tokens, self.unit)?
+                        .arguments
+                        .into_iter()
+                        .take(1)
+                        .map(|written| (index, written)),
+                );
+                self.unused.retain(|unused| *unused != setting);
+            }
+        }
+        Ok(settings)
     }
 
     pub fn launch(&mut self, mut spec: Spec) -> Result<Launch> {
@@ -97,7 +137,9 @@ impl<'a> Binder<'a> {
             global = global.or(Some((sim.global, span)).filter(|_| self.request.grid.is_none()));
         }
         let (function, habits) = (program.functions[kernel].clone(), Habits::of(program, kernel));
-        let (given, settings) = self.match_arguments(&spec.arguments, kernel)?;
+        let overrides = self.settings(kernel)?;
+        let (mut given, settings) = self.match_arguments(&spec.arguments, kernel)?;
+        overrides.iter().for_each(|(index, written)| given[*index] = Some(written));
         let sizes = self.given_sizes(&given, kernel);
         let is_open = spec.grid.is_none() && global.is_none();
         let mut host =

@@ -8,6 +8,7 @@ mod guess;
 mod host;
 mod notation;
 mod oclgrind;
+mod reorder;
 mod shape;
 
 use std::collections::HashMap;
@@ -35,15 +36,25 @@ pub struct Request {
     pub warp_size: Option<u32>,
     pub multiprocessors: Option<u32>,
     pub registers: Option<u32>,
-    /// Overrides whether the architecture's threads are independent.
-    pub independent_threads: Option<bool>,
-    /// For a device whose occupancy is not known.
-    pub one_block_at_a_time: bool,
+    /// `name = value`, for arguments of every launch that has such a parameter.
+    pub settings: Vec<String>,
+    /// What a device is not known to have. The simulator then does without it too.
+    pub lacks: Vec<Lack>,
+    /// For one launch, the thread whose work each thread does.
+    pub order: Option<(usize, Arc<Vec<u32>>)>,
     /// A lower limit on all buffers together than the usual one.
     pub max_bytes: Option<u64>,
     pub sim_file: Option<SimFile>,
     /// The fewest elements that a guessed size may have, learnt from runs that overran it.
     pub least_sizes: HashMap<Guessable, u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lack {
+    IndependentThreads,
+    ResidentBlocks,
+    WarpsTakingTurns,
+    BarriersCountingExits,
 }
 
 /// Memory whose size warpscope may have chosen.
@@ -99,7 +110,7 @@ impl Plan {
         let specs = choose_launches(&mut unit, input, request, &mut notes)?;
         let mut binder = bind::Binder::new(&mut unit, input, request, &arch, &mut notes);
         let launches = specs.into_iter().map(|spec| binder.launch(spec)).collect::<Result<_>>()?;
-        let buffers = binder.finish();
+        let buffers = binder.finish()?;
         if let Some(guesses) =
             unit.fragment.as_ref().map(|fragment| &fragment.guesses).filter(|guesses| !guesses.is_empty())
         {
@@ -108,7 +119,10 @@ impl Plan {
         let (fragment, old_warp_calls) =
             (unit.fragment.as_ref().map(|fragment| fragment.kind), unit.old_warp_calls().to_vec());
         let (program, sources) = unit.finish();
-        Ok(Plan { program: Arc::new(program), sources, arch, launches, buffers, notes, fragment, old_warp_calls })
+        let mut plan =
+            Plan { program: Arc::new(program), sources, arch, launches, buffers, notes, fragment, old_warp_calls };
+        request.order.iter().for_each(|(launch, order)| reorder::apply(&mut plan, *launch, order));
+        Ok(plan)
     }
 
     pub fn parameter(&self, launch: usize, index: usize) -> &Variable {
@@ -118,6 +132,11 @@ impl Plan {
     /// All the shared memory that one block takes.
     pub fn shared_bytes(&self, launch: usize) -> u64 {
         self.launches[launch].shared_bytes(&self.program)
+    }
+
+    /// Whether any launch reaches a built-in that passes `test`.
+    pub fn uses(&self, test: impl Fn(crate::lang::builtins::Intrinsic) -> bool) -> bool {
+        self.launches.iter().any(|launch| self.program.uses(launch.kernel, &test))
     }
 
     pub fn error(&self, diagnostic: Diagnostic) -> Error {
@@ -142,7 +161,7 @@ fn static_shared_bytes(program: &Program, kernel: FunctionId) -> u64 {
         .sum()
 }
 
-fn choose_arch(input: &Input, request: &Request) -> Result<Arch> {
+pub fn choose_arch(input: &Input, request: &Request) -> Result<Arch> {
     let in_file =
         notation::comment_lines(&input.text, "arch").into_iter().next().and_then(|tokens| tokens.first().cloned());
     let name = request.arch.as_deref().or(in_file.as_ref().map(|token| token.text.as_str())).unwrap_or(DEFAULT_ARCH);
@@ -162,8 +181,14 @@ fn choose_arch(input: &Input, request: &Request) -> Result<Arch> {
     }
     arch.multiprocessors = request.multiprocessors.unwrap_or(arch.multiprocessors);
     arch.registers = request.registers.unwrap_or(arch.registers);
-    arch.independent_threads = request.independent_threads.unwrap_or(arch.independent_threads);
-    arch.blocks = if request.one_block_at_a_time { 1 } else { arch.blocks };
+    for lack in &request.lacks {
+        match lack {
+            Lack::IndependentThreads => arch.independent_threads = false,
+            Lack::ResidentBlocks => (arch.blocks, arch.multiprocessors) = (1, 1),
+            Lack::WarpsTakingTurns => arch.warps_take_turns = false,
+            Lack::BarriersCountingExits => arch.barriers_count_exits = false,
+        }
+    }
     Ok(arch)
 }
 

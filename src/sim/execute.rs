@@ -11,8 +11,8 @@ use crate::ir::{Op, Pc, Reg};
 use crate::lang::builtins::Query;
 use crate::trace::{Mask, Totals, lanes};
 
-/// A turn ends after about this many instructions, so that the machine can notice a request to stop.
-const LONGEST_TURN: u64 = 1 << 18;
+/// A turn ends after about this many instructions: on a GPU, too, a busy warp does not keep the others waiting.
+const LONGEST_TURN: u64 = 512;
 
 /// How much a warp does before the schedule chooses again.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,8 +23,10 @@ pub enum Quantum {
     },
     /// One path, up to and including its next access to memory.
     Access,
-    /// One path, up to the start of its next statement.
-    Statement,
+    /// One path, through this many statements and up to the start of the next.
+    Statements(u64),
+    /// One lane, which waits for no other where paths rejoin.
+    Lane(usize),
     Instruction,
 }
 
@@ -73,12 +75,20 @@ impl Turn<'_> {
     fn path<const WATCHED: bool>(&mut self, mut pc: Pc, quantum: Quantum, end: u64) -> Result<(), Stop> {
         let ops = &self.setting.kernel.ops[..];
         let mut mask = self.warp.take(pc);
+        if let (true, Quantum::Lane(lane)) = (WATCHED, quantum)
+            && mask != 1 << lane
+        {
+            self.warp.park(Path { pc, mask: mask & !(1 << lane), state: State::Ready });
+            mask = 1 << lane;
+        }
         let before = *self.totals;
         let state = loop {
             let op = &ops[pc as usize];
             if WATCHED {
                 let is_over = match quantum {
-                    Quantum::Statement => matches!(op, Op::Statement(_)) && self.totals.statements > before.statements,
+                    Quantum::Statements(count) => {
+                        matches!(op, Op::Statement(_)) && self.totals.statements == before.statements + count
+                    }
                     Quantum::Instruction => self.totals.instructions > before.instructions,
                     _ => false,
                 };
@@ -93,7 +103,7 @@ impl Turn<'_> {
             }
             match op {
                 Op::Statement(_) => self.totals.statements += 1,
-                Op::Join { .. } if self.warp.paths.is_empty() => {}
+                Op::Join { .. } if self.warp.paths.is_empty() || WATCHED && matches!(quantum, Quantum::Lane(_)) => {}
                 Op::Join { start } => {
                     self.warp.wake_pollers(*self.version);
                     mask |= self.warp.take(pc);

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Instant;
 
 use super::block::Block;
@@ -13,10 +13,10 @@ use super::printf::Output;
 use super::schedule::Schedule;
 use super::transfer::Memory;
 use super::warp::{Path, State};
-use crate::arch::Shape;
+use crate::arch::{Arch, Shape};
 use crate::ir::{Kernel, Pc};
 use crate::launch::Plan;
-use crate::trace::Totals;
+use crate::trace::{Offer, Timetable, Totals};
 
 /// Resident blocks may take this much of the host's memory between them, unless they wait for each other.
 const RESIDENT_BYTES: usize = 256 << 20;
@@ -29,6 +29,8 @@ pub struct Limits {
     pub deadline: Option<Instant>,
     /// Another thread sets this to stop the run.
     pub cancelled: Arc<AtomicBool>,
+    /// How much of the running launch has ended, in thousandths, for another thread to show.
+    pub progress: Arc<AtomicU64>,
 }
 
 impl Limits {
@@ -37,7 +39,7 @@ impl Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { max_steps: Self::DEFAULT_STEPS, deadline: None, cancelled: Arc::default() }
+        Limits { max_steps: Self::DEFAULT_STEPS, deadline: None, cancelled: Arc::default(), progress: Arc::default() }
     }
 }
 
@@ -73,12 +75,18 @@ pub enum Stop {
         queued: u64,
     },
     OutOfTime,
+    /// This pick of a manual schedule names lanes that cannot run.
+    BadPick(super::schedule::Pick),
 }
 
 /// What stays the same throughout a launch.
 pub struct Setting<'a> {
     pub kernel: &'a Kernel,
     pub layout: &'a Layout,
+    pub arch: &'a Arch,
+    pub launch: usize,
+    /// What one block takes of its multiprocessor's shared memory.
+    pub shared_bytes: u64,
     pub shape: Shape,
     pub warp_size: usize,
     pub independent: bool,
@@ -107,9 +115,11 @@ pub struct Machine<'a> {
     retired: Vec<Block>,
     /// One entry for each block that there is room for, naming its multiprocessor.
     room: VecDeque<u32>,
-    started: u64,
+    pub(super) started: u64,
     pub(super) backwards: bool,
-    version: u64,
+    pub(super) version: u64,
+    pub(super) timetable: Option<Timetable>,
+    pub(super) offer: Option<Offer>,
     totals: Totals,
     /// The instructions issued when memory last changed or a block last ended.
     last_progress: u64,
@@ -119,6 +129,8 @@ pub struct Machine<'a> {
 pub struct Outcome {
     pub totals: Totals,
     pub stop: Option<Stop>,
+    pub timetable: Option<Timetable>,
+    pub offer: Option<Offer>,
 }
 
 impl<'a> Machine<'a> {
@@ -132,7 +144,8 @@ impl<'a> Machine<'a> {
         let Plan { arch, launches, .. } = context.plan;
         let shape = launches[context.launch].shape;
         let threads = shape.block.count();
-        let per_multiprocessor = arch.occupancy(threads, context.plan.shared_bytes(context.launch)).0;
+        let shared_bytes = context.plan.shared_bytes(context.launch);
+        let per_multiprocessor = arch.occupancy(threads, shared_bytes).0;
         let room = (0..per_multiprocessor)
             .flat_map(|_| 0..arch.multiprocessors)
             .take(shape.grid.count().min(1 << 20) as usize)
@@ -140,6 +153,9 @@ impl<'a> Machine<'a> {
         let setting = Setting {
             kernel: context.kernel,
             layout: context.layout,
+            arch,
+            launch: context.launch,
+            shared_bytes,
             shape,
             warp_size: arch.warp_size as usize,
             independent: arch.independent_threads,
@@ -159,6 +175,8 @@ impl<'a> Machine<'a> {
             room,
             started: 0,
             backwards: false,
+            timetable: None,
+            offer: None,
             version: 0,
             totals: Totals::default(),
             last_progress: 0,
@@ -168,7 +186,7 @@ impl<'a> Machine<'a> {
 
     pub fn run(mut self, schedule: &Schedule) -> Outcome {
         let stop = schedule.drive(&mut self).err();
-        Outcome { totals: self.totals, stop }
+        Outcome { totals: self.totals, stop, timetable: self.timetable, offer: self.offer }
     }
 
     /// Starts the next block, if there is one and there is room for it.
@@ -203,12 +221,23 @@ impl<'a> Machine<'a> {
 
     /// The paths of one warp that may run. Under lockstep its stack offers only one.
     pub(super) fn runnable(&mut self, block: usize, warp: usize, last_first: bool) -> Vec<Pc> {
+        let first = self.first_runnable(block, warp, last_first);
+        match self.setting.independent {
+            true => self.resident[block].warps[warp].runnable(self.setting.kernel, true).collect(),
+            false => first.into_iter().collect(),
+        }
+    }
+
+    pub(super) fn first_runnable(&mut self, block: usize, warp: usize, last_first: bool) -> Option<Pc> {
         let warp = &mut self.resident[block].warps[warp];
         warp.wake_pollers(self.version);
-        let mut pcs: Vec<Pc> = warp.runnable(self.setting.kernel, self.setting.independent).collect();
-        pcs.sort_unstable_by_key(|&pc| if last_first { !pc } else { pc });
-        pcs.truncate(if self.setting.independent { usize::MAX } else { 1 });
-        pcs
+        let pcs = warp.runnable(self.setting.kernel, self.setting.independent);
+        if last_first { pcs.max() } else { pcs.min() }
+    }
+
+    /// Where the block with this index is among the resident ones, which must have started in index order.
+    pub(super) fn position(&self, index: u64) -> Option<usize> {
+        self.resident.binary_search_by_key(&index, |block| block.index).ok()
     }
 
     /// Lets one path run. Whether its block then retired, which moves the later ones down.
@@ -239,8 +268,15 @@ impl<'a> Machine<'a> {
         self.totals.instructions += issued;
         self.totals.statements += block.totals.statements - before.statements;
         self.totals.thread_instructions += block.totals.thread_instructions - before.thread_instructions;
-        outcome?;
-        block.current = choice.warp;
+        let next = if self.backwards { block.warps.len() - 1 } else { 1 };
+block.current = if outcome? { (choice.warp + next) % block.warps.len() } else { choice.warp };
+        if !self.setting.arch.warps_take_turns {
+            let warp = &mut block.warps[choice.warp];
+            if warp.paths.iter().any(|path| matches!(path.state, State::Polling { stuck: true, .. })) {
+                return Err(Stop::Deadlock { paths: self.paths().collect(), queued: 0 });
+            }
+            warp.wake(|path| matches!(path.state, State::Polling { .. }).then_some(path.pc));
+        }
         let observer = self.observer.as_mut().filter(|_| block.watched).map(|observer| &mut **observer as _);
         block.settle(choice.warp, self.setting.kernel, self.setting.independent, observer);
         let has_ended = block.live_warps == 0;
@@ -260,7 +296,11 @@ impl<'a> Machine<'a> {
         self.until_clock -= issued as i64 + 16;
         if self.until_clock < 0 {
             self.until_clock = 1 << 14;
-            let Limits { deadline, cancelled, .. } = &self.setting.limits;
+            let Limits { deadline, cancelled, progress, .. } = &self.setting.limits;
+            progress.store(
+                (self.started - self.resident.len() as u64) * 1000 / self.setting.shape.grid.count(),
+                Ordering::Relaxed,
+            );
             let is_late = deadline.is_some_and(|deadline| Instant::now() > deadline)
                 && !self.observer.as_ref().is_some_and(|observer| observer.awaits_block());
             if is_late || cancelled.load(Ordering::Relaxed) {

@@ -53,6 +53,8 @@ pub struct Allocation {
     pub element_bytes: Option<u64>,
     /// Set if warpscope chose its size.
     pub guess: Option<Guessable>,
+    /// In constant memory, which has a cache of its own.
+    pub is_constant: bool,
 }
 
 impl Allocation {
@@ -71,6 +73,7 @@ pub struct Layout {
     pub shared_bytes: usize,
     pub private_bytes: usize,
     pub fixed: Vec<(Reg, u64)>,
+    pub reach: Vec<super::reach::Reach>,
 }
 
 impl Layout {
@@ -84,6 +87,7 @@ impl Layout {
                 bytes,
                 element_bytes: Some(buffer.element_bytes),
                 guess,
+                is_constant: buffer.variable.is_some_and(|id| plan.program.variables[id].space == Space::Constant),
             });
         }
         let arguments: Vec<Vec<u8>> =
@@ -131,6 +135,7 @@ impl Layout {
             };
             layout.fixed.push((*reg, bits));
         }
+        layout.reach = super::reach::of_accesses(kernel, &layout);
         layout
     }
 
@@ -142,7 +147,7 @@ impl Layout {
         element_bytes: Option<u64>,
         guess: Option<Guessable>,
     ) -> Pointer {
-        self.allocations.push(Allocation { name, backing, bytes, element_bytes, guess });
+        self.allocations.push(Allocation { name, backing, bytes, element_bytes, guess, is_constant: false });
         Pointer::to(self.allocations.len() - 1)
     }
 

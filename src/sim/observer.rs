@@ -1,5 +1,7 @@
 //! What the simulator announces. An observer can look at anything and change nothing.
 
+use super::machine::Place;
+use super::transfer::Memory;
 use super::warp::Warp;
 use crate::ir::{Op, Pc};
 use crate::trace::Mask;
@@ -17,6 +19,12 @@ pub struct At<'a> {
     pub pc: Pc,
     pub op: &'a Op,
     pub mask: Mask,
+}
+
+impl At<'_> {
+    pub fn place(&self, lane: usize) -> Place {
+        Place { block: self.block, warp: self.warp.index, lane: lane as u32, pc: self.pc, statements: self.statements }
+    }
 }
 
 #[allow(unused_variables)]
@@ -37,11 +45,75 @@ pub trait Observer {
     fn after(&mut self, at: At) {}
 
     /// A load, store or atomic is about to use these pointers, one for each lane. Those of active lanes are good.
-    fn access(&mut self, at: At, pointers: &[u64]) {}
+    fn access(&mut self, at: At, pointers: &[u64], memory: &Memory) {}
 
     /// A barrier is about to release every path that waits at one.
     fn barrier(&mut self, slot: usize, warps: &[Warp]) {}
 
     /// The lanes of `at` are about to complete a warp function together, each at its own place in `pcs`.
     fn meeting(&mut self, at: At, pcs: &[Pc; 64]) {}
+}
+
+/// Several observers, each of which hears only about the blocks that it wants.
+#[derive(Default)]
+pub struct Audience<'a> {
+    /// With, for each slot, whether it watches the block there.
+    members: Vec<(&'a mut dyn Observer, Vec<bool>)>,
+}
+
+impl<'a> Audience<'a> {
+    pub fn add(&mut self, observer: Option<&'a mut impl Observer>) {
+        self.members.extend(observer.map(|observer| (observer as _, Vec::new())));
+    }
+
+    /// A lone member is spared the detour.
+    pub fn observer(&mut self) -> Option<&mut dyn Observer> {
+        match self.members.len() {
+            0 => None,
+            1 => Some(self.members[0].0),
+            _ => Some(self),
+        }
+    }
+
+    fn tell(&mut self, slot: usize, event: impl Fn(&mut dyn Observer)) {
+        self.members.iter_mut().filter(|(_, watches)| watches[slot]).for_each(|(observer, _)| event(*observer));
+    }
+}
+
+impl Observer for Audience<'_> {
+    fn block_started(&mut self, block: u64, slot: usize, warps: &[Warp]) -> bool {
+        for (observer, watches) in &mut self.members {
+            watches.resize(watches.len().max(slot + 1), false);
+            watches[slot] = observer.block_started(block, slot, warps);
+        }
+        self.members.iter().any(|(_, watches)| watches[slot])
+    }
+
+    fn block_ended(&mut self, block: u64, slot: usize) {
+        self.tell(slot, |observer| observer.block_ended(block, slot));
+    }
+
+    fn awaits_block(&self) -> bool {
+        self.members.iter().any(|(observer, _)| observer.awaits_block())
+    }
+
+    fn before(&mut self, at: At) {
+        self.tell(at.slot, |observer| observer.before(at));
+    }
+
+    fn after(&mut self, at: At) {
+        self.tell(at.slot, |observer| observer.after(at));
+    }
+
+    fn access(&mut self, at: At, pointers: &[u64], memory: &Memory) {
+        self.tell(at.slot, |observer| observer.access(at, pointers, memory));
+    }
+
+    fn barrier(&mut self, slot: usize, warps: &[Warp]) {
+        self.tell(slot, |observer| observer.barrier(slot, warps));
+    }
+
+    fn meeting(&mut self, at: At, pcs: &[Pc; 64]) {
+        self.tell(at.slot, |observer| observer.meeting(at, pcs));
+    }
 }

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::detail::Detailer;
 use super::observer::{At, Observer};
 use super::report::Context;
+use super::transfer::Memory;
 use super::warp::{State, Warp};
-use crate::ir::{BranchKind, Fixed, JumpKind, Kernel, Op};
+use crate::ir::{BranchKind, Fixed, JumpKind, Kernel, Op, Pc};
 use crate::lang::tree::SiteKind;
-use crate::trace::{Block, Ending, Idle, IdleTable, Reason, Step, Write, lanes};
+use crate::trace::{Block, Detail, Ending, Idle, IdleTable, Launch, Reason, Step, Write, lanes};
 
 /// Which blocks to record, and how much of them.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +17,7 @@ pub struct Selection {
     /// `None` for as many as the steps allow.
     pub blocks: Option<BTreeSet<u64>>,
     pub max_steps: usize,
+    /// Variables, and what happens inside statements.
     pub values: bool,
 }
 
@@ -38,19 +41,36 @@ pub struct Recorder<'a> {
     /// By slot.
     open: HashMap<usize, Recording>,
     done: Vec<Block>,
+    detailer: Option<Detailer>,
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(context: &'a Context<'a>, selection: &'a Selection) -> Self {
-        Recorder { context, selection, steps_left: selection.max_steps, open: HashMap::new(), done: Vec::new() }
+        Recorder {
+            context,
+            selection,
+            steps_left: selection.max_steps,
+            open: HashMap::new(),
+            done: Vec::new(),
+            detailer: selection.values.then(|| Detailer::new(context)),
+        }
     }
 
-    pub fn finish(mut self) -> Vec<Block> {
+    /// The detail of the block at `at`, and the step that its warp is in.
+    fn detail(&mut self, at: &At) -> Option<(&mut Detailer, &mut Detail, u32)> {
+        let (detailer, recording) =
+            (self.detailer.as_mut()?, self.open.get_mut(&at.slot).filter(|_| self.steps_left > 0)?);
+        Some((detailer, recording.block.detail.as_mut()?, recording.warps[at.warp.index as usize].last_step?))
+    }
+
+    pub fn finish(mut self, launch: &mut Launch) {
         self.done.extend(
             self.open.into_values().map(|recording| Block { idle: recording.idle.finish(), ..recording.block }),
         );
         self.done.sort_by_key(|block| block.index);
-        self.done
+        launch.blocks = self.done;
+        (launch.listing, launch.arrays) =
+            self.detailer.map(|detailer| (detailer.listing, detailer.arrays)).unwrap_or_default();
     }
 }
 
@@ -68,6 +88,7 @@ impl Observer for Recorder<'_> {
             index,
             warps: warps.iter().map(threads).collect(),
             writes: self.selection.values.then(Vec::new),
+            detail: self.selection.values.then(Detail::default),
             ..Block::default()
         };
         let history = WarpHistory { causes: [(Reason::Ahead, 0); 64], last_step: None };
@@ -88,7 +109,23 @@ impl Observer for Recorder<'_> {
             && self.selection.blocks.as_ref().is_some_and(|blocks| blocks.range(..count).count() > self.done.len())
     }
 
+    fn access(&mut self, at: At, pointers: &[u64], _: &Memory) {
+        if let Some((detailer, detail, step)) = self.detail(&at) {
+            detailer.access(detail, step, &at, pointers);
+        }
+    }
+
+    fn meeting(&mut self, at: At, pcs: &[Pc; 64]) {
+        let context = self.context;
+        if let Some((detailer, detail, step)) = self.detail(&at) {
+            detailer.meeting(detail, step, &at, pcs, context);
+        }
+    }
+
     fn before(&mut self, at: At) {
+        if let Some((detailer, detail, step)) = self.detail(&at) {
+            detailer.issue(detail, step, &at);
+        }
         if !matches!(
             at.op,
             Op::Statement(_) | Op::Branch { .. } | Op::Switch { .. } | Op::Jump { .. } | Op::Exit { .. }
@@ -145,6 +182,9 @@ impl Observer for Recorder<'_> {
     }
 
     fn after(&mut self, at: At) {
+        if let Some((detailer, detail, step)) = self.detail(&at) {
+            detailer.after(detail, step, &at);
+        }
         let Some((variable, reg)) = self.context.kernel.origins[at.pc as usize].assigns.filter(|_| self.steps_left > 0)
         else {
             return;

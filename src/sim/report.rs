@@ -38,6 +38,12 @@ impl Context<'_> {
             .thread_name(place.block, place.warp * self.plan.arch.warp_size + place.lane)
     }
 
+    /// Leaves out the block if it is that of `other`.
+    pub fn thread_within(&self, place: Place, other: Place) -> String {
+        let name = self.thread(place);
+        if place.block == other.block { name.split(" of ").next().unwrap_or("").into() } else { name }
+    }
+
     pub fn line(&self, pc: Pc) -> u32 {
         self.plan.sources.line(self.kernel.span(pc))
     }
@@ -67,7 +73,7 @@ impl Context<'_> {
     /// `None` if the kernel is not at fault.
     pub fn explain(&self, stop: &Stop, max_steps: u64) -> Option<Finding> {
         let (place, finding, label) = match *stop {
-            Stop::OutOfTime => return None,
+            Stop::OutOfTime | Stop::BadPick(_) => return None,
             Stop::Deadlock { ref paths, queued } => return Some(self.deadlock(paths, queued)),
             Stop::OutOfBounds { place, pointer, bytes } => {
                 (place, self.out_of_bounds(place, pointer, bytes), "this access")
@@ -176,13 +182,16 @@ impl Context<'_> {
         let held = paths
             .iter()
             .find(|(other, held)| held.state == State::Ready && (other.block, other.warp) == (place.block, place.warp));
-        let (thread, line, arch) = (self.thread(place), self.line(path.pc), &self.plan.arch.name);
-        let (message, fix) = match (path.state, held) {
+        let (thread, line) = (self.thread(place), self.line(path.pc));
+        // Lanes that merely wait for the end of a branch are not what the spinning ones wait for, if blocks are queued.
+        let is_in_loop =
+            |held: &Path| matches!(self.kernel.ops[held.pc as usize], Op::Join { start } if start >= path.pc);
+        let (message, fix) = match (path.state, held.filter(|(_, held)| queued == 0 || is_in_loop(held))) {
             (State::Polling { .. }, Some((_, held))) => (
                 format!(
-                    "{} of warp {} spin on line {line}, and on {arch} {} cannot run until they stop",
-                    lane_list(path.mask),
+                    "warp {} spins on line {line} in {}, and in lockstep {} cannot run until that ends",
                     place.warp,
+                    lane_list(path.mask),
                     lane_list(held.mask)
                 ),
                 "in lockstep, lanes of one warp cannot wait for each other: do the locked work inside the loop, or let one lane of each warp take the lock",
@@ -192,7 +201,7 @@ impl Context<'_> {
                 let resident = paths.chunk_by(|a, b| a.0.block == b.0.block).count() as u64;
                 (
                     format!(
-                        "{} spin on line {line} and fill the GPU, so {} of the {total} can never start",
+                        "the GPU is full with {}, spinning on line {line}, so {} of the {total} can never start",
                         count(resident, "block"),
                         grouped(queued)
                     ),
@@ -205,7 +214,7 @@ impl Context<'_> {
             ),
             _ => (
                 format!(
-                    "{} of warp {} wait on line {line} for other lanes that their call names, which never make the same call",
+                    "the call on line {line}, by {} of warp {}, waits for other lanes that never make it",
                     lane_list(path.mask),
                     place.warp
                 ),

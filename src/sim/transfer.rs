@@ -4,6 +4,7 @@ use super::alu;
 use super::execute::Turn;
 use super::machine::Stop;
 use super::memory::{Backing, Pointer};
+use super::observer::At;
 use super::registers::{BANK_LANES, Bank, Word, each_lane};
 use super::warp::mix;
 use crate::ir::{Access, Address, Atomic, Pc, Reg};
@@ -29,6 +30,17 @@ impl Memory<'_> {
             Backing::Shared(start) => (&mut self.shared[start..], 0),
             Backing::Private(start) => (&mut private[start..], self.layout.private_bytes),
         }
+    }
+
+    /// Shared or global memory, from a pointer that has been checked.
+    pub fn peek(&self, pointer: Pointer) -> &[u8] {
+        let bytes = match self.layout.allocations[pointer.allocation()].backing {
+            Backing::Buffer(index) => &self.buffers[index],
+            Backing::Text(index) => &self.texts[index],
+            Backing::Shared(start) => &self.shared[start..],
+            Backing::Private(_) => return &[],
+        };
+        &bytes[pointer.offset() as usize..]
     }
 
     /// From where `pointer` points to the end of its allocation, if it points into one.
@@ -77,9 +89,10 @@ impl Turn<'_> {
         if is_mixed {
             self.check_each(bytes, alignment, pc, mask)?;
         }
-        if WATCHED {
-            let pointers = self.pointers;
-            self.tell(pc, mask, |observer, at| observer.access(at, pointers.as_flattened()));
+        if let (true, Some(observer)) = (WATCHED, &mut self.observer) {
+            let (statements, op) = (self.totals.statements, &self.setting.kernel.ops[pc as usize]);
+            let at = At { block: self.block, slot: self.slot, statements, warp: self.warp, pc, op, mask };
+            observer.access(at, self.pointers.as_flattened(), &self.memory);
         }
         Ok(common.filter(|_| !is_mixed))
     }

@@ -22,22 +22,11 @@ pub fn is_trace(bytes: &[u8]) -> bool {
 impl Trace {
     /// Whatever was at `path` stays whole until the new file is.
     pub fn save(&self, path: &Path) -> Result<()> {
-        let write = || -> std::io::Result<()> {
-            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-            // Opened like any file, so that it gets the user's usual permissions.
-            let mut file = tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))?;
+        crate::source::write_with(path, |file| {
             writeln!(file, "{MAGIC}{VERSION}")?;
-            let mut json = BufWriter::new(GzEncoder::new(&mut file, Compression::new(4)));
+            let mut json = BufWriter::new(GzEncoder::new(file, Compression::new(4)));
             serde_json::to_writer(&mut json, self)?;
-            json.into_inner()?.finish()?;
-            file.as_file().sync_all()?;
-            file.persist(path).map(drop).map_err(|failure| failure.error)
-        };
-        write().map_err(|cause| {
-            Error::new(
-                format!("cannot write `{}`: {}", path.display(), cause.kind()),
-                "choose a folder that exists and that you may write to",
-            )
+            json.into_inner()?.finish().map(drop)
         })
     }
 
@@ -82,6 +71,7 @@ impl Trace {
                 && (1..=MAX_BLOCK_THREADS * 8).contains(&launch.shape.block.count())
                 && launch.shape.grid.count() > 0
                 && launch.blocks.iter().all(|block| self.block_is_consistent(launch, block))
+                && self.streams_are_consistent(launch)
         };
         let labels_fit = self
             .findings
@@ -93,6 +83,41 @@ impl Trace {
             && sites_fit
             && labels_fit
             && self.launches.iter().all(launch_fits)
+    }
+
+    fn streams_are_consistent(&self, launch: &Launch) -> bool {
+        let is_site = |site: u32| (site as usize) < self.sites.len();
+        let detail_fits = |block: &Block| {
+            let Some(detail) = &block.detail else { return true };
+            let fits = |step: u32, mask: u64| {
+                (step as usize) < block.steps.len() && mask & !first_lanes(launch.warp_size as usize) == 0
+            };
+            let access_fits = |access: &super::Access| {
+                fits(access.step, access.mask)
+                    && (access.array as usize) < launch.arrays.len()
+                    && (1..=16).contains(&access.bytes)
+                    && !access.offsets.is_empty()
+                    && access.offsets.len() == access.mask.count_ones() as usize
+            };
+            detail
+                .issues
+                .iter()
+                .all(|issue| fits(issue.step, issue.mask) && (issue.instruction as usize) < launch.listing.len())
+                && detail.accesses.iter().all(access_fits)
+                && detail.exchanges.iter().all(|exchange| fits(exchange.step, exchange.mask))
+        };
+        launch.blocks.iter().all(detail_fits)
+            && launch.listing.iter().all(|instruction| instruction.site.is_none_or(is_site))
+            && launch
+                .arrays
+                .iter()
+                .all(|array| array.element_bytes > 0 && array.shared_offset.is_none_or(|start| start < 1 << 32))
+            && launch.costs.as_ref().is_none_or(|costs| costs.sites.len() == self.sites.len())
+            && launch.offer.iter().flat_map(|offer| &offer.paths).all(|path| is_site(path.site))
+            && launch
+                .timetable
+                .as_ref()
+                .is_none_or(|times| (1..=4096).contains(&times.multiprocessors) && times.length < 1 << 48)
     }
 
     fn block_is_consistent(&self, launch: &Launch, block: &Block) -> bool {
@@ -116,5 +141,6 @@ impl Trace {
             && block.steps.iter().all(step_fits)
             && block.idle.iter().flatten().all(|idle| is_site(idle.cause) && idle.at.is_none_or(is_site))
             && block.writes.iter().flatten().all(write_fits)
+            && block.formed.as_ref().is_none_or(|formed| formed.len() == block.steps.len())
     }
 }

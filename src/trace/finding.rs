@@ -55,6 +55,16 @@ pub struct Label {
     pub text: String,
 }
 
+/// What one element of the output came to under one schedule.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub schedule: String,
+    pub element: String,
+    pub value: String,
+    /// Replays it.
+    pub command: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: Kind,
@@ -66,6 +76,9 @@ pub struct Finding {
     pub notes: Vec<String>,
     pub fix: String,
     pub moment: Option<Moment>,
+    /// For a race, two schedules that give different output.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub witness: Vec<Outcome>,
 }
 
 impl Finding {
@@ -80,6 +93,7 @@ impl Finding {
             notes: Vec::new(),
             fix,
             moment,
+            witness: Vec::new(),
         }
     }
 
@@ -114,6 +128,12 @@ impl Finding {
         Finding { severity: Severity::Warning, ..self }
     }
 
+    /// Whether both tell of one cause.
+    pub fn is_like(&self, other: &Finding) -> bool {
+        (self.kind, self.severity) == (other.kind, other.severity)
+            && self.lines.iter().any(|line| other.lines.contains(line))
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -133,7 +153,12 @@ impl Finding {
                 Snippet::source(&first.source).line_start(first.line as usize).path(path).annotations(annotations),
             );
         }
-        let notes = self.notes.iter().map(|note| Level::NOTE.message(printable_lines(note)));
-        crate::source::render(group.elements(notes).element(Level::HELP.message(printable_lines(&self.fix))), colour)
+        let outcomes =
+            self.witness.iter().map(|each| format!("`{}` is {} after: {}", each.element, each.value, each.command));
+        let notes = self.notes.iter().cloned().chain(outcomes).map(|note| Level::NOTE.message(printable_lines(&note)));
+        let text = crate::source::render(group.elements(notes).element(Level::HELP.message(printable_lines(&self.fix))), colour);
+// A later line of the same file needs no heading.
+let is_empty_heading = |line: &&str| line.split_once("::: ").is_some_and(|(start, rest)| !start.contains('|') && rest.trim_end_matches("\u{1b}[0m").is_empty());
+text.lines().filter(|line| !is_empty_heading(line)).collect::<Vec<_>>().join("\n")
     }
 }

@@ -2,21 +2,25 @@
 //!
 //! These types are also the file format: a new field needs a default, so that older files still open.
 
+mod cost;
 mod cursor;
 mod file;
 mod finding;
 mod infer;
 mod pieces;
+mod streams;
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use crate::arch::Shape;
+pub use cost::{BANK_BYTES, BANKS, SECTOR_BYTES};
 pub use cursor::{Cursor, LaneState};
 pub use file::is_trace;
-pub use finding::{Finding, Kind, Moment};
+pub use finding::{Finding, Kind, Moment, Outcome};
 pub use infer::infer_idle;
+pub use streams::*;
 
 /// A set of lanes: bit 0 is lane 0.
 pub type Mask = u64;
@@ -48,6 +52,12 @@ pub struct Trace {
     pub notes: Vec<String>,
     /// The source is a launch with no kernel, so only the grid means anything.
     pub is_lone_launch: bool,
+    /// The macros that it was compiled with.
+    #[serde(default)]
+    pub defines: Vec<String>,
+    /// The bytes of each buffer afterwards, if they are few.
+    #[serde(default)]
+    pub results: Option<Vec<Vec<u8>>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,7 +88,11 @@ impl Origin {
     /// The label, with a device's name shortened to make it fit in `room` characters.
     pub fn label_within(&self, room: usize) -> String {
         let (device, live, inferred) = match self {
-            Origin::Simulated { arch, .. } => return format!("simulated · {arch}"),
+            Origin::Simulated { arch, schedule } if schedule == "in-order" => return format!("simulated · {arch}"),
+            Origin::Simulated { arch, schedule } => {
+                let schedule = if schedule.starts_with("manual") { "by hand" } else { schedule };
+                return format!("simulated · {arch} · {schedule}");
+            }
             Origin::Device { device, live, inferred, .. } => (device, *live, *inferred),
         };
         let label = |name: &str| {
@@ -161,7 +175,7 @@ impl Number {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Launch {
     /// In the launch notation, complete.
     pub text: String,
@@ -171,6 +185,19 @@ pub struct Launch {
     pub totals: Option<Totals>,
     /// The blocks that were recorded, in index order.
     pub blocks: Vec<Block>,
+    /// What each block's [`Detail`] refers to.
+    #[serde(default)]
+    pub listing: Vec<Instruction>,
+    #[serde(default)]
+    pub arrays: Vec<Array>,
+    #[serde(default)]
+    pub costs: Option<Costs>,
+    #[serde(default)]
+    pub timetable: Option<Timetable>,
+    #[serde(default)]
+    pub offer: Option<Offer>,
+    #[serde(skip)]
+    pub paths: Vec<PathSummary>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -194,6 +221,11 @@ pub struct Block {
     /// `None` where values were not recorded.
     pub writes: Option<Vec<Write>>,
     pub ending: Ending,
+    #[serde(default)]
+    pub detail: Option<Detail>,
+    /// In a what-if of warps that are formed anew, for each step the thread in each active lane.
+    #[serde(default)]
+    pub formed: Option<Vec<Vec<u32>>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

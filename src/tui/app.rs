@@ -235,7 +235,7 @@ impl App {
             }
             Some(mut job) => self.start("looking for a GPU", move |cancelled| {
                 job.limits.cancelled = cancelled;
-                let (trace, job) = match job.on_hardware() {
+                let (trace, job) = match job.on_hardware(&DeviceJob::default()) {
                     Some(live) => (live.explore(spot.block)?, live),
                     None => (
                         recording_of(&job).ok_or_else(|| {

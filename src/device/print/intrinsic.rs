@@ -3,6 +3,7 @@
 use super::expression::{literal, string};
 use super::types::scalar_name;
 use super::{Printed, Printer};
+use crate::device::Warps;
 use crate::lang::builtins::{AtomicOp, FenceScope, Intrinsic, Party, Rounding, WarpOp, combiner_name};
 use crate::lang::math::MathFunction;
 use crate::lang::scalar::{BinaryOp, Scalar, Value};
@@ -147,7 +148,7 @@ impl Printer<'_> {
     }
 
     fn warp(&mut self, op: WarpOp, party: Party, mut list: Vec<String>, ty: &Type) -> String {
-        if self.target.native_whole {
+        if self.target.warps == Warps::Basic {
             return match op {
                 WarpOp::Reduce(op) => format!("sub_group_reduce_{}({})", combiner_name(op), list[0]),
                 WarpOp::Scan { op, inclusive } => format!(
@@ -163,10 +164,12 @@ impl Printer<'_> {
         let present = "(~0UL >> (64 - ws_get_sub_group_size()))";
         match party {
             Party::Masked => list[0] = format!("{} & {present}", list[0]),
-            Party::Whole => list.insert(0, present.into()),
-            Party::Active => list.insert(0, "ws_active()".into()),
+            Party::Active if self.target.warps != Warps::Emulated => list.insert(0, "ws_active()".into()),
+            _ => list.insert(0, present.into()),
         }
+        list.extend((self.target.warps == Warps::Emulated).then(|| "ws->scratch".into()));
         let name = match op {
+            WarpOp::Sync if self.target.warps == Warps::Emulated => return format!("barrier({BOTH_FENCES})"),
             WarpOp::Sync if party == Party::Whole => return "ws_sync_whole()".into(),
             WarpOp::Sync => return format!("ws_sync({})", list[0]),
             WarpOp::Ballot => "ws_ballot".into(),
@@ -181,12 +184,23 @@ impl Printer<'_> {
         format!("{name}({})", list.join(", "))
     }
 
+    /// What the helpers of an emulation add to their parameters, and to their calls.
+    fn scratch(&self) -> (&'static str, &'static str) {
+        if self.target.warps == Warps::Emulated { (", local uint* scratch", ", scratch") } else { ("", "") }
+    }
+
     fn shuffle(&mut self, ty: &Type) -> String {
+        let (parameter, scratch) = self.scratch();
         let (name, words) = (number_name(ty), self.program.layouts.size(ty).div_ceil(4));
         let body = format!(
-            "union {{ {name} whole; uint words[{words}]; }} u; u.whole = x; for (int i = 0; i < {words}; i++) u.words[i] = ws_shuffle_word(lanes, u.words[i], lane); return u.whole;"
+            "union {{ {name} whole; uint words[{words}]; }} u; u.whole = x; for (int i = 0; i < {words}; i++) u.words[i] = ws_shuffle_word(lanes, u.words[i], lane{scratch}); return u.whole;"
         );
-        self.helper(&name, &format!("ws_shuffle_{name}"), &format!("ulong lanes, {name} x, uint lane"), &body)
+        self.helper(
+            &name,
+            &format!("ws_shuffle_{name}"),
+            &format!("ulong lanes, {name} x, uint lane{parameter}"),
+            &body,
+        )
     }
 
     fn combine(&mut self, op: BinaryOp, kind: &str, ty: &Type, counts: &str) -> String {
@@ -201,12 +215,12 @@ impl Printer<'_> {
 
     /// A helper that folds `rule` over the lanes in order, as the simulator does, so that floats round alike.
     fn across_lanes(&mut self, result: &str, name: &str, ty: &Type, first: &str, rule: &str, counts: &str) -> String {
-        let (shuffle, ty) = (self.shuffle(ty), number_name(ty));
+        let (shuffle, ty, (parameter, scratch)) = (self.shuffle(ty), number_name(ty), self.scratch());
         let body = format!(
             "{result} a = {first}; for (uint lane = 0; lane < ws_get_max_sub_group_size(); lane++) \
-             {{ {ty} b = {shuffle}(lanes, x, lane); if ((lanes >> lane & 1) && {counts}) a = {rule}; }} return a;"
+             {{ {ty} b = {shuffle}(lanes, x, lane{scratch}); if ((lanes >> lane & 1) && {counts}) a = {rule}; }} return a;"
         );
-        self.helper(result, &format!("ws_{name}_{ty}"), &format!("ulong lanes, {ty} x"), &body)
+        self.helper(result, &format!("ws_{name}_{ty}"), &format!("ulong lanes, {ty} x{parameter}"), &body)
     }
 }
 

@@ -11,6 +11,7 @@ mod types;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::Warps;
 use crate::lang::Dialect;
 use crate::lang::builtins::Intrinsic;
 use crate::lang::tree::{ExprKind, FunctionId, Program, VariableId};
@@ -27,8 +28,8 @@ pub struct Target {
     pub prelude: String,
     pub attribute: String,
     pub probes: bool,
-    /// The prelude has no warp operations, but the device has those that need every lane.
-    pub native_whole: bool,
+    pub warps: Warps,
+    pub options: String,
 }
 
 /// An argument that a printed kernel takes after its own.
@@ -87,7 +88,7 @@ pub fn print(plan: &Plan, target: &Target) -> Printed<Source> {
     let (probes, log) =
         if target.probes { (include_str!("../../../cl/device/probe.cl"), "ws_log log; ") } else { ("", "") };
     let context = format!(
-        "typedef struct {{ {log}local int* count; {} }} ws_context;\n",
+        "typedef struct {{ {log}local int* count; local uint* scratch; {} }} ws_context;\n",
         fields.iter().map(|field| format!("{field}; ")).collect::<String>()
     );
     Ok(Source {
@@ -141,6 +142,7 @@ impl Printer<'_> {
             needs |= match expr.kind {
                 ExprKind::Variable(id) => self.space(id) != Space::Private && !self.is_literal(id),
                 ExprKind::Call(callee, _) => self.target.probes && !self.program.functions[callee].built_in,
+                ExprKind::Intrinsic(Intrinsic::Warp(..), _) => self.target.warps == Warps::Emulated,
                 ExprKind::Intrinsic(intrinsic, _) => intrinsic == Intrinsic::Barrier { counts: true },
                 _ => false,
             };
@@ -186,6 +188,12 @@ impl Printer<'_> {
             "local int ws_count;".into(),
             "ws->count = &ws_count;".into(),
         ];
+        if self.target.warps == Warps::Emulated {
+            setup.push(format!(
+                "local uint ws_scratch[{}]; ws->scratch = ws_scratch;",
+                self.plan.launches[launch].shape.block.count()
+            ));
+        }
         for (&id, argument) in function.parameters.iter().zip(arguments) {
             let (ty, name) = (spaces::settled(&self.program.variables[id].ty), self.name(id));
             self.current.variables.insert(id, ty.clone());

@@ -1,0 +1,44 @@
+//! One sentence on what would make a line cheaper.
+
+use crate::trace::{Counters, Traffic};
+
+/// Speaks of whatever wastes most, by the measure of [`Counters::weight`].
+pub fn advice(line: &Counters, warp_size: u32) -> String {
+    let worse =
+        |load: Traffic, store: Traffic| if load.excess() >= store.excess() { ("load", load) } else { ("store", store) };
+    let ((global_verb, global), (shared_verb, shared)) =
+        (worse(line.global_load, line.global_store), worse(line.shared_load, line.shared_store));
+    let each = |traffic: Traffic, amount: u64| amount as f64 / traffic.requests.max(1) as f64;
+    let idle = (line.instructions.max(line.executions) as f64 * (1.0 - line.efficiency(warp_size))) as u64;
+    let wastes = [
+        (
+            global.excess().saturating_mul(2),
+            format!(
+                "Each {global_verb} touches {:.1} sectors where {:.1} would do: let neighbouring lanes use neighbouring addresses.",
+                each(global, global.cost),
+                each(global, global.ideal)
+            ),
+        ),
+        (
+            shared.excess(),
+            format!(
+                "Each shared {shared_verb} takes {:.1} wavefronts where {:.1} would do: pad the rows by one element, or index so that lanes use different banks.",
+                each(shared, shared.cost),
+                each(shared, shared.ideal)
+            ),
+        ),
+        (
+            idle,
+            format!(
+                "Only {:.1} of {warp_size} lanes are active here: make threads of a warp take the same path, as `warpscope regroup` shows.",
+                line.active_threads()
+            ),
+        ),
+    ];
+    match wastes.into_iter().max_by_key(|(waste, _)| *waste).filter(|(waste, _)| waste.saturating_mul(10) > line.weight()) {
+        Some((_, sentence)) => sentence,
+        None if line.atomics > 0 => "Atomics on one address take turns: combine within the warp or block first.".into(),
+        None if line.sectors() > 0 => "Its accesses are well coalesced, so it can gain only by moving less data: reuse it from shared memory or registers.".into(),
+        None => "Its lanes are busy and it wastes nothing, so it can gain only by running less often.".into(),
+    }
+}

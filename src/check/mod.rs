@@ -1,0 +1,105 @@
+//! The checks. Each listens to the simulator's events, and gives one finding for each cause.
+
+mod barrier;
+mod division;
+mod race;
+mod undefined;
+mod warp_call;
+
+use std::time::Instant;
+
+use crate::ir::{Op, Pc};
+use crate::lang::Dialect;
+use crate::sim::{At, Context, Memory, Observer, Stop, Warp};
+use crate::trace::{Finding, Kind};
+
+pub struct Checker<'a> {
+    context: &'a Context<'a>,
+    /// Blocks that start later are not checked.
+    deadline: Option<Instant>,
+    pub is_partial: bool,
+    barriers: barrier::Barriers<'a>,
+    warp_calls: warp_call::WarpCalls<'a>,
+    divisions: division::Divisions<'a>,
+    undefined: undefined::Undefined<'a>,
+    races: race::Races<'a>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(context: &'a Context<'a>, deadline: Option<Instant>) -> Self {
+        Checker {
+            context,
+            deadline,
+            is_partial: false,
+            barriers: barrier::Barriers::new(context),
+            warp_calls: warp_call::WarpCalls::new(context),
+            divisions: division::Divisions::new(context),
+            undefined: undefined::Undefined::new(context),
+            races: race::Races::new(context),
+        }
+    }
+
+    /// Causes come before what may follow from them. `stopped` is why the launch did not end, and the words for it.
+    pub fn finish(self, stopped: Option<(&Stop, Finding)>) -> Vec<Finding> {
+        let mut findings = self.barriers.finish();
+        findings.extend(self.warp_calls.findings);
+        let racing = self.races.instructions();
+        let races = self.races.finish(findings.iter().any(|finding| finding.kind == Kind::BarrierDivergence));
+        findings.extend(races);
+        // A read that came before the write that it races with is that race, and no second fault.
+        findings.extend(self.undefined.finish(|read| racing.contains(&read)));
+        findings.extend(self.divisions.findings);
+        if let Some((stop, finding)) = stopped {
+            let finding = warp_call::blame_for_deadlock(self.context, stop, finding);
+            findings.extend((!findings.iter().any(|told| told.is_like(&finding))).then_some(finding));
+        }
+        findings.sort_by_key(|finding| !finding.is_error());
+        findings
+    }
+}
+
+impl Observer for Checker<'_> {
+    fn block_started(&mut self, block: u64, slot: usize, warps: &[Warp]) -> bool {
+        self.is_partial |= self.deadline.is_some_and(|deadline| Instant::now() > deadline);
+        if !self.is_partial {
+            self.barriers.start(block, slot, warps);
+            self.undefined.start(slot, warps);
+            self.races.start(block, slot, warps);
+        }
+        !self.is_partial
+    }
+
+    fn before(&mut self, at: At) {
+        match *at.op {
+            Op::Statement(_) | Op::Join { .. } => return,
+            Op::Barrier(_) | Op::Exit { .. } => self.barriers.arrive(&at),
+            Op::Fence(scope) => self.races.fence(&at, scope),
+            Op::Binary { op, scalar, b, .. } if op.divides() && !scalar.is_float() => {
+                self.divisions.check(&at, b, self.undefined.lanes_without_value(&at, b))
+            }
+            _ => {}
+        }
+        self.undefined.before(&at);
+    }
+
+    fn access(&mut self, at: At, pointers: &[u64], memory: &Memory) {
+        self.undefined.access(&at, pointers);
+        self.races.access(&at, pointers, memory);
+    }
+
+    fn barrier(&mut self, slot: usize, warps: &[Warp]) {
+        self.barriers.release(slot, warps);
+        self.races.barrier(slot, warps);
+    }
+
+    fn meeting(&mut self, at: At, pcs: &[Pc; 64]) {
+        self.warp_calls.meeting(&at, pcs);
+        self.undefined.meeting(&at, pcs);
+        self.races.meeting(&at);
+    }
+}
+
+/// Whichever of two wordings suits the kernel's language.
+fn in_dialect(context: &Context, opencl: &'static str, cuda: &'static str) -> &'static str {
+    if context.plan.program.dialect == Dialect::Cuda { cuda } else { opencl }
+}

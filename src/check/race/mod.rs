@@ -1,0 +1,299 @@
+//! `race`: two threads access one place, at least one of them writes, and nothing orders them.
+
+mod order;
+mod report;
+mod shadow;
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::ir::{Op, Pc};
+use crate::lang::builtins::{AtomicOp, FenceScope, GLOBAL_FENCE, LOCAL_FENCE, WarpOp};
+use crate::lang::scalar::BinaryOp;
+use crate::sim::{At, Backing, Context, Memory, Place, Pointer, State, Warp, named};
+use crate::trace::{AccessKind, Finding, lanes};
+use order::{BlockClock, Order, Space, Stamp};
+use shadow::{Packing, Record, Shadow};
+
+const READS: usize = AccessKind::Load as usize;
+const WRITES: usize = AccessKind::Store as usize;
+const ATOMICS: usize = AccessKind::Atomic as usize;
+
+/// How far apart two threads are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Apart {
+    Lanes,
+    Warps,
+    Blocks,
+}
+
+/// The widest example of a race between two instructions.
+#[derive(Clone, Copy)]
+struct Conflict {
+    first: Place,
+    second: Place,
+    pointer: Pointer,
+    apart: Apart,
+    same_value: bool,
+    /// A barrier between the two that does not fence their memory.
+    barrier: Option<Pc>,
+}
+
+#[derive(Default)]
+struct BlockState {
+    clock: BlockClock,
+    /// By allocation.
+    shadows: Vec<Shadow>,
+    last_barrier: Option<(Pc, order::Time)>,
+}
+
+pub struct Races<'a> {
+    context: &'a Context<'a>,
+    packing: Packing,
+    /// The kernel's loads, stores and atomics, and each one's place among them.
+    accesses: Vec<Pc>,
+    ordinals: Vec<usize>,
+    /// By allocation. Private memory, and what the launch never writes, cannot race.
+    spaces: Vec<Option<Space>>,
+    global: Vec<Shadow>,
+    blocks: Vec<BlockState>,
+    order: Order,
+    conflicts: BTreeMap<(Pc, Pc), Conflict>,
+}
+
+impl<'a> Races<'a> {
+    pub fn new(context: &'a Context<'a>) -> Self {
+        let Context { kernel, layout, plan, launch } = *context;
+        let accesses: Vec<Pc> =
+            kernel.ops.iter().zip(0..).filter(|(op, _)| op.access().is_some()).map(|(_, pc)| pc).collect();
+        let written = layout.reached_by(kernel, |op| matches!(op, Op::Store(_) | Op::Atomic(_)));
+        let spaces = layout.allocations.iter().enumerate().map(|(index, allocation)| match allocation.backing {
+            Backing::Shared(_) => Some(Space::Shared),
+            Backing::Buffer(_) if written.has(index) => Some(Space::Global),
+            _ => None,
+        });
+        Races {
+            context,
+            packing: Packing::new(accesses.len(), plan.launches[launch].shape.grid.count()),
+            ordinals: (0..kernel.ops.len() as Pc).map(|pc| accesses.partition_point(|&access| access < pc)).collect(),
+            accesses,
+            spaces: spaces.collect(),
+            global: vec![Shadow::default(); layout.allocations.len()],
+            blocks: Vec::new(),
+            order: Order::new(plan.arch.warp_size),
+            conflicts: BTreeMap::new(),
+        }
+    }
+
+    /// Those that take part in a race that is an error.
+    pub fn instructions(&self) -> HashSet<Pc> {
+        self.conflicts.iter().filter(|(_, conflict)| !conflict.same_value).flat_map(|(&(a, b), _)| [a, b]).collect()
+    }
+
+    pub fn finish(self, after_divergence: bool) -> Vec<Finding> {
+        report::findings(self.context, self.conflicts.into_values().collect(), after_divergence)
+    }
+
+    pub fn start(&mut self, index: u64, slot: usize, warps: &[Warp]) {
+        self.blocks.resize_with(self.blocks.len().max(slot + 1), BlockState::default);
+        let block = &mut self.blocks[slot];
+        (block.clock, block.last_barrier) = (BlockClock::new(index, warps.len()), None);
+        block.shadows.resize_with(self.spaces.len(), Shadow::default);
+        block.shadows.iter_mut().for_each(Shadow::clear);
+    }
+
+    pub fn barrier(&mut self, slot: usize, warps: &[Warp]) {
+        let (mut flags, mut pc) = (u64::MAX, 0);
+        for (warp, path) in warps.iter().flat_map(|warp| warp.paths.iter().map(move |path| (warp, path))) {
+            if let (State::AtBarrier, Op::Barrier(barrier)) = (path.state, &self.context.kernel.ops[path.pc as usize]) {
+                (flags, pc) = (flags & warp.registers.get(barrier.flags, path.mask.trailing_zeros() as usize), path.pc);
+            }
+        }
+        let block = &mut self.blocks[slot];
+        block.clock.pass_barrier(fenced(flags));
+        block.last_barrier = Some((pc, block.clock.now));
+    }
+
+    pub fn meeting(&mut self, at: &At) {
+        if let Op::Collective(call) = at.op
+            && call.op == WarpOp::Sync
+        {
+            let first = at.mask.trailing_zeros() as usize;
+            let (gone, spaces) = (
+                named(call, at.warp, first, at.mask) & !at.warp.live,
+                fenced(at.warp.registers.get(call.value, first)),
+            );
+            self.order.pass_warp_barrier(
+                &mut self.blocks[at.slot].clock,
+                at.warp.index,
+                at.mask,
+                gone,
+                at.warp.present,
+                spaces,
+            );
+        }
+    }
+
+    pub fn fence(&mut self, at: &At, scope: FenceScope) {
+        self.order.fence(&mut self.blocks[at.slot].clock, at.warp.index, at.mask, scope);
+    }
+
+    pub fn access(&mut self, at: &At, pointers: &[u64], memory: &Memory) {
+        let (plane, alignment, bytes) = match at.op {
+            Op::Load(access) => (READS, access.alignment, access.bytes),
+            Op::Store(access) => (WRITES, access.alignment, access.bytes),
+            Op::Atomic(atomic) => (ATOMICS, atomic.scalar.size() as u8, atomic.scalar.size() as u8),
+            _ => return,
+        };
+        let mut rest = at.mask;
+        while let Some(first) =
+            lanes(rest).next().filter(|_| self.packing.holds(at.block, self.blocks[at.slot].clock.now))
+        {
+            let allocation = Pointer(pointers[first]).allocation();
+            let alike = pointers
+                .iter()
+                .take(self.context.plan.arch.warp_size as usize)
+                .zip(0..)
+                .map(|(&pointer, lane)| u64::from(Pointer(pointer).allocation() == allocation) << lane);
+            let mask = alike.fold(0, |all, bit| all | bit) & rest;
+            rest &= !mask;
+            if let Some(space) = self.spaces[allocation] {
+                self.shadow(at.slot, allocation).prepare(plane, alignment, memory.layout.allocations[allocation].bytes);
+                self.sweep(&At { mask, ..*at }, pointers, memory, (allocation, space), plane, bytes);
+                if self.order.has_fences() {
+                    self.signal(&At { mask, ..*at }, pointers, memory, space);
+                }
+            }
+        }
+    }
+
+    fn shadow(&mut self, slot: usize, allocation: usize) -> &mut Shadow {
+        if self.spaces[allocation] == Some(Space::Shared) {
+            &mut self.blocks[slot].shadows[allocation]
+        } else {
+            &mut self.global[allocation]
+        }
+    }
+
+    fn sweep(
+        &mut self,
+        at: &At,
+        pointers: &[u64],
+        memory: &Memory,
+        (allocation, space): (usize, Space),
+        plane: usize,
+        bytes: u8,
+    ) {
+        let clock = &self.blocks[at.slot].clock;
+        let glance = self.packing.glance(at.block, clock.barrier[space as usize]);
+        let stamp =
+            Stamp { block: at.block, thread: at.warp.index * self.context.plan.arch.warp_size, time: clock.now };
+        let lane_0 = self.packing.pack(stamp, self.ordinals[at.pc as usize]);
+        let mut shadow = self.shadow(at.slot, allocation);
+        let (shift, cells) = (shadow.shift, usize::from(bytes).div_ceil(1 << shadow.shift));
+        let rivals = [READS, WRITES, ATOMICS]
+            .map(|rival| (rival != plane || rival == WRITES) && !shadow.planes[rival].latest.is_empty());
+        for lane in lanes(at.mask) {
+            let (own, start) = (lane_0 + lane as u64 * glance.lane, Pointer(pointers[lane]).offset() as usize >> shift);
+            for cell in start..start + cells {
+                for rival in [READS, WRITES, ATOMICS] {
+                    if rivals[rival] && !shadow.planes[rival].is_quiet(cell, own, glance) {
+                        self.examine(at, pointers, memory, lane, rival, cell);
+                        shadow = self.shadow(at.slot, allocation);
+                    }
+                }
+                shadow.planes[plane].remember(cell, own, glance);
+            }
+        }
+    }
+
+    /// Looks closely at two records that a glance could not clear.
+    #[inline(never)]
+    fn examine(&mut self, at: &At, pointers: &[u64], memory: &Memory, lane: usize, plane: usize, cell: usize) {
+        let (pointer, warp_size) = (Pointer(pointers[lane]), self.context.plan.arch.warp_size);
+        let (space, thread) =
+            (self.spaces[pointer.allocation()].unwrap_or(Space::Global), at.warp.index * warp_size + lane as u32);
+        for is_latest in [true, false] {
+            let record: Record = *self.record(at.slot, pointer, plane, cell, is_latest);
+            let ((stamp, access), block) = (self.packing.unpack(record), &self.blocks[at.slot]);
+            if record == 0 || self.order.precedes(stamp, &block.clock, thread, space) {
+                // What comes after this write comes after that access too.
+                if record != 0 && matches!(at.op, Op::Store(_)) {
+                    *self.record(at.slot, pointer, plane, cell, is_latest) = 0;
+                }
+                continue;
+            }
+            let first = Place {
+                block: stamp.block,
+                warp: stamp.thread / warp_size,
+                lane: stamp.thread % warp_size,
+                pc: self.accesses[access],
+                statements: 0,
+            };
+            let apart = match first {
+                _ if first.block != at.block => Apart::Blocks,
+                _ if first.warp != at.warp.index => Apart::Warps,
+                _ => Apart::Lanes,
+            };
+            let barrier =
+                block.last_barrier.filter(|&(_, time)| apart != Apart::Blocks && stamp.time < time).map(|(pc, _)| pc);
+            let same_value = plane == WRITES && writes_the_same(at, pointers, memory, lane);
+            let conflict = Conflict { first, second: at.place(lane), pointer, apart, same_value, barrier };
+            let known = self.conflicts.entry((first.pc.min(at.pc), first.pc.max(at.pc))).or_insert(conflict);
+            if (!same_value, apart) > (!known.same_value, known.apart) {
+                *known = conflict;
+            }
+        }
+    }
+
+    fn record(&mut self, slot: usize, pointer: Pointer, plane: usize, cell: usize, is_latest: bool) -> &mut Record {
+        let plane = &mut self.shadow(slot, pointer.allocation()).planes[plane];
+        if is_latest { &mut plane.latest[cell] } else { &mut plane.other[cell] }
+    }
+
+    /// A `volatile` flag is itself a race, but what it guards is not reported as a second one.
+    fn signal(&mut self, at: &At, pointers: &[u64], memory: &Memory, space: Space) {
+        for lane in lanes(at.mask) {
+            let get = |reg| at.warp.registers.get(reg, lane);
+            let (reads, writes) = match at.op {
+                Op::Load(access) => (access.volatile, false),
+                Op::Store(access) => (false, access.volatile),
+                Op::Atomic(atomic) => (
+                    true,
+                    match (atomic.op, atomic.expected) {
+                        (AtomicOp::Combine(BinaryOp::Add | BinaryOp::Or), _) => get(atomic.operand) != 0,
+                        (_, Some(expected)) => {
+                            get(expected) == atomic.scalar.read(memory.peek(Pointer(pointers[lane])))
+                        }
+                        _ => true,
+                    },
+                ),
+                _ => return,
+            };
+            let (clock, thread) =
+                (&mut self.blocks[at.slot].clock, at.warp.index * self.context.plan.arch.warp_size + lane as u32);
+            if reads {
+                self.order.acquire(clock, thread, pointers[lane], space);
+            }
+            if writes {
+                self.order.release(clock, thread, pointers[lane], space);
+            }
+        }
+    }
+}
+
+fn fenced(flags: u64) -> [bool; 2] {
+    [LOCAL_FENCE, GLOBAL_FENCE].map(|flag| flags & u64::from(flag) != 0)
+}
+
+/// Whether a lane's store changes nothing, after those of the lanes before it.
+fn writes_the_same(at: &At, pointers: &[u64], memory: &Memory, lane: usize) -> bool {
+    let Op::Store(access) = at.op else { return false };
+    let neighbour = lanes(at.mask).take_while(|&other| other < lane).find(|&other| pointers[other] == pointers[lane]);
+    access.parts.iter().all(|&(leaf, reg)| {
+        let there = neighbour.map_or_else(
+            || leaf.scalar.read(memory.peek(Pointer(pointers[lane] + leaf.offset))),
+            |other| at.warp.registers.get(reg, other),
+        );
+        there == at.warp.registers.get(reg, lane)
+    })
+}

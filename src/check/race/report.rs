@@ -1,0 +1,131 @@
+//! Gathers conflicts into causes, and explains each.
+
+use std::collections::BTreeSet;
+
+use super::{Apart, Conflict};
+use crate::check::in_dialect;
+use crate::ir::{Op, Pc};
+use crate::sim::{Backing, Context};
+use crate::source::list;
+use crate::trace::{Finding, Kind};
+
+/// Conflicts that share a line have one cause: one missing barrier exposes every read that follows a write.
+pub fn findings(context: &Context, conflicts: Vec<Conflict>, after_divergence: bool) -> Vec<Finding> {
+    let mut causes: Vec<(BTreeSet<u32>, Vec<Conflict>)> = Vec::new();
+    for conflict in conflicts {
+        let mut cause =
+            (BTreeSet::from([conflict.first.pc, conflict.second.pc].map(|pc| context.line(pc))), vec![conflict]);
+        while let Some(related) = causes.iter().position(|(lines, _)| !lines.is_disjoint(&cause.0)) {
+            let (lines, conflicts) = causes.remove(related);
+            cause.0.extend(lines);
+            cause.1.splice(..0, conflicts);
+        }
+        causes.push(cause);
+    }
+    causes.sort_by_key(|(lines, _)| lines.first().copied());
+    let finding =
+        |(lines, conflicts): (BTreeSet<u32>, Vec<Conflict>)| {
+            let worst = *conflicts.iter().rev().max_by_key(|conflict| (!conflict.same_value, conflict.apart))?;
+            let mut finding = explain(context, worst, &conflicts);
+            let others: Vec<u32> = lines.iter().copied().filter(|line| !finding.lines.contains(line)).collect();
+            finding.notes.extend((!others.is_empty()).then(|| {
+                format!("it also involves line{} {}", if others.len() > 1 { "s" } else { "" }, list(&others))
+            }));
+            finding
+                .notes
+                .extend(after_divergence.then(|| "this may follow from the divergent barrier: mend that first".into()));
+            Some(Finding { lines: lines.into_iter().collect(), ..finding })
+        };
+    causes.into_iter().filter_map(finding).collect()
+}
+
+fn explain(context: &Context, conflict: Conflict, all: &[Conflict]) -> Finding {
+    let Conflict { first, second, pointer, .. } = conflict;
+    let allocation = &context.layout.allocations[pointer.allocation()];
+    let (cell, one, another) =
+        (allocation.name_at(pointer.offset()), context.thread(first), context.thread_within(second, first));
+    let (message, why, fix) = if conflict.same_value {
+        let message = format!("{one} and {another} write the same value to `{cell}`, in no fixed order");
+        (
+            message,
+            "nothing reads it meanwhile, so it does no harm while the values agree".into(),
+            "let one thread write it, or use an atomic".into(),
+        )
+    } else {
+        let message = format!(
+            "{one} {} `{cell}` and {another} {} it, in no fixed order",
+            context.verb(first.pc),
+            context.verb(second.pc)
+        );
+        let is_shared = matches!(allocation.backing, Backing::Shared(_));
+        (message, why(context, conflict, is_shared), fix(context, conflict, all, is_shared))
+    };
+    let label =
+        |finding: Finding, pc: Pc, thread: &str| context.label(finding, pc, format!("{thread} {}", context.verb(pc)));
+    let finding = context.finding(Kind::Race, second, message, fix).note(why);
+    let finding = label(label(finding, first.pc, &context.thread_within(first, second)), second.pc, &another);
+    if conflict.same_value { finding.warning() } else { finding }
+}
+
+fn why(context: &Context, conflict: Conflict, is_shared: bool) -> String {
+    let is_volatile =
+        |pc: Pc| matches!(&context.kernel.ops[pc as usize], Op::Load(access) | Op::Store(access) if access.volatile);
+    let reason = match (conflict.barrier, conflict.apart) {
+        (Some(pc), _) => format!(
+            "the barrier on line {} lies between them, but its flags do not fence {} memory",
+            context.line(pc),
+            if is_shared { "local" } else { "global" }
+        ),
+        (_, Apart::Blocks) => {
+            "they are in different blocks, which run in any order: a barrier holds only its own block".into()
+        }
+        (_, Apart::Warps) => format!(
+            "they are in warps {} and {}, and no barrier lies between the two accesses",
+            conflict.first.warp, conflict.second.warp
+        ),
+        (_, Apart::Lanes) => "they share a warp, but nothing promises that its lanes run in lockstep".into(),
+    };
+    if is_volatile(conflict.first.pc) || is_volatile(conflict.second.pc) {
+        reason + "; `volatile` orders nothing"
+    } else {
+        reason
+    }
+}
+
+fn fix(context: &Context, conflict: Conflict, all: &[Conflict], is_shared: bool) -> String {
+    let (ops, (first, second)) =
+        (&context.kernel.ops, (context.line(conflict.first.pc), context.line(conflict.second.pc)));
+    let flag = if is_shared { "CLK_LOCAL_MEM_FENCE" } else { "CLK_GLOBAL_MEM_FENCE" };
+    let has_one_writer = !all.iter().any(|each| each.first.pc == each.second.pc && !each.same_value);
+    let polls = |op: &Op| {
+        matches!(op, Op::Atomic(atomic) if atomic.polled)
+            || matches!(op, Op::Load(access) if access.polled)
+            || matches!(op, Op::Fence(_))
+    };
+    let barrier = match conflict.apart {
+        Apart::Lanes => in_dialect(context, "sub_group_barrier(FLAG)", "__syncwarp()"),
+        _ => in_dialect(context, "barrier(FLAG)", "__syncthreads()"),
+    };
+    let barrier = barrier.replace("FLAG", flag);
+    match conflict {
+        Conflict { barrier: Some(_), .. } => format!("add `{flag}` to that barrier's flags"),
+        _ if ops.iter().any(polls) => format!(
+            "a lock or a flag must be atomic, with `{}` before it is released and after it is taken",
+            in_dialect(context, "mem_fence(CLK_GLOBAL_MEM_FENCE)", "__threadfence()")
+        ),
+        _ if first == second && !has_one_writer => format!(
+            "give each thread a place of its own, or combine the values with an atomic such as `{}`",
+            in_dialect(context, "atomic_add", "atomicAdd")
+        ),
+        Conflict { apart: Apart::Blocks, .. } => {
+            "write to a second buffer, or split the kernel into two launches: the end of a launch orders all blocks"
+                .into()
+        }
+        _ if first == second => format!("keep each lap's reads and writes apart with `{barrier}`, outside any branch"),
+        _ => {
+            let holds_both = |(op, end): (&Op, Pc)| matches!(*op, Op::Repeat { target, .. } if [conflict.first.pc, conflict.second.pc].iter().all(|pc| (target..end).contains(pc)));
+            let also = if ops.iter().zip(0..).any(holds_both) { ", and before the loop goes round" } else { "" };
+            format!("put `{barrier}` between line {} and line {}{also}", first.min(second), first.max(second))
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Sums up the path of every thread in the grid, in a few bytes each.
+
+use super::observer::{At, Observer};
+use super::report::Context;
+use super::warp::{Warp, mix};
+use crate::ir::Op;
+use crate::trace::{PathSummary, lanes};
+
+pub struct Summariser {
+    block_threads: usize,
+    warp_size: usize,
+    /// By block, and then by thread.
+    pub threads: Vec<PathSummary>,
+}
+
+impl Summariser {
+    pub fn new(context: &Context) -> Summariser {
+        let shape = context.plan.launches[context.launch].shape;
+        let threads = vec![PathSummary::default(); shape.threads() as usize];
+        Summariser {
+            block_threads: shape.block.count() as usize,
+            warp_size: context.plan.arch.warp_size as usize,
+            threads,
+        }
+    }
+}
+
+impl Observer for Summariser {
+    fn block_started(&mut self, _: u64, _: usize, _: &[Warp]) -> bool {
+        true
+    }
+
+    fn before(&mut self, at: At) {
+        if !matches!(at.op, Op::Statement(_)) {
+            return;
+        }
+        let (first, place) =
+            (at.block as usize * self.block_threads + at.warp.index as usize * self.warp_size, mix(at.pc.into(), 0));
+        for lane in lanes(at.mask) {
+            let path = &mut self.threads[first + lane];
+            *path = PathSummary {
+                visited: path.visited | 1 << (place % 64),
+                length: path.length.saturating_add(1),
+                hash: (path.hash ^ place as u32).wrapping_mul(0x9E37_79B1).rotate_left(13),
+            };
+        }
+    }
+}
