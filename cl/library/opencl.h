@@ -127,14 +127,16 @@ template <class T, class M> auto shuffle2(T a, T b, M mask) {
 }
 template <class T, class M> auto shuffle(T a, M mask) { return shuffle2(a, a, mask); }
 
-// Copies by a whole work-group
+// Copies by a whole work-group. Nothing says which thread moves which element, so the last thread takes the first.
 
 template <class T> event_t async_work_group_strided_copy(local T* to, const global T* from, size_t n, size_t stride, event_t event) {
-    for (size_t i = __ws_thread_rank(); i < n; i += __ws_block_threads()) to[i] = from[i * stride];
+    __ws_must_agree((ulong)to * 31 + (ulong)from * 17 + n * 7 + stride);
+    for (size_t i = __ws_block_threads() - 1 - __ws_thread_rank(); i < n; i += __ws_block_threads()) to[i] = from[i * stride];
     return event;
 }
 template <class T> event_t async_work_group_strided_copy(global T* to, const local T* from, size_t n, size_t stride, event_t event) {
-    for (size_t i = __ws_thread_rank(); i < n; i += __ws_block_threads()) to[i * stride] = from[i];
+    __ws_must_agree((ulong)to * 31 + (ulong)from * 17 + n * 7 + stride);
+    for (size_t i = __ws_block_threads() - 1 - __ws_thread_rank(); i < n; i += __ws_block_threads()) to[i * stride] = from[i];
     return event;
 }
 template <class P, class Q> event_t async_work_group_copy(P to, Q from, size_t n, event_t event) {

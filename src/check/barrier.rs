@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::in_dialect;
-use crate::ir::{Op, Pc};
+use crate::ir::{Op, Pc, Reg};
 use crate::lang::Dialect;
-use crate::sim::{At, Context, Place, State, Warp};
+use crate::sim::{At, Context, Place, State, Warp, mix};
 use crate::trace::{Finding, Kind, Mask, lanes};
 
 #[derive(Default)]
@@ -16,6 +16,8 @@ struct BlockState {
     exits: Vec<Place>,
     /// In lockstep a warp arrives as a whole. These lanes were elsewhere, while that thread was at the barrier.
     absent: Vec<(u32, Mask, Place)>,
+    /// By thread, a hash of the work-group copies that it has asked for since the last barrier, and the last of them.
+    copies: Vec<(u64, Option<Place>)>,
 }
 
 pub struct Barriers<'a> {
@@ -36,7 +38,7 @@ impl<'a> Barriers<'a> {
         self.findings
     }
 
-    pub fn start(&mut self, index: u64, slot: usize, _: &[Warp]) {
+    pub fn start(&mut self, index: u64, slot: usize) {
         self.blocks.resize_with(self.blocks.len().max(slot + 1), BlockState::default);
         self.spoilt.remove(&self.blocks[slot].index);
         self.blocks[slot] = BlockState { index, ..BlockState::default() };
@@ -55,7 +57,39 @@ impl<'a> Barriers<'a> {
         }
     }
 
+    pub fn copy(&mut self, at: &At, arguments: Reg) {
+        let (plan, copies) = (self.context.plan, &mut self.blocks[at.slot].copies);
+        copies.resize(plan.launches[self.context.launch].shape.block.count() as usize, (0, None));
+        for lane in lanes(at.mask) {
+            let (hash, last) = &mut copies[(at.warp.index * plan.arch.warp_size) as usize + lane];
+            (*hash, *last) =
+                (mix(*hash ^ u64::from(at.pc), at.warp.registers.get(arguments, lane)), Some(at.place(lane)));
+        }
+    }
+
+    fn compare_copies(&mut self, slot: usize) {
+        let copies = std::mem::take(&mut self.blocks[slot].copies);
+        let odd = copies
+            .windows(2)
+            .find(|pair| pair[0].0 != pair[1].0)
+            .and_then(|pair| pair.iter().filter_map(|(_, last)| *last).max_by_key(|place| place.pc));
+        if let Some(place) = odd.filter(|place| self.blamed.insert(place.pc)) {
+            let message = format!(
+                "{} asks for this work-group copy, but not every thread of its block asks for the same",
+                self.context.thread(place)
+            );
+            let finding = self.context.finding(
+                Kind::BarrierDivergence,
+                place,
+                message,
+                "make the call in every thread, with the same arguments",
+            );
+            self.findings.push(self.context.label(finding, place.pc, "this copy"));
+        }
+    }
+
     pub fn release(&mut self, slot: usize, warps: &[Warp]) {
+        self.compare_copies(slot);
         let BlockState { index, statements, .. } = self.blocks[slot];
         let place = |warp: &Warp, lane: usize, pc: Pc| Place {
             block: index,

@@ -62,7 +62,7 @@ impl Observer for Checker<'_> {
     fn block_started(&mut self, block: u64, slot: usize, warps: &[Warp]) -> bool {
         self.is_partial |= self.deadline.is_some_and(|deadline| Instant::now() > deadline);
         if !self.is_partial {
-            self.barriers.start(block, slot, warps);
+            self.barriers.start(block, slot);
             self.undefined.start(slot, warps);
             self.races.start(block, slot, warps);
         }
@@ -73,6 +73,7 @@ impl Observer for Checker<'_> {
         match *at.op {
             Op::Statement(_) | Op::Join { .. } => return,
             Op::Barrier(_) | Op::Exit { .. } => self.barriers.arrive(&at),
+            Op::Agree(arguments) => self.barriers.copy(&at, arguments),
             Op::Fence(scope) => self.races.fence(&at, scope),
             Op::Binary { op, scalar, b, .. } if op.divides() && !scalar.is_float() => {
                 self.divisions.check(&at, b, self.undefined.lanes_without_value(&at, b))

@@ -64,6 +64,11 @@ pub struct KernelOptions {
     /// Use the random schedule with this seed
     #[arg(long, value_name = "N", help_heading = "Machine")]
     seed: Option<u64>,
+    /// Cores to simulate on, which changes only the speed [default: all]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=256), help_heading = "Machine")]
+    cores: Option<u16>,
+    #[arg(long, hide = true)]
+    no_fast_paths: bool,
 
     #[command(flatten)]
     pub device: DeviceOptions,
@@ -120,7 +125,12 @@ impl KernelOptions {
         Job {
             input: Input { defines: self.define, include_folders: self.include, ..Input::default() },
             request,
-            limits: Limits { max_steps: self.max_steps, ..Limits::default() },
+            limits: Limits {
+                max_steps: self.max_steps,
+                cores: self.cores.unwrap_or(0).into(),
+                plain: self.no_fast_paths,
+                ..Limits::default()
+            },
             device: self.device.job(),
             schedule: match (self.schedule, self.seed) {
                 (None | Some(Schedule::Random(_)), Some(seed)) => Schedule::Random(seed),

@@ -5,7 +5,7 @@ use crate::check::Checker;
 use crate::ir;
 use crate::lang::FragmentKind;
 use crate::launch::{Guessable, Plan, Request};
-use crate::sim::{Audience, Context, Layout, Machine, Output, Profiler, Recorder, Selection, Stop, Summariser};
+use crate::sim::{Audience, Context, Layout, Output, Profiler, Recorder, Selection, Stop, Summariser};
 use crate::source::{Diagnostic, Error, Result, grouped};
 use crate::trace::{Ending, Finding, Launch, Origin, Trace};
 
@@ -106,7 +106,7 @@ fn run_launch(
     audience.add(checker.as_mut());
     audience.add(profiler.as_mut());
     audience.add(summariser.as_mut());
-    let outcome = Machine::new(context, buffers, output, limits, audience.observer()).run(&job.schedule);
+    let outcome = crate::sim::run(context, buffers, output, limits, audience.observer(), &job.schedule);
 
     let mut recorded = Launch {
         totals: outcome.stop.is_none().then_some(outcome.totals),

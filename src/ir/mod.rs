@@ -84,6 +84,8 @@ pub struct Atomic {
     /// What a compare-and-swap looks for.
     pub expected: Option<Reg>,
     pub polled: bool,
+    /// Nothing uses its result.
+    pub dropped: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -133,6 +135,8 @@ pub enum Op {
     /// A variable comes into scope with no value.
     Undefine(Box<[Reg]>),
     UndefineMemory(Reg),
+    /// Every thread of the block must come here equally often, with the same value.
+    Agree(Reg),
     /// Counts the iterations of a loop that holds a barrier.
     Lap {
         counter: Reg,

@@ -12,7 +12,15 @@ impl Op {
     /// Whether it only annotates the code, and costs nothing.
     #[inline(always)]
     pub fn is_mark(&self) -> bool {
-        matches!(self, Op::Statement(_) | Op::Join { .. } | Op::Undefine(_) | Op::UndefineMemory(_) | Op::Lap { .. })
+        matches!(
+            self,
+            Op::Statement(_)
+                | Op::Join { .. }
+                | Op::Undefine(_)
+                | Op::UndefineMemory(_)
+                | Op::Lap { .. }
+                | Op::Agree(_)
+        )
     }
 
     /// Where a load, store or atomic goes, and how many bytes it moves.

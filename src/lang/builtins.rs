@@ -34,6 +34,8 @@ pub enum Intrinsic {
     VectorStore,
     Printf,
     Assert,
+    /// `(value)`: every thread of the block must come here equally often, with the same value.
+    Agree,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -252,6 +254,7 @@ fn private(name: &str) -> Option<Builtin> {
         ("whole", operation) => warp(Party::Whole, operation)?,
         ("active", operation) => warp(Party::Active, operation)?,
         ("barrier", "count") => Intrinsic::Barrier { counts: true },
+        ("must", "agree") => Intrinsic::Agree,
         ("fence", "block") => Intrinsic::Fence(FenceScope::Block),
         ("fence", "device") => Intrinsic::Fence(FenceScope::Device),
         _ => return None,

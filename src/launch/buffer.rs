@@ -116,7 +116,15 @@ impl Buffer {
             }
             (&Data::Fill(_, value), _) => {
                 exactly(value, self.leaves.iter().map(|leaf| leaf.scalar).max().unwrap_or(Scalar::F64), span)?;
-                self.generate(|_, _| value);
+                let (whole, mut done) = (self.bytes.len(), self.bytes.len().min(self.element_bytes as usize));
+                for leaf in self.leaves.iter().filter(|_| whole > 0) {
+                    leaf.scalar.write(value.to(leaf.scalar).bits, &mut self.bytes[leaf.offset as usize..]);
+                }
+                while done < whole {
+                    let length = done.min(whole - done);
+                    self.bytes.copy_within(..length, done);
+                    done += length;
+                }
             }
             (Data::Iota(_), _) => self.generate(|index, _| Value { scalar: Scalar::U64, bits: index as u64 }),
             (&Data::Random(_, low, high), _) if low.as_float() < high.as_float() => self.randomize(low, high),

@@ -1,6 +1,7 @@
 //! The instructions that only compute. Each is one loop over a bank's lanes, specialised for its type and operation.
 
 use super::registers::{BANK_LANES, Bank, Word, each_lane};
+use super::vectors::{Routine, routine};
 use crate::ir::{Address, Op, Reg};
 use crate::lang::builtins::Rounding;
 use crate::lang::scalar::{self, BinaryOp, CompareOp, Scalar, UnaryOp, Value};
@@ -39,64 +40,123 @@ macro_rules! for_scalar {
     };
 }
 
-#[inline(always)]
-fn map<In: Word, Out: Word>(bank: &mut Bank, mask: u32, dst: Reg, a: Reg, b: Reg, rule: impl Fn(u64, u64) -> u64) {
-    let (a, b) = (In::row(bank, a), In::row(bank, b));
-    let values = each_lane(|lane| Out::cut(rule(a[lane].into(), b[lane].into())));
-    bank.write(dst, mask, values);
+fn map<In: Word, Out: Word>(
+    dst: Reg,
+    a: Reg,
+    b: Reg,
+    rule: impl Fn(u64, u64) -> u64 + Send + Sync + 'static,
+) -> Routine {
+    routine(
+        #[inline(always)]
+        move |bank, mask| {
+            let (a, b) = (In::row(bank, a), In::row(bank, b));
+            let values = each_lane(|lane| Out::cut(rule(a[lane].into(), b[lane].into())));
+            bank.write(dst, mask, values);
+        },
+    )
 }
 
-#[inline(always)]
-fn select<T: Word>(bank: &mut Bank, mask: u32, dst: Reg, test: Reg, yes: Reg, no: Reg) {
-    let (test, yes, no) = (u32::row(bank, test), T::row(bank, yes), T::row(bank, no));
-    let values = each_lane(|lane| if test[lane] != 0 { yes[lane] } else { no[lane] });
-    bank.write(dst, mask, values);
+fn select<T: Word>(dst: Reg, test: Reg, yes: Reg, no: Reg) -> Routine {
+    routine(
+        #[inline(always)]
+        move |bank, mask| {
+            let (test, yes, no) = (u32::row(bank, test), T::row(bank, yes), T::row(bank, no));
+            let values = each_lane(|lane| T::blend(u32::from(test[lane] != 0).wrapping_neg(), yes[lane], no[lane]));
+            bank.write(dst, mask, values);
+        },
+    )
 }
 
-#[inline(always)]
-pub fn compute(op: &Op, bank: &mut Bank, mask: u32) {
-    match *op {
-        Op::Move { dst, src } if dst.is_wide() => bank.write(dst, mask, *u64::row(bank, src)),
-        Op::Move { dst, src } => bank.write(dst, mask, *u32::row(bank, src)),
+/// There is no vector division of integers, but a double holds every 32-bit quotient closely enough.
+fn divide<const SIGNED: bool>(op: BinaryOp, dst: Reg, a: Reg, b: Reg) -> Routine {
+    // Adding this rounds to a whole number, which is then in the low bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    map::<u32, u32>(
+        dst,
+        a,
+        b,
+        #[inline(always)]
+        move |a, b| {
+            let (a, b) = (a as u32, b as u32);
+            let real = |x: u32| if SIGNED { f64::from(x as i32) } else { f64::from(x) };
+            let quotient = ((real(a) / real(b)).trunc() + ROUNDER).to_bits() as u32;
+            u64::from(if b == 0 {
+                u32::MAX
+            } else if op == BinaryOp::Divide {
+                quotient
+            } else {
+                a.wrapping_sub(quotient.wrapping_mul(b))
+            })
+        },
+    )
+}
+
+/// `None` for an instruction that does more than compute. With `plain`, lanes are taken one by one.
+pub fn compile(op: &Op, plain: bool) -> Option<Routine> {
+    let by_lane = || -> Routine {
+        let op = op.clone();
+        Box::new(move |bank, mask| lanes(mask.into()).for_each(|lane| compute_lane(&op, bank, lane)))
+    };
+    Some(match *op {
+        Op::Query { .. } | Op::Load(_) => return None,
+        Op::Lap { counter, reset } => {
+            map::<u32, u32>(counter, counter, counter, move |laps, _| if reset { 0 } else { laps + 1 })
+        }
+        _ if op.clone().result_mut().is_none() => return None,
+        _ if plain => by_lane(),
+        Op::Move { dst, src } if dst.is_wide() => map::<u64, u64>(dst, src, src, |a, _| a),
+        Op::Move { dst, src } => map::<u32, u32>(dst, src, src, |a, _| a),
         Op::Unary { op, scalar, dst, a } => {
-            for_scalar!(scalar, T, W => specialise!(op, UnaryOp { Negate Complement }, OP => {
-                map::<W, W>(bank, mask, dst, a, a, |a, _| scalar::unary(OP, T, a))
-            }))
+            for_scalar!(scalar, T, W => specialise!(op, UnaryOp { Negate Complement }, OP => map::<W, W>(dst, a, a, |a, _| scalar::unary(OP, T, a))))
         }
+        Op::Binary { op, scalar: Scalar::I32, dst, a, b } if op.divides() => divide::<true>(op, dst, a, b),
+        Op::Binary { op, scalar: Scalar::U32, dst, a, b } if op.divides() => divide::<false>(op, dst, a, b),
         Op::Binary { op, scalar, dst, a, b } => for_scalar!(scalar, T, W => specialise!(op, BinaryOp {
-            Add Subtract Multiply Divide Remainder And Or Xor ShiftLeft ShiftRight ShiftLeftClamped ShiftRightClamped Min Max
-        }, OP => map::<W, W>(bank, mask, dst, a, b, |a, b| scalar::binary(OP, T, a, b)))),
+                Add Subtract Multiply Divide Remainder And Or Xor ShiftLeft ShiftRight ShiftLeftClamped ShiftRightClamped Min Max
+            }, OP => map::<W, W>(dst, a, b, |a, b| scalar::binary(OP, T, a, b)))),
         Op::Compare { op, scalar, dst, a, b } => for_scalar!(scalar, T, W => specialise!(op, CompareOp {
-            Equal NotEqual Less LessOrEqual Greater GreaterOrEqual
-        }, OP => map::<W, u32>(bank, mask, dst, a, b, |a, b| scalar::compare(OP, T, a, b).into()))),
-        Op::Convert { from, to, dst, a } if to.size() >= 4 => {
-            for_scalar!(from, FROM, In => for_scalar!(to, TO, Out => {
-                map::<In, Out>(bank, mask, dst, a, a, |a, _| scalar::convert(FROM, TO, a))
-            }))
+                Equal NotEqual Less LessOrEqual Greater GreaterOrEqual
+            }, OP => map::<W, u32>(dst, a, b, |a, b| scalar::compare(OP, T, a, b).into()))),
+        Op::Convert { from, to: Scalar::Bool, dst, a } => {
+            for_scalar!(from, FROM, In => map::<In, u32>(dst, a, a, |a, _| scalar::convert(FROM, Scalar::Bool, a)))
         }
-        Op::Select { dst, test, yes, no } if dst.is_wide() => select::<u64>(bank, mask, dst, test, yes, no),
-        Op::Select { dst, test, yes, no } => select::<u32>(bank, mask, dst, test, yes, no),
-        Op::Address { dst, ref address } => bank.write(dst, mask, pointers(address, bank)),
-        _ => compute_by_lane(op, bank, mask),
-    }
+        Op::Convert { from, to, dst, a } if to.size() >= 4 => {
+            for_scalar!(from, FROM, In => for_scalar!(to, TO, Out => map::<In, Out>(dst, a, a, |a, _| scalar::convert(FROM, TO, a))))
+        }
+        Op::Select { dst, test, yes, no } if dst.is_wide() => select::<u64>(dst, test, yes, no),
+        Op::Select { dst, test, yes, no } => select::<u32>(dst, test, yes, no),
+        Op::Math { function, scalar: Scalar::F32, dst, arguments: [a, ..] } if function.name == "sqrt" => {
+            map::<u32, u32>(dst, a, a, |a, _| f32::from_bits(a as u32).sqrt().to_bits().into())
+        }
+        Op::Address { dst, ref address } => {
+            let address = **address;
+            routine(
+                #[inline(always)]
+                move |bank, mask| bank.write(dst, mask, pointers(&address, bank)),
+            )
+        }
+        _ => by_lane(),
+    })
 }
 
-/// The instructions that are too rare or too slow to gain from vectors.
-#[inline(never)]
-fn compute_by_lane(op: &Op, bank: &mut Bank, mask: u32) {
-    for lane in lanes(mask.into()) {
-        let get = |reg: Reg| bank.get(reg, lane);
-        let (dst, bits) = match *op {
-            Op::Convert { from, to, dst, a } => (dst, scalar::convert(from, to, get(a))),
-            Op::Round { from, to, saturate, rounding, dst, a } => {
-                (dst, round(Value { scalar: from, bits: get(a) }, to, saturate, rounding))
-            }
-            Op::Math { function, scalar, dst, arguments } => (dst, function.apply(scalar, arguments.map(get))),
-            Op::Lap { counter, reset } => (counter, if reset { 0 } else { get(counter) + 1 }),
-            _ => return,
-        };
-        bank.set(dst, lane, bits);
-    }
+/// What each instruction means. The routines above are only faster.
+fn compute_lane(op: &Op, bank: &mut Bank, lane: usize) {
+    let get = |reg: Reg| bank.get(reg, lane);
+    let (dst, bits) = match *op {
+        Op::Move { dst, src } => (dst, get(src)),
+        Op::Unary { op, scalar, dst, a } => (dst, scalar::unary(op, scalar, get(a))),
+        Op::Binary { op, scalar, dst, a, b } => (dst, scalar::binary(op, scalar, get(a), get(b))),
+        Op::Compare { op, scalar, dst, a, b } => (dst, scalar::compare(op, scalar, get(a), get(b)).into()),
+        Op::Select { dst, test, yes, no } => (dst, get(if get(test) != 0 { yes } else { no })),
+        Op::Address { dst, ref address } => (dst, pointers(address, bank)[lane]),
+        Op::Convert { from, to, dst, a } => (dst, scalar::convert(from, to, get(a))),
+        Op::Round { from, to, saturate, rounding, dst, a } => {
+            (dst, round(Value { scalar: from, bits: get(a) }, to, saturate, rounding))
+        }
+        Op::Math { function, scalar, dst, arguments } => (dst, function.apply(scalar, arguments.map(get))),
+        _ => return,
+    };
+    bank.set(dst, lane, bits);
 }
 
 #[inline(always)]

@@ -1,11 +1,12 @@
 //! The interpreter: one warp's turn.
 
-use super::alu;
 use super::machine::{Place, Setting, Stop};
 use super::observer::{At, Observer};
 use super::printf::Output;
 use super::registers::{BANK_LANES, each_lane};
-use super::transfer::Memory;
+use super::storage::Memory;
+use super::transfer::Targets;
+use super::vectors;
 use super::warp::{Path, State, Warp};
 use crate::ir::{Op, Pc, Reg};
 use crate::lang::builtins::Query;
@@ -42,24 +43,34 @@ pub struct Turn<'a> {
     pub coordinates: [u32; 3],
     pub totals: &'a mut Totals,
     pub warp: &'a mut Warp,
-    pub pointers: [[u64; BANK_LANES]; 2],
+    pub targets: &'a mut Targets,
 }
 
 impl Turn<'_> {
     /// Runs the path that is ready at `pc`. Whether the turn was cut short only because it was long.
     pub fn run(&mut self, pc: Pc, quantum: Quantum) -> Result<bool, Stop> {
-        if self.observer.is_some() || !matches!(quantum, Quantum::Warp { .. }) {
-            self.paths::<true>(pc, quantum)
-        } else {
-            self.paths::<false>(pc, quantum)
+        match quantum {
+            _ if self.setting.limits.plain => self.paths::<true>(pc, quantum),
+            Quantum::Warp { .. } if self.observer.is_none() => vectors::run(
+                #[inline(always)]
+                || self.paths::<false>(pc, quantum),
+            ),
+            _ => vectors::run(
+                #[inline(always)]
+                || self.paths::<true>(pc, quantum),
+            ),
         }
     }
 
+    #[inline(always)]
     fn paths<const WATCHED: bool>(&mut self, mut pc: Pc, quantum: Quantum) -> Result<bool, Stop> {
         let end = self.totals.instructions + LONGEST_TURN;
         loop {
             self.path::<WATCHED>(pc, quantum, end)?;
             let Quantum::Warp { last_first } = quantum else { return Ok(false) };
+            if let [] | [Path { state: State::AtBarrier, .. }] = self.warp.paths[..] {
+                return Ok(false);
+            }
             self.warp.wake_pollers(*self.version);
             let runnable = self.warp.runnable(self.setting.kernel, self.setting.independent);
             match if last_first { runnable.max() } else { runnable.min() } {
@@ -73,7 +84,7 @@ impl Turn<'_> {
     /// Runs one path until it splits, waits, exits or has had its quantum.
     #[inline(always)]
     fn path<const WATCHED: bool>(&mut self, mut pc: Pc, quantum: Quantum, end: u64) -> Result<(), Stop> {
-        let ops = &self.setting.kernel.ops[..];
+        let (ops, code) = (&self.setting.kernel.ops[..], &*self.setting.code);
         let mut mask = self.warp.take(pc);
         if let (true, Quantum::Lane(lane)) = (WATCHED, quantum)
             && mask != 1 << lane
@@ -83,6 +94,14 @@ impl Turn<'_> {
         }
         let before = *self.totals;
         let state = loop {
+            if !WATCHED {
+                let stretch = &code.stretches[pc as usize];
+                self.compute(&code.routines[stretch.routines.clone()], mask);
+                self.totals.statements += u64::from(stretch.statements);
+                self.totals.instructions += u64::from(stretch.instructions);
+                self.totals.thread_instructions += u64::from(stretch.instructions) * u64::from(mask.count_ones());
+                pc = stretch.end;
+            }
             let op = &ops[pc as usize];
             if WATCHED {
                 let is_over = match quantum {
@@ -170,8 +189,8 @@ impl Turn<'_> {
                         return Err(Stop::Assertion(self.place(pc, lane)));
                     }
                 }
-                Op::Fence(_) => {}
-                _ => self.warp.registers.active(mask).for_each(|(bank, mask, _)| alu::compute(op, bank, mask)),
+                Op::Fence(_) | Op::Agree(_) => {}
+                _ => self.compute(&code.routines[code.stretches[pc as usize].routines.start..][..1], mask),
             }
             if WATCHED {
                 self.tell(pc, mask, |observer, at| observer.after(at));
@@ -183,6 +202,15 @@ impl Turn<'_> {
         };
         self.warp.park(Path { pc, mask, state });
         Ok(())
+    }
+
+    #[inline(always)]
+    fn compute(&mut self, routines: &[vectors::Routine], mask: Mask) {
+        for (bank, mask, _) in self.warp.registers.active(mask) {
+            for routine in routines {
+                routine(bank, mask);
+            }
+        }
     }
 
     fn switch(&mut self, value: Reg, cases: &[(u64, Pc)], default: Pc, mask: Mask) {
@@ -206,8 +234,10 @@ impl Turn<'_> {
                 Query::BlockIndex => along(coordinates, 0),
                 Query::BlockSize => along(shape.block.0, 1),
                 Query::GridSize => along(shape.grid.0, 1),
-                Query::GlobalIndex => along(coordinates, 0) * along(shape.block.0, 1) + thread(),
-                Query::GlobalSize => along(shape.grid.0, 1) * along(shape.block.0, 1),
+                Query::GlobalIndex => {
+                    along(coordinates, 0).wrapping_mul(along(shape.block.0, 1)).wrapping_add(thread())
+                }
+                Query::GlobalSize => along(shape.grid.0, 1).wrapping_mul(along(shape.block.0, 1)),
                 Query::Dimensions => shape.rank() as u32,
                 Query::Lane => lane as u32,
                 Query::WarpIndex => warp as u32,
@@ -218,10 +248,16 @@ impl Turn<'_> {
         };
         for (bank, mask, first) in self.warp.registers.active(mask) {
             let common = bank.get(axis, 0);
-            let values = if axis.is_fixed() {
-                each_lane(|lane| answer(common, first + lane))
-            } else {
-                each_lane(|lane| answer(bank.get(axis, lane), first + lane))
+            let values = match (query, setting.thread_coordinates.get(common as usize)) {
+                _ if !axis.is_fixed() || query == Query::Lane || setting.limits.plain => {
+                    each_lane(|lane| answer(bank.get(axis, lane), first + lane))
+                }
+                (Query::ThreadIndex | Query::GlobalIndex, Some(all)) => {
+                    let threads = &all[warp * setting.warp_size + first..][..BANK_LANES];
+                    let start = answer(common, first).wrapping_sub(threads[0]);
+                    each_lane(|lane| start.wrapping_add(threads[lane]))
+                }
+                _ => [answer(common, first); BANK_LANES],
             };
             bank.write(dst, mask, values);
         }

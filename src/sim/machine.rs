@@ -1,21 +1,24 @@
 //! One launch on one machine: blocks queue, become resident as occupancy allows, and retire.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Instant;
 
 use super::block::Block;
+use super::code::Code;
 use super::execute::{Quantum, Turn};
 use super::memory::{Layout, Pointer};
 use super::observer::Observer;
 use super::printf::Output;
 use super::schedule::Schedule;
-use super::transfer::Memory;
+use super::storage::{Buffers, Memory};
+use super::transfer::Targets;
 use super::warp::{Path, State};
 use crate::arch::{Arch, Shape};
 use crate::ir::{Kernel, Pc};
-use crate::launch::Plan;
+
 use crate::trace::{Offer, Timetable, Totals};
 
 /// Resident blocks may take this much of the host's memory between them, unless they wait for each other.
@@ -31,6 +34,10 @@ pub struct Limits {
     pub cancelled: Arc<AtomicBool>,
     /// How much of the running launch has ended, in thousandths, for another thread to show.
     pub progress: Arc<AtomicU64>,
+    /// How many cores to use, or 0 for all.
+    pub cores: usize,
+    /// Takes no short cuts, so that a test can show that they change nothing.
+    pub plain: bool,
 }
 
 impl Limits {
@@ -39,7 +46,14 @@ impl Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { max_steps: Self::DEFAULT_STEPS, deadline: None, cancelled: Arc::default(), progress: Arc::default() }
+        Limits {
+            max_steps: Self::DEFAULT_STEPS,
+            deadline: None,
+            cancelled: Arc::default(),
+            progress: Arc::default(),
+            cores: 0,
+            plain: false,
+        }
     }
 }
 
@@ -80,7 +94,9 @@ pub enum Stop {
 }
 
 /// What stays the same throughout a launch.
+#[derive(Clone)]
 pub struct Setting<'a> {
+    pub code: Arc<Code>,
     pub kernel: &'a Kernel,
     pub layout: &'a Layout,
     pub arch: &'a Arch,
@@ -106,8 +122,11 @@ pub struct Choice {
 
 pub struct Machine<'a> {
     pub(super) setting: Setting<'a>,
-    buffers: &'a mut [Vec<u8>],
+    buffers: Buffers<'a>,
     texts: Vec<Vec<u8>>,
+    targets: Box<Targets>,
+    /// The block before which it stops.
+    end: u64,
     output: &'a mut Output,
     observer: Option<&'a mut dyn Observer>,
     /// In the order in which they started.
@@ -126,6 +145,7 @@ pub struct Machine<'a> {
     until_clock: i64,
 }
 
+#[derive(Default)]
 pub struct Outcome {
     pub totals: Totals,
     pub stop: Option<Stop>,
@@ -133,47 +153,55 @@ pub struct Outcome {
     pub offer: Option<Offer>,
 }
 
-impl<'a> Machine<'a> {
-    pub fn new(
-        context: &super::Context<'a>,
-        buffers: &'a mut [Vec<u8>],
-        output: &'a mut Output,
-        limits: Limits,
-        observer: Option<&'a mut dyn Observer>,
-    ) -> Machine<'a> {
-        let Plan { arch, launches, .. } = context.plan;
-        let shape = launches[context.launch].shape;
-        let threads = shape.block.count();
-        let shared_bytes = context.plan.shared_bytes(context.launch);
-        let per_multiprocessor = arch.occupancy(threads, shared_bytes).0;
-        let room = (0..per_multiprocessor)
-            .flat_map(|_| 0..arch.multiprocessors)
-            .take(shape.grid.count().min(1 << 20) as usize)
-            .collect();
-        let setting = Setting {
-            kernel: context.kernel,
-            layout: context.layout,
+impl<'a> Setting<'a> {
+    pub fn new(context: &super::Context<'a>, limits: Limits) -> Setting<'a> {
+        let super::Context { plan, launch, kernel, layout } = *context;
+        let (arch, shape) = (&plan.arch, plan.launches[launch].shape);
+        let coordinate = |axis: usize, thread: u64| shape.block.locate(thread % shape.block.count())[axis];
+        Setting {
+            code: Arc::new(Code::new(kernel, layout, limits.plain)),
+            kernel,
+            layout,
             arch,
-            launch: context.launch,
-            shared_bytes,
+            launch,
+            shared_bytes: plan.shared_bytes(launch),
             shape,
             warp_size: arch.warp_size as usize,
             independent: arch.independent_threads,
             limits,
             thread_coordinates: std::array::from_fn(|axis| {
-                (0..threads + 64).map(|thread| shape.block.locate(thread % threads)[axis]).collect()
+                (0..shape.block.count() + 64).map(|thread| coordinate(axis, thread)).collect()
             }),
-        };
+        }
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// A machine that runs `blocks`, the ones before them having ended.
+    pub fn new(
+        setting: Setting<'a>,
+        blocks: Range<u64>,
+        buffers: Buffers<'a>,
+        output: &'a mut Output,
+        observer: Option<&'a mut dyn Observer>,
+    ) -> Machine<'a> {
+        let per_multiprocessor = setting.arch.occupancy(setting.shape.block.count(), setting.shared_bytes).0;
+        let room = (0..per_multiprocessor)
+            .flat_map(|_| 0..setting.arch.multiprocessors)
+            .take((blocks.end - blocks.start).min(1 << 20) as usize)
+            .collect();
         Machine {
+            texts: setting.layout.texts.clone(),
             setting,
             buffers,
-            texts: context.layout.texts.clone(),
+            targets: Box::default(),
+            end: blocks.end,
             output,
             observer,
             resident: Vec::new(),
             retired: Vec::new(),
             room,
-            started: 0,
+            started: blocks.start,
             backwards: false,
             timetable: None,
             offer: None,
@@ -192,7 +220,7 @@ impl<'a> Machine<'a> {
     /// Starts the next block, if there is one and there is room for it.
     pub(super) fn admit(&mut self) -> bool {
         let Setting { kernel, layout, shape, warp_size, .. } = self.setting;
-        let Some(multiprocessor) = (self.started < shape.grid.count()).then(|| self.room.pop_front()).flatten() else {
+        let Some(multiprocessor) = (self.started < self.end).then(|| self.room.pop_front()).flatten() else {
             return false;
         };
         let slot = self.resident.len();
@@ -246,7 +274,7 @@ impl<'a> Machine<'a> {
         let (before, version) = (block.totals, self.version);
         let memory = Memory {
             layout: self.setting.layout,
-            buffers: self.buffers,
+            buffers: self.buffers.lend(),
             texts: &mut self.texts,
             shared: &mut block.shared,
         };
@@ -261,7 +289,7 @@ impl<'a> Machine<'a> {
             coordinates: block.coordinates,
             totals: &mut block.totals,
             warp: &mut block.warps[choice.warp],
-            pointers: [[0; 32]; 2],
+            targets: &mut self.targets,
         };
         let outcome = turn.run(choice.pc, quantum);
         let issued = block.totals.instructions - before.instructions;
@@ -269,7 +297,7 @@ impl<'a> Machine<'a> {
         self.totals.statements += block.totals.statements - before.statements;
         self.totals.thread_instructions += block.totals.thread_instructions - before.thread_instructions;
         let next = if self.backwards { block.warps.len() - 1 } else { 1 };
-block.current = if outcome? { (choice.warp + next) % block.warps.len() } else { choice.warp };
+        block.current = if outcome? { (choice.warp + next) % block.warps.len() } else { choice.warp };
         if !self.setting.arch.warps_take_turns {
             let warp = &mut block.warps[choice.warp];
             if warp.paths.iter().any(|path| matches!(path.state, State::Polling { stuck: true, .. })) {
@@ -303,7 +331,9 @@ block.current = if outcome? { (choice.warp + next) % block.warps.len() } else { 
             );
             let is_late = deadline.is_some_and(|deadline| Instant::now() > deadline)
                 && !self.observer.as_ref().is_some_and(|observer| observer.awaits_block());
-            if is_late || cancelled.load(Ordering::Relaxed) {
+            let is_full =
+                matches!(&self.buffers, Buffers::Ahead(_, journal) if journal.bytes() > super::parallel::JOURNAL_BYTES);
+            if is_late || is_full || cancelled.load(Ordering::Relaxed) {
                 return Err(Stop::OutOfTime);
             }
         }

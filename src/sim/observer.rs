@@ -1,7 +1,7 @@
 //! What the simulator announces. An observer can look at anything and change nothing.
 
 use super::machine::Place;
-use super::transfer::Memory;
+use super::storage::Memory;
 use super::warp::Warp;
 use crate::ir::{Op, Pc};
 use crate::trace::Mask;

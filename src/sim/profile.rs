@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::memory::{Backing, Pointer};
 use super::observer::{At, Observer};
 use super::report::Context;
-use super::transfer::Memory;
+use super::storage::Memory;
 use super::warp::Warp;
 use crate::ir::Op;
 use crate::trace::{Costs, Counters, Traffic, lanes};

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::detail::Detailer;
 use super::observer::{At, Observer};
 use super::report::Context;
-use super::transfer::Memory;
+use super::storage::Memory;
 use super::warp::{State, Warp};
 use crate::ir::{BranchKind, Fixed, JumpKind, Kernel, Op, Pc};
 use crate::lang::tree::SiteKind;

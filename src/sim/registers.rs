@@ -17,7 +17,9 @@ pub struct Bank {
 }
 
 /// What a register holds for one lane: `u32` or `u64`.
-pub trait Word: Copy + Default + Into<u64> {
+pub trait Word: Copy + Default + Into<u64> + 'static {
+    /// `choice` is all ones or all zeros.
+    fn blend(choice: u32, yes: Self, no: Self) -> Self;
     fn cut(bits: u64) -> Self;
     fn row(bank: &Bank, reg: Reg) -> &[Self; BANK_LANES];
     fn row_mut(bank: &mut Bank, reg: Reg) -> &mut [Self; BANK_LANES];
@@ -26,6 +28,11 @@ pub trait Word: Copy + Default + Into<u64> {
 macro_rules! word {
     ($type:ty, $rows:ident) => {
         impl Word for $type {
+            #[inline(always)]
+            fn blend(choice: u32, yes: Self, no: Self) -> Self {
+                no ^ (yes ^ no) & choice as i32 as $type
+            }
+
             #[inline(always)]
             fn cut(bits: u64) -> Self {
                 bits as $type
@@ -56,6 +63,12 @@ pub fn each_lane<T: Copy + Default>(value: impl Fn(usize) -> T) -> [T; BANK_LANE
     row
 }
 
+/// All ones if the lane is in the mask, and otherwise 0.
+#[inline(always)]
+pub fn spread(mask: u32, lane: usize) -> u32 {
+    u32::from(mask & 1 << lane != 0).wrapping_neg()
+}
+
 impl Bank {
     #[inline(always)]
     pub fn write<T: Word>(&mut self, reg: Reg, mask: u32, values: [T; BANK_LANES]) {
@@ -63,7 +76,7 @@ impl Bank {
         *row = if mask == u32::MAX {
             values
         } else {
-            each_lane(|lane| if mask & 1 << lane != 0 { values[lane] } else { row[lane] })
+            each_lane(|lane| T::blend(spread(mask, lane), values[lane], row[lane]))
         };
     }
 
@@ -109,6 +122,7 @@ impl Registers {
         banks.filter(|(_, mask, _)| *mask != 0)
     }
 
+    #[inline(always)]
     pub fn fill(&mut self, reg: Reg, mask: Mask, bits: u64) {
         for (bank, mask, _) in self.active(mask) {
             if reg.is_wide() {
@@ -125,7 +139,7 @@ impl Registers {
         let mut truths = 0;
         for (index, bank) in self.0.iter().enumerate() {
             let row = u32::row(bank, reg);
-            let bits = each_lane(|lane| if row[lane] != 0 { 1u32 << lane } else { 0 });
+            let bits = each_lane(|lane| u32::from(row[lane] != 0).wrapping_neg() & 1 << lane);
             truths |= Mask::from(bits.into_iter().fold(0, |all, bit| all | bit)) << (index * BANK_LANES);
         }
         truths

@@ -5,69 +5,27 @@ use super::execute::Turn;
 use super::machine::Stop;
 use super::memory::{Backing, Pointer};
 use super::observer::At;
-use super::registers::{BANK_LANES, Bank, Word, each_lane};
+use super::registers::{BANK_LANES, Word, each_lane};
+use super::storage::Buffers;
 use super::warp::mix;
 use crate::ir::{Access, Address, Atomic, Pc, Reg};
 use crate::lang::builtins::AtomicOp;
-use crate::lang::scalar::{self, Scalar};
+use crate::lang::scalar::{self, BinaryOp, Scalar};
 use crate::trace::{Mask, lanes};
 
-/// The bytes behind each kind of allocation, as one warp sees them.
-pub struct Memory<'a> {
-    pub layout: &'a super::memory::Layout,
-    pub buffers: &'a mut [Vec<u8>],
-    pub texts: &'a mut [Vec<u8>],
-    pub shared: &'a mut [u8],
-}
+type Offsets = [u32; BANK_LANES];
 
-impl Memory<'_> {
-    /// The allocation's bytes, and how far apart each lane's copy is.
-    #[inline(always)]
-    fn bytes<'m>(&'m mut self, private: &'m mut [u8], allocation: usize) -> (&'m mut [u8], usize) {
-        match self.layout.allocations[allocation].backing {
-            Backing::Buffer(index) => (&mut self.buffers[index], 0),
-            Backing::Text(index) => (&mut self.texts[index], 0),
-            Backing::Shared(start) => (&mut self.shared[start..], 0),
-            Backing::Private(start) => (&mut private[start..], self.layout.private_bytes),
-        }
-    }
-
-    /// Shared or global memory, from a pointer that has been checked.
-    pub fn peek(&self, pointer: Pointer) -> &[u8] {
-        let bytes = match self.layout.allocations[pointer.allocation()].backing {
-            Backing::Buffer(index) => &self.buffers[index],
-            Backing::Text(index) => &self.texts[index],
-            Backing::Shared(start) => &self.shared[start..],
-            Backing::Private(_) => return &[],
-        };
-        &bytes[pointer.offset() as usize..]
-    }
-
-    /// From where `pointer` points to the end of its allocation, if it points into one.
-    pub fn tail<'m>(&'m mut self, private: &'m mut [u8], pointer: Pointer, lane: usize) -> Option<&'m mut [u8]> {
-        let size = self.layout.allocations.get(pointer.allocation())?.bytes as usize;
-        let (bytes, stride) = self.bytes(private, pointer.allocation());
-        bytes[lane * stride..][..size].get_mut(usize::try_from(pointer.offset()).ok()?..)
-    }
-
-    /// Whether all active lanes may access `bytes` bytes of the first one's allocation.
-    #[inline(always)]
-    fn common_allocation(&self, pointers: &[u64; BANK_LANES], mask: u32, bytes: u8, alignment: u8) -> Option<usize> {
-        let allocation = Pointer(pointers[mask.trailing_zeros() as usize % BANK_LANES]).allocation();
-        let last = self.layout.allocations.get(allocation)?.bytes.checked_sub(bytes.into())?;
-        let start = Pointer::to(allocation).0;
-        // An offset below the start or past the end sets the top bit.
-        let faults = each_lane(|lane| {
-            let offset = pointers[lane].wrapping_sub(start);
-            let fault = (offset | last.wrapping_sub(offset)) & 1 << 63 | offset & u64::from(alignment - 1);
-            if mask & 1 << lane != 0 { fault } else { 0 }
-        });
-        (faults.into_iter().fold(0, |all, fault| all | fault) == 0).then_some(allocation)
-    }
+/// Where the lanes of the access in hand point. It is kept from turn to turn, since clearing it would cost time.
+#[derive(Default)]
+pub struct Targets {
+    /// Into the allocation that all lanes share, if they do.
+    offsets: [Offsets; 2],
+    /// Filled in only where the offsets are not enough.
+    pointers: [[u64; BANK_LANES]; 2],
 }
 
 impl Turn<'_> {
-    /// Finds and checks each lane's pointer, into `self.pointers`. Gives the allocation if they all share one.
+    /// Finds and checks where each lane points. Gives the allocation if they all share one.
     #[inline(always)]
     fn locate<const WATCHED: bool>(
         &mut self,
@@ -78,40 +36,78 @@ impl Turn<'_> {
         mask: Mask,
     ) -> Result<Option<usize>, Stop> {
         let mut common = None;
-        let mut is_mixed = false;
-        for (bank, mask, first) in self.warp.registers.active(mask) {
-            let pointers = &mut self.pointers[first / BANK_LANES];
-            *pointers = alu::pointers(address, bank);
-            let allocation = self.memory.common_allocation(pointers, mask, bytes, alignment);
-            is_mixed |= allocation.is_none() || common.is_some_and(|common| Some(common) != allocation);
-            common = allocation;
+        if let Some(direct) = &self.setting.code.direct[pc as usize] {
+            common = Some(direct.allocation);
+            for (bank, mask, first) in self.warp.registers.active(mask) {
+                match direct.offsets(bank, mask) {
+                    Some(offsets) => self.targets.offsets[first / BANK_LANES % 2] = offsets,
+                    None => common = None,
+                }
+            }
         }
-        if is_mixed {
-            self.check_each(bytes, alignment, pc, mask)?;
+        if common.is_none() || WATCHED {
+            for (bank, _, first) in self.warp.registers.active(mask) {
+                self.targets.pointers[first / BANK_LANES % 2] = alu::pointers(address, bank);
+            }
+        }
+        if common.is_none() {
+            common = self.common_allocation(mask, bytes, alignment).filter(|_| !self.setting.limits.plain);
+            common.map_or_else(|| self.check_each(bytes, alignment, pc, mask), |_| Ok(()))?;
         }
         if let (true, Some(observer)) = (WATCHED, &mut self.observer) {
             let (statements, op) = (self.totals.statements, &self.setting.kernel.ops[pc as usize]);
             let at = At { block: self.block, slot: self.slot, statements, warp: self.warp, pc, op, mask };
-            observer.access(at, self.pointers.as_flattened(), &self.memory);
+            observer.access(at, self.targets.pointers.as_flattened(), &self.memory);
         }
-        Ok(common.filter(|_| !is_mixed))
+        Ok(common)
     }
 
-    fn pointer(&self, lane: usize) -> Pointer {
-        Pointer(self.pointers.as_flattened()[lane])
+    /// The first active lane's allocation, if all may access `bytes` bytes of it. Fills in the offsets.
+    #[inline(always)]
+    fn common_allocation(&mut self, mask: Mask, bytes: u8, alignment: u8) -> Option<usize> {
+        let allocation = self.pointer(None, mask.trailing_zeros() as usize).allocation();
+        let last = self
+            .memory
+            .layout
+            .allocations
+            .get(allocation)?
+            .bytes
+            .checked_sub(bytes.into())
+            .filter(|&last| last < 1 << 31)?;
+        for bank in 0..self.warp.registers.0.len().min(2) {
+            let offsets = each_lane(|lane| self.targets.pointers[bank][lane].wrapping_sub(Pointer::to(allocation).0));
+            // An offset below the start or past the end sets the top bit.
+            let fault =
+                |offset: u64| (offset | last.wrapping_sub(offset)) & 1 << 63 | offset & u64::from(alignment - 1);
+            let faults =
+                each_lane(|lane| if mask >> (bank * BANK_LANES) & 1 << lane != 0 { fault(offsets[lane]) } else { 0 });
+            if faults.into_iter().fold(0, |all, fault| all | fault) != 0 {
+                return None;
+            }
+            self.targets.offsets[bank] = each_lane(|lane| offsets[lane] as u32);
+        }
+        Some(allocation)
+    }
+
+    #[inline(always)]
+    fn pointer(&self, common: Option<usize>, lane: usize) -> Pointer {
+        let within =
+            |allocation: usize| Pointer::to(allocation).0 + u64::from(self.targets.offsets.as_flattened()[lane]);
+        Pointer(common.map_or_else(|| self.targets.pointers.as_flattened()[lane], within))
     }
 
     #[inline(never)]
     fn check_each(&self, bytes: u8, alignment: u8, pc: Pc, mask: Mask) -> Result<(), Stop> {
+        let pointer = |lane: usize| self.pointer(None, lane);
         let size = |pointer: Pointer| {
             self.memory.layout.allocations.get(pointer.allocation()).map_or(0, |allocation| allocation.bytes as i64)
         };
         let is_outside =
-            |&lane: &usize| !(0..=size(self.pointer(lane)) - i64::from(bytes)).contains(&self.pointer(lane).offset());
-        let is_misaligned = |&lane: &usize| self.pointer(lane).offset() % i64::from(alignment) != 0;
+            |&lane: &usize| !(0..=size(pointer(lane)) - i64::from(bytes)).contains(&pointer(lane).offset());
+        let is_misaligned = |&lane: &usize| pointer(lane).offset() % i64::from(alignment) != 0;
         let outside = lanes(mask).find(is_outside);
         let Some(lane) = outside.or_else(|| lanes(mask).find(is_misaligned)) else { return Ok(()) };
-        let (place, pointer) = (self.place(pc, lane), self.pointer(lane));
+        let (place, pointer) = (self.place(pc, lane), pointer(lane));
         Err(if outside.is_some() {
             Stop::OutOfBounds { place, pointer, bytes }
         } else {
@@ -123,105 +119,143 @@ impl Turn<'_> {
     pub(super) fn load<const WATCHED: bool>(&mut self, access: &Access, pc: Pc, mask: Mask) -> Result<(), Stop> {
         let common = self.locate::<WATCHED>(&access.address, access.bytes, access.alignment, pc, mask)?;
         for &(leaf, reg) in &access.parts {
-            match common.filter(|_| leaf.scalar.size() >= 4) {
-                Some(allocation) => {
-                    let (bytes, stride) = self.memory.bytes(&mut self.warp.private, allocation);
-                    for (bank, mask, first) in self.warp.registers.active(mask) {
-                        let span = Span {
-                            pointers: &self.pointers[first / BANK_LANES],
-                            start: Pointer::to(allocation).0 - leaf.offset,
-                            stride,
-                            first,
-                        };
-                        if reg.is_wide() {
-                            span.gather::<u64, 8>(bytes, bank, reg, mask)
-                        } else {
-                            span.gather::<u32, 4>(bytes, bank, reg, mask)
-                        }
+            if let Some(allocation) = common
+                && let Some((bytes, stride)) = self.memory.bytes(&self.warp.private, allocation)
+            {
+                for (bank, mask, first) in self.warp.registers.active(mask) {
+                    let (bytes, offsets) = (
+                        &bytes[first * stride + leaf.offset as usize..],
+                        &self.targets.offsets[first / BANK_LANES % 2],
+                    );
+                    let narrow =
+                        |words: [u32; BANK_LANES]| each_lane(|lane| leaf.scalar.wrap(words[lane].into()) as u32);
+                    match leaf.scalar.size() {
+                        4 => bank.write(reg, mask, gather::<u32, 4>(bytes, offsets, stride)),
+                        8 => bank.write(reg, mask, gather::<u64, 8>(bytes, offsets, stride)),
+                        2 => bank.write(reg, mask, narrow(gather::<u32, 2>(bytes, offsets, stride))),
+                        _ => bank.write(reg, mask, narrow(gather::<u32, 1>(bytes, offsets, stride))),
                     }
                 }
-                None => lanes(mask).for_each(|lane| {
-                    let bits = leaf.scalar.read(&self.cell(lane)[leaf.offset as usize..]);
-                    self.warp.registers.set(reg, lane, bits);
-                }),
+            } else {
+                self.load_each(common, leaf.offset, leaf.scalar, reg, mask);
             }
             if access.polled {
-                self.note_poll(reg, mask);
+                self.note_poll(common, reg, mask);
             }
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn load_each(&mut self, common: Option<usize>, offset: u64, scalar: Scalar, reg: Reg, mask: Mask) {
+        for lane in lanes(mask) {
+            let bits =
+                self.memory.read(&self.warp.private, Pointer(self.pointer(common, lane).0 + offset), lane, scalar);
+            self.warp.registers.set(reg, lane, bits);
+        }
     }
 
     #[inline(always)]
     pub(super) fn store<const WATCHED: bool>(&mut self, access: &Access, pc: Pc, mask: Mask) -> Result<(), Stop> {
         let common = self.locate::<WATCHED>(&access.address, access.bytes, access.alignment, pc, mask)?;
-        let is_private =
-            |allocation: usize| matches!(self.setting.layout.allocations[allocation].backing, Backing::Private(_));
         for &(leaf, reg) in &access.parts {
-            match common.filter(|_| leaf.scalar.size() >= 4 && !access.volatile) {
-                Some(allocation) => {
-                    let (bytes, stride) = self.memory.bytes(&mut self.warp.private, allocation);
-                    for (bank, mask, first) in self.warp.registers.active(mask) {
-                        let span = Span {
-                            pointers: &self.pointers[first / BANK_LANES],
-                            start: Pointer::to(allocation).0 - leaf.offset,
-                            stride,
-                            first,
-                        };
-                        if reg.is_wide() {
-                            span.scatter::<u64, 8>(bytes, bank, reg, mask)
-                        } else {
-                            span.scatter::<u32, 4>(bytes, bank, reg, mask)
-                        }
+            if let Some(allocation) = common.filter(|_| !access.volatile)
+                && let Some((bytes, stride)) = self.memory.bytes_mut(&mut self.warp.private, allocation)
+            {
+                for (bank, mask, first) in self.warp.registers.active(mask) {
+                    let (bytes, offsets) = (
+                        &mut bytes[first * stride + leaf.offset as usize..],
+                        &self.targets.offsets[first / BANK_LANES % 2],
+                    );
+                    match leaf.scalar.size() {
+                        4 => scatter::<u32, 4>(bytes, offsets, stride, u32::row(bank, reg), mask),
+                        8 => scatter::<u64, 8>(bytes, offsets, stride, u64::row(bank, reg), mask),
+                        2 => scatter::<u32, 2>(bytes, offsets, stride, u32::row(bank, reg), mask),
+                        _ => scatter::<u32, 1>(bytes, offsets, stride, u32::row(bank, reg), mask),
                     }
-                    // Comparing would slow every store, and a plain one is not what a spin repeats.
-                    *self.version += u64::from(!is_private(allocation));
                 }
-                None => lanes(mask).for_each(|lane| {
-                    let bits = self.warp.registers.get(reg, lane);
-                    let changed = replace(leaf.scalar, &mut self.cell(lane)[leaf.offset as usize..], bits);
-                    *self.version += u64::from(changed && !is_private(self.pointer(lane).allocation()));
-                }),
+                // Comparing would slow every store, and a plain one is not what a spin repeats.
+                *self.version += u64::from(stride == 0);
+            } else {
+                self.store_each(common, leaf.offset, leaf.scalar, reg, mask, access.volatile);
             }
         }
         Ok(())
     }
 
-    /// Lanes take their turns in order.
-    pub(super) fn atomic<const WATCHED: bool>(&mut self, atomic: &Atomic, pc: Pc, mask: Mask) -> Result<(), Stop> {
-        let (scalar, size) = (atomic.scalar, atomic.scalar.size() as u8);
-        self.locate::<WATCHED>(&atomic.address, size, size, pc, mask)?;
+    #[inline(never)]
+    fn store_each(&mut self, common: Option<usize>, offset: u64, scalar: Scalar, reg: Reg, mask: Mask, volatile: bool) {
         for lane in lanes(mask) {
-            let operand = self.warp.registers.get(atomic.operand, lane);
-            let expected = atomic.expected.map(|reg| self.warp.registers.get(reg, lane));
-            let cell = self.cell(lane);
-            let old = scalar.read(cell);
-            let new = match atomic.op {
-                AtomicOp::Combine(op) => scalar::binary(op, scalar, old, operand),
-                AtomicOp::CompareExchange if expected != Some(old) => old,
-                AtomicOp::Exchange | AtomicOp::CompareExchange => operand,
-                AtomicOp::WrappingIncrement => {
-                    if old >= operand {
-                        0
-                    } else {
-                        old + 1
-                    }
+            let (pointer, bits) = (Pointer(self.pointer(common, lane).0 + offset), self.warp.registers.get(reg, lane));
+            let changed = self.memory.write(&mut self.warp.private, pointer, lane, scalar, bits);
+            *self.version += u64::from(
+                changed
+                    || !volatile
+                        && !matches!(self.memory.layout.allocations[pointer.allocation()].backing, Backing::Private(_)),
+            );
+        }
+    }
+
+    /// Lanes take their turns in order.
+    #[inline(always)]
+    pub(super) fn atomic<const WATCHED: bool>(&mut self, atomic: &Atomic, pc: Pc, mask: Mask) -> Result<(), Stop> {
+        let size = atomic.scalar.size() as u8;
+        let common = self.locate::<WATCHED>(&atomic.address, size, size, pc, mask)?;
+        let is_counting =
+            atomic.op == AtomicOp::Combine(BinaryOp::Add) && matches!(atomic.scalar, Scalar::I32 | Scalar::U32);
+        if let Some(allocation) = common.filter(|_| is_counting)
+            && let Some((bytes, 0)) = self.memory.bytes_mut(&mut self.warp.private, allocation)
+        {
+            let (words, _) = bytes.as_chunks_mut::<4>();
+            for (bank, mask, first) in self.warp.registers.active(mask) {
+                let (operands, offsets) =
+                    (u32::row(bank, atomic.operand), &self.targets.offsets[first / BANK_LANES % 2]);
+                let (mut olds, mut added) = ([0; BANK_LANES], 0);
+                for lane in lanes(mask.into()).map(|lane| lane % BANK_LANES) {
+                    let word = &mut words[offsets[lane] as usize / 4];
+                    olds[lane] = u32::from_le_bytes(*word);
+                    *word = olds[lane].wrapping_add(operands[lane]).to_le_bytes();
+                    added |= operands[lane];
                 }
-                AtomicOp::WrappingDecrement => {
-                    if old == 0 || old > operand {
-                        operand
-                    } else {
-                        old - 1
-                    }
-                }
-            };
-            *self.version += u64::from(replace(scalar, cell, new));
-            self.warp.registers.set(atomic.dst, lane, old);
+                bank.write(atomic.dst, mask, olds);
+                *self.version += u64::from(added != 0);
+            }
+        } else {
+            self.update_each(common, atomic, mask);
         }
         if atomic.polled {
-            self.note_poll(atomic.dst, mask);
+            self.note_poll(common, atomic.dst, mask);
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn update_each(&mut self, common: Option<usize>, atomic: &Atomic, mask: Mask) {
+        for lane in lanes(mask) {
+            let (pointer, operand) = (self.pointer(common, lane), self.warp.registers.get(atomic.operand, lane));
+            if let (Buffers::Ahead(buffers, journal), AtomicOp::Combine(op)) = (&mut self.memory.buffers, atomic.op)
+                && pointer.allocation() < buffers.len()
+                && !journal.observed.has(pointer.allocation())
+            {
+                journal.defer(pointer.allocation(), pointer.offset() as usize, op, atomic.scalar, operand);
+                continue;
+            }
+            let old = self.memory.read(&self.warp.private, pointer, lane, atomic.scalar);
+            let new = match atomic.op {
+                AtomicOp::Combine(op) => scalar::binary(op, atomic.scalar, old, operand),
+                AtomicOp::CompareExchange
+                    if atomic.expected.map(|reg| self.warp.registers.get(reg, lane)) != Some(old) =>
+                {
+                    old
+                }
+                AtomicOp::WrappingIncrement if old >= operand => 0,
+                AtomicOp::WrappingIncrement => old + 1,
+                AtomicOp::WrappingDecrement if (1..=operand).contains(&old) => old - 1,
+                AtomicOp::Exchange | AtomicOp::CompareExchange | AtomicOp::WrappingDecrement => operand,
+            };
+            *self.version += u64::from(self.memory.write(&mut self.warp.private, pointer, lane, atomic.scalar, new));
+            self.warp.registers.set(atomic.dst, lane, old);
+        }
     }
 
     /// Zeroes each lane's copy of a private allocation.
@@ -231,58 +265,65 @@ impl Turn<'_> {
             .for_each(|lane| self.memory.tail(&mut self.warp.private, pointer, lane).unwrap_or_default().fill(0));
     }
 
-    /// The memory at a lane's pointer, which has been checked.
-    #[inline(always)]
-    fn cell(&mut self, lane: usize) -> &mut [u8] {
-        let pointer = self.pointer(lane);
-        let (bytes, stride) = self.memory.bytes(&mut self.warp.private, pointer.allocation());
-        &mut bytes[lane * stride + pointer.offset() as usize..]
-    }
-
-    fn note_poll(&mut self, value: Reg, mask: Mask) {
-        let reads = lanes(mask)
-            .fold(mask, |hash, lane| mix(mix(hash, self.pointer(lane).0), self.warp.registers.get(value, lane)));
+    fn note_poll(&mut self, common: Option<usize>, value: Reg, mask: Mask) {
+        let reads = lanes(mask).fold(mask, |hash, lane| {
+            mix(mix(hash, self.pointer(common, lane).0), self.warp.registers.get(value, lane))
+        });
         self.warp.polled = self.warp.polled.wrapping_add(reads);
     }
 }
 
-/// Whether memory changed.
+/// Whether each offset is `step` more than the one before.
 #[inline(always)]
-fn replace(scalar: Scalar, cell: &mut [u8], bits: u64) -> bool {
-    let changed = scalar.read(cell) != bits;
-    scalar.write(bits, cell);
-    changed
+fn are_spaced<const LANES: usize>(offsets: &[u32; LANES], step: usize) -> bool {
+    (0..LANES).fold(0, |odd, lane| odd | offsets[lane] ^ offsets[0].wrapping_add((lane * step) as u32)) == 0
 }
 
-/// Where a bank's lanes are in the bytes of one allocation.
-struct Span<'a> {
-    pointers: &'a [u64; BANK_LANES],
-    start: u64,
+#[inline(always)]
+fn word<T: Word, const SIZE: usize>(bytes: &[u8]) -> T {
+    let mut whole = [0; 8];
+    whole[..SIZE].copy_from_slice(&bytes[..SIZE]);
+    T::cut(u64::from_le_bytes(whole))
+}
+
+/// Idle lanes may have any offset, and get any value. Half a bank is often a row of a tile, or one cell of it.
+#[inline(always)]
+fn gather<T: Word, const SIZE: usize>(bytes: &[u8], offsets: &Offsets, stride: usize) -> [T; BANK_LANES] {
+    const HALF: usize = BANK_LANES / 2;
+    let mut values = [T::default(); BANK_LANES];
+    let Some(last) = bytes.len().checked_sub(SIZE) else { return values };
+    for (half, (values, offsets)) in
+        values.as_chunks_mut::<HALF>().0.iter_mut().zip(offsets.as_chunks::<HALF>().0).enumerate()
+    {
+        let first = offsets[0] as usize;
+        match bytes.get(first..first + HALF * SIZE) {
+            Some(run) if stride == 0 && are_spaced(offsets, SIZE) => {
+                (0..HALF).for_each(|lane| values[lane] = word::<T, SIZE>(&run[lane * SIZE..]))
+            }
+            _ if stride == 0 && are_spaced(offsets, 0) => *values = [word::<T, SIZE>(&bytes[first.min(last)..]); HALF],
+            _ => (0..HALF).for_each(|lane| {
+                values[lane] =
+                    word::<T, SIZE>(&bytes[(offsets[lane] as usize + (half * HALF + lane) * stride).min(last)..])
+            }),
+        }
+    }
+    values
+}
+
+#[inline(always)]
+fn scatter<T: Word, const SIZE: usize>(
+    bytes: &mut [u8],
+    offsets: &Offsets,
     stride: usize,
-    first: usize,
-}
-
-impl Span<'_> {
-    #[inline(always)]
-    fn at(&self, lane: usize) -> usize {
-        self.pointers[lane % BANK_LANES].wrapping_sub(self.start) as usize + (self.first + lane) * self.stride
+    values: &[T; BANK_LANES],
+    mask: u32,
+) {
+    let put = |bytes: &mut [u8], lane: usize| {
+        bytes[..SIZE].copy_from_slice(&values[lane % BANK_LANES].into().to_le_bytes()[..SIZE])
+    };
+    if mask == u32::MAX && stride == 0 && are_spaced(offsets, SIZE) {
+        let run = &mut bytes[offsets[0] as usize..][..BANK_LANES * SIZE];
+        return (0..BANK_LANES).for_each(|lane| put(&mut run[lane * SIZE..], lane));
     }
-
-    #[inline(always)]
-    fn gather<T: Word, const SIZE: usize>(&self, bytes: &[u8], bank: &mut Bank, reg: Reg, mask: u32) {
-        let row = T::row_mut(bank, reg);
-        for lane in lanes(mask.into()) {
-            let mut whole = [0; 8];
-            whole[..SIZE].copy_from_slice(&bytes[self.at(lane)..][..SIZE]);
-            row[lane % BANK_LANES] = T::cut(u64::from_le_bytes(whole));
-        }
-    }
-
-    #[inline(always)]
-    fn scatter<T: Word, const SIZE: usize>(&self, bytes: &mut [u8], bank: &Bank, reg: Reg, mask: u32) {
-        let row = T::row(bank, reg);
-        for lane in lanes(mask.into()) {
-            bytes[self.at(lane)..][..SIZE].copy_from_slice(&row[lane % BANK_LANES].into().to_le_bytes()[..SIZE]);
-        }
-    }
+    lanes(mask.into()).for_each(|lane| put(&mut bytes[offsets[lane % BANK_LANES] as usize + lane * stride..], lane));
 }

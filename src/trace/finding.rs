@@ -156,9 +156,15 @@ impl Finding {
         let outcomes =
             self.witness.iter().map(|each| format!("`{}` is {} after: {}", each.element, each.value, each.command));
         let notes = self.notes.iter().cloned().chain(outcomes).map(|note| Level::NOTE.message(printable_lines(&note)));
-        let text = crate::source::render(group.elements(notes).element(Level::HELP.message(printable_lines(&self.fix))), colour);
-// A later line of the same file needs no heading.
-let is_empty_heading = |line: &&str| line.split_once("::: ").is_some_and(|(start, rest)| !start.contains('|') && rest.trim_end_matches("\u{1b}[0m").is_empty());
-text.lines().filter(|line| !is_empty_heading(line)).collect::<Vec<_>>().join("\n")
+        let text = crate::source::render(
+            group.elements(notes).element(Level::HELP.message(printable_lines(&self.fix))),
+            colour,
+        );
+        // A later line of the same file needs no heading.
+        let is_empty_heading = |line: &&str| {
+            line.split_once("::: ")
+                .is_some_and(|(start, rest)| !start.contains('|') && rest.trim_end_matches("\u{1b}[0m").is_empty())
+        };
+        text.lines().filter(|line| !is_empty_heading(line)).collect::<Vec<_>>().join("\n")
     }
 }

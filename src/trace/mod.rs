@@ -323,3 +323,11 @@ impl IdleTable {
         self.sets
     }
 }
+
+impl std::ops::AddAssign for Totals {
+    fn add_assign(&mut self, other: Totals) {
+        self.statements += other.statements;
+        self.instructions += other.instructions;
+        self.thread_instructions += other.thread_instructions;
+    }
+}

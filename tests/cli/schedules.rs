@@ -20,18 +20,23 @@ fn cooperative(rounds: &[(u8, u32)], threads: u32) -> String {
     let round = |&(kind, n): &(u8, u32)| match kind {
         0 => format!("tile[t] = v; __syncthreads(); v += tile[(t + {n}) % {threads}]; __syncthreads();"),
         1 => format!("tile[t] = v; __syncwarp(); v ^= tile[t ^ {}]; __syncthreads();", n % 32),
-        2 => format!("{{ unsigned m = __ballot_sync(~0u, v % 3 == 0); if (v % 3 == 0) v += __shfl_sync(m, v, __ffs(m) - 1) + {n}; }}"),
+        2 => format!(
+            "{{ unsigned m = __ballot_sync(~0u, v % 3 == 0); if (v % 3 == 0) v += __shfl_sync(m, v, __ffs(m) - 1) + {n}; }}"
+        ),
         3 => format!("for (int i = 0; i < (v + {n}) % 5; i++) {{ if (t % 3 == i) continue; atomicAdd(sum, i); }}"),
         _ => format!("v += __syncthreads_count(v & {n});"),
     };
     let body: Vec<String> = rounds.iter().map(round).collect();
-    format!("// launch: k<<<3, {threads}>>>(x = random(400, 0, 99), sum = zeros(1))
+    format!(
+        "// launch: k<<<3, {threads}>>>(x = random(400, 0, 99), sum = zeros(1))
 __global__ void k(unsigned* x, int* sum) {{
 __shared__ unsigned tile[{threads}];
 unsigned t = threadIdx.x, v = x[blockIdx.x * {threads} + t];
 {}
 x[blockIdx.x * {threads} + t] = v;
-}}", body.join("\n"))
+}}",
+        body.join("\n")
+    )
 }
 
 proptest! {
@@ -50,12 +55,16 @@ proptest! {
 
 #[test]
 fn threads_that_wait_for_each_other_finish_under_every_schedule() {
-    for (name, schedule) in ["spin_lock", "sync_across_branches"].into_iter().flat_map(|name| ALL.map(|schedule| (name, schedule))) {
+    for (name, schedule) in
+        ["spin_lock", "sync_across_branches"].into_iter().flat_map(|name| ALL.map(|schedule| (name, schedule)))
+    {
         let case = case(&format!("results/{name}.cu"));
         crate::reference::assert_buffers(&case, warpscope(&["run", &case, "--json", "--schedule", schedule]));
     }
     for schedule in ALL {
-        warpscope(&["run", &case("results/spin_lock.cu"), "--arch", "gcn", "--schedule", schedule]).exits(1).says("deadlock");
+        warpscope(&["run", &case("results/spin_lock.cu"), "--arch", "gcn", "--schedule", schedule])
+            .exits(1)
+            .says("deadlock");
     }
 }
 
@@ -66,7 +75,8 @@ fn a_seed_replays_exactly_and_another_differs() {
     assert_ne!(trace("5"), trace("6"));
 }
 
-const LOST_UPDATE: &str = "// launch: k<<<1, 64>>>(x = zeros(1))\nkernel void k(global int* x) {\nint seen = *x;\n*x = seen + 1;\n}";
+const LOST_UPDATE: &str =
+    "// launch: k<<<1, 64>>>(x = zeros(1))\nkernel void k(global int* x) {\nint seen = *x;\n*x = seen + 1;\n}";
 
 #[test]
 fn a_schedule_by_hand_loses_an_update() {
@@ -80,7 +90,8 @@ fn a_schedule_by_hand_loses_an_update() {
 fn more_warps_hide_latency() {
     let source = "kernel void k(global int* x) { int i = get_global_id(0); x[i] = x[i] + 1; }";
     let cycles = |threads: &str| {
-        let ran = on(source, "run", &["--json", "--schedule", "latency", "--sms", "1", "--grid", "1", "--block", threads]);
+        let ran =
+            on(source, "run", &["--json", "--schedule", "latency", "--sms", "1", "--grid", "1", "--block", threads]);
         ran.exits(0).json()["launches"][0]["model_cycles"].as_u64().unwrap()
     };
     assert!(cycles("32") > 400 && cycles("512") < cycles("32") * 5 / 4);
@@ -89,12 +100,22 @@ fn more_warps_hide_latency() {
 #[test]
 fn the_listing_marks_only_branches_that_are_provably_uniform() {
     let is_uniform = |before: &str, test: &str| {
-        let source = format!("// launch: k<<<1, 32>>>(x = iota(32), n = 3)\nkernel void k(global int* x, int n) {{\nint t = get_local_id(0), a = 0;\n{before}\nif ({test}) x[t] = 1;\n}}");
+        let source = format!(
+            "// launch: k<<<1, 32>>>(x = iota(32), n = 3)\nkernel void k(global int* x, int n) {{\nint t = get_local_id(0), a = 0;\n{before}\nif ({test}) x[t] = 1;\n}}"
+        );
         let listing = on(&source, "trace", &["--instructions"]).exits(0).out;
         listing.lines().any(|line| line.starts_with("    5") && line.contains("bra.uni"))
     };
-    assert!(is_uniform("", "n > 2") && is_uniform("", "x[get_group_id(0)]") && is_uniform("while (a < n) { if (t) x[t]++; a++; }", "a"));
-    assert!(!is_uniform("", "t") && !is_uniform("if (t) a = 1;", "a") && !is_uniform("for (; a < n; a++) if (a == t) break;", "a"));
+    assert!(
+        is_uniform("", "n > 2")
+            && is_uniform("", "x[get_group_id(0)]")
+            && is_uniform("while (a < n) { if (t) x[t]++; a++; }", "a")
+    );
+    assert!(
+        !is_uniform("", "t")
+            && !is_uniform("if (t) a = 1;", "a")
+            && !is_uniform("for (; a < n; a++) if (a == t) break;", "a")
+    );
     assert!(!is_uniform("int b = 0; for (int i = 0; i < n; i++) { a = b; b = t; }", "a"));
 }
 
@@ -102,5 +123,9 @@ fn the_listing_marks_only_branches_that_are_provably_uniform() {
 fn a_predicated_if_issues_both_arms_and_no_branch() {
     let source = "// launch: k<<<1, 4>>>(x = iota(4))\nkernel void k(global int* x) { int t = get_local_id(0); if (t < 9) t *= 3; else t += 7; x[0] = t; }";
     let listing = on(source, "trace", &["--predicated", "--warp-size", "4"]).exits(0).out;
-    assert!(!listing.contains("bra") && listing.lines().any(|line| line.contains("····") && line.contains("@!%p") && line.contains("add.s32")), "{listing}");
+    assert!(
+        !listing.contains("bra")
+            && listing.lines().any(|line| line.contains("····") && line.contains("@!%p") && line.contains("add.s32")),
+        "{listing}"
+    );
 }

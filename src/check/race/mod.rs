@@ -9,8 +9,8 @@ use std::collections::{BTreeMap, HashSet};
 use crate::ir::{Op, Pc};
 use crate::lang::builtins::{AtomicOp, FenceScope, GLOBAL_FENCE, LOCAL_FENCE, WarpOp};
 use crate::lang::scalar::BinaryOp;
-use crate::sim::{At, Backing, Context, Memory, Place, Pointer, State, Warp, named};
-use crate::trace::{AccessKind, Finding, lanes};
+use crate::sim::{At, Backing, Context, Memory, Place, Pointer, State, Warp, named, with_vectors};
+use crate::trace::{AccessKind, Finding, Mask, first_lanes, lanes};
 use order::{BlockClock, Order, Space, Stamp};
 use shadow::{Packing, Record, Shadow};
 
@@ -158,7 +158,10 @@ impl<'a> Races<'a> {
             rest &= !mask;
             if let Some(space) = self.spaces[allocation] {
                 self.shadow(at.slot, allocation).prepare(plane, alignment, memory.layout.allocations[allocation].bytes);
-                self.sweep(&At { mask, ..*at }, pointers, memory, (allocation, space), plane, bytes);
+                with_vectors(
+                    #[inline(always)]
+                    || self.sweep(&At { mask, ..*at }, pointers, memory, (allocation, space), plane, bytes),
+                );
                 if self.order.has_fences() {
                     self.signal(&At { mask, ..*at }, pointers, memory, space);
                 }
@@ -174,6 +177,7 @@ impl<'a> Races<'a> {
         }
     }
 
+    #[inline(always)]
     fn sweep(
         &mut self,
         at: &At,
@@ -192,16 +196,22 @@ impl<'a> Races<'a> {
         let (shift, cells) = (shadow.shift, usize::from(bytes).div_ceil(1 << shadow.shift));
         let rivals = [READS, WRITES, ATOMICS]
             .map(|rival| (rival != plane || rival == WRITES) && !shadow.planes[rival].latest.is_empty());
+        let only_reads = failing_swaps(at, pointers, memory);
         for lane in lanes(at.mask) {
             let (own, start) = (lane_0 + lane as u64 * glance.lane, Pointer(pointers[lane]).offset() as usize >> shift);
             for cell in start..start + cells {
                 for rival in [READS, WRITES, ATOMICS] {
-                    if rivals[rival] && !shadow.planes[rival].is_quiet(cell, own, glance) {
+                    if rivals[rival]
+                        && (rival == WRITES || only_reads >> lane & 1 == 0)
+                        && !shadow.planes[rival].is_quiet(cell, own, glance)
+                    {
                         self.examine(at, pointers, memory, lane, rival, cell);
                         shadow = self.shadow(at.slot, allocation);
                     }
                 }
-                shadow.planes[plane].remember(cell, own, glance);
+                if only_reads >> lane & 1 == 0 {
+                    shadow.planes[plane].remember(cell, own, glance);
+                }
             }
         }
     }
@@ -252,21 +262,15 @@ impl<'a> Races<'a> {
 
     /// A `volatile` flag is itself a race, but what it guards is not reported as a second one.
     fn signal(&mut self, at: &At, pointers: &[u64], memory: &Memory, space: Space) {
+        let only_reads = failing_swaps(at, pointers, memory);
         for lane in lanes(at.mask) {
-            let get = |reg| at.warp.registers.get(reg, lane);
             let (reads, writes) = match at.op {
                 Op::Load(access) => (access.volatile, false),
                 Op::Store(access) => (false, access.volatile),
-                Op::Atomic(atomic) => (
-                    true,
-                    match (atomic.op, atomic.expected) {
-                        (AtomicOp::Combine(BinaryOp::Add | BinaryOp::Or), _) => get(atomic.operand) != 0,
-                        (_, Some(expected)) => {
-                            get(expected) == atomic.scalar.read(memory.peek(Pointer(pointers[lane])))
-                        }
-                        _ => true,
-                    },
-                ),
+                Op::Atomic(atomic) if matches!(atomic.op, AtomicOp::Combine(BinaryOp::Add | BinaryOp::Or)) => {
+                    (true, at.warp.registers.get(atomic.operand, lane) != 0)
+                }
+                Op::Atomic(_) => (true, only_reads >> lane & 1 == 0),
                 _ => return,
             };
             let (clock, thread) =
@@ -295,5 +299,20 @@ fn writes_the_same(at: &At, pointers: &[u64], memory: &Memory, lane: usize) -> b
             |other| at.warp.registers.get(reg, other),
         );
         there == at.warp.registers.get(reg, lane)
+    })
+}
+
+/// The lanes whose compare-and-swap will find another value, and so only read.
+fn failing_swaps(at: &At, pointers: &[u64], memory: &Memory) -> Mask {
+    let Op::Atomic(atomic) = at.op else { return 0 };
+    let Some(expected) = atomic.expected else { return 0 };
+    lanes(at.mask).fold(0, |failing, lane| {
+        let last_writer =
+            lanes(at.mask & !failing & first_lanes(lane)).filter(|&other| pointers[other] == pointers[lane]).last();
+        let there = last_writer.map_or_else(
+            || atomic.scalar.read(memory.peek(Pointer(pointers[lane]))),
+            |other| at.warp.registers.get(atomic.operand, other),
+        );
+        failing | Mask::from(there != at.warp.registers.get(expected, lane)) << lane
     })
 }

@@ -79,7 +79,7 @@ impl Printer<'_> {
                 "printf".into()
             }
             // The simulator has already run the assertions, and OpenCL has no way to stop a kernel.
-            Intrinsic::Assert => "(void)".into(),
+            Intrinsic::Assert | Intrinsic::Agree => "(void)".into(),
         };
         Ok(format!("{name}({})", list.join(", ")))
     }

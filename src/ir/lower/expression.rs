@@ -66,6 +66,13 @@ impl Lowering<'_> {
             ExprKind::Update { target, op, operand, .. } => {
                 lowering.at(expr.span, |lowering| lowering.update(target, *op, operand, false)).map(drop)
             }
+            ExprKind::Intrinsic(Intrinsic::Atomic(_), _) => {
+                lowering.value(expr)?;
+                if let Some(Op::Atomic(atomic)) = lowering.kernel.ops.last_mut() {
+                    atomic.dropped = true;
+                }
+                Ok(())
+            }
             ExprKind::Variable(_) => Ok(()),
             _ if matches!(expr.ty, Type::Array(..)) => lowering.place(expr).map(drop),
             _ => lowering.value(expr).map(drop),

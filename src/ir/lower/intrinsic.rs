@@ -91,6 +91,7 @@ impl Lowering<'_> {
                 vec![self.constant(Scalar::I32, 0)]
             }
             Intrinsic::Fence(scope) => self.effect(Op::Fence(scope)),
+            Intrinsic::Agree => self.effect(Op::Agree(values[0][0])),
             _ => self.effect(Op::Assert(values[0][0])),
         })
     }
@@ -111,7 +112,9 @@ impl Lowering<'_> {
                     arguments[1..].iter().map(|operand| self.scalar(operand)).collect::<Lowered<_>>()?;
                 let (operand, expected) = (operands[operands.len() - 1], (operands.len() == 2).then_some(operands[0]));
                 Ok(vec![self.compute(scalar, |dst| {
-                    Op::Atomic(Atomic { op, scalar, address, dst, operand, expected, polled: false }.into())
+                    Op::Atomic(
+                        Atomic { op, scalar, address, dst, operand, expected, polled: false, dropped: false }.into(),
+                    )
                 })])
             }
             Intrinsic::VectorLoad => self.read(&vector, ty),

@@ -161,6 +161,7 @@ fn plain(intrinsic: Intrinsic, types: &[Type]) -> Option<(Vec<Type>, Type)> {
         (Intrinsic::Barrier { .. }, _) => (vec![Type::UINT], Type::Void),
         (Intrinsic::Fence(_), _) => (Vec::new(), Type::Void),
         (Intrinsic::Assert, _) => (vec![Type::BOOL], Type::Void),
+        (Intrinsic::Agree, _) => (vec![Type::ULONG], Type::Void),
         (Intrinsic::Select, [no, yes, test]) => {
             let ty = if no == yes { no.clone() } else { super::operator::common_type(no, yes)? };
             let is_mask = test.components() == ty.components() && ty.element().is_some() && !test.element()?.is_float();

@@ -1,0 +1,113 @@
+//! What some blocks did to global memory while they ran ahead on another core, to be committed in their turn.
+
+use rustc_hash::FxHashMap;
+
+use super::reach::Reach;
+use crate::lang::scalar::{self, BinaryOp, Scalar};
+
+const LINE: usize = 64;
+
+/// A bit for each byte says whether it was read before it was written, and whether it was written.
+#[derive(Clone)]
+struct Line {
+    key: u64,
+    read: u64,
+    written: u64,
+    bytes: [u8; LINE],
+}
+
+/// An atomic whose result nothing uses.
+struct Deferred {
+    buffer: u32,
+    offset: u32,
+    op: BinaryOp,
+    scalar: Scalar,
+    operand: u64,
+}
+
+#[derive(Default)]
+pub struct Journal {
+    /// The buffers that the launch may write, and those that anything but a deferred atomic reaches.
+    pub written: Reach,
+    pub observed: Reach,
+    lines: Vec<Line>,
+    places: FxHashMap<u64, usize>,
+    latest: usize,
+    deferred: Vec<Deferred>,
+}
+
+/// For each line, the bytes that have been committed since the blocks started.
+pub type Committed = FxHashMap<u64, u64>;
+
+impl Journal {
+    pub fn new(written: Reach, observed: Reach) -> Journal {
+        Journal { written, observed, ..Journal::default() }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.lines.len() * (size_of::<Line>() + 32) + self.deferred.len() * size_of::<Deferred>()
+    }
+
+    /// A scalar is aligned, so it never spans two lines. Gives its line, its place there, and its bits.
+    #[inline(always)]
+    fn line(&mut self, buffers: &[Vec<u8>], buffer: usize, offset: usize, scalar: Scalar) -> (&mut Line, usize, u64) {
+        let key = (buffer as u64) << 32 | (offset / LINE) as u64;
+        if self.lines.get(self.latest).is_none_or(|line| line.key != key) {
+            self.find(key, &buffers[buffer][offset / LINE * LINE..]);
+        }
+        (&mut self.lines[self.latest], offset % LINE, ((1 << scalar.size()) - 1) << (offset % LINE))
+    }
+
+    fn find(&mut self, key: u64, original: &[u8]) {
+        self.latest = *self.places.entry(key).or_insert(self.lines.len());
+        if self.latest == self.lines.len() {
+            let (mut bytes, length) = ([0; LINE], original.len().min(LINE));
+            bytes[..length].copy_from_slice(&original[..length]);
+            self.lines.push(Line { key, read: 0, written: 0, bytes });
+        }
+    }
+
+    #[inline(always)]
+    pub fn read(&mut self, buffers: &[Vec<u8>], buffer: usize, offset: usize, scalar: Scalar) -> u64 {
+        let (line, at, bits) = self.line(buffers, buffer, offset, scalar);
+        line.read |= bits & !line.written;
+        scalar.read(&line.bytes[at..])
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, buffers: &[Vec<u8>], buffer: usize, offset: usize, scalar: Scalar, value: u64) {
+        let (line, at, bits) = self.line(buffers, buffer, offset, scalar);
+        line.written |= bits;
+        scalar.write(value, &mut line.bytes[at..]);
+    }
+
+    pub fn defer(&mut self, buffer: usize, offset: usize, op: BinaryOp, scalar: Scalar, operand: u64) {
+        self.deferred.push(Deferred { buffer: buffer as u32, offset: offset as u32, op, scalar, operand });
+    }
+
+    /// Whether the blocks read nothing that earlier blocks have since written.
+    pub fn is_fresh(&self, committed: &Committed) -> bool {
+        self.lines
+            .iter()
+            .all(|line| line.read == 0 || committed.get(&line.key).is_none_or(|written| written & line.read == 0))
+    }
+
+    pub fn has_read(&self) -> bool {
+        self.lines.iter().any(|line| line.read != 0)
+    }
+
+    pub fn commit(self, buffers: &mut [Vec<u8>], mut committed: Option<&mut Committed>) {
+        for line in self.lines.iter().filter(|line| line.written != 0) {
+            let bytes = &mut buffers[(line.key >> 32) as usize][line.key as u32 as usize * LINE..];
+            match line.written {
+                u64::MAX => bytes[..LINE].copy_from_slice(&line.bytes),
+                written => crate::trace::lanes(written).for_each(|byte| bytes[byte] = line.bytes[byte]),
+            }
+            committed.iter_mut().for_each(|committed| *committed.entry(line.key).or_default() |= line.written);
+        }
+        for Deferred { buffer, offset, op, scalar, operand } in self.deferred {
+            let cell = &mut buffers[buffer as usize][offset as usize..];
+            scalar.write(scalar::binary(op, scalar, scalar.read(cell), operand), cell);
+        }
+    }
+}

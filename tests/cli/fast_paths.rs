@@ -1,0 +1,69 @@
+//! Fast paths and more cores change nothing that a learner sees.
+
+use crate::support::{cases, generator, on};
+
+#[track_caller]
+fn assert_unchanged(source: &str, verbs: &[&str]) {
+    for verb in verbs {
+        let run = |flags: &[&str]| {
+            let ran = on(source, verb, &[&["--json"], flags].concat());
+            (ran.status, ran.out)
+        };
+        let plain = run(&["--no-fast-paths"]);
+        assert!(plain.0 < 2, "{source}");
+        for cores in ["1", "2", "5"] {
+            assert!(run(&["--cores", cores]) == plain, "`{verb}` differs on {cores} cores:\n{source}");
+        }
+    }
+}
+
+#[test]
+fn the_reference_cases_and_random_kernels_are_the_same_without_fast_paths() {
+    for case in [cases("masks"), cases("results"), cases("findings")]
+        .concat()
+        .iter()
+        .filter(|case| !case.contains("grid_barrier"))
+    {
+        assert_unchanged(&std::fs::read_to_string(case).unwrap(), &["run", "trace", "check", "profile"]);
+    }
+    assert_unchanged(&generator::file(100..130), &["run", "trace"]);
+}
+
+#[test]
+fn blocks_that_depend_on_each_other_give_the_result_of_one_core() {
+    let bodies = [
+        "x[i] += x[i] * 3;",
+        "if (t == 0 && b > 0) x[b] += x[b - 1];",
+        "if (t == 0 && b > 70) x[b] += x[b - 69];",
+        "x[t] = b;",
+        "((char*)x)[t * 200 + b] = b;",
+        "atomicAdd(f + t % 2, 1.0f / (i + 1));",
+        "x[i] = atomicAdd(f, 1);",
+        "atomicAdd(f, 1); x[i] = f[0];",
+        "int* p = t % 2 ? x : (int*)f; atomicMax(p + t % 2, i);",
+        "x[b == 150 ? -1 : i] = 7;",
+        "if (b == 99) assert(t < 5); x[i] = 1;",
+    ];
+    for body in bodies {
+        let source = format!(
+            "// launch: k<<<200, 64>>>(x = iota(12800), f = zeros(2))
+__global__ void k(int* x, float* f) {{
+int t = threadIdx.x, b = blockIdx.x, i = b * 64 + t, work = 0;
+for (int j = 0; j < 100; j++) work += j;
+{body}
+}}"
+        );
+        assert_unchanged(&source, &["run"]);
+    }
+}
+
+#[test]
+fn division_is_exact_at_the_edges() {
+    let source =
+        "// launch: k<<<9, 9>>>(v = [0, 1, -1, 3, -7, 2147483647, -2147483648, 2147483646, 65536], out = zeros(324))
+kernel void k(global int* v, global int4* out) {
+int a = v[get_group_id(0)], b = v[get_local_id(0)];
+out[get_global_id(0)] = (int4)(a / b, a % b, (uint)a / (uint)b, (uint)a % (uint)b);
+}";
+    assert_unchanged(source, &["run"]);
+}
