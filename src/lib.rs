@@ -11,6 +11,7 @@ mod check;
 mod cli;
 mod device;
 mod engine;
+mod export;
 mod ir;
 mod lang;
 mod launch;

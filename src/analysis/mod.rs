@@ -1,11 +1,15 @@
 //! Pure functions of traces.
 
 mod advice;
+pub mod barrier;
 pub mod compare;
+pub mod events;
 pub mod formation;
+pub mod idle;
 pub mod instructions;
 pub mod profile;
 pub mod regroup;
+pub mod stack;
 
 use crate::trace::{Block, lanes};
 

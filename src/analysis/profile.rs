@@ -104,6 +104,22 @@ impl Profile {
         self.total.efficiency(self.warp_size)
     }
 
+    /// A total by the name that lessons and budgets use.
+    pub fn figure(&self, name: &str) -> Option<u64> {
+        let total = &self.total;
+        Some(match name {
+            "instructions" => total.instructions,
+            "statements" => total.executions,
+            "divergent-branches" => total.divergent_branches,
+            "total-sectors" => total.sectors(),
+            "total-wavefronts" => total.wavefronts(),
+            "bank-conflicts" => total.bank_conflicts(),
+            "atomics" => total.atomics,
+            "idle-percent" => (100.0 * (1.0 - self.efficiency())).round() as u64,
+            _ => return None,
+        })
+    }
+
     pub fn costliest(&self, count: usize) -> Vec<((u32, u32), Counters)> {
         let mut lines: Vec<_> = self.lines.iter().map(|(place, counters)| (*place, *counters)).collect();
         lines.sort_by_key(|(_, counters)| std::cmp::Reverse(counters.weight()));

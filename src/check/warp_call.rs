@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use crate::ir::{Op, Pc};
 use crate::lang::builtins::Party;
-use crate::sim::{At, Context, State, Stop, collective_at, lane_list, named};
-use crate::trace::{Finding, Kind, Mask, lanes};
+use crate::sim::{At, Context, State, Stop, collective_at, named};
+use crate::trace::{Finding, Kind, Mask, lane_list, lanes};
 
 pub struct WarpCalls<'a> {
     context: &'a Context<'a>,

@@ -3,6 +3,8 @@
 mod check;
 mod compare;
 mod devices;
+mod export;
+mod grade;
 mod lessons;
 mod occupancy;
 mod options;
@@ -17,7 +19,7 @@ mod trace;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::source::{Error, Result};
 use options::{KernelOptions, Recording};
@@ -45,25 +47,52 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Open one lesson
+    #[command(after_help = "Example:\n  warpscope lesson 9 --present")]
     Lesson(scope::LessonArguments),
-    /// List the lessons
+    /// List the lessons, or make, check and pack your own
+    #[command(after_help = "Examples:\n  warpscope lessons new course\n  warpscope lessons check course")]
     Lessons(lessons::Arguments),
     /// Run a kernel, and print its buffers and a summary
+    #[command(
+        after_help = "Examples:\n  warpscope run kernel.cu --set n=500\n  warpscope run kernel.cu --device auto --sweep block=64,128,256"
+    )]
     Run(run::Arguments),
     /// Print lanes against time, from a kernel or a saved trace
+    #[command(after_help = "Example:\n  warpscope trace kernel.cl --blocks 0 --instructions")]
     Trace(trace::Arguments),
     /// Look for races, barrier misuse, deadlocks and other faults, and explain them
+    #[command(after_help = "Example:\n  warpscope check kernel.cu --arch sm_61")]
     Check(check::Arguments),
     /// Count what each line costs, and say what to do about it
+    #[command(after_help = "Example:\n  warpscope profile naive.cu tiled.cu")]
     Profile(profile::Arguments),
     /// Hold the simulator against a device or a saved trace
+    #[command(after_help = "Example:\n  warpscope compare kernel.cl --via 'ssh cluster'")]
     Compare(compare::Arguments),
     /// Find an order of threads with less divergence
+    #[command(after_help = "Example:\n  warpscope regroup kernel.cl -o order.npy")]
     Regroup(regroup::Arguments),
     /// Say how many blocks a multiprocessor holds, and what limits them
+    #[command(after_help = "Example:\n  warpscope occupancy --block 256 --registers 64 --shared 16384")]
     Occupancy(occupancy::Arguments),
     /// List the OpenCL devices and what each can show
     Devices(devices::Arguments),
+    /// Mark solutions to a lesson's exercise
+    #[command(after_help = "Example:\n  warpscope grade barriers submissions/ --csv marks.csv")]
+    Grade(grade::Arguments),
+    /// Write a kernel's run or a lesson as a web page, a picture or an animation
+    #[command(
+        after_help = "Examples:\n  warpscope export divergence -o divergence.html\n  warpscope export kernel.cu --view memory --frames 4 --light -o slide.svg"
+    )]
+    Export(export::Arguments),
+    /// Print completions for a shell
+    #[command(
+        after_help = "Example:\n  warpscope completions bash > ~/.local/share/bash-completion/completions/warpscope"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(after_help = "Example:\n  warpscope man | man -l -")]
+    Man,
     #[command(hide = true)]
     DeviceWorker,
     #[command(hide = true)]
@@ -73,7 +102,7 @@ enum Command {
 /// How a command that could be carried out ended.
 enum Status {
     Fine,
-    /// The kernel has an error-level finding.
+    /// The kernel has an error-level finding, or a comparison or a grading fails.
     Faulty,
 }
 
@@ -104,6 +133,16 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::Compare(arguments)) => compare::run(arguments),
         Some(Command::Regroup(arguments)) => regroup::run(arguments),
         Some(Command::Occupancy(arguments)) => occupancy::run(arguments),
+        Some(Command::Grade(arguments)) => grade::run(arguments),
+        Some(Command::Export(arguments)) => export::run(arguments),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "warpscope", &mut script);
+            output::data(|out| out.write_all(&script)).map(|()| Status::Fine)
+        }
+        Some(Command::Man) => {
+            output::data(|out| clap_mangen::Man::new(Arguments::command()).render(out)).map(|()| Status::Fine)
+        }
         Some(Command::DeviceWorker) => served(crate::device::serve()),
         Some(Command::DeviceRelay) => served(crate::device::relay()),
         Some(Command::Lesson(arguments)) => scope::lesson(arguments),

@@ -36,6 +36,9 @@ pub struct KernelOptions {
     /// Replace one argument of the launch, as in n=1000 or 'x=iota(64)'
     #[arg(long, value_name = "NAME=VALUE", help_heading = "Launch")]
     set: Vec<String>,
+    /// Fill `random(...)` buffers with other numbers
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true, help_heading = "Launch")]
+    input_seed: u64,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Launch")]
     define: Vec<String>,
@@ -112,6 +115,7 @@ impl KernelOptions {
         let request = Request {
             launches: self.launch,
             settings: self.set,
+            input_seed: self.input_seed,
             kernel: self.kernel,
             grid: self.grid,
             block: self.block,

@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 
+use super::options::DeviceOptions;
 use super::{KernelOptions, Status, output};
-use crate::engine::Opened;
-use crate::lesson::Course;
+use crate::engine::{Job, Opened};
+use crate::lesson::{Course, Progress};
 use crate::source::{Error, Result};
 use crate::tui::{self, App, Theme};
 
 #[derive(clap::Args)]
 pub struct Display {
+    /// For a projector: large lanes, high contrast, PgDn and PgUp for everything, and no saved progress
+    #[arg(long)]
+    present: bool,
     /// Draw with ASCII characters only
     #[arg(long)]
     ascii: bool,
@@ -17,22 +21,47 @@ pub struct Display {
 
 #[derive(clap::Args)]
 pub struct LessonArguments {
-    /// A lesson's number or name, or the path of its file
+    /// A lesson's number or name, the path of its file, or a folder of lessons
     #[arg(value_name = "NAME|PATH")]
     name: String,
+    /// Show kernels in CUDA
+    #[arg(long)]
+    cuda: bool,
     #[command(flatten)]
     display: Display,
+    #[command(flatten)]
+    device: DeviceOptions,
+}
+
+impl Display {
+    fn app(&self, course: Course, options: Job, cuda: bool) -> Result<App> {
+        // A password is asked for now, while the terminal is still the user's.
+        options
+            .device
+            .iter()
+            .filter(|device| device.host.is_remote())
+            .try_for_each(|device| device.host.list().map(drop))?;
+        let mut progress = if self.present { Progress::default() } else { Progress::load() };
+        progress.record.cuda |= cuda;
+        App::new(course, options, progress, self.present)
+    }
+
+    fn run(&self, app: App) -> Result<Status> {
+        tui::run(app, Theme::detect(self.ascii, self.present)).map(|()| Status::Fine)
+    }
 }
 
 pub fn run(file: Option<PathBuf>, options: KernelOptions, display: Display) -> Result<Status> {
-    let theme = Theme::detect(display.ascii);
-    let Some(file) = file else {
+    let (options, is_course) =
+        (options.job(), |path: &PathBuf| path.is_dir() || path.extension().is_some_and(|ending| ending == "md"));
+    let Some(file) = file.as_ref().filter(|path| !is_course(path)) else {
+        let course = file.map_or_else(Course::built_in, |path| Course::at(&path))?;
         need_terminal(
             "list the lessons with `warpscope lessons`, or print a kernel's lanes with `warpscope trace FILE`",
         )?;
-        return tui::run(App::at_menu(Course::built_in()?, options.job())?, theme).map(|()| Status::Fine);
+        return display.run(display.app(course, options, false)?);
     };
-    let opened = options.open(&file)?;
+    let opened = crate::engine::open(file, options.clone())?;
     need_terminal(&format!("print the lanes with `warpscope trace {}`", file.display()))?;
     let (job, trace) = match opened {
         Opened::Kernel(job) => job.explore(0).map(|trace| (Some(*job), trace))?,
@@ -42,13 +71,16 @@ pub fn run(file: Option<PathBuf>, options: KernelOptions, display: Display) -> R
     output::notes(&trace);
     output::findings(&trace);
     let status = output::status(&trace);
-    tui::run(App::at_trace(job, trace)?, theme).map(|()| status)
+    display.run(display.app(Course::built_in()?, options, false)?.at_trace(job, trace)?).map(|_| status)
 }
 
 pub fn lesson(arguments: LessonArguments) -> Result<Status> {
     let (course, lesson) = Course::find(&arguments.name)?;
-    need_terminal("list the lessons with `warpscope lessons`, or open this one in a terminal")?;
-    tui::run(App::at_lesson(course, lesson)?, Theme::detect(arguments.display.ascii)).map(|()| Status::Fine)
+    need_terminal("write it to a page with `warpscope export LESSON -o lesson.html`, or open it in a terminal")?;
+    let has_menu = course.path.is_some() && course.lessons.len() > 1 && !arguments.display.present;
+    let app =
+        arguments.display.app(course, Job { device: arguments.device.job(), ..Job::default() }, arguments.cuda)?;
+    arguments.display.run(if has_menu { app } else { app.at_lesson(lesson)? })
 }
 
 fn need_terminal(instead: &str) -> Result<()> {

@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
+use crate::lang::builtins::Intrinsic;
 use crate::lang::scalar::Scalar;
-use crate::lang::tree::{self, Stmt, StmtKind};
+use crate::lang::tree::{self, Expr, ExprKind, Stmt, StmtKind};
 use crate::launch::Plan;
-use crate::trace::{Finding, Kind, Launch, Number, Origin, Site, SiteKind, SourceFile, Trace, Variable};
+use crate::trace::{Finding, Kind, Launch, Number, Origin, Preview, Site, SiteKind, SourceFile, Trace, Variable};
+
+const PREVIEWED: usize = 64;
 
 /// A trace with no launches yet.
 pub fn empty_trace(job: &super::Job, plan: &Plan, origin: Origin) -> Trace {
@@ -32,9 +35,24 @@ pub fn empty_trace(job: &super::Job, plan: &Plan, origin: Origin) -> Trace {
             kind,
             text: sources.quote(site.span).chars().take(200).collect(),
             body: site.body.clone(),
+            is_barrier: false,
         }
     };
-    let sites = program.sites.iter().map(site).collect();
+    let mut sites: Vec<Site> = program.sites.iter().map(site).collect();
+    let is_barrier = |intrinsic| matches!(intrinsic, Intrinsic::Barrier { .. });
+    for function in &program.functions {
+        function.walk_statements(&mut |statement| {
+            let Some(site) = statement.site.map(|site| &mut sites[site as usize]) else { return };
+            let mut visit = |expr: &Expr| {
+                site.is_barrier |= match expr.kind {
+                    ExprKind::Intrinsic(intrinsic, _) => is_barrier(intrinsic),
+                    ExprKind::Call(callee, _) => program.functions[callee].built_in && program.uses(callee, is_barrier),
+                    _ => false,
+                }
+            };
+            statement.expressions().into_iter().for_each(|expr| expr.walk(&mut visit));
+        });
+    }
     let files = files
         .into_iter()
         .map(|file| sources.file(file))
@@ -54,6 +72,7 @@ pub fn empty_trace(job: &super::Job, plan: &Plan, origin: Origin) -> Trace {
         output: String::new(),
         defines: job.input.defines.clone(),
         results: None,
+        buffers: Vec::new(),
         notes,
         is_lone_launch: plan.fragment == Some(crate::lang::FragmentKind::Launch),
     }
@@ -62,6 +81,16 @@ pub fn empty_trace(job: &super::Job, plan: &Plan, origin: Origin) -> Trace {
 pub fn empty_launch(plan: &Plan, launch: usize) -> Launch {
     let launch = &plan.launches[launch];
     Launch { text: launch.text.clone(), shape: launch.shape, warp_size: plan.arch.warp_size, ..Launch::default() }
+}
+
+pub fn previews(plan: &Plan, results: &[Vec<u8>]) -> Vec<Preview> {
+    let shown = plan.buffers.iter().zip(results).filter(|(buffer, _)| buffer.shown);
+    let preview = |(buffer, bytes): (&crate::launch::Buffer, &Vec<u8>)| Preview {
+        name: buffer.name.to_string(),
+        length: bytes.len() as u64 / buffer.element_bytes * buffer.leaves.len() as u64,
+        values: buffer.values(bytes).take(PREVIEWED).map(|value| value.to_string()).collect(),
+    };
+    shown.map(preview).collect()
 }
 
 fn old_warp_calls(plan: &Plan) -> Vec<Finding> {

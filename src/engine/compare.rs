@@ -72,7 +72,11 @@ impl Job {
                 &finding.fix,
             ));
         }
-        if run.trace.sites != other.sites || !run.trace.launches.iter().zip(&other.launches).all(is_same_launch) {
+        let statements =
+            |trace: &Trace| trace.sites.iter().map(|site| (site.line, site.text.clone())).collect::<Vec<_>>();
+        if statements(&run.trace) != statements(other)
+            || !run.trace.launches.iter().zip(&other.launches).all(is_same_launch)
+        {
             return Err(Error::new(
                 "the trace is of another kernel or launch",
                 "record it again, or pass the trace alone",

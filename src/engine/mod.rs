@@ -12,13 +12,14 @@ mod witness;
 
 use std::time::{Duration, Instant};
 
+use crate::analysis::formation::Packing;
 pub use crate::device::Host;
 use crate::lang::Input;
 use crate::launch::{Plan, Request};
 pub use crate::sim::{Limits, Pick, Schedule, Selection};
 use crate::source::{Error, Result};
-use crate::trace::Trace;
-pub use compare::Comparison;
+use crate::trace::{Timetable, Trace};
+
 pub use load::{Opened, open};
 pub use on_device::{DeviceJob, Timing};
 pub use regroup::Regrouping;
@@ -38,6 +39,8 @@ pub struct Job {
     /// The file as the user named it, for a command that runs it again.
     pub path: String,
     pub watch: Watch,
+    /// Explores what hardware that forms warps anew would do.
+    pub what_if: Option<Packing>,
 }
 
 /// What listens to a simulation, besides a recording.
@@ -76,12 +79,32 @@ impl Job {
 
     /// Records enough to look at `block`. A long launch is not simulated much past it, and then has no totals.
     pub fn explore(&self, block: u64) -> Result<Trace> {
+        self.explore_within(block, EXPLORING_TIME)
+    }
+
+    /// The same with time to spare, for figures that must not depend on how busy the machine is.
+    pub fn explore_whole(&self, block: u64) -> Result<Trace> {
+        self.explore_within(block, 40 * EXPLORING_TIME)
+    }
+
+    fn explore_within(&self, block: u64, time: Duration) -> Result<Trace> {
         // A device takes as long for a few blocks as for one.
         let blocks = if self.device.is_some() { block & !7..=block | 7 } else { block..=block };
         let mut job = self.clone();
-        job.limits.deadline = Some(Instant::now() + EXPLORING_TIME);
+        job.limits.deadline = Some(Instant::now() + time);
         job.watch = Watch { checks: true, costs: true, paths: false };
-        job.record(&Selection { blocks: Some(blocks.collect()), max_steps: EXPLORED_STEPS, values: true })
+        let selection = Selection { blocks: Some(blocks.collect()), max_steps: EXPLORED_STEPS, values: true };
+        match self.what_if {
+            Some(packing) => job.form_warps(&selection, packing).map(|(trace, _)| trace),
+            None => job.record(&selection),
+        }
+    }
+
+    /// Where and when the latency model runs the blocks of a launch, as far as it gets in a moment.
+    pub fn timetable(&self, launch: usize) -> Result<Option<Timetable>> {
+        let mut job = Job { schedule: Schedule::Latency, device: None, watch: Watch::default(), ..self.clone() };
+        job.limits.deadline = Some(Instant::now() + 4 * EXPLORING_TIME);
+        Ok(job.run(None)?.trace.launches.into_iter().nth(launch).and_then(|launch| launch.timetable))
     }
 
     /// Runs on the simulator with every check, and looks for schedules that show each race.

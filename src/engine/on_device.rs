@@ -104,6 +104,7 @@ pub fn run(job: &Job, wanted: &DeviceJob, with_results: bool, selection: Option<
             let ran = session.results(&job.input)?;
             (results, trace.output) = (ran.buffers, ran.output);
             trace.notes.extend(ran.notes);
+            trace.buffers = assemble::previews(plan, &results);
         }
         selection.into_iter().try_for_each(|selection| record(session, selection, &mut trace))?;
         Ok((results, trace))

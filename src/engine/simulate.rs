@@ -76,6 +76,9 @@ fn attempt(job: &Job, mut plan: Plan, selection: Option<&Selection>) -> Result<R
     }
     trace.notes.extend(output.is_cut.then(|| "The kernel printed more than 16 MiB, and the rest was dropped.".into()));
     trace.output = output.text;
+    if trace.launches.iter().all(|launch| launch.totals.is_some()) {
+        trace.buffers = assemble::previews(&plan, &results);
+    }
     Ok(Ok(Run { plan, results, trace }))
 }
 
@@ -113,6 +116,7 @@ fn run_launch(
         costs: profiler.map(|profiler| profiler.costs),
         paths: summariser.map(|summariser| summariser.threads).unwrap_or_default(),
         timetable: outcome.timetable,
+        lockstep: !plan.arch.independent_threads,
         offer: outcome.offer,
         ..assemble::empty_launch(plan, launch)
     };

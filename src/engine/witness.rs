@@ -74,17 +74,11 @@ fn differing_output(job: &Job, run: &Run, schedule: &Schedule) -> Option<[Outcom
 }
 
 impl Run {
-    /// Each scalar that is another in `results`. Floats may differ by what rounding in another order gives.
+    /// Each scalar that is another in `results`.
     pub fn differences<'a>(
         &'a self,
         results: &'a [Vec<u8>],
     ) -> impl Iterator<Item = (&'a Buffer, usize, (Value, Value))> {
-        let is_close = |a: Value, b: Value| {
-            let (x, y) = (a.as_float(), b.as_float());
-            a == b
-                || a.scalar.is_float()
-                    && (x.is_nan() && y.is_nan() || (x - y).abs() <= 1e-5f64.max(1e-4 * x.abs().min(y.abs())))
-        };
         let buffers = self
             .plan
             .buffers
@@ -94,7 +88,7 @@ impl Run {
             .filter(|((buffer, own), other)| buffer.shown && own != other);
         buffers.flat_map(move |((buffer, own), other)| {
             let pairs = buffer.values(own).zip(buffer.values(other)).enumerate();
-            pairs.filter(move |&(_, (a, b))| !is_close(a, b)).map(move |(index, pair)| (buffer, index, pair))
+            pairs.filter(|&(_, (a, b))| !a.is_close_to(b)).map(move |(index, pair)| (buffer, index, pair))
         })
     }
 }
@@ -112,6 +106,7 @@ impl Job {
             ("--grid", request.grid.clone()),
             ("--block", request.block.clone()),
             ("--global", request.global.clone()),
+            ("--input-seed", (request.input_seed != 0).then(|| request.input_seed.to_string())),
             ("--arch", request.arch.clone()),
             ("--warp-size", number(request.warp_size)),
             ("--sms", number(request.multiprocessors)),

@@ -125,6 +125,8 @@ pub enum JumpKind {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+// A plain tag is quicker to dispatch on than one hidden in a field.
+#[repr(u8)]
 pub enum Op {
     // Marks, which are not issued as instructions.
     Statement(SiteId),

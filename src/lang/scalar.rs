@@ -142,6 +142,15 @@ impl Value {
         f64::from_bits(self.to(F64).bits)
     }
 
+    /// Floats may differ by what rounding in another order gives.
+    pub fn is_close_to(self, other: Value) -> bool {
+        let (x, y) = (self.as_float(), other.as_float());
+        match self.scalar.is_float() || other.scalar.is_float() {
+            true => x == y || x.is_nan() && y.is_nan() || (x - y).abs() <= 1e-5f64.max(1e-4 * x.abs().min(y.abs())),
+            false => self.as_integer() == other.as_integer(),
+        }
+    }
+
     pub fn is_true(self) -> bool {
         self.to(Bool).bits != 0
     }

@@ -27,6 +27,8 @@ pub struct Input {
     /// `NAME` or `NAME=VALUE`.
     pub defines: Vec<String>,
     pub include_folders: Vec<PathBuf>,
+    /// Headers outside this folder count as missing.
+    pub confined_to: Option<PathBuf>,
 }
 
 pub struct Unit {
@@ -46,6 +48,7 @@ impl Unit {
         let mut sources = Sources::default();
         sources.add(&input.name, input.text.clone(), false);
         let mut preprocessor = Preprocessor::new(sources, input.include_folders.clone());
+        preprocessor.confined_to.clone_from(&input.confined_to);
         let own = match dialect {
             Dialect::OpenCl => include_str!("../../cl/library/opencl.h").to_string(),
             Dialect::Cuda => format!("#define __CUDA_ARCH__ {cuda_arch}\n{}", include_str!("../../cl/library/cuda.h")),

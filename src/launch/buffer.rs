@@ -25,6 +25,8 @@ pub struct Buffer {
     pub shown: bool,
     pub guessed: bool,
     pub undefined: bool,
+    /// With the name, it decides what `random` gives.
+    pub seed: u64,
 }
 
 impl Buffer {
@@ -45,6 +47,7 @@ impl Buffer {
             shown: true,
             guessed: false,
             undefined: false,
+            seed: 0,
         }
     }
 
@@ -147,10 +150,10 @@ impl Buffer {
         }
     }
 
-    /// The buffer's name is the seed, so two buffers differ and every run is the same.
+    /// The buffer's name goes into the seed, so two buffers differ and every run is the same.
     fn randomize(&mut self, low: Value, high: Value) {
         let mut random = fastrand::Rng::with_seed(
-            self.name.bytes().fold(0, |seed: u64, byte| seed.wrapping_mul(257).wrapping_add(byte.into())),
+            self.name.bytes().fold(self.seed, |seed: u64, byte| seed.wrapping_mul(257).wrapping_add(byte.into())),
         );
         let (from, to) = (low.as_float(), high.as_float());
         let whole =

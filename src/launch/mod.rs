@@ -38,6 +38,8 @@ pub struct Request {
     pub registers: Option<u32>,
     /// `name = value`, for arguments of every launch that has such a parameter.
     pub settings: Vec<String>,
+    /// Chooses other numbers for `random`.
+    pub input_seed: u64,
     /// What a device is not known to have. The simulator then does without it too.
     pub lacks: Vec<Lack>,
     /// For one launch, the thread whose work each thread does.

@@ -11,8 +11,11 @@ use crate::source::{Error, Result, closest, read_text};
 static LESSONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/lessons");
 
 /// Never empty.
+#[derive(Clone)]
 pub struct Course {
     pub lessons: Vec<Arc<Lesson>>,
+    /// The folder or file that it was read from.
+    pub path: Option<PathBuf>,
 }
 
 impl Course {
@@ -39,7 +42,7 @@ impl Course {
         if lessons.is_empty() {
             return Err(Error::new(format!("`{}` holds no lessons", folder.display()), "a lesson is a `.md` file"));
         }
-        Ok(Course::of(lessons))
+        Ok(Course { path: Some(folder.into()), ..Course::of(lessons) })
     }
 
     fn of(mut lessons: Vec<Lesson>) -> Course {
@@ -49,7 +52,36 @@ impl Course {
             .zip(1..)
             .filter(|(lesson, _)| lesson.number == 0)
             .for_each(|(lesson, number)| lesson.number = number);
-        Course { lessons: lessons.into_iter().map(Arc::new).collect() }
+        Course { lessons: lessons.into_iter().map(Arc::new).collect(), path: None }
+    }
+
+    /// A folder of lessons, or one lesson.
+    pub fn at(path: &Path) -> Result<Course> {
+        if path.is_dir() {
+            Course::in_folder(path)
+        } else {
+            Ok(Course { path: Some(path.into()), ..Course::of(vec![read(path)?]) })
+        }
+    }
+
+    /// Changes when a file in the course's folder does.
+    pub fn stamp(&self) -> Option<(std::time::SystemTime, u64)> {
+        let entries = std::fs::read_dir(self.lessons[0].folder.as_ref()?.join("."))
+            .ok()?
+            .flatten()
+            .filter_map(|entry| entry.metadata().ok());
+        entries
+            .filter_map(|file| Some((file.modified().ok()?, file.len())))
+            .reduce(|all, each| (all.0.max(each.0), all.1 + each.1))
+    }
+
+    /// What a lesson's progress is saved under. Another course may have a lesson of the same name.
+    pub fn key(&self, lesson: usize) -> String {
+        let Lesson { id, folder, .. } = &*self.lessons[lesson];
+        let folder = folder
+            .as_ref()
+            .and_then(|folder| Some(folder.join(".").canonicalize().ok()?.file_name()?.to_string_lossy().into_owned()));
+        folder.map_or(id.clone(), |folder| format!("{folder}/{id}"))
     }
 
     /// The lesson with this number, name or path, and the course that it is in.
@@ -61,8 +93,7 @@ impl Course {
         };
         match course.lessons.iter().position(is_named) {
             Some(index) => Ok((course, index)),
-            None if path.is_dir() => Ok((Course::in_folder(path)?, 0)),
-            None if path.exists() || lower.ends_with(".md") => Ok((Course::of(vec![read(path)?]), 0)),
+            None if path.exists() || lower.ends_with(".md") => Ok((Course::at(path)?, 0)),
             None => {
                 let near = closest(&lower, course.lessons.iter().map(|lesson| lesson.id.as_str()));
                 let remedy =

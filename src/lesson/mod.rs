@@ -1,22 +1,34 @@
 //! Lessons: Markdown files whose steps each name a kernel, a launch, some panes and a moment.
 
+mod authoring;
 mod course;
 mod figures;
+mod grade;
+mod kernels;
 mod nearest;
 mod parse;
+mod progress;
+mod question;
 mod recordings;
+mod scene;
 mod stage;
+mod workbook;
 
 use std::ops::Range;
 use std::path::PathBuf;
 
-use serde::Deserialize;
-
 use crate::source::{Diagnostic, Error, Sources, Span};
+pub use authoring::{pack, scaffold};
 pub use course::Course;
+pub use grade::{Exercise, Goal, Grader, Mark, fresh_seed};
+pub use kernels::built_in_job;
 pub use nearest::point_to_nearest;
-pub use recordings::recording_of;
-pub use stage::{Stage, built_in_job};
+pub use progress::{Progress, Record};
+pub use question::{Answer, Guess};
+pub use recordings::{Timed, recording_of};
+pub use scene::{Pane, Scene};
+pub use stage::{Settings, Stage};
+pub use workbook::{keep_copy, workbook};
 
 #[derive(Clone)]
 pub struct Lesson {
@@ -31,45 +43,37 @@ pub struct Lesson {
     sources: Sources,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Step {
     pub title: String,
     /// Markdown, with its figures still to be filled in.
     text: String,
+    /// What follows a `---`, which shows once the learner has committed.
+    reveal: Option<String>,
+    choices: Vec<question::Choice>,
+    /// For the speaker.
+    pub notes: String,
     pub scene: Scene,
+    pub exercise: Option<Exercise>,
     /// The heading's place in the file.
     heading: Range<usize>,
 }
 
-/// A step's `scope` block.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Scene {
-    kernel: Option<String>,
-    launch: Option<String>,
-    arch: Option<String>,
-    warp_size: Option<u32>,
-    block: u64,
-    warp: usize,
-    pub lane: usize,
-    pub show: Vec<Pane>,
-    /// A label in the kernel, `start` or `end`.
-    at: Option<String>,
-    pub play: bool,
-    /// Shows the bundled recording, and not a simulation.
-    recorded: bool,
+impl Step {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Pane {
-    Launch,
-    Grid,
-    Block,
-    Warps,
-    Source,
-    Timeline,
-    Lane,
+impl Lesson {
+    pub fn mistake(&self, step: usize, cause: impl Into<String>) -> Error {
+        error_in(&self.sources, self.steps[step].heading.clone(), cause, "mend this step's text or its block")
+    }
+
+    /// The step that is the lesson's exercise, or the one with this number from 1 if it has several.
+    pub fn exercise(&self, number: usize) -> Option<usize> {
+        (0..self.steps.len()).filter(|&step| self.steps[step].exercise.is_some()).nth(number.checked_sub(1)?)
+    }
 }
 
 fn error_in(sources: &Sources, place: Range<usize>, cause: impl Into<String>, remedy: impl Into<String>) -> Error {

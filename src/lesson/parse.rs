@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
 
-use super::{Lesson, Pane, Scene, Step, error_in};
+use super::question::Choice;
+use super::{Lesson, Scene, Step, error_in};
 use crate::source::{Result, Sources};
 
 impl Lesson {
@@ -44,59 +45,93 @@ impl Lesson {
         }
     }
 
-    fn add(&mut self, tag: Tag, source: &str, place: Range<usize>) -> Result<()> {
+    fn add(&mut self, tag: Option<Tag>, source: &str, place: Range<usize>) -> Result<()> {
         let heading = || source.lines().next().unwrap_or("").trim_matches(['#', ' ']).to_string();
+        let quoted = || source.lines().map(|line| line.trim_start_matches('>').trim()).collect::<Vec<_>>().join(" ");
         match (tag, self.steps.last_mut()) {
-            (Tag::Heading { level: HeadingLevel::H1, .. }, None) => self.title = heading(),
-            (Tag::BlockQuote(_), None) => {
-                self.question =
-                    source.lines().map(|line| line.trim_start_matches('>').trim()).collect::<Vec<_>>().join(" ");
-            }
-            (Tag::Heading { level: HeadingLevel::H2, .. }, last) => {
+            (Some(Tag::Heading { level: HeadingLevel::H1, .. }), None) => self.title = heading(),
+            (Some(Tag::BlockQuote(_)), None) => self.question = quoted(),
+            (Some(Tag::Heading { level: HeadingLevel::H2, .. }), last) if source.starts_with('#') => {
                 // A step without a `scope` block keeps the picture.
-                let scene = last.map(|last| last.scene.clone()).unwrap_or_default();
-                self.steps.push(Step { title: heading(), text: String::new(), scene, heading: place });
+                let scene = last.map(|last| last.scene.settled()).unwrap_or_default();
+                self.steps.push(Step { title: heading(), scene, heading: place, ..Step::default() });
             }
-            (Tag::CodeBlock(CodeBlockKind::Fenced(language)), Some(step)) if &*language == "scope" => {
-                let start = source.find('\n').map_or(source.len(), |end| end + 1);
-                let scene: Scene =
-                    toml::from_str(source[start..].trim_end().trim_end_matches(['`', '~'])).map_err(|error| {
-                        let (inside, offset) = (error.span().unwrap_or(0..0), place.start + start);
-                        let remedy =
-                            "a `scope` block holds lines such as `kernel = \"diverge.cl\"` and `show = [\"source\"]`";
-                        error_in(&self.sources, offset + inside.start..offset + inside.end, error.message(), remedy)
-                    })?;
+            (Some(Tag::Heading { level: HeadingLevel::H2, .. }), _) => {
+                return Err(error_in(
+                    &self.sources,
+                    place,
+                    "a `---` right under text makes it a heading",
+                    "leave an empty line above the `---`",
+                ));
+            }
+            (Some(Tag::CodeBlock(CodeBlockKind::Fenced(language))), Some(step)) if &*language == "scope" => {
+                let scene: Scene = block(
+                    &self.sources,
+                    source,
+                    &place,
+                    "a `scope` block holds lines such as `kernel = \"diverge.cl\"` and `show = [\"source\"]`",
+                )?;
+                if scene.knob.as_ref().is_some_and(|knob| knob.values.is_empty()) {
+                    return Err(error_in(
+                        &self.sources,
+                        place,
+                        "this knob has no values",
+                        "list some, as in `values = [1, 2, 4]`",
+                    ));
+                }
                 step.scene = scene.after(&step.scene);
             }
-            (_, Some(step)) => step.text += &format!("{}\n\n", source.trim_end()),
+            (Some(Tag::CodeBlock(CodeBlockKind::Fenced(language))), Some(step)) if &*language == "exercise" => {
+                step.exercise = Some(block(
+                    &self.sources,
+                    source,
+                    &place,
+                    "an `exercise` block holds lines such as `starter = \"mine.cl\"` and `outputs = [\"y\"]`",
+                )?);
+            }
+            (Some(Tag::BlockQuote(_)), Some(step)) if quoted().starts_with("Notes:") => {
+                step.notes += quoted()["Notes:".len()..].trim()
+            }
+            (Some(Tag::List(None)), Some(step)) if source.get(1..3) == Some(" [") && source.get(4..5) == Some("]") => {
+                step.choices = Choice::list(source).ok_or_else(|| {
+                    error_in(
+                        &self.sources,
+                        place,
+                        "exactly one choice must be right",
+                        "write it as `- [x] text`, and the others as `- [ ] text (why not)`",
+                    )
+                })?;
+            }
+            (None, Some(step)) => step.reveal = Some(step.reveal.take().unwrap_or_default()),
+            (_, Some(step)) => *step.reveal.as_mut().unwrap_or(&mut step.text) += &format!("{}\n\n", source.trim_end()),
             (_, None) => {}
         }
         Ok(())
     }
 }
 
-impl Scene {
-    /// A step that names no kernel goes on with the last one's kernel, launch and machine.
-    fn after(mut self, last: &Scene) -> Scene {
-        if self.kernel.is_none() {
-            self.kernel.clone_from(&last.kernel);
-            self.launch = self.launch.or(last.launch.clone());
-            self.arch = self.arch.or(last.arch.clone());
-            self.warp_size = self.warp_size.or(last.warp_size);
-        }
-        if self.show.is_empty() {
-            self.show = vec![Pane::Source, Pane::Timeline, Pane::Lane];
-        }
-        self
-    }
+/// The TOML inside a fenced block.
+fn block<T: serde::de::DeserializeOwned>(
+    sources: &Sources,
+    source: &str,
+    place: &Range<usize>,
+    remedy: &str,
+) -> Result<T> {
+    let start = source.find('\n').map_or(source.len(), |end| end + 1);
+    toml::from_str(source[start..].trim_end().trim_end_matches(['`', '~'])).map_err(|error| {
+        let (inside, offset) = (error.span().unwrap_or(0..0), place.start + start);
+        error_in(sources, offset + inside.start..offset + inside.end, error.message(), remedy)
+    })
 }
 
-fn top_level_blocks(text: &str) -> impl Iterator<Item = (Tag<'_>, Range<usize>)> {
+/// `None` stands for a `---`.
+fn top_level_blocks(text: &str) -> impl Iterator<Item = (Option<Tag<'_>>, Range<usize>)> {
     let mut depth = 0;
     Parser::new(text).into_offset_iter().filter_map(move |(event, place)| {
         depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
         match event {
-            Event::Start(tag) if depth == 1 => Some((tag, place)),
+            Event::Start(tag) if depth == 1 => Some((Some(tag), place)),
+            Event::Rule if depth == 0 => Some((None, place)),
             _ => None,
         }
     })

@@ -1,49 +1,195 @@
-//! The recordings from a real GPU that ship with the lessons.
+//! The recordings and timings from real devices that ship with the lessons.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use include_dir::{Dir, include_dir};
 
-use super::Course;
-use crate::engine::{DeviceJob, Job, Selection};
-use crate::source::{Error, Result};
+use super::{Course, Lesson, Pane, Scene};
+use crate::engine::{DeviceJob, Job, Schedule, Selection, Timing};
+use crate::source::{Error, Result, write_whole};
 use crate::trace::Trace;
 
 static RECORDINGS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/recordings");
 
-/// `None` for a job on a machine that only the simulator has.
-fn file_name(job: &Job) -> Option<String> {
-    let mut launches = flate2::Crc::new();
-    launches.update(job.request.launches.concat().as_bytes());
-    let is_real = job.request.warp_size.is_none_or(|size| size == 32) && job.request.arch.is_none();
-    is_real.then(|| format!("{}-{:08x}.wstrace", job.input.name.replace('.', "-"), launches.sum()))
+const TRACES_AT_ONCE: usize = 6;
+
+/// One bar of the `timing` pane.
+#[derive(Clone)]
+pub struct Timed {
+    /// The knob's value.
+    pub value: String,
+    pub timing: Timing,
+    pub is_live: bool,
+}
+
+/// What to make, for one file of `assets/recordings`.
+enum Take {
+    Trace { job: Job, blocks: BTreeSet<u64>, forced: bool, on_cpu: bool },
+    Time { job: Job, with_ptx: bool },
+}
+
+/// The name holds a checksum of the text and the launch, so an edit finds no recording. `None` for a job that only the
+/// simulator can run.
+fn file_name(job: &Job, ending: &str) -> Option<String> {
+    let (mut sum, request) = (flate2::Crc::new(), &job.request);
+    sum.update(format!("{}{}", job.input.text, job.command("")).as_bytes());
+    let is_real = request.warp_size.is_none()
+        && request.arch.is_none()
+        && request.multiprocessors.is_none()
+        && job.what_if.is_none()
+        && job.schedule == Schedule::InOrder;
+    is_real.then(|| format!("{}-{:08x}.{ending}", job.input.name.replace(['.', '/', '\\'], "-"), sum.sum()))
+}
+
+fn trace_ending(on_cpu: bool) -> &'static str {
+    if on_cpu { "cpu.wstrace" } else { "wstrace" }
+}
+
+/// From the `recordings` folder beside the kernel, or else from those that are built in.
+fn contents(job: &Job, name: &str) -> Option<Vec<u8>> {
+    let beside = job.input.folder.as_ref().and_then(|folder| std::fs::read(folder.join("recordings").join(name)).ok());
+    beside.or_else(|| Some(RECORDINGS.get_file(name)?.contents().into()))
 }
 
 /// The recording of exactly this text and launch, if there is one.
-pub fn recording_of(job: &Job) -> Option<Trace> {
-    let name = file_name(job)?;
-    Trace::load(&name, RECORDINGS.get_file(&name)?.contents())
-        .ok()
-        .filter(|trace| trace.files[0].text == job.input.text)
+pub fn recording_of(job: &Job, on_cpu: bool) -> Option<Trace> {
+    let name = file_name(job, trace_ending(on_cpu))?;
+    Trace::load(&name, &contents(job, &name)?).ok()
+}
+
+fn knob_positions(scene: &Scene) -> Vec<Option<usize>> {
+    scene.knob.as_ref().map_or(vec![None], |knob| (0..knob.values.len()).map(Some).collect())
+}
+
+impl Lesson {
+    /// The OpenCL kernel at the size that is timed, for each value of the knob.
+    fn timed_jobs(&self, step: usize) -> Result<Vec<(String, Job)>> {
+        let scene = &self.steps[step].scene;
+        let job = |position: Option<usize>| {
+            let large =
+                Scene { set: scene.set.clone().into_iter().chain(scene.timed_set.clone()).collect(), ..scene.clone() };
+            let (mut job, _) = self.job(step, &large, false, scene.knob_at(position), scene.timed.as_ref())?;
+            (job.request.arch, job.request.warp_size, job.request.multiprocessors) = (None, None, None);
+            Ok((scene.knob_at(position).map_or(String::new(), |(_, value)| value.into()), job))
+        };
+        knob_positions(scene).into_iter().filter(|_| scene.shows(&[Pane::Timing, Pane::Ptx])).map(job).collect()
+    }
+
+    /// Measured now on `device`, or else as they were recorded.
+    pub fn timings(&self, step: usize, device: Option<&DeviceJob>) -> Result<Vec<Timed>> {
+        let timed = |(value, job): (String, Job)| {
+            let recorded = || serde_json::from_slice(&contents(&job, &file_name(&job, "json")?)?).ok();
+            let timing = match device {
+                Some(device) => job.time(device)?.0,
+                None => recorded().ok_or_else(|| {
+                    self.mistake(
+                        step,
+                        "no recorded timing matches this kernel and launch: run `warpscope lessons record`",
+                    )
+                })?,
+            };
+            Ok(Timed { value, timing, is_live: device.is_some() })
+        };
+        self.timed_jobs(step)?.into_iter().map(timed).collect()
+    }
+
+    fn add_takes(&self, step: usize, takes: &mut BTreeMap<String, Take>) -> Result<()> {
+        let own = &self.steps[step].scene;
+        for (_, job) in self.timed_jobs(step)? {
+            let take =
+                takes.entry(file_name(&job, "json").unwrap_or_default()).or_insert(Take::Time { job, with_ptx: false });
+            if let Take::Time { with_ptx, .. } = take {
+                *with_ptx |= own.shows(&[Pane::Ptx]);
+            }
+        }
+        if own.show.iter().chain(&own.reveal_show).all(|pane| matches!(pane, Pane::Timing | Pane::Ptx)) {
+            return Ok(());
+        }
+        let scenes =
+            [own].into_iter().chain(own.versus.as_deref()).filter(|scene| !scene.simulated_only || scene.recorded);
+        for (scene, cuda) in scenes.flat_map(|scene| [(scene, false), (scene, true)]) {
+            for position in knob_positions(own) {
+                let knob = own.knob_at(position).filter(|(name, _)| *name != "kernel" || std::ptr::eq(scene, own));
+                let (job, _) = self.job(step, scene, cuda, knob, None)?;
+                let Some(name) = file_name(&job, trace_ending(scene.on_cpu)) else { continue };
+                let take = takes.entry(name).or_insert(Take::Trace {
+                    job,
+                    blocks: BTreeSet::new(),
+                    forced: scene.forced,
+                    on_cpu: scene.on_cpu,
+                });
+                if let Take::Trace { blocks, .. } = take {
+                    blocks.extend([0, scene.block]);
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Course {
-    /// Each launch that a GPU can run, by the name of its recording.
-    fn recordable(&self) -> Result<BTreeMap<String, Job>> {
-        let jobs = self.lessons.iter().flat_map(|lesson| (0..lesson.steps.len()).map(|step| lesson.job(step)));
-        Ok(jobs.collect::<Result<Vec<_>>>()?.into_iter().filter_map(|(job, _)| Some((file_name(&job)?, job))).collect())
+    fn takes(&self) -> Result<BTreeMap<String, Take>> {
+        let mut takes = BTreeMap::new();
+        for lesson in &self.lessons {
+            (0..lesson.steps.len())
+                .filter(|&step| lesson.steps[step].exercise.is_none())
+                .try_for_each(|step| lesson.add_takes(step, &mut takes))?;
+        }
+        Ok(takes)
     }
 
-    pub fn record(&self, device: &DeviceJob, folder: &Path) -> Result<Vec<PathBuf>> {
+    /// Makes the recordings that `folder` lacks, or with `afresh` all, and removes those that no step needs.
+    pub fn record(
+        &self,
+        gpu: &DeviceJob,
+        cpu: &DeviceJob,
+        folder: &Path,
+        afresh: bool,
+        tell: impl Fn(&str) + Sync,
+    ) -> Result<()> {
         std::fs::create_dir_all(folder).map_err(|cause| {
             Error::new(format!("cannot make `{}`: {cause}", folder.display()), "choose a folder that you may write to")
         })?;
-        let record = |(name, job): (String, Job)| {
-            let trace = Job { device: Some(device.clone()), ..job }.record(&Selection::default())?;
-            trace.save(&folder.join(&name)).map(|()| folder.join(name))
+        let takes = self.takes()?;
+        let make = |(name, take): (&String, &Take)| {
+            tell(name);
+            match take {
+                Take::Time { job, with_ptx } => {
+                    let (timing, _) = job.time(gpu)?;
+                    let timing = Timing { ptx: timing.ptx.filter(|_| *with_ptx), ..timing };
+                    write_whole(&folder.join(name), &serde_json::to_vec_pretty(&timing).map_err(|_| Error::own_bug())?)
+                }
+                Take::Trace { job, blocks, forced, on_cpu } => {
+                    let device = Some(DeviceJob { force: *forced, ..if *on_cpu { cpu } else { gpu }.clone() });
+                    let selection = Selection { blocks: Some(blocks.clone()), ..Selection::default() };
+                    Job { device, ..job.clone() }.run(Some(&selection))?.trace.save(&folder.join(name))
+                }
+            }
         };
-        self.recordable()?.into_iter().map(record).collect()
+        let wanted = takes.iter().filter(|(name, _)| afresh || !folder.join(name).exists());
+        let (timed, traced): (Vec<_>, Vec<_>) = wanted.partition(|(_, take)| matches!(take, Take::Time { .. }));
+        // A timing has the device to itself. A trace is mostly the driver's compiling, so several go at once.
+        timed.into_iter().try_for_each(make)?;
+        std::thread::scope(|scope| {
+            let shares = traced.chunks(traced.len().div_ceil(TRACES_AT_ONCE).max(1));
+            let threads: Vec<_> =
+                shares.map(|share| scope.spawn(move || share.iter().copied().try_for_each(make))).collect();
+            threads.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|_| Err(Error::own_bug())))
+        })?;
+        let is_ours = |name: &str| {
+            name.split('.')
+                .next()
+                .and_then(|stem| stem.rsplit_once('-'))
+                .is_some_and(|(kernel, sum)| sum.len() == 8 && (kernel.ends_with("-cl") || kernel.ends_with("-cu")))
+        };
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            if entry.file_name().to_str().is_some_and(|name| is_ours(name) && !takes.contains_key(name)) {
+                // One that stays does no harm.
+                let _ = std::fs::remove_file(entry.path());
+            }
+        }
+        Ok(())
     }
 }
 
@@ -53,14 +199,18 @@ mod tests {
     use crate::trace::Origin;
 
     #[test]
-    fn every_launch_has_a_recording_of_its_present_text_from_a_gpu() {
-        let jobs = Course::built_in().unwrap().recordable().unwrap();
-        assert_eq!(jobs.len(), RECORDINGS.files().count(), "a recording is missing or left over");
-        for (name, job) in jobs {
-            let trace = recording_of(&job).unwrap_or_else(|| panic!("{name} is stale: run `warpscope lessons record`"));
-            assert!(
-                matches!(trace.origin, Origin::Device { inferred: false, ref device, .. } if device.contains("NVIDIA"))
-            );
+    fn every_step_has_recordings_of_its_present_kernel_from_a_real_device() {
+        let takes = Course::built_in().unwrap().takes().unwrap();
+        for (name, take) in &takes {
+            assert!(RECORDINGS.contains(name), "{name} is missing or stale: run `warpscope lessons record`");
+            if let Take::Trace { job, on_cpu, .. } = take {
+                let trace = recording_of(job, *on_cpu).unwrap();
+                assert_eq!(trace.files[0].text, job.input.text);
+                assert!(
+                    matches!(trace.origin, Origin::Device { ref device, .. } if device.contains("NVIDIA") != *on_cpu)
+                );
+            }
         }
+        assert_eq!(takes.len(), RECORDINGS.files().count(), "a recording is left over");
     }
 }

@@ -1,119 +1,119 @@
-//! Runs a step's kernel, and finds its moment.
+//! Runs a step's kernel, and finds its moments, its figures and the answer to its question.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use include_dir::{Dir, include_dir};
-
-use super::{Lesson, error_in, figures, recording_of};
+use super::figures::Figures;
+use super::kernels::Labels;
+use super::recordings::{Timed, recording_of};
+use super::{Answer, Lesson, Pane, Scene};
 use crate::engine::Job;
-use crate::source::{Error, Result, read_text};
-use crate::trace::Cursor;
+use crate::source::Result;
+use crate::trace::{Cursor, Timetable};
 
-static KERNELS: Dir = include_dir!("$CARGO_MANIFEST_DIR/cl/lessons");
+/// What the learner has chosen.
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    pub cuda: bool,
+    /// Which of the knob's values, if not the one that it starts at.
+    pub knob: Option<usize>,
+}
 
 /// A step, ready to show.
+#[derive(Clone)]
 pub struct Stage {
     pub job: Job,
     pub cursor: Cursor,
+    /// Where the step's animation ends.
+    pub until: Option<Cursor>,
+    pub versus: Option<(Job, Cursor)>,
+    pub timetable: Option<Timetable>,
+    pub timings: Vec<Timed>,
+    pub knob: Option<usize>,
     /// Markdown, with its figures filled in.
     pub text: String,
+    pub answer: Option<Answer>,
+    /// The text and the moment that follow the answer.
+    pub reveal: Option<(String, Cursor)>,
 }
 
-/// The line of each `// @label` in a kernel.
-pub(super) struct Labels(HashMap<String, u32>);
-
-impl Labels {
-    /// Takes the labels out of `text`, so that learners do not see them.
-    fn take(text: &mut String) -> Labels {
-        let mut labels = HashMap::new();
-        let lines = text.split('\n').zip(1..).map(|(line, number)| match line.rsplit_once("// @") {
-            Some((code, label)) => {
-                labels.insert(label.trim().to_string(), number);
-                code.trim_end()
-            }
-            None => line,
-        });
-        *text = lines.collect::<Vec<_>>().join("\n");
-        Labels(labels)
+impl Scene {
+    pub(super) fn knob_at(&self, index: Option<usize>) -> Option<(&str, &str)> {
+        let knob = self.knob.as_ref()?;
+        Some((&knob.name, &knob.values.get(index?)?.0))
     }
-
-    pub fn line(&self, label: &str) -> Result<u32, String> {
-        self.0.get(label).copied().ok_or_else(|| format!("the kernel has no line that ends in `// @{label}`"))
-    }
-
-    /// The cursor's position at `start`, `end`, `label`, or `label#2` for the second time there.
-    pub fn position(&self, moment: &str, cursor: &Cursor) -> Result<usize, String> {
-        let (label, visit) = moment.split_once('#').unwrap_or((moment, "1"));
-        let line = match label {
-            "start" => return Ok(0),
-            "end" => return Ok(cursor.len()),
-            _ => self.line(label)?,
-        };
-        let is_there = |&position: &usize| {
-            cursor
-                .step_at(position)
-                .map(|step| cursor.site(step.site))
-                .is_some_and(|site| (site.file, site.line) == (0, line))
-        };
-        let earlier = visit.parse::<usize>().ok().and_then(|visit| visit.checked_sub(1));
-        earlier
-            .and_then(|earlier| (0..cursor.len()).filter(is_there).nth(earlier))
-            .ok_or_else(|| format!("warp {} never comes to `{moment}`", cursor.warp()))
-    }
-}
-
-/// A job for one of the kernels in `cl/lessons`.
-pub fn built_in_job(name: &str) -> Option<Job> {
-    let mut job = Job::default();
-    (job.input.name, job.input.text) = (name.into(), KERNELS.get_file(name)?.contents_utf8()?.replace("\r\n", "\n"));
-    Some(job)
 }
 
 impl Lesson {
-    fn mistake(&self, step: usize, cause: impl Into<String>) -> Error {
-        error_in(&self.sources, self.steps[step].heading.clone(), cause, "mend this step's text or its `scope` block")
-    }
-
-    pub(super) fn job(&self, step: usize) -> Result<(Job, Labels)> {
-        let scene = &self.steps[step].scene;
-        let name = scene.kernel.as_ref().ok_or_else(|| self.mistake(step, "this step names no `kernel`"))?;
-        let mut job = match self.folder.as_ref().map(|folder| folder.join(name)).filter(|path| path.exists()) {
-            Some(path) => {
-                let mut job = Job::default();
-                (job.input.name, job.input.text) = (name.clone(), read_text(&path)?);
-                job.input.folder = path.parent().map(Into::into);
-                job
-            }
-            None => built_in_job(name)
-                .ok_or_else(|| self.mistake(step, format!("there is no kernel `{name}` beside the lesson")))?,
-        };
-        job.request.launches.extend(scene.launch.clone());
-        (job.request.arch, job.request.warp_size) = (scene.arch.clone(), scene.warp_size);
-        let labels = Labels::take(&mut job.input.text);
-        Ok((job, labels))
-    }
-
-    pub fn stage(&self, step: usize) -> Result<Stage> {
-        let (scene, (job, labels)) = (&self.steps[step].scene, self.job(step)?);
+    fn run(&self, step: usize, scene: &Scene, cuda: bool, knob: Option<(&str, &str)>) -> Result<(Job, Cursor, Labels)> {
+        let (job, labels) = self.job(step, scene, cuda, knob, None)?;
         let trace = match scene.recorded {
-            true => {
-                recording_of(&job).ok_or_else(|| self.mistake(step, "no recording matches this kernel and launch"))?
-            }
-            false => job.explore(scene.block)?,
+            true => recording_of(&job, scene.on_cpu)
+                .ok_or_else(|| self.mistake(step, "no recording matches this kernel and launch"))?,
+            false => job.explore_whole(scene.block)?,
         };
-        let mut cursor = Cursor::new(Arc::new(trace), 0, scene.block, scene.warp)
-            .filter(|cursor| cursor.warp() == scene.warp && scene.lane < cursor.launch().warp_size as usize)
-            .ok_or_else(|| {
-                self.mistake(
-                    step,
-                    format!("the launch has no lane {} in warp {} of block {}", scene.lane, scene.warp, scene.block),
-                )
-            })?;
-        let moment = labels.position(scene.at.as_deref().unwrap_or("start"), &cursor);
-        cursor.seek(moment.map_err(|cause| self.mistake(step, cause))?);
-        let text = figures::fill(&self.steps[step].text, &cursor, scene.lane, &labels)
-            .map_err(|cause| self.mistake(step, cause))?;
-        Ok(Stage { job, cursor, text })
+        let cursor = Cursor::new(Arc::new(trace), 0, scene.block, scene.warp)
+            .filter(|cursor| cursor.warp() == scene.warp && scene.lane < cursor.launch().warp_size as usize);
+        let lacking = || {
+            self.mistake(
+                step,
+                format!("the launch has no lane {} in warp {} of block {}", scene.lane, scene.warp, scene.block),
+            )
+        };
+        Ok((job, cursor.ok_or_else(lacking)?, labels))
+    }
+
+    pub fn stage(&self, index: usize, settings: Settings) -> Result<Stage> {
+        let (step, mistake) = (&self.steps[index], |cause: String| self.mistake(index, cause));
+        let (scene, knob) = (
+            &step.scene,
+            step.scene.knob.as_ref().map(|knob| settings.knob.unwrap_or(knob.first()).min(knob.values.len() - 1)),
+        );
+        let (job, start, labels) = self.run(index, scene, settings.cuda, scene.knob_at(knob))?;
+        let find = |moment: &Option<String>| {
+            moment.as_deref().map(|moment| labels.find(moment, &start)).transpose().map_err(mistake)
+        };
+        let cursor = find(&scene.at)?.unwrap_or(start.clone());
+        let revealed = find(&scene.reveal)?.unwrap_or(cursor.clone());
+        let shared_knob = scene.knob_at(knob).filter(|(name, _)| *name != "kernel");
+        let other =
+            scene.versus.as_ref().map(|other| self.run(index, other, settings.cuda, shared_knob)).transpose()?;
+        let is_modelled = scene.shows(&[Pane::Machine, Pane::Scheduler]) && !scene.recorded;
+        let timetable = if is_modelled { job.timetable(0)? } else { start.launch().timetable.clone() };
+        let timings = self.timings(index, None)?;
+
+        let figures = Figures {
+            cursor: &cursor,
+            labels: &labels,
+            scene,
+            knob,
+            timetable: timetable.as_ref(),
+            timings: &timings,
+            other: other.as_ref().map(|(_, cursor, labels)| (cursor, labels)),
+        };
+        let after = Figures { cursor: &revealed, ..figures };
+        let answer = match scene.predict.as_deref() {
+            None if step.choices.is_empty() => None,
+            None => Some(Answer::Choice(step.choices.clone())),
+            Some("lanes") => Some(Answer::Lanes(revealed.clone())),
+            Some(name) => {
+                let shown = after.figure(name).map_err(mistake)?;
+                let value = shown
+                    .replace([',', '%'], "")
+                    .parse()
+                    .map_err(|_| mistake(format!("`{name}` is no number to predict")))?;
+                Some(Answer::Number { value, shown, within: scene.within })
+            }
+        };
+        let text = figures.fill(&step.text).map_err(mistake)?;
+        let reveal = step
+            .reveal
+            .as_deref()
+            .or(answer.as_ref().map(|_| ""))
+            .map(|text| after.fill(text))
+            .transpose()
+            .map_err(mistake)?;
+        let until = find(&scene.until.clone().or(scene.play.then(|| "end".into())))?;
+        let (reveal, versus) = (reveal.map(|text| (text, revealed)), other.map(|(job, cursor, _)| (job, cursor)));
+        Ok(Stage { job, cursor, until, versus, timetable, timings, knob, text, answer, reveal })
     }
 }

@@ -14,6 +14,7 @@ use crate::lang::scalar::Scalar;
 #[derive(Clone, Default)]
 pub struct Stretch {
     pub routines: Range<usize>,
+    /// With the one at `end`.
     pub instructions: u32,
     pub statements: u32,
     pub end: Pc,
@@ -34,7 +35,8 @@ pub struct Direct {
 pub struct Code {
     pub routines: Vec<Routine>,
     /// For each instruction, the stretch that starts there. Its first routine is that instruction's, if it has one.
-    pub stretches: Vec<Stretch>,
+    /// The second set is for a warp with one path, which has nobody to wait for where regions end.
+    pub stretches: [Vec<Stretch>; 2],
     pub direct: Vec<Option<Direct>>,
 }
 
@@ -46,19 +48,26 @@ impl Code {
             routines.extend(alu::compile(op, plain));
             firsts.push(routines.len());
         }
-        let mut stretches = vec![Stretch::default(); kernel.ops.len() + 1];
-        for (pc, op) in kernel.ops.iter().enumerate().rev() {
-            let (rest, is_statement) = (&stretches[pc + 1], matches!(op, Op::Statement(_)));
-            stretches[pc] = match is_statement || firsts[pc] < firsts[pc + 1] {
-                true => Stretch {
-                    routines: firsts[pc]..rest.routines.end,
-                    instructions: rest.instructions + u32::from(!op.is_mark()),
-                    statements: rest.statements + u32::from(is_statement),
-                    end: rest.end,
-                },
-                false => Stretch { routines: firsts[pc]..firsts[pc], end: pc as Pc, ..Stretch::default() },
-            };
-        }
+        let stretches = [false, true].map(|is_alone| {
+            let mut stretches = vec![Stretch::default(); kernel.ops.len() + 1];
+            for (pc, op) in kernel.ops.iter().enumerate().rev() {
+                let (rest, is_statement, instructions) =
+                    (&stretches[pc + 1], matches!(op, Op::Statement(_)), u32::from(!op.is_mark()));
+                stretches[pc] = match is_statement
+                    || firsts[pc] < firsts[pc + 1]
+                    || is_alone && matches!(op, Op::Join { .. })
+                {
+                    true => Stretch {
+                        routines: firsts[pc]..rest.routines.end,
+                        instructions: rest.instructions + instructions,
+                        statements: rest.statements + u32::from(is_statement),
+                        end: rest.end,
+                    },
+                    false => Stretch { routines: firsts[pc]..firsts[pc], instructions, statements: 0, end: pc as Pc },
+                };
+            }
+            stretches
+        });
         let fixed: HashMap<Reg, u64> = layout.fixed.iter().copied().collect();
         Code {
             routines,

@@ -51,7 +51,7 @@ impl Turn<'_> {
     pub fn run(&mut self, pc: Pc, quantum: Quantum) -> Result<bool, Stop> {
         match quantum {
             _ if self.setting.limits.plain => self.paths::<true>(pc, quantum),
-            Quantum::Warp { .. } if self.observer.is_none() => vectors::run(
+            Quantum::Warp { .. } if self.observer.is_none() && self.setting.warp_size <= BANK_LANES => vectors::run(
                 #[inline(always)]
                 || self.paths::<false>(pc, quantum),
             ),
@@ -62,6 +62,7 @@ impl Turn<'_> {
         }
     }
 
+    /// Without `WATCHED` there is no observer, one bank of lanes, and no quantum but the whole turn.
     #[inline(always)]
     fn paths<const WATCHED: bool>(&mut self, mut pc: Pc, quantum: Quantum) -> Result<bool, Stop> {
         let end = self.totals.instructions + LONGEST_TURN;
@@ -95,11 +96,11 @@ impl Turn<'_> {
         let before = *self.totals;
         let state = loop {
             if !WATCHED {
-                let stretch = &code.stretches[pc as usize];
-                self.compute(&code.routines[stretch.routines.clone()], mask);
+                let stretch = &code.stretches[usize::from(self.warp.paths.is_empty())][pc as usize];
+                self.compute::<WATCHED>(&code.routines[stretch.routines.clone()], mask);
                 self.totals.statements += u64::from(stretch.statements);
                 self.totals.instructions += u64::from(stretch.instructions);
-                self.totals.thread_instructions += u64::from(stretch.instructions) * u64::from(mask.count_ones());
+                self.totals.thread_instructions += u64::from(stretch.instructions * mask.count_ones());
                 pc = stretch.end;
             }
             let op = &ops[pc as usize];
@@ -116,7 +117,7 @@ impl Turn<'_> {
                 }
                 self.tell(pc, mask, |observer, at| observer.before(at));
             }
-            if !op.is_mark() {
+            if WATCHED && !op.is_mark() {
                 self.totals.instructions += 1;
                 self.totals.thread_instructions += u64::from(mask.count_ones());
             }
@@ -182,7 +183,7 @@ impl Turn<'_> {
                 Op::Clear(object) | Op::UndefineMemory(object) => self.clear(*object, mask),
                 // What an undefined variable holds must not depend on the block that ran before.
                 Op::Undefine(regs) => regs.iter().for_each(|&reg| self.warp.registers.fill(reg, mask, 0)),
-                Op::Query { query, dst, axis } => self.query(*query, *dst, *axis, mask),
+                Op::Query { query, dst, axis } => self.query::<WATCHED>(*query, *dst, *axis, mask),
                 Op::Print(arguments) => self.print(arguments, mask),
                 Op::Assert(test) => {
                     if let Some(lane) = lanes(mask & !self.warp.registers.truths(*test)).next() {
@@ -190,7 +191,9 @@ impl Turn<'_> {
                     }
                 }
                 Op::Fence(_) | Op::Agree(_) => {}
-                _ => self.compute(&code.routines[code.stretches[pc as usize].routines.start..][..1], mask),
+                _ => {
+                    self.compute::<WATCHED>(&code.routines[code.stretches[0][pc as usize].routines.start..][..1], mask)
+                }
             }
             if WATCHED {
                 self.tell(pc, mask, |observer, at| observer.after(at));
@@ -205,8 +208,8 @@ impl Turn<'_> {
     }
 
     #[inline(always)]
-    fn compute(&mut self, routines: &[vectors::Routine], mask: Mask) {
-        for (bank, mask, _) in self.warp.registers.active(mask) {
+    fn compute<const WATCHED: bool>(&mut self, routines: &[vectors::Routine], mask: Mask) {
+        for (bank, mask, _) in self.warp.registers.active::<WATCHED>(mask) {
             for routine in routines {
                 routine(bank, mask);
             }
@@ -222,7 +225,7 @@ impl Turn<'_> {
     }
 
     #[inline(always)]
-    fn query(&mut self, query: Query, dst: Reg, axis: Reg, mask: Mask) {
+    fn query<const WATCHED: bool>(&mut self, query: Query, dst: Reg, axis: Reg, mask: Mask) {
         let (setting, warp, present) = (self.setting, self.warp.index as usize, self.warp.present.count_ones());
         let (shape, coordinates) = (setting.shape, self.coordinates);
         let answer = |axis: u64, lane: usize| {
@@ -246,7 +249,7 @@ impl Turn<'_> {
                 Query::WarpCount => shape.block.count().div_ceil(setting.warp_size as u64) as u32,
             }
         };
-        for (bank, mask, first) in self.warp.registers.active(mask) {
+        for (bank, mask, first) in self.warp.registers.active::<WATCHED>(mask) {
             let common = bank.get(axis, 0);
             let values = match (query, setting.thread_coordinates.get(common as usize)) {
                 _ if !axis.is_fixed() || query == Query::Lane || setting.limits.plain => {

@@ -37,7 +37,7 @@ pub use paths::Summariser;
 pub use printf::Output;
 pub use profile::Profiler;
 pub use record::{Recorder, Selection};
-pub use report::{Context, lane_list};
+pub use report::Context;
 pub use schedule::{Pick, Schedule};
 pub use storage::Memory;
 pub use vectors::run as with_vectors;

@@ -1,5 +1,7 @@
 //! A warp's registers.
 
+use wide::{CmpEq, i32x4};
+
 use crate::ir::{Kernel, Reg};
 use crate::trace::Mask;
 
@@ -111,20 +113,20 @@ impl Registers {
         self.0[lane / BANK_LANES].set(reg, lane % BANK_LANES, bits);
     }
 
-    /// Each bank that has active lanes, with those lanes and the number of its first lane.
+    /// Each bank that has active lanes, with those lanes and the number of its first lane. Without `MANY` there is one.
     #[inline(always)]
-    pub fn active(&mut self, mask: Mask) -> impl Iterator<Item = (&mut Bank, u32, usize)> {
-        let banks = self
-            .0
+    pub fn active<const MANY: bool>(&mut self, mask: Mask) -> impl Iterator<Item = (&mut Bank, u32, usize)> {
+        let banks = if MANY { &mut self.0[..] } else { &mut self.0[..1] };
+        let banks = banks
             .iter_mut()
             .enumerate()
             .map(move |(index, bank)| (bank, (mask >> (index * BANK_LANES)) as u32, index * BANK_LANES));
-        banks.filter(|(_, mask, _)| *mask != 0)
+        banks.filter(|(_, mask, _)| !MANY || *mask != 0)
     }
 
     #[inline(always)]
     pub fn fill(&mut self, reg: Reg, mask: Mask, bits: u64) {
-        for (bank, mask, _) in self.active(mask) {
+        for (bank, mask, _) in self.active::<true>(mask) {
             if reg.is_wide() {
                 bank.write(reg, mask, [bits; BANK_LANES])
             } else {
@@ -136,12 +138,12 @@ impl Registers {
     /// The lanes in which a narrow register is not 0.
     #[inline(always)]
     pub fn truths(&self, reg: Reg) -> Mask {
-        let mut truths = 0;
-        for (index, bank) in self.0.iter().enumerate() {
-            let row = u32::row(bank, reg);
-            let bits = each_lane(|lane| u32::from(row[lane] != 0).wrapping_neg() & 1 << lane);
-            truths |= Mask::from(bits.into_iter().fold(0, |all, bit| all | bit)) << (index * BANK_LANES);
-        }
-        truths
+        let of_bank = |bank: &Bank| {
+            let zeros = |(words, shift): (&[u32; 4], u32)| {
+                (i32x4::new(words.map(u32::cast_signed)).cmp_eq(i32x4::ZERO).move_mask() as u32) << (4 * shift)
+            };
+            Mask::from(!u32::row(bank, reg).as_chunks().0.iter().zip(0..).map(zeros).fold(0, |all, bits| all | bits))
+        };
+        of_bank(&self.0[0]) | self.0.get(1).map_or(0, |bank| of_bank(bank) << BANK_LANES)
     }
 }

@@ -8,8 +8,8 @@ use super::memory::{Backing, Layout, Pointer};
 use super::warp::{Path, State};
 use crate::ir::{Kernel, Op, Pc};
 use crate::launch::Plan;
-use crate::source::{count, grouped, list};
-use crate::trace::{Finding, Kind, Mask, Moment, lanes};
+use crate::source::{count, grouped};
+use crate::trace::{Finding, Kind, Moment, lane_list};
 
 /// One launch of a plan, ready to run.
 pub struct Context<'a> {
@@ -17,18 +17,6 @@ pub struct Context<'a> {
     pub launch: usize,
     pub kernel: &'a Kernel,
     pub layout: &'a Layout,
-}
-
-/// "lane 3", "lanes 0–15 and 31"
-pub fn lane_list(mask: Mask) -> String {
-    let all: Vec<usize> = lanes(mask).collect();
-    let runs = all
-        .chunk_by(|a, b| a + 1 == *b)
-        .map(|run| if run.len() == 1 { run[0].to_string() } else { format!("{}–{}", run[0], run[run.len() - 1]) });
-    match runs.collect::<Vec<_>>() {
-        runs if runs.len() > 4 => format!("lanes {}, … ({} in all)", runs[..3].join(", "), all.len()),
-        runs => format!("lane{} {}", if all.len() == 1 { "" } else { "s" }, list(runs)),
-    }
 }
 
 impl Context<'_> {

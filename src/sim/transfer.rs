@@ -1,5 +1,7 @@
 //! Loads, stores and atomics.
 
+use wide::u32x4;
+
 use super::alu;
 use super::execute::Turn;
 use super::machine::Stop;
@@ -38,7 +40,7 @@ impl Turn<'_> {
         let mut common = None;
         if let Some(direct) = &self.setting.code.direct[pc as usize] {
             common = Some(direct.allocation);
-            for (bank, mask, first) in self.warp.registers.active(mask) {
+            for (bank, mask, first) in self.warp.registers.active::<WATCHED>(mask) {
                 match direct.offsets(bank, mask) {
                     Some(offsets) => self.targets.offsets[first / BANK_LANES % 2] = offsets,
                     None => common = None,
@@ -46,7 +48,7 @@ impl Turn<'_> {
             }
         }
         if common.is_none() || WATCHED {
-            for (bank, _, first) in self.warp.registers.active(mask) {
+            for (bank, _, first) in self.warp.registers.active::<WATCHED>(mask) {
                 self.targets.pointers[first / BANK_LANES % 2] = alu::pointers(address, bank);
             }
         }
@@ -122,7 +124,7 @@ impl Turn<'_> {
             if let Some(allocation) = common
                 && let Some((bytes, stride)) = self.memory.bytes(&self.warp.private, allocation)
             {
-                for (bank, mask, first) in self.warp.registers.active(mask) {
+                for (bank, mask, first) in self.warp.registers.active::<WATCHED>(mask) {
                     let (bytes, offsets) = (
                         &bytes[first * stride + leaf.offset as usize..],
                         &self.targets.offsets[first / BANK_LANES % 2],
@@ -162,7 +164,7 @@ impl Turn<'_> {
             if let Some(allocation) = common.filter(|_| !access.volatile)
                 && let Some((bytes, stride)) = self.memory.bytes_mut(&mut self.warp.private, allocation)
             {
-                for (bank, mask, first) in self.warp.registers.active(mask) {
+                for (bank, mask, first) in self.warp.registers.active::<WATCHED>(mask) {
                     let (bytes, offsets) = (
                         &mut bytes[first * stride + leaf.offset as usize..],
                         &self.targets.offsets[first / BANK_LANES % 2],
@@ -207,7 +209,7 @@ impl Turn<'_> {
             && let Some((bytes, 0)) = self.memory.bytes_mut(&mut self.warp.private, allocation)
         {
             let (words, _) = bytes.as_chunks_mut::<4>();
-            for (bank, mask, first) in self.warp.registers.active(mask) {
+            for (bank, mask, first) in self.warp.registers.active::<WATCHED>(mask) {
                 let (operands, offsets) =
                     (u32::row(bank, atomic.operand), &self.targets.offsets[first / BANK_LANES % 2]);
                 let (mut olds, mut added) = ([0; BANK_LANES], 0);
@@ -276,7 +278,13 @@ impl Turn<'_> {
 /// Whether each offset is `step` more than the one before.
 #[inline(always)]
 fn are_spaced<const LANES: usize>(offsets: &[u32; LANES], step: usize) -> bool {
-    (0..LANES).fold(0, |odd, lane| odd | offsets[lane] ^ offsets[0].wrapping_add((lane * step) as u32)) == 0
+    let (step, mut odd) = (step as u32, u32x4::ZERO);
+    let mut expected = u32x4::splat(offsets[0]) + u32x4::new([0, step, 2 * step, 3 * step]);
+    for &four in offsets.as_chunks().0 {
+        odd |= u32x4::new(four) ^ expected;
+        expected += u32x4::splat(4 * step);
+    }
+    odd == u32x4::ZERO
 }
 
 #[inline(always)]

@@ -64,3 +64,8 @@ fn utf8_or_windows_1252(bytes: &[u8]) -> String {
     };
     bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(legacy))).collect()
 }
+
+/// Whether `path` leads into `folder`, once links and `..` are followed.
+pub fn is_inside(path: &Path, folder: &Path) -> bool {
+    path.canonicalize().and_then(|path| Ok(path.starts_with(folder.join(".").canonicalize()?))).unwrap_or(false)
+}

@@ -7,7 +7,7 @@ mod text;
 
 use std::sync::Arc;
 
-pub use decode::{MAX_FILE_BYTES, decode, read_limited, read_text};
+pub use decode::{MAX_FILE_BYTES, decode, is_inside, read_limited, read_text};
 pub use diagnostic::{Diagnostic, Error, Result, render};
 pub use save::{write_whole, write_with};
 pub use text::{closest, count, grouped, list, printable, printable_lines};

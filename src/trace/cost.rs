@@ -1,6 +1,6 @@
 //! What one warp's access to memory costs. The rules are NVIDIA's, and were checked against an H200's counters.
 
-use super::Traffic;
+use super::{Access, Array, Traffic};
 
 pub const SECTOR_BYTES: u64 = 32;
 pub const BANKS: u64 = 32;
@@ -12,6 +12,21 @@ fn units(addresses: impl Iterator<Item = u64>, bytes: u64, unit: u64) -> Vec<u64
     units.sort_unstable();
     units.dedup();
     units
+}
+
+impl Access {
+    /// Where each active lane's bytes start: in the block's shared memory, or in the buffer.
+    pub fn addresses(&self, array: &Array) -> impl Iterator<Item = u64> + Clone {
+        self.offsets.iter().map(move |&offset| array.shared_offset.unwrap_or(0) + u64::from(offset))
+    }
+
+    pub fn traffic(&self, array: &Array) -> Traffic {
+        if array.shared_offset.is_some() {
+            Traffic::shared(self.addresses(array), self.bytes)
+        } else {
+            Traffic::global(self.addresses(array), self.bytes)
+        }
+    }
 }
 
 impl Traffic {

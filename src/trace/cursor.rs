@@ -3,10 +3,21 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Block, Idle, Launch, Mask, Site, Step, Trace, Variable, first_lanes};
+use super::{Access, Block, Exchange, Idle, Launch, Mask, Site, Step, Trace, Variable, Write, first_lanes, of_lane};
 
 /// How far to look for the point where lanes rejoin, or for a lane's last write.
 const HORIZON: usize = 20_000;
+
+/// One warp's part in each of its block's streams, as indices into them.
+#[derive(Clone, Default)]
+struct WarpIndex {
+    steps: Vec<u32>,
+    barriers: Vec<u32>,
+    accesses: Vec<u32>,
+    exchanges: Vec<u32>,
+    /// By variable.
+    writes: HashMap<u32, Vec<u32>>,
+}
 
 #[derive(Clone)]
 pub struct Cursor {
@@ -15,10 +26,7 @@ pub struct Cursor {
     /// An index into the launch's recorded blocks.
     block: usize,
     warp: usize,
-    /// The warp's steps, as indices into the block's.
-    steps: Vec<u32>,
-    /// For each variable, the warp's writes to it.
-    writes: HashMap<u32, Vec<u32>>,
+    index: Arc<Vec<WarpIndex>>,
     /// From 0 to the number of steps, which is the end.
     position: usize,
 }
@@ -42,13 +50,92 @@ impl Cursor {
         let block = blocks.iter().position(|each| each.index == block)?;
         let recorded = &blocks[block];
         let warp = warp.min(recorded.warps.len() - 1);
-        let is_ours = |step: u32| recorded.steps[step as usize].warp as usize == warp;
-        let steps = (0..recorded.steps.len() as u32).filter(|&step| is_ours(step)).collect();
-        let mut writes: HashMap<u32, Vec<u32>> = HashMap::new();
-        for (index, write) in recorded.writes.iter().flatten().enumerate().filter(|(_, write)| is_ours(write.step)) {
-            writes.entry(write.variable).or_default().push(index as u32);
+        let mut index = vec![WarpIndex::default(); recorded.warps.len()];
+        for (step, number) in recorded.steps.iter().zip(0..) {
+            index[step.warp as usize].steps.push(number);
+            index[step.warp as usize].barriers.extend(trace.sites[step.site as usize].is_barrier.then_some(number));
         }
-        Some(Cursor { trace, launch, block, warp, steps, writes, position: 0 })
+        let warp_of = |step: u32| recorded.steps[step as usize].warp as usize;
+        for (write, number) in recorded.writes.iter().flatten().zip(0..) {
+            index[warp_of(write.step)].writes.entry(write.variable).or_default().push(number);
+        }
+        for detail in recorded.detail.iter() {
+            detail
+                .accesses
+                .iter()
+                .zip(0..)
+                .for_each(|(access, number)| index[warp_of(access.step)].accesses.push(number));
+            detail
+                .exchanges
+                .iter()
+                .zip(0..)
+                .for_each(|(exchange, number)| index[warp_of(exchange.step)].exchanges.push(number));
+        }
+        Some(Cursor { trace, launch, block, warp, index: Arc::new(index), position: 0 })
+    }
+
+    fn own(&self) -> &WarpIndex {
+        &self.index[self.warp]
+    }
+
+    /// Keeps the position, as far as that warp has steps.
+    pub fn choose_warp(&mut self, warp: usize) {
+        self.warp = warp.min(self.index.len() - 1);
+        self.seek(self.position);
+    }
+
+    /// Goes to a step of the block, in whichever warp takes it.
+    pub fn follow(&mut self, step: usize) {
+        let steps = &self.block().steps;
+        self.warp = steps.get(step).or(steps.last()).map_or(0, |step| step.warp as usize);
+        self.seek_from(step);
+    }
+
+    /// Goes to the warp's first step that is not before this step of the block.
+    pub fn seek_from(&mut self, step: usize) {
+        self.seek(self.own().steps.partition_point(|&each| (each as usize) < step));
+    }
+
+    /// For each warp, the steps of the block that it has taken before this moment, and whether it has more.
+    pub fn progress(&self) -> impl Iterator<Item = (&[u32], bool)> {
+        self.index.iter().map(|warp| {
+            let taken = warp.steps.partition_point(|&step| (step as usize) < self.block_step());
+            (&warp.steps[..taken], taken < warp.steps.len())
+        })
+    }
+
+    /// The steps before this moment in which a warp came to a barrier.
+    pub fn arrivals(&self, warp: usize) -> &[u32] {
+        let barriers = &self.index[warp].barriers;
+        &barriers[..barriers.partition_point(|&step| (step as usize) < self.block_step())]
+    }
+
+    /// The warp's accesses to memory up to and including this step, the newest first.
+    pub fn accesses(&self) -> impl Iterator<Item = &Access> {
+        let (all, own) =
+            (self.block().detail.as_ref().map_or(&[][..], |detail| &detail.accesses), &self.own().accesses);
+        let count = own.partition_point(|&access| (all[access as usize].step as usize) < self.steps_through());
+        own[..count].iter().rev().take(HORIZON).map(move |&access| &all[access as usize])
+    }
+
+    pub fn exchanges(&self) -> impl Iterator<Item = &Exchange> {
+        let (all, own) =
+            (self.block().detail.as_ref().map_or(&[][..], |detail| &detail.exchanges), &self.own().exchanges);
+        let count = own.partition_point(|&exchange| (all[exchange as usize].step as usize) < self.steps_through());
+        own[..count].iter().rev().take(HORIZON).map(move |&exchange| &all[exchange as usize])
+    }
+
+    /// How many steps the block has taken, counting this one.
+    pub fn steps_through(&self) -> usize {
+        self.block_step() + usize::from(!self.at_end())
+    }
+
+    /// Whether this step has its instructions and accesses.
+    pub fn has_detail(&self) -> bool {
+        self.block()
+            .detail
+            .as_ref()
+            .is_some_and(|detail| detail.cut_at.is_none_or(|cut| self.block_step() < cut as usize))
     }
 
     pub fn launch_index(&self) -> usize {
@@ -77,7 +164,7 @@ impl Cursor {
     }
 
     pub fn len(&self) -> usize {
-        self.steps.len()
+        self.own().steps.len()
     }
 
     pub fn position(&self) -> usize {
@@ -94,12 +181,13 @@ impl Cursor {
 
     /// Goes to the warp's latest step that is not after this step of the block.
     pub fn seek_block_step(&mut self, step: u64) {
-        self.seek(self.steps.partition_point(|&each| u64::from(each) <= step).saturating_sub(1));
+        self.seek(self.own().steps.partition_point(|&each| u64::from(each) <= step).saturating_sub(1));
     }
 
     /// How many steps the whole block had taken before this one.
     pub fn block_step(&self) -> usize {
-        self.steps.get(self.position).map_or(self.steps.last().map_or(0, |last| last + 1), |&step| step) as usize
+        self.own().steps.get(self.position).map_or(self.own().steps.last().map_or(0, |last| last + 1), |&step| step)
+            as usize
     }
 
     /// For each warp of the block, the lanes with which it runs this statement as often as this warp has by now.
@@ -116,7 +204,7 @@ impl Cursor {
     }
 
     pub fn step_at(&self, position: usize) -> Option<&Step> {
-        self.steps.get(position).map(|&index| &self.block().steps[index as usize])
+        self.own().steps.get(position).map(|&index| &self.block().steps[index as usize])
     }
 
     pub fn step(&self) -> Option<&Step> {
@@ -152,22 +240,26 @@ impl Cursor {
         later.find(|step| step.mask & now != 0 && step.mask & !now != 0)
     }
 
-    /// The variables that are in scope for `lane`, with the values that it has given them before this step.
-    pub fn values(&self, lane: usize) -> Vec<(&Variable, u64)> {
+    /// The variables that are in scope for `lane`, each with the write that gave it its value before this step.
+    pub fn writes(&self, lane: usize) -> Vec<(&Variable, &Write)> {
         let (Some(step), Some(writes)) = (self.step(), &self.block().writes) else { return Vec::new() };
         let site = if let LaneState::Idle(idle) = self.lane(lane) { idle.cause } else { step.site };
         let in_scope = self.trace.variables.iter().zip(0..).filter(|(variable, _)| variable.scope.contains(&site));
         let latest = |id: u32| {
-            let own = self.writes.get(&id)?;
-            let before = own.partition_point(|&write| writes[write as usize].step < self.steps[self.position]);
-            let write = own[..before]
+            let own = self.own().writes.get(&id)?;
+            let before = own.partition_point(|&write| (writes[write as usize].step as usize) < self.block_step());
+            own[..before]
                 .iter()
                 .rev()
                 .take(HORIZON)
                 .map(|&write| &writes[write as usize])
-                .find(|write| write.mask >> lane & 1 == 1)?;
-            write.values.get((write.mask & first_lanes(lane)).count_ones() as usize).or(write.values.first()).copied()
+                .find(|write| write.mask >> lane & 1 == 1)
         };
         in_scope.filter_map(|(variable, id)| Some((variable, latest(id)?))).collect()
+    }
+
+    pub fn values(&self, lane: usize) -> Vec<(&Variable, u64)> {
+        let value = |write: &Write| of_lane(&write.values, write.mask, lane).or(write.values.first().copied());
+        self.writes(lane).into_iter().filter_map(|(variable, write)| Some((variable, value(write)?))).collect()
     }
 }

@@ -33,6 +33,18 @@ pub fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> + Clone {
     })
 }
 
+/// "lane 3", "lanes 0–15 and 31"
+pub fn lane_list(mask: Mask) -> String {
+    let all: Vec<usize> = lanes(mask).collect();
+    let runs = all
+        .chunk_by(|a, b| a + 1 == *b)
+        .map(|run| if run.len() == 1 { run[0].to_string() } else { format!("{}–{}", run[0], run[run.len() - 1]) });
+    match runs.collect::<Vec<_>>() {
+        runs if runs.len() > 4 => format!("lanes {}, … ({} in all)", runs[..3].join(", "), all.len()),
+        runs => format!("lane{} {}", if all.len() == 1 { "" } else { "s" }, crate::source::list(runs)),
+    }
+}
+
 pub fn first_lanes(count: usize) -> Mask {
     if count >= 64 { Mask::MAX } else { (1 << count) - 1 }
 }
@@ -58,6 +70,9 @@ pub struct Trace {
     /// The bytes of each buffer afterwards, if they are few.
     #[serde(default)]
     pub results: Option<Vec<Vec<u8>>>,
+    /// The start of each buffer afterwards, if the run came to its end.
+    #[serde(default)]
+    pub buffers: Vec<Preview>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,6 +147,9 @@ pub struct Site {
     pub text: String,
     /// The sites that a true condition leads into.
     pub body: Range<u32>,
+    /// It is a barrier for the whole block.
+    #[serde(default)]
+    pub is_barrier: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -196,6 +214,9 @@ pub struct Launch {
     pub timetable: Option<Timetable>,
     #[serde(default)]
     pub offer: Option<Offer>,
+    /// Simulated on a machine whose warps have one program counter each.
+    #[serde(default)]
+    pub lockstep: bool,
     #[serde(skip)]
     pub paths: Vec<PathSummary>,
 }

@@ -205,3 +205,10 @@ pub struct PathSummary {
     pub length: u32,
     pub hash: u32,
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Preview {
+    pub name: String,
+    pub length: u64,
+    pub values: Vec<String>,
+}

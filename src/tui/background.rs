@@ -1,9 +1,10 @@
 //! A run that goes on off the drawing thread. Dropping it cancels it.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::atomic::Ordering;
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use crate::engine::{Job, Limits};
 use crate::source::{Error, Result};
 
 pub struct Background<T> {
@@ -11,16 +12,18 @@ pub struct Background<T> {
     pub label: &'static str,
     pub started: Instant,
     answer: mpsc::Receiver<Result<T>>,
-    cancelled: Arc<AtomicBool>,
+    limits: Limits,
 }
 
 impl<T: Send + 'static> Background<T> {
-    pub fn start(label: &'static str, work: impl FnOnce(Arc<AtomicBool>) -> Result<T> + Send + 'static) -> Self {
-        let ((sender, answer), cancelled) = (mpsc::channel(), Arc::<AtomicBool>::default());
-        let flag = cancelled.clone();
+    /// `work` gets the job back, able to be cancelled.
+    pub fn start(label: &'static str, mut job: Job, work: impl FnOnce(Job) -> Result<T> + Send + 'static) -> Self {
+        let ((sender, answer), limits) =
+            (mpsc::channel(), Limits { max_steps: job.limits.max_steps, ..Limits::default() });
+        job.limits = limits.clone();
         // A thread that cannot start drops the sender, which `wait` reports.
-        let _ = crate::engine::spawn(move || sender.send(work(flag)).is_ok());
-        Background { label, started: Instant::now(), answer, cancelled }
+        let _ = crate::engine::spawn(move || sender.send(work(job)).is_ok());
+        Background { label, started: Instant::now(), answer, limits }
     }
 
     pub fn wait(&self, time: Duration) -> Option<Result<T>> {
@@ -30,10 +33,14 @@ impl<T: Send + 'static> Background<T> {
             Err(_) => Some(Err(Error::own_bug())),
         }
     }
+
+    pub fn percent(&self) -> u64 {
+        self.limits.progress.load(Ordering::Relaxed) / 10
+    }
 }
 
 impl<T> Drop for Background<T> {
     fn drop(&mut self) {
-        self.cancelled.store(true, Ordering::Relaxed);
+        self.limits.cancelled.store(true, Ordering::Relaxed);
     }
 }

@@ -29,16 +29,23 @@ impl Columns {
         Columns { left: 0, lanes, pitch: (width / lanes).min(if lanes <= 8 { 4 } else { 2 }) }
     }
 
-    /// To the right of code whose longest line takes `code` columns.
-    pub fn beside_code(width: usize, lanes: usize, code: usize) -> Columns {
-        let code = code.clamp(LEAST_CODE, 100);
-        let roomy = Columns::within(width.saturating_sub(code + TAIL), lanes);
-        let columns = if roomy.pitch > 0 {
-            roomy
-        } else {
-            Columns::within(width.saturating_sub(LEAST_CODE + TAIL).min(lanes), lanes)
+    /// To the right of code whose longest line takes `code` columns. `large` lanes come before the code's wishes.
+    pub fn beside_code(width: usize, lanes: usize, code: usize, large: bool) -> Columns {
+        let (tail, least_code) = if width >= 64 { (TAIL, LEAST_CODE) } else { (0, width / 2) };
+        let (code, room) = (code.clamp(least_code, 100), |code: usize| width.saturating_sub(code + tail));
+        let roomy = match large {
+            true => Columns { left: 0, lanes, pitch: (room(code.min(44)) / lanes).min(4) },
+            false => Columns::within(room(code), lanes),
         };
-        Columns { left: width.saturating_sub(columns.width() + TAIL).min(code + 2), ..columns }
+        let columns = if roomy.pitch > 0 { roomy } else { Columns::within(room(least_code).min(lanes), lanes) };
+        Columns { left: width.saturating_sub(columns.width() + tail).min(code + 2), ..columns }
+    }
+
+    /// Each lane that has a column to itself, with that column and its width.
+    pub fn places(self) -> impl Iterator<Item = (usize, usize, usize)> {
+        (0..self.lanes)
+            .step_by(if self.pitch == 0 { 2 } else { 1 })
+            .map(move |lane| (lane, self.left + self.column(lane), self.pitch.max(1)))
     }
 
     pub fn width(self) -> usize {
@@ -70,8 +77,11 @@ impl Columns {
 
     pub fn cells(self, glyph: impl Fn(usize) -> Glyph) -> Vec<Span<'static>> {
         let span = |(glyph, style): Glyph| {
-            let repeats =
-                if "·■".contains(glyph) { 1 } else { self.pitch.saturating_sub(usize::from(glyph != '╌')).max(1) };
+            let repeats = if "·■".contains(glyph) || glyph.is_ascii_alphanumeric() {
+                1
+            } else {
+                self.pitch.saturating_sub(usize::from(glyph != '╌')).max(1)
+            };
             Span::styled(format!("{:width$}", glyph.to_string().repeat(repeats), width = self.pitch), style)
         };
         match self.pitch {
@@ -112,7 +122,9 @@ impl Columns {
                 marks[start..].iter_mut().zip(digits.chars()).for_each(|(mark, digit)| *mark = digit);
             }
         }
-        let pointer = pointer.map(|pointer| pointer + usize::from(self.pitch > 2));
+        let pointer = chosen
+            .zip(pointer)
+            .map(|(lane, pointer)| pointer + if self.pitch > 2 { lane.to_string().len() } else { 0 });
         let mark = |(column, mark): (usize, char)| {
             if pointer == Some(column) {
                 Span::styled("▼", theme::BOLD)

@@ -1,175 +1,250 @@
-//! Puts the header, the prose, the panes and the footer on the screen.
+//! Puts the prose, the panes and the editor on the screen.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
+use ratatui::widgets::Widget;
 
 use super::app::App;
-use super::keys::{self, Action, Place};
+use super::keys::{Action, Place};
+use super::overlay::Overlay;
 use super::pane::{self, View};
 use super::scope::Scope;
-use super::{text, theme};
+use super::{chrome, prose, sheet, text, theme};
 use crate::lesson::Pane;
-use crate::source::printable;
-use crate::trace::Cursor;
 
 const LEAST: (u16, u16) = (60, 16);
-/// Prose is hard to read in longer lines than this.
-const PROSE_WIDTH: usize = 100;
 /// From this width there is room for a second column of panes.
 const TWO_COLUMNS: u16 = 170;
-const SIDE_WIDTH: u16 = 66;
+const SIDE_WIDTH: u16 = 70;
+const ERROR_ROWS: usize = 7;
 
-pub fn draw(app: &App, buffer: &mut Buffer) {
-    let screen = buffer.area;
+/// The screen while it is being drawn.
+pub struct Canvas<'a> {
+    pub buffer: &'a mut Buffer,
+    pub targets: Vec<(Rect, Action)>,
+    /// The most rows by which something did not fit.
+    overflow: usize,
+}
+
+impl Canvas<'_> {
+    pub fn put(&mut self, area: Rect, lines: &[Line]) {
+        self.overflow = self.overflow.max(lines.len().saturating_sub(area.height.into()));
+        for (line, y) in lines.iter().zip(area.y..area.bottom().min(self.buffer.area.height)) {
+            self.buffer.set_line(area.x, y, line, area.width);
+        }
+    }
+
+    /// Puts `lines` and a gap at the top of `area`, and gives what is left.
+    fn top(&mut self, area: Rect, lines: &[Line]) -> Rect {
+        self.put(area, lines);
+        let used = (lines.len() + usize::from(!lines.is_empty())).min(area.height.into()) as u16;
+        Rect { y: area.y + used, height: area.height - used, ..area }
+    }
+
+    /// `targets` count from the corner of `area`.
+    fn offer(&mut self, area: Rect, targets: impl IntoIterator<Item = (Rect, Action)>) {
+        self.targets.extend(targets.into_iter().map(|(place, action)| {
+            (Rect { x: area.x + place.x, y: area.y + place.y, ..place }.intersection(area), action)
+        }));
+    }
+}
+
+/// Gives the rows by which something did not fit.
+pub fn draw(app: &App, buffer: &mut Buffer) -> usize {
+    let (screen, mut canvas) = (buffer.area, Canvas { buffer, targets: Vec::new(), overflow: 0 });
     if screen.width < LEAST.0 || screen.height < LEAST.1 {
         let plea = format!("Please make the terminal at least {} × {}.", LEAST.0, LEAST.1);
-        return put(buffer, screen, text::wrap(vec![Span::raw(plea)], screen.width.into()));
+        canvas.put(screen, &text::wrap(vec![Span::raw(plea)], screen.width.into()));
+    } else {
+        let margin = if screen.width >= 100 { 2 } else { 1 };
+        let body = chrome::draw(app, Rect { x: margin, width: screen.width - 2 * margin, ..screen }, &mut canvas);
+        draw_body(app, body, &mut canvas);
     }
-    let margin = if screen.width >= 100 { 2 } else { 1 };
-    let body = Rect { x: margin, y: 2, width: screen.width - 2 * margin, height: screen.height - 3 };
+    app.targets.replace(canvas.targets);
+    canvas.overflow
+}
+
+fn draw_body(app: &App, body: Rect, canvas: &mut Canvas) {
     let (width, height) = (usize::from(body.width), usize::from(body.height));
-    put(buffer, Rect { y: 0, ..body }, vec![header(app, width)]);
-    put(buffer, Rect { y: screen.height - 1, height: 1, ..body }, vec![footer(app, width)]);
-    match (&app.sheet, &app.scope) {
-        (Some(sheet), _) => put(buffer, body, sheet.lines(width, height - 1)),
-        (None, Some(scope)) => draw_scope(app, scope, body, buffer),
-        (None, None) => {
-            let picture = if width >= 130 {
+    match (&app.overlay, &app.page) {
+        (Some(Overlay::Sheet(sheet)), _) => canvas.put(body, &sheet.lines(width, height - 1)),
+        (Some(Overlay::List { title, items, selected }), _) => {
+            let (area, shown) = (
+                canvas.top(body, &[Line::styled(*title, theme::BOLD)]),
+                pane::page(items.len(), *selected, height - 3),
+            );
+            let row = |index: usize| {
+                Line::from(
+                    [
+                        vec![Span::styled(if index == *selected { "▶ " } else { "  " }, theme::KEY)],
+                        text::with_code(&items[index].0, if index == *selected { theme::BOLD } else { theme::PLAIN }),
+                    ]
+                    .concat(),
+                )
+            };
+            canvas.put(area, &shown.clone().map(row).collect::<Vec<_>>());
+            canvas
+                .offer(area, shown.zip(0..).map(|(index, y)| (Rect::new(0, y, area.width, 1), Action::Choose(index))));
+        }
+        _ if app.editor.is_some() => draw_editor(app, body, canvas),
+        _ if app.place() == Place::Menu => {
+            let picture = if width >= 150 {
                 64
-            } else if width >= 76 {
+            } else if width >= 116 {
                 32
             } else {
                 16
             };
-            let list = (body.width - picture - 2).min(64);
-            put(buffer, Rect { width: list, ..body }, app.menu.questions(list.into(), height - 1));
-            put(
-                buffer,
-                Rect { x: body.x + list + 2, width: picture, ..body },
-                app.menu.waterfall(picture.into(), height - 1),
+            let list = Rect { width: (body.width - picture - 2).min(96), ..body };
+            let (lines, rows) = app.menu.questions(&app.progress.record, list.width.into(), height);
+            canvas.put(list, &lines);
+            canvas.offer(
+                list,
+                rows.into_iter().map(|(y, lesson)| (Rect::new(0, y as u16, list.width, 1), Action::Choose(lesson))),
+            );
+            canvas.put(
+                Rect { x: list.right() + 2, width: picture, ..body },
+                &app.menu.waterfall(picture.into(), height - 1),
             );
         }
-    }
-}
-
-fn put(buffer: &mut Buffer, area: Rect, lines: Vec<Line>) {
-    for (line, y) in lines.iter().zip(area.y..area.bottom().min(buffer.area.height)) {
-        buffer.set_line(area.x, y, line, area.width);
-    }
-}
-
-fn draw_scope(app: &App, scope: &Scope, body: Rect, buffer: &mut Buffer) {
-    let mut top = match &app.page {
-        Some(page) => {
-            let title = &app.menu.course.lessons[page.lesson].steps[page.step].title;
-            let mut lines = vec![Line::styled(printable(title), theme::BOLD)];
-            lines.extend(text::markdown(&page.text, usize::from(body.width).min(PROSE_WIDTH)));
-            lines
+        (_, Some(page)) if !page.is_off_script => {
+            let (lines, targets) = prose::lines(app, page, width);
+            canvas.offer(body, targets);
+            let rest = canvas.top(body, &lines);
+            app.scope.iter().filter(|_| page.work.is_none()).for_each(|scope| draw_scope(app, scope, rest, canvas));
         }
-        None => pane::notices::lines(&scope.cursor.trace, body.width.into()),
+        _ => {
+            let rest = canvas.top(body, &notices(app, width));
+            app.scope.iter().for_each(|scope| draw_with_side(app, scope, rest, canvas));
+        }
+    }
+}
+
+/// Why the text does not run, or else what there is to know about the run.
+fn notices(app: &App, width: usize) -> Vec<Line<'static>> {
+    match (&app.error, &app.scope) {
+        (Some(error), _) => {
+            let report = sheet::report(&error.diagnostics[0].render(&error.sources, false));
+            let is_filler =
+                |line: &Line| line.to_string().trim() == "|" || line.to_string().trim_start().starts_with("-->");
+            report
+                .into_iter()
+                .flat_map(|spans| text::wrap(spans, width))
+                .filter(|line| !is_filler(line))
+                .take(ERROR_ROWS)
+                .collect()
+        }
+        (None, Some(scope)) if !scope.panes().contains(&Pane::Findings) => {
+            pane::notices::lines(&scope.cursor.trace, app.finding, width, app.editor.is_none())
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn draw_editor(app: &App, body: Rect, canvas: &mut Canvas) {
+    let Some(editor) = &app.editor else { return };
+    let (own, other) = if body.width >= 140 {
+        let width = body.width * 9 / 20;
+        (Rect { width, ..body }, Rect { x: body.x + width + 2, width: body.width - width - 2, ..body })
+    } else {
+        let height =
+            (editor.lines().len() as u16).saturating_add(1).clamp(body.height / 3, body.height - ERROR_ROWS as u16 - 1);
+        canvas.put(
+            Rect { y: body.y + height, height: 1, ..body },
+            &[Line::styled("─".repeat(body.width.into()), theme::DIM)],
+        );
+        (Rect { height, ..body }, Rect { y: body.y + height + 1, height: body.height - height - 1, ..body })
     };
-    top.extend((!top.is_empty()).then(Line::default));
-    let used = (top.len() as u16).min(body.height);
-    put(buffer, body, top);
-    let mut area = Rect { y: body.y + used, height: body.height - used, ..body };
-    if app.page.is_none() && area.width >= TWO_COLUMNS && scope.panes.contains(&Pane::Source) {
-        area.width -= SIDE_WIDTH + 2;
-        let side = Rect { x: area.right() + 2, width: SIDE_WIDTH, ..area };
-        put(
-            buffer,
-            side,
-            stack(&View::new(scope, SIDE_WIDTH.into(), 0), &[Pane::Grid, Pane::Block], side.height.into()),
+    editor.render(own, canvas.buffer);
+    let mark = app.page.as_ref().and_then(|page| page.work.as_ref()?.mark.as_ref());
+    let is_graded = app.error.is_none() && app.document.as_ref().is_some_and(|document| !document.is_dirty());
+    let rest = canvas.top(
+        other,
+        &mark
+            .filter(|_| is_graded)
+            .map_or_else(|| notices(app, other.width.into()), |mark| prose::goals(mark, other.width.into())),
+    );
+    match &app.scope {
+        Some(scope) if rest.height >= 14 => draw_scope(app, scope, rest, canvas),
+        Some(scope) if rest.height >= 4 => {
+            stack(&View::new(scope, rest.width.into(), false), &[Pane::Timeline, Pane::Totals], rest, canvas)
+        }
+        _ => {}
+    }
+}
+
+/// A wide screen also shows what the view leaves out.
+fn draw_with_side(app: &App, scope: &Scope, mut area: Rect, canvas: &mut Canvas) {
+    if area.width >= TWO_COLUMNS && scope.versus.is_none() && scope.panes().contains(&Pane::Source) && !app.presenting {
+        area.width -= SIDE_WIDTH + 3;
+        let others = [Pane::Grid, Pane::Block, Pane::Stack, Pane::Variables, Pane::Memory]
+            .into_iter()
+            .filter(|pane| !scope.panes().contains(pane));
+        let others: Vec<Pane> = others.take(usize::from(area.height / 8)).collect();
+        stack(
+            &View::new(scope, SIDE_WIDTH.into(), false).beside(),
+            &others,
+            Rect { x: area.right() + 3, width: SIDE_WIDTH, ..area },
+            canvas,
         );
     }
-    put(
-        buffer,
-        area,
-        stack(&View::new(scope, area.width.into(), scope.listing.widest), &scope.panes, area.height.into()),
-    );
+    draw_scope(app, scope, area, canvas);
 }
 
-/// Gives each pane the least that it needs, and the rest to those that want more, the first first.
-fn stack(view: &View, panes: &[Pane], height: usize) -> Vec<Line<'static>> {
-    let wishes: Vec<(usize, usize)> = panes.iter().map(|&pane| view.heights(pane)).collect();
-    let mut spare = height.saturating_sub(wishes.iter().map(|(least, _)| least).sum());
-    let gap = usize::from(spare >= panes.len());
-    spare -= gap * panes.len().saturating_sub(1);
-    let mut lines = Vec::new();
-    for (&pane, (least, most)) in panes.iter().zip(wishes) {
-        let extra = spare.min(most.saturating_sub(least));
-        spare -= extra;
-        let end = lines.len() + least + extra;
-        lines.extend(view.lines(pane, least + extra));
-        lines.resize(end, Line::default());
-        lines.resize(end + gap, Line::default());
+fn draw_scope(app: &App, scope: &Scope, mut area: Rect, canvas: &mut Canvas) {
+    if scope.offer().is_some() {
+        let (lines, targets) =
+            pane::offer::lines(&View::new(scope, area.width.into(), false), usize::from(area.height / 3));
+        canvas.offer(area, targets);
+        area = canvas.top(area, &lines);
     }
-    lines
+    let Some(other) = &scope.versus else {
+        return stack(&View::new(scope, area.width.into(), app.presenting), scope.panes(), area, canvas);
+    };
+    let width = (area.width - 2) / 2;
+    for (side, x) in [(scope, area.x), (other, area.x + width + 2)] {
+        let before = if side.job.is_none() && scope.job.is_some() { " · before the edit" } else { "" };
+        let label = side.cursor.trace.origin.label_within(width.into()) + before;
+        let label = text::wrap(vec![Span::styled(crate::source::printable(&label), theme::KEY)], width.into());
+        let (half, rows) = (Rect { x, width, ..area }, (label.len() as u16).min(area.height));
+        canvas.put(half, &label);
+        stack(
+            &View::new(side, width.into(), false),
+            scope.panes(),
+            Rect { y: half.y + rows, height: half.height - rows, ..half },
+            canvas,
+        );
+    }
 }
 
-fn header(app: &App, width: usize) -> Line<'static> {
-    let Some(scope) = &app.scope else {
-        let name = vec![Span::styled("warpscope", theme::KEY), Span::raw("  how a GPU runs a kernel")];
-        return text::spread(name, vec![text::dim(app.menu.demo.cursor.trace.origin.label())], width).into();
-    };
-    let cursor = &scope.cursor;
-    let (name, progress) = match &app.page {
-        Some(page) => {
-            let lesson = &app.menu.course.lessons[page.lesson];
-            (format!("{} {}", lesson.number, lesson.title), format!(" · {}/{}", page.step + 1, lesson.steps.len()))
+/// Gives each pane the least that it needs, and shares the rest among those that want more.
+fn stack(view: &View, panes: &[Pane], area: Rect, canvas: &mut Canvas) {
+    let mut wishes: Vec<(Pane, usize, usize)> =
+        panes.iter().map(|&pane| (pane, view.heights(pane))).map(|(pane, (least, most))| (pane, least, most)).collect();
+    wishes.retain(|&(.., most)| most > 0);
+    let (least, gaps): (usize, usize) =
+        (wishes.iter().map(|(_, least, _)| least).sum(), wishes.len().saturating_sub(1));
+    canvas.overflow = canvas.overflow.max(least.saturating_sub(area.height.into()));
+    let mut spare = usize::from(area.height).saturating_sub(least);
+    let gap = usize::from(spare > gaps + 1);
+    spare -= gap * gaps;
+    // The timeline has no end to its wishes, so it takes what the others leave.
+    for takes_rest in [false, true] {
+        while spare > 0
+            && let Some(wish) = wishes
+                .iter_mut()
+                .filter(|(pane, rows, most)| rows < most && (takes_rest || *pane != Pane::Timeline))
+                .min_by_key(|(pane, rows, _)| if *pane == Pane::Source { rows / 2 } else { *rows })
+        {
+            (wish.1, spare) = (wish.1 + 1, spare - 1);
         }
-        None => (file_name(cursor), format!(" · {}/{}", (cursor.position() + 1).min(cursor.len()), cursor.len())),
-    };
-    let left = vec![Span::styled(printable(&name), theme::KEY), text::dim(progress)];
-    let launches = cursor.trace.launches.len();
-    let launch =
-        if launches > 1 { format!(" · launch {}/{launches}", cursor.launch_index() + 1) } else { String::new() };
-    let place =
-        format!("{launch} · block {} · warp {}", cursor.launch().shape.grid.name(cursor.block().index), cursor.warp());
-    // A device's name may be cut, but never the words that say how the figures were made.
-    let room = width.saturating_sub(left.iter().map(Span::width).sum::<usize>().min(26) + place.chars().count() + 2);
-    let origin = Span::styled(
-        printable(&cursor.trace.origin.label_within(room)),
-        if cursor.trace.origin.is_simulated() { theme::DIM } else { theme::WAITING },
-    );
-    text::spread(left, vec![origin, text::dim(place)], width).into()
-}
-
-fn file_name(cursor: &Cursor) -> String {
-    cursor.trace.files[0].name.rsplit(['/', '\\']).next().unwrap_or("").to_string()
-}
-
-fn footer(app: &App, width: usize) -> Line<'static> {
-    if let Some((label, time)) = app.activity() {
-        let pulse: String = (0..3).map(|dot| if time.as_millis() / 200 % 3 == dot { '●' } else { '·' }).collect();
-        return Line::from(vec![
-            Span::styled(format!("{pulse} {label}, {} s   ", time.as_secs()), theme::WAITING),
-            Span::styled("Esc", theme::KEY),
-            text::dim(" stop"),
-        ]);
     }
-    if let Some(message) = &app.message {
-        return Line::from(text::with_code(message, theme::WAITING));
+    let mut y = area.y;
+    for (pane, rows, _) in wishes {
+        let place = Rect { y, height: rows as u16, ..area }.intersection(area);
+        canvas.put(place, &view.lines(pane, rows).into_iter().take(rows).collect::<Vec<_>>());
+        canvas.offer(place, view.targets(pane, rows));
+        y = y.saturating_add((rows + gap) as u16);
     }
-    let place = if app.sheet.is_some() { Place::Sheet } else { app.place() };
-    let cursor = app.scope.as_ref().map(|scope| &scope.cursor);
-    let matters = |action: Action| match (action, cursor) {
-        (Action::Warp(_), Some(cursor)) => cursor.block().warps.len() > 1 && place == Place::Kernel,
-        (Action::Block(_), Some(cursor)) => cursor.launch().shape.grid.count() > 1 && place == Place::Kernel,
-        (Action::Lane(_) | Action::View, _) => place == Place::Kernel,
-        _ => true,
-    };
-    let is_playing = app.scope.as_ref().is_some_and(Scope::is_playing);
-    let mut hints: Vec<[Span; 2]> = keys::bindings(place)
-        .filter(|binding| matters(binding.action()))
-        .filter_map(|binding| {
-            let word = if is_playing && binding.action() == Action::Play { "pause" } else { binding.footer? };
-            Some([Span::styled(binding.shown, theme::KEY), text::dim(format!(" {word}  "))])
-        })
-        .collect();
-    // The last, which leads to all the others, always stays.
-    while hints.len() > 2 && hints.iter().flatten().map(Span::width).sum::<usize>() > width + 2 {
-        hints.remove(hints.len() - 2);
-    }
-    hints.into_iter().flatten().collect()
 }

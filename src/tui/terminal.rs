@@ -4,7 +4,10 @@ use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyEventKind};
+use crossterm::event::{
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, MouseEvent,
+    MouseEventKind,
+};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use crossterm::{cursor, execute};
 use ratatui::Terminal;
@@ -24,13 +27,15 @@ fn take() -> io::Result<()> {
     IS_TAKEN.store(true, Ordering::SeqCst);
     enable_raw_mode()?;
     execute!(io::stdout(), EnterAlternateScreen, cursor::Hide)?;
-    // Old Windows consoles lack it, which costs only pasting.
+    // A console that lacks these loses only pasting and the mouse.
     let _ = execute!(io::stdout(), EnableBracketedPaste);
+    let _ = execute!(io::stdout(), EnableMouseCapture);
     Ok(())
 }
 
 fn give_back() {
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
+        let _ = execute!(io::stdout(), DisableMouseCapture);
         let _ = execute!(io::stdout(), DisableBracketedPaste);
         let _ = execute!(io::stdout(), LeaveAlternateScreen, cursor::Show);
         let _ = disable_raw_mode();
@@ -77,35 +82,52 @@ fn event_loop(mut app: App, theme: Theme) -> io::Result<()> {
     give_back_on_signal()?;
     take()?;
     let mut terminal = Terminal::new(CrosstermBackend::new(io::stdout()))?;
+    let mut is_stale = true;
     loop {
-        app.tick(Instant::now());
+        is_stale |= app.tick(Instant::now());
         // Keys that are already waiting come first, so that a held key never lags.
-        if !event::poll(Duration::ZERO)? {
+        if is_stale && !event::poll(Duration::ZERO)? {
             terminal.draw(|frame| {
                 layout::draw(&app, frame.buffer_mut());
                 theme.apply(frame.buffer_mut());
             })?;
+            is_stale = false;
         }
         if let Some(wait) = app.until_tick(Instant::now())
             && !event::poll(wait)?
         {
             continue;
         }
-        match event::read()? {
-            Event::Key(key) if key.kind != KeyEventKind::Release => match app.press(key) {
-                Flow::Go => {}
-                Flow::Quit => return Ok(()),
-                Flow::Suspend => {
-                    give_back();
-                    #[cfg(unix)]
-                    signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?;
-                    take()?;
-                    terminal = Terminal::new(CrosstermBackend::new(io::stdout()))?;
-                    execute!(io::stdout(), cursor::Hide)?;
-                }
-            },
-            Event::Paste(text) => app.paste(&text),
-            _ => {}
+        let event = event::read()?;
+        is_stale |= !matches!(event, Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. }));
+        match app.handle(event) {
+            Flow::Go => continue,
+            Flow::Quit => return Ok(()),
+            Flow::Suspend => {
+                give_back();
+                #[cfg(unix)]
+                signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?;
+            }
+            Flow::Edit(path) => {
+                give_back();
+                edit(&path).err().into_iter().for_each(|sentence| app.say(sentence));
+            }
         }
+        take()?;
+        terminal = Terminal::new(CrosstermBackend::new(io::stdout()))?;
+        execute!(io::stdout(), cursor::Hide)?;
     }
+}
+
+fn edit(path: &std::path::Path) -> Result<(), String> {
+    let chosen = ["VISUAL", "EDITOR"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok().filter(|value| !value.trim().is_empty()));
+    let editor = chosen.unwrap_or(if cfg!(windows) { "notepad" } else { "vi" }.into());
+    let words = shlex::split(&editor)
+        .filter(|words| !words.is_empty() && !std::path::Path::new(&editor).is_file())
+        .unwrap_or(vec![editor]);
+    let file = std::path::absolute(path).unwrap_or(path.into());
+    let ran = std::process::Command::new(&words[0]).args(&words[1..]).arg(file).status();
+    ran.map(drop).map_err(|cause| format!("Cannot start `{}`: {}. Set `EDITOR`, or press `e`.", words[0], cause.kind()))
 }

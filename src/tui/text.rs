@@ -57,18 +57,32 @@ pub fn with_code(text: &str, style: Style) -> Vec<Span<'static>> {
 
 /// Breaks at spaces, and inside a word only if it is longer than a line.
 pub fn wrap(spans: Vec<Span<'static>>, width: usize) -> Vec<Line<'static>> {
+    wrap_hanging(spans, width, 0)
+}
+
+/// Every line but the first is indented.
+pub fn wrap_hanging(spans: Vec<Span<'static>>, whole_width: usize, hang: usize) -> Vec<Line<'static>> {
     let characters: Vec<(char, Style)> =
         spans.iter().flat_map(|span| span.content.chars().map(|c| (c, span.style))).collect();
     let (mut lines, mut rest) = (Vec::new(), &characters[..]);
     while !rest.is_empty() {
-        let mut used = 0;
+        let (mut used, margin) = (0, if lines.is_empty() { 0 } else { hang });
+        let (width, start) = (whole_width.saturating_sub(margin), rest.iter().take_while(|(c, _)| *c == ' ').count());
         let fitting = rest.iter().take_while(|(c, _)| (used += c.width().unwrap_or(0), used <= width).1).count().max(1);
         let end = match fitting < rest.len() {
-            true => rest[..=fitting].iter().rposition(|(c, _)| *c == ' ').filter(|&space| space > 0).unwrap_or(fitting),
+            true => rest[..=fitting]
+                .iter()
+                .rposition(|(c, _)| *c == ' ')
+                .filter(|&space| space > start)
+                .or(rest[..fitting].iter().rposition(|(c, _)| "([,".contains(*c)).map(|at| at + 1))
+                .unwrap_or(fitting),
             false => fitting,
         };
         let runs = rest[..end].chunk_by(|a, b| a.1 == b.1);
-        lines.push(runs.map(|run| Span::styled(run.iter().map(|(c, _)| c).collect::<String>(), run[0].1)).collect());
+        lines.push(indent(
+            margin,
+            runs.map(|run| Span::styled(run.iter().map(|(c, _)| c).collect::<String>(), run[0].1)).collect(),
+        ));
         rest = &rest[end + rest[end..].iter().take_while(|(c, _)| *c == ' ').count()..];
     }
     lines
@@ -108,4 +122,17 @@ pub fn indent(columns: usize, mut line: Line<'static>) -> Line<'static> {
 
 pub fn dim(text: impl Into<String>) -> Span<'static> {
     Span::styled(printable(&text.into()), theme::DIM)
+}
+
+/// With `~` for the home folder.
+pub fn short_path(path: &std::path::Path) -> String {
+    let within_home =
+        etcetera::home_dir().ok().and_then(|home| Some(std::path::Path::new("~").join(path.strip_prefix(home).ok()?)));
+    within_home.unwrap_or(path.into()).display().to_string()
+}
+
+/// `share` of `width` columns, and never nothing for something.
+pub fn bar(share: f64, width: usize) -> String {
+    let halves = (share.clamp(0.0, 1.0) * 2.0 * width as f64).ceil() as usize;
+    format!("{:width$}", "█".repeat(halves / 2) + if halves % 2 == 1 { "▌" } else { "" })
 }

@@ -38,10 +38,12 @@ enum Colours {
 pub struct Theme {
     colours: Colours,
     ascii: bool,
+    /// For a projector, on which grey is lost.
+    high_contrast: bool,
 }
 
 impl Theme {
-    pub fn detect(ascii: bool) -> Theme {
+    pub fn detect(ascii: bool, high_contrast: bool) -> Theme {
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         let has_many = variable("COLORTERM").is_some()
             || variable("TERM").is_none_or(|term| {
@@ -52,11 +54,20 @@ impl Theme {
             None if has_many => Colours::Many,
             None => Colours::Sixteen,
         };
-        Theme { colours, ascii }
+        Theme { colours, ascii, high_contrast }
     }
 
     pub fn apply(self, buffer: &mut Buffer) {
         for cell in &mut buffer.content {
+            if self.high_contrast && Some(cell.fg) == DIM.fg && cell.symbol().is_ascii() {
+                cell.fg = Color::Reset;
+            } else if self.high_contrast && cell.fg != Color::Reset {
+                cell.modifier |= Modifier::BOLD;
+            }
+            // The editor draws the text as it stands.
+            if cell.symbol().contains(char::is_control) {
+                cell.set_char(char::REPLACEMENT_CHARACTER);
+            }
             cell.fg = match self.colours {
                 Colours::None => Color::Reset,
                 Colours::Sixteen => basic(cell.fg),
@@ -82,7 +93,7 @@ fn basic(colour: Color) -> Color {
     nearest.into_iter().find(|(style, _)| style.fg == Some(colour)).map_or(Color::Reset, |(_, basic)| basic)
 }
 
-fn ascii(glyph: char) -> char {
+pub fn ascii(glyph: char) -> char {
     match glyph {
         '█' | '▀' | '■' | '▇' | '▆' => '#',
         '▌' | '▘' => '[',
@@ -98,7 +109,8 @@ fn ascii(glyph: char) -> char {
         '←' => '<',
         '↑' | '▲' => '^',
         '↓' | '▼' => 'v',
-        '×' => 'x',
+        '×' | '✗' => 'x',
+        '✓' => '+',
         '•' | '◆' | '●' => '*',
         '┌' | '┐' | '└' | '┘' | '╭' | '╮' | '╰' | '╯' | '┬' => '+',
         _ => '?',

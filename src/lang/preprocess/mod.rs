@@ -21,6 +21,7 @@ pub struct Preprocessor {
     /// Headers that were not found. They matter only if a name turns out to be missing.
     pub missing_headers: Vec<String>,
     include_folders: Vec<PathBuf>,
+    pub confined_to: Option<PathBuf>,
     macros: HashMap<Name, Rc<Macro>>,
     headers: HashMap<PathBuf, u32>,
     read_once: HashSet<u32>,
@@ -44,6 +45,7 @@ impl Preprocessor {
             errors: Vec::new(),
             missing_headers: Vec::new(),
             include_folders,
+            confined_to: None,
             macros: HashMap::new(),
             headers: HashMap::new(),
             read_once: HashSet::new(),
@@ -206,7 +208,9 @@ impl Preprocessor {
 
     fn find_header(&self, name: &str, folder: Option<&Path>) -> Option<PathBuf> {
         let folders = folder.into_iter().chain(self.include_folders.iter().map(PathBuf::as_path));
-        folders.map(|folder| folder.join(name)).find(|path| path.is_file())
+        let is_allowed =
+            |path: &PathBuf| self.confined_to.as_ref().is_none_or(|folder| crate::source::is_inside(path, folder));
+        folders.map(|folder| folder.join(name)).find(|path| path.is_file() && is_allowed(path))
     }
 
     fn spend(&mut self, tokens: usize, span: Span) -> Result<(), Diagnostic> {

@@ -5,10 +5,16 @@ use ratatui::text::{Line, Span};
 use crate::trace::Trace;
 use crate::tui::{text, theme};
 
-pub fn lines(trace: &Trace, width: usize) -> Vec<Line<'static>> {
-    let key = |key: &'static str, word: &str| vec![Span::styled(key, theme::KEY), text::dim(format!(" {word}"))];
+/// `chosen` is the finding to tell of, if not the first error.
+pub fn lines(trace: &Trace, chosen: Option<usize>, width: usize, has_keys: bool) -> Vec<Line<'static>> {
+    let key = |key: &'static str, word: &str| {
+        if has_keys { vec![Span::styled(key, theme::KEY), text::dim(format!(" {word}"))] } else { Vec::new() }
+    };
     let mut lines = Vec::new();
-    if let Some(finding) = trace.findings.iter().min_by_key(|finding| !finding.is_error()) {
+    if let Some(finding) = chosen
+        .and_then(|index| trace.findings.get(index))
+        .or(trace.findings.iter().min_by_key(|finding| !finding.is_error()))
+    {
         let style = if finding.is_error() { theme::ERROR } else { theme::WAITING };
         let sentence = [
             vec![Span::styled(format!("{}: ", finding.kind.name()), style.patch(theme::BOLD))],

@@ -12,7 +12,8 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
     let (cursor, block) = (view.cursor, view.cursor.block());
     let room = view.width.saturating_sub(LABEL_WIDTH);
     let pitch = if block.steps.len() * 2 <= room { 2 } else { 1 };
-    let shown = page(block.steps.len(), cursor.block_step(), room / pitch);
+    let now = view.scope.offer().map_or(cursor.steps_through(), |offer| block.steps.len().min(offer.step as usize));
+    let shown = now.saturating_sub(room / pitch)..now;
     let pointer = |index: usize| {
         Span::styled(
             format!("{:pitch$}", if index == cursor.block_step() && !cursor.at_end() { "▼" } else { "" }),
@@ -24,6 +25,7 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
     for warp in page(block.warps.len(), cursor.warp(), height.saturating_sub(1)) {
         let (marker, style) = if warp == cursor.warp() { ('▶', theme::BOLD) } else { (' ', theme::DIM) };
         let cells = block.steps[shown.clone()].iter().map(|step| match step.warp as usize == warp {
+            true if cursor.site(step.site).is_barrier => ('▒', theme::BLOCKED),
             true => (
                 BARS[(step.mask.count_ones() as usize * BARS.len() - 1) / cursor.launch().warp_size as usize],
                 theme::warp(warp),

@@ -23,14 +23,33 @@ impl Sheet {
         Sheet { lines, first: 0, furthest: Cell::new(0) }
     }
 
-    pub fn help(place: Place) -> Sheet {
+    pub fn help(places: &[Place]) -> Sheet {
         Sheet::new(
-            keys::bindings(place)
+            places
+                .iter()
+                .flat_map(|&place| keys::bindings(place))
                 .map(|binding| {
                     vec![Span::styled(format!("{:>10}  ", binding.shown), theme::KEY), Span::raw(binding.help)]
                 })
                 .collect(),
         )
+    }
+
+    pub fn glossary() -> Sheet {
+        let mut rows = csv::Reader::from_reader(&include_bytes!("../../assets/glossary.csv")[..]);
+        let heads = rows.headers().cloned().unwrap_or_default();
+        let entry = |row: csv::StringRecord| {
+            let others = heads.iter().zip(&row).skip(2).filter(|(_, word)| !word.is_empty());
+            let words = others.flat_map(|(head, word)| {
+                [text::dim(format!("  {head}: ")), Span::styled(word.to_string(), theme::CODE)]
+            });
+            [
+                vec![Span::styled(row[0].to_string(), theme::KEY), Span::raw(format!("  {}", &row[1]))],
+                words.collect(),
+                Vec::new(),
+            ]
+        };
+        Sheet::new(rows.records().flatten().flat_map(entry).collect())
     }
 
     pub fn error(error: &Error) -> Sheet {
@@ -63,11 +82,15 @@ impl Sheet {
         };
         let all: Vec<Line> = self.lines.iter().flat_map(wrapped).collect();
         self.furthest.set(all.len().saturating_sub(height));
-        all.into_iter().skip(self.first.min(self.furthest.get())).take(height).collect()
+        let (first, more) = (
+            self.first.min(self.furthest.get()),
+            (self.first < self.furthest.get()).then(|| Line::styled("↓ more", theme::DIM)),
+        );
+        all.into_iter().skip(first).take(height).chain(more).collect()
     }
 }
 
-fn report(text: &str) -> Vec<Vec<Span<'static>>> {
+pub fn report(text: &str) -> Vec<Vec<Span<'static>>> {
     let style = |line: &str| match line.trim_start() {
         line if line.starts_with("error") => theme::ERROR.patch(theme::BOLD),
         line if line.starts_with("warning") => theme::WAITING.patch(theme::BOLD),

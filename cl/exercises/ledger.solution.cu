@@ -1,0 +1,14 @@
+// arch: sm_61
+// launch: ledger<<<1, 32>>>(x = random(32, 1, 1000), taken = zeros(1), product = [1])
+__global__ void ledger(int* x, int* taken, int* product) {
+  int mine = x[threadIdx.x];
+  for (bool done = false; !done;) {
+    if (atomicCAS(taken, 0, 1) == 0) {
+      __threadfence();
+      *product = *product * mine % 10007;
+      __threadfence();
+      atomicExch(taken, 0);
+      done = true;
+    }
+  }
+}

@@ -1,0 +1,5 @@
+// launch: triple<<<4, 256>>>(n = 1000, x = random(1000, 1, 100), y = zeros(1000))
+kernel void triple(int n, global int* x, global int* y) {
+  int i = get_group_id(0) * get_local_size(0) + get_local_id(0);
+  if (i < n) y[i] = 3 * x[i];
+}
