@@ -1,7 +1,7 @@
 //! warpscope shows what a GPU does with a kernel: which threads run, which wait, where each one is, and why.
 //!
-//! This is a program, not a library: `docs/architecture.md` describes its parts. Only what `main` and the fuzz
-//! target need is public.
+//! This is a program, not a library: `docs/architecture.md` describes its parts. Only what `main`, a benchmark and
+//! the fuzz target need is public.
 
 #![deny(unsafe_code)]
 
@@ -23,3 +23,4 @@ mod tui;
 
 pub use cli::main;
 pub use engine::fuzz;
+pub use tui::time_the_scope;

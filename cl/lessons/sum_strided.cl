@@ -6,7 +6,8 @@ kernel void sum(global int* x, global int* sums) {
   for (int d = 1; d < 256; d *= 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
     int k = 2 * d * t;
-    if (k < 256) s[k] += s[k + d]; // @add
+    if (k < 256)
+      s[k] += s[k + d]; // @add
   }
   if (t == 0) sums[get_group_id(0)] = s[0];
 }

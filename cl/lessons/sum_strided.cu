@@ -6,7 +6,8 @@ __global__ void sum(int* x, int* sums) {
   for (int d = 1; d < 256; d *= 2) {
     __syncthreads();
     int k = 2 * d * t;
-    if (k < 256) s[k] += s[k + d]; // @add
+    if (k < 256)
+      s[k] += s[k + d]; // @add
   }
   if (t == 0) sums[blockIdx.x] = s[0];
 }

@@ -80,7 +80,7 @@ impl Session<'_> {
                 format!("has no warps of {warp_size} lanes"),
                 format!("its own have {width}: if that is what you want, pass `--warp-size {width}`"),
             ),
-            warps if warps != Warps::Ptx && block.rank() > 1 && block.0[0] % width != 0 => (
+            warps if warps != Warps::Ptx && block.rank() > 1 && !block.0[0].is_multiple_of(width) => (
                 format!("has no sub-groups that span the rows of a block of {block}"),
                 format!("make the block's x a multiple of {width}"),
             ),

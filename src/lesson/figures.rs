@@ -25,7 +25,10 @@ impl Figures<'_> {
         let mut filled = parts.next().unwrap_or("").to_string();
         for part in parts {
             let (name, rest) = part.split_once("}}").ok_or("a `{{` has no `}}`")?;
+            // Markdown would take a line that starts with "4." for a list.
+            let is_like_list = (filled.is_empty() || filled.ends_with('\n')) && rest.starts_with(['.', ')']);
             filled += &self.figure(&name.split_whitespace().collect::<Vec<_>>().join(" "))?;
+            filled.extend(is_like_list.then_some('\\'));
             filled += rest;
         }
         Ok(filled)

@@ -6,7 +6,7 @@ use crate::trace::{Cursor, LaneState, Mask, lanes};
 #[derive(Clone)]
 pub struct Choice {
     pub text: String,
-    is_right: bool,
+    pub is_right: bool,
     reason: String,
 }
 

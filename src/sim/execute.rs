@@ -145,7 +145,10 @@ impl Turn<'_> {
                         }
                     }
                 }
-                Op::Switch { value, cases, default } => return Ok(self.switch(*value, cases, *default, mask)),
+                Op::Switch { value, cases, default } => {
+                    self.switch(*value, cases, *default, mask);
+                    return Ok(());
+                }
                 Op::Jump { target, .. } => {
                     pc = *target;
                     // Landing on an outer region's end must not skip the lanes that wait at an inner one.

@@ -2,6 +2,7 @@
 
 mod app;
 mod background;
+mod bench;
 mod chrome;
 mod document;
 mod editing;
@@ -28,6 +29,7 @@ mod theme;
 mod variations;
 
 pub use app::App;
+pub use bench::time_the_scope;
 pub use film::{Film, Frame, Framing, overflow};
 pub use scope::VIEWS;
 pub use terminal::{has_terminal, run};

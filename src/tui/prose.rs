@@ -79,7 +79,16 @@ pub fn lines(app: &App, page: &Page, width: usize) -> (Vec<Line<'static>>, Vec<(
 }
 
 fn verdict(page: &Page) -> Vec<Span<'static>> {
-    let Some((is_right, sentence)) = &page.verdict else { return Vec::new() };
+    let Some((is_right, sentence)) = &page.verdict else {
+        let Some(Answer::Choice(choices)) = page.stage.as_ref().and_then(|stage| stage.answer.as_ref()) else {
+            return Vec::new();
+        };
+        return choices
+            .iter()
+            .filter(|choice| choice.is_right)
+            .flat_map(|choice| text::with_code(&format!("✓ {}", choice.text), theme::REJOIN))
+            .collect();
+    };
     let (word, style) = if *is_right { ("✓ Right. ", theme::REJOIN) } else { ("✗ Not quite. ", theme::WAITING) };
     [vec![Span::styled(word, style.patch(theme::BOLD))], text::with_code(sentence, theme::PLAIN)].concat()
 }

@@ -1,6 +1,7 @@
 //! Tests of the built program, through its command line and its screen. One binary, so that it links once.
 
 mod costs;
+mod course;
 mod devices;
 mod errors;
 mod fast_paths;
@@ -13,4 +14,5 @@ mod reference;
 mod schedules;
 mod scope;
 mod support;
+mod teaching;
 mod traces;

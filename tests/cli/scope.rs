@@ -21,19 +21,18 @@ fn the_menu_leads_through_a_lesson_forwards_and_back() {
     let mut terminal = Terminal::open(&[]);
     terminal.sees("Is a block 32 threads or 256?").sees("■··■");
     terminal.press(DOWN).press(DOWN).press("\r").sees("3 Divergence · 1/9").sees("simulated · sm_90");
-    terminal.press(PAGE_DOWN).sees("lane 3 · i = 3 · waits because i % 2 == 0 was false on line 7").sees("rejoin");
+    terminal
+        .press("\r")
+        .sees("Not quite")
+        .sees("lane 3 · i = 3 · waits because i % 2 == 0 was false on line 7")
+        .sees("rejoin");
     terminal.press(RIGHT).sees("lane 3 · i = 3 · runs line 10").press(LEFT).sees("waits because");
-    terminal.press(&PAGE_DOWN.repeat(4)).sees("6/9").sees("recorded on NVIDIA H200 with probes").sees(EVEN);
-    terminal.press("d").sees("simulated · sm_90");
-    terminal.press(&PAGE_DOWN.repeat(3)).sees("9/9").sees("The answer");
-    terminal.press(&PAGE_UP.repeat(8)).sees("3 Divergence · 1/9").press(PAGE_UP).sees("2 Warps · 8/8");
+    terminal.press(PAGE_DOWN).sees("your prediction").press(&format!("{RIGHT} ").repeat(4)).press("\r").sees("Right.");
+    terminal.press(&PAGE_DOWN.repeat(3)).sees("5/9").sees("recorded on NVIDIA H200 with probes").sees(EVEN);
+    terminal.press("d").sees("simulated · sm_90").press("c").sees("diverge.cu");
+    terminal.press(&PAGE_DOWN.repeat(3)).sees("8/9").sees("The answer");
+    terminal.press(&PAGE_UP.repeat(7)).sees("3 Divergence · 1/9").press(&PAGE_UP.repeat(2)).sees("2 Warps · 8/9");
     assert!(terminal.press("q").ends_cleanly().success());
-}
-
-#[test]
-fn every_step_of_every_lesson_runs() {
-    warpscope(&["lessons", "check"]).exits(0).says("ok     divergence");
-    assert_eq!(warpscope(&["lessons", "--json"]).json()["lessons"][2]["id"], "divergence");
 }
 
 #[test]
@@ -129,4 +128,58 @@ fn without_a_terminal_it_names_another_command() {
     warpscope(&[]).exits(2).says("warpscope lessons");
     warpscope(&[&case("masks/if_else.cl")]).exits(2).says("warpscope trace");
     warpscope(&["lesson", "divergense"]).exits(2).says("did you mean `divergence`?");
+}
+
+#[test]
+fn an_edit_runs_at_once_and_an_error_keeps_the_last_good_run() {
+    let folder = Folder::with("mine.cl", KERNEL);
+    let mut terminal = Terminal::open(&[&path(&folder, "mine.cl")]);
+    terminal.sees("? keys").press(HOME).press(RIGHT).press(RIGHT).sees("▶ line 5");
+    std::fs::write(folder.path("mine.cl"), KERNEL.replace("i % 2 == 0", "i < 3").replace("  int i", "\n  int i"))
+        .unwrap();
+    terminal.sees("▶ line 6").sees(" 3/32");
+    terminal
+        .press("e")
+        .sees("save and close")
+        .press("oops ")
+        .sees("error")
+        .press(ESCAPE)
+        .sees("? keys")
+        .sees("error")
+        .sees(" 3/32");
+    assert!(std::fs::read_to_string(folder.path("mine.cl")).unwrap().contains("oops"));
+}
+
+#[test]
+fn an_edit_is_never_written_over_a_file_that_changed() {
+    let folder = Folder::with("mine.cl", KERNEL);
+    let mut terminal = Terminal::open(&[&path(&folder, "mine.cl")]);
+    terminal.sees("? keys").press("e/* here */").sees("unsaved");
+    terminal.until("a draft", |terminal| {
+        std::fs::read_to_string(terminal.home.path("work/drafts/mine.draft.cl"))
+            .is_ok_and(|text| text.contains("/* here */"))
+    });
+    std::fs::write(folder.path("mine.cl"), format!("{KERNEL}// elsewhere")).unwrap();
+    terminal.press(ESCAPE).sees("changed meanwhile");
+    assert!(std::fs::read_to_string(folder.path("mine.cl")).unwrap().ends_with("// elsewhere"));
+    assert!(std::fs::read_to_string(folder.path("mine.mine.cl")).unwrap().contains("/* here */"));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_users_editor_gets_the_terminal() {
+    let folder = Folder::with("mine.cl", KERNEL)
+        .and("edit.sh", "sed 's/i % 2 == 0/i < 7/' \"$1\" > \"$1.new\"; mv \"$1.new\" \"$1\"");
+    let mut terminal =
+        Terminal::open_with(&[&path(&folder, "mine.cl")], &[("EDITOR", &format!("sh {}", path(&folder, "edit.sh")))]);
+    terminal.sees("? keys").press("E").sees("i < 7").press(END).sees(" 7/32");
+}
+
+#[test]
+fn the_launch_and_the_machine_change_in_place() {
+    let folder = Folder::with("mine.cl", KERNEL);
+    let mut terminal = Terminal::open(&[&path(&folder, "mine.cl")]);
+    terminal.sees("? keys").press(END).press("W").sees("Lanes in a warp").press("kk\r").sees(" 4/8");
+    terminal.press("L").sees("launch: mine").press("\x7f2\r2").sees("the grid: 2 blocks");
+    terminal.press("1x").sees("Beside this run").press("jj\r").sees("simulated · sm_61").sees("simulated · sm_90");
 }

@@ -167,7 +167,7 @@ impl Lowering<'_> {
             let deciding = polling::mark_polls(&mut lowering.kernel.ops[top as usize..]);
             let first = lowering.kernel.origins.get(top as usize).map(|origin| origin.span);
             let span = condition.map(|condition| condition.expr.span).or(first).unwrap_or(lowering.span);
-            lowering.at(span, |lowering| Ok(_ = lowering.emit(Op::Repeat { target: top, deciding })))
+            lowering.at(span, |lowering| Ok(lowering.emit(Op::Repeat { target: top, deciding }))).map(drop)
         })
     }
 

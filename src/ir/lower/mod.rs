@@ -174,7 +174,7 @@ impl Lowering<'_> {
         let outer = self.span;
         self.span = if self.in_library || span == Span::default() { outer } else { span };
         (self.depth, self.work) = (self.depth + 1, self.work + 1);
-        if self.depth > MAX_DEPTH || self.work % 1024 == 0 {
+        if self.depth > MAX_DEPTH || self.work.is_multiple_of(1024) {
             self.check_limits()?;
         }
         let result = work(self);

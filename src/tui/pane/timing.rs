@@ -33,13 +33,17 @@ pub fn bars(view: &View) -> Lines {
                 if is_chosen { theme::KEY } else { theme::PLAIN },
             ),
             Span::styled(
-                text::bar(time / longest, view.width.saturating_sub(label + 22).min(80))
+                text::bar(time / longest, view.width.saturating_sub(label + 26).min(80))
                     .replace('█', "▇")
                     .replace('▌', "▖"),
                 if is_chosen { theme::WAITING } else { theme::RUNNING },
             ),
             Span::raw(format!(" {time:.3} ms")),
-            text::dim(format!(" {:>5.2}×", time / first.timing.median_ms)),
+            text::dim(match time / first.timing.median_ms {
+                _ if index == 0 => String::new(),
+                ratio if ratio >= 1.0 => format!(" {ratio:>4.1}× slower"),
+                ratio => format!(" {:>4.1}× faster", 1.0 / ratio),
+            }),
         ])
     };
     [Line::from(text::fit(

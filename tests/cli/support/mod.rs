@@ -11,6 +11,11 @@ use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_warpscope");
 
+/// `WARPSCOPE_BINARY` names another, for running these tests on a machine that has no cargo.
+fn binary() -> Command {
+    Command::new(std::env::var("WARPSCOPE_BINARY").unwrap_or(BINARY.into()))
+}
+
 pub struct Ran {
     pub status: i32,
     pub out: String,
@@ -63,7 +68,7 @@ pub fn finish(command: &mut Command) -> Ran {
 }
 
 pub fn warpscope(arguments: &[&str]) -> Ran {
-    finish(Command::new(BINARY).args(arguments))
+    finish(binary().args(arguments))
 }
 
 /// A temporary folder in which commands run.
@@ -85,7 +90,7 @@ impl Folder {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
-        finish(Command::new(BINARY).args(arguments).current_dir(self.0.path()))
+        finish(binary().args(arguments).current_dir(self.0.path()))
     }
 }
 

@@ -10,6 +10,7 @@ pub const RIGHT: &str = "\x1b[C";
 pub const LEFT: &str = "\x1b[D";
 pub const DOWN: &str = "\x1b[B";
 pub const END: &str = "\x1b[F";
+pub const ESCAPE: &str = "\x1b[27u";
 pub const HOME: &str = "\x1b[H";
 pub const PAGE_DOWN: &str = "\x1b[6~";
 pub const PAGE_UP: &str = "\x1b[5~";
@@ -21,6 +22,8 @@ pub struct Terminal {
     pub master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
     pub parser: Arc<Mutex<vt100::Parser>>,
+    /// Holds its progress and its workbook, unless the test names others.
+    pub home: super::Folder,
 }
 
 impl Terminal {
@@ -34,6 +37,10 @@ impl Terminal {
         command.args(arguments);
         command.env("TERM", "xterm-256color");
         command.env_remove("NO_COLOR");
+        command.env_remove("VISUAL");
+        let home = super::Folder::with("empty", "");
+        command.env("XDG_DATA_HOME", home.path("data"));
+        command.env("WARPSCOPE_WORKBOOK", home.path("work"));
         variables.iter().for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
         let parser = Arc::new(Mutex::new(vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0)));
@@ -44,7 +51,7 @@ impl Terminal {
                 screen.lock().unwrap().process(&bytes[..length]);
             }
         });
-        Terminal { child, keyboard: pair.master.take_writer().unwrap(), master: pair.master, parser }
+        Terminal { child, keyboard: pair.master.take_writer().unwrap(), master: pair.master, parser, home }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Terminal {
