@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::{Job, Limits, Run, Schedule, Watch, simulate};
 use crate::device::{Abilities, Device};
 use crate::launch::{Lack, Request};
-use crate::source::{Diagnostic, Result, list};
+use crate::source::{Diagnostic, Result, line_list};
 use crate::trace::{Finding, Kind, Trace};
 
 const CHECKING_TIME: Duration = Duration::from_secs(2);
@@ -90,13 +90,13 @@ pub fn pass(
         Some(lack) => {
             Diagnostic::new(format!("{name} has no {}, so this kernel was not sent to it", what_is_missing(lack))).help(
                 format!(
-                    "it needs that on line {}: run it on the simulator, or on an NVIDIA GPU from Volta on",
-                    list(&hazard.lines)
+                    "it needs that on {}: run it on the simulator, or on an NVIDIA GPU from Volta on",
+                    line_list(&hazard.lines)
                 ),
             )
         }
         None => Diagnostic::new(format!("this kernel was not sent to {name}, which it could hang or crash"))
-            .help(format!("{} on line {}: {}", hazard.kind.name(), list(&hazard.lines), hazard.message))
+            .help(format!("{} on {}: {}", hazard.kind.name(), line_list(&hazard.lines), hazard.message))
             .help(&hazard.fix),
     };
     Err(plan.error(refusal.help("to send it all the same, pass `--force`; a hung GPU can freeze the display")))
@@ -105,9 +105,9 @@ pub fn pass(
 fn notes(trace: &Trace) -> Vec<String> {
     let doubt = |finding: &Finding| {
         format!(
-            "The simulator finds `{}` on line {}, so the results may vary: see `warpscope check`.",
+            "The simulator finds `{}` on {}, so the results may vary: see `warpscope check`.",
             finding.kind.name(),
-            list(&finding.lines)
+            line_list(&finding.lines)
         )
     };
     let partly =

@@ -290,7 +290,7 @@ impl Grader {
 }
 
 fn told(finding: &Finding) -> String {
-    format!("{} on line {}: {}", finding.kind.name(), crate::source::list(&finding.lines), finding.message)
+    format!("{} on {}: {}", finding.kind.name(), crate::source::line_list(&finding.lines), finding.message)
 }
 
 fn summary(error: &Error) -> String {

@@ -35,7 +35,7 @@ fn nearest<'a>(course: &'a Course, text: &str) -> Option<&'a Lesson> {
     let score = |(lesson, own): &(&Lesson, &Vec<String>)| {
         let title = words(&lesson.title);
         let weight = |word: &String| {
-            2.0 * uses(&title, word)
+            uses(&title, word) * (2.0 + 2.0 / title.len().max(1) as f64)
                 + (uses(own, word) / (2.0 + texts.iter().map(|text| uses(text, word)).sum::<f64>())).powi(2)
         };
         (1000.0 * asked.iter().map(weight).sum::<f64>()) as u64

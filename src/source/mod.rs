@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub use decode::{MAX_FILE_BYTES, decode, is_inside, read_limited, read_text};
 pub use diagnostic::{Diagnostic, Error, Result, render};
 pub use save::{write_whole, write_with};
-pub use text::{closest, count, grouped, list, printable, printable_lines};
+pub use text::{closest, count, grouped, line_list, list, printable, printable_lines};
 
 /// A range of bytes in one of the [`Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

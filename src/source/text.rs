@@ -58,3 +58,8 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
         _ => items.concat(),
     }
 }
+
+/// "line 3", "lines 3 and 7".
+pub fn line_list(lines: &[u32]) -> String {
+    format!("line{} {}", if lines.len() == 1 { "" } else { "s" }, list(lines))
+}

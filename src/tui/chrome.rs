@@ -171,6 +171,7 @@ fn word(app: &App, action: Action, usual: &'static str) -> Option<&'static str> 
     let matters = match action {
         Action::Back if page.is_some() && is_free && app.overlay.is_none() => return Some("back to the lesson"),
         Action::Help => true,
+        Action::Back => app.overlay.is_some(),
         _ if app.presenting && place == Place::Lesson && app.overlay.is_none() => false,
         Action::Play if scope.is_some_and(Scope::is_playing) => return Some("pause"),
         Action::Page(1) if is_asking => return Some("skip"),

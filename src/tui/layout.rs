@@ -227,7 +227,7 @@ fn stack(view: &View, panes: &[Pane], area: Rect, canvas: &mut Canvas) {
         (wishes.iter().map(|(_, least, _)| least).sum(), wishes.len().saturating_sub(1));
     canvas.overflow = canvas.overflow.max(least.saturating_sub(area.height.into()));
     let mut spare = usize::from(area.height).saturating_sub(least);
-    let gap = usize::from(spare > gaps + 1);
+    let gap = usize::from(spare >= gaps);
     spare -= gap * gaps;
     // The timeline has no end to its wishes, so it takes what the others leave.
     for takes_rest in [false, true] {

@@ -81,7 +81,8 @@ impl Menu {
     /// The warp's last steps, the newest lowest, under a caption.
     pub fn waterfall(&self, width: usize, height: usize) -> Vec<Line<'static>> {
         let cursor = &self.demo.cursor;
-        let (columns, rows) = (Columns::within(width, cursor.launch().warp_size as usize), height.saturating_sub(1));
+        let (columns, rows) =
+            (Columns::within(width, width.min(cursor.launch().warp_size as usize)), height.saturating_sub(1));
         let row = |age: usize| {
             let mask = cursor
                 .step_at((cursor.position() + cursor.len() * height - age) % cursor.len())
@@ -92,6 +93,6 @@ impl Menu {
                 if mask == cursor.present() { theme::RUNNING } else { theme::WAITING },
             ))
         };
-        [Line::styled("a warp, in time", theme::DIM)].into_iter().chain((0..rows).rev().map(row)).collect()
+        [Line::styled("lanes, in time", theme::DIM)].into_iter().chain((0..rows).rev().map(row)).collect()
     }
 }

@@ -55,7 +55,7 @@ fn lessons_3_to_6_are_one_lecture_with_two_keys_and_leave_no_progress() {
         .sees("It takes turns")
         .press(PAGE_UP)
         .sees("What does the warp do?");
-    for _ in 0..150 {
+    for _ in 0..500 {
         let before = terminal.screen();
         assert!(!before.contains("Your turn") && !before.contains("Take a vote"), "{before}");
         if before.contains("7 Choosing") {
@@ -194,5 +194,5 @@ fn a_damaged_or_unwritable_progress_file_costs_only_the_saving() {
 fn a_learner_breaks_the_racy_kernel_by_playing_scheduler() {
     let mut terminal = Terminal::open(&["lesson", "barriers"]);
     terminal.sees("1/7").press(&PAGE_DOWN.repeat(4)).sees("Who runs next?").sees("0 (×32) 7 (×32)");
-    terminal.press(DOWN).press(&RIGHT.repeat(3)).sees("0 (×64)").press(LEFT).sees("7 (×32)");
+    terminal.press(DOWN).press(&RIGHT.repeat(4)).sees("0 (×64)").press(&LEFT.repeat(4)).sees("7 (×32)");
 }

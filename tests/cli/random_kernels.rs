@@ -29,7 +29,7 @@ fn buffers_match_pocl() {
         for name in seeds.flat_map(|seed| [format!("out{seed}"), format!("sums{seed}")]) {
             assert!(simulated["buffers"][&name].is_array());
             if simulated["buffers"][&name] != real["buffers"][&name] {
-                let kept = format!("{}/{name}.cl", env!("CARGO_TARGET_TMPDIR"));
+                let kept = std::env::temp_dir().join(format!("{name}.cl"));
                 std::fs::write(&kept, &source).unwrap();
                 different.push(kept);
             }

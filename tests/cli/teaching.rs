@@ -110,8 +110,12 @@ fn the_readmes_commands_work() {
     let readme = include_str!("../../README.md");
     let kernel = readme.split("```cuda\n").nth(1).unwrap().split("```").next().unwrap();
     let folder = Folder::with("kernel.cu", kernel);
-    let commands: Vec<Vec<String>> =
-        readme.lines().filter_map(|line| shlex::split(line.strip_prefix("warpscope")?)).collect();
+    let commands: Vec<Vec<String>> = readme
+        .split("```sh")
+        .skip(1)
+        .flat_map(|block| block.split("```").next().unwrap().lines())
+        .filter_map(|line| shlex::split(line.strip_prefix("warpscope")?))
+        .collect();
     assert!(commands.len() >= 8);
     for words in commands {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();

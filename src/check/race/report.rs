@@ -6,7 +6,7 @@ use super::{Apart, Conflict};
 use crate::check::in_dialect;
 use crate::ir::{Op, Pc};
 use crate::sim::{Backing, Context};
-use crate::source::list;
+use crate::source::line_list;
 use crate::trace::{Finding, Kind};
 
 /// Conflicts that share a line have one cause: one missing barrier exposes every read that follows a write.
@@ -23,19 +23,16 @@ pub fn findings(context: &Context, conflicts: Vec<Conflict>, after_divergence: b
         causes.push(cause);
     }
     causes.sort_by_key(|(lines, _)| lines.first().copied());
-    let finding =
-        |(lines, conflicts): (BTreeSet<u32>, Vec<Conflict>)| {
-            let worst = *conflicts.iter().rev().max_by_key(|conflict| (!conflict.same_value, conflict.apart))?;
-            let mut finding = explain(context, worst, &conflicts);
-            let others: Vec<u32> = lines.iter().copied().filter(|line| !finding.lines.contains(line)).collect();
-            finding.notes.extend((!others.is_empty()).then(|| {
-                format!("it also involves line{} {}", if others.len() > 1 { "s" } else { "" }, list(&others))
-            }));
-            finding
-                .notes
-                .extend(after_divergence.then(|| "this may follow from the divergent barrier: mend that first".into()));
-            Some(Finding { lines: lines.into_iter().collect(), ..finding })
-        };
+    let finding = |(lines, conflicts): (BTreeSet<u32>, Vec<Conflict>)| {
+        let worst = *conflicts.iter().rev().max_by_key(|conflict| (!conflict.same_value, conflict.apart))?;
+        let mut finding = explain(context, worst, &conflicts);
+        let others: Vec<u32> = lines.iter().copied().filter(|line| !finding.lines.contains(line)).collect();
+        finding.notes.extend((!others.is_empty()).then(|| format!("it also involves {}", line_list(&others))));
+        finding
+            .notes
+            .extend(after_divergence.then(|| "this may follow from the divergent barrier: mend that first".into()));
+        Some(Finding { lines: lines.into_iter().collect(), ..finding })
+    };
     causes.into_iter().filter_map(finding).collect()
 }
 

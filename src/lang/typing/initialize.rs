@@ -47,9 +47,9 @@ impl Typer {
             return self.default_value(ty, span);
         }
         let has_constructor = !self.members(ty, CONSTRUCTOR).is_empty();
-        if has_constructor
-            || !matches!(ty, Type::Array(..) | Type::Struct(..)) && !(ty.is_vector() && items.len() < ty.components())
-        {
+        let is_aggregate =
+            matches!(ty, Type::Array(..) | Type::Struct(..)) || ty.is_vector() && items.len() < ty.components();
+        if has_constructor || !is_aggregate {
             let arguments: Typed<Vec<_>> = items
                 .iter()
                 .map(|(_, item)| self.arguments(std::slice::from_ref(item)).map(|mut one| one.remove(0)))

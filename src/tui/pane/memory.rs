@@ -122,8 +122,8 @@ fn banks(view: &View, access: &Access, array: &Array, height: usize) -> Lines {
             .collect::<Line>()
     };
     let rows = depth.min(height.saturating_sub(2).max(1));
-    let more = if depth > rows { format!("{} more passes · ", depth - rows) } else { String::new() };
-    let legend = format!("{more}a number is the lane that is served · ██ is one word for several");
+    let more = if depth > rows { format!("and {} more · ", depth - rows) } else { String::new() };
+    let legend = format!("{more}a number is the lane served · ██ is a broadcast");
     [view.caption(format!("bank   {ruler}"))]
         .into_iter()
         .chain((0..rows).map(row))

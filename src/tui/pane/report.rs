@@ -19,7 +19,7 @@ pub fn findings(view: &View, height: usize) -> Lines {
     let finding = |finding: &crate::trace::Finding| {
         let style = if finding.is_error() { theme::ERROR } else { theme::WAITING };
         let head = Span::styled(
-            format!("{} on line {}: ", finding.kind.name(), crate::source::list(&finding.lines)),
+            format!("{} on {}: ", finding.kind.name(), crate::source::line_list(&finding.lines)),
             style.patch(theme::BOLD),
         );
         let fix = [vec![Span::styled("fix: ", theme::REJOIN)], text::with_code(&finding.fix, theme::PLAIN)].concat();
