@@ -61,6 +61,7 @@ impl Block {
     /// Notes that `warp` has run, and releases the barrier if it was the last to be awaited.
     ///
     /// Like the hardware's, this barrier only counts: by thread where threads are independent, and otherwise by warp.
+    #[inline]
     pub fn settle(&mut self, warp: usize, kernel: &Kernel, independent: bool, observer: Option<&mut dyn Observer>) {
         let paths = &self.warps[warp].paths;
         let waiting = paths.iter().filter(|path| path.state == State::AtBarrier).count();
@@ -90,7 +91,10 @@ impl Block {
         let total: u32 = counting.iter().map(|(.., count)| count).sum();
         counting.into_iter().for_each(|(warp, dst, mask, _)| self.warps[warp].registers.fill(dst, mask, total.into()));
         for (warp, has_arrived) in self.warps.iter_mut().zip(&mut self.has_arrived) {
-            warp.wake(|path| (path.state == State::AtBarrier).then_some(path.pc + 1));
+            match &mut warp.paths[..] {
+                [path] if path.state == State::AtBarrier => (path.pc, path.state) = (path.pc + 1, State::Ready),
+                _ => _ = warp.wake(|path| (path.state == State::AtBarrier).then_some(path.pc + 1)),
+            }
             *has_arrived = warp.live == 0;
         }
         self.arrived = self.warps.len() - self.live_warps;

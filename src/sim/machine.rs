@@ -256,8 +256,14 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn first_runnable(&mut self, block: usize, warp: usize, last_first: bool) -> Option<Pc> {
         let warp = &mut self.resident[block].warps[warp];
+        match warp.paths[..] {
+            [Path { state: State::Ready, pc, .. }] => return Some(pc),
+            [] | [Path { state: State::AtBarrier, .. }] => return None,
+            _ => {}
+        }
         warp.wake_pollers(self.version);
         let pcs = warp.runnable(self.setting.kernel, self.setting.independent);
         if last_first { pcs.max() } else { pcs.min() }

@@ -304,15 +304,19 @@ fn gather<T: Word, const SIZE: usize>(bytes: &[u8], offsets: &Offsets, stride: u
         values.as_chunks_mut::<HALF>().0.iter_mut().zip(offsets.as_chunks::<HALF>().0).enumerate()
     {
         let first = offsets[0] as usize;
-        match bytes.get(first..first + HALF * SIZE) {
-            Some(run) if stride == 0 && are_spaced(offsets, SIZE) => {
-                (0..HALF).for_each(|lane| values[lane] = word::<T, SIZE>(&run[lane * SIZE..]))
+        if let Some(run) = bytes.get(first..first + HALF * SIZE)
+            && stride == 0
+            && are_spaced(offsets, SIZE)
+        {
+            for (value, bytes) in values.iter_mut().zip(run.as_chunks::<SIZE>().0) {
+                *value = word::<T, SIZE>(bytes);
             }
-            _ if stride == 0 && are_spaced(offsets, 0) => *values = [word::<T, SIZE>(&bytes[first.min(last)..]); HALF],
-            _ => (0..HALF).for_each(|lane| {
-                values[lane] =
-                    word::<T, SIZE>(&bytes[(offsets[lane] as usize + (half * HALF + lane) * stride).min(last)..])
-            }),
+        } else if stride == 0 && are_spaced(offsets, 0) {
+            *values = [word::<T, SIZE>(&bytes[first.min(last)..]); HALF];
+        } else {
+            for (lane, (value, &offset)) in values.iter_mut().zip(offsets).enumerate() {
+                *value = word::<T, SIZE>(&bytes[(offset as usize + (half * HALF + lane) * stride).min(last)..]);
+            }
         }
     }
     values
@@ -331,7 +335,12 @@ fn scatter<T: Word, const SIZE: usize>(
     };
     if mask == u32::MAX && stride == 0 && are_spaced(offsets, SIZE) {
         let run = &mut bytes[offsets[0] as usize..][..BANK_LANES * SIZE];
-        return (0..BANK_LANES).for_each(|lane| put(&mut run[lane * SIZE..], lane));
+        for (lane, bytes) in run.as_chunks_mut::<SIZE>().0.iter_mut().enumerate() {
+            put(bytes, lane);
+        }
+        return;
     }
-    lanes(mask.into()).for_each(|lane| put(&mut bytes[offsets[lane % BANK_LANES] as usize + lane * stride..], lane));
+    for lane in lanes(mask.into()) {
+        put(&mut bytes[offsets[lane % BANK_LANES] as usize + lane * stride..], lane);
+    }
 }

@@ -78,8 +78,13 @@ fn each_twin_gives_the_masks_of_its_opencl_kernel() {
         {
             let (name, twin) = (path.display().to_string(), path.with_extension("cu"));
             if ["reference", "welcome", "early_opencl"].iter().all(|word| !name.contains(word)) {
-                let [own, other] = [&path, &twin]
-                    .map(|path| warpscope(&["trace", path.to_str().unwrap(), "--json", "--blocks", "0"]).out);
+                let [own, other] = [&path, &twin].map(|path| {
+                    let mut steps =
+                        warpscope(&["trace", path.to_str().unwrap(), "--json", "--blocks", "0"]).json_lines();
+                    // Warps may change over at other points, since CUDA spells out its index.
+                    steps.sort_by_key(|step| (step["launch"].as_u64(), step["warp"].as_u64()));
+                    steps
+                });
                 assert!(!own.is_empty() && own == other, "{name}");
             }
         }

@@ -23,15 +23,15 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
         let (marker, style) = if position == cursor.position() { ("▶ ", theme::KEY) } else { ("", theme::DIM) };
         let Some(step) = cursor.step_at(position) else {
             let ending = match cursor.block().ending {
-                Ending::Finished => format!(
-                    "{}after {}",
-                    if view.width < 64 { "" } else { "the warp ends, " },
-                    count(cursor.len() as u64, "step")
-                ),
+                Ending::Finished => format!("the warp ends, after {}", count(cursor.len() as u64, "step")),
                 Ending::Stopped => "the run stopped here".into(),
                 Ending::Cut => "not recorded past here".into(),
             };
-            return columns.row(caption, vec![Span::styled("▶ end", style)], vec![text::dim(ending)], Span::default());
+            return if view.width < 64 {
+                text::fit([Span::styled("▶ ", style), text::dim(ending)], view.width).into()
+            } else {
+                columns.row(caption, vec![Span::styled("▶ end", style)], vec![text::dim(ending)], Span::default())
+            };
         };
         let label = Span::styled(format!("{marker}line {}", cursor.site(step.site).line), style);
         let tally = format!("{:>2}/{}", step.mask.count_ones(), cursor.launch().warp_size);
