@@ -88,11 +88,8 @@ fn header(app: &App, width: usize) -> Line<'static> {
     // A device's name may be cut, and the place left out, but never the words that say how the figures were made.
     let room = width.saturating_sub(left.iter().map(Span::width).sum::<usize>().min(34) + 2);
     let label = printable(&cursor.trace.origin.label_within(room.saturating_sub(place.chars().count())));
-    let place = if label.chars().count() + place.chars().count() <= room && !scope.is_in_time() {
-        place
-    } else {
-        String::new()
-    };
+    let fits = |place: &String| label.chars().count() + place.chars().count() <= room && !scope.is_in_time();
+    let place = [place, format!(" · warp {}", cursor.warp())].into_iter().find(fits).unwrap_or_default();
     text::spread(
         left,
         vec![

@@ -16,7 +16,7 @@ use crate::lesson::Pane;
 const LEAST: (u16, u16) = (60, 16);
 /// From this width there is room for a second column of panes.
 const TWO_COLUMNS: u16 = 170;
-const SIDE_WIDTH: u16 = 70;
+const SIDE_WIDTH: u16 = 72;
 const ERROR_ROWS: usize = 7;
 
 /// The screen while it is being drawn.
