@@ -281,6 +281,7 @@ pub struct Struct {
     pub template: Template,
     pub is_union: bool,
     pub specifiers: Specifiers,
+    pub bases: Vec<TypeExpr>,
     pub members: Vec<Decl>,
 }
 

@@ -204,3 +204,29 @@ fn warp_functions_without_sync_get_a_warning() {
     .exits(0);
     assert_eq!((&ran.json()["findings"][0]["severity"], ran.buffer("x")[0]), (&"warning".into(), 3.0));
 }
+
+#[test]
+fn structs_inherit() {
+    let types = "struct Tag { __device__ int one() const { return 1; } };
+        struct Point { int x, y; __device__ Point(int x, int y) : x(x), y(y) {} __device__ int sum() const { return x + y; }
+                       __device__ int kind() { return 1; } };
+        template <typename T> struct Mass { T m = 7; __device__ void twice() { m *= 2; } };
+        struct Body : public Tag, Point, Mass<int> { int y;
+            __device__ Body(int v) : Point(v, 2), Mass<int>(), y(100) {} __device__ Body() : Body(40) {}
+            __device__ int kind() { return Point::kind() + one() + x; } };
+        struct Star final : Body {};
+        __device__ void grow(Mass<int>& mass) { mass.m += 1; }
+        __device__ int weigh(const Mass<int>* mass) { return mass->m; }
+        __device__ int second(Point point) { return point.y; }";
+    let setup = "Body b(lane); Star s; b.twice(); grow(b); int l = 1, r = 2; (lane > 3 ? l : r) += 10;";
+    let rows = [
+        ("sizeof(Body)", 16.0),
+        ("b.sum()", 7.0),
+        ("b.y + second(b)", 102.0),
+        ("b.kind()", 7.0),
+        ("weigh(&b)", 15.0),
+        ("s.sum() + s.one() + weigh(&s)", 50.0),
+        ("l * 100 + r", 1102.0),
+    ];
+    assert_values(true, types, setup, &rows);
+}

@@ -168,9 +168,9 @@ impl Parser {
             }
             let mut field_initializers = Vec::new();
             while parser.eat_cpp(if field_initializers.is_empty() { ":" } else { "," }) {
-                let field = parser.name()?;
+                let field = parser.path(true)?;
                 let values = if parser.is("{") { vec![parser.assignment()?] } else { parser.arguments()? };
-                field_initializers.push((field.text, field.span, values));
+                field_initializers.push((field.last.name, field.span, values));
             }
             let body = if parser.is("{") {
                 closing(&parser.tokens, parser.at).ok_or_else(|| parser.unclosed())?;
@@ -213,22 +213,35 @@ impl Parser {
         Ok((self.segment(false, self.cpp)?, span))
     }
 
-    /// struct-type = ("struct" | "union" | "class") attributes segment? ("{" item* "}" attributes)?
+    /// struct-type = ("struct" | "union" | "class") attributes segment? bases ("{" item* "}" attributes)?
     pub(super) fn struct_type(&mut self, template: Template, defined: &mut Vec<Decl>) -> Parsed<TypeKind> {
         let is_union = self.advance().is("union");
         let mut specifiers = Specifiers::default();
         self.attributes(&mut specifiers)?;
         let (name, span) = self.tag_segment(if template.is_some() { Class::TypeTemplate } else { Class::Type })?;
         let path = Path { last: Segment { name: tag(&name.name), ..name.clone() }, ..Path::plain("", span) };
-        if self.is(":") {
-            return self.refuse("inheritance", "hold the base as a field");
-        }
+        self.eat_cpp("final");
+        let bases = self.bases()?;
         if self.eat("{") {
             let members = self.members_of(&Context::Struct(name.name.clone()))?;
             self.attributes(&mut specifiers)?;
-            defined.push(Decl::Struct(Rc::new(Struct { name, template, is_union, specifiers, members })));
+            defined.push(Decl::Struct(Rc::new(Struct { name, template, is_union, specifiers, bases, members })));
         }
         Ok(TypeKind::Named(path))
+    }
+
+    /// bases = (":" (access? path),+)?
+    fn bases(&mut self) -> Parsed<Vec<TypeExpr>> {
+        let mut bases = Vec::new();
+        while self.eat_cpp(if bases.is_empty() { ":" } else { "," }) {
+            ["public", "protected", "private"].into_iter().find(|access| self.eat(access));
+            if self.is("virtual") {
+                return self.refuse("virtual inheritance", "leave out `virtual`");
+            }
+            let path = self.path(true)?;
+            bases.push(TypeExpr::new(TypeKind::Named(path.clone()), path.span));
+        }
+        Ok(bases)
     }
 
     /// enum-type = "enum" "class"? name? (":" type-name)? ("{" (name ("=" conditional)?),* "}")?

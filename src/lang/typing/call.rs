@@ -185,6 +185,9 @@ impl Typer {
         let mut values = Vec::new();
         if candidate.takes_this() {
             let object = object
+                .zip(candidate.owner.as_ref())
+                .map(|(object, owner)| self.upcast(object, owner))
+                .transpose()?
                 .filter(|object| Some(&object.ty) == candidate.owner.as_ref())
                 .ok_or_else(|| not_a(call.name, "static method", span))?;
             let pointer = self.address_of(object)?;

@@ -122,6 +122,7 @@ impl Typer {
     fn standard_cost(&self, value: &Expr, to: &Type) -> Option<u32> {
         match (&decayed(value), to) {
             (from, _) if from == to => Some(0),
+            (from, _) if self.derives(from, to) => Some(STANDARD),
             (Type::Scalar(from), Type::Scalar(to)) => {
                 Some(if from.promoted() == *to || (*from, *to) == (Scalar::F32, Scalar::F64) {
                     PROMOTION
@@ -138,7 +139,7 @@ impl Typer {
             (Type::Pointer(from, had), Type::Pointer(to, wanted)) => {
                 // C only warns of what C++ forbids.
                 let loses = had.constant && !wanted.constant || had.volatile && !wanted.volatile;
-                let lenient = !self.is_cuda() || !loses && (from == to || **to == Type::Void);
+                let lenient = !self.is_cuda() || !loses && (from == to || **to == Type::Void || self.derives(from, to));
                 let fits = (wanted.space == Space::Generic || wanted.space == had.space) && lenient;
                 fits.then_some(if from == to { QUALIFICATION } else { STANDARD })
             }
@@ -158,7 +159,7 @@ impl Typer {
                 && (parameter.qualifiers.constant || !is_constant || value.place.is_none() && value.ty.is_struct())
             {
                 return Some(if parameter.qualifiers.constant == is_constant { 0 } else { QUALIFICATION });
-            } else if !parameter.qualifiers.constant {
+            } else if !parameter.qualifiers.constant && (is_constant || !self.derives(&value.ty, &parameter.ty)) {
                 return None;
             }
         }
@@ -218,6 +219,7 @@ impl Typer {
             return Err(error
                 .help("give it a variable of exactly that type that is not `const`, or make the reference `const`"));
         }
+        let value = self.upcast(value, &to.ty)?;
         let value = if value.ty == to.ty { value } else { self.convert(value, &to.ty)? };
         self.address_of(value).map(|pointer| cast(pointer, &to.stored()))
     }
@@ -232,6 +234,12 @@ impl Typer {
 
     fn conversion(&mut self, value: Expr, to: &Type, explicit: bool) -> Typed<Expr> {
         let value = self.decay(value)?;
+        let value = match value.ty.pointee().zip(to.pointee()) {
+            Some(((from, _), (base, _))) if self.derives(from, base) => {
+                self.upcast(deref(value), base).and_then(|part| self.address_of(part))?
+            }
+            _ => self.upcast(value, to)?,
+        };
         if self.standard_cost(&value, to).is_some() {
             return Ok(cast(value, to));
         }

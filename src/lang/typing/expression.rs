@@ -153,9 +153,9 @@ impl Typer {
 
     fn has_field(&self, ty: &Type, name: &str) -> Option<usize> {
         let fields = self.program.layouts.fields(ty);
-        fields
-            .iter()
-            .position(|field| field.name == name || field.name.is_empty() && self.has_field(&field.ty, name).is_some())
+        let inside =
+            || fields.iter().position(|field| field.name.is_empty() && self.has_field(&field.ty, name).is_some());
+        fields.iter().position(|field| field.name == name).or_else(inside)
     }
 
     pub(super) fn member(&mut self, object: Expr, name: &str, span: Span) -> Typed<Expr> {
@@ -219,6 +219,7 @@ impl Typer {
         }
         let operand = self.expression(operand)?;
         if declared.is_reference {
+            let operand = self.upcast(operand, &declared.ty)?;
             return self.address_of(operand).map(|pointer| deref(cast(pointer, &declared.stored())));
         }
         self.convert_explicitly(operand, &declared.ty)

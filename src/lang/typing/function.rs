@@ -76,7 +76,8 @@ impl Typer {
         };
         self.returned.extend(self.frame.result.clone().map(|result| (id, result)));
         let parameters = self.parameters(candidate)?;
-        let mut body = if candidate.is_constructor() { self.construct_fields(candidate)? } else { Vec::new() };
+        let first = if candidate.is_constructor() { self.construct_fields(candidate)? } else { Vec::new() };
+        let mut body: Vec<Stmt> = first.into_iter().map(|kind| Stmt { site: None, kind }).collect();
         body.extend(self.statements(declaration.body.as_deref().unwrap_or(&[])));
         if candidate.is_constructor() {
             body.push(Stmt { site: None, kind: StmtKind::Return(self.frame.this.clone()) });
@@ -104,21 +105,34 @@ impl Typer {
     }
 
     /// A constructor builds its object in a variable, and returns it.
-    fn construct_fields(&mut self, candidate: &Candidate) -> Typed<Vec<Stmt>> {
+    fn construct_fields(&mut self, candidate: &Candidate) -> Typed<Vec<StmtKind>> {
         let (declaration, ty) = (&candidate.declaration, candidate.owner.clone().unwrap_or(Type::Void));
         let id = self.new_variable("", ty.clone(), declaration.path.span);
         let this = variable(id, ty.clone(), Qualifiers::default(), declaration.path.span);
         self.frame.this = Some(this.clone());
         let mut body = vec![StmtKind::Declare(vec![(id, None)])];
         let fields = self.info(&ty).map(|info| info.fields.clone()).unwrap_or_default();
-        let mut written: Vec<_> = declaration.field_initializers.iter().collect();
+        let mut written = Vec::new();
+        let mut of_bases = Vec::new();
+        for initializer @ (name, span, values) in &declaration.field_initializers {
+            let is_named = |ty: &Type| self.info(ty).is_some_and(|info| info.name == *name);
+            match self.bases(&ty).iter().find(|base| is_named(&base.ty)) {
+                Some(base) => of_bases.push((base.field, initializer)),
+                // It hands all the work to another constructor.
+                None if is_named(&ty) => {
+                    body.push(assignment(this, self.construct(&ty, values, *span)?));
+                    return Ok(body);
+                }
+                None => written.push(initializer),
+            }
+        }
         for (index, field) in fields.iter().enumerate() {
             let target = self.field(this.clone(), index, field.span);
-            let value = match (written.iter().position(|(name, ..)| *name == field.name), &field.initializer) {
-                (Some(at), _) => {
-                    let (_, span, values) = written.remove(at);
-                    self.construct(&target.ty, values, *span)?
-                }
+            let own = written.iter().position(|(name, ..)| *name == field.name).map(|at| written.remove(at));
+            let of_base =
+                of_bases.iter().find(|(held_in, _)| *held_in == Some(index)).map(|(_, initializer)| *initializer);
+            let value = match (own.or(of_base), &field.initializer) {
+                (Some((_, span, values)), _) => self.construct(&target.ty, values, *span)?,
                 (None, Some(default)) => self.initial_value(default, &Declared::plain(target.ty.clone()))?,
                 (None, None) if self.needs_construction(&target.ty) => self.default_value(&target.ty, field.span)?,
                 (None, None) => continue,
@@ -131,7 +145,7 @@ impl Typer {
             let value = self.construct(&target.ty, values, *span)?;
             body.push(assignment(target, value));
         }
-        Ok(body.into_iter().map(|kind| Stmt { site: None, kind }).collect())
+        Ok(body)
     }
 
     pub(super) fn return_statement(&mut self, value: Option<&syntax::Expr>, span: Span) -> Typed<StmtKind> {

@@ -1,5 +1,6 @@
 //! Gives types to the syntax tree, on demand: a declaration is checked when a kernel first needs it.
 
+mod base;
 mod builtin;
 mod call;
 mod convert;

@@ -1,6 +1,6 @@
 //! Types operators, by C's conversion rules and OpenCL's for vectors.
 
-use super::convert::{cast, deref};
+use super::convert::{cast, deref, place_of};
 use super::{Declared, Typed, Typer};
 use crate::lang::builtins::Intrinsic;
 use crate::lang::scalar::{self, BinaryOp, CompareOp, Scalar, UnaryOp, Value};
@@ -222,7 +222,9 @@ impl Typer {
         })
     }
 
-    fn require_assignable(&self, target: &Expr) -> Typed<()> {
+    fn assignable(&mut self, target: Expr) -> Typed<Expr> {
+        let is_choice = target.place.is_none() && self.is_cuda() && place_of(&target).is_some();
+        let target = if is_choice { deref(self.address_of(target)?) } else { target };
         let (problem, help) = match target.place {
             None => ("this is a value, not a place that can be assigned", "to compare, use `==`"),
             Some(_) if matches!(target.ty, Type::Array(..)) => {
@@ -231,7 +233,7 @@ impl Typer {
             Some(place) if place.constant || place.space == Space::Constant => {
                 ("this is constant, so it cannot be changed", "remove its `const`, or write to another variable")
             }
-            Some(_) => return Ok(()),
+            Some(_) => return Ok(target),
         };
         Err(Diagnostic::at(target.span, problem).help(help))
     }
@@ -258,13 +260,13 @@ impl Typer {
         if let Some(op) = op {
             return self.update(op, target, value, false, span);
         }
-        self.require_assignable(&target)?;
+        let target = self.assignable(target)?;
         let (ty, value) = (target.ty.clone(), self.convert(value, &target.ty)?);
         Ok(Expr::new(ExprKind::Assign(target.into(), value.into()), ty, span))
     }
 
     fn update(&mut self, op: BinaryOp, target: Expr, operand: Expr, gives_old: bool, span: Span) -> Typed<Expr> {
-        self.require_assignable(&target)?;
+        let target = self.assignable(target)?;
         let operand = self.operand(operand)?;
         let moves_pointer = target.ty.pointee().is_some()
             && operand.ty.is_integer()

@@ -15,7 +15,8 @@ pub type ScopeId = usize;
 pub struct Scope {
     pub parent: Option<ScopeId>,
     pub names: HashMap<Name, Vec<Entity>>,
-    usings: Vec<ScopeId>,
+    /// The namespaces that it uses, or for a struct all its ancestors.
+    pub usings: Vec<ScopeId>,
     /// The struct whose members these are.
     pub owner: Option<Type>,
     in_library: bool,

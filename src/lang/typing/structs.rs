@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::base::Base;
 use super::scope::{Entity, ScopeId};
 use super::template::Binding;
 use super::{Declared, Instance, Typed, Typer};
@@ -16,6 +17,7 @@ pub struct Info {
     /// The name of its template, and its arguments.
     pub name: Name,
     pub bindings: Vec<Binding>,
+    pub bases: Vec<Base>,
     /// The declaration of each field.
     pub fields: Vec<Rc<syntax::Variable>>,
     /// Whether making one takes more than memory: it has constructors or defaults, or a field that does.
@@ -76,7 +78,14 @@ impl Typer {
         let scope = self.new_scope(outer);
         self.scopes[scope].owner = Some(ty.clone());
         self.program.layouts.0.push(Layout::default());
-        self.structs.push(Info { scope, name, bindings, fields: Vec::new(), needs_construction: false });
+        self.structs.push(Info {
+            scope,
+            name,
+            bindings,
+            bases: Vec::new(),
+            fields: Vec::new(),
+            needs_construction: false,
+        });
         ty
     }
 
@@ -92,7 +101,7 @@ impl Typer {
     fn lay_out(&mut self, definition: &syntax::Struct, ty: &Type) -> Typed<()> {
         let Type::Struct(StructId(id), _) = *ty else { return Ok(()) };
         let (scope, assertions) = (self.scope, self.assertions.len());
-        let mut declarations = Vec::new();
+        let mut declarations = self.inherit(StructId(id), &definition.bases)?;
         for member in &definition.members {
             match member {
                 Decl::Variable(field) if !field.specifiers.is_static => declarations.push(field.clone()),
@@ -154,9 +163,13 @@ impl Typer {
         }
     }
 
-    /// The methods and other members of `ty` that have this name.
+    /// The methods and other members of `ty` that have this name. Constructors and assignment are not inherited.
     pub(super) fn members(&self, ty: &Type, name: &str) -> Vec<Entity> {
-        self.info(ty).and_then(|info| self.scopes[info.scope].names.get(name)).cloned().unwrap_or_default()
+        let Some(info) = self.info(ty) else { return Vec::new() };
+        let ancestors =
+            self.scopes[info.scope].usings.iter().filter(|_| name != syntax::CONSTRUCTOR && name != "operator=");
+        let mut scopes = std::iter::once(&info.scope).chain(ancestors);
+        scopes.find_map(|&scope| self.scopes[scope].names.get(name)).cloned().unwrap_or_default()
     }
 
     /// Inside a struct template, its bare name means the instance.
