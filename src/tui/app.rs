@@ -47,6 +47,8 @@ pub struct App {
     /// Shown until the next key.
     pub(super) message: Option<String>,
     pub(super) running: Option<Background<Arrival>>,
+    /// While that run is a page's, the clicks that have come meanwhile.
+    pub(super) early_clicks: Option<Vec<isize>>,
     /// The command line's flags, for a pasted kernel and for the device.
     pub(super) options: Job,
     pub(super) progress: Progress,
@@ -75,6 +77,7 @@ impl App {
             error: None,
             message: None,
             running: None,
+            early_clicks: None,
             options,
             progress,
             presenting,

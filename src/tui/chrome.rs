@@ -68,37 +68,36 @@ fn header(app: &App, width: usize) -> Line<'static> {
         }
     };
     let is_dirty = app.document.as_ref().is_some_and(|document| document.is_dirty());
-    let left = vec![
-        Span::styled(printable(&name), theme::KEY),
-        text::dim(progress),
-        Span::styled(if is_dirty { " · unsaved" } else { "" }, theme::WAITING),
-    ];
+    let after = [text::dim(progress), Span::styled(if is_dirty { " · unsaved" } else { "" }, theme::WAITING)];
+    let (name, after_width) =
+        (Span::styled(printable(&name), theme::KEY), after.iter().map(Span::width).sum::<usize>());
+    // Where room is short, the name gives way.
+    let line = |right: Vec<Span<'static>>| -> Line<'static> {
+        let room = width.saturating_sub(right.iter().map(Span::width).sum::<usize>() + after_width + 1);
+        let left = [text::fit([name.clone()], name.width().min(room)), after.to_vec()].concat();
+        text::spread(left, right, width).into()
+    };
     let is_pictured = |scope: &&Scope| {
         app.place() != Place::Exercise && scope.panes().iter().any(|pane| !matches!(pane, Pane::Timing | Pane::Ptx))
     };
-    let Some(scope) = app.scope.as_ref().filter(is_pictured) else { return left.into() };
+    let Some(scope) = app.scope.as_ref().filter(is_pictured) else { return line(Vec::new()) };
     let (cursor, launches) = (&scope.cursor, scope.cursor.trace.launches.len());
     let launch =
         if launches > 1 { format!(" · launch {}/{launches}", cursor.launch_index() + 1) } else { String::new() };
     let place =
         format!("{launch} · block {} · warp {}", cursor.launch().shape.grid.name(cursor.block().index), cursor.warp());
     if scope.versus.is_some() {
-        return text::spread(left, vec![text::dim(place.trim_start_matches([' ', '·']))], width).into();
+        return line(vec![text::dim(place.trim_start_matches([' ', '·']))]);
     }
     // A device's name may be cut, and the place left out, but never the words that say how the figures were made.
-    let room = width.saturating_sub(left.iter().map(Span::width).sum::<usize>().min(34) + 2);
+    let room = width.saturating_sub((name.width() + after_width).min(40) + 2);
     let label = printable(&cursor.trace.origin.label_within(room.saturating_sub(place.chars().count())));
     let fits = |place: &String| label.chars().count() + place.chars().count() <= room && !scope.is_in_time();
     let place = [place, format!(" · warp {}", cursor.warp())].into_iter().find(fits).unwrap_or_default();
-    text::spread(
-        left,
-        vec![
-            Span::styled(label, if cursor.trace.origin.is_simulated() { theme::DIM } else { theme::WAITING }),
-            text::dim(place),
-        ],
-        width,
-    )
-    .into()
+    line(vec![
+        Span::styled(label, if cursor.trace.origin.is_simulated() { theme::DIM } else { theme::WAITING }),
+        text::dim(place),
+    ])
 }
 
 fn tabs(scope: &Scope, area: Rect, canvas: &mut Canvas) {

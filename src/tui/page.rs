@@ -114,6 +114,11 @@ impl App {
             self.say(format!("Kernels are now shown in {}.", if cuda { "CUDA" } else { "OpenCL C" }));
             return true;
         }
+        if let (Action::Page(by), Some(clicks), Some(_)) = (action, &mut self.early_clicks, &self.running) {
+            // A few, so that a held key does not run on after it is let go.
+            clicks.extend((clicks.len() < 3).then_some(by));
+            return true;
+        }
         let Some(page) = &mut self.page else { return false };
         let last = match page.question() {
             Some(Answer::Lanes(cursor)) => Some(cursor.threads().len() - 1),
@@ -264,6 +269,7 @@ impl App {
             self.start(Job::default(), move |_| {
                 lesson.stage(turn.step, settings).map(|stage| Arrival::Page(turn, stage.into()))
             });
+            self.early_clicks = self.running.as_ref().map(|_| Vec::new());
         } else if let Err(error) = self.open_exercise(turn.lesson, turn.step) {
             self.fail(&error);
         }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::app::App;
 use super::background::Background;
+use super::keys::Action;
 use super::overlay::Overlay;
 use super::page::Turn;
 use super::scope::{Scope, Spot, VIEWS};
@@ -55,6 +56,7 @@ fn keep_place(old: &Cursor, new: &mut Cursor) {
 
 impl App {
     pub(super) fn start(&mut self, job: Job, work: impl FnOnce(Job) -> Result<Arrival> + Send + 'static) {
+        self.early_clicks = None;
         self.running = Some(Background::start(
             if job.device.is_some() { "running on the device" } else { "simulating" },
             job,
@@ -88,7 +90,11 @@ impl App {
 
     fn arrive(&mut self, arrival: Arrival) -> Result<()> {
         match (arrival, &mut self.scope) {
-            (Arrival::Page(turn, stage), _) => self.show_stage(turn, *stage),
+            (Arrival::Page(turn, stage), _) => {
+                let clicks = self.early_clicks.take();
+                self.show_stage(turn, *stage);
+                clicks.into_iter().flatten().for_each(|by| _ = self.act_on_page(Action::Page(by)));
+            }
             (Arrival::Opened(run), _) => self.open(Some(run.0), run.1)?,
             (Arrival::Edited(run, mark), _) => {
                 self.error = run.and_then(|run| self.take_edit(run.0, run.1)).err();

@@ -55,7 +55,7 @@ fn lessons_3_to_6_are_one_lecture_with_two_keys_and_leave_no_progress() {
         .sees("It takes turns")
         .press(PAGE_UP)
         .sees("What does the warp do?");
-    for _ in 0..500 {
+    for _ in 0..100_000 {
         let before = terminal.screen();
         assert!(!before.contains("Your turn") && !before.contains("Take a vote"), "{before}");
         if before.contains("7 Choosing") {
