@@ -88,6 +88,13 @@ pub struct Atomic {
     pub dropped: bool,
 }
 
+impl Atomic {
+    /// Whether it adds to a 32-bit integer.
+    pub fn counts(&self) -> bool {
+        self.op == AtomicOp::Combine(BinaryOp::Add) && matches!(self.scalar, Scalar::I32 | Scalar::U32)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Barrier {
     pub flags: Reg,
@@ -287,6 +294,11 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// Whether one of its loops may wait for memory to change.
+    pub fn polls(&self) -> bool {
+        self.ops.iter().any(|op| matches!(op, Op::Repeat { deciding: Some(_), .. }))
+    }
+
     /// The statement that a lane at `pc` is in or comes to next, if any is left.
     pub fn site_at(&self, mut pc: Pc) -> Option<SiteId> {
         // An empty endless loop would otherwise be followed for ever.

@@ -66,7 +66,7 @@ impl Type {
 
     /// Reads OpenCL's names for scalars and vectors, such as `uint` and `float4`.
     pub fn from_opencl_name(name: &str) -> Option<Type> {
-        let base = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let base = &name[..name.len() - name.bytes().rev().take_while(u8::is_ascii_digit).count()];
         let scalar = Scalar::NUMERIC.into_iter().find(|scalar| scalar.name() == base)?;
         match &name[base.len()..] {
             "" => Some(Type::Scalar(scalar)),

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::alu;
-use super::memory::{Layout, Pointer};
+use super::memory::{Allocation, Backing, Layout, Pointer};
 use super::registers::{BANK_LANES, Bank, Word, each_lane, spread};
 use super::vectors::Routine;
-use crate::ir::{Kernel, Op, Pc, Reg};
+use crate::ir::{Access, Kernel, Op, Pc, Reg};
 use crate::lang::scalar::Scalar;
 
 /// Instructions that a path runs through with no choice to make, and the marks between them.
@@ -18,6 +18,33 @@ pub struct Stretch {
     pub instructions: u32,
     pub statements: u32,
     pub end: Pc,
+    pub finish: Finish,
+}
+
+/// The instruction that ends a stretch, where it is one of the common kinds.
+#[derive(Clone, Default)]
+pub enum Finish {
+    Branch {
+        test: Reg,
+        target: Pc,
+    },
+    Jump(Pc),
+    Load(Cells),
+    Store(Cells),
+    /// An atomic addition whose result nothing uses.
+    Count(Cells),
+    #[default]
+    Other,
+}
+
+/// `array[index]`, for four-byte elements of a known array in shared or global memory.
+#[derive(Clone)]
+pub struct Cells {
+    pub allocation: usize,
+    /// The words from the one at index 0 to the array's end.
+    pub range: Range<usize>,
+    pub index: Reg,
+    pub value: Reg,
 }
 
 /// An access whose allocation is known, so that checking its index is enough.
@@ -48,32 +75,79 @@ impl Code {
             routines.extend(alu::compile(op, plain));
             firsts.push(routines.len());
         }
+        let fixed: HashMap<Reg, u64> = layout.fixed.iter().copied().collect();
+        let direct: Vec<_> = kernel.ops.iter().map(|op| Direct::of(op, layout, &fixed).filter(|_| !plain)).collect();
         let stretches = [false, true].map(|is_alone| {
             let mut stretches = vec![Stretch::default(); kernel.ops.len() + 1];
             for (pc, op) in kernel.ops.iter().enumerate().rev() {
                 let (rest, is_statement, instructions) =
                     (&stretches[pc + 1], matches!(op, Op::Statement(_)), u32::from(!op.is_mark()));
-                stretches[pc] = match is_statement
-                    || firsts[pc] < firsts[pc + 1]
-                    || is_alone && matches!(op, Op::Join { .. })
-                {
-                    true => Stretch {
-                        routines: firsts[pc]..rest.routines.end,
-                        instructions: rest.instructions + instructions,
-                        statements: rest.statements + u32::from(is_statement),
-                        end: rest.end,
-                    },
-                    false => Stretch { routines: firsts[pc]..firsts[pc], instructions, statements: 0, end: pc as Pc },
-                };
+                stretches[pc] =
+                    match is_statement || firsts[pc] < firsts[pc + 1] || is_alone && matches!(op, Op::Join { .. }) {
+                        true => Stretch {
+                            routines: firsts[pc]..rest.routines.end,
+                            instructions: rest.instructions + instructions,
+                            statements: rest.statements + u32::from(is_statement),
+                            end: rest.end,
+                            finish: rest.finish.clone(),
+                        },
+                        false => Stretch {
+                            routines: firsts[pc]..firsts[pc],
+                            instructions,
+                            statements: 0,
+                            end: pc as Pc,
+                            finish: Finish::of(op, direct[pc], layout, is_alone),
+                        },
+                    };
             }
             stretches
         });
-        let fixed: HashMap<Reg, u64> = layout.fixed.iter().copied().collect();
-        Code {
-            routines,
-            stretches,
-            direct: kernel.ops.iter().map(|op| Direct::of(op, layout, &fixed).filter(|_| !plain)).collect(),
-        }
+        Code { routines, stretches, direct }
+    }
+}
+
+impl Finish {
+    fn of(op: &Op, direct: Option<Direct>, layout: &Layout, is_alone: bool) -> Finish {
+        let cells = |value: Reg| {
+            let Direct { allocation, index, scale, offset, .. } = direct?;
+            let Allocation { backing, bytes, .. } = layout.allocations[allocation];
+            let range = offset as usize / 4..bytes as usize / 4;
+            let is_plain = scale == 4
+                && offset % 4 == 0
+                && !range.is_empty()
+                && matches!(backing, Backing::Buffer(_) | Backing::Shared(_));
+            Some(Cells { allocation, range, index: index.filter(|index| is_plain && !index.is_wide())?, value })
+        };
+        let word = |access: &Access| match access.parts[..] {
+            [(leaf, value)] if access.bytes == 4 && leaf.scalar.size() == 4 && !access.volatile && !access.polled => {
+                cells(value)
+            }
+            _ => None,
+        };
+        let finish = match op {
+            &Op::Branch { test, target, .. } => Some(Finish::Branch { test, target }),
+            &Op::Jump { target, .. } if is_alone => Some(Finish::Jump(target)),
+            &Op::Repeat { target, deciding: None } => Some(Finish::Jump(target)),
+            Op::Load(access) => word(access).map(Finish::Load),
+            Op::Store(access) => word(access).map(Finish::Store),
+            Op::Atomic(atomic) if atomic.dropped && !atomic.polled && atomic.counts() => {
+                cells(atomic.operand).map(Finish::Count)
+            }
+            _ => None,
+        };
+        finish.unwrap_or_default()
+    }
+}
+
+impl Cells {
+    #[inline(always)]
+    pub fn within<'a>(&self, bytes: &'a [u8]) -> &'a [[u8; 4]] {
+        &bytes.as_chunks().0[self.range.clone()]
+    }
+
+    #[inline(always)]
+    pub fn within_mut<'a>(&self, bytes: &'a mut [u8]) -> &'a mut [[u8; 4]] {
+        &mut bytes.as_chunks_mut().0[self.range.clone()]
     }
 }
 

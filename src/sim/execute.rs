@@ -43,6 +43,8 @@ pub struct Turn<'a> {
     pub coordinates: [u32; 3],
     pub totals: &'a mut Totals,
     pub warp: &'a mut Warp,
+    /// The warps after it, where the schedule would give each its turn as the one before stops.
+    pub later: std::slice::IterMut<'a, Warp>,
     pub targets: &'a mut Targets,
 }
 
@@ -65,12 +67,15 @@ impl Turn<'_> {
     /// Without `WATCHED` there is no observer, one bank of lanes, and no quantum but the whole turn.
     #[inline(always)]
     fn paths<const WATCHED: bool>(&mut self, mut pc: Pc, quantum: Quantum) -> Result<bool, Stop> {
-        let end = self.totals.instructions + LONGEST_TURN;
+        let mut end = self.totals.instructions + LONGEST_TURN;
         loop {
             self.path::<WATCHED>(pc, quantum, end)?;
             let Quantum::Warp { last_first } = quantum else { return Ok(false) };
             if let [] | [Path { state: State::AtBarrier, .. }] = self.warp.paths[..] {
-                return Ok(false);
+                let Some(next) = self.later.next().filter(|_| !WATCHED) else { return Ok(false) };
+                let [Path { state: State::Ready, pc: start, .. }] = next.paths[..] else { return Ok(false) };
+                (self.warp, pc, end) = (next, start, self.totals.instructions + LONGEST_TURN);
+                continue;
             }
             self.warp.wake_pollers(*self.version);
             let runnable = self.warp.runnable(self.setting.kernel, self.setting.independent);
@@ -96,12 +101,7 @@ impl Turn<'_> {
         let before = *self.totals;
         let state = loop {
             if !WATCHED {
-                let stretch = &code.stretches[usize::from(self.warp.paths.is_empty())][pc as usize];
-                self.compute::<WATCHED>(&code.routines[stretch.routines.clone()], mask);
-                self.totals.statements += u64::from(stretch.statements);
-                self.totals.instructions += u64::from(stretch.instructions);
-                self.totals.thread_instructions += u64::from(stretch.instructions * mask.count_ones());
-                pc = stretch.end;
+                pc = self.sprint(pc, mask as u32, end);
             }
             let op = &ops[pc as usize];
             if WATCHED {

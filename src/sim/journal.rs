@@ -48,37 +48,51 @@ impl Journal {
         self.lines.len() * (size_of::<Line>() + 32) + self.deferred.len() * size_of::<Deferred>()
     }
 
-    /// A scalar is aligned, so it never spans two lines. Gives its line, its place there, and its bits.
+    /// The line that holds `offset`. Only the bytes that were written mean anything in it.
     #[inline(always)]
-    fn line(&mut self, buffers: &[Vec<u8>], buffer: usize, offset: usize, scalar: Scalar) -> (&mut Line, usize, u64) {
+    fn line(&mut self, buffer: usize, offset: usize) -> &mut Line {
         let key = (buffer as u64) << 32 | (offset / LINE) as u64;
         if self.lines.get(self.latest).is_none_or(|line| line.key != key) {
-            self.find(key, &buffers[buffer][offset / LINE * LINE..]);
+            self.find(key);
         }
-        (&mut self.lines[self.latest], offset % LINE, ((1 << scalar.size()) - 1) << (offset % LINE))
+        &mut self.lines[self.latest]
     }
 
-    fn find(&mut self, key: u64, original: &[u8]) {
+    fn find(&mut self, key: u64) {
         self.latest = *self.places.entry(key).or_insert(self.lines.len());
         if self.latest == self.lines.len() {
-            let (mut bytes, length) = ([0; LINE], original.len().min(LINE));
-            bytes[..length].copy_from_slice(&original[..length]);
-            self.lines.push(Line { key, read: 0, written: 0, bytes });
+            self.lines.push(Line { key, read: 0, written: 0, bytes: [0; LINE] });
         }
     }
 
+    /// A scalar is aligned, so it never spans two lines.
     #[inline(always)]
     pub fn read(&mut self, buffers: &[Vec<u8>], buffer: usize, offset: usize, scalar: Scalar) -> u64 {
-        let (line, at, bits) = self.line(buffers, buffer, offset, scalar);
-        line.read |= bits & !line.written;
+        let (line, at) = (self.line(buffer, offset), offset % LINE);
+        let old = bits(at, scalar.size() as usize) & !line.written;
+        line.read |= old;
+        if line.written == 0 {
+            return scalar.read(&buffers[buffer][offset..]);
+        }
+        crate::trace::lanes(old).for_each(|byte| line.bytes[byte] = buffers[buffer][offset - at + byte]);
         scalar.read(&line.bytes[at..])
     }
 
     #[inline(always)]
-    pub fn write(&mut self, buffers: &[Vec<u8>], buffer: usize, offset: usize, scalar: Scalar, value: u64) {
-        let (line, at, bits) = self.line(buffers, buffer, offset, scalar);
-        line.written |= bits;
+    pub fn write(&mut self, buffer: usize, offset: usize, scalar: Scalar, value: u64) {
+        let (line, at) = (self.line(buffer, offset), offset % LINE);
+        line.written |= bits(at, scalar.size() as usize);
         scalar.write(value, &mut line.bytes[at..]);
+    }
+
+    pub fn write_run(&mut self, buffer: usize, mut offset: usize, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
+            let (line, at) = (self.line(buffer, offset), offset % LINE);
+            let (part, rest) = bytes.split_at(bytes.len().min(LINE - at));
+            line.written |= bits(at, part.len());
+            line.bytes[at..][..part.len()].copy_from_slice(part);
+            (offset, bytes) = (offset + part.len(), rest);
+        }
     }
 
     pub fn defer(&mut self, buffer: usize, offset: usize, op: BinaryOp, scalar: Scalar, operand: u64) {
@@ -110,4 +124,9 @@ impl Journal {
             scalar.write(scalar::binary(op, scalar, scalar.read(cell), operand), cell);
         }
     }
+}
+
+#[inline(always)]
+fn bits(at: usize, length: usize) -> u64 {
+    u64::MAX >> (LINE - length) << at
 }

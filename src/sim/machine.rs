@@ -136,6 +136,8 @@ pub struct Machine<'a> {
     room: VecDeque<u32>,
     pub(super) started: u64,
     pub(super) backwards: bool,
+    /// A warp that stops hands over to the next, with no word to the schedule.
+    pub(super) hands_over: bool,
     pub(super) version: u64,
     pub(super) timetable: Option<Timetable>,
     pub(super) offer: Option<Offer>,
@@ -203,6 +205,7 @@ impl<'a> Machine<'a> {
             room,
             started: blocks.start,
             backwards: false,
+            hands_over: false,
             timetable: None,
             offer: None,
             version: 0,
@@ -284,6 +287,8 @@ impl<'a> Machine<'a> {
             texts: &mut self.texts,
             shared: &mut block.shared,
         };
+        let (warps, later) = block.warps.split_at_mut(choice.warp + 1);
+        let later = if self.hands_over { later } else { &mut [] };
         let mut turn = Turn {
             setting: &self.setting,
             memory,
@@ -294,25 +299,28 @@ impl<'a> Machine<'a> {
             slot: block.slot,
             coordinates: block.coordinates,
             totals: &mut block.totals,
-            warp: &mut block.warps[choice.warp],
+            warp: &mut warps[choice.warp],
+            later: later.iter_mut(),
             targets: &mut self.targets,
         };
         let outcome = turn.run(choice.pc, quantum);
+        let last = turn.warp.index as usize;
         let issued = block.totals.instructions - before.instructions;
         self.totals.instructions += issued;
         self.totals.statements += block.totals.statements - before.statements;
         self.totals.thread_instructions += block.totals.thread_instructions - before.thread_instructions;
         let next = if self.backwards { block.warps.len() - 1 } else { 1 };
-        block.current = if outcome? { (choice.warp + next) % block.warps.len() } else { choice.warp };
+        block.current = if outcome? { (last + next) % block.warps.len() } else { last };
         if !self.setting.arch.warps_take_turns {
-            let warp = &mut block.warps[choice.warp];
+            let warp = &mut block.warps[last];
             if warp.paths.iter().any(|path| matches!(path.state, State::Polling { stuck: true, .. })) {
                 return Err(Stop::Deadlock { paths: self.paths().collect(), queued: 0 });
             }
             warp.wake(|path| matches!(path.state, State::Polling { .. }).then_some(path.pc));
         }
         let observer = self.observer.as_mut().filter(|_| block.watched).map(|observer| &mut **observer as _);
-        block.settle(choice.warp, self.setting.kernel, self.setting.independent, observer);
+        (choice.warp..last).for_each(|warp| block.settle(warp, self.setting.kernel, self.setting.independent, None));
+        block.settle(last, self.setting.kernel, self.setting.independent, observer);
         let has_ended = block.live_warps == 0;
         if has_ended {
             let block = self.resident.remove(choice.block);

@@ -22,6 +22,7 @@ mod record;
 mod registers;
 mod report;
 mod schedule;
+mod sprint;
 mod storage;
 mod transfer;
 mod vectors;

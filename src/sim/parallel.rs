@@ -36,16 +36,15 @@ pub fn run(
     schedule: &Schedule,
 ) -> Outcome {
     let setting = Setting::new(context, limits);
-    let needs_order = |op: &Op| matches!(op, Op::Print(_) | Op::Repeat { deciding: Some(_), .. });
+    let needs_order = context.kernel.polls() || context.kernel.ops.iter().any(|op| matches!(op, Op::Print(_)));
     let is_free = observer.is_none()
         && *schedule == Schedule::InOrder
         && !setting.limits.plain
         && setting.limits.deadline.is_none();
-    let (done, totals) =
-        match is_free && setting.shape.threads() >= LEAST_THREADS && !context.kernel.ops.iter().any(needs_order) {
-            true => run_ahead(&setting, buffers),
-            false => Default::default(),
-        };
+    let (done, totals) = match is_free && setting.shape.threads() >= LEAST_THREADS && !needs_order {
+        true => run_ahead(&setting, buffers),
+        false => Default::default(),
+    };
     let rest = done..setting.shape.grid.count();
     let mut outcome =
         Machine::new(setting, rest, Buffers::Own(buffers), output, observer.map(|observer| observer as _))

@@ -1,6 +1,6 @@
 //! A warp's registers.
 
-use wide::{CmpEq, i32x4};
+use wide::{CmpEq, i8x16, i16x8, i16x16, i32x8};
 
 use crate::ir::{Kernel, Reg};
 use crate::trace::Mask;
@@ -72,6 +72,21 @@ pub fn spread(mask: u32, lane: usize) -> u32 {
 }
 
 impl Bank {
+    /// The lanes in which a narrow register is not 0.
+    #[inline(always)]
+    pub fn truths(&self, reg: Reg) -> u32 {
+        // Packing with saturation keeps what is not 0 so.
+        let words = |eight: &[u32; 8]| i16x8::from_i32x8_saturate(i32x8::new(eight.map(u32::cast_signed)));
+        let zeros = |low: &[u32; 8], high: &[u32; 8]| {
+            let words = i16x16::new(
+                *[words(low).to_array(), words(high).to_array()].as_flattened().first_chunk().unwrap_or(&[0; 16]),
+            );
+            i8x16::from_i16x16_saturate(words).cmp_eq(i8x16::ZERO).move_mask() as u32
+        };
+        let eights = u32::row(self, reg).as_chunks().0;
+        !(zeros(&eights[0], &eights[1]) | zeros(&eights[2], &eights[3]) << 16)
+    }
+
     #[inline(always)]
     pub fn write<T: Word>(&mut self, reg: Reg, mask: u32, values: [T; BANK_LANES]) {
         let row = T::row_mut(self, reg);
@@ -135,15 +150,8 @@ impl Registers {
         }
     }
 
-    /// The lanes in which a narrow register is not 0.
     #[inline(always)]
     pub fn truths(&self, reg: Reg) -> Mask {
-        let of_bank = |bank: &Bank| {
-            let zeros = |(words, shift): (&[u32; 4], u32)| {
-                (i32x4::new(words.map(u32::cast_signed)).cmp_eq(i32x4::ZERO).move_mask() as u32) << (4 * shift)
-            };
-            Mask::from(!u32::row(bank, reg).as_chunks().0.iter().zip(0..).map(zeros).fold(0, |all, bits| all | bits))
-        };
-        of_bank(&self.0[0]) | self.0.get(1).map_or(0, |bank| of_bank(bank) << BANK_LANES)
+        Mask::from(self.0[0].truths(reg)) | self.0.get(1).map_or(0, |bank| Mask::from(bank.truths(reg)) << BANK_LANES)
     }
 }

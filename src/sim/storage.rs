@@ -76,8 +76,8 @@ impl Memory<'_> {
             scalar.write(value, cell);
             return changed && stride == 0;
         }
-        if let Buffers::Ahead(buffers, journal) = &mut self.buffers {
-            journal.write(buffers, allocation, offset, scalar, value);
+        if let Buffers::Ahead(_, journal) = &mut self.buffers {
+            journal.write(allocation, offset, scalar, value);
         }
         false
     }

@@ -12,7 +12,7 @@ use super::storage::Buffers;
 use super::warp::mix;
 use crate::ir::{Access, Address, Atomic, Pc, Reg};
 use crate::lang::builtins::AtomicOp;
-use crate::lang::scalar::{self, BinaryOp, Scalar};
+use crate::lang::scalar::{self, Scalar};
 use crate::trace::{Mask, lanes};
 
 type Offsets = [u32; BANK_LANES];
@@ -203,9 +203,7 @@ impl Turn<'_> {
     pub(super) fn atomic<const WATCHED: bool>(&mut self, atomic: &Atomic, pc: Pc, mask: Mask) -> Result<(), Stop> {
         let size = atomic.scalar.size() as u8;
         let common = self.locate::<WATCHED>(&atomic.address, size, size, pc, mask)?;
-        let is_counting =
-            atomic.op == AtomicOp::Combine(BinaryOp::Add) && matches!(atomic.scalar, Scalar::I32 | Scalar::U32);
-        if let Some(allocation) = common.filter(|_| is_counting)
+        if let Some(allocation) = common.filter(|_| atomic.counts())
             && let Some((bytes, 0)) = self.memory.bytes_mut(&mut self.warp.private, allocation)
         {
             let (words, _) = bytes.as_chunks_mut::<4>();
@@ -277,7 +275,7 @@ impl Turn<'_> {
 
 /// Whether each offset is `step` more than the one before.
 #[inline(always)]
-fn are_spaced<const LANES: usize>(offsets: &[u32; LANES], step: usize) -> bool {
+pub fn are_spaced<const LANES: usize>(offsets: &[u32; LANES], step: usize) -> bool {
     let (step, mut odd) = (step as u32, u32x4::ZERO);
     let mut expected = u32x4::splat(offsets[0]) + u32x4::new([0, step, 2 * step, 3 * step]);
     for &four in offsets.as_chunks().0 {

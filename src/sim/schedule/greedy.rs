@@ -8,6 +8,7 @@ use crate::sim::warp::State;
 use crate::trace::lanes;
 
 pub fn by_warp(machine: &mut Machine) -> Result<(), Stop> {
+    machine.hands_over = !machine.backwards && !machine.setting.kernel.polls();
     let mut block = 0;
     while step(machine, &mut block, false)? {}
     Ok(())
