@@ -10,6 +10,11 @@ typedef long int64_t, ptrdiff_t, intptr_t, ssize_t;
 typedef unsigned long uint64_t, ulong, size_t, uintptr_t;
 
 #define NULL 0
+#define offsetof(T, member) ((size_t)&((T*)0)->member)
+#define INT32_C(n) n
+#define UINT32_C(n) n##u
+#define INT64_C(n) n##L
+#define UINT64_C(n) n##UL
 #define CHAR_BIT 8
 #define CHAR_MAX 127
 #define CHAR_MIN (-128)

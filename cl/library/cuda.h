@@ -26,6 +26,9 @@ VECTORS(int, int) VECTORS(uint, uint) VECTORS(long, long) VECTORS(ulong, ulong)
 VECTORS(longlong, long) VECTORS(ulonglong, ulong) VECTORS(float, float) VECTORS(double, double)
 #undef VECTORS
 
+typedef long int_fast16_t, int_fast32_t, int_fast64_t;
+typedef ulong uint_fast16_t, uint_fast32_t, uint_fast64_t;
+
 struct dim3 {
     uint x, y, z;
     dim3(uint x = 1, uint y = 1, uint z = 1) : x(x), y(y), z(z) {}
@@ -131,20 +134,28 @@ int __rhadd(int a, int b) { return __ws_rhadd(a, b); }
 uint __uhadd(uint a, uint b) { return __ws_hadd(a, b); }
 uint __urhadd(uint a, uint b) { return __ws_rhadd(a, b); }
 uint __sad(int a, int b, uint sum) { return __ws_abs_diff(a, b) + sum; }
+int __dp4a(int a, int b, int sum) {
+    for (int i = 0; i < 32; i += 8) sum += (int8_t)(a >> i) * (int8_t)(b >> i);
+    return sum;
+}
+uint __dp4a(uint a, uint b, uint sum) {
+    for (int i = 0; i < 32; i += 8) sum += (a >> i & 255) * (b >> i & 255);
+    return sum;
+}
 uint __usad(uint a, uint b, uint sum) { return __ws_abs_diff(a, b) + sum; }
 
 // Floats
 
-#define ROUNDED(name, From, To) \
-    To __##name##_rn(From x) { return __ws_convert_##To##_rte(x); } \
-    To __##name##_rz(From x) { return __ws_convert_##To##_rtz(x); } \
-    To __##name##_ru(From x) { return __ws_convert_##To##_rtp(x); } \
-    To __##name##_rd(From x) { return __ws_convert_##To##_rtn(x); }
-ROUNDED(float2int, float, int) ROUNDED(float2uint, float, uint) ROUNDED(float2ll, float, long) ROUNDED(float2ull, float, ulong)
-ROUNDED(double2int, double, int) ROUNDED(double2uint, double, uint) ROUNDED(double2ll, double, long)
-ROUNDED(double2ull, double, ulong) ROUNDED(double2float, double, float) ROUNDED(int2float, int, float)
-ROUNDED(uint2float, uint, float) ROUNDED(ll2float, long, float) ROUNDED(ull2float, ulong, float)
-ROUNDED(int2double, int, double) ROUNDED(uint2double, uint, double) ROUNDED(ll2double, long, double)
+#define ROUNDED(name, From, To, sat) \
+    To __##name##_rn(From x) { return __ws_convert_##To##sat##_rte(x); } \
+    To __##name##_rz(From x) { return __ws_convert_##To##sat##_rtz(x); } \
+    To __##name##_ru(From x) { return __ws_convert_##To##sat##_rtp(x); } \
+    To __##name##_rd(From x) { return __ws_convert_##To##sat##_rtn(x); }
+ROUNDED(float2int, float, int, _sat) ROUNDED(float2uint, float, uint, _sat) ROUNDED(float2ll, float, long, _sat) ROUNDED(float2ull, float, ulong, _sat)
+ROUNDED(double2int, double, int, _sat) ROUNDED(double2uint, double, uint, _sat) ROUNDED(double2ll, double, long, _sat)
+ROUNDED(double2ull, double, ulong, _sat) ROUNDED(double2float, double, float,) ROUNDED(int2float, int, float,)
+ROUNDED(uint2float, uint, float,) ROUNDED(ll2float, long, float,) ROUNDED(ull2float, ulong, float,)
+ROUNDED(int2double, int, double,) ROUNDED(uint2double, uint, double,) ROUNDED(ll2double, long, double,)
 #undef ROUNDED
 #define NEAREST(prefix, T) \
     T prefix##add_rn(T a, T b) { return a + b; } \
@@ -206,12 +217,20 @@ void* memset(void* to, int value, size_t bytes) {
     return to;
 }
 
+// The length of what a range-based `for` goes over.
+template <class T> int __ws_count(const T& array) { return sizeof(array) / sizeof(array[0]); }
+
 // Any other `std::name` is looked up as plain `name`.
 namespace std {
 template <class T> void swap(T& a, T& b) { T first = a; a = b; b = first; }
 template <class T> T clamp(T x, T low, T high) { return __ws_clamp(x, low, high); }
 template <class A, class B> struct is_same { static constexpr bool value = false; };
 template <class A> struct is_same<A, A> { static constexpr bool value = true; };
+template <class T> T move(const T& x) { return x; }
+template <class T> struct is_floating_point { static constexpr bool value = T(0.5) > 0 && T(0.5) < 1; };
+template <class T> struct is_integral { static constexpr bool value = !is_floating_point<T>::value; };
+template <class T> struct is_signed { static constexpr bool value = T(-1) < 0; };
+template <class T> struct is_unsigned { static constexpr bool value = T(-1) > 0; };
 template <class T> struct numeric_limits {
     static constexpr T min() { return T(-1) < 0 ? -max() - 1 : 0; }
     static constexpr T lowest() { return min(); }

@@ -1,9 +1,12 @@
 //! One sentence on what would make a line cheaper.
 
+use super::profile::Profile;
 use crate::trace::{Counters, Traffic};
 
 /// Speaks of whatever wastes most, by the measure of [`Counters::weight`].
-pub fn advice(line: &Counters, warp_size: u32) -> String {
+pub fn advice(line: &Counters, profile: &Profile) -> String {
+    let warp_size = profile.warp_size;
+    let fullest = profile.lines.values().map(Counters::active_threads).fold(0.0, f64::max);
     let worse =
         |load: Traffic, store: Traffic| if load.excess() >= store.excess() { ("load", load) } else { ("store", store) };
     let ((global_verb, global), (shared_verb, shared)) =
@@ -14,9 +17,14 @@ pub fn advice(line: &Counters, warp_size: u32) -> String {
         (
             global.excess().saturating_mul(2),
             format!(
-                "Each {global_verb} touches {:.1} sectors where {:.1} would do: let neighbouring lanes use neighbouring addresses.",
+                "Each {global_verb} touches {:.1} sectors where {:.1} would do: {}.",
                 each(global, global.cost),
-                each(global, global.ideal)
+                each(global, global.ideal),
+                if global.excess() <= global.requests && global.ideal >= 3 * global.requests {
+                    "start each warp's run of addresses on a multiple of 32 bytes"
+                } else {
+                    "let neighbouring lanes use neighbouring addresses"
+                }
             ),
         ),
         (
@@ -30,12 +38,17 @@ pub fn advice(line: &Counters, warp_size: u32) -> String {
         (
             idle,
             format!(
-                "Only {:.1} of {warp_size} lanes are active here: make threads of a warp take the same path, as `warpscope regroup` shows.",
-                line.active_threads()
+                "Only {:.1} of {warp_size} lanes are active here: {}.",
+                line.active_threads(),
+                if line.active_threads() >= fullest {
+                    format!("give a block a multiple of {warp_size} threads")
+                } else {
+                    "make threads of a warp take the same path, as `warpscope regroup` shows".into()
+                }
             ),
         ),
     ];
-    match wastes.into_iter().max_by_key(|(waste, _)| *waste).filter(|(waste, _)| waste.saturating_mul(10) > line.weight()) {
+    match wastes.into_iter().max_by_key(|(waste, _)| *waste).filter(|(waste, _)| waste.saturating_mul(8) > line.weight()) {
         Some((_, sentence)) => sentence,
         None if line.atomics > 0 => "Atomics on one address take turns: combine within the warp or block first.".into(),
         None if line.sectors() > 0 => "Its accesses are well coalesced, so it can gain only by moving less data: reuse it from shared memory or registers.".into(),

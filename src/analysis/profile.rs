@@ -72,6 +72,7 @@ impl Counters {
             .max(self.executions)
             .saturating_add(self.sectors().saturating_mul(2))
             .saturating_add(self.wavefronts())
+            .saturating_add(self.atomics.saturating_mul(4))
     }
 }
 

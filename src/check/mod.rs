@@ -44,8 +44,10 @@ impl<'a> Checker<'a> {
         let mut findings = self.barriers.finish();
         findings.extend(self.warp_calls.findings);
         let racing = self.races.instructions();
-        let races = self.races.finish(findings.iter().any(|finding| finding.kind == Kind::BarrierDivergence));
-        findings.extend(races);
+        let (steers, has_diverged) =
+            (self.races.steers(), findings.iter().any(|finding| finding.kind == Kind::BarrierDivergence));
+        let place = if steers { 0 } else { findings.len() };
+        findings.splice(place..place, self.races.finish(has_diverged && !steers));
         // A read that came before the write that it races with is that race, and no second fault.
         findings.extend(self.undefined.finish(|read| racing.contains(&read)));
         findings.extend(self.divisions.findings);

@@ -324,7 +324,7 @@ impl<'a> Undefined<'a> {
 
     /// Leaves out the origins that `is_explained` says another finding covers.
     pub fn finish(self, is_explained: impl Fn(Pc) -> bool) -> Vec<Finding> {
-        let (context, mut lines) = (self.context, HashSet::new());
+        let (context, mut lines, mut uses) = (self.context, HashSet::new(), HashSet::new());
         let finding = |&(tag, place, purpose): &(Tag, Place, &str)| {
             let Origin { pc, what } = &self.origins[usize::from(tag) - FIRST_ORIGIN];
             let (kind, label, fix) = match context.kernel.ops[*pc as usize] {
@@ -346,7 +346,7 @@ impl<'a> Undefined<'a> {
             };
             let message = format!("{} {purpose} an undefined value: it comes from {what}", context.thread(place));
             let finding = context.label(context.finding(kind, place, message, fix), *pc, label);
-            let is_new = !is_explained(*pc) && lines.insert(context.line(*pc));
+            let is_new = !is_explained(*pc) && lines.insert(context.line(*pc)) && uses.insert((place.pc, label));
             is_new.then(|| context.label(finding, place.pc, "used here"))
         };
         self.uses.iter().filter_map(finding).collect()

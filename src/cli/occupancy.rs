@@ -184,7 +184,8 @@ fn summary(out: &mut dyn Write, arch: &Arch, found: &Occupancy, is_assumed: bool
         limits.map(|(resource, blocks)| format!("{resource} {}", grouped(blocks))).collect::<Vec<_>>().join(", ")
     )?;
     found.waves.iter().try_for_each(|waves| {
-        writeln!(out, "The grid is {waves:.2} waves on {}.", count(arch.multiprocessors.into(), "multiprocessor"))
+        let waves = if *waves < 0.01 { "less than 0.01".into() } else { format!("{waves:.2}") };
+        writeln!(out, "The grid is {waves} waves on {}.", count(arch.multiprocessors.into(), "multiprocessor"))
     })
 }
 

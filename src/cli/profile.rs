@@ -103,7 +103,7 @@ fn as_json(trace: &Trace, profile: &Profile) -> Value {
     let advised = profile
         .costliest(COSTLIEST)
         .into_iter()
-        .map(|((_, line), counters)| json!({"line": line, "advice": advice(&counters, profile.warp_size)}));
+        .map(|((_, line), counters)| json!({"line": line, "advice": advice(&counters, profile)}));
     json!({
         "origin": trace.origin,
         "blocks_counted": profile.blocks.0,
@@ -141,7 +141,7 @@ fn as_text(out: &mut dyn Write, sides: &[(&Trace, Profile)]) -> io::Result<()> {
             let place =
                 if file > 0 { format!(" of {}", printable(&trace.files[file as usize].name)) } else { String::new() };
             let share = 100.0 * counters.weight() as f64 / profile.total.weight().max(1) as f64;
-            writeln!(out, "  line {line}{place} ({share:.0}%): {}", advice(&counters, profile.warp_size))?;
+            writeln!(out, "  line {line}{place} ({share:.0}%): {}", advice(&counters, profile))?;
         }
     }
     Ok(())

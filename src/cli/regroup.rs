@@ -7,6 +7,7 @@ use super::table::{self, row};
 use super::{KernelOptions, Recording, Status, output};
 use crate::analysis::formation::Packing;
 use crate::engine::{Job, Regrouping};
+use crate::lang::Dialect;
 use crate::source::{Error, Result, count, grouped, printable, write_whole};
 
 /// Unless blocks are chosen, the what-if takes as many as this many steps hold.
@@ -157,17 +158,35 @@ fn summary(out: &mut dyn Write, found: &Regrouping, path: Option<&Path>) -> io::
     });
     writeln!(
         out,
-        "The table starts {}, and {kept}. Pass it as a buffer of unsigned integers, `order`,",
-        first.join(", ")
+        "The table starts {}, and {kept}. Pass it as a buffer of unsigned integers, `{}`,",
+        first.join(", "),
+        found.table
     )?;
     match &found.change {
         Some((line, old, new)) => {
             writeln!(out, "and change line {line}:\n  - {}\n  + {}", printable(old), printable(new))
         }
-        None => writeln!(
-            out,
-            "and work out every index from this number, in place of the thread's own:\n  + unsigned id = order[linear_block_number * {} + linear_thread_number];",
-            launch.shape.block.count()
-        ),
+        None => {
+            writeln!(out, "and take the thread's place from it, wherever the kernel asks for that:\n{}", lookup(found))
+        }
     }
+}
+
+/// Code that gives the block and the thread whose work this thread does.
+fn lookup(found: &Regrouping) -> String {
+    let shape = found.trace.launches[found.launch].shape;
+    let name = |is_block: bool, axis: usize| match found.dialect {
+        Dialect::Cuda => format!("{}Idx.{}", if is_block { "block" } else { "thread" }, ["x", "y", "z"][axis]),
+        Dialect::OpenCl => format!("get_{}_id({axis})", if is_block { "group" } else { "local" }),
+    };
+    let (mut terms, mut lines, mut stride) = (Vec::new(), String::new(), 1);
+    for (is_block, sizes) in [(false, shape.block), (true, shape.grid)] {
+        for (axis, size) in sizes.0.into_iter().enumerate().filter(|(_, size)| *size > 1) {
+            let scaled = |symbol: char| if stride > 1 { format!(" {symbol} {stride}") } else { String::new() };
+            terms.push(name(is_block, axis) + &scaled('*'));
+            lines += &format!("\n    for {}, use id{} % {size}", name(is_block, axis), scaled('/'));
+            stride *= u64::from(size);
+        }
+    }
+    format!("  + unsigned id = {}[{}];{lines}", found.table, terms.join(" + "))
 }

@@ -21,8 +21,11 @@ pub fn run(job: &Job, sweep: Option<&str>, json: bool) -> Result<Status> {
     };
     let (mut rows, mut told): (Vec<(&str, Timing)>, Vec<String>) = Default::default();
     for value in values.split(',').map(str::trim) {
-        let (timing, notes) =
-            if sweep.is_some() { job.with_value(name.trim(), value)?.time(device)? } else { job.time(device)? };
+        let (timing, notes) = match name.trim() {
+            _ if sweep.is_none() => job.time(device)?,
+            "block" => job.with_block_over_same_threads(value)?.time(device)?,
+            name => job.with_value(name, value)?.time(device)?,
+        };
         for note in notes {
             if !told.contains(&note) {
                 output::message(&format!("note: {}", printable(&note)));

@@ -3,7 +3,7 @@
 use std::io::{BufReader, Write};
 use std::process::{ChildStdin, Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,7 @@ use crate::source::{Error, Result, printable};
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (protocol 1)");
 /// A cluster's queue may be long, and a password slow to type.
 const CONNECTING_SECONDS: u64 = 900;
+const RETRY_TIME: Duration = Duration::from_secs(5);
 const TRANSFER_TIME: Duration = Duration::from_secs(30);
 
 #[derive(Serialize, Deserialize)]
@@ -91,9 +92,14 @@ impl Via {
         };
         let mut said = None;
         for program in programs {
+            let start = Instant::now();
             match self.start(&program)? {
                 Ok(connection) => return Ok(connection),
                 Err(words) => said = said.or(Some(words)),
+            }
+            // A queue is not waited in twice.
+            if start.elapsed() > RETRY_TIME {
+                break;
             }
         }
         Err(Error::new(

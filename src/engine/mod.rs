@@ -156,6 +156,16 @@ impl Job {
         Ok(job)
     }
 
+    /// The same work in blocks of another size: the grid changes so that it still has as many threads.
+    pub fn with_block_over_same_threads(&self, block: &str) -> Result<Job> {
+        let mut job = self.with_value("block", block)?;
+        let [old, new] = [self, &job].map(|job| Plan::new(&job.input, &job.request).map(|plan| plan.launches[0].shape));
+        let (old, new) = (old?, new?);
+        let grid = [0, 1, 2].map(|axis| old.extent(axis).div_ceil(new.block.0[axis].into()).to_string());
+        job.request.grid = job.request.global.is_none().then(|| grid.join(","));
+        Ok(job)
+    }
+
     /// Counts the costs of every block, or on a device what its masks can tell.
     pub fn profile(&self) -> Result<Trace> {
         match &self.device {

@@ -7,6 +7,7 @@ use crate::analysis::formation::{self, IssueCounts, Packing};
 use crate::analysis::profile::Profile;
 use crate::analysis::{regroup, thread_paths};
 use crate::ir;
+use crate::lang::Dialect;
 use crate::lang::builtins::Intrinsic;
 use crate::lang::types::Space;
 use crate::launch::{Argument, Plan};
@@ -24,6 +25,9 @@ pub struct Regrouping {
     pub results_match: bool,
     /// A line of the source, as it is and as it should be. `None` if no one line makes the thread's index.
     pub change: Option<(u32, String, String)>,
+    /// A name for the order that the kernel does not use yet.
+    pub table: &'static str,
+    pub dialect: Dialect,
     pub times: Option<[Timing; 2]>,
     pub trace: Trace,
 }
@@ -61,7 +65,7 @@ fn must_finish(run: Run) -> Result<Run> {
 }
 
 /// Wraps the expression that gives the thread its index, if one statement holds all that a 1-D kernel asks of it.
-fn one_line_change(trace: &Trace, launch: usize) -> Option<(u32, String, String)> {
+fn one_line_change(trace: &Trace, launch: usize, table: &str) -> Option<(u32, String, String)> {
     let asks = |text: &str| {
         ["get_global_id", "get_local_id", "get_group_id", "threadIdx", "blockIdx"]
             .iter()
@@ -77,6 +81,12 @@ fn one_line_change(trace: &Trace, launch: usize) -> Option<(u32, String, String)
     let old = trace.files[0].text.split('\n').nth(site.line as usize - 1)?.trim();
     let index = match old.split_once('=').and_then(|(_, value)| value.split([';', ',']).next()) {
         _ if old.contains("get_global_id(0)") => "get_global_id(0)",
+        Some(value)
+            if trace.launches[launch].shape.grid.count() == 1
+                && ["threadIdx.x", "get_local_id(0)"].contains(&value.trim()) =>
+        {
+            value.trim()
+        }
         value => value
             .filter(|value| {
                 value.matches(['+', '*']).count() == 2
@@ -85,7 +95,7 @@ fn one_line_change(trace: &Trace, launch: usize) -> Option<(u32, String, String)
             })?
             .trim(),
     };
-    Some((site.line, old.into(), old.replace(index, &format!("order[{index}]"))))
+    Some((site.line, old.into(), old.replace(index, &format!("{table}[{index}]"))))
 }
 
 impl Job {
@@ -120,13 +130,20 @@ impl Job {
         let (paths, profile) = (std::mem::take(&mut before.trace.launches[launch].paths), |trace: &Trace| {
             Profile::of_launches(trace, &trace.launches[launch..=launch])
         });
+        let table = if plan.program.variables.iter().any(|variable| variable.name == "order") {
+            "thread_order"
+        } else {
+            "order"
+        };
         let mut best = Regrouping {
             launch,
             order: Arc::new((0..paths.len() as u32).collect()),
             distinct_paths: regroup::distinct_paths(&paths),
             profiles: [profile(&before.trace), profile(&before.trace)],
             results_match: true,
-            change: one_line_change(&before.trace, launch),
+            change: one_line_change(&before.trace, launch, table),
+            table,
+            dialect: plan.program.dialect,
             times: None,
             trace: before.trace.clone(),
         };
@@ -137,7 +154,7 @@ impl Job {
         for order in regroup::candidates(&paths).into_iter().map(Arc::new).filter(|order| !order.is_sorted()) {
             let after = must_finish(reordered(&counting, &order).run(None)?)?;
             // Reading the table is full-width work, which must not pass for a gain.
-            let issued = |profile: &Profile| profile.total.executions;
+            let issued = |profile: &Profile| (profile.total.executions, profile.total.instructions);
             if issued(&profile(&after.trace)) < issued(&best.profiles[1]) {
                 (best.profiles[1], best.results_match, best.order) =
                     (profile(&after.trace), before.differences(&after.results).next().is_none(), order);

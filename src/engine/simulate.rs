@@ -7,7 +7,7 @@ use crate::lang::FragmentKind;
 use crate::launch::{Guessable, Plan, Request};
 use crate::sim::{Audience, Context, Layout, Output, Profiler, Recorder, Selection, Stop, Summariser};
 use crate::source::{Diagnostic, Error, Result, grouped};
-use crate::trace::{Ending, Finding, Launch, Origin, Trace};
+use crate::trace::{Ending, Finding, Kind, Launch, Origin, Trace};
 
 pub const PARTLY_CHECKED: &str =
     "This launch is long, so it was only partly checked. `warpscope check` goes to the end.";
@@ -30,6 +30,27 @@ pub fn run(job: &Job, selection: Option<&Selection>) -> Result<Run> {
 
 /// Leaves in `request` the sizes that the run needed.
 pub fn run_settling(job: &Job, selection: Option<&Selection>, request: &mut Request) -> Result<Run> {
+    let mut other = Request { small_data: true, ..request.clone() };
+    let first = run_growing(job, selection, request)?;
+    let has_stopped = |run: &Run| {
+        run.trace
+            .findings
+            .iter()
+            .any(|finding| matches!(finding.kind, Kind::OutOfBounds | Kind::StepLimit | Kind::Assert))
+    };
+    let has_guessed_data = first.plan.launches.iter().any(|launch| launch.guessed && launch.text.contains("iota("));
+    if has_stopped(&first)
+        && has_guessed_data
+        && !request.small_data
+        && let Some(second) = run_growing(job, selection, &mut other).ok().filter(|second| !has_stopped(second))
+    {
+        *request = other;
+        return Ok(second);
+    }
+    Ok(first)
+}
+
+fn run_growing(job: &Job, selection: Option<&Selection>, request: &mut Request) -> Result<Run> {
     let mut last: Option<Error> = None;
     for _ in 0..MAX_ATTEMPTS {
         // A guess that has grown too large for the machine is still the guess's fault.

@@ -1,4 +1,4 @@
-//! Runs a checked kernel under other schedules: for races that hide behind atomics, and for output that differs.
+//! Runs a checked kernel under other schedules: for faults that hide behind atomics, and for output that differs.
 
 use super::{Job, Run, Schedule, Watch, simulate};
 use crate::lang::builtins::Intrinsic;
@@ -22,9 +22,12 @@ pub fn look_further(job: &Job, run: &mut Run) {
         && run.plan.uses(|intrinsic| matches!(intrinsic, Intrinsic::Atomic(_)))
     {
         for schedule in [Schedule::Reverse, Schedule::Interleave] {
-            let other = Job { schedule, ..job.clone() };
-            for finding in
-                simulate::run(&other, None).into_iter().flat_map(|other| other.trace.findings).filter(is_race)
+            // Blocks that wait for earlier ones may rely on starting in order, as in practice they do.
+            let counts = |finding: &Finding| {
+                is_race(finding) || finding.kind == Kind::Deadlock && schedule == Schedule::Interleave
+            };
+            let other = Job { schedule: schedule.clone(), ..job.clone() };
+            for finding in simulate::run(&other, None).into_iter().flat_map(|other| other.trace.findings).filter(counts)
             {
                 if !run.trace.findings.iter().any(|known| known.is_like(&finding)) {
                     let note = format!("the default schedule does not come to it: {}", other.command("check"));

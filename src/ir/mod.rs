@@ -294,9 +294,31 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    /// Whether one of its loops may wait for memory to change.
+    /// Whether one of its loops may wait for memory to change: by itself, or as one thread reads and tells the others.
     pub fn polls(&self) -> bool {
-        self.ops.iter().any(|op| matches!(op, Op::Repeat { deciding: Some(_), .. }))
+        let listens = |op: &Op| {
+            matches!(op, Op::Atomic(atomic) if !atomic.dropped) || matches!(op, Op::Load(access) if access.volatile)
+        };
+        let mut latest = [None; 2];
+        self.ops.iter().zip(0..).any(|(op, pc)| {
+latest[0] = listens(op).then_some(pc).or(latest[0]);
+latest[1] = matches!(op, Op::Barrier(_) | Op::Collective(_)).then_some(pc).or(latest[1]);
+matches!(op, Op::Repeat { target, deciding } if deciding.is_some() || latest.iter().all(|&pc| pc >= Some(*target)))
+})
+    }
+
+    /// Whether the value that the load at `pc` gives soon reaches a register that `uses` takes, through the
+    /// instructions that `carries` names.
+    pub fn load_reaches(&self, pc: Pc, carries: impl Fn(&Op) -> bool, uses: impl Fn(&Op) -> Option<Reg>) -> bool {
+        let mut holders = self.ops[pc as usize].writes();
+        matches!(self.ops[pc as usize], Op::Load(_))
+            && self.ops[pc as usize + 1..].iter().take(100).any(|op| {
+                let (is_used, written) = (uses(op).is_some_and(|reg| holders.contains(&reg)), op.writes());
+                let is_carried = carries(op) && op.reads().iter().any(|reg| holders.contains(reg));
+                holders.retain(|reg| !written.contains(reg));
+                holders.extend(written.into_iter().filter(|_| is_carried));
+                is_used
+            })
     }
 
     /// The statement that a lane at `pc` is in or comes to next, if any is left.

@@ -44,6 +44,13 @@ impl MathFunction {
         matches!(self.rule, Rule::Integer(_) | Rule::Any(_))
     }
 
+    /// Whether it takes a series or a loop to work out.
+    pub fn is_slow(&self) -> bool {
+        ["sin", "cos", "tan", "exp", "log", "pow", "erf", "gamma", "cbrt", "root", "fmod", "remainder"]
+            .iter()
+            .any(|part| self.name.contains(part))
+    }
+
     /// OpenCL declares the last argument as an `int`; the tree holds it as a float.
     pub fn ends_with_int(&self) -> bool {
         matches!(self.name, "ldexp" | "pown" | "rootn")

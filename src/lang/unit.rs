@@ -7,7 +7,7 @@ use super::parse::Parser;
 use super::preprocess::Preprocessor;
 use super::scalar::Value;
 use super::syntax::Decl;
-use super::token::{Name, Token, lex};
+use super::token::{Kind, Name, Token, lex};
 use super::tree::{FunctionId, Program, VariableId};
 use super::typing::Typer;
 use super::{Dialect, Kernel};
@@ -82,9 +82,11 @@ impl Unit {
             typer
         };
         let unused_parser = parser.clone();
+        let tokens = fragment::fill_gaps(tokens, &preprocessor.sources);
         let mut typer = type_file(&mut parser, tokens.clone());
         let mut fragment = None;
         if typer.kernels().is_empty() {
+            misplaced_kernel(&tokens).map_or(Ok(()), |misplaced| Err(error(vec![misplaced], &preprocessor.sources)))?;
             let wrapped = fragment::wrap(&tokens, dialect, &preprocessor.sources, &unused_parser, type_file);
             let (made, wrapped_parser, wrapped_typer) = wrapped.map_err(|errors| {
                 let is_pseudo_code = !errors.is_empty();
@@ -156,6 +158,25 @@ fn fatal_error(item: &Decl, dialect: Dialect) -> Option<Diagnostic> {
     let message = &broken.error.message;
     let is_mistake = dialect == Dialect::OpenCl && !message.contains("does not support") && broken.kernel.is_none();
     (broken.error.span?.file == 0 && (is_mistake || message.contains("closes nothing"))).then(|| broken.error.clone())
+}
+
+/// A kernel that is there, but not as one.
+fn misplaced_kernel(tokens: &[Token]) -> Option<Diagnostic> {
+    if let Some(text) = tokens.iter().find(|token| token.kind == Kind::String && token.text.contains("kernel void")) {
+        return Some(
+            Diagnostic::at(text.span, "this kernel is inside a string of the host's")
+                .help("copy its text, without the quotes, into a `.cl` file"),
+        );
+    }
+    let is_launched = |name: &Token| tokens.windows(2).any(|pair| pair[0].text == name.text && pair[1].is("<<<"));
+    let is_misspelt = |word: &Token| word.text.trim_matches('_') == "global";
+    let heads = tokens.windows(3).enumerate().filter(|(_, head)| head[0].is("void") && head[2].is("("));
+    let (_, head) =
+        heads.take(200).find(|(at, head)| *at > 0 && is_misspelt(&tokens[at - 1]) || is_launched(&head[1]))?;
+    Some(
+        Diagnostic::at(head[1].span, format!("`{}` is not marked as a kernel", head[1].text))
+            .help("start it with `__global__`, which has two underscores on each side"),
+    )
 }
 
 fn no_kernel(typer: &Typer) -> Vec<Diagnostic> {

@@ -57,6 +57,22 @@ const FEATURES: &[Feature] = &[
         instead: "use local memory and `barrier`",
         words: "work_group_*",
     },
+    Feature {
+        name: "`#pragma pack` of 2 or 4",
+        instead: "pack to 1, and write the padding as fields",
+        words: "__pack__",
+    },
+    Feature {
+        name: "OpenCL 2.0's atomic types",
+        instead: "use a plain `int` with `atomic_add`, `atomic_xchg` or `atomic_cmpxchg`",
+        words: "atomic_int atomic_uint atomic_long atomic_ulong atomic_float atomic_flag* atomic_fetch_* atomic_load* atomic_store* \
+ atomic_exchange* atomic_compare_* atomic_init atomic_work_item_fence",
+    },
+    Feature {
+        name: "the host's library in a kernel",
+        instead: "print with `printf`, and pass random numbers in a buffer",
+        words: "cout cerr endl rand srand",
+    },
     Feature { name: "reading the clock", instead: "time the kernel from outside it", words: "clock clock64" },
 ];
 

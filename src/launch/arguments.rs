@@ -66,6 +66,11 @@ impl Binder<'_> {
             ),
         };
         self.pack(&name, &parameter.ty, &data, 0, &mut value)?;
+        if let (None, Some(allocated), [(_, buffer)]) = (written, hint.1, &value.pointers[..])
+            && self.buffers[*buffer].bytes.len() as u64 > allocated
+        {
+            self.notes.push(format!("The host allocates {} for `{name}`, and the kernel went past them, so it is larger here. Look for a missing `if (i < n)` or `sizeof`.", count(allocated, "byte")));
+        }
         Ok((Argument::Value { bytes: value.bytes, pointers: value.pointers }, data))
     }
 
@@ -92,7 +97,11 @@ impl Binder<'_> {
                     .map_or(1, |least| (least * scalars).div_ceil(unit));
                 *next_buffer += 1;
                 let count = bytes.map_or(clues.elements.min(MAX_HOST_BYTES / unit), |bytes| bytes / unit).max(least);
-                if layouts.holds_pointer(element) { Data::Zeros(count) } else { clues.habits.buffer(parameter, count) }
+                if layouts.holds_pointer(element) {
+                    Data::Zeros(count)
+                } else {
+                    clues.habits.buffer(parameter, count, self.request.small_data)
+                }
             }
             Type::Scalar(scalar) => {
                 Data::Number(guess::number(name.rsplit('.').next().unwrap_or(name), *scalar, clues.shape))
@@ -201,6 +210,26 @@ impl Binder<'_> {
             .max_bytes
             .unwrap_or(buffer::MAX_BYTES)
             .saturating_sub(self.buffers.iter().map(|buffer| buffer.bytes.len() as u64).sum())
+    }
+
+    /// Values for the constant memory that only the host's code would have set.
+    pub fn guess_constants(&self, kernel: FunctionId, clues: &Clues) -> Vec<(VariableId, Written)> {
+        let program = self.unit.program();
+        let guess = |id: VariableId| {
+            let variable = &program.variables[id];
+            let is_unset = variable.initial.is_none() && self.buffers.iter().all(|buffer| buffer.variable != Some(id));
+            let data = match &variable.ty {
+                _ if !is_unset || program.layouts.holds_pointer(&variable.ty) => return None,
+                Type::Scalar(scalar) => Data::Number(guess::number(&variable.name, *scalar, clues.shape)),
+                ty => clues.habits.buffer(
+                    None,
+                    program.layouts.size(ty) / Buffer::of(Name::default(), ty, &program.layouts).element_bytes,
+                    true,
+                ),
+            };
+            Some((id, Written { name: None, data, span: variable.span }))
+        };
+        program.variables_used(kernel, Space::Constant).into_iter().filter_map(guess).collect()
     }
 
     /// Gives a buffer to each variable in global or constant memory. A launch sets one before the first kernel runs.

@@ -138,7 +138,7 @@ impl<'a> Binder<'a> {
         }
         let (function, habits) = (program.functions[kernel].clone(), Habits::of(program, kernel));
         let overrides = self.settings(kernel)?;
-        let (mut given, settings) = self.match_arguments(&spec.arguments, kernel)?;
+        let (mut given, mut settings) = self.match_arguments(&spec.arguments, kernel)?;
         overrides.iter().for_each(|(index, written)| given[*index] = Some(written));
         let sizes = self.given_sizes(&given, kernel);
         let is_open = spec.grid.is_none() && global.is_none();
@@ -175,6 +175,9 @@ impl<'a> Binder<'a> {
             words.push(if name.is_empty() { data.to_string() } else { format!("{name} = {data}") });
             arguments.push(argument);
         }
+        let constants =
+            if spec.arguments.is_empty() && is_open { self.guess_constants(kernel, &clues) } else { Vec::new() };
+        settings.extend(constants.iter().map(|(id, written)| (*id, written)));
         words.extend(
             settings
                 .iter()
@@ -194,10 +197,13 @@ impl<'a> Binder<'a> {
         let element_bytes =
             dynamic.map_or(0, |array| Buffer::of(Name::default(), &array.ty, &program.layouts).element_bytes);
         let dynamic_shared = spec.shared.unwrap_or(if guessed_shared {
-            host.shared.unwrap_or(block.count() * element_bytes).max(least * element_bytes)
+            host.shared.filter(|&bytes| bytes > 0).unwrap_or(block.count() * element_bytes).max(least * element_bytes)
         } else {
             0
         });
+        if guessed_shared && host.block.is_some() && host.shared.is_some_and(|given| given < dynamic_shared) {
+            self.notes.push("The host's launch gives too few bytes for the `extern __shared__` array, so it has more here. They go third in `<<< >>>`.".into());
+        }
         let shared = if dynamic_shared > 0 { format!(", {dynamic_shared}") } else { String::new() };
         let name = spell(&spec.kernel).replace(" <", "<").replace("< ", "<").replace(" >", ">");
         let text = format!("{name}<<<{grid}, {block}{shared}>>>({})", words.join(", "));
@@ -234,6 +240,9 @@ impl<'a> Binder<'a> {
                     .then(|| format!("No constant gives it, so warpscope took {}.", list(&host.assumed))),
             );
             return host;
+        }
+        if host.is_empty {
+            self.notes.push("The host's launch has a size of 0, and would run nothing. To round a division up, write `(n + 255) / 256`.".into());
         }
         // The host's numbers belong to a grid that is not being used.
         HostLaunch { block: host.block, shared: host.shared, ..HostLaunch::default() }

@@ -93,7 +93,7 @@ fn table(name: &str, text: &str) -> Result<Vec<Value>, Diagnostic> {
         .comment(Some(b'#'))
         .delimiter(delimiter.unwrap_or(b' '))
         .from_reader(text.as_bytes());
-    let (mut values, mut columns) = (Vec::new(), None);
+    let (mut values, mut columns, mut has_index) = (Vec::new(), None, false);
     for record in reader.records() {
         let record = record
             .map_err(|cause| Diagnostic::new(format!("cannot read `{name}`: {cause}")).help("save it again as CSV"))?;
@@ -102,8 +102,15 @@ fn table(name: &str, text: &str) -> Result<Vec<Value>, Diagnostic> {
         let mut cells: Vec<&str> =
             record.iter().map(str::trim).filter(|cell| delimiter.is_some() || !cell.is_empty()).collect();
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        // pandas and R leave the heading of their column of row numbers empty.
+        if values.is_empty() && !has_index && cells.first().is_some_and(|cell| cell.is_empty()) {
+            has_index = true;
+            continue;
+        }
+        cells.drain(..cells.len().min(has_index.into()));
         let parsed: Vec<Option<Value>> = cells.iter().map(|cell| number(cell, delimiter == Some(b';'))).collect();
-        if cells.is_empty() || values.is_empty() && parsed.iter().all(Option::is_none) {
+        let has_words = cells.iter().any(|cell| cell.contains(char::is_alphabetic));
+        if cells.is_empty() || values.is_empty() && has_words && parsed.iter().all(Option::is_none) {
             continue;
         }
         for (cell, value) in cells.iter().zip(parsed) {
@@ -113,7 +120,7 @@ fn table(name: &str, text: &str) -> Result<Vec<Value>, Diagnostic> {
                 format!("holds `{cell}`, which is not a number")
             };
             values.push(value.ok_or_else(|| {
-                problem(what, "keep only numbers below the heading, written like `1234.5`, with no index column")
+                problem(what, "keep only numbers below the heading, written like `1234.5`, with one kind of separator")
             })?);
         }
         if delimiter == Some(b',') && *columns.get_or_insert(cells.len()) < cells.len() {

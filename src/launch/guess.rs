@@ -80,7 +80,9 @@ impl Habits {
         };
         let mut block = match (self.thread_axes, self.tile.len()) {
             (1, 1) => [
-                fitting(0, 8, 1024).filter(|&length| length != 32).unwrap_or(if self.tile[0] == 32 { 32 } else { 64 }),
+                fitting(0, if self.tile[0] == 8 { 8 } else { 16 }, 1024)
+                    .filter(|&length| length != 32)
+                    .unwrap_or(if self.tile[0] == 32 { 32 } else { 64 }),
                 1,
                 1,
             ],
@@ -112,9 +114,13 @@ impl Habits {
     }
 
     /// Data that is not all zero, unless the kernel only writes it.
-    pub fn buffer(&self, parameter: Option<VariableId>, count: u64) -> Data {
+    pub fn buffer(&self, parameter: Option<VariableId>, count: u64, is_small: bool) -> Data {
         let (uses, writes) = parameter.and_then(|id| self.uses.get(&id)).copied().unwrap_or((1, 0));
-        if uses == writes { Data::Zeros(count) } else { Data::Iota(count) }
+        match uses == writes {
+            true => Data::Zeros(count),
+            false if is_small => Data::Random(count, Value::integer(Scalar::I32, 1), Value::integer(Scalar::I32, 4)),
+            false => Data::Iota(count),
+        }
     }
 }
 
@@ -143,11 +149,23 @@ pub fn number(name: &str, scalar: Scalar, shape: Shape) -> Value {
     let name = name.to_lowercase();
     let has = |words: &str| words.split(' ').any(|word| name.contains(word));
     if scalar.is_float() {
-        return Value::float(scalar, if has("eps tol dt") { 0.125 } else { 2.0 });
+        return Value::float(
+            scalar,
+            if has("eps tol dt") {
+                0.125
+            } else if has("min x0 y0 low left") {
+                -2.0
+            } else {
+                2.0
+            },
+        );
     }
     let value = match size_axis(&name) {
         Some(axis) => shape.extent(if axis < shape.rank() { axis } else { 0 }),
+        // `cudaMallocPitch` gives a `size_t`, in bytes.
+        None if has("pitch") && scalar == Scalar::U64 => 16 * shape.extent(0),
         None if has("pitch ld") => shape.extent(0),
+        None if has("iter") && has("max") => 64,
         None if has("block tile") => shape.block.0[0].into(),
         None if has("offset start base begin pad") => 0,
         None if has("stride step radius halo") => 1,

@@ -23,6 +23,8 @@ pub struct HostLaunch {
     pub allocated: Vec<Option<u64>>,
     /// The variables whose value had to be made up.
     pub assumed: Vec<Name>,
+    /// One of its sizes is 0.
+    pub is_empty: bool,
 }
 
 impl HostLaunch {
@@ -70,10 +72,9 @@ pub fn read_launch(unit: &mut Unit, kernel: &str, assume: u32, assume_any: bool)
     });
     host.grid = sizes.first().and_then(|grid| scope.dim(grid));
     scope.assume = None;
-    host.shared = sizes
-        .get(2)
-        .and_then(|bytes| scope.number(bytes, before.len()))
-        .and_then(|bytes| bytes.as_integer().try_into().ok());
+    host.is_empty =
+        sizes.iter().take(2).any(|size| scope.number(size, before.len()).is_some_and(|size| !size.is_true()));
+    host.shared = sizes.get(2).map_or(Some(0), |bytes| scope.number(bytes, before.len())?.as_integer().try_into().ok());
     host.numbers = arguments.iter().map(|argument| scope.number(argument, before.len())).collect();
     host.allocated = arguments.iter().map(|argument| scope.allocation(argument)).collect();
     host.assumed = scope.assumed.iter().map(|(name, value)| format!("`{name}` to be {value}").into()).collect();
@@ -236,6 +237,12 @@ impl<'a> Scope<'a> {
                 _ => self.variable(token, end, depth).or_else(|| self.assumption(token)),
             };
             match value {
+                Some(value) if depth == 0 && value.scalar == Scalar::I32 && value.as_integer() >= 0 => {
+                    output.extend(synthesize(&value.to_string(), token.span))
+                }
+                Some(value) if depth == 0 && value.scalar == Scalar::U32 => {
+                    output.extend(synthesize(&format!("{value}u"), token.span))
+                }
                 Some(value) => output.extend(synthesize(
                     &format!("(({}){value})", value.scalar.name().replace("uchar", "int")),
                     token.span,

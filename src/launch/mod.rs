@@ -49,6 +49,8 @@ pub struct Request {
     pub sim_file: Option<SimFile>,
     /// The fewest elements that a guessed size may have, learnt from runs that overran it.
     pub least_sizes: HashMap<Guessable, u64>,
+    /// Guessed buffers hold small positive numbers, which suit a kernel that indexes or loops by its data.
+    pub small_data: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -56,6 +56,16 @@ fn map<In: Word, Out: Word>(
     )
 }
 
+fn map_float(dst: Reg, a: Reg, rule: impl Fn(f32) -> f32 + Send + Sync + 'static) -> Routine {
+    map::<u32, u32>(
+        dst,
+        a,
+        a,
+        #[inline(always)]
+        move |a, _| rule(f32::from_bits(a as u32)).to_bits().into(),
+    )
+}
+
 fn select<T: Word>(dst: Reg, test: Reg, yes: Reg, no: Reg) -> Routine {
     routine(
         #[inline(always)]
@@ -126,7 +136,10 @@ pub fn compile(op: &Op, plain: bool) -> Option<Routine> {
         Op::Select { dst, test, yes, no } if dst.is_wide() => select::<u64>(dst, test, yes, no),
         Op::Select { dst, test, yes, no } => select::<u32>(dst, test, yes, no),
         Op::Math { function, scalar: Scalar::F32, dst, arguments: [a, ..] } if function.name == "sqrt" => {
-            map::<u32, u32>(dst, a, a, |a, _| f32::from_bits(a as u32).sqrt().to_bits().into())
+            map_float(dst, a, f32::sqrt)
+        }
+        Op::Math { function, scalar: Scalar::F32, dst, arguments: [a, ..] } if function.name == "rsqrt" => {
+            map_float(dst, a, |x| (1.0 / f64::from(x).sqrt()) as f32)
         }
         Op::Address { dst, ref address } => {
             let address = **address;

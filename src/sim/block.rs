@@ -15,6 +15,7 @@ pub struct Block {
     pub warps: Vec<Warp>,
     pub shared: Vec<u8>,
     pub totals: Totals,
+    pub extra_steps: u64,
     pub watched: bool,
     /// The warp that ran last.
     pub current: usize,
@@ -42,6 +43,7 @@ impl Block {
             warps,
             shared: vec![0; layout.shared_bytes],
             totals: Totals::default(),
+            extra_steps: 0,
             watched: false,
             current: 0,
             live_warps: 0,
@@ -53,6 +55,7 @@ impl Block {
     pub fn start(&mut self, index: u64, coordinates: [u32; 3], multiprocessor: u32) {
         (self.index, self.coordinates, self.multiprocessor) = (index, coordinates, multiprocessor);
         (self.totals, self.current, self.live_warps, self.arrived) = (Totals::default(), 0, self.warps.len(), 0);
+        self.extra_steps = 0;
         self.has_arrived.fill(false);
         self.shared.fill(0);
         self.warps.iter_mut().for_each(Warp::start);

@@ -65,6 +65,10 @@ pub struct Code {
     /// The second set is for a warp with one path, which has nobody to wait for where regions end.
     pub stretches: [Vec<Stretch>; 2],
     pub direct: Vec<Option<Direct>>,
+    /// What each instruction counts towards the step limit beyond 1, so that an endless loop of slow functions also
+    /// ends in seconds.
+    pub extra_steps: Vec<u8>,
+    pub polls: bool,
 }
 
 impl Code {
@@ -77,32 +81,36 @@ impl Code {
         }
         let fixed: HashMap<Reg, u64> = layout.fixed.iter().copied().collect();
         let direct: Vec<_> = kernel.ops.iter().map(|op| Direct::of(op, layout, &fixed).filter(|_| !plain)).collect();
+        let extra = |op: &Op| if matches!(op, Op::Math { function, .. } if function.is_slow()) { 63 } else { 0 };
+        let extra_steps: Vec<u8> = kernel.ops.iter().map(extra).collect();
         let stretches = [false, true].map(|is_alone| {
             let mut stretches = vec![Stretch::default(); kernel.ops.len() + 1];
             for (pc, op) in kernel.ops.iter().enumerate().rev() {
                 let (rest, is_statement, instructions) =
                     (&stretches[pc + 1], matches!(op, Op::Statement(_)), u32::from(!op.is_mark()));
-                stretches[pc] =
-                    match is_statement || firsts[pc] < firsts[pc + 1] || is_alone && matches!(op, Op::Join { .. }) {
-                        true => Stretch {
-                            routines: firsts[pc]..rest.routines.end,
-                            instructions: rest.instructions + instructions,
-                            statements: rest.statements + u32::from(is_statement),
-                            end: rest.end,
-                            finish: rest.finish.clone(),
-                        },
-                        false => Stretch {
-                            routines: firsts[pc]..firsts[pc],
-                            instructions,
-                            statements: 0,
-                            end: pc as Pc,
-                            finish: Finish::of(op, direct[pc], layout, is_alone),
-                        },
-                    };
+                stretches[pc] = match is_statement
+                    || firsts[pc] < firsts[pc + 1] && extra_steps[pc] == 0
+                    || is_alone && matches!(op, Op::Join { .. })
+                {
+                    true => Stretch {
+                        routines: firsts[pc]..rest.routines.end,
+                        instructions: rest.instructions + instructions,
+                        statements: rest.statements + u32::from(is_statement),
+                        end: rest.end,
+                        finish: rest.finish.clone(),
+                    },
+                    false => Stretch {
+                        routines: firsts[pc]..firsts[pc],
+                        instructions,
+                        statements: 0,
+                        end: pc as Pc,
+                        finish: Finish::of(op, direct[pc], layout, is_alone),
+                    },
+                };
             }
             stretches
         });
-        Code { routines, stretches, direct }
+        Code { routines, stretches, direct, extra_steps, polls: kernel.polls() }
     }
 }
 

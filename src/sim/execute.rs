@@ -42,6 +42,8 @@ pub struct Turn<'a> {
     pub slot: usize,
     pub coordinates: [u32; 3],
     pub totals: &'a mut Totals,
+    /// The steps that the block has taken beyond one for each instruction.
+    pub extra_steps: &'a mut u64,
     pub warp: &'a mut Warp,
     /// The warps after it, where the schedule would give each its turn as the one before stops.
     pub later: std::slice::IterMut<'a, Warp>,
@@ -155,7 +157,7 @@ impl Turn<'_> {
                     if self.warp.paths.is_empty() { continue } else { break State::Ready }
                 }
                 Op::Repeat { target, deciding } => {
-                    if self.totals.instructions > self.setting.limits.max_steps {
+                    if self.totals.instructions + *self.extra_steps > self.setting.limits.max_steps {
                         return Err(Stop::StepLimit(self.place(pc, mask.trailing_zeros() as usize)));
                     }
                     let waits =
@@ -195,6 +197,7 @@ impl Turn<'_> {
                 }
                 Op::Fence(_) | Op::Agree(_) => {}
                 _ => {
+                    *self.extra_steps += u64::from(code.extra_steps[pc as usize]);
                     self.compute::<WATCHED>(&code.routines[code.stretches[0][pc as usize].routines.start..][..1], mask)
                 }
             }

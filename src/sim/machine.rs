@@ -299,6 +299,7 @@ impl<'a> Machine<'a> {
             slot: block.slot,
             coordinates: block.coordinates,
             totals: &mut block.totals,
+            extra_steps: &mut block.extra_steps,
             warp: &mut warps[choice.warp],
             later: later.iter_mut(),
             targets: &mut self.targets,
@@ -362,7 +363,10 @@ impl<'a> Machine<'a> {
         let mut woke = false;
         let first_poller = self.paths().find(|(_, path)| matches!(path.state, State::Polling { .. }));
         for warp in self.resident.iter_mut().flat_map(|block| &mut block.warps) {
-            woke |= warp.wake(|path| matches!(path.state, State::Polling { stuck: false, .. }).then_some(path.pc));
+            woke |= warp.wake(|path| {
+                matches!(path.state, State::Polling { stuck, version } if !stuck || version < self.version)
+                    .then_some(path.pc)
+            });
         }
         match first_poller {
             _ if self.resident.is_empty() => Ok(false),

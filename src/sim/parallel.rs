@@ -36,7 +36,7 @@ pub fn run(
     schedule: &Schedule,
 ) -> Outcome {
     let setting = Setting::new(context, limits);
-    let needs_order = context.kernel.polls() || context.kernel.ops.iter().any(|op| matches!(op, Op::Print(_)));
+    let needs_order = setting.code.polls || context.kernel.ops.iter().any(|op| matches!(op, Op::Print(_)));
     let is_free = observer.is_none()
         && *schedule == Schedule::InOrder
         && !setting.limits.plain

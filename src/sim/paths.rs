@@ -3,7 +3,7 @@
 use super::observer::{At, Observer};
 use super::report::Context;
 use super::warp::{Warp, mix};
-use crate::ir::Op;
+use crate::ir::{BranchKind, Op};
 use crate::trace::{PathSummary, lanes};
 
 pub struct Summariser {
@@ -31,12 +31,15 @@ impl Observer for Summariser {
     }
 
     fn before(&mut self, at: At) {
-        if !matches!(at.op, Op::Statement(_)) {
-            return;
-        }
+        // The arm of a `?:` counts as a statement does.
+        let mask = match *at.op {
+            Op::Statement(_) => at.mask,
+            Op::Branch { test, kind: BranchKind::Operand, .. } => at.mask & at.warp.registers.truths(test),
+            _ => return,
+        };
         let (first, place) =
             (at.block as usize * self.block_threads + at.warp.index as usize * self.warp_size, mix(at.pc.into(), 0));
-        for lane in lanes(at.mask) {
+        for lane in lanes(mask) {
             let path = &mut self.threads[first + lane];
             *path = PathSummary {
                 visited: path.visited | 1 << (place % 64),

@@ -20,7 +20,9 @@ impl Turn<'_> {
     pub(super) fn sprint(&mut self, mut pc: Pc, mask: u32, end: u64) -> Pc {
         let (code, is_alone) = (&*self.setting.code, self.warp.paths.is_empty());
         let stretches = &code.stretches[usize::from(is_alone)][..];
-        let room = end.min(self.setting.limits.max_steps).saturating_sub(self.totals.instructions);
+        let room = end
+            .min(self.setting.limits.max_steps.saturating_sub(*self.extra_steps))
+            .saturating_sub(self.totals.instructions);
         let (mut statements, mut instructions) = (0, 0);
         let bank = &mut self.warp.registers.0[0];
         let memory = &mut self.memory;

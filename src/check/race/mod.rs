@@ -52,6 +52,8 @@ pub struct Races<'a> {
     /// The kernel's loads, stores and atomics, and each one's place among them.
     accesses: Vec<Pc>,
     ordinals: Vec<usize>,
+    /// By ordinal: a load that only tells a compare-and-swap what to look for, and so is as good as atomic.
+    is_guess: Vec<bool>,
     /// By allocation. Private memory, and what the launch never writes, cannot race.
     spaces: Vec<Option<Space>>,
     global: Vec<Shadow>,
@@ -71,8 +73,15 @@ impl<'a> Races<'a> {
             Backing::Buffer(_) if written.has(index) => Some(Space::Global),
             _ => None,
         });
+        let expected = |op: &Op| if let Op::Atomic(atomic) = op { atomic.expected } else { None };
+        let swapped = layout.reached_by(kernel, |op| expected(op).is_some());
+        let is_guess = |&pc: &Pc| {
+            swapped.and(layout.reach[pc as usize]) == swapped
+                && kernel.load_reaches(pc, |op| matches!(op, Op::Move { .. }), expected)
+        };
         Races {
             context,
+            is_guess: accesses.iter().map(is_guess).collect(),
             packing: Packing::new(accesses.len(), plan.launches[launch].shape.grid.count()),
             ordinals: (0..kernel.ops.len() as Pc).map(|pc| accesses.partition_point(|&access| access < pc)).collect(),
             accesses,
@@ -87,6 +96,12 @@ impl<'a> Races<'a> {
     /// Those that take part in a race that is an error.
     pub fn instructions(&self) -> HashSet<Pc> {
         self.conflicts.iter().filter(|(_, conflict)| !conflict.same_value).flat_map(|(&(a, b), _)| [a, b]).collect()
+    }
+
+    /// Whether a racing read decides a branch, and so may be why threads miss a barrier.
+    pub fn steers(&self) -> bool {
+        let test = |op: &Op| if let Op::Branch { test, .. } = op { Some(*test) } else { None };
+        self.instructions().into_iter().any(|pc| self.context.kernel.load_reaches(pc, |_| true, test))
     }
 
     pub fn finish(self, after_divergence: bool) -> Vec<Finding> {
@@ -139,6 +154,9 @@ impl<'a> Races<'a> {
 
     pub fn access(&mut self, at: &At, pointers: &[u64], memory: &Memory) {
         let (plane, alignment, bytes) = match at.op {
+            Op::Load(access) if self.is_guess[self.ordinals[at.pc as usize]] => {
+                (ATOMICS, access.alignment, access.bytes)
+            }
             Op::Load(access) => (READS, access.alignment, access.bytes),
             Op::Store(access) => (WRITES, access.alignment, access.bytes),
             Op::Atomic(atomic) => (ATOMICS, atomic.scalar.size() as u8, atomic.scalar.size() as u8),
@@ -222,10 +240,16 @@ impl<'a> Races<'a> {
         let (pointer, warp_size) = (Pointer(pointers[lane]), self.context.plan.arch.warp_size);
         let (space, thread) =
             (self.spaces[pointer.allocation()].unwrap_or(Space::Global), at.warp.index * warp_size + lane as u32);
+        // An atomic's result tells of all the atomics before it, which is how the last block knows that it is the last.
+        let latest = *self.record(at.slot, pointer, plane, cell, true);
+        let (stamp, access) = self.packing.unpack(latest);
+        let knows_all = latest != 0
+            && matches!(&self.context.kernel.ops[self.accesses[access] as usize], Op::Atomic(atomic) if !atomic.dropped)
+            && self.order.precedes(stamp, &self.blocks[at.slot].clock, thread, space);
         for is_latest in [true, false] {
             let record: Record = *self.record(at.slot, pointer, plane, cell, is_latest);
             let ((stamp, access), block) = (self.packing.unpack(record), &self.blocks[at.slot]);
-            if record == 0 || self.order.precedes(stamp, &block.clock, thread, space) {
+            if record == 0 || knows_all || self.order.precedes(stamp, &block.clock, thread, space) {
                 // What comes after this write comes after that access too.
                 if record != 0 && matches!(at.op, Op::Store(_)) {
                     *self.record(at.slot, pointer, plane, cell, is_latest) = 0;

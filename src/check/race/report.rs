@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Apart, Conflict};
 use crate::check::in_dialect;
-use crate::ir::{Op, Pc};
+use crate::ir::{JumpKind, Op, Pc};
 use crate::sim::{Backing, Context};
 use crate::source::line_list;
 use crate::trace::{Finding, Kind};
@@ -28,9 +28,9 @@ pub fn findings(context: &Context, conflicts: Vec<Conflict>, after_divergence: b
         let mut finding = explain(context, worst, &conflicts);
         let others: Vec<u32> = lines.iter().copied().filter(|line| !finding.lines.contains(line)).collect();
         finding.notes.extend((!others.is_empty()).then(|| format!("it also involves {}", line_list(&others))));
-        finding
-            .notes
-            .extend(after_divergence.then(|| "this may follow from the divergent barrier: mend that first".into()));
+        if after_divergence {
+            finding.fix = "this may follow from the divergent barrier: mend that first".into();
+        }
         Some(Finding { lines: lines.into_iter().collect(), ..finding })
     };
     causes.into_iter().filter_map(finding).collect()
@@ -106,7 +106,7 @@ fn fix(context: &Context, conflict: Conflict, all: &[Conflict], is_shared: bool)
     let barrier = barrier.replace("FLAG", flag);
     match conflict {
         Conflict { barrier: Some(_), .. } => format!("add `{flag}` to that barrier's flags"),
-        _ if ops.iter().any(polls) => format!(
+        _ if ops.iter().any(polls) && !(is_shared && ops.iter().any(|op| matches!(op, Op::Barrier(_)))) => format!(
             "a lock or a flag must be atomic, with `{}` before it is released and after it is taken",
             in_dialect(context, "mem_fence(CLK_GLOBAL_MEM_FENCE)", "__threadfence()")
         ),
@@ -120,9 +120,30 @@ fn fix(context: &Context, conflict: Conflict, all: &[Conflict], is_shared: bool)
         }
         _ if first == second => format!("keep each lap's reads and writes apart with `{barrier}`, outside any branch"),
         _ => {
-            let holds_both = |(op, end): (&Op, Pc)| matches!(*op, Op::Repeat { target, .. } if [conflict.first.pc, conflict.second.pc].iter().all(|pc| (target..end).contains(pc)));
-            let also = if ops.iter().zip(0..).any(holds_both) { ", and before the loop goes round" } else { "" };
-            format!("put `{barrier}` between line {} and line {}{also}", first.min(second), first.max(second))
+            let (early, late) = (conflict.first.pc.min(conflict.second.pc), conflict.first.pc.max(conflict.second.pc));
+            let (between, lines) = (&ops[early as usize..late as usize], (first.min(second), first.max(second)));
+            let loops =
+                ops[late as usize..].iter().any(|op| matches!(*op, Op::Repeat { target, .. } if target <= early));
+            if between.iter().any(|op| matches!(*op, Op::Jump { target, kind: JumpKind::OverElse } if target > late)) {
+                format!(
+                    "lines {} and {} are two sides of one `if`: make them two `if`s, with `{barrier}` between",
+                    lines.0, lines.1
+                )
+            } else if loops && between.iter().any(|op| matches!(op, Op::Barrier(_))) {
+                format!("put another `{barrier}` after line {}, before the loop goes round", lines.1)
+            } else {
+                let is_inside = between.iter().any(|op| {
+                    matches!(*op, Op::Join { start } if start <= early)
+                        || matches!(*op, Op::Branch { target, .. } if target > late)
+                });
+                format!(
+                    "put `{barrier}` between line {} and line {}{}{}",
+                    lines.0,
+                    lines.1,
+                    if is_inside { ", where every thread comes to it" } else { "" },
+                    if loops { ", and before the loop goes round" } else { "" }
+                )
+            }
         }
     }
 }

@@ -81,7 +81,7 @@ impl Parser {
         ty.qualifiers.constant |= specifiers.constexpr;
         let initializer = match self.peek().text.as_str() {
             ":" => {
-                return self.refuse("bit-fields and range-based `for`", "use whole integers, and a loop with an index");
+                return self.refuse("bit-fields", "use a whole integer, with shifts and masks");
             }
             "(" => Some(Expr::new(ExprKind::Construct(ty.clone(), self.arguments()?), self.since(path.span))),
             "{" if self.cpp => Some(self.assignment()?),
@@ -122,6 +122,8 @@ impl Parser {
         }
         if self.is("...") {
             return self.refuse("a variable number of arguments", "write an overload for each number");
+        } else if self.is("[") && ty.has_auto() {
+            return self.refuse("structured bindings", "name the struct, and use its fields");
         }
         let path = (self.is_name(self.at) || self.cpp && self.is("operator")).then(|| self.path(false)).transpose()?;
         Ok((path, self.array_suffixes(ty)?))
@@ -164,7 +166,8 @@ impl Parser {
             parser.eat_cpp("noexcept");
             parser.attributes(&mut specifiers)?;
             if parser.eat_cpp("->") {
-                result = parser.type_name()?;
+                // A `decltype` there repeats what is returned, in terms of parameters that are not yet in scope.
+                result = Some(parser.type_name()?).filter(|ty| !matches!(*ty.kind, TypeKind::Of(_))).unwrap_or(result);
             }
             let mut field_initializers = Vec::new();
             while parser.eat_cpp(if field_initializers.is_empty() { ":" } else { "," }) {

@@ -7,8 +7,9 @@ mod item;
 mod specifiers;
 mod statement;
 
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use rustc_hash::FxHashMap as HashMap;
 
 use super::Dialect;
 use super::syntax::{Decl, Expr, Path, Segment, TemplateArgument};
@@ -56,8 +57,8 @@ impl Parser {
             cpp: dialect == Dialect::Cuda,
             tokens: Vec::new(),
             at: 0,
-            scopes: vec![HashMap::new()],
-            members: HashMap::new(),
+            scopes: vec![HashMap::default()],
+            members: HashMap::default(),
             depth: 0,
             in_angles: false,
             forgiven: Vec::new(),
@@ -196,7 +197,7 @@ impl Parser {
     }
 
     fn scoped<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
-        self.scopes.push(HashMap::new());
+        self.scopes.push(HashMap::default());
         let parsed = rule(self);
         self.scopes.pop();
         parsed
@@ -247,10 +248,10 @@ impl Parser {
     }
 
     fn class(&self, name: &str) -> Option<Class> {
-        let declared = self.scopes.iter().rev().find_map(|scope| scope.get(name)).or(self.members.get(name));
-        declared
-            .copied()
-            .or((self.dialect == Dialect::OpenCl && Type::from_opencl_name(name).is_some()).then_some(Class::Type))
+        let declared = self.scopes.iter().rev().find_map(|scope| scope.get(name)).or_else(|| self.members.get(name));
+        declared.copied().or_else(|| {
+            (self.dialect == Dialect::OpenCl && Type::from_opencl_name(name).is_some()).then_some(Class::Type)
+        })
     }
 
     fn segment_class(&self, name: &str, qualified: bool) -> Option<Class> {
@@ -303,7 +304,8 @@ impl Parser {
         }
         let mut scopes = Vec::new();
         loop {
-            let last = self.segment(!scopes.is_empty(), eager)?;
+            let is_standard = scopes.last().is_some_and(|scope: &Segment| scope.name == "std");
+            let last = self.segment(!scopes.is_empty(), eager || is_standard)?;
             if !self.eat("::") {
                 return Ok(Path { scopes, last, rooted, span: self.since(start) });
             }

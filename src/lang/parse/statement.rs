@@ -3,7 +3,7 @@
 use super::item::Context;
 use super::{Parsed, Parser};
 use crate::lang::syntax::{Expr, Stmt, StmtKind};
-use crate::lang::token::{Kind, closing};
+use crate::lang::token::{Kind, closing, synthesize};
 use crate::lang::unsupported;
 use crate::source::{Diagnostic, Span};
 
@@ -141,12 +141,45 @@ impl Parser {
     /// for = "for" "(" statement expression? ";" expression? ")" statement
     fn for_statement(&mut self, start: Span) -> Parsed<StmtKind> {
         self.expect("(")?;
+        let is_over_range = self.spell_out_range();
         let first = self.statement()?;
         let condition = self.optional_expression(";")?;
         self.expect(";")?;
         let step = self.optional_expression(")")?;
         self.expect(")")?;
-        let kind = StmtKind::Loop { condition, step, body: self.body()?, test_first: true };
+        let element = is_over_range.then(|| self.statement()).transpose()?;
+        let body = match (element, self.body()?) {
+            (Some(element), body) => Stmt { span: body.span, kind: StmtKind::Block(vec![element, *body]) }.into(),
+            (None, body) => body,
+        };
+        let kind = StmtKind::Loop { condition, step, body, test_first: true };
         Ok(StmtKind::Block(vec![first, Stmt { kind, span: self.since(start) }]))
+    }
+
+    /// Rewrites `(T x : array)` as a loop over an index, followed by the declaration of `x`. Whether it did.
+    fn spell_out_range(&mut self) -> bool {
+        let head = self.tokens[self.at..]
+            .iter()
+            .take(64)
+            .take_while(|token| !token.is(";") && !token.is("?") && !token.is("{"));
+        let colon = head.into_iter().position(|token| token.is(":")).filter(|_| self.cpp).map(|colon| self.at + colon);
+        let Some((colon, close)) = colon.zip(closing(&self.tokens, self.at - 1)).filter(|(colon, close)| colon < close)
+        else {
+            return false;
+        };
+        let (element, array) = (&self.tokens[self.at..colon], &self.tokens[colon + 1..close]);
+        let text = |text: &str| synthesize(text, self.tokens[self.at].span.to(self.tokens[close - 1].span));
+        let spelt = [
+            &text("int __index = 0; __index < __ws_count(")[..],
+            array,
+            &text("); __index++)"),
+            element,
+            &text("= ("),
+            array,
+            &text(")[__index];"),
+        ]
+        .concat();
+        self.tokens.splice(self.at..=close, spelt);
+        true
     }
 }

@@ -1,9 +1,11 @@
 //! Defines and expands macros.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
+
+use rustc_hash::FxHashSet as HashSet;
 
 use super::Preprocessor;
-use crate::lang::token::{Kind, Name, Token, spell, split_commas, synthesize};
+use crate::lang::token::{Kind, Name, Token, closing, spell, split_commas, synthesize};
 use crate::source::{Diagnostic, Result, Span, count};
 
 const MAX_ARGUMENT_DEPTH: usize = 200;
@@ -37,6 +39,18 @@ impl Macro {
             name.text.clone(),
             Macro { parameters, variadic: rest[close - 1].is("..."), body: rest[close + 1..].to_vec() },
         ))
+    }
+
+    /// Keeps what `__VA_OPT__(...)` holds only if there are further arguments.
+    fn body_for(&self, arguments: &[Vec<Token>]) -> Cow<'_, [Token]> {
+        let mut body = Cow::from(&self.body[..]);
+        while let Some(at) = body.iter().position(|token| self.variadic && token.is("__VA_OPT__"))
+            && let Some(close) = closing(&body, at + 1).filter(|_| body[at + 1].is("("))
+        {
+            let kept = if arguments.last().is_none_or(Vec::is_empty) { &[] } else { &body[at + 2..close] };
+            body = [&body[..at], kept, &body[close + 1..]].concat().into();
+        }
+        body
     }
 
     fn parameter(&self, token: &Token) -> Option<usize> {
@@ -113,7 +127,7 @@ impl Input<'_> {
 
 impl Preprocessor {
     pub fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, Diagnostic> {
-        self.expand_within(tokens, &mut HashSet::new(), 0)
+        self.expand_within(tokens, &mut HashSet::default(), 0)
     }
 
     fn expand_within(
@@ -182,7 +196,8 @@ impl Preprocessor {
         let mut output: Vec<Token> = Vec::new();
         let mut expanded: Vec<Option<Vec<Token>>> = vec![None; arguments.len()];
         let (mut pasting, mut left_is_empty) = (false, true);
-        let mut body = definition.body.iter().peekable();
+        let body = definition.body_for(arguments);
+        let mut body = body.iter().peekable();
         while let Some(token) = body.next() {
             if token.is("##") {
                 pasting = true;

@@ -2,14 +2,17 @@
 
 mod condition;
 mod macros;
+mod packing;
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+
+use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 
 use super::token::{Kind, Name, Token, lex, span_of, spell};
 use crate::source::{Diagnostic, Result, Sources, Span, read_text};
 use macros::Macro;
+use packing::Packing;
 
 const MAX_INCLUDE_DEPTH: usize = 64;
 /// Counts tokens read from files and made by macros, so that it bounds both time and memory.
@@ -25,6 +28,7 @@ pub struct Preprocessor {
     macros: HashMap<Name, Rc<Macro>>,
     headers: HashMap<PathBuf, u32>,
     read_once: HashSet<u32>,
+    packing: Packing,
     tokens_made: usize,
     /// For each file, what `#line` adds to `__LINE__`. Messages and traces keep to the file's own lines.
     line_shifts: HashMap<u32, i64>,
@@ -46,11 +50,12 @@ impl Preprocessor {
             missing_headers: Vec::new(),
             include_folders,
             confined_to: None,
-            macros: HashMap::new(),
-            headers: HashMap::new(),
-            read_once: HashSet::new(),
+            macros: HashMap::default(),
+            headers: HashMap::default(),
+            read_once: HashSet::default(),
+            packing: Packing::default(),
             tokens_made: 0,
-            line_shifts: HashMap::new(),
+            line_shifts: HashMap::default(),
         }
     }
 
@@ -98,8 +103,8 @@ impl Preprocessor {
                     if self.conditional(name, rest, &mut open)? || !active {
                         continue;
                     }
-                    if !name.is("pragma") {
-                        output.extend(self.expand(std::mem::take(&mut pending))?);
+                    if !name.is("pragma") || rest.first().is_some_and(|word| word.is("pack")) {
+                        self.flush(&mut pending, output)?;
                     }
                     match name.text.as_str() {
                         "line" => self.renumber(name, rest)?,
@@ -108,6 +113,8 @@ impl Preprocessor {
                     }
                 }
                 [hash] if hash.is("#") => {}
+                // A notebook's `%%writefile`, and the fence round a forum's code.
+                [first, second, ..] if first.is("%") && second.is("%") || first.is("`") && second.is("`") => {}
                 _ if active => pending.extend_from_slice(line),
                 _ => {}
             }
@@ -115,7 +122,12 @@ impl Preprocessor {
         if let Some(conditional) = open.last() {
             return Err(Diagnostic::at(conditional.span, "this `#if` is never closed").help("add `#endif`"));
         }
-        output.extend(self.expand(pending)?);
+        self.flush(&mut pending, output)
+    }
+
+    fn flush(&mut self, pending: &mut Vec<Token>, output: &mut Vec<Token>) -> Result<(), Diagnostic> {
+        let tokens = self.expand(std::mem::take(pending))?;
+        output.append(&mut self.packing.apply(tokens));
         Ok(())
     }
 
@@ -155,6 +167,7 @@ impl Preprocessor {
             }
             ("undef", Some(target)) => drop(self.macros.remove(&target.text)),
             ("pragma", Some(once)) if once.is("once") => drop(self.read_once.insert(once.span.file)),
+            ("pragma", Some(pack)) if pack.is("pack") => self.packing.set(rest),
             ("error", _) => {
                 let error = Diagnostic::at(name.span, format!("#error {}", spell(rest)));
                 return Err(error.help("if the file expects a macro, define it with `-D NAME=VALUE`"));

@@ -11,6 +11,25 @@ use crate::lang::types::Type;
 use crate::lang::{builtins, unsupported};
 use crate::source::{Diagnostic, Span, count};
 
+/// The built-ins whose arguments are most often forgotten.
+const USAGES: [&str; 16] = [
+    "get_global_id(0)",
+    "get_local_id(0)",
+    "get_group_id(0)",
+    "get_global_size(0)",
+    "get_local_size(0)",
+    "get_num_groups(0)",
+    "barrier(CLK_LOCAL_MEM_FENCE)",
+    "sub_group_barrier(CLK_LOCAL_MEM_FENCE)",
+    "atomicAdd(&x[i], 1)",
+    "atomic_add(&x[i], 1)",
+    "atomicCAS(&x[i], expected, value)",
+    "atomicInc(&x[i], limit)",
+    "__shfl_sync(0xffffffff, value, lane)",
+    "__shfl_up_sync(0xffffffff, value, by)",
+    "__shfl_down_sync(0xffffffff, value, by)",
+    "__shfl_xor_sync(0xffffffff, value, bits)",
+];
 const OLD_WARP_FUNCTIONS: [&str; 7] =
     ["__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__ballot", "__all", "__any"];
 
@@ -89,6 +108,13 @@ impl Typer {
                 .filter(|best| best.declaration.body.is_some() && self.runs_on_device(&best.declaration, best.scope))
                 .and_then(|best| best.cost);
             if cost.is_none_or(|cost| self.is_cuda() && cost >= PROMOTION) {
+                // As in `std::max<int>(a, b)`.
+                let values = match written.first() {
+                    Some(Binding::Type(to, _)) => {
+                        values.into_iter().map(|value| self.convert(value, to)).collect::<Typed<_>>()?
+                    }
+                    _ => values,
+                };
                 let typed = self.builtin(name, builtin, values, span);
                 if typed.is_ok() || found.is_empty() {
                     return typed;
@@ -136,6 +162,7 @@ impl Typer {
             [best, ..] if best.cost.is_some() => self.call_candidate(best, object, &call),
             // With one function in question, converting its arguments tells best what is wrong.
             [only] if only.parameters.len() == arguments.len() => self.call_candidate(only, object, &call),
+            [_] if self.broken.contains_key(name) => Err(self.broken[name].error.clone()),
             [only] => {
                 let error = Diagnostic::at(
                     span,
@@ -267,6 +294,10 @@ fn no_version(call: &Call) -> Diagnostic {
 }
 
 pub fn mismatch(name: &str, types: impl Iterator<Item = String>, span: Span) -> Diagnostic {
-    Diagnostic::at(span, format!("no version of `{name}` takes ({})", types.collect::<Vec<_>>().join(", ")))
-        .help("check the number of arguments, and cast them so that their types agree")
+    let usage = USAGES.iter().find(|usage| usage.split('(').next() == Some(name));
+    Diagnostic::at(span, format!("no version of `{name}` takes ({})", types.collect::<Vec<_>>().join(", "))).help(
+        usage.map_or("check the number of arguments, and cast them so that their types agree".into(), |usage| {
+            format!("it is called like `{usage}`")
+        }),
+    )
 }

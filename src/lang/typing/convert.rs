@@ -1,9 +1,12 @@
 //! Conversions between types, and between lvalues and pointers.
 
+use std::rc::Rc;
+
 use super::overload::{Argument, Call, Candidate, functions};
+use super::scope::Entity;
 use super::{Declared, Typed, Typer};
 use crate::lang::scalar::{CompareOp, Scalar};
-use crate::lang::syntax::{self, CONSTRUCTOR, CONVERSION};
+use crate::lang::syntax::{self, CONSTRUCTOR, CONVERSION, Decl, TypeKind};
 use crate::lang::tree::{Expr, ExprKind, VariableId};
 use crate::lang::types::{Qualifiers, Space, Type};
 use crate::source::{Diagnostic, Span};
@@ -212,7 +215,9 @@ impl Typer {
     /// Gives `value` to a parameter or variable, which may be a reference.
     pub(super) fn pass(&mut self, value: Expr, to: &Declared) -> Typed<Expr> {
         if !to.is_reference {
-            return self.convert(value, &to.ty);
+            return self
+                .convert(value, &to.ty)
+                .and_then(|value| if value.ty.is_struct() { self.copy(value) } else { Ok(value) });
         }
         if !to.qualifiers.constant && self.conversion_cost(&value, to, false).is_none() {
             let error = Diagnostic::at(value.span, format!("a `{}&` cannot refer to this `{}`", to.ty, value.ty));
@@ -222,6 +227,32 @@ impl Typer {
         let value = self.upcast(value, &to.ty)?;
         let value = if value.ty == to.ty { value } else { self.convert(value, &to.ty)? };
         self.address_of(value).map(|pointer| cast(pointer, &to.stored()))
+    }
+
+    /// Calls the struct's own copy constructor, if `value` is an object that lives on.
+    pub(super) fn copy(&mut self, value: Expr) -> Typed<Expr> {
+        let copies = |(constructor, scope): &(Rc<syntax::Function>, usize)| {
+            matches!(&constructor.parameters[..], [only] if matches!(&*only.ty.kind, TypeKind::Reference(_)))
+                && self.runs_on_device(constructor, *scope)
+        };
+        let own: Vec<Entity> = (functions(&self.members(&value.ty, CONSTRUCTOR)).into_iter().filter(copies))
+            .map(|(constructor, scope)| Entity::Pending(Decl::Function(constructor), scope))
+            .collect();
+        let arguments = [Argument::Value(value.clone())];
+        let call = Call {
+            name: CONSTRUCTOR,
+            written: &[],
+            object: None,
+            arguments: &arguments,
+            user_conversions: false,
+            span: value.span,
+        };
+        match self.rank(&own, &call, &mut Vec::new()).first() {
+            Some(best) if value.place.is_some() && best.cost.is_some() && best.parameters[0].ty == value.ty => {
+                self.call_candidate(best, None, &call)
+            }
+            _ => Ok(value),
+        }
     }
 
     pub(super) fn convert(&mut self, value: Expr, to: &Type) -> Typed<Expr> {
@@ -279,6 +310,9 @@ impl Typer {
             (Type::Vector(_, had), Type::Vector(_, wanted)) if had == wanted => format!("use `convert_{to}(...)`"),
             (Type::Vector(..), &Type::BOOL) => "use `any(...)` or `all(...)`".into(),
             (Type::Vector(..), _) => "pick components with `.x`, `.xy` and so on".into(),
+            (Type::Struct(_, name), _) if name == "uint3" || name == "dim3" => {
+                "pick an axis, as in `threadIdx.x`".into()
+            }
             (Type::Void, _) => "this gives no value: call it as a statement of its own".into(),
             _ => "pick a field with `.name`, or build the struct with `{ }`".into(),
         };

@@ -6,6 +6,7 @@ use super::convert::{deref, variable};
 use super::overload::Candidate;
 use super::scope::Entity;
 use super::{Declared, Instance, Typed, Typer};
+use crate::lang::scalar::{Scalar, Value};
 use crate::lang::syntax::{self, CONSTRUCTOR};
 use crate::lang::tree::{Expr, ExprKind, Function, FunctionId, Stmt, StmtKind, VariableId};
 use crate::lang::types::{Qualifiers, Type};
@@ -137,15 +138,41 @@ impl Typer {
                 (None, None) if self.needs_construction(&target.ty) => self.default_value(&target.ty, field.span)?,
                 (None, None) => continue,
             };
-            body.push(assignment(target, value));
+            self.assign_parts(target, value, &mut body)?;
         }
         // What is left names a member of an anonymous union, or nothing.
         for (name, span, values) in written {
             let target = self.member(this.clone(), name, *span)?;
             let value = self.construct(&target.ty, values, *span)?;
-            body.push(assignment(target, value));
+            self.assign_parts(target, value, &mut body)?;
         }
         Ok(body)
+    }
+
+    /// C cannot assign an array, so each element is assigned.
+    fn assign_parts(&mut self, target: Expr, value: Expr, body: &mut Vec<StmtKind>) -> Typed<()> {
+        let (Type::Array(element, length), ExprKind::Aggregate(_) | ExprKind::Zero, span) =
+            (target.ty.clone(), &value.kind, value.span)
+        else {
+            body.push(assignment(target, value));
+            return Ok(());
+        };
+        let mut parts = if let ExprKind::Aggregate(parts) = value.kind { parts } else { Vec::new() }.into_iter();
+        let first = self.decay(target)?;
+        (0..length).try_for_each(|index| {
+            self.nested(span, |typer| {
+                let place = deref(typer.offset(
+                    first.clone(),
+                    Expr::constant(Value::integer(Scalar::I32, index.into()), span),
+                    span,
+                )?);
+                typer.assign_parts(
+                    place,
+                    parts.next().unwrap_or(Expr::new(ExprKind::Zero, (*element).clone(), span)),
+                    body,
+                )
+            })
+        })
     }
 
     pub(super) fn return_statement(&mut self, value: Option<&syntax::Expr>, span: Span) -> Typed<StmtKind> {
@@ -169,6 +196,12 @@ impl Typer {
                 }
                 let steps = [StmtKind::Expr(value), StmtKind::Return(None)];
                 return Ok(StmtKind::Block(steps.map(|kind| Stmt { site: None, kind }).into()));
+            }
+            // Compilers build a local that is returned in its place, with no copy.
+            (Some(value @ syntax::Expr { kind: syntax::ExprKind::Name(_), .. }), Some(result))
+                if !result.is_reference =>
+            {
+                Some(self.expression(value).and_then(|value| self.convert(value, &result.ty))?)
             }
             (Some(value), Some(result)) => Some(self.initial_value(value, &result)?),
         };

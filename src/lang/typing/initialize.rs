@@ -179,7 +179,8 @@ impl Typer {
             [] => self.default_value(ty, span),
             [Argument::Braces(braces)] => self.initial_value(braces, &Declared::plain(ty.clone())),
             [Argument::Value(value)] if !has_constructor || value.ty == *ty => {
-                self.convert_explicitly(Expr { span, ..value.clone() }, ty)
+                let made = self.convert_explicitly(Expr { span, ..value.clone() }, ty)?;
+                if has_constructor { self.copy(made) } else { Ok(made) }
             }
             _ if has_constructor => self.call_constructor(ty, &arguments, span),
             _ if ty.is_vector() => self.vector(ty, &arguments, span),

@@ -130,8 +130,9 @@ impl Typer {
 
     pub(super) fn offset(&mut self, pointer: Expr, index: Expr, span: Span) -> Typed<Expr> {
         let Some(scalar) = index.ty.scalar().filter(|scalar| !scalar.is_float()) else {
-            return Err(Diagnostic::at(index.span, format!("an index must be an integer, not a `{}`", index.ty))
-                .help("cast it with `(int)`"));
+            return Err(Diagnostic::at(index.span, format!("an index must be an integer, not a `{}`", index.ty)).help(
+                if index.ty.is_struct() { "pick a field, as in `threadIdx.x`" } else { "cast it with `(int)`" },
+            ));
         };
         let ty = pointer.ty.clone();
         Ok(Expr::new(ExprKind::Offset(pointer.into(), cast(index, &Type::Scalar(scalar.promoted())).into()), ty, span))

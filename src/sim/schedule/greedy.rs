@@ -7,8 +7,11 @@ use crate::sim::machine::{Choice, Machine, Stop};
 use crate::sim::warp::State;
 use crate::trace::lanes;
 
+/// A block that may be waiting for another lets the next one run after this many instructions.
+const TIME_SLICE: u64 = 1 << 16;
+
 pub fn by_warp(machine: &mut Machine) -> Result<(), Stop> {
-    machine.hands_over = !machine.backwards && !machine.setting.kernel.polls();
+    machine.hands_over = !machine.backwards && !machine.setting.code.polls;
     let mut block = 0;
     while step(machine, &mut block, false)? {}
     Ok(())
@@ -38,7 +41,16 @@ pub fn step(machine: &mut Machine, block: &mut usize, alone: bool) -> Result<boo
     };
     let (choice, quantum) =
         alone.then(|| outermost_lane(machine, choice)).flatten().unwrap_or((choice, Quantum::Warp { last_first }));
-    *block = if machine.advance(choice, quantum)? { 0 } else { choice.block };
+    let slices = |machine: &Machine| machine.resident[choice.block].totals.instructions / TIME_SLICE;
+    let before = slices(machine);
+    *block = match machine.advance(choice, quantum)? {
+        true => 0,
+        false if machine.setting.code.polls && slices(machine) > before => {
+            machine.fill(choice.block + 2);
+            choice.block + 1
+        }
+        false => choice.block,
+    };
     Ok(true)
 }
 

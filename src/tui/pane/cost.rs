@@ -68,7 +68,7 @@ pub fn heat(view: &View, height: usize) -> Lines {
     let rows = page(listing.rows.len(), now.unwrap_or(0), height.saturating_sub(2 + ADVICE_ROWS)).map(row);
     let advised = hottest.iter().flat_map(|((_, line), counters)| {
         text::wrap(
-            text::with_code(&format!("Line {line} costs most. {}", advice(counters, profile.warp_size)), theme::PLAIN),
+            text::with_code(&format!("Line {line} costs most. {}", advice(counters, &profile)), theme::PLAIN),
             view.width,
         )
     });
