@@ -55,3 +55,16 @@ pub fn advice(line: &Counters, profile: &Profile) -> String {
         None => "Its lanes are busy and it wastes nothing, so it can gain only by running less often.".into(),
     }
 }
+
+/// Names the branch, where idle lanes waste more than the costliest line takes and that line does not show it.
+pub fn spread_divergence(profile: &Profile) -> Option<String> {
+    let (_, hottest) = profile.costliest(1).into_iter().next()?;
+    let idle = profile.total.instructions as f64 * (1.0 - profile.efficiency());
+    let ((_, line), _) = profile
+        .lines
+        .iter()
+        .filter(|(_, line)| line.divergent_branches > 0)
+        .max_by_key(|(_, line)| line.divergent_branches)?;
+    (idle > hottest.weight() as f64 && hottest.efficiency(profile.warp_size) > 0.9).then(|| format!(
+"Divergence costs more than any one line: {:.0}% of lanes are busy. The branch on line {line} splits warps most often.", 100.0 * profile.efficiency()))
+}

@@ -23,13 +23,17 @@ pub fn standings(cursor: &Cursor) -> Vec<Standing> {
         cursor.progress().enumerate().map(|(warp, (taken, has_more))| (taken, has_more, passes(warp))).collect();
     let least =
         progress.iter().filter(|(_, has_more, _)| *has_more).map(|(.., passes)| *passes).min().unwrap_or(usize::MAX);
-    let standing = |&(taken, has_more, passes): &(&[u32], bool, usize)| match taken
+    let standing = |(warp, &(taken, has_more, passes)): (usize, &(&[u32], bool, usize))| match taken
         .last()
         .map(|&step| steps[step as usize])
     {
-        Some(last) if cursor.site(last.site).is_barrier && passes > least => Standing::Arrived(last.site, last.mask),
+        Some(last)
+            if cursor.site(last.site).is_barrier && passes > least && (warp != cursor.warp() || cursor.at_end()) =>
+        {
+            Standing::Arrived(last.site, last.mask)
+        }
         last if has_more => Standing::Running(last.map(|step| step.site)),
         _ => Standing::Ended,
     };
-    progress.iter().map(standing).collect()
+    progress.iter().enumerate().map(standing).collect()
 }

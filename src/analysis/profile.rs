@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-pub use super::advice::advice;
+pub use super::advice::{advice, spread_divergence};
 use crate::trace::{Counters, Launch, SiteKind, Trace, lanes};
 
 pub struct Profile {

@@ -26,6 +26,9 @@ pub struct Arguments {
     /// The warp of a kernel or trace
     #[arg(long, value_name = "N", default_value_t = 0)]
     warp: usize,
+    /// Which of its launches, from 1
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    nth_launch: usize,
     /// The frames to keep, from 1, as 5 or 5-12. An SVG shows the first [default: all, or for an SVG the middle one]
     #[arg(long, value_name = "N[-M]", value_parser = range)]
     frames: Option<(usize, usize)>,
@@ -69,11 +72,18 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         height,
         view: VIEWS.iter().position(|(name, _)| *name == arguments.view).unwrap_or(0),
         warp: arguments.warp,
+        launch: arguments.nth_launch.saturating_sub(1),
         cuda: arguments.cuda,
     };
     let is_lesson =
         path.extension().map_or(!path.is_file() && arguments.what != "-", |ending| ending.eq_ignore_ascii_case("md"));
     let mut film = match (is_lesson.then(|| Course::find(&arguments.what)).transpose()?, format) {
+        (Some((course, _)), _) if path.is_dir() && course.path.is_some() && course.lessons.len() > 1 => {
+            return Err(Error::new(
+                format!("`{}` holds several lessons", arguments.what),
+                "name one lesson's own file",
+            ));
+        }
         (Some((course, lesson)), Format::Notes) => {
             let steps = course.lessons[lesson].steps.iter().zip(1..).map(|(step, number)| {
                 format!("\n{number}. {}\n{}\n", step.title, step.notes).trim_end().to_string() + "\n"

@@ -22,9 +22,9 @@ pub struct Arguments {
     /// Solutions, or folders whose .cl and .cu files are solutions
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Which exercise, if the lesson has several
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    exercise: usize,
+    /// Which exercise, if the lesson has several [default: the one whose kernel the first file has]
+    #[arg(long, value_name = "N")]
+    exercise: Option<usize>,
     /// Use the inputs and schedules of an earlier grading
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -48,8 +48,17 @@ fn submissions(path: &Path, depth: usize) -> Vec<(PathBuf, bool)> {
         _ if depth > 0 && is_hidden => Vec::new(),
         Ok(entries) if depth == 0 || depth < DEEPEST && !path.is_symlink() => {
             let mut found: Vec<_> = entries.flatten().flat_map(|entry| submissions(&entry.path(), depth + 1)).collect();
+            // A student who handed in no kernel still gets a row.
+            found.extend((found.is_empty() && depth == 1).then(|| (path.into(), true)));
             found.sort();
             found
+        }
+        _ if depth == 1 && !is_kernel => {
+            output::message(&format!(
+                "note: `{}` is no .cl or .cu file, so it is not graded",
+                printable(&path.display().to_string())
+            ));
+            Vec::new()
         }
         _ => (depth == 0 || is_kernel).then(|| (path.into(), depth > 0)).into_iter().collect(),
     }
@@ -57,7 +66,9 @@ fn submissions(path: &Path, depth: usize) -> Vec<(PathBuf, bool)> {
 
 fn read(path: &Path, was_found: bool) -> Result<Input> {
     let folder = path.parent().map_or(PathBuf::new(), Path::to_path_buf);
-    if (was_found || path.is_symlink()) && !(path.is_file() && is_inside(path, &folder)) {
+    if path.is_dir() || !path.exists() && !path.is_symlink() && path != Path::new("-") {
+        return Err(Error::new("no .cl or .cu file was handed in", "hand in the kernel"));
+    } else if (was_found || path.is_symlink()) && !(path.is_file() && is_inside(path, &folder)) {
         return Err(Error::new("this is no plain file inside its folder", "hand in the file itself"));
     }
     Ok(Input {
@@ -99,18 +110,24 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         return Err(Error::new(format!("`{}` holds several lessons", arguments.lesson), "name the lesson's own file"));
     }
     let lesson = &course.lessons[index];
-    let step = lesson.exercise(arguments.exercise).ok_or_else(|| {
+    let files: Vec<_> = arguments.files.iter().flat_map(|path| submissions(path, 0)).collect();
+    let first =
+        || files.iter().filter(|(path, _)| path.is_file()).find_map(|(path, was_found)| read(path, *was_found).ok());
+    let number = arguments.exercise.or_else(|| lesson.exercise_of(&first()?.text)).unwrap_or(1);
+    let step = lesson.exercise(number).ok_or_else(|| {
         Error::new(
-            format!("the lesson `{}` has no exercise {}", lesson.id, arguments.exercise),
+            format!("the lesson `{}` has no exercise {}", lesson.id, number),
             "name another lesson, or leave out `--exercise`",
         )
     })?;
-    if let Some(missing) =
-        arguments.files.iter().find(|path| !path.exists() && !path.is_symlink() && *path != Path::new("-"))
+    // Gradescope needs its file even then.
+    if let Some(missing) = arguments
+        .files
+        .iter()
+        .find(|path| arguments.gradescope.is_none() && !path.exists() && !path.is_symlink() && *path != Path::new("-"))
     {
         return Err(Error::new(format!("there is no `{}`", missing.display()), "check the name"));
     }
-    let files: Vec<_> = arguments.files.iter().flat_map(|path| submissions(path, 0)).collect();
     match files.len() {
         0 => {
             return Err(Error::new("there is nothing to grade", "name files, or a folder that holds .cl or .cu files"));
@@ -148,7 +165,20 @@ fn as_text(out: &mut dyn Write, marks: &[Mark], seed: u64) -> io::Result<()> {
     let line = |mark: &Mark| {
         [
             row![mark.file, format!("{}/{}", mark.points, mark.out_of)],
-            mark.goals.iter().map(|goal| if goal.passed { "ok" } else { "-" }.into()).collect(),
+            mark.goals
+                .iter()
+                .zip(0..)
+                .map(|(goal, index)| {
+                    if goal.passed {
+                        "ok"
+                    } else if index == 0 || mark.goals[0].passed {
+                        "FAIL"
+                    } else {
+                        "-"
+                    }
+                    .into()
+                })
+                .collect(),
         ]
         .concat()
     };

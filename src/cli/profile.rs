@@ -143,6 +143,9 @@ fn as_text(out: &mut dyn Write, sides: &[(&Trace, Profile)]) -> io::Result<()> {
             let share = 100.0 * counters.weight() as f64 / profile.total.weight().max(1) as f64;
             writeln!(out, "  line {line}{place} ({share:.0}%): {}", advice(&counters, profile))?;
         }
+        crate::analysis::profile::spread_divergence(profile)
+            .iter()
+            .try_for_each(|sentence| writeln!(out, "{sentence}"))?;
     }
     Ok(())
 }

@@ -23,6 +23,7 @@ use crate::trace::{Timetable, Trace};
 pub use load::{Opened, open};
 pub use on_device::{DeviceJob, Timing};
 pub use regroup::Regrouping;
+pub use simulate::PARTLY_CHECKED;
 
 const EXPLORING_TIME: Duration = Duration::from_millis(500);
 const EXPLORED_STEPS: usize = 2_000_000;

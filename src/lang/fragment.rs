@@ -91,6 +91,11 @@ pub fn wrap(
                 guesses.extend(guess(name, &body, dialect).map(|guess| (name.clone(), guess)));
             }
         }
+        // What needed a constant to be declared is not undeclared after all.
+        let is_constant = |(_, guess): &(Name, Guess)| matches!(guess, Guess::Constant(_));
+        if guesses[known..].iter().any(is_constant) {
+            guesses.extract_if(known.., |guess| !is_constant(guess)).for_each(drop);
+        }
         if guesses.len() == known || round == MAX_ROUNDS {
             let guesses = guesses.iter().map(|(name, guess)| describe(name, guess)).collect();
             return if typer.errors.is_empty() {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use include_dir::{Dir, include_dir};
 
 use super::Course;
-use crate::source::{Error, Result, write_whole};
+use crate::source::{Error, Result, read_text, write_whole};
 
 static TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/template");
 
@@ -28,7 +28,7 @@ pub fn scaffold(folder: &Path) -> Result<Vec<PathBuf>> {
     files.into_iter().map(|(path, contents)| write_whole(&path, contents).map(|()| path)).collect()
 }
 
-/// Copies a course, less its solutions, its speaker notes, and hidden files such as a repository's history.
+/// Copies what a course's lessons need, less its solutions and its speaker notes.
 pub fn pack(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
     let course = Course::in_folder(from)?;
     if std::fs::read_dir(to).is_ok_and(|mut entries| entries.next().is_some()) {
@@ -45,17 +45,23 @@ pub fn pack(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
         if exercise.solution.is_some() && exercise.reference == exercise.solution {
             return Err(lesson.mistake(step, "students need the `reference` to be graded, and this one is the solution: write a plain one, such as a loop in one thread"));
         }
-        // Its twin and an editor's backups start with the same name.
+        // Its twin has the same name.
         secret.extend(exercise.solution.iter().map(|name| from.join(name).with_extension("")));
     }
     let is_secret = |path: &Path| {
-        let is_beside = |stem: &PathBuf| path.parent() == stem.parent() && path.file_stem() == stem.file_name();
+        let is_beside = |stem: &PathBuf| {
+            path.parent() == stem.parent()
+                && [path.file_stem(), path.with_extension("").file_stem()].contains(&stem.file_name())
+        };
         secret.iter().any(is_beside)
             || path.file_name().is_some_and(|name| {
                 name.to_string_lossy().starts_with(['.', '#'])
                     || name.to_string_lossy().to_lowercase().contains("solution")
             })
     };
+    // Only what a lesson, or one of its kernels, names: a backup or a draft may hold anything.
+    let mut naming: String = course.lessons.iter().map(|lesson| for_students(&lesson.sources.file(0).text)).collect();
+    let is_lesson = |path: &Path| course.lessons.iter().any(|lesson| Path::new(&lesson.sources.file(0).name) == path);
     let (mut pending, mut files) = (vec![from.to_path_buf()], Vec::new());
     while let Some(folder) = pending.pop() {
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| !is_secret(&entry.path()))
@@ -66,6 +72,25 @@ pub fn pack(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
                 files.extend(entry.path().is_file().then(|| entry.path()))
             }
         }
+    }
+    let (mut others, mut files) = (files, Vec::new());
+    loop {
+        let is_needed = |path: &mut PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let is_named =
+                |name: &str| ["\"", "/", "'"].iter().any(|before| naming.contains(&format!("{before}{name}")));
+            is_lesson(path)
+                || name == "README.md"
+                || is_named(&name)
+                || name.strip_suffix(".cu").is_some_and(|stem| is_named(&format!("{stem}.cl")))
+                || path.parent().is_some_and(|folder| folder.ends_with("recordings"))
+        };
+        let needed: Vec<PathBuf> = others.extract_if(.., is_needed).collect();
+        if needed.is_empty() {
+            break;
+        }
+        naming.extend(needed.iter().filter(|path| !is_lesson(path)).filter_map(|path| read_text(path).ok()));
+        files.extend(needed);
     }
     let copy = |path: PathBuf| {
         let (target, lesson) = (

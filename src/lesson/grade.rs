@@ -88,6 +88,20 @@ impl Lesson {
         self.kernel(step, &exercise.starter, cuda).map(|(job, _)| job)
     }
 
+    /// The number of the exercise whose kernel `solution` names.
+    pub fn exercise_of(&self, solution: &str) -> Option<usize> {
+        let steps = (1..).map_while(|number| Some((number, self.exercise(number)?)));
+        steps
+            .filter_map(|(number, step)| {
+                let starter = self.starter(step, false).ok()?;
+                let plan = Plan::new(&starter.input, &starter.request).ok()?;
+                solution
+                    .contains(&format!("void {}", plan.program.functions[plan.launches[0].kernel].name))
+                    .then_some(number)
+            })
+            .next()
+    }
+
     pub fn grader(&self, step: usize, seed: u64) -> Result<Grader> {
         let (exercise, starter) =
             (self.steps[step].exercise.clone().ok_or_else(Error::own_bug)?, self.starter(step, false)?);
@@ -298,7 +312,7 @@ fn summary(error: &Error) -> String {
     let line = first
         .span
         .filter(|span| span.file == 0)
-        .map_or(String::new(), |span| format!("line {}: ", error.sources.line(span)));
+        .map_or(String::new(), |span| format!("it does not compile, on line {}: ", error.sources.line(span)));
     format!("{line}{}", first.message)
 }
 

@@ -67,7 +67,27 @@ impl Step {
 
 impl Lesson {
     pub fn mistake(&self, step: usize, cause: impl Into<String>) -> Error {
-        error_in(&self.sources, self.steps[step].heading.clone(), cause, "mend this step's text or its block")
+        let (cause, heading, text) = (cause.into(), self.steps[step].heading.clone(), &self.sources.file(0).text);
+        let body = &text[heading.start..self.steps.get(step + 1).map_or(text.len(), |next| next.heading.start)];
+        // What the cause quotes, where the step has it as a value or a figure.
+        let place = cause
+            .split('`')
+            .skip(1)
+            .step_by(2)
+            .map(|word| word.trim_start_matches("// @"))
+            .filter(|word| !word.is_empty())
+            .find_map(|word| {
+                let at = ["\"", "{{", "@"]
+                    .iter()
+                    .find_map(|before| Some(body.find(&format!("{before}{word}"))? + before.len()))?;
+                Some(heading.start + at..heading.start + at + word.len())
+            });
+        error_in(
+            &self.sources,
+            place.unwrap_or(heading),
+            cause,
+            "mend this step: `docs/lessons.md` lists the keys and the figures",
+        )
     }
 
     /// The step that is the lesson's exercise, or the one with this number from 1 if it has several.

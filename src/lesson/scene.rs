@@ -105,6 +105,12 @@ impl Knob {
 }
 
 impl Scene {
+    /// Whether a device, or a recording from one, can show it.
+    pub fn has_hardware(&self) -> bool {
+        let is_real = self.arch.is_none() && self.warp_size.is_none() && self.sms.is_none() && self.what_if.is_none();
+        is_real && (self.recorded || !self.simulated_only) || self.shows(&[Pane::Timing, Pane::Ptx])
+    }
+
     /// A scene that names no kernel goes on with the last one's kernel, launch and machine.
     pub(super) fn after(mut self, last: &Scene) -> Scene {
         if self.kernel.is_none() {

@@ -118,9 +118,10 @@ impl Origin {
             )
         };
         let words: Vec<&str> = device.split(' ').collect();
-        let model = words.iter().find(|word| word.contains(|c: char| c.is_ascii_digit())).unwrap_or(&words[0]);
+        let numbered = words.iter().find(|word| word.contains(|c: char| c.is_ascii_digit()));
+        let model = numbered.map_or_else(|| words[..words.len().min(2)].join(" "), |word| word.to_string());
         let names = (2..=words.len()).rev().map(|count| words[..count].join(" "));
-        names.map(|name| label(&name)).find(|label| label.chars().count() <= room).unwrap_or_else(|| label(model))
+        names.map(|name| label(&name)).find(|label| label.chars().count() <= room).unwrap_or_else(|| label(&model))
     }
 
     pub fn is_simulated(&self) -> bool {

@@ -55,6 +55,7 @@ pub struct App {
     pub(super) presenting: bool,
     /// Drawn for a file, where there are no keys to show.
     pub(super) is_filmed: bool,
+    pub(super) is_ascii: bool,
     /// The learner has been told that an edit cannot be saved.
     pub(super) is_warned: bool,
     pub(super) finding: Option<usize>,
@@ -82,6 +83,7 @@ impl App {
             progress,
             presenting,
             is_filmed: false,
+            is_ascii: false,
             is_warned: false,
             finding: None,
             targets: RefCell::default(),
@@ -95,6 +97,7 @@ impl App {
             .as_ref()
             .filter(|job| job.path != "-")
             .map(|job| Document::of_file(job.input.name.as_ref(), &job.input.text));
+        self.message = self.document.as_ref().and_then(Document::left_draft).or(self.message.take());
         self.open(job, trace).map(|()| self)
     }
 
@@ -215,8 +218,16 @@ impl App {
             Action::Glossary => self.overlay = Some(Overlay::Sheet(Sheet::glossary())),
             Action::Back if self.running.is_some() => (self.running, self.message) = (None, Some("Stopped.".into())),
             Action::Back if self.page.as_ref().is_some_and(|page| page.is_off_script) => self.return_to_script(),
-            // Many clickers send Esc.
-            Action::Back if self.presenting => self.message = Some("`m` goes to the menu, and `q` quits.".into()),
+            Action::Back
+                if self.page.is_none()
+                    && self
+                        .scope
+                        .as_mut()
+                        .is_some_and(|scope| scope.choice.take().is_some() || scope.versus.take().is_some()) => {}
+            // Many clickers send Esc, and the menu has no way back to a kernel.
+            Action::Back if self.presenting || self.place() == Place::Kernel => {
+                self.message = Some("`m` goes to the menu, and `q` quits.".into())
+            }
             Action::Back | Action::Menu if self.close_document() => {
                 (self.scope, self.page, self.running) = (None, None, None)
             }

@@ -10,7 +10,7 @@ use super::layout::Canvas;
 use super::overlay::Overlay;
 use super::scope::{Scope, VIEWS};
 use super::{text, theme};
-use crate::lesson::Pane;
+use crate::lesson::{Pane, Scene};
 use crate::source::{grouped, printable};
 
 /// Gives the room that is left.
@@ -28,6 +28,12 @@ pub fn draw(app: &App, screen: Rect, canvas: &mut Canvas) -> Rect {
         }
         scrubber(scope, row(screen.height - 2), canvas);
         body.height -= 1;
+    }
+    if let Some(page) = app.page.as_ref().filter(|_| !is_free && app.overlay.is_none() && app.editor.is_none()) {
+        let lesson = &app.menu.course.lessons[page.lesson];
+        if page.step == 0 || lesson.steps[page.step].title == "The answer" {
+            canvas.put(row(1), &[text::fit(text::with_code(&lesson.question, theme::DIM), width).into()]);
+        }
     }
     let foot = row(screen.height - 1);
     match &app.overlay {
@@ -60,7 +66,22 @@ fn header(app: &App, width: usize) -> Line<'static> {
             (format!("{} {}", lesson.number, lesson.title), format!(" · {}/{}", page.step + 1, lesson.steps.len()))
         }
         (None, Some(scope)) => {
-            (scope.cursor.trace.files[0].name.rsplit(['/', '\\']).next().unwrap_or("").into(), String::new())
+            // An edit that could not go to its own file has another.
+            let saved = app
+                .document
+                .as_ref()
+                .and_then(|document| document.path.as_ref())
+                .map(|path| path.display().to_string());
+            (
+                saved
+                    .as_ref()
+                    .unwrap_or(&scope.cursor.trace.files[0].name)
+                    .rsplit(['/', '\\'])
+                    .next()
+                    .unwrap_or("")
+                    .into(),
+                String::new(),
+            )
         }
         (None, None) => {
             let name = vec![Span::styled("warpscope", theme::KEY), Span::raw("  how a GPU runs a kernel")];
@@ -92,7 +113,10 @@ fn header(app: &App, width: usize) -> Line<'static> {
     // A device's name may be cut, and the place left out, but never the words that say how the figures were made.
     let room = width.saturating_sub((name.width() + after_width).min(40) + 2);
     let label = printable(&cursor.trace.origin.label_within(room.saturating_sub(place.chars().count())));
-    let fits = |place: &String| label.chars().count() + place.chars().count() <= room && !scope.is_in_time();
+    // The warp's number may be the answer.
+    let is_asking = app.page.as_ref().and_then(|page| page.asking()) == Some(Place::TypingNumber);
+    let fits =
+        |place: &String| label.chars().count() + place.chars().count() <= room && !scope.is_in_time() && !is_asking;
     let place = [place, format!(" · warp {}", cursor.warp())].into_iter().find(fits).unwrap_or_default();
     line(vec![
         Span::styled(label, if cursor.trace.origin.is_simulated() { theme::DIM } else { theme::WAITING }),
@@ -104,7 +128,7 @@ fn tabs(scope: &Scope, area: Rect, canvas: &mut Canvas) {
     let (mut spans, mut x) = (Vec::new(), area.x);
     for (index, (name, _)) in VIEWS.iter().enumerate() {
         let digit = if area.width >= 76 {
-            format!("{}{}", (index + 1) % 10, if area.width >= 96 { " " } else { "" })
+            format!("{}{}", (index + 1) % 10, if area.width >= 78 { " " } else { "" })
         } else {
             String::new()
         };
@@ -178,7 +202,15 @@ fn word(app: &App, action: Action, usual: &'static str) -> Option<&'static str> 
         Action::Knob(_) => !is_free && app.scene().is_some_and(|scene| scene.knob.is_some()),
         Action::Warp(_) => is_free && scope.is_some_and(|scope| scope.cursor.block().warps.len() > 1),
         Action::Block(_) => is_free && scope.is_some_and(|scope| scope.cursor.launch().shape.grid.count() > 1),
-        Action::Lane(_) | Action::View(_) => is_free,
+        Action::Launch(_) => is_free && scope.is_some_and(|scope| scope.cursor.trace.launches.len() > 1),
+        Action::PlayScheduler if scope.is_some_and(|scope| scope.offer().is_some()) => return Some("stop"),
+        Action::Lane(_)
+        | Action::View(_)
+        | Action::Find(..)
+        | Action::Breakpoint(_)
+        | Action::Ask(_)
+        | Action::PlayScheduler => is_free,
+        Action::Device if !is_free => app.scene().is_some_and(Scene::has_hardware),
         Action::Glossary => place == Place::Menu,
         _ => true,
     };
@@ -194,7 +226,7 @@ fn hints(app: &App, area: Rect, canvas: &mut Canvas) -> Line<'static> {
             Some((binding.shown, word(app, binding.action(), binding.footer)?, Some(binding.action())))
         }));
     }
-    all.sort_by_key(|(_, word, _)| !word.starts_with("back to"));
+    all.sort_by_key(|(_, word, _)| !word.starts_with("back to") && *word != "stop");
     if app.editor.is_some() && app.overlay.is_none() {
         all = vec![
             ("Esc", "save and close", None),
@@ -202,6 +234,15 @@ fn hints(app: &App, area: Rect, canvas: &mut Canvas) -> Line<'static> {
             ("Ctrl-Z", "undo", None),
             ("Ctrl-Y", "redo", None),
         ];
+    }
+    if app.is_ascii {
+        // `<`, `>` and `v` are keys of their own.
+        for (key, ..) in &mut all {
+            *key = [("← →", "Left Right"), ("↑ ↓", "Up Down"), ("←", "Left"), ("→", "Right")]
+                .into_iter()
+                .find(|(arrows, _)| arrows == key)
+                .map_or(*key, |(_, words)| words);
+        }
     }
     let width = |(key, word, _): &(&str, &str, _)| (key.chars().count() + word.len() + 3) as u16;
     // The last, which leads to all the others, always stays.

@@ -42,6 +42,21 @@ impl Document {
         workbook().join(folder).join(name.unwrap_or("kernel.txt".as_ref()))
     }
 
+    /// Tells of typing that a killed program left, if it is newer than the file.
+    pub fn left_draft(&self) -> Option<String> {
+        let (own, (saved, _)) = (self.in_workbook("drafts"), stamp(self.path.as_ref()?)?);
+        let start = format!("{}.draft", own.file_stem()?.to_string_lossy());
+        let drafts = std::fs::read_dir(own.parent()?)
+            .ok()?
+            .flatten()
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with(&start));
+        let (_, newest) = drafts
+            .filter_map(|entry| Some((stamp(&entry.path())?.0, entry.path())))
+            .filter(|(time, _)| *time > saved)
+            .max()?;
+        Some(format!("Typing that was never saved is in `{}`.", super::text::short_path(&newest)))
+    }
+
     pub fn edit(&mut self, text: String) {
         self.text = text;
         // Without a draft the edit is still in memory, and saving says what is wrong.

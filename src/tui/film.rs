@@ -36,6 +36,7 @@ pub struct Framing {
     pub width: u16,
     pub height: u16,
     pub view: usize,
+    pub launch: usize,
     pub warp: usize,
     pub cuda: bool,
 }
@@ -52,6 +53,8 @@ impl Film {
         let mut app = App::new(Course::built_in()?, Job::default(), Progress::default(), false)?;
         app.open(job, trace)?;
         app.is_filmed = true;
+        app.act(Action::Launch(framing.launch.min(1 << 20) as isize));
+        app.settle();
         app.scope.iter_mut().for_each(|scope| scope.choose_warp(framing.warp));
         if framing.view > 0 {
             app.act(Action::Show(framing.view.min(VIEWS.len() - 1)));

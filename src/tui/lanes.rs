@@ -10,6 +10,8 @@ use crate::trace::Mask;
 const TAIL: usize = 8;
 /// The least room for code before them.
 const LEAST_CODE: usize = 38;
+/// Longer lines do not make the lanes narrower.
+const USUAL_CODE: usize = 48;
 
 pub type Glyph = (char, Style);
 pub const BLANK: Glyph = (' ', theme::PLAIN);
@@ -35,7 +37,7 @@ impl Columns {
         let (code, room) = (code.clamp(least_code, 100), |code: usize| width.saturating_sub(code + tail));
         let roomy = match large {
             true => Columns { left: 0, lanes, pitch: (room(code.min(44)) / lanes).min(4) },
-            false => Columns::within(room(code), lanes),
+            false => Columns::within(room(code.min(USUAL_CODE)), lanes),
         };
         let columns = if roomy.pitch > 0 { roomy } else { Columns::within(room(least_code).min(lanes), lanes) };
         Columns { left: width.saturating_sub(columns.width() + tail).min(code + 2), ..columns }
@@ -80,7 +82,7 @@ impl Columns {
             let repeats = if "·■".contains(glyph) || glyph.is_ascii_alphanumeric() {
                 1
             } else {
-                self.pitch.saturating_sub(usize::from(glyph != '╌')).max(1)
+                self.pitch.saturating_sub(usize::from(!"╌─".contains(glyph))).max(1)
             };
             Span::styled(format!("{:width$}", glyph.to_string().repeat(repeats), width = self.pitch), style)
         };

@@ -17,6 +17,7 @@ const LEAST: (u16, u16) = (60, 16);
 /// From this width there is room for a second column of panes.
 const TWO_COLUMNS: u16 = 170;
 const SIDE_WIDTH: u16 = 72;
+const SOURCE_WIDTH: u16 = 90;
 const ERROR_ROWS: usize = 7;
 
 /// The screen while it is being drawn.
@@ -135,9 +136,13 @@ fn notices(app: &App, width: usize) -> Vec<Line<'static>> {
                 .take(ERROR_ROWS)
                 .collect()
         }
-        (None, Some(scope)) if !scope.panes().contains(&Pane::Findings) => {
-            pane::notices::lines(&scope.cursor.trace, app.finding, width, app.editor.is_none())
-        }
+        (None, Some(scope)) if !scope.panes().contains(&Pane::Findings) => pane::notices::lines(
+            &scope.cursor.trace,
+            app.finding,
+            width,
+            app.editor.is_none() && !app.is_filmed,
+            scope.view() == Some(0),
+        ),
         _ => Vec::new(),
     }
 }
@@ -188,6 +193,10 @@ fn draw_with_side(app: &App, scope: &Scope, mut area: Rect, canvas: &mut Canvas)
             Rect { x: area.right() + 3, width: SIDE_WIDTH, ..area },
             canvas,
         );
+    } else if area.width >= TWO_COLUMNS && scope.versus.is_none() && !scope.is_in_time() && !app.presenting {
+        area.width -= SOURCE_WIDTH + 3;
+        let side = Rect { x: area.right() + 3, width: SOURCE_WIDTH, ..area };
+        stack(&View::new(scope, SOURCE_WIDTH.into(), false), &[Pane::Source, Pane::Timeline], side, canvas);
     }
     draw_scope(app, scope, area, canvas);
 }
@@ -203,12 +212,18 @@ fn draw_scope(app: &App, scope: &Scope, mut area: Rect, canvas: &mut Canvas) {
         return stack(&View::new(scope, area.width.into(), app.presenting), scope.panes(), area, canvas);
     };
     let width = (area.width - 2) / 2;
-    for (side, x) in [(scope, area.x), (other, area.x + width + 2)] {
+    let label = |side: &Scope| {
         let before = if side.job.is_none() && scope.job.is_some() { " · before the edit" } else { "" };
         let label = side.cursor.trace.origin.label_within(width.into()) + before;
-        let label = text::wrap(vec![Span::styled(crate::source::printable(&label), theme::KEY)], width.into());
-        let (half, rows) = (Rect { x, width, ..area }, (label.len() as u16).min(area.height));
-        canvas.put(half, &label);
+        text::wrap(vec![Span::styled(crate::source::printable(&label), theme::KEY)], width.into())
+    };
+    if app.page.as_ref().is_none_or(|page| page.is_off_script) {
+        area = canvas.top(area, &[pane::notices::difference(&scope.cursor, &other.cursor)]);
+    }
+    let rows = (label(scope).len().max(label(other).len()) as u16).min(area.height);
+    for (side, x) in [(scope, area.x), (other, area.x + width + 2)] {
+        let half = Rect { x, width, ..area };
+        canvas.put(half, &label(side));
         stack(
             &View::new(side, width.into(), false),
             scope.panes(),
@@ -235,7 +250,12 @@ fn stack(view: &View, panes: &[Pane], area: Rect, canvas: &mut Canvas) {
             && let Some(wish) = wishes
                 .iter_mut()
                 .filter(|(pane, rows, most)| rows < most && (takes_rest || *pane != Pane::Timeline))
-                .min_by_key(|(pane, rows, _)| if *pane == Pane::Source { rows / 2 } else { *rows })
+                .min_by_key(|(pane, rows, _)| match pane {
+                    Pane::Source if view.is_source_first() => rows / 2,
+                    Pane::Source | Pane::Buffers => rows * 3 / 2,
+                    Pane::Barrier => rows * 4,
+                    _ => *rows,
+                })
         {
             (wish.1, spare) = (wish.1 + 1, spare - 1);
         }

@@ -62,7 +62,7 @@ impl Menu {
         let (lesson, done) = (&self.course.lessons[self.selected], progress(self.selected));
         let state = match done.step {
             0 if !done.finished => format!("{} steps", lesson.steps.len()),
-            0 if done.solved.len() < exercises(self.selected) => "read, with an exercise to do".into(),
+            0 if done.solved.len() < exercises(self.selected) => "exercise to do".into(),
             0 => "done".into(),
             step => format!("at step {} of {}", step + 1, lesson.steps.len()),
         };

@@ -115,8 +115,8 @@ impl App {
             return true;
         }
         if let (Action::Page(by), Some(clicks), Some(_)) = (action, &mut self.early_clicks, &self.running) {
-            // A few, so that a held key does not run on after it is let go.
-            clicks.extend((clicks.len() < 3).then_some(by));
+            // A learner would skip a page unseen, and a held key would run on after it is let go.
+            clicks.extend((self.presenting && clicks.len() < 3).then_some(by));
             return true;
         }
         let Some(page) = &mut self.page else { return false };
@@ -280,7 +280,17 @@ impl App {
             return;
         }
         let is_revealed = turn.is_revealed && stage.reveal.is_some();
-        self.enter(Page { lesson: turn.lesson, step: turn.step, stage: Some(stage), ..Page::default() });
+        let is_same = |page: &Page| (page.lesson, page.step, page.turn().knob) == (turn.lesson, turn.step, stage.knob);
+        let (guess, verdict) =
+            self.page.take().filter(is_same).map(|page| (page.guess, page.verdict)).unwrap_or_default();
+        self.enter(Page {
+            lesson: turn.lesson,
+            step: turn.step,
+            stage: Some(stage),
+            guess,
+            verdict,
+            ..Page::default()
+        });
         self.reveal(is_revealed);
         if let Some(((_, last), scope)) = self.stretch().zip(self.scope.as_mut()).filter(|_| turn.is_played) {
             scope.seek(last);

@@ -1,5 +1,6 @@
 //! Starts runs in the background, and takes in what they bring.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use super::page::Turn;
 use super::scope::{Scope, Spot, VIEWS};
 use super::sheet::Sheet;
 use crate::engine::Job;
-use crate::lesson::{Mark, Stage, Timed};
+use crate::lesson::{Mark, Pane, Stage, Timed};
 use crate::source::{Error, Result};
 use crate::trace::{Cursor, Timetable, Trace};
 
@@ -29,6 +30,8 @@ pub enum Arrival {
     Versus(Box<(Job, Trace)>),
     Timetable(Option<Timetable>),
     Timings(Vec<Timed>),
+    /// Why there is nothing to bring, where that is no error.
+    Word(&'static str),
 }
 
 pub fn explored(job: Job, block: u64) -> Result<Box<(Job, Trace)>> {
@@ -52,6 +55,18 @@ fn keep_place(old: &Cursor, new: &mut Cursor) {
         .filter(|&position| site_at(new, position).is_some_and(|each| new.site(each).text == old.site(site).text))
         .nth(visit);
     new.seek(same.unwrap_or(old.position()));
+}
+
+/// The line of the same statement, wherever an edit has moved it.
+fn moved_line(old: &Trace, new: &Trace, place: (u32, u32)) -> (u32, u32) {
+    let lines_of = |trace: &Trace, text: &str| {
+        trace.sites.iter().filter(|site| site.text == text).map(|site| (site.file, site.line)).collect::<BTreeSet<_>>()
+    };
+    let moved =
+        old.sites.iter().find(|site| (site.file, site.line) == place).and_then(|site| {
+            lines_of(new, &site.text).into_iter().nth(lines_of(old, &site.text).range(..place).count())
+        });
+    moved.unwrap_or(place)
 }
 
 impl App {
@@ -111,6 +126,14 @@ impl App {
                 let scope = scope.get_or_insert_with(|| Scope::new(None, cursor.clone()));
                 scope.job = job;
                 scope.look_at(cursor);
+                let needs_detail = |pane: &Pane| {
+                    matches!(pane, Pane::Memory | Pane::Buffers | Pane::Shuffle | Pane::Variables | Pane::Instructions)
+                };
+                if self.page.is_some() && !trace.origin.is_simulated() && scope.panes().iter().any(needs_detail) {
+                    scope.show(VIEWS[0].1);
+                    self.leave_script();
+                    self.say("A device's probes log only masks, so here are those. Esc returns to the lesson.");
+                }
                 self.show_choice();
                 self.complete_scope();
             }
@@ -122,6 +145,7 @@ impl App {
             }
             (Arrival::Timetable(timetable), Some(scope)) => scope.set_timetable(timetable),
             (Arrival::Timings(timings), Some(scope)) => scope.timings = timings,
+            (Arrival::Word(sentence), _) => self.say(sentence),
             (_, None) => {}
         }
         Ok(())
@@ -156,6 +180,8 @@ impl App {
             found.ok_or_else(|| Error::new("the run stopped before this block started", "go to block 0"))?;
         let scope = self.scope.get_or_insert_with(|| Scope::new(None, cursor.clone()));
         keep_place(&scope.cursor, &mut cursor);
+        scope.breakpoints =
+            scope.breakpoints.iter().map(|&place| moved_line(&scope.cursor.trace, &trace, place)).collect();
         if self.editor.is_none() {
             scope.before_edit = Some(scope.cursor.trace.clone());
         }

@@ -83,6 +83,8 @@ pub struct Scope {
     pub before_edit: Option<Arc<Trace>>,
     /// By file and line.
     pub breakpoints: BTreeSet<(u32, u32)>,
+    /// A launch that was typed and has not run, to be mended.
+    pub typed_launch: Option<String>,
     pub predicated: bool,
     pub hex: bool,
     /// The warp's instructions while they are shown, and the one in hand.
@@ -116,6 +118,7 @@ impl Scope {
             versus: None,
             before_edit: None,
             breakpoints: BTreeSet::new(),
+            typed_launch: None,
             predicated: false,
             hex: false,
             issues: Vec::new(),
@@ -148,7 +151,7 @@ impl Scope {
     pub fn look_at(&mut self, cursor: Cursor) {
         let is_same_run = Arc::ptr_eq(&cursor.trace, &self.cursor.trace);
         if !is_same_run {
-            self.listing = Listing::of(&cursor.trace);
+            (self.listing, self.typed_launch) = (Listing::of(&cursor.trace), None);
         }
         if !is_same_run || cursor.launch_index() != self.cursor.launch_index() {
             self.set_timetable(cursor.launch().timetable.clone());
@@ -222,6 +225,11 @@ impl Scope {
 
     pub fn is_in_time(&self) -> bool {
         self.axis() == Axis::Time
+    }
+
+    /// Whether a step may be any warp's.
+    pub fn follows_block(&self) -> bool {
+        self.axis() == Axis::Block
     }
 
     pub fn lacks_timetable(&self) -> bool {

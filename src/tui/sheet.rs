@@ -78,7 +78,9 @@ impl Sheet {
 
     pub fn lines(&self, width: usize, height: usize) -> Vec<Line<'static>> {
         let wrapped = |spans: &Vec<Span<'static>>| {
-            Some(text::wrap(spans.clone(), width)).filter(|lines| !lines.is_empty()).unwrap_or(vec![Line::default()])
+            Some(text::wrap_hanging(spans.clone(), width, 2))
+                .filter(|lines| !lines.is_empty())
+                .unwrap_or(vec![Line::default()])
         };
         let all: Vec<Line> = self.lines.iter().flat_map(wrapped).collect();
         self.furthest.set(all.len().saturating_sub(height));

@@ -82,6 +82,7 @@ fn event_loop(mut app: App, theme: Theme) -> io::Result<()> {
     give_back_on_signal()?;
     take()?;
     let mut terminal = Terminal::new(CrosstermBackend::new(io::stdout()))?;
+    app.is_ascii = theme.ascii;
     let mut is_stale = true;
     loop {
         is_stale |= app.tick(Instant::now());

@@ -10,13 +10,18 @@ use crate::source::printable;
 
 pub fn markdown(source: &str, width: usize) -> Vec<Line<'static>> {
     let (mut lines, mut spans, mut styles) = (Vec::new(), Vec::new(), vec![theme::PLAIN]);
-    let mut is_code = false;
+    let (mut is_code, mut number, mut address) = (false, None, String::new());
     for event in Parser::new(source) {
         let style = styles.last().copied().unwrap_or_default();
         match event {
             Event::Start(Tag::Emphasis) => styles.push(style.add_modifier(Modifier::ITALIC | Modifier::BOLD)),
             Event::Start(Tag::Strong) => styles.push(style.patch(theme::KEY)),
             Event::End(TagEnd::Emphasis | TagEnd::Strong) => _ = styles.pop(),
+            Event::Start(Tag::List(first)) => number = first,
+            Event::Start(Tag::Link { dest_url, .. }) => address = dest_url.to_string(),
+            Event::End(TagEnd::Link) if spans.last().is_none_or(|last: &Span| last.content != address) => {
+                spans.push(dim(format!(" ({address})")))
+            }
             Event::Start(Tag::CodeBlock(_)) => is_code = true,
             Event::Text(code) if is_code => {
                 lines.extend(code.lines().map(|line| Line::styled(format!("  {}", printable(line)), theme::CODE)))
@@ -27,10 +32,15 @@ pub fn markdown(source: &str, width: usize) -> Vec<Line<'static>> {
             Event::Code(code) => spans.push(Span::styled(printable(&code), theme::CODE)),
             Event::SoftBreak | Event::HardBreak => spans.push(Span::raw(" ")),
             Event::End(TagEnd::Item) => {
+                let mark =
+                    number.as_mut().map_or("• ".into(), |next| format!("{}. ", std::mem::replace(next, *next + 1)));
                 for (index, mut line) in
-                    wrap(std::mem::take(&mut spans), width.saturating_sub(2)).into_iter().enumerate()
+                    wrap(std::mem::take(&mut spans), width.saturating_sub(mark.width())).into_iter().enumerate()
                 {
-                    line.spans.insert(0, Span::styled(if index == 0 { "• " } else { "  " }, theme::RUNNING));
+                    line.spans.insert(
+                        0,
+                        Span::styled(if index == 0 { mark.clone() } else { " ".repeat(mark.width()) }, theme::RUNNING),
+                    );
                     lines.push(line);
                 }
             }

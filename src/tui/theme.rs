@@ -37,7 +37,7 @@ enum Colours {
 #[derive(Clone, Copy)]
 pub struct Theme {
     colours: Colours,
-    ascii: bool,
+    pub ascii: bool,
     /// For a projector, on which grey is lost.
     high_contrast: bool,
 }

@@ -8,7 +8,7 @@ use super::scope::{Scope, Spot};
 use crate::arch::Arch;
 use crate::engine::{Job, Pick, Schedule};
 use crate::lesson::{Pane, recording_of};
-use crate::source::{Error, Result};
+use crate::source::Result;
 
 const SCHEDULES: [(&str, &str); 7] = [
     ("in-order", "the default: each warp runs until it must wait"),
@@ -33,7 +33,10 @@ impl App {
                 self.say("This is a saved trace. Open its kernel to run it another way.")
             }
             (Action::Ask(Setting::Launch), _) => {
-                self.overlay = Some(Overlay::prompt(Setting::Launch, &scope.cursor.launch().text))
+                self.overlay = Some(Overlay::prompt(
+                    Setting::Launch,
+                    scope.typed_launch.as_ref().unwrap_or(&scope.cursor.launch().text),
+                ))
             }
             (Action::Ask(setting), Some(job)) => self.overlay = Some(choices(setting, &job, scope)),
             (Action::Change(setting, value), _) => self.change(setting, value),
@@ -146,6 +149,7 @@ impl App {
             _ => {
                 job.request.launches = scope.cursor.trace.launches.iter().map(|launch| launch.text.clone()).collect();
                 job.request.launches[spot.launch] = value.into();
+                scope.typed_launch = Some(value.into());
                 (job.request.grid, job.request.block, job.request.global, job.request.settings) = Default::default();
                 Ok(job)
             }
@@ -167,16 +171,12 @@ impl App {
             Some((lesson, step)) if scope.panes().iter().any(|pane| matches!(pane, Pane::Timing | Pane::Ptx)) => {
                 let is_live = scope.timings.iter().any(|timed| timed.is_live);
                 self.start(Job { device: Some(device.clone()), ..job }, move |job| {
-                    let gpu = if is_live {
-                        None
-                    } else {
-                        Some(job.on_hardware(&device).ok_or_else(|| {
-                            Error::new(
-                                "there is no GPU here to time this on",
-                                "the bars show times that were recorded on one",
-                            )
-                        })?)
-                    };
+                    let gpu = (!is_live).then(|| job.on_hardware(&device)).flatten();
+                    if gpu.is_none() && !is_live {
+                        return Ok(Arrival::Word(
+                            "There is no GPU here to time this on. What you see was recorded on one.",
+                        ));
+                    }
                     lesson.timings(step, gpu.and_then(|job| job.device).as_ref()).map(Arrival::Timings)
                 });
             }
@@ -205,7 +205,7 @@ impl App {
             || job.request.multiprocessors.is_some()
             || job.what_if.is_some()
         {
-            return self.say("This machine exists only in the simulator.");
+            return self.say("This step's machine is only simulated: there is no recording from one.");
         } else if scene.simulated_only && !scene.recorded {
             return self.say("This kernel could hang a GPU, so it is only simulated.");
         }
@@ -213,13 +213,9 @@ impl App {
             if let Some(live) = (!scene.forced && !scene.simulated_only).then(|| job.on_hardware(&device)).flatten() {
                 return explored(live, block).map(arrival);
             }
-            let lacking = || {
-                Error::new(
-                    "an edited kernel or launch has no recording, and no GPU here can run it",
-                    "press Esc twice to return to the lesson's own",
-                )
+            let Some(trace) = recording_of(&job, false) else {
+                return Ok(Arrival::Word("An edited kernel or launch has no recording, and no GPU here can run it."));
             };
-            let trace = recording_of(&job, false).ok_or_else(lacking)?;
             Ok(arrival(Box::new((Job { device: None, ..job }, trace))))
         });
     }

@@ -190,7 +190,7 @@ fn a_damaged_or_unwritable_progress_file_costs_only_the_saving() {
         .sees("cannot be saved")
         .press("/")
         .sees("Jump to")
-        .press(&DOWN.repeat(9))
+        .press(&DOWN.repeat(10))
         .press("\r")
         .sees("should be");
 }

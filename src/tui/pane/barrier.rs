@@ -1,8 +1,8 @@
 //! The block's barrier: who has arrived, and who is awaited.
 
-use ratatui::text::{Line, Span};
+use ratatui::text::Span;
 
-use super::{Lines, View, page};
+use super::{Lines, View};
 use crate::analysis::barrier::{Standing, standings};
 use crate::source::{count, list};
 use crate::tui::{text, theme};
@@ -30,22 +30,29 @@ pub fn lines(view: &View, height: usize) -> Lines {
         1..=4 => format!("the barrier: {arrived} of {} here, awaiting warp {}", all.len(), list(&awaited)),
         many => format!("the barrier: {arrived} of {} here, awaiting {}", all.len(), count(many as u64, "warp")),
     };
-    let cell = |warp: usize| {
-        let (glyph, words, style) = match all[warp] {
-            Standing::Arrived(site, _) => ('▒', format!("waits on line {}", cursor.site(site).line), theme::BLOCKED),
-            Standing::Running(Some(site)) => ('█', format!("past line {}", cursor.site(site).line), theme::warp(warp)),
-            Standing::Running(None) => ('░', "not started".into(), theme::DIM),
-            Standing::Ended => ('·', "done".into(), theme::DIM),
-        };
-        text::fit(
-            [Span::styled(format!("{glyph} "), style), Span::raw(format!("w{warp:<2} ")), Span::styled(words, style)],
-            CELL,
-        )
+    let describe = |warp: usize| match all[warp] {
+        Standing::Arrived(site, _) => ('▒', format!("waits on line {}", cursor.site(site).line), theme::BLOCKED),
+        Standing::Running(_) if warp == cursor.warp() => (
+            '█',
+            format!("runs line {}", cursor.step().map_or(0, |step| cursor.site(step.site).line)),
+            theme::warp(warp),
+        ),
+        Standing::Running(Some(site)) => ('█', format!("past line {}", cursor.site(site).line), theme::warp(warp)),
+        Standing::Running(None) => ('░', "not started".into(), theme::DIM),
+        Standing::Ended => ('·', "done".into(), theme::DIM),
     };
-    let row =
-        |row: usize| (row * across(view)..all.len().min((row + 1) * across(view))).flat_map(cell).collect::<Line>();
+    // Where the words do not fit, each warp is only a mark.
+    let width =
+        [CELL, 6, 2].into_iter().find(|width| all.len().div_ceil((view.width / width).max(1)) < height).unwrap_or(2);
+    let cell = |warp: usize| {
+        let (glyph, words, style) = describe(warp);
+        let spans =
+            [Span::styled(format!("{glyph} "), style), Span::raw(format!("w{warp:<2} ")), Span::styled(words, style)];
+        text::fit(spans.into_iter().take(if width == CELL { 3 } else { width.min(4) / 2 }), width)
+    };
+    let cells: Vec<_> = (0..all.len()).map(cell).collect();
     [view.caption(caption)]
         .into_iter()
-        .chain(page(all.len().div_ceil(across(view)), cursor.warp() / across(view), height.saturating_sub(1)).map(row))
+        .chain(cells.chunks((view.width / width).max(1)).map(|row| row.concat().into()))
         .collect()
 }

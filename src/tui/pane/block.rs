@@ -13,7 +13,7 @@ const LABEL_WIDTH: usize = 30;
 /// A block of many warps is drawn as tiles of them, where a row for each would not fit.
 fn warps_in_row(view: &View, rows: usize) -> usize {
     let (warps, lanes) = (view.cursor.block().warps.len(), view.cursor.launch().warp_size as usize);
-    if warps <= rows || warps <= 8 { 1 } else { (view.width / (lanes.div_ceil(2) + 2)).max(1) }
+    if warps <= rows || warps <= 8 { 1 } else { (view.width / (lanes.div_ceil(2) + 3)).max(1) }
 }
 
 pub fn height(view: &View) -> usize {
@@ -39,14 +39,18 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
             cursor.site(step.site).line
         );
     }
+    if shape.block.rank() > 1 && rows + 1 < self::height(view) {
+        caption += &format!(" ({rows} rows of {})", self::height(view) - 1);
+    }
     let picture = match warps_in_row(view, rows) {
         _ if shape.block.rank() > 1 => in_two_dimensions(view, &masks, rows),
         1 => page(warps.len(), cursor.warp(), rows).map(|warp| warp_row(view, warp, masks[warp])).collect(),
         across => {
             let columns = Columns::within(0, cursor.launch().warp_size as usize);
             let tile = |warp: usize| {
-                [columns.squares(masks[warp], present[warp], theme::warp(warp + warp / across)), vec![Span::raw("  ")]]
-                    .concat()
+                let number =
+                    Span::styled(format!("{warp:>3}"), if warp == cursor.warp() { theme::KEY } else { theme::DIM });
+                [vec![number], columns.squares(masks[warp], present[warp], theme::warp(warp + warp / across))].concat()
             };
             let row = |row: usize| (row * across..warps.len().min((row + 1) * across)).flat_map(tile).collect();
             page(warps.len().div_ceil(across), cursor.warp() / across, rows).map(row).collect()

@@ -54,7 +54,7 @@ pub fn lines(view: &View, height: usize) -> Lines {
         });
         let label = [
             Span::styled(printable(&array.name), theme::CODE),
-            text::dim(if first > 0 { format!("+{first}") } else { String::new() }),
+            text::dim(if first > 0 { format!("[{first}…") } else { String::new() }),
         ];
         let cells = text::fit((0..room.min(length.div_ceil(scale))).map(cell), room as usize);
         Line::from(
@@ -70,7 +70,7 @@ pub fn lines(view: &View, height: usize) -> Lines {
         Span::styled("▄", theme::RUNNING),
         text::dim(" read  "),
         Span::styled("█", theme::WAITING),
-        text::dim(" written, and in grey earlier"),
+        text::dim(" written (grey if earlier)"),
     ];
     let head = [
         text::fit([text::dim("arrays")], LABEL_WIDTH),

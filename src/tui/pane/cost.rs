@@ -3,13 +3,13 @@
 use ratatui::text::{Line, Span};
 
 use super::{Lines, View, page};
-use crate::analysis::profile::{Profile, advice};
+use crate::analysis::profile::{Profile, advice, spread_divergence};
 use crate::source::{count, grouped};
 use crate::trace::Counters;
 use crate::tui::{text, theme};
 
 const BAR_WIDTH: usize = 10;
-const FIGURES_WIDTH: usize = 24;
+const FIGURES_WIDTH: usize = 26;
 const ADVICE_ROWS: usize = 2;
 
 fn profile(view: &View) -> Profile {
@@ -27,7 +27,7 @@ pub fn heat(view: &View, height: usize) -> Lines {
     let code_width = view.width.saturating_sub(BAR_WIDTH + FIGURES_WIDTH + 1).min(listing.widest + 8);
     let head = [
         text::fit([text::dim("cost by line")], code_width + BAR_WIDTH + 1),
-        vec![text::dim("share lanes sectors wave")],
+        vec![text::dim("share lanes sectors passes")],
     ]
     .concat();
     let row = |index: usize| {
@@ -60,7 +60,7 @@ pub fn heat(view: &View, height: usize) -> Lines {
                 Span::raw(format!("{:>4.0}%", 100.0 * of(&profile.total))),
                 figure(line.active_threads().round() as u64, 6, line.efficiency(profile.warp_size) < 0.8),
                 figure(line.sectors(), 8, line.global_load.excess() > 0 || line.global_store.excess() > 0),
-                figure(line.wavefronts(), 5, line.bank_conflicts() > 0),
+                figure(line.wavefronts(), 7, line.bank_conflicts() > 0),
             ]);
         }
         Line::from(spans)
@@ -68,7 +68,11 @@ pub fn heat(view: &View, height: usize) -> Lines {
     let rows = page(listing.rows.len(), now.unwrap_or(0), height.saturating_sub(2 + ADVICE_ROWS)).map(row);
     let advised = hottest.iter().flat_map(|((_, line), counters)| {
         text::wrap(
-            text::with_code(&format!("Line {line} costs most. {}", advice(counters, &profile)), theme::PLAIN),
+            text::with_code(
+                &spread_divergence(&profile)
+                    .unwrap_or_else(|| format!("Line {line} costs most. {}", advice(counters, &profile))),
+                theme::PLAIN,
+            ),
             view.width,
         )
     });

@@ -20,13 +20,16 @@ fn map_rows(view: &View, multiprocessors: usize) -> usize {
 }
 
 pub fn height(view: &View) -> usize {
-    view.scope.timetable().map_or(1, |(table, _)| table.multiprocessors as usize).min(MOST_LISTED)
-        + 3
+    view.scope.timetable().map_or(1, |(table, _)| table.multiprocessors as usize).min(if view.width > 120 {
+        16
+    } else {
+        MOST_LISTED
+    }) + 3
         + view.scope.timetable().map_or(0, |(table, _)| map_rows(view, table.multiprocessors as usize))
 }
 
 pub fn lines(view: &View, height: usize) -> Lines {
-    let Some((table, now)) = view.scope.timetable() else { return view.not_recorded("multiprocessors") };
+    let Some((table, now)) = view.scope.timetable() else { return view.lacks_timetable("multiprocessors") };
     let mut resident: Vec<Vec<&Stay>> = vec![Vec::new(); table.multiprocessors as usize];
     for stay in table.stays.iter().filter(|stay| (stay.start..stay.end).contains(&now)) {
         resident.get_mut(stay.multiprocessor as usize).into_iter().for_each(|blocks| blocks.push(stay));
@@ -37,11 +40,9 @@ pub fn lines(view: &View, height: usize) -> Lines {
         .map_or(resident.iter().map(Vec::len).max().unwrap_or(0), |(blocks, _)| *blocks as usize)
         .clamp(1, 64);
     let caption = match &table.room {
-        Some((blocks, limit)) => format!(
-            "cycle {} of the latency model · each SM holds {}, limited by {limit}",
-            grouped(now),
-            count(*blocks, "block")
-        ),
+        Some((blocks, limit)) => {
+            format!("model cycle {} · each SM holds {}, limited by {limit}", grouped(now), count(*blocks, "block"))
+        }
         None => format!("{} ns by the device's own clock, with probes", grouped(now)),
     };
     let label = |words: String| Span::styled(format!("{words:<LABEL_WIDTH$}"), theme::DIM);
@@ -60,7 +61,7 @@ pub fn lines(view: &View, height: usize) -> Lines {
             .chain(part.iter().map(fill))
             .collect())
     }));
-    for (index, blocks) in resident.iter().enumerate().take(height.saturating_sub(lines.len() + 2).min(MOST_LISTED)) {
+    for (index, blocks) in resident.iter().enumerate().take(height.saturating_sub(lines.len() + 2)) {
         let slot = |slot: usize| {
             blocks.get(slot).map_or(Span::styled("[  ] ", theme::DIM), |stay| {
                 Span::styled(format!("[{:>2}] ", stay.block), theme::warp(stay.block as usize).patch(theme::BOLD))

@@ -9,7 +9,9 @@ use crate::source::count;
 use crate::trace::{Access, AccessKind, Array, BANK_BYTES, BANKS, SECTOR_BYTES, lanes};
 use crate::tui::{text, theme};
 
-/// Of the warp's latest statement that touched memory, the access that wasted most.
+const LABEL_WIDTH: usize = 7;
+
+/// Of the warp's latest statement that touched memory, the access to each kind of memory that wasted most.
 pub fn lines(view: &View, height: usize) -> Lines {
     let (cursor, arrays) = (view.cursor, &view.cursor.launch().arrays);
     let Some(latest) = cursor.accesses().next().filter(|_| cursor.has_detail()) else {
@@ -20,11 +22,21 @@ pub fn lines(view: &View, height: usize) -> Lines {
         };
     };
     let traffic = |access: &Access| access.traffic(&arrays[access.array as usize]);
-    let accesses = cursor.accesses().take_while(|access| access.step == latest.step).take(64);
-    let access = accesses
-        .max_by_key(|access| (traffic(access).excess(), arrays[access.array as usize].shared_offset.is_some()))
-        .unwrap_or(latest);
-    let (array, cost) = (&arrays[access.array as usize], traffic(access));
+    let is_shared = |access: &Access| arrays[access.array as usize].shared_offset.is_some();
+    let mut accesses: Vec<&Access> =
+        cursor.accesses().take_while(|access| access.step == latest.step).take(64).collect();
+    accesses.sort_by_key(|access| (traffic(access).excess(), is_shared(access)));
+    let worst = accesses.pop().unwrap_or(latest);
+    let other = accesses.into_iter().rfind(|access| is_shared(access) != is_shared(worst));
+    let mut lines = picture(view, worst, height - usize::from(other.is_some() && height > 5));
+    let left = height.saturating_sub(lines.len());
+    lines.extend(other.into_iter().flat_map(|other| picture(view, other, left)).take(if left < 4 { 1 } else { left }));
+    lines
+}
+
+fn picture(view: &View, access: &Access, height: usize) -> Lines {
+    let (cursor, array) = (view.cursor, &view.cursor.launch().arrays[access.array as usize]);
+    let cost = access.traffic(array);
     let verb = match access.kind {
         AccessKind::Load => "reads",
         AccessKind::Store => "writes",
@@ -77,7 +89,7 @@ fn sectors(view: &View, access: &Access, array: &Array, height: usize) -> Lines 
         .filter(|&more| more > 0)
         .map_or(String::new(), |more| format!(" · {more} more"));
     let legend = format!(
-        "[ ] is 32 bytes · {} · ░ is moved for nothing{more}",
+        "[ ] is 32 bytes · {} · ░ is wasted{more}",
         if pitch == 3 { "a number is the lane that asked" } else { "█ is asked for" }
     );
     boxes.chunks(across).take(rows).map(|row| Line::from(row.concat())).chain([view.caption(legend)]).collect()
@@ -91,42 +103,49 @@ fn banks(view: &View, access: &Access, array: &Array, height: usize) -> Lines {
             banks[(word % BANKS) as usize].entry(word).or_default().push(lane);
         }
     }
-    let (pitch, depth) = (
-        (view.width.saturating_sub(7) / BANKS as usize).clamp(1, 3),
-        banks.iter().map(BTreeMap::len).max().unwrap_or(0),
-    );
-    let ruler: String = (0..BANKS)
-        .step_by(4)
-        .map(|bank| format!("{:<width$}", format!("{bank:>digits$}", digits = pitch.min(2)), width = 4 * pitch))
-        .collect();
-    let row = |turn: usize| {
-        let cell = |(bank, words): (usize, &BTreeMap<u64, Vec<usize>>)| {
-            let style = if turn > 0 {
-                theme::WAITING
-            } else if bank % 2 == 0 || pitch > 2 {
-                theme::KEY
-            } else {
-                theme::REJOIN
-            };
-            let shown = match words.values().nth(turn).map(Vec::as_slice) {
-                None => return text::dim(format!("{:<pitch$}", if pitch > 1 { " ·" } else { "·" })),
-                Some(_) if pitch == 1 => "█".into(),
-                Some([lane]) => format!("{lane:>2}"),
-                Some(_) => "██".into(),
-            };
-            Span::styled(format!("{shown:<pitch$}"), style)
-        };
-        [text::dim(format!("pass {:<2}", turn + 1))]
-            .into_iter()
-            .chain(banks.iter().enumerate().map(cell))
-            .collect::<Line>()
+    let depth = banks.iter().map(BTreeMap::len).max().unwrap_or(0);
+    let served = |bank: usize, turn: usize| banks[bank].values().nth(turn).map(Vec::as_slice);
+    // Numbers must not touch, so where they would the banks are drawn in two halves, or else as marks.
+    let touch = |turn: usize| {
+        (1..banks.len()).any(|bank| served(bank - 1, turn).is_some() && matches!(served(bank, turn), Some([10..64])))
     };
-    let rows = depth.min(height.saturating_sub(2).max(1));
+    let room = view.width.saturating_sub(LABEL_WIDTH);
+    let (across, pitch, has_numbers) = match room / banks.len() {
+        3.. => (banks.len(), 3, true),
+        2 if !(0..depth).any(touch) => (banks.len(), 2, true),
+        2 if 2 * (depth + 1) < height => (banks.len() / 2, 4, true),
+        pitch => (banks.len(), pitch.max(1), false),
+    };
+    let (rows, every) = (depth.min(height.saturating_sub(2).max(1)), if pitch > 2 { 1 } else { 4 });
+    let digits = pitch.min(2);
+    let cell = |bank: usize, turn: usize| {
+        let (shown, style) = match (served(bank, turn), if turn > 0 { theme::WAITING } else { theme::KEY }) {
+            (None, _) => ("·".into(), theme::DIM),
+            (Some([lane]), style) if has_numbers => (lane.to_string(), style),
+            (Some([_]), style) => ("■".into(), style),
+            (Some(_), style) => ("◆".into(), style),
+        };
+        Span::styled(format!("{:<pitch$}", format!("{shown:>digits$}")), style)
+    };
+    let mut lines = Vec::new();
+    for first in (0..banks.len()).step_by(across) {
+        let ruler: String = (first..first + across)
+            .step_by(every)
+            .map(|bank| format!("{:<width$}", format!("{bank:>digits$}"), width = every * pitch))
+            .collect();
+        lines.push(view.caption(format!("bank   {}", ruler.trim_end())));
+        let row = |turn: usize| {
+            [text::dim(format!("pass {:<2}", turn + 1))]
+                .into_iter()
+                .chain((first..first + across).map(|bank| cell(bank, turn)))
+                .collect::<Line>()
+        };
+        lines.extend((0..rows).map(row));
+    }
     let more = if depth > rows { format!("and {} more · ", depth - rows) } else { String::new() };
-    let legend = format!("{more}a number is the lane served · ██ is a broadcast");
-    [view.caption(format!("bank   {ruler}"))]
-        .into_iter()
-        .chain((0..rows).map(row))
-        .chain([view.caption(legend)])
-        .collect()
+    lines.push(view.caption(format!(
+        "{more}{} · ◆ is a broadcast",
+        if has_numbers { "a number is the lane served" } else { "■ is a lane served" }
+    )));
+    lines
 }

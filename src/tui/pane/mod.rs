@@ -71,19 +71,19 @@ impl<'a> View<'a> {
             Pane::Grid => (3, grid::height(self)),
             Pane::Block => (4, block::height(self)),
             Pane::Warps => (3, self.cursor.block().warps.len() + 1),
-            Pane::Source => (6, source::height(self)),
+            Pane::Source => (if self.is_source_first() { 6 } else { 4 }, source::height(self)),
             Pane::Timeline | Pane::Formed => {
                 (if self.scope.listing.rows.len() > 10 { 4 } else { 3 }, self.cursor.len() + 1)
             }
             Pane::Lane => (lane::height(self), lane::height(self)),
             Pane::Instructions => (6, self.cursor.launch().listing.len() + 2),
-            Pane::Stack => (4, 7),
+            Pane::Stack => (5, 8),
             Pane::Barrier => (2, barrier::height(self)),
             Pane::Machine => (4, machine::height(self)),
             Pane::Scheduler => (5, scheduler::height(self)),
-            Pane::Memory => (4, 10),
+            Pane::Memory => (5, 14),
             Pane::Buffers => (2, self.cursor.launch().arrays.len() + 1),
-            Pane::Shuffle => (values::shuffle_height(self), values::shuffle_height(self)),
+            Pane::Shuffle => (values::shuffle_height(self), 2 * values::shuffle_height(self)),
             Pane::Variables => (3, values::height(self)),
             Pane::Heat => (6, cost::height(self)),
             Pane::Timing => (self.scope.timings.len() + 1, self.scope.timings.len() + 1),
@@ -109,7 +109,7 @@ impl<'a> View<'a> {
             Pane::Scheduler => scheduler::lines(self, height),
             Pane::Memory => memory::lines(self, height),
             Pane::Buffers => buffers::lines(self, height),
-            Pane::Shuffle => values::shuffle(self),
+            Pane::Shuffle => values::shuffle(self, height),
             Pane::Variables => values::variables(self, height),
             Pane::Heat => cost::heat(self, height),
             Pane::Totals => cost::totals(self),
@@ -135,6 +135,11 @@ impl<'a> View<'a> {
         }
     }
 
+    /// Whether the source is the picture, and not only the place in it.
+    pub fn is_source_first(&self) -> bool {
+        !self.scope.panes().iter().any(|pane| matches!(pane, Pane::Warps | Pane::Memory | Pane::Variables))
+    }
+
     /// The chosen lane, if the screen says anything about it.
     fn chosen(&self) -> Option<usize> {
         self.scope.panes().contains(&Pane::Lane).then_some(self.scope.lane)
@@ -142,6 +147,16 @@ impl<'a> View<'a> {
 
     fn caption(&self, words: impl Into<String>) -> Line<'static> {
         text::fit([text::dim(words)], self.width).into()
+    }
+
+    fn lacks_timetable(&self, what: &str) -> Lines {
+        let is_coming =
+            self.scope.job.is_some() && self.cursor.trace.origin.is_simulated() && self.scope.timetable().is_none();
+        if is_coming {
+            vec![self.caption(format!("{what}: the latency model has not run yet"))]
+        } else {
+            self.not_recorded(what)
+        }
     }
 
     /// Stands in for a pane whose stream the trace lacks.

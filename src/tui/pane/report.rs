@@ -3,6 +3,7 @@
 use ratatui::text::{Line, Span};
 
 use super::{Lines, View};
+use crate::engine::PARTLY_CHECKED;
 use crate::source::{grouped, printable};
 use crate::tui::{text, theme};
 
@@ -28,10 +29,15 @@ pub fn findings(view: &View, height: usize) -> Lines {
             .flat_map(|spans| text::wrap_hanging(spans, view.width, 2))
     };
     match trace.findings.is_empty() {
-        true => vec![view.caption(if trace.origin.is_simulated() {
-            "no findings"
-        } else {
-            "findings: only the simulator looks for them"
+        true => vec![view.caption(match () {
+            () if !trace.origin.is_simulated() => "findings: only the simulator looks for them",
+            () if view.scope.job.is_none() => {
+                "no findings are saved here: `warpscope check` looks for races in the kernel"
+            }
+            () if trace.notes.iter().any(|note| note == PARTLY_CHECKED) => {
+                "no findings in the part that was checked: `warpscope check` goes to the end"
+            }
+            () => "no findings",
         })],
         false => cut(view, trace.findings.iter().flat_map(finding).collect(), height),
     }

@@ -27,7 +27,7 @@ fn during(warp: &WarpTimes, start: u64, end: u64) -> Option<Activity> {
 
 pub fn lines(view: &View, height: usize) -> Lines {
     let Some((table, now)) = view.scope.timetable().filter(|(table, _)| !table.warps.is_empty()) else {
-        return view.not_recorded("the warp scheduler");
+        return view.lacks_timetable("the warp scheduler");
     };
     let room = view.width.saturating_sub(LABEL_WIDTH).max(1) as u64;
     let scale = table.length.div_ceil(room).clamp(1, MOST_CYCLES_PER_COLUMN);

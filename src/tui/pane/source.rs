@@ -1,19 +1,20 @@
 //! The source, with each lane drawn on the line where its program counter is.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::View;
-use crate::trace::{LaneState, Reason, Step};
+use crate::analysis::barrier::{Standing, standings};
+use crate::trace::{LaneState, Mask, Reason, Step};
 use crate::tui::keys::Action;
 use crate::tui::lanes::{BLANK, Glyph};
 use crate::tui::listing::Listing;
 use crate::tui::{text, theme};
 
 /// A longer line is cut.
-const MOST_PARTS: usize = 4;
+const MOST_PARTS: usize = 3;
 
 /// The width of the marker and the line number.
 pub fn gutter(listing: &Listing) -> usize {
@@ -21,64 +22,110 @@ pub fn gutter(listing: &Listing) -> usize {
 }
 
 pub fn height(view: &View) -> usize {
-    let rows = 0..view.scope.listing.rows.len();
-    1 + rows
-        .map(|index| {
-            parts(view, index).len() + usize::from(view.is_large && view.scope.listing.rows[index].has_statement)
-        })
+    1 + (0..view.scope.listing.rows.len())
+        .map(|index| parts(view, index, Spacing::Tall).0.len())
         .take(400)
         .sum::<usize>()
 }
 
-/// No lane ever stands on a line without a statement, so it may use their room.
-fn is_free(listing: &Listing, index: usize) -> bool {
-    !listing.rows[index].has_statement && index + 1 < listing.rows.len()
+/// How much room a row keeps for lanes that are not on it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Spacing {
+    Tight,
+    /// A line of its own where its code is long, so that nothing moves when they come.
+    Steady,
+    /// And on a projector a second one.
+    Tall,
 }
 
-/// A row's code, wrapped so that it stays clear of the lanes.
-fn parts(view: &View, index: usize) -> Vec<Vec<Span<'static>>> {
-    let (listing, code) = (&view.scope.listing, &view.scope.listing.rows[index].code);
-    let room = if is_free(listing, index) { view.width } else { view.columns.left.saturating_sub(1) }
-        .saturating_sub(gutter(listing));
-    if code.iter().map(Span::width).sum::<usize>() <= room {
-        return vec![code.clone()];
-    }
+/// A row's lines of code, and the first on which lanes are drawn. Code runs on over the lanes' columns, and they go below it.
+fn parts(view: &View, index: usize, spacing: Spacing) -> (Vec<Vec<Span<'static>>>, usize) {
+    let (listing, row) = (&view.scope.listing, &view.scope.listing.rows[index]);
+    let room = view.width.saturating_sub(gutter(listing));
     let indent =
-        (code.iter().flat_map(|span| span.content.chars()).take_while(|c| *c == ' ').count() + 2).min(room / 2);
-    let mut parts = text::wrap_hanging(code.clone(), room, indent).into_iter().map(|line| line.spans);
-    let mut kept: Vec<_> = parts.by_ref().take(MOST_PARTS).collect();
-    kept.last_mut().into_iter().zip(parts.next()).for_each(|(last, _)| last.push(text::dim("…")));
-    kept
+        (row.code.iter().flat_map(|span| span.content.chars()).take_while(|c| *c == ' ').count() + 2).min(room / 2);
+    let mut parts: Vec<_> =
+        text::wrap_hanging(row.code.clone(), room, indent).into_iter().map(|line| line.spans).collect();
+    if parts.len() > MOST_PARTS {
+        parts.truncate(MOST_PARTS);
+        parts[MOST_PARTS - 1].push(text::dim("…"));
+    }
+    let is_clear = parts
+        .last()
+        .is_some_and(|last| gutter(listing) + last.iter().map(Span::width).sum::<usize>() < view.columns.left);
+    let first = parts.len() - usize::from(is_clear);
+    // Lanes that have ended stand on the last row.
+    if parts.is_empty() || spacing >= Spacing::Steady && (row.has_statement || index + 1 == listing.rows.len()) {
+        parts.resize(
+            first + 1 + usize::from(spacing == Spacing::Tall && view.is_large && row.has_statement),
+            Vec::new(),
+        );
+    }
+    (parts, first)
 }
 
-/// The rows to show, and whether each that has a statement gets an extra line for taller lanes.
-fn shown(view: &View, height: usize) -> (Vec<usize>, bool) {
+/// The rows to show, each with its spacing.
+fn shown(view: &View, height: usize) -> Vec<(usize, Spacing)> {
     let (cursor, listing) = (view.cursor, &view.scope.listing);
     let row_of = |step: &Step| listing.row_of[step.site as usize];
     let waiting = places(view).into_iter().flatten().filter(|(_, _, word)| *word != "done").map(|(row, ..)| row);
-    let occupied: BTreeSet<usize> = waiting.chain(cursor.rejoin().map(row_of)).collect();
+    let occupied: BTreeSet<usize> =
+        waiting.chain(cursor.rejoin().map(row_of)).chain(other_warps(view).into_keys()).collect();
     let focus = cursor.step().or(cursor.step_at(cursor.len().wrapping_sub(1))).map_or(0, row_of);
-    let fitting = (1..height)
-        .rev()
-        .map(|room| choose_rows(listing, focus, occupied.clone(), room))
-        .find(|rows| rows.iter().map(|&index| parts(view, index).len()).sum::<usize>() < height);
-    (fitting.unwrap_or_default(), view.is_large && height >= self::height(view))
+    let spaced = |rows: Vec<usize>, spacing: Spacing| {
+        let own = |index: usize| {
+            if spacing == Spacing::Tight && occupied.contains(&index) { Spacing::Steady } else { spacing }
+        };
+        rows.into_iter().map(|index| (index, own(index))).collect::<Vec<_>>()
+    };
+    let whole = [Spacing::Tall, Spacing::Steady]
+        .into_iter()
+        .filter(|_| listing.rows.len() < height)
+        .map(|spacing| spaced((0..listing.rows.len()).collect(), spacing));
+    let windows =
+        (1..height).rev().map(|room| spaced(choose_rows(listing, focus, occupied.clone(), room), Spacing::Tight));
+    let fits = |rows: &Vec<(usize, Spacing)>| {
+        rows.iter().map(|&(index, spacing)| parts(view, index, spacing).0.len()).sum::<usize>() < height
+    };
+    whole.chain(windows).find(fits).unwrap_or_default()
 }
 
 pub fn breakpoints(view: &View, height: usize) -> Vec<(Rect, Action)> {
-    let ((rows, is_tall), mut y) = (shown(view, height), 1);
-    let target = |index: usize| {
+    let mut y = 1;
+    let target = |(index, spacing): (usize, Spacing)| {
         let row = &view.scope.listing.rows[index];
-        let area = Rect::new(
-            0,
-            y,
-            view.columns.left as u16,
-            parts(view, index).len() as u16 + u16::from(is_tall && row.has_statement),
-        );
+        let area = Rect::new(0, y, view.columns.left as u16, parts(view, index, spacing).0.len() as u16);
         y += area.height;
         row.has_statement.then_some((area, Action::Breakpoint(Some((row.file, row.line)))))
     };
-    rows.into_iter().filter_map(target).collect()
+    shown(view, height).into_iter().filter_map(target).collect()
+}
+
+/// Where the picture is of a whole block: by row, the other warps, and the lanes with which each waits at a barrier.
+fn other_warps(view: &View) -> BTreeMap<usize, Vec<(usize, Option<Mask>)>> {
+    let mut rows: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+    let all = if view.scope.follows_block() { standings(view.cursor) } else { Vec::new() };
+    for (warp, standing) in all.into_iter().enumerate().filter(|(warp, _)| *warp != view.cursor.warp()) {
+        let (site, waiting) = match standing {
+            Standing::Arrived(site, mask) => (site, Some(mask)),
+            Standing::Running(Some(site)) => (site, None),
+            _ => continue,
+        };
+        rows.entry(view.scope.listing.row_of[site as usize]).or_default().push((warp, waiting));
+    }
+    rows
+}
+
+/// The lanes and the word for a row on which only other warps stand.
+fn of_other_warps(view: &View, warps: &[(usize, Option<Mask>)]) -> (Vec<Span<'static>>, Span<'static>) {
+    let waiting = warps.iter().find_map(|(_, waiting)| *waiting);
+    let (glyph, style) = if waiting.is_some() { ('▒', theme::BLOCKED) } else { ('─', theme::DIM) };
+    let word = if let [(warp, _)] = warps { format!("warp {warp}") } else { format!("{} more", warps.len()) };
+    (
+        view.columns
+            .cells(|lane| if waiting.is_none_or(|mask| mask >> lane & 1 == 1) { (glyph, style) } else { BLANK }),
+        Span::styled(word, style),
+    )
 }
 
 /// Each lane's row, glyph and word. Lanes that have nothing left to run are on the last row.
@@ -109,8 +156,8 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
     let row_of = |site: u32| listing.row_of[site as usize];
     let (places, rejoin) = (places(view), cursor.rejoin().map(|step| (row_of(step.site), step.mask)));
     let now = cursor.step().map(|step| row_of(step.site));
-    let (shown, is_tall) = shown(view, height);
-    let file = now.or(shown.first().copied()).map_or(0, |row| listing.rows[row].file as usize);
+    let (shown, others) = (shown(view, height), other_warps(view));
+    let file = now.or(shown.first().map(|(index, _)| *index)).map_or(0, |row| listing.rows[row].file as usize);
     let name = cursor.trace.files[file].name.rsplit(['/', '\\']).next().unwrap_or("");
     let mut lines = vec![columns.row(
         vec![text::dim(name)],
@@ -119,7 +166,7 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
         Span::default(),
     )];
     let digits = gutter(listing) - 3;
-    for (order, &index) in shown.iter().enumerate() {
+    for (order, &(index, spacing)) in shown.iter().enumerate() {
         let row = &listing.rows[index];
         let here = |lane: usize| places.get(lane).copied().flatten().filter(|(at, ..)| *at == index);
         let rejoining = rejoin.filter(|&(at, _)| at == index).map_or(0, |(_, mask)| mask);
@@ -132,12 +179,19 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
         let word =
             match (0..places.len()).filter_map(here).max_by_key(|(_, (glyph, _), _)| (*glyph == '█', *glyph != '·'))
             {
+                Some((_, ('█', style), _)) if view.scope.follows_block() => {
+                    Span::styled(format!("warp {}", cursor.warp()), style)
+                }
                 Some((_, (_, style), word)) if rejoining == 0 || word != "waiting" => Span::styled(word, style),
                 _ if rejoining != 0 => Span::styled("rejoin", theme::REJOIN),
                 _ => Span::default(),
             };
+        let (cells, word) = others
+            .get(&index)
+            .filter(|_| word.content.is_empty())
+            .map_or((cells, word), |warps| of_other_warps(view, warps));
         let follows_gap =
-            order > 0 && (shown[order - 1] + 1 != index || listing.rows[index - 1].line.abs_diff(row.line) > 1);
+            order > 0 && (shown[order - 1].0 + 1 != index || listing.rows[index - 1].line.abs_diff(row.line) > 1);
         let (marker, style) =
             if now == Some(index) { ('▶', theme::KEY) } else { (if follows_gap { '┆' } else { ' ' }, theme::DIM) };
         let number = if row.column == 0 { row.line.to_string() } else { String::new() };
@@ -148,8 +202,7 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
         };
         let start =
             vec![Span::styled(marker.to_string(), style), stop, Span::styled(format!("{number:>digits$} "), style)];
-        let mut parts = parts(view, index);
-        parts.extend((is_tall && row.has_statement).then(Vec::new));
+        let (parts, first) = parts(view, index, spacing);
         for (part, code) in parts.into_iter().enumerate() {
             let code =
                 code.into_iter().map(|span| if now == Some(index) { span.patch_style(theme::BOLD) } else { span });
@@ -158,14 +211,9 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
                 .chain(code)
                 .collect();
             lines.push(match part {
-                _ if is_free(listing, index) => text::fit(code, view.width).into(),
-                0 => columns.row(code, Vec::new(), cells.clone(), word.clone()),
-                _ => columns.row(
-                    code,
-                    Vec::new(),
-                    if is_tall && rejoining == 0 { cells.clone() } else { Vec::new() },
-                    Span::default(),
-                ),
+                _ if part == first => columns.row(code, Vec::new(), cells.clone(), word.clone()),
+                _ if part > first && rejoining == 0 => columns.row(code, Vec::new(), cells.clone(), Span::default()),
+                _ => text::fit(code, view.width).into(),
             });
         }
     }

@@ -35,12 +35,13 @@ pub fn bars(view: &View) -> Lines {
             Span::styled(
                 text::bar(time / longest, view.width.saturating_sub(label + 26).min(80))
                     .replace('█', "▇")
-                    .replace('▌', "▖"),
+                    .replace('▌', "▇"),
                 if is_chosen { theme::WAITING } else { theme::RUNNING },
             ),
             Span::raw(format!(" {time:.3} ms")),
             text::dim(match time / first.timing.median_ms {
                 _ if index == 0 => String::new(),
+                0.95..1.05 => "  the same".into(),
                 ratio if ratio >= 1.0 => format!(" {ratio:>4.1}× slower"),
                 ratio => format!(" {:>4.1}× faster", 1.0 / ratio),
             }),

@@ -20,9 +20,15 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
             theme::BOLD,
         )
     };
+    let warps = page(block.warps.len(), cursor.warp(), height.saturating_sub(1));
+    let corner = if warps.len() < block.warps.len() {
+        format!("{} of {}", warps.len(), block.warps.len())
+    } else {
+        "time →".into()
+    };
     let mut lines =
-        vec![text::fit([text::dim("time →")], LABEL_WIDTH).into_iter().chain(shown.clone().map(pointer)).collect()];
-    for warp in page(block.warps.len(), cursor.warp(), height.saturating_sub(1)) {
+        vec![text::fit([text::dim(corner)], LABEL_WIDTH).into_iter().chain(shown.clone().map(pointer)).collect()];
+    for warp in warps {
         let (marker, style) = if warp == cursor.warp() { ('▶', theme::BOLD) } else { (' ', theme::DIM) };
         let cells = block.steps[shown.clone()].iter().map(|step| match step.warp as usize == warp {
             true if cursor.site(step.site).is_barrier => ('▒', theme::BLOCKED),
