@@ -7,7 +7,7 @@ const BINARY: &str = env!("CARGO_BIN_EXE_warpscope");
 
 /// Each kernel, and the flags that make it last over a second on one core.
 const KERNELS: [(&str, &[&str]); 5] = [
-    ("histogram", &["--grid", "512", "--set", "n=400000000"]),
+    ("histogram", &["--grid", "512", "--set", "n=500000000"]),
     ("mandelbrot", &["--grid", "16,32,96"]),
     ("matmul", &["--launch", "matmul<<<(60, 60), (16, 16)>>>(fill(921600, 1), fill(921600, 2), zeros(921600), 960)"]),
     ("reduce", &["--launch", "reduce<<<163840, 256>>>(fill(41943040, 3), zeros(163840))"]),
@@ -47,7 +47,7 @@ fn main() {
         let (file, sim) = (format!("{name}.cl"), format!("{name}.sim"));
         let own = [time(21, BINARY, &["run", &file]), time(5, BINARY, &["check", &file])];
         let theirs = [
-            time(1, "oclgrind-kernel", &[&sim]),
+            time(3, "oclgrind-kernel", &[&sim]),
             time(1, "oclgrind-kernel", &["--data-races", "--uninitialized", &sim]),
         ];
         let [run, check] =
@@ -61,7 +61,7 @@ fn main() {
     println!("\n| Enlarged | One core | Two cores | Ratio |\n|---|--:|--:|--:|");
     for (name, flags) in KERNELS {
         let [one, two] = ["1", "2"]
-            .map(|cores| time(3, BINARY, &[&["run", &format!("{name}.cl"), "--cores", cores], flags].concat()));
+            .map(|cores| time(7, BINARY, &[&["run", &format!("{name}.cl"), "--cores", cores], flags].concat()));
         println!("| {name} | {one:.0} | {two:.0} | {:.2}× |", one / two);
     }
     for verb in ["run", "check"] {

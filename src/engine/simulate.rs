@@ -30,6 +30,7 @@ pub fn run(job: &Job, selection: Option<&Selection>) -> Result<Run> {
 
 /// Leaves in `request` the sizes that the run needed.
 pub fn run_settling(job: &Job, selection: Option<&Selection>, request: &mut Request) -> Result<Run> {
+    request.cores = job.limits.cores;
     let mut other = Request { small_data: true, ..request.clone() };
     let first = run_growing(job, selection, request)?;
     let has_stopped = |run: &Run| {

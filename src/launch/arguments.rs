@@ -157,7 +157,7 @@ impl Binder<'_> {
                     .find(|name| !taken(name))
                     .unwrap_or_default();
                 let mut buffer = Buffer { guessed: into.guessed, ..Buffer::of(unique.clone(), element, layouts) };
-                buffer.seed = self.request.input_seed;
+                (buffer.seed, buffer.cores) = (self.request.input_seed, self.request.cores);
                 buffer.fill(data, layouts.size(element), self.room(), self.input.folder.as_deref(), span)?;
                 self.named.extend([(name.into(), self.buffers.len()), (unique, self.buffers.len())]);
                 into.pointers.push((offset, self.buffers.len()));

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::data_file;
 use super::notation::Data;
+use super::{data_file, in_stretches};
 use crate::lang::scalar::{Scalar, Value};
 use crate::lang::token::Name;
 use crate::lang::tree::VariableId;
@@ -12,6 +12,8 @@ use crate::source::{Diagnostic, Span, count, grouped};
 
 pub const MAX_BYTES: u64 = 2 << 30;
 const MAX_ELEMENT_BYTES: u64 = 16 << 20;
+const LEAST_SHARED_BYTES: usize = 1 << 20;
+const RUN_BYTES: usize = 4096;
 
 pub struct Buffer {
     pub name: Name,
@@ -27,6 +29,8 @@ pub struct Buffer {
     pub undefined: bool,
     /// With the name, it decides what `random` gives.
     pub seed: u64,
+    /// How many may fill it, or 0 for all.
+    pub cores: usize,
 }
 
 impl Buffer {
@@ -48,6 +52,7 @@ impl Buffer {
             guessed: false,
             undefined: false,
             seed: 0,
+            cores: 1,
         }
     }
 
@@ -119,15 +124,15 @@ impl Buffer {
             }
             (&Data::Fill(_, value), _) => {
                 exactly(value, self.leaves.iter().map(|leaf| leaf.scalar).max().unwrap_or(Scalar::F64), span)?;
-                let (whole, mut done) = (self.bytes.len(), self.bytes.len().min(self.element_bytes as usize));
-                for leaf in self.leaves.iter().filter(|_| whole > 0) {
-                    leaf.scalar.write(value.to(leaf.scalar).bits, &mut self.bytes[leaf.offset as usize..]);
-                }
-                while done < whole {
-                    let length = done.min(whole - done);
-                    self.bytes.copy_within(..length, done);
-                    done += length;
-                }
+                let size = self.element_bytes as usize;
+                let mut element = vec![0; size];
+                self.leaves.iter().for_each(|leaf| {
+                    leaf.scalar.write(value.to(leaf.scalar).bits, &mut element[leaf.offset as usize..])
+                });
+                let (run, cores) = (element.repeat(RUN_BYTES.div_ceil(size)), self.cores());
+                in_stretches(&mut self.bytes, size, cores, |_, stretch| {
+                    stretch.chunks_mut(run.len()).for_each(|part| part.copy_from_slice(&run[..part.len()]))
+                });
             }
             (Data::Iota(_), _) => self.generate(|index, _| Value { scalar: Scalar::U64, bits: index as u64 }),
             (&Data::Random(_, low, high), _) if low.as_float() < high.as_float() => self.randomize(low, high),
@@ -138,6 +143,10 @@ impl Buffer {
             _ => {}
         }
         Ok(())
+    }
+
+    fn cores(&self) -> usize {
+        if self.bytes.len() < LEAST_SHARED_BYTES { 1 } else { super::cores(self.cores) }
     }
 
     fn generate(&mut self, mut value: impl FnMut(usize, Scalar) -> Value) {

@@ -3,6 +3,7 @@
 mod arguments;
 mod bind;
 mod buffer;
+mod cores;
 mod data_file;
 mod guess;
 mod host;
@@ -21,6 +22,7 @@ use crate::lang::types::Space;
 use crate::lang::{FragmentKind, Input, Unit};
 use crate::source::{Diagnostic, Error, Result, Sources, Span, list};
 pub use buffer::Buffer;
+pub use cores::{cores, in_stretches};
 use notation::Spec;
 pub use oclgrind::SimFile;
 
@@ -51,6 +53,8 @@ pub struct Request {
     pub least_sizes: HashMap<Guessable, u64>,
     /// Guessed buffers hold small positive numbers, which suit a kernel that indexes or loops by its data.
     pub small_data: bool,
+    /// How many cores may fill a buffer, or 0 for all.
+    pub cores: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

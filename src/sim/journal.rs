@@ -4,8 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::reach::Reach;
 use crate::lang::scalar::{self, BinaryOp, Scalar};
+use crate::launch::in_stretches;
 
 const LINE: usize = 64;
+/// Fewer are written before another core has started.
+const LEAST_SHARED_LINES: usize = 8192;
 
 /// A bit for each byte says whether it was read before it was written, and whether it was written.
 #[derive(Clone)]
@@ -110,19 +113,55 @@ impl Journal {
         self.lines.iter().any(|line| line.read != 0)
     }
 
-    pub fn commit(self, buffers: &mut [Vec<u8>], mut committed: Option<&mut Committed>) {
+    pub fn note_writes(&self, committed: &mut Committed) {
         for line in self.lines.iter().filter(|line| line.written != 0) {
-            let bytes = &mut buffers[(line.key >> 32) as usize][line.key as u32 as usize * LINE..];
-            match line.written {
-                u64::MAX => bytes[..LINE].copy_from_slice(&line.bytes),
-                written => crate::trace::lanes(written).for_each(|byte| bytes[byte] = line.bytes[byte]),
-            }
-            committed.iter_mut().for_each(|committed| *committed.entry(line.key).or_default() |= line.written);
+            *committed.entry(line.key).or_default() |= line.written;
         }
-        for Deferred { buffer, offset, op, scalar, operand } in self.deferred {
-            let cell = &mut buffers[buffer as usize][offset as usize..];
-            scalar.write(scalar::binary(op, scalar, scalar.read(cell), operand), cell);
-        }
+    }
+}
+
+/// Does what the journals hold, in their order. Each core takes a stretch of each buffer.
+pub fn commit(journals: &[Journal], buffers: &mut [Vec<u8>], cores: usize) {
+    for (buffer, bytes) in buffers
+        .iter_mut()
+        .enumerate()
+        .filter(|(buffer, _)| journals.first().is_some_and(|first| first.written.has(*buffer)))
+    {
+        let lines = || {
+            journals
+                .iter()
+                .flat_map(|journal| &journal.lines)
+                .filter(|line| line.written != 0 && (line.key >> 32) as usize == buffer)
+        };
+        let start_of = |line: &Line| line.key as u32 as usize * LINE;
+        let (low, high, count) = lines()
+            .map(start_of)
+            .fold((bytes.len(), 0, 0), |(low, high, count), start| (low.min(start), high.max(start + LINE), count + 1));
+        let high = high.min(bytes.len()).max(low);
+        in_stretches(
+            &mut bytes[low..high],
+            LINE,
+            if count < LEAST_SHARED_LINES { 1 } else { cores },
+            |first, stretch| {
+                for line in lines() {
+                    let Some(bytes) = start_of(line)
+                        .checked_sub(low + first)
+                        .and_then(|at| stretch.get_mut(at..))
+                        .filter(|bytes| !bytes.is_empty())
+                    else {
+                        continue;
+                    };
+                    match line.written {
+                        u64::MAX => bytes[..LINE].copy_from_slice(&line.bytes),
+                        written => crate::trace::lanes(written).for_each(|byte| bytes[byte] = line.bytes[byte]),
+                    }
+                }
+            },
+        );
+    }
+    for &Deferred { buffer, offset, op, scalar, operand } in journals.iter().flat_map(|journal| &journal.deferred) {
+        let cell = &mut buffers[buffer as usize][offset as usize..];
+        scalar.write(scalar::binary(op, scalar, scalar.read(cell), operand), cell);
     }
 }
 

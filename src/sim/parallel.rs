@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::journal::{Committed, Journal};
+use super::journal::{self, Committed, Journal};
 use super::machine::{Limits, Machine, Outcome, Setting};
 use super::observer::Observer;
 use super::printf::Output;
@@ -55,9 +55,7 @@ pub fn run(
 
 /// Gives how many blocks are done.
 fn run_ahead(setting: &Setting, buffers: &mut [Vec<u8>]) -> (u64, Totals) {
-    let cores = Some(setting.limits.cores)
-        .filter(|&cores| cores > 0)
-        .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+    let cores = crate::launch::cores(setting.limits.cores);
     let (blocks, mut done, mut totals) = (setting.shape.grid.count(), 0, Totals::default());
     let (mut size, mut count) = (1, cores as u64);
     while cores > 1 && blocks - done > 1 {
@@ -66,17 +64,21 @@ fn run_ahead(setting: &Setting, buffers: &mut [Vec<u8>]) -> (u64, Totals) {
         let ran = round(setting, buffers, &batches, cores);
         let (mut committed, has_read) =
             (Committed::default(), ran.iter().flatten().any(|(journal, _)| journal.has_read()));
-        let (before, mut bytes) = (totals.instructions, 0);
+        let (before, started, mut fresh) = (totals.instructions, ran.len(), Vec::new());
         for (batch, ran) in batches.iter().zip(ran) {
-            let Some((journal, more)) = ran.filter(|(journal, _)| journal.is_fresh(&committed)) else {
-                return (done, totals);
+            let Some((journal, more)) = ran.filter(|(journal, _)| !has_read || journal.is_fresh(&committed)) else {
+                break;
             };
-            bytes += journal.bytes() as u64;
-            journal.commit(buffers, has_read.then_some(&mut committed));
+            if has_read {
+                journal.note_writes(&mut committed);
+            }
+            fresh.push(journal);
             done = batch.end;
             totals += more;
         }
-        if bytes > (totals.instructions - before) * MOST_BYTES_PER_INSTRUCTION {
+        journal::commit(&fresh, buffers, cores);
+        let bytes: usize = fresh.iter().map(Journal::bytes).sum();
+        if fresh.len() < started || bytes as u64 > (totals.instructions - before) * MOST_BYTES_PER_INSTRUCTION {
             break;
         }
         (size, count) =

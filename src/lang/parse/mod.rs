@@ -69,7 +69,7 @@ impl Parser {
     pub fn library(&mut self, tokens: Vec<Token>) -> Vec<Decl> {
         let cpp = std::mem::replace(&mut self.cpp, true);
         let items = self.file(tokens);
-        self.cpp = cpp;
+        (self.cpp, self.tokens) = (cpp, Vec::new());
         items
     }
 

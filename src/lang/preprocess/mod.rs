@@ -127,7 +127,10 @@ impl Preprocessor {
 
     fn flush(&mut self, pending: &mut Vec<Token>, output: &mut Vec<Token>) -> Result<(), Diagnostic> {
         let tokens = self.expand(std::mem::take(pending))?;
-        output.append(&mut self.packing.apply(tokens));
+        match self.packing.apply(tokens) {
+            tokens if output.is_empty() => *output = tokens,
+            tokens => output.extend(tokens),
+        }
         Ok(())
     }
 
