@@ -15,6 +15,8 @@ const KERNEL: &str = "fragment";
 const WORK: &str = "__ws_work";
 const MAX_ROUNDS: usize = 6;
 
+type Guesses = Vec<(Name, Guess)>;
+
 #[derive(Clone, Debug)]
 pub struct Fragment {
     pub kind: FragmentKind,
@@ -59,7 +61,7 @@ pub fn wrap(
     type_file: impl Fn(&mut Parser, Vec<Token>) -> Typer,
 ) -> Result<(Fragment, Parser, Typer), Vec<Diagnostic>> {
     let (helpers, mut statements) = split_helpers(tokens, parser);
-    let mut guesses: Vec<(Name, Guess)> = Vec::new();
+    let mut guesses = Guesses::new();
     if statements.iter().all(|token| token.is(";"))
         && let Some((call, parameters)) = call_of_last(&helpers, dialect)
     {
@@ -135,10 +137,10 @@ fn is_dots(token: &Token) -> bool {
 }
 
 /// A call of the last `__device__` function. Its first number is the thread's index, and the rest are the kernel's.
-fn call_of_last(helpers: &[Token], dialect: Dialect) -> Option<(Vec<Token>, Vec<(Name, Guess)>)> {
+fn call_of_last(helpers: &[Token], dialect: Dialect) -> Option<(Vec<Token>, Guesses)> {
     let head = helpers.iter().rposition(|token| token.is("__device__") && dialect == Dialect::Cuda)?;
     let open = head + helpers[head..].iter().position(|token| token.is("("))?;
-    let (name, mut guesses) = (&helpers[open - 1], Vec::<(Name, Guess)>::new());
+    let (name, mut guesses) = (&helpers[open - 1], Guesses::new());
     for parameter in split_commas(&helpers[open + 1..closing(helpers, open)?]) {
         let parameter: Vec<Token> =
             parameter.iter().take_while(|token| !token.is("=")).filter(|token| !token.is("&")).cloned().collect();

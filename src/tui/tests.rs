@@ -76,7 +76,7 @@ fn each_view_looks_as_it_did() {
 fn each_mode_looks_as_it_did() {
     let modes: [(&str, &[Action], u16, u16); 6] = [
         ("wide", &[], 200, 60),
-        ("64 lanes", &[Action::Change(Setting::Arch, "gcn")], 80, 24),
+        ("wavefront", &[Action::Change(Setting::Arch, "gcn")], 80, 24),
         ("versus", &[Action::Change(Setting::Versus, "whiteboard")], 80, 24),
         ("scheduling", &[Action::PlayScheduler], 80, 24),
         ("predicated", &[Action::Predicate], 80, 24),

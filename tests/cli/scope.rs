@@ -41,7 +41,7 @@ fn a_mistake_in_a_lesson_is_reported_by_file_and_line() {
     let folder = Folder::with("course/1-mine.md", lesson).and("course/mine.cl", KERNEL);
     folder.run(&["lessons", "check", "course"]).exits(2).says("1-mine.md:9").says("`source`");
     let folder = folder.and("course/1-mine.md", lesson.replace("show = [\"sauce\"]", "at = \"nowhere\""));
-    folder.run(&["lessons", "check", "course"]).exits(1).says("1-mine.md:3").says("// @nowhere");
+    folder.run(&["lessons", "check", "course"]).exits(1).says("1-mine.md:9").says("// @nowhere");
 }
 
 #[test]

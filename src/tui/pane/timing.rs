@@ -33,9 +33,7 @@ pub fn bars(view: &View) -> Lines {
                 if is_chosen { theme::KEY } else { theme::PLAIN },
             ),
             Span::styled(
-                text::bar(time / longest, view.width.saturating_sub(label + 26).min(80))
-                    .replace('█', "▇")
-                    .replace('▌', "▇"),
+                text::bar(time / longest, view.width.saturating_sub(label + 26).min(80)).replace(['█', '▌'], "▇"),
                 if is_chosen { theme::WAITING } else { theme::RUNNING },
             ),
             Span::raw(format!(" {time:.3} ms")),
