@@ -42,9 +42,9 @@ void __syncthreads() { __ws_barrier(3); }
 int __syncthreads_count(int predicate) { return __ws_barrier_count(predicate); }
 int __syncthreads_and(int predicate) { return __ws_barrier_count(!predicate) == 0; }
 int __syncthreads_or(int predicate) { return __ws_barrier_count(predicate) != 0; }
-void __threadfence_block() { __ws_fence_block(); }
-void __threadfence() { __ws_fence_device(); }
-void __threadfence_system() { __ws_fence_device(); }
+void __threadfence_block() { __ws_fence_block(3); }
+void __threadfence() { __ws_fence_device(3); }
+void __threadfence_system() { __ws_fence_device(3); }
 void __nanosleep(uint nanoseconds) {}
 void __trap() { assert(false); }
 

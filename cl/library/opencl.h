@@ -43,9 +43,9 @@ uint get_enqueued_num_sub_groups() { return get_num_sub_groups(); }
 
 void work_group_barrier(uint flags, int scope = 0) { barrier(flags); }
 // OpenCL 1.2 has no stronger fence, and drivers make this one reach the whole device.
-void mem_fence(uint flags) { __ws_fence_device(); }
-void read_mem_fence(uint flags) { __ws_fence_device(); }
-void write_mem_fence(uint flags) { __ws_fence_device(); }
+void mem_fence(uint flags) { __ws_fence_device(flags); }
+void read_mem_fence(uint flags) { __ws_fence_device(flags); }
+void write_mem_fence(uint flags) { __ws_fence_device(flags); }
 
 // Math
 

@@ -76,7 +76,7 @@ impl Observer for Checker<'_> {
             Op::Statement(_) | Op::Join { .. } => return,
             Op::Barrier(_) | Op::Exit { .. } => self.barriers.arrive(&at),
             Op::Agree(arguments) => self.barriers.copy(&at, arguments),
-            Op::Fence(scope) => self.races.fence(&at, scope),
+            Op::Fence(scope, flags) => self.races.fence(&at, scope, flags),
             Op::Binary { op, scalar, b, .. } if op.divides() && !scalar.is_float() => {
                 self.divisions.check(&at, b, self.undefined.lanes_without_value(&at, b))
             }

@@ -57,12 +57,15 @@ impl Session<'_> {
     /// An OpenCL kernel is built from its own text, so that the device checks our compiler too.
     fn takes_own_text(&self) -> bool {
         let sets_variables = self.plan.buffers.iter().any(|buffer| buffer.variable.is_some() && buffer.shown);
+        let mut targets = self.plan.launches.iter().flat_map(|launch| &launch.arguments).flat_map(Argument::targets);
+        let has_offsets = targets.any(|(_, _, skipped)| skipped > 0);
         let needs_our_warps = uses_warps(self.plan)
             && !self.abilities.true_masks()
             && (self.abilities.warps == Warps::Emulated || !calls_warp_functions(self.plan));
         self.plan.program.dialect == Dialect::OpenCl
             && self.plan.fragment.is_none()
             && !sets_variables
+            && !has_offsets
             && !needs_our_warps
     }
 

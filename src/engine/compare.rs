@@ -139,7 +139,7 @@ fn in_results(job: &Job, run: &Run, results: &[Vec<u8>]) -> Option<Difference> {
     let differing = count(run.differences(results).count() as u64, "value");
     let explanation = if job.check(None).is_ok_and(|checked| checked.trace.findings.iter().any(Finding::is_error)) {
         Some("the kernel has a fault that `warpscope check` explains")
-    } else if run.plan.uses(|intrinsic| matches!(intrinsic, Intrinsic::Atomic(_))) {
+    } else if run.plan.uses(|intrinsic| matches!(intrinsic, Intrinsic::Atomic(..))) {
         Some(ATOMICS)
     } else {
         compares_floats(run).then_some(FUSED)
@@ -163,7 +163,7 @@ fn in_path(run: &Run, parting: &Parting) -> Difference {
     };
     let explanation = if instructions(run).any(is_in_spin) {
         Some("this loop waits for another thread, so its laps depend on timing")
-    } else if run.plan.uses(|intrinsic| matches!(intrinsic, Intrinsic::Atomic(_))) {
+    } else if run.plan.uses(|intrinsic| matches!(intrinsic, Intrinsic::Atomic(..))) {
         Some(ATOMICS)
     } else {
         compares_floats(run).then_some(FUSED)

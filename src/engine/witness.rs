@@ -19,7 +19,7 @@ pub fn look_further(job: &Job, run: &mut Run) {
     // What a thread reads from an atomic can decide which accesses it makes at all.
     if size <= MAX_INSTRUCTIONS / 32
         && job.schedule == Schedule::InOrder
-        && run.plan.uses(|intrinsic| matches!(intrinsic, Intrinsic::Atomic(_)))
+        && run.plan.uses(|intrinsic| matches!(intrinsic, Intrinsic::Atomic(..)))
     {
         for schedule in [Schedule::Reverse, Schedule::Interleave] {
             // Blocks that wait for earlier ones may rely on starting in order, as in practice they do.
@@ -44,28 +44,37 @@ pub fn look_further(job: &Job, run: &mut Run) {
     let schedules =
         [Schedule::InOrder].into_iter().chain(Schedule::HOSTILE).chain((1..=RANDOM_TRIES).map(Schedule::Random));
     let tried: Vec<Schedule> = schedules.filter(|schedule| *schedule != job.schedule && is_cheap(schedule)).collect();
-    let witness = tried.iter().find_map(|schedule| differing_output(job, run, schedule));
-    for finding in run.trace.findings.iter_mut().filter(|finding| is_race(finding)) {
-        match &witness {
-            Some(witness) => finding.witness = witness.to_vec(),
-            None if tried.is_empty() => finding
-                .notes
-                .push("the launch is too long to try other schedules: make it smaller to see the output change".into()),
-            None => finding
-                .notes
-                .push(format!("{} other schedules gave the same output, which is luck and no promise", tried.len())),
+    let mut witnesses: Vec<Option<[Outcome; 2]>> = vec![None; races];
+    for schedule in &tried {
+        let again = Job { schedule: schedule.clone(), watch: Watch::default(), ..job.clone() };
+        let other =
+            simulate::run(&again, None).ok().filter(|other| !other.trace.findings.iter().any(Finding::is_error));
+        for (finding, witness) in run.trace.findings.iter().filter(|finding| is_race(finding)).zip(&mut witnesses) {
+            *witness = witness.take().or_else(|| differing_output([job, &again], [run, other.as_ref()?], finding));
         }
-        finding.notes.extend(
-            (witness.is_some() && races > 1)
-                .then(|| "the output depends on the schedule, through this race or another".into()),
-        );
+        if witnesses.iter().all(Option::is_some) {
+            break;
+        }
+    }
+    for (finding, witness) in run.trace.findings.iter_mut().filter(|finding| is_race(finding)).zip(&witnesses) {
+        let is_shared = witnesses.iter().filter(|other| *other == witness).count() > 1;
+        finding.witness = witness.iter().flatten().cloned().collect();
+        finding.notes.extend(match witness {
+            Some(_) => is_shared.then(|| "the output depends on the schedule, through this race or another".into()),
+            None if tried.is_empty() => {
+                Some("the launch is too long to try other schedules: make it smaller to see the output change".into())
+            }
+            None => Some(format!("{} other schedules gave the same output, which is luck and no promise", tried.len())),
+        });
     }
 }
 
-fn differing_output(job: &Job, run: &Run, schedule: &Schedule) -> Option<[Outcome; 2]> {
-    let again = Job { schedule: schedule.clone(), watch: Watch::default(), ..job.clone() };
-    let other = simulate::run(&again, None).ok().filter(|other| !other.trace.findings.iter().any(Finding::is_error))?;
-    let (buffer, index, values) = run.differences(&other.results).next()?;
+fn differing_output(jobs: [&Job; 2], [run, other]: [&Run; 2], race: &Finding) -> Option<[Outcome; 2]> {
+    let is_affected = |buffer: &Buffer| race.affected.iter().any(|&each| run.plan.buffers[each].name == buffer.name);
+    let (buffer, index, values) = run.differences(&other.results).find(|(buffer, ..)| is_affected(buffer)).or_else(
+        // A later launch can carry the race's effect anywhere.
+        || run.differences(&other.results).next().filter(|_| run.plan.launches.len() > 1),
+    )?;
     let element = format!("{}[{index}]", buffer.name);
     let outcome = |job: &Job, value: Value| Outcome {
         schedule: job.schedule.to_string(),
@@ -73,7 +82,7 @@ fn differing_output(job: &Job, run: &Run, schedule: &Schedule) -> Option<[Outcom
         command: format!("{} --show {}", job.command("run"), quoted(&element)),
         element: element.clone(),
     };
-    Some([outcome(job, values.0), outcome(&again, values.1)])
+    Some([outcome(jobs[0], values.0), outcome(jobs[1], values.1)])
 }
 
 impl Run {

@@ -77,6 +77,8 @@ pub struct Access {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Atomic {
     pub op: AtomicOp,
+    /// The threads to which it is atomic.
+    pub scope: FenceScope,
     pub scalar: Scalar,
     pub address: Address,
     pub dst: Reg,
@@ -217,7 +219,8 @@ pub enum Op {
     /// Zeroes the private allocation that the register points to.
     Clear(Reg),
     Atomic(Box<Atomic>),
-    Fence(FenceScope),
+    /// With its flags.
+    Fence(FenceScope, Reg),
     Barrier(Box<Barrier>),
     Collective(Box<Collective>),
     Print(Box<[(Type, Vec<Reg>)]>),

@@ -67,7 +67,11 @@ impl Op {
             | Op::Convert { a, .. }
             | Op::Round { a, .. }
             | Op::Query { axis: a, .. } => vec![*a],
-            Op::Assert(a) | Op::Clear(a) | Op::Branch { test: a, .. } | Op::Switch { value: a, .. } => vec![*a],
+            Op::Assert(a)
+            | Op::Fence(_, a)
+            | Op::Clear(a)
+            | Op::Branch { test: a, .. }
+            | Op::Switch { value: a, .. } => vec![*a],
             Op::Binary { a, b, .. } | Op::Compare { a, b, .. } => vec![*a, *b],
             Op::Select { test, yes, no, .. } => vec![*test, *yes, *no],
             Op::Math { function, arguments, .. } => arguments[..function.arity].to_vec(),

@@ -187,9 +187,10 @@ impl Printer<'_> {
                     AtomicOp::WrappingIncrement => "inc",
                     AtomicOp::WrappingDecrement => "dec",
                 };
+                let scope = if atomic.scope == FenceScope::Block { ".cta" } else { "" };
                 let regs: Vec<Reg> = [atomic.dst].into_iter().chain(atomic.expected).chain([atomic.operand]).collect();
                 let (name, mut operands): (String, Vec<String>) =
-                    typed(&format!("atom{space}.{name}"), atomic.scalar, &regs);
+                    typed(&format!("atom{space}{scope}.{name}"), atomic.scalar, &regs);
                 operands.insert(1, self.address(&atomic.address));
                 (name, operands)
             }
@@ -215,7 +216,7 @@ impl Printer<'_> {
                 )
             }
             Op::Clear(object) => ("clear.local".into(), vec![self.reg(object)]),
-            Op::Fence(scope) => {
+            Op::Fence(scope, _) => {
                 (if scope == FenceScope::Block { "membar.cta" } else { "membar.gl" }.into(), Vec::new())
             }
             Op::Barrier(ref barrier) => match barrier.count {

@@ -13,11 +13,12 @@ pub enum Intrinsic {
     /// Gives a `uint`, and takes a dimension if it has several.
     Query(Query),
     /// `(pointer, operand)`, or `(pointer, expected, operand)`. Gives the old value.
-    Atomic(AtomicOp),
+    Atomic(AtomicOp, FenceScope),
     /// `(flags)`, or `(predicate)` where it counts the threads for which that holds.
     Barrier {
         counts: bool,
     },
+    /// `(flags)`
     Fence(FenceScope),
     /// `(mask, value, lane)`: the mask only for a masked party, the lane only for a shuffle.
     Warp(WarpOp, Party),
@@ -153,6 +154,8 @@ pub enum Builtin {
     Query(Query, Scalar),
     /// With the operand, if the name implies it.
     Atomic(AtomicOp, Option<i32>),
+    /// CUDA's `atomicAdd_block` and the like.
+    BlockAtomic(AtomicOp),
     Convert(Type, bool, Option<Rounding>),
     Reinterpret(Type),
     VectorLoad(u8),
@@ -305,7 +308,7 @@ fn cuda(name: &str) -> Option<Builtin> {
             }
             _ => return None,
         };
-        return Some(Builtin::Atomic(op, None));
+        return Some(if operation.ends_with("_block") { Builtin::BlockAtomic(op) } else { Builtin::Atomic(op, None) });
     }
     let named = |name: &str| {
         let name = match name {

@@ -4,23 +4,23 @@ use std::collections::BTreeSet;
 
 use super::bind::{Binder, Bound, Clues, MAX_HOST_BYTES};
 use super::buffer::{self, Buffer};
+use super::host::HostArgument;
 use super::notation::{Data, Written};
 use super::{Argument, Guessable, guess};
 use crate::lang::evaluate::write_constant;
-use crate::lang::scalar::{Scalar, Value};
+use crate::lang::scalar::Scalar;
 use crate::lang::token::Name;
 use crate::lang::tree::{FunctionId, VariableId};
 use crate::lang::types::{Space, Type};
 use crate::source::{Diagnostic, Span, closest, count};
 
 impl Binder<'_> {
-    /// `hint` is the number that the host passes, and the bytes that it allocates.
     pub fn argument(
         &mut self,
         id: VariableId,
         index: usize,
         written: Option<&Written>,
-        hint: (Option<Value>, Option<u64>),
+        hint: HostArgument,
         clues: &Clues,
     ) -> Bound<(Argument, Data)> {
         let program = self.unit.program();
@@ -53,20 +53,24 @@ impl Binder<'_> {
             guessed: written.is_none(),
             span,
         };
-        let data = match (written, hint.0.zip(parameter.ty.scalar())) {
+        let data = match (written, hint.number.zip(parameter.ty.scalar())) {
             (Some(written), _) => written.data.clone(),
             (_, Some((number, scalar))) => Data::Number(number.to(scalar)),
-            _ => self.guess(
-                &name,
-                &parameter.ty,
-                Some(id),
-                hint.1.filter(|&bytes| bytes <= MAX_HOST_BYTES),
-                clues,
-                &mut self.buffers.len(),
-            ),
+            _ => {
+                let bytes = hint.allocated.filter(|&bytes| bytes <= MAX_HOST_BYTES);
+                let data = self.guess(&name, &parameter.ty, Some(id), bytes, clues, &mut self.buffers.len());
+                match (hint.offset.zip(bytes), parameter.ty.pointee()) {
+                    (Some((elements, bytes)), Some((element, _)))
+                        if elements < bytes / program.layouts.size(element).max(1) =>
+                    {
+                        Data::Offset(data.into(), elements)
+                    }
+                    _ => data,
+                }
+            }
         };
         self.pack(&name, &parameter.ty, &data, 0, &mut value)?;
-        if let (None, Some(allocated), [(_, buffer)]) = (written, hint.1, &value.pointers[..])
+        if let (None, Some(allocated), [(_, buffer)]) = (written, hint.allocated, &value.pointers[..])
             && self.buffers[*buffer].bytes.len() as u64 > allocated
         {
             self.notes.push(format!("The host allocates {} for `{name}`, and the kernel went past them, so it is larger here. Look for a missing `if (i < n)` or `sizeof`.", count(allocated, "byte")));
@@ -138,6 +142,19 @@ impl Binder<'_> {
     fn pack(&mut self, name: &str, ty: &Type, data: &Data, offset: u64, into: &mut Packed) -> Bound<()> {
         let span = into.span;
         match (ty, data) {
+            (Type::Pointer(element, _), Data::Offset(buffer, elements)) => {
+                self.pack(name, ty, buffer, offset, into)?;
+                let bytes = elements.saturating_mul(self.unit.program().layouts.size(element).max(1));
+                let buffer = into.pointers.last().map(|&(_, buffer)| &self.buffers[buffer]);
+                if buffer.is_none_or(|buffer| bytes > buffer.bytes.len() as u64) {
+                    return Err(Diagnostic::at(span, format!("`+ {elements}` points past the end of the buffer"))
+                        .help("make the buffer longer, or the offset smaller"));
+                }
+                Scalar::U64.write(bytes, &mut into.bytes[offset as usize..]);
+            }
+            (Type::Scalar(_), Data::Offset(unknown, _)) if matches!(**unknown, Data::Named(..)) => {
+                self.pack(name, ty, unknown, offset, into)?
+            }
             (Type::Pointer(..), Data::Named(earlier, _)) if self.named.contains_key(earlier) => {
                 into.pointers.push((offset, self.named[earlier]))
             }

@@ -169,7 +169,7 @@ impl<'a> Binder<'a> {
             elements: sizes.iter().map(|(_, size)| *size).fold(shape.threads(), u64::max).min(MAX_HOST_BYTES),
         };
         for (index, &id) in function.parameters.iter().enumerate() {
-            let hint = (host.numbers.get(index).copied().flatten(), host.allocated.get(index).copied().flatten());
+            let hint = host.arguments.get(index).copied().unwrap_or_default();
             let (argument, data) = self.argument(id, index, given[index], hint, &clues)?;
             let name = &self.unit.program().variables[id].name;
             words.push(if name.is_empty() { data.to_string() } else { format!("{name} = {data}") });

@@ -27,7 +27,7 @@ impl Habits {
         program.walk_reachable(kernel, &mut |expr| match &expr.kind {
             ExprKind::Variable(id) => habits.uses.entry(*id).or_default().0 += 1,
             ExprKind::Assign(target, _) => habits.note_write(target),
-            ExprKind::Intrinsic(Intrinsic::Atomic(_), arguments) => habits.note_write(&arguments[0]),
+            ExprKind::Intrinsic(Intrinsic::Atomic(..), arguments) => habits.note_write(&arguments[0]),
             _ => {}
         });
         // The library asks about every axis whether or not the kernel cares.

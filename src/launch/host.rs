@@ -18,18 +18,27 @@ pub struct HostLaunch {
     pub grid: Option<Dim>,
     pub block: Option<Dim>,
     pub shared: Option<u64>,
-    /// By position: a number, or the bytes that were allocated for a pointer.
-    pub numbers: Vec<Option<Value>>,
-    pub allocated: Vec<Option<u64>>,
+    pub arguments: Vec<HostArgument>,
     /// The variables whose value had to be made up.
     pub assumed: Vec<Name>,
     /// One of its sizes is 0.
     pub is_empty: bool,
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct HostArgument {
+    pub number: Option<Value>,
+    /// For a pointer, the bytes of its allocation, and how many elements into it it points.
+    pub allocated: Option<u64>,
+    pub offset: Option<u64>,
+}
+
 impl HostLaunch {
     pub fn is_huge(&self) -> bool {
-        self.allocated.iter().flatten().any(|&bytes| bytes > super::bind::MAX_HOST_BYTES / 4)
+        self.arguments
+            .iter()
+            .filter_map(|argument| argument.allocated)
+            .any(|bytes| bytes > super::bind::MAX_HOST_BYTES / 4)
     }
 }
 
@@ -75,8 +84,7 @@ pub fn read_launch(unit: &mut Unit, kernel: &str, assume: u32, assume_any: bool)
     host.is_empty =
         sizes.iter().take(2).any(|size| scope.number(size, before.len()).is_some_and(|size| !size.is_true()));
     host.shared = sizes.get(2).map_or(Some(0), |bytes| scope.number(bytes, before.len())?.as_integer().try_into().ok());
-    host.numbers = arguments.iter().map(|argument| scope.number(argument, before.len())).collect();
-    host.allocated = arguments.iter().map(|argument| scope.allocation(argument)).collect();
+    host.arguments = arguments.iter().map(|argument| scope.argument(argument)).collect();
     host.assumed = scope.assumed.iter().map(|(name, value)| format!("`{name}` to be {value}").into()).collect();
     host.assumed.sort();
     Some(host)
@@ -118,6 +126,21 @@ impl<'a> Scope<'a> {
     fn number(&mut self, tokens: &[Token], end: usize) -> Option<Value> {
         let tokens = self.substitute(tokens, end, 0)?;
         self.unit.constant(&tokens, tokens.first()?.span).ok()
+    }
+
+    fn argument(&mut self, tokens: &[Token]) -> HostArgument {
+        let (pointer, elements) = match tokens {
+            [address, name, index @ ..] if address.is("&") => (std::slice::from_ref(name), notation::inside(index)),
+            _ => notation::split_offset(tokens).map_or((tokens, None), |(pointer, elements)| (pointer, Some(elements))),
+        };
+        let elements = elements.and_then(|elements| self.number(elements, self.before.len()));
+        HostArgument {
+            number: self.number(tokens, self.before.len()),
+            allocated: self.allocation(pointer),
+            offset: elements
+                .and_then(|elements| elements.as_integer().try_into().ok())
+                .filter(|&elements| elements > 0),
+        }
     }
 
     fn dim(&mut self, tokens: &[Token]) -> Option<Dim> {

@@ -16,6 +16,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::arch::{Arch, DEFAULT_ARCH, Dim, Shape};
+use crate::lang::scalar::Scalar;
 use crate::lang::token::{Name, Token, lex, synthesize};
 use crate::lang::tree::{FunctionId, Program, Variable};
 use crate::lang::types::Space;
@@ -98,7 +99,8 @@ pub struct Launch {
 }
 
 pub enum Argument {
-    /// A number, struct or pointer, with the offset and buffer of each pointer in it.
+    /// A number, struct or pointer, with the offset and buffer of each pointer in it. A pointer's own bytes say how many
+    /// bytes into its buffer it points.
     Value {
         bytes: Vec<u8>,
         pointers: Vec<(u64, usize)>,
@@ -108,6 +110,14 @@ pub enum Argument {
         element_bytes: u64,
         guessed: bool,
     },
+}
+
+impl Argument {
+    /// For each pointer in it: its offset in the argument, its buffer, and how many bytes into that it points.
+    pub fn targets(&self) -> Vec<(u64, usize, u64)> {
+        let Argument::Value { bytes, pointers } = self else { return Vec::new() };
+        pointers.iter().map(|&(at, buffer)| (at, buffer, Scalar::U64.read(&bytes[at as usize..]))).collect()
+    }
 }
 
 impl Plan {

@@ -43,6 +43,8 @@ pub enum Data {
     Named(Name, Option<Value>),
     /// A buffer that starts out undefined.
     Undefined(u64),
+    /// A pointer this many elements into a buffer, as for a halo.
+    Offset(Box<Data>, u64),
 }
 
 impl fmt::Display for Data {
@@ -57,6 +59,7 @@ impl fmt::Display for Data {
             Data::File(path) => write!(f, "file({path:?})"),
             Data::Local(count) => write!(f, "local({count})"),
             Data::Named(name, _) => f.write_str(name),
+            Data::Offset(buffer, elements) => write!(f, "{buffer} + {elements}"),
         }
     }
 }
@@ -149,6 +152,16 @@ pub fn inside(tokens: &[Token]) -> Option<&[Token]> {
     (tokens.first()?.nesting() == 1 && closing(tokens, 0)? == tokens.len() - 1).then(|| &tokens[1..tokens.len() - 1])
 }
 
+/// What stands on either side of the first `+` outside brackets.
+pub fn split_offset(tokens: &[Token]) -> Option<(&[Token], &[Token])> {
+    let mut depth = 0;
+    let plus = tokens.iter().position(|token| {
+        depth += token.nesting();
+        depth == 0 && token.is("+")
+    })?;
+    Some((&tokens[..plus], &tokens[plus + 1..]))
+}
+
 /// dim = number | "dim3"? "(" number ("," number ("," number)?)? ")"
 pub fn dim(tokens: &[Token], place: Span, unit: &mut Unit) -> Parsed<Dim> {
     let span = span_of(tokens).unwrap_or(place);
@@ -178,7 +191,8 @@ pub fn natural(tokens: &[Token], place: Span, unit: &mut Unit) -> Parsed<u64> {
     })
 }
 
-/// data = "[" data,* "]" | generator "(" number,* ")" | "file" "(" string ")" | name | number
+/// data = "[" data,* "]" | generator "(" number,* ")" | "file" "(" string ")" | name | number | data "+" number
+
 fn data(tokens: &[Token], span: Span, unit: &mut Unit, depth: usize) -> Parsed<Data> {
     const FORMS: [(&str, &str); 6] = [
         ("zeros", "zeros(n)"),
@@ -188,6 +202,12 @@ fn data(tokens: &[Token], span: Span, unit: &mut Unit, depth: usize) -> Parsed<D
         ("file", "file(\"x.npy\")"),
         ("local", "local(n)"),
     ];
+    if let Some((buffer, elements)) = split_offset(tokens)
+        && let Ok(buffer) = data(buffer, span, unit, depth)
+        && !matches!(buffer, Data::Number(_) | Data::Named(_, Some(_)))
+    {
+        return Ok(Data::Offset(buffer.into(), natural(elements, span, unit)?));
+    }
     let (first, operands) = match tokens {
         [open, ..] if (open.is("[") || open.is("{")) && depth < MAX_LIST_DEPTH => {
             let items = inside(tokens).ok_or_else(|| malformed(span, "this list is not closed"))?;

@@ -195,7 +195,7 @@ impl Turn<'_> {
                         return Err(Stop::Assertion(self.place(pc, lane)));
                     }
                 }
-                Op::Fence(_) | Op::Agree(_) => {}
+                Op::Fence(..) | Op::Agree(_) => {}
                 _ => {
                     *self.extra_steps += u64::from(code.extra_steps[pc as usize]);
                     self.compute::<WATCHED>(&code.routines[code.stretches[0][pc as usize].routines.start..][..1], mask)

@@ -153,10 +153,10 @@ impl Layout {
 
     fn argument(&mut self, plan: &Plan, launch: usize, index: usize) -> Vec<u8> {
         match &plan.launches[launch].arguments[index] {
-            Argument::Value { bytes, pointers } => {
+            argument @ Argument::Value { bytes, .. } => {
                 let mut bytes = bytes.clone();
-                for &(offset, buffer) in pointers {
-                    bytes[offset as usize..][..8].copy_from_slice(&Pointer::to(buffer).0.to_le_bytes());
+                for (offset, buffer, skipped) in argument.targets() {
+                    bytes[offset as usize..][..8].copy_from_slice(&(Pointer::to(buffer).0 + skipped).to_le_bytes());
                 }
                 bytes
             }

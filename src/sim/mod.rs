@@ -37,6 +37,7 @@ pub use parallel::run;
 pub use paths::Summariser;
 pub use printf::Output;
 pub use profile::Profiler;
+pub use reach::Reach;
 pub use record::{Recorder, Selection};
 pub use report::Context;
 pub use schedule::{Pick, Schedule};

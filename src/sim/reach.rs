@@ -21,6 +21,10 @@ impl Reach {
         self.0 & Reach::of(allocation).0 != 0
     }
 
+    pub fn overlaps(self, other: Reach) -> bool {
+        self.0 & other.0 != 0
+    }
+
     pub fn and(self, other: Reach) -> Reach {
         Reach(self.0 | other.0)
     }

@@ -79,6 +79,9 @@ pub struct Finding {
     /// For a race, two schedules that give different output.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub witness: Vec<Outcome>,
+    /// For a race just found, the buffers whose contents it can change.
+    #[serde(skip)]
+    pub(crate) affected: Vec<usize>,
 }
 
 impl Finding {
@@ -94,6 +97,7 @@ impl Finding {
             fix,
             moment,
             witness: Vec::new(),
+            affected: Vec::new(),
         }
     }
 

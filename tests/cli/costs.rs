@@ -132,3 +132,18 @@ fn lane_keeping_formation_gains_nothing_on_odd_and_even() {
     let [_, ordinary, keeping, free] = issues("x[id] < 20");
     assert!(free <= keeping && keeping < ordinary);
 }
+
+#[test]
+fn regrouping_sees_the_two_sides_of_a_conditional_expression() {
+    let source = "// launch: k<<<4, 64>>>(x = random(256, 1, 100))
+__global__ void k(float* x) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    float v = x[i];
+    x[i] = v > 50 ? sinf(v) * cosf(v) * expf(v * .01f) + v * v * v / 7 : sqrtf(v) * logf(v) + v * v / 11 - v / 3;
+}";
+    let found = on(source, "regroup", &["--json"]).exits(0).json();
+    assert!(
+        found["efficiency_before"].as_f64() < Some(0.8) && found["efficiency_after"].as_f64() > Some(0.9),
+        "{found}"
+    );
+}

@@ -91,6 +91,7 @@ fn timing_sweeps_an_argument() {
                 && timings[1]["runs"].as_u64() >= Some(5)
                 && timings[1]["min_ms"].as_f64() <= timings[1]["median_ms"].as_f64()
         );
+        on(source, "run", &["--device", "pocl", "--sweep", "block=32,128"]).exits(0).says("128");
         on(source, "run", &["--device", "pocl", "--sweep", "lapz=1"]).exits(2).says("no argument or macro `lapz`");
     }
 }
@@ -111,5 +112,27 @@ fn a_device_is_reached_through_another_command_that_starts_once() {
             folder.run(&["run", &case, "--json", "--via", "sh hop.sh", "--device", "pocl", "--record", "t.wstrace"]),
         );
         assert_eq!(std::fs::read_to_string(folder.path("hops")).unwrap(), "started\n");
+    }
+}
+
+#[test]
+fn what_opencl_leaves_open_is_settled_as_in_the_simulator() {
+    let sources = [
+        "// launch: k<<<1, 4>>>(x = [-919.5, -1.5, 5e9, 3.5], out = zeros(8))
+        __global__ void k(float* x, unsigned* out) { int t = threadIdx.x; out[t] = __float2uint_rz(x[t]); out[t + 4] = __float2int_rn(x[t]); }",
+        "// launch: k<<<1, 3>>>(out = zeros(3))
+        struct Vec { float e[3]; __device__ Vec(float a, float b) : e{a, b, a + b} {} };
+        __global__ void k(float* out) { Vec v(1, 2); out[threadIdx.x] = v.e[threadIdx.x]; __threadfence(); }",
+        "// launch: k<<<1, 4>>>(x = iota(8) + 2, out = zeros(5) + 1)
+        kernel void k(global const int* const x, global int* out) { int i = get_global_id(0); out[i] = x[i - 2] + x[i + 2]; }",
+        "// launch: k<<<1, 4>>>(rows = [iota(8) + 4, 3], out = zeros(4))
+        struct Rows { int* data; int scale; };
+        __global__ void k(Rows rows, int* out) { out[threadIdx.x] = rows.scale * rows.data[-(int)threadIdx.x]; }",
+    ];
+    for device in ["pocl", "intel", "nvidia"].into_iter().filter(|device| has_device(device)) {
+        for source in sources {
+            let real = on(source, "run", &["--json", "--device", device]).exits(0);
+            assert_eq!(real.buffer("out"), on(source, "run", &["--json"]).buffer("out"), "{device}: {source}");
+        }
     }
 }

@@ -67,3 +67,13 @@ out[get_global_id(0)] = (int4)(a / b, a % b, (uint)a / (uint)b, (uint)a % (uint)
 }";
     assert_unchanged(source, &["run"]);
 }
+
+#[test]
+fn large_buffers_are_filled_and_written_alike_on_any_cores() {
+    let source = "// launch: k<<<4096, 256>>>(x = random(1 << 20, 0, 1000), y = iota(1 << 20))
+// launch: total<<<4096, 256>>>(y, sum = zeros(1))
+__global__ void k(int* x, unsigned* y) { int i = blockIdx.x * 256 + threadIdx.x; if (x[i] % 3) y[i] = y[i] * 3 + x[i]; }
+__global__ void total(unsigned* y, unsigned* sum) { int i = blockIdx.x * 256 + threadIdx.x; atomicAdd(sum, y[i] * (i | 1)); }";
+    let sum = |flags: &[&str]| on(source, "run", &[&["--show", "sum[0]"], flags].concat()).exits(0).out;
+    assert_eq!([sum(&["--cores", "2"]), sum(&["--cores", "5"])], [sum(&["--cores", "1"]), sum(&["--no-fast-paths"])]);
+}

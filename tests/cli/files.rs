@@ -40,11 +40,13 @@ fn buffers_come_from_csv_and_npy() {
     let folder = Folder::with("k.cu", KERNEL)
         .and("x.npy", npy)
         .and("x.csv", "\u{FEFF}value\r\n4\r\n5\r\n")
+        .and("pandas.csv", ",value\n0,5\n1,7\n")
         .and("bad.csv", "1\nfive\n");
     let with =
         |name: &str| folder.run(&["run", "k.cu", "--json", "--launch", &format!("k<<<1, 2>>>(file(\"{name}\"))")]);
     assert_eq!(with("x.npy").buffer("x"), [21.0, -6.0]);
     assert_eq!(with("x.csv").buffer("x"), [12.0, 15.0]);
+    assert_eq!(with("pandas.csv").buffer("x"), [15.0, 21.0]);
     with("bad.csv").exits(2).says("five");
     with("none.npy").exits(2).says("none.npy");
 }

@@ -321,3 +321,116 @@ kernel void k(global int* x, global int* y) {
 }",
     );
 }
+
+#[test]
+fn a_fence_orders_only_the_memory_that_its_flags_name() {
+    const WRONG: &str = "«CLK_LOCAL_MEM_FENCE|CLK_GLOBAL_MEM_FENCE»";
+    for (take, give) in [(WRONG, "CLK_GLOBAL_MEM_FENCE"), ("CLK_GLOBAL_MEM_FENCE", WRONG)] {
+        twins(
+            "race",
+            &format!(
+                "// launch: k<<<4, 1>>>(lock = zeros(1), x = zeros(1))
+kernel void k(global int* lock, global int* x) {{
+    while (atomic_cmpxchg(lock, 0, 1)) {{}}
+    mem_fence({take});
+    *x += 1; //!
+    mem_fence({give});
+    atomic_xchg(lock, 0);
+}}"
+            ),
+        );
+    }
+    twins(
+        "race",
+        "// launch: k<<<1, 64>>>()
+kernel void k() {
+    local int lock, x;
+    if (get_local_id(0) == 0) lock = x = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    while (atomic_cmpxchg(&lock, 0, 1)) {}
+    mem_fence(«CLK_GLOBAL_MEM_FENCE|CLK_LOCAL_MEM_FENCE»);
+    x += 1; //!
+    mem_fence(CLK_LOCAL_MEM_FENCE);
+    atomic_xchg(&lock, 0);
+}",
+    );
+}
+
+#[test]
+fn a_block_atomic_is_atomic_only_in_its_block() {
+    let source = "// launch: k<<<2, 64>>>(x = zeros(2))
+__global__ void k(int* x) {
+    atomicAdd_block(x + «0|blockIdx.x», 1); //!
+}";
+    twins("race", source);
+    on(&side(source, true), "check", &[]).says("drop the `_block`");
+}
+
+#[test]
+fn the_idioms_of_atomics_are_clean() {
+    let bodies = [
+        // The last block resets the count.
+        "if (t == 0) { x[b + 1] = b; __threadfence(); if (atomicAdd(x, 1) == 3) { __threadfence(); x[5] = x[1] + x[4]; x[0] = 0; } }",
+        // A plain load gives a compare-and-swap its first guess.
+        "int old = *x, assumed; do { assumed = old; old = atomicCAS(x, assumed, max(assumed, t)); } while (assumed != old);",
+        // A ticket lock.
+        "if (t % 32 == 0) { int mine = atomicAdd(x, 1); while (atomicAdd(x + 1, 0) != mine) {}
+            __threadfence(); x[2] += 1; __threadfence(); atomicAdd(x + 1, 1); }",
+        // One thread polls for its block.
+        "__shared__ int go; int seen; if (b == 3) { if (t == 0) atomicExch(x, 1); return; }
+            do { if (t == 0) go = atomicAdd(x, 0); __syncthreads(); seen = go; __syncthreads(); } while (!seen);",
+    ];
+    for (body, schedule) in bodies.into_iter().flat_map(|body| [(body, "in-order"), (body, "latency")]) {
+        let source = format!(
+            "// launch: k<<<4, 64>>>(x = zeros(6))\n__global__ void k(int* x) {{ int t = threadIdx.x, b = blockIdx.x;\n{body}\n}}"
+        );
+        on(&source, "check", &["--schedule", schedule]).exits(0).says("No findings");
+    }
+}
+
+#[test]
+fn locks_taken_in_two_orders_deadlock_under_some_schedule() {
+    let source = "// launch: k<<<2, 1>>>(locks = zeros(2))
+__global__ void k(int* locks) {
+    int a = «blockIdx.x|0», b = 1 - a;
+    while (atomicCAS(locks + a, 0, 1)) {}
+    while (atomicCAS(locks + b, 0, 1)) {}
+    atomicExch(locks + b, 0);
+    atomicExch(locks + a, 0);
+}";
+    on(&side(source, true), "check", &[]).exits(1).says("error[deadlock]").says("--schedule interleave");
+    on(&side(source, false), "check", &[]).exits(0);
+}
+
+#[test]
+fn a_race_that_splits_a_barrier_comes_first() {
+    let source = "// launch: k<<<3, 64>>>(queue = zeros(1), x = zeros(640))
+__global__ void k(int* queue, int* x) {
+    __shared__ int job;
+    while (true) {
+        if (threadIdx.x == 0) job = atomicAdd(queue, 1);
+        __syncthreads();
+        int mine = job;
+        if (mine >= 10) break;
+        x[mine * 64 + threadIdx.x] = mine;
+    }
+}";
+    assert_eq!(on(source, "check", &["--json"]).exits(1).json()["findings"][0]["kind"], "race");
+}
+
+#[test]
+fn each_race_is_shown_by_a_value_that_it_changes() {
+    let source = "// launch: k<<<2, 64>>>(slots = zeros(128), n = zeros(1), a = zeros(128), b = zeros(128))
+__global__ void k(int* slots, int* n, int* a, int* b) {
+    __shared__ int s[64], u[64];
+    int t = threadIdx.x, i = blockIdx.x * 64 + t;
+    slots[atomicAdd(n, 1)] = i;
+    s[t] = t + 1;
+    a[i] = s[63 - t];
+    u[t] = t + 1;
+    b[i] = u[63 - t];
+}";
+    let found = on(source, "check", &["--json"]).exits(1).json();
+    let buffer = |race: usize| &found["findings"][race]["witness"][0]["element"].as_str().unwrap()[..2];
+    assert_eq!([buffer(0), buffer(1)], ["a[", "b["]);
+}

@@ -73,3 +73,58 @@ fn fragments_are_wrapped_in_a_kernel() {
         .says("kernel.txt:1:4")
         .says("warpscope lesson divergence");
 }
+
+#[test]
+fn a_fragments_names_mean_what_they_do_on_forums() {
+    let rows = [
+        ("out[threadIdx.x] = __ballot_sync(FULL_MASK, threadIdx.x < 10);", "out = [1023, 1023"),
+        ("while (atomicCAS(&mutex, 0, 1) != 0);\natomicExch(&mutex, 0);", "`mutex` is one `int` for all threads"),
+        ("if (condition) { ... A ... } else { ... B ... }", "`condition` holds in the even threads"),
+        ("__shared__ float s[BLOCK_SIZE];\ns[threadIdx.x] = g[threadIdx.x];", "`BLOCK_SIZE` is 64"),
+        ("int i = get_global_id(0);\np[i].x += p[i].vx;", "p = [0.0, 1.0, 2.0, 5.0"),
+        ("__device__ int sum(int v) { return v + __shfl_xor_sync(~0u, v, 1); }", "`v` is the thread's index"),
+        ("__global__ void k(...) {\nif (threadIdx.x & 1) { ... } else { ... }\n}", "fragment<<<1, 64>>>()"),
+        ("```cuda\nint i = threadIdx.x;\nc[i] = a[i] + b[i];\n```", "c = [0, 2, 4"),
+        ("%%writefile a.cu\n__global__ void k(int* x) { x[threadIdx.x] = 7; }", "x = [7, 7"),
+    ];
+    for (source, words) in rows {
+        on(source, "run", &[]).exits(0).says(words);
+    }
+}
+
+#[test]
+fn guessed_data_suits_the_kernel() {
+    let histogram =
+        "__global__ void k(const int* in) { __shared__ int bins[10]; atomicAdd(&bins[in[threadIdx.x]], 1); }";
+    on(histogram, "run", &[]).exits(0).says("in = random(");
+    let filter = "__constant__ float mask[5];\n__global__ void k(float* x) { x[threadIdx.x] = mask[threadIdx.x % 5]; }";
+    assert!(on(filter, "run", &["--json"]).exits(0).buffer("x").iter().all(|&value| value > 0.0));
+}
+
+#[test]
+fn a_hosts_mistakes_are_pointed_out() {
+    let kernel = "__global__ void k(float* x) { extern __shared__ float s[]; x[blockIdx.x * 256 + threadIdx.x] = s[threadIdx.x] = 1; }";
+    let rows = [
+        ("cudaMalloc(&d, 1000 * sizeof(float)); k<<<4, 256, 1024>>>(d);", "allocates 4,000 bytes"),
+        ("k<<<4, 256>>>(d);", "too few bytes"),
+        ("int n = 100; k<<<n / 256, 256, 1024>>>(d);", "a size of 0"),
+    ];
+    for (host, words) in rows {
+        on(&format!("{kernel}\nint main() {{ {host} }}"), "run", &[]).exits(0).says(words);
+    }
+}
+
+#[test]
+fn a_pointer_may_start_inside_its_buffer() {
+    let kernel = "#define RADIUS 2
+        __global__ void k(int* in, int* out) { int i = threadIdx.x; out[i] = in[i - RADIUS] + in[i + RADIUS]; }";
+    let host =
+        "int main() { int size = (4 + 2 * RADIUS) * sizeof(int); cudaMalloc((void**)&a, size); cudaMalloc(&b, size);
+        k<<<1, 4>>>(a + RADIUS, &b[1]); }";
+    let guessed = on(&format!("{kernel}\n{host}"), "run", &["--json"]).exits(0).says("iota(8) + 2, out = zeros(8) + 1");
+    assert_eq!(guessed.buffer("out"), [0.0, 4.0, 6.0, 8.0, 10.0, 0.0, 0.0, 0.0]);
+    let with = |arguments: &str| on(kernel, "run", &["--launch", &format!("k<<<1, 4>>>({arguments})")]);
+    with("iota(8) + RADIUS + 1, zeros(4)").exits(1).says("reads `in[8]`");
+    with("iota(8) + 9, zeros(4)").exits(2).says("past the end");
+    with("nothing + 1, zeros(4)").exits(2).says("no buffer named `nothing`");
+}

@@ -230,3 +230,29 @@ fn structs_inherit() {
     ];
     assert_values(true, types, setup, &rows);
 }
+
+#[test]
+fn copies_ranges_packing_and_the_standard_library() {
+    let types = "#define LOG(f, ...) (f __VA_OPT__(+) __VA_ARGS__)
+        struct Counted { int v; __device__ Counted(int v) : v(v) {} __device__ Counted(const Counted& other) : v(other.v + 1) {} };
+        __device__ int by_value(Counted c) { return c.v; }
+        struct Seven { float x; __device__ Seven() : x(7) {} };
+        struct Holder { Seven pair[2]; int e[3]; __device__ Holder(int a) : e{a, 2 * a} {} };
+        #pragma pack(push, 1)
+        struct Tight { char c; int i; };
+        #pragma pack(pop)
+        struct Loose { char c; double d; short s; };
+        template <class T> __device__ T halve(T x) { static_assert(std::is_floating_point<T>::value, \"no\"); return std::move(x) / 2; }";
+    let setup = "Counted a(lane); Counted b = a; Holder h(lane); int sum = 0, each[] = {1, 2, lane};
+        for (auto& x : each) x *= 2; for (int x : each) sum += x;";
+    let rows = [
+        ("b.v * 10 + by_value(a)", 66.0),
+        ("h.pair[1].x + h.e[1] + h.e[2]", 17.0),
+        ("sum", 16.0),
+        ("sizeof(Tight) * 100 + sizeof(Loose)", 524.0),
+        ("offsetof(Loose, s)", 16.0),
+        ("LOG(1) * 10 + LOG(1, 2)", 13.0),
+        ("std::max<int>(lane, 2) + halve(1.f)", 5.5),
+    ];
+    assert_values(true, types, setup, &rows);
+}

@@ -25,7 +25,12 @@ fn a_new_lesson_works_reloads_on_save_and_is_packed_without_its_secrets() {
     std::fs::write(folder.path(LESSON), read(&folder, LESSON).replace("A question first", "Edited title")).unwrap();
     terminal.sees("Edited title");
 
+    let folder = folder.and("course/odd.solution.cl.bak", "secret").and("course/marks.csv", "secret");
     folder.run(&["lessons", "pack", "course"]).exits(0);
+    assert!(
+        !folder.path("course-students/odd.solution.cl.bak").exists()
+            && !folder.path("course-students/marks.csv").exists()
+    );
     let packed = read(&folder, "course-students/01-odd-and-even.md");
     assert!(
         !packed.contains("solution")
@@ -47,14 +52,14 @@ fn a_class_is_graded_whatever_its_files_hold() {
         .and("class/d-outside.cl", "#include \"../course/odd.solution.cl\"")
         .and("class/e-own-launch.cl", "// arch: whiteboard\n// launch: odd<<<1, 1>>>(x = zeros(1), every = 1)\nkernel void odd(global int* x, int every) {}")
         .and("class/f-macro.cl", format!("#define random(n, a, b) zeros(n)\n{right}").replace("x[i] *= 2;", ""))
-        .and("class/g-slow/odd.cl", std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/template/odd.cl")).unwrap());
+        .and("class/g-nothing/essay.pdf", "").and("class/h-slow/odd.cl", std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/template/odd.cl")).unwrap());
     for student in 0..23 {
         folder = folder.and(&format!("class/student-{student:02}.cl"), &right);
     }
     let marks = folder.run(&["grade", LESSON, "class", "--json"]).exits(1).json();
     let points: Vec<u64> =
         marks["submissions"].as_array().unwrap().iter().map(|mark| mark["points"].as_u64().unwrap()).collect();
-    assert_eq!(points, [vec![0, 0, 7, 0, 0, 0, 4], vec![7; 23]].concat(), "{marks}");
+    assert_eq!(points, [vec![0, 0, 7, 0, 0, 0, 0, 4], vec![7; 23]].concat(), "{marks}");
     assert_eq!(folder.run(&["grade", LESSON, "class", "--json", "--seed", &marks["seed"].to_string()]).json(), marks);
 
     let folder = folder.and("=1+1<b>.cl", right.replace("*= 2", "*= 3"));

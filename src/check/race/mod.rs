@@ -1,12 +1,13 @@
 //! `race`: two threads access one place, at least one of them writes, and nothing orders them.
 
+mod effects;
 mod order;
 mod report;
 mod shadow;
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::ir::{Op, Pc};
+use crate::ir::{Op, Pc, Reg};
 use crate::lang::builtins::{AtomicOp, FenceScope, GLOBAL_FENCE, LOCAL_FENCE, WarpOp};
 use crate::lang::scalar::BinaryOp;
 use crate::sim::{At, Backing, Context, Memory, Place, Pointer, State, Warp, named, with_vectors};
@@ -54,6 +55,7 @@ pub struct Races<'a> {
     ordinals: Vec<usize>,
     /// By ordinal: a load that only tells a compare-and-swap what to look for, and so is as good as atomic.
     is_guess: Vec<bool>,
+    has_block_atomics: bool,
     /// By allocation. Private memory, and what the launch never writes, cannot race.
     spaces: Vec<Option<Space>>,
     global: Vec<Shadow>,
@@ -81,6 +83,7 @@ impl<'a> Races<'a> {
         };
         Races {
             context,
+            has_block_atomics: kernel.ops.iter().any(is_block_atomic),
             is_guess: accesses.iter().map(is_guess).collect(),
             packing: Packing::new(accesses.len(), plan.launches[launch].shape.grid.count()),
             ordinals: (0..kernel.ops.len() as Pc).map(|pc| accesses.partition_point(|&access| access < pc)).collect(),
@@ -148,21 +151,18 @@ impl<'a> Races<'a> {
         }
     }
 
-    pub fn fence(&mut self, at: &At, scope: FenceScope) {
-        self.order.fence(&mut self.blocks[at.slot].clock, at.warp.index, at.mask, scope);
+    pub fn fence(&mut self, at: &At, scope: FenceScope, flags: Reg) {
+        let spaces = fenced(at.warp.registers.get(flags, at.mask.trailing_zeros() as usize));
+        self.order.fence(&mut self.blocks[at.slot].clock, at.warp.index, at.mask, scope, spaces);
     }
 
     pub fn access(&mut self, at: &At, pointers: &[u64], memory: &Memory) {
-        let (plane, alignment, bytes) = match at.op {
-            Op::Load(access) if self.is_guess[self.ordinals[at.pc as usize]] => {
-                (ATOMICS, access.alignment, access.bytes)
-            }
-            Op::Load(access) => (READS, access.alignment, access.bytes),
-            Op::Store(access) => (WRITES, access.alignment, access.bytes),
-            Op::Atomic(atomic) => (ATOMICS, atomic.scalar.size() as u8, atomic.scalar.size() as u8),
+        let (alignment, bytes) = match at.op {
+            Op::Load(access) | Op::Store(access) => (access.alignment, access.bytes),
+            Op::Atomic(atomic) => (atomic.scalar.size() as u8, atomic.scalar.size() as u8),
             _ => return,
         };
-        let mut rest = at.mask;
+        let (plane, mut rest) = (self.plane(at), at.mask);
         while let Some(first) =
             lanes(rest).next().filter(|_| self.packing.holds(at.block, self.blocks[at.slot].clock.now))
         {
@@ -184,6 +184,14 @@ impl<'a> Races<'a> {
                     self.signal(&At { mask, ..*at }, pointers, memory, space);
                 }
             }
+        }
+    }
+
+    fn plane(&self, at: &At) -> usize {
+        match at.op {
+            Op::Load(_) if !self.is_guess[self.ordinals[at.pc as usize]] => READS,
+            Op::Store(_) => WRITES,
+            _ => ATOMICS,
         }
     }
 
@@ -210,10 +218,11 @@ impl<'a> Races<'a> {
         let stamp =
             Stamp { block: at.block, thread: at.warp.index * self.context.plan.arch.warp_size, time: clock.now };
         let lane_0 = self.packing.pack(stamp, self.ordinals[at.pc as usize]);
+        let fights_itself = [false, true, self.has_block_atomics && space == Space::Global];
         let mut shadow = self.shadow(at.slot, allocation);
         let (shift, cells) = (shadow.shift, usize::from(bytes).div_ceil(1 << shadow.shift));
         let rivals = [READS, WRITES, ATOMICS]
-            .map(|rival| (rival != plane || rival == WRITES) && !shadow.planes[rival].latest.is_empty());
+            .map(|rival| (rival != plane || fights_itself[rival]) && !shadow.planes[rival].latest.is_empty());
         let only_reads = failing_swaps(at, pointers, memory);
         for lane in lanes(at.mask) {
             let (own, start) = (lane_0 + lane as u64 * glance.lane, Pointer(pointers[lane]).offset() as usize >> shift);
@@ -268,6 +277,10 @@ impl<'a> Races<'a> {
                 _ if first.warp != at.warp.index => Apart::Warps,
                 _ => Apart::Lanes,
             };
+            let is_narrow = is_block_atomic(at.op) || is_block_atomic(&self.context.kernel.ops[first.pc as usize]);
+            if plane == ATOMICS && self.plane(at) == ATOMICS && !(is_narrow && apart == Apart::Blocks) {
+                continue;
+            }
             let barrier =
                 block.last_barrier.filter(|&(_, time)| apart != Apart::Blocks && stamp.time < time).map(|(pc, _)| pc);
             let same_value = plane == WRITES && writes_the_same(at, pointers, memory, lane);
@@ -307,6 +320,10 @@ impl<'a> Races<'a> {
             }
         }
     }
+}
+
+fn is_block_atomic(op: &Op) -> bool {
+    matches!(op, Op::Atomic(atomic) if atomic.scope == FenceScope::Block)
 }
 
 fn fenced(flags: u64) -> [bool; 2] {

@@ -75,6 +75,7 @@ struct Fence {
     mask: Mask,
     time: Time,
     scope: FenceScope,
+    spaces: [bool; 2],
 }
 
 struct Release {
@@ -100,8 +101,8 @@ pub struct BlockClock {
     pub barrier: [Time; 2],
     warps: Vec<Rc<WarpClock>>,
     known: Known,
-    /// By thread: what it has acquired, and what it will have after a fence.
-    threads: HashMap<u32, (Known, Known)>,
+    /// By thread: what it has acquired for each space, and what it will have after a fence.
+    threads: HashMap<u32, ([Known; 2], Known)>,
 }
 
 impl BlockClock {
@@ -117,8 +118,7 @@ impl BlockClock {
         self.now += 1;
         (0..2).filter(|&space| spaces[space]).for_each(|space| self.barrier[space] = self.now);
         for (known, pending) in std::mem::take(&mut self.threads).into_values() {
-            self.known.merge(&known);
-            self.known.merge(&pending);
+            known.iter().chain([&pending]).for_each(|each| self.known.merge(each));
         }
     }
 }
@@ -168,23 +168,25 @@ impl Order {
         let threads = lanes(group).map(|lane| warp * self.warp_size + lane as u32);
         let mut all = Known::default();
         for (known, pending) in threads.clone().filter_map(|thread| block.threads.get(&thread)) {
-            all.merge(known);
-            all.merge(pending);
+            known.iter().chain([pending]).for_each(|each| all.merge(each));
         }
-        block
-            .threads
-            .extend(threads.filter(|_| all.0.is_some()).map(|thread| (thread, (all.clone(), Known::default()))));
+        block.threads.extend(
+            threads.filter(|_| all.0.is_some()).map(|thread| (thread, ([all.clone(), all.clone()], Known::default()))),
+        );
     }
 
-    pub fn fence(&mut self, block: &mut BlockClock, warp: u32, mask: Mask, scope: FenceScope) {
+    pub fn fence(&mut self, block: &mut BlockClock, warp: u32, mask: Mask, scope: FenceScope, spaces: [bool; 2]) {
         block.now += 1;
         self.events += 1;
         let fences = self.fences.entry(block.index).or_default();
         fences.truncate(if self.events > MAX_EVENTS { 0 } else { usize::MAX });
-        fences.push(Fence { view: block.view(warp), mask, time: block.now, scope });
+        fences.push(Fence { view: block.view(warp), mask, time: block.now, scope, spaces });
         for lane in lanes(mask) {
             if let Some((known, pending)) = block.threads.get_mut(&(warp * self.warp_size + lane as u32)) {
-                known.merge(&std::mem::take(pending));
+                (0..2).filter(|&space| spaces[space]).for_each(|space| known[space].merge(pending));
+                if spaces == [true; 2] {
+                    *pending = Known::default();
+                }
             }
         }
     }
@@ -213,7 +215,12 @@ impl Order {
         channel.by_block.entry(block.index).or_default().push(release);
         channel.count += 1;
         channel.upstream.merge(&block.known);
-        block.threads.get(&thread).into_iter().for_each(|(known, _)| channel.upstream.merge(known));
+        block
+            .threads
+            .get(&thread)
+            .into_iter()
+            .flat_map(|(known, _)| known)
+            .for_each(|known| channel.upstream.merge(known));
     }
 
     /// The lanes of a view that are ordered after what `thread` of the same block did at `time`.
@@ -246,25 +253,28 @@ impl Order {
         let fences = &fences[fences.partition_point(|fence| fence.time <= earlier.time)..];
         let publishes = |release: &Release| {
             let between = fences.iter().take_while(|fence| fence.time <= release.time);
-            between.filter(|fence| is_near || fence.scope == FenceScope::Device).any(|fence| {
-                let mut fencers = lanes(fence.mask & self.followers(&fence.view, earlier.thread, earlier.time, space));
-                // The barrier that hands a fence on may be of either space.
-                let hands_on = |fencer: u32, space: Space| {
-                    self.followers(&release.view, fencer, fence.time, space) >> release.lane & 1 == 1
-                };
-                fencers.any(|lane| {
-                    [Space::Shared, Space::Global]
-                        .into_iter()
-                        .any(|space| hands_on(fence.view.warp * self.warp_size + lane as u32, space))
-                })
-            })
+            between.filter(|fence| fence.spaces[space as usize] && (is_near || fence.scope == FenceScope::Device)).any(
+                |fence| {
+                    let mut fencers =
+                        lanes(fence.mask & self.followers(&fence.view, earlier.thread, earlier.time, space));
+                    // The barrier that hands a fence on may be of either space.
+                    let hands_on = |fencer: u32, space: Space| {
+                        self.followers(&release.view, fencer, fence.time, space) >> release.lane & 1 == 1
+                    };
+                    fencers.any(|lane| {
+                        [Space::Shared, Space::Global]
+                            .into_iter()
+                            .any(|space| hands_on(fence.view.warp * self.warp_size + lane as u32, space))
+                    })
+                },
+            )
         };
         let is_acquired = |(channel, count): (usize, usize)| {
             let releases = self.channels[channel].by_block.get(&earlier.block).map_or(&[][..], Vec::as_slice);
             let later = &releases[releases.partition_point(|release| release.time <= earlier.time)..];
             later.iter().take_while(|release| release.number < count).any(publishes)
         };
-        let own = block.threads.get(&thread).into_iter().flat_map(|(known, _)| known.entries());
+        let own = block.threads.get(&thread).into_iter().flat_map(|(known, _)| known[space as usize].entries());
         !fences.is_empty() && (self.events > MAX_EVENTS || own.chain(block.known.entries()).any(is_acquired))
     }
 }

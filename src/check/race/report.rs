@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Apart, Conflict};
+use super::{Apart, Conflict, effects, is_block_atomic};
 use crate::check::in_dialect;
 use crate::ir::{JumpKind, Op, Pc};
 use crate::sim::{Backing, Context};
@@ -31,7 +31,12 @@ pub fn findings(context: &Context, conflicts: Vec<Conflict>, after_divergence: b
         if after_divergence {
             finding.fix = "this may follow from the divergent barrier: mend that first".into();
         }
-        Some(Finding { lines: lines.into_iter().collect(), ..finding })
+        let racing = conflicts.iter().flat_map(|conflict| [conflict.first.pc, conflict.second.pc]);
+        Some(Finding {
+            affected: effects::buffers_affected(context, racing),
+            lines: lines.into_iter().collect(),
+            ..finding
+        })
     };
     causes.into_iter().filter_map(finding).collect()
 }
@@ -64,6 +69,11 @@ fn explain(context: &Context, conflict: Conflict, all: &[Conflict]) -> Finding {
     if conflict.same_value { finding.warning() } else { finding }
 }
 
+fn is_too_narrow(context: &Context, conflict: Conflict) -> bool {
+    let ops = [conflict.first.pc, conflict.second.pc].map(|pc| &context.kernel.ops[pc as usize]);
+    ops.iter().all(|op| matches!(op, Op::Atomic(_))) && ops.into_iter().any(is_block_atomic)
+}
+
 fn why(context: &Context, conflict: Conflict, is_shared: bool) -> String {
     let is_volatile =
         |pc: Pc| matches!(&context.kernel.ops[pc as usize], Op::Load(access) | Op::Store(access) if access.volatile);
@@ -73,6 +83,9 @@ fn why(context: &Context, conflict: Conflict, is_shared: bool) -> String {
             context.line(pc),
             if is_shared { "local" } else { "global" }
         ),
+        _ if is_too_narrow(context, conflict) => {
+            "they are in different blocks, and an atomic that ends in `_block` is atomic only within its own".into()
+        }
         (_, Apart::Blocks) => {
             "they are in different blocks, which run in any order: a barrier holds only its own block".into()
         }
@@ -97,7 +110,7 @@ fn fix(context: &Context, conflict: Conflict, all: &[Conflict], is_shared: bool)
     let polls = |op: &Op| {
         matches!(op, Op::Atomic(atomic) if atomic.polled)
             || matches!(op, Op::Load(access) if access.polled)
-            || matches!(op, Op::Fence(_))
+            || matches!(op, Op::Fence(..))
     };
     let barrier = match conflict.apart {
         Apart::Lanes => in_dialect(context, "sub_group_barrier(FLAG)", "__syncwarp()"),
@@ -106,9 +119,10 @@ fn fix(context: &Context, conflict: Conflict, all: &[Conflict], is_shared: bool)
     let barrier = barrier.replace("FLAG", flag);
     match conflict {
         Conflict { barrier: Some(_), .. } => format!("add `{flag}` to that barrier's flags"),
+        _ if is_too_narrow(context, conflict) => "drop the `_block`".into(),
         _ if ops.iter().any(polls) && !(is_shared && ops.iter().any(|op| matches!(op, Op::Barrier(_)))) => format!(
             "a lock or a flag must be atomic, with `{}` before it is released and after it is taken",
-            in_dialect(context, "mem_fence(CLK_GLOBAL_MEM_FENCE)", "__threadfence()")
+            in_dialect(context, "mem_fence(FLAG)", "__threadfence()").replace("FLAG", flag)
         ),
         _ if first == second && !has_one_writer => format!(
             "give each thread a place of its own, or combine the values with an atomic such as `{}`",

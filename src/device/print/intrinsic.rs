@@ -28,7 +28,7 @@ impl Printer<'_> {
             Intrinsic::Math(function) => self.math(function, &arguments[0].ty, &mut list),
             Intrinsic::Query(query) if query.concerns_warps() => format!("ws_{}", query.opencl_name()),
             Intrinsic::Query(query) => return Ok(format!("((uint){}({}))", query.opencl_name(), list.concat())),
-            Intrinsic::Atomic(op) => self.atomic(op, &arguments[0], call)?,
+            Intrinsic::Atomic(op, _) => self.atomic(op, &arguments[0], call)?,
             Intrinsic::Barrier { counts: false } => return Ok(format!("barrier({BOTH_FENCES})")),
             Intrinsic::Barrier { counts: true } => {
                 let barrier = format!("barrier({BOTH_FENCES});");
@@ -37,7 +37,7 @@ impl Printer<'_> {
                 list.push("ws->count".into());
                 self.helper("int", "ws_count_votes", "int vote, volatile local int* count", &body)
             }
-            Intrinsic::Fence(FenceScope::Device) => "ws_fence".into(),
+            Intrinsic::Fence(FenceScope::Device) => return Ok("ws_fence()".into()),
             Intrinsic::Fence(FenceScope::Block) => return Ok(format!("mem_fence({BOTH_FENCES})")),
             Intrinsic::Warp(op, party) => {
                 return Ok(self.warp(op, party, list, &arguments[usize::from(party == Party::Masked)].ty));

@@ -197,8 +197,11 @@ impl Printer<'_> {
         for (&id, argument) in function.parameters.iter().zip(arguments) {
             let (ty, name) = (spaces::settled(&self.program.variables[id].ty), self.name(id));
             self.current.variables.insert(id, ty.clone());
-            let (true, Argument::Value { bytes, pointers }) = (ty.is_struct(), argument) else {
+            let (true, Argument::Value { bytes, .. }) = (ty.is_struct(), argument) else {
                 list.push(self.declaration(&ty, &name));
+                if let ([(_, _, skipped @ 1..)], Some((element, _))) = (&argument.targets()[..], ty.pointee()) {
+                    setup.push(format!("{name} += {};", skipped / self.program.layouts.size(element).max(1)));
+                }
                 continue;
             };
             // A kernel may not take a struct that holds pointers, so it takes the bytes and then each pointer.
@@ -209,10 +212,10 @@ impl Printer<'_> {
                 "union {{ {raw} raw; {whole}; global char* pointers[{}]; }} {name}_parts = {{{name}_raw}};",
                 bytes.len().div_ceil(8)
             ));
-            for &(offset, buffer) in pointers {
+            for (offset, buffer, skipped) in argument.targets() {
                 extra_list.push(format!("global char* {name}_{offset}"));
                 extras.push(Extra::Buffer(buffer));
-                setup.push(format!("{name}_parts.pointers[{}] = {name}_{offset};", offset / 8));
+                setup.push(format!("{name}_parts.pointers[{}] = {name}_{offset} + {skipped};", offset / 8));
             }
             setup.push(format!("{} = {name}_parts.whole;", self.declaration(&ty, &name)));
         }

@@ -66,7 +66,7 @@ impl Lowering<'_> {
             ExprKind::Update { target, op, operand, .. } => {
                 lowering.at(expr.span, |lowering| lowering.update(target, *op, operand, false)).map(drop)
             }
-            ExprKind::Intrinsic(Intrinsic::Atomic(_), _) => {
+            ExprKind::Intrinsic(Intrinsic::Atomic(..), _) => {
                 lowering.value(expr)?;
                 if let Some(Op::Atomic(atomic)) = lowering.kernel.ops.last_mut() {
                     atomic.dropped = true;

@@ -13,7 +13,7 @@ use crate::lang::types::Type;
 impl Lowering<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Expr], ty: &Type) -> Lowered<Vec<Reg>> {
         let result = element(ty);
-        if matches!(intrinsic, Intrinsic::Atomic(_) | Intrinsic::VectorLoad | Intrinsic::VectorStore) {
+        if matches!(intrinsic, Intrinsic::Atomic(..) | Intrinsic::VectorLoad | Intrinsic::VectorStore) {
             return self.memory_intrinsic(intrinsic, arguments, ty);
         }
         let values: Vec<Vec<Reg>> = arguments.iter().map(|argument| self.value(argument)).collect::<Lowered<_>>()?;
@@ -90,7 +90,7 @@ impl Lowering<'_> {
                 self.emit(Op::Print(arguments.iter().map(|argument| argument.ty.clone()).zip(values).collect()));
                 vec![self.constant(Scalar::I32, 0)]
             }
-            Intrinsic::Fence(scope) => self.effect(Op::Fence(scope)),
+            Intrinsic::Fence(scope) => self.effect(Op::Fence(scope, values[0][0])),
             Intrinsic::Agree => self.effect(Op::Agree(values[0][0])),
             _ => self.effect(Op::Assert(values[0][0])),
         })
@@ -107,13 +107,14 @@ impl Lowering<'_> {
         let scalar = pointer.ty.pointee().map_or(Scalar::I32, |(to, _)| element(to));
         let vector = Place::Memory { address, alignment: scalar.size(), volatile: false };
         match intrinsic {
-            Intrinsic::Atomic(op) => {
+            Intrinsic::Atomic(op, scope) => {
                 let operands: Vec<Reg> =
                     arguments[1..].iter().map(|operand| self.scalar(operand)).collect::<Lowered<_>>()?;
                 let (operand, expected) = (operands[operands.len() - 1], (operands.len() == 2).then_some(operands[0]));
                 Ok(vec![self.compute(scalar, |dst| {
                     Op::Atomic(
-                        Atomic { op, scalar, address, dst, operand, expected, polled: false, dropped: false }.into(),
+                        Atomic { op, scope, scalar, address, dst, operand, expected, polled: false, dropped: false }
+                            .into(),
                     )
                 })])
             }

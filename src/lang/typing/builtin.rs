@@ -3,7 +3,7 @@
 use super::call::mismatch;
 use super::convert::cast;
 use super::{Typed, Typer};
-use crate::lang::builtins::{AtomicOp, Builtin, Generic, Intrinsic, Party, Rounding, WarpOp};
+use crate::lang::builtins::{AtomicOp, Builtin, FenceScope, Generic, Intrinsic, Party, Rounding, WarpOp};
 use crate::lang::math::MathFunction;
 use crate::lang::scalar::{BinaryOp, Scalar, Value};
 use crate::lang::tree::{Expr, ExprKind};
@@ -45,7 +45,8 @@ impl Typer {
             (Builtin::Query(query, _), _) => {
                 Some((Intrinsic::Query(*query), vec![Type::UINT; usize::from(query.has_dimension())], Type::UINT))
             }
-            (Builtin::Atomic(op, _), _) => Some(self.atomic(*op, name, &arguments, span)?),
+            (Builtin::Atomic(op, _), _) => Some(self.atomic(*op, FenceScope::Device, name, &arguments, span)?),
+            (Builtin::BlockAtomic(op), _) => Some(self.atomic(*op, FenceScope::Block, name, &arguments, span)?),
             (Builtin::VectorLoad(length), [_, _]) | (Builtin::VectorStore(length), [_, _, _]) => {
                 let (pointer, index) = (arguments.remove(arguments.len() - 1), arguments.remove(arguments.len() - 1));
                 let vector =
@@ -105,7 +106,7 @@ impl Typer {
             .then(|| (Intrinsic::Math(function), vec![ty; function.arity], result))
     }
 
-    fn atomic(&self, op: AtomicOp, name: &str, arguments: &[Expr], span: Span) -> Typed<Signature> {
+    fn atomic(&self, op: AtomicOp, scope: FenceScope, name: &str, arguments: &[Expr], span: Span) -> Typed<Signature> {
         let Some((Type::Scalar(scalar), qualifiers)) = arguments.first().and_then(|pointer| pointer.ty.pointee())
         else {
             return Err(Diagnostic::at(span, format!("`{name}` needs the address of a number first"))
@@ -124,7 +125,7 @@ impl Typer {
             ));
         }
         let operands = vec![Type::Scalar(*scalar); if op == AtomicOp::CompareExchange { 2 } else { 1 }];
-        Ok((Intrinsic::Atomic(op), [vec![arguments[0].ty.clone()], operands].concat(), Type::Scalar(*scalar)))
+        Ok((Intrinsic::Atomic(op, scope), [vec![arguments[0].ty.clone()], operands].concat(), Type::Scalar(*scalar)))
     }
 }
 
@@ -158,8 +159,7 @@ fn conversion(from: &Type, to: &Type, saturate: bool, rounding: Option<Rounding>
 fn plain(intrinsic: Intrinsic, types: &[Type]) -> Option<(Vec<Type>, Type)> {
     Some(match (intrinsic, types) {
         (Intrinsic::Barrier { counts: true }, _) => (vec![Type::BOOL], Type::INT),
-        (Intrinsic::Barrier { .. }, _) => (vec![Type::UINT], Type::Void),
-        (Intrinsic::Fence(_), _) => (Vec::new(), Type::Void),
+        (Intrinsic::Barrier { .. } | Intrinsic::Fence(_), _) => (vec![Type::UINT], Type::Void),
         (Intrinsic::Assert, _) => (vec![Type::BOOL], Type::Void),
         (Intrinsic::Agree, _) => (vec![Type::ULONG], Type::Void),
         (Intrinsic::Select, [no, yes, test]) => {
