@@ -156,6 +156,13 @@ fn tempting_wrong_answers_fail() {
 }
 
 #[test]
+fn a_stride_that_suits_one_grid_fails() {
+    let solution = std::fs::read_to_string(project("cl/exercises/few_blocks.solution.cl")).unwrap();
+    let folder = Folder::with("mine.cl", solution.replace("get_global_size(0)", "128"));
+    folder.run(&["grade", "12", "mine.cl"]).exits(1).says("should be");
+}
+
+#[test]
 fn an_exercise_is_graded_on_save_and_progress_is_kept() {
     let home = Folder::with("data/warpscope/progress.json", std::fs::read(case("progress/format-1.json")).unwrap());
     let (data, work) = (home.path("data").display().to_string(), home.path("work").display().to_string());

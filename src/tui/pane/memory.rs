@@ -135,7 +135,7 @@ fn banks(view: &View, access: &Access, array: &Array, height: usize) -> Lines {
             .collect();
         lines.push(view.caption(format!("bank   {}", ruler.trim_end())));
         let row = |turn: usize| {
-            [text::dim(format!("pass {:<2}", turn + 1))]
+            [text::dim(if turn < 9 { format!("pass {} ", turn + 1) } else { format!("{:>6} ", turn + 1) })]
                 .into_iter()
                 .chain((first..first + across).map(|bank| cell(bank, turn)))
                 .collect::<Line>()
