@@ -192,7 +192,6 @@ pub fn natural(tokens: &[Token], place: Span, unit: &mut Unit) -> Parsed<u64> {
 }
 
 /// data = "[" data,* "]" | generator "(" number,* ")" | "file" "(" string ")" | name | number | data "+" number
-
 fn data(tokens: &[Token], span: Span, unit: &mut Unit, depth: usize) -> Parsed<Data> {
     const FORMS: [(&str, &str); 6] = [
         ("zeros", "zeros(n)"),
