@@ -14,7 +14,7 @@ pub const PARTLY_CHECKED: &str =
 
 const MAX_ATTEMPTS: usize = 48;
 /// A guessed buffer may grow to this many elements, or to a few for each thread if that is more.
-const MAX_GUESS: u64 = 1 << 22;
+const MAX_GUESS: u64 = 1 << 24;
 
 /// A run went past the end of memory whose size was a guess.
 struct Overrun {
@@ -97,6 +97,12 @@ fn attempt(job: &Job, mut plan: Plan, selection: Option<&Selection>) -> Result<R
         }
     }
     trace.notes.extend(output.is_cut.then(|| "The kernel printed more than 16 MiB, and the rest was dropped.".into()));
+    trace.notes.extend(output.misuse.map(|misuse| {
+        format!(
+            "A `printf` gives {}. A GPU would print garbage there, where warpscope is forgiving.",
+            crate::source::printable(&misuse)
+        )
+    }));
     trace.output = output.text;
     if trace.launches.iter().all(|launch| launch.totals.is_some()) {
         trace.buffers = assemble::previews(&plan, &results);

@@ -108,7 +108,12 @@ impl Binder<'_> {
                 }
             }
             Type::Scalar(scalar) => {
-                Data::Number(guess::number(name.rsplit('.').next().unwrap_or(name), *scalar, clues.shape))
+                let name = match name.rsplit_once('.') {
+                    // A matrix's stride is the length of its rows.
+                    Some((_, "stride")) => "ld",
+                    field => field.map_or(name, |(_, field)| field),
+                };
+                Data::Number(guess::number(name, *scalar, clues.shape))
             }
             _ => Data::List(
                 self.parts(name, ty)

@@ -9,7 +9,7 @@ use super::notation::{Data, Spec, Written};
 use super::{Guessable, Launch, Request, dim_from_flag, shape};
 use crate::arch::{Arch, Dim, Shape};
 use crate::lang::token::{Name, span_of, spell, synthesize};
-use crate::lang::tree::{FunctionId, Variable, VariableId};
+use crate::lang::tree::{Function, FunctionId, Variable, VariableId};
 use crate::lang::types::Space;
 use crate::lang::{FragmentKind, Input, Unit};
 use crate::source::{Diagnostic, Result, Span, closest, count, grouped, list};
@@ -143,7 +143,7 @@ impl<'a> Binder<'a> {
         let sizes = self.given_sizes(&given, kernel);
         let is_open = spec.grid.is_none() && global.is_none();
         let mut host =
-            if is_open && sizes.is_empty() { self.host_launch(&function.name, &habits) } else { HostLaunch::default() };
+            if is_open && sizes.is_empty() { self.host_launch(&function, &habits) } else { HostLaunch::default() };
         let wish = function.block_size.map(Dim).or(host.block).unwrap_or_else(|| habits.block(function.most_threads));
         let (block, block_span) = spec.block.unwrap_or((
             global
@@ -220,9 +220,12 @@ impl<'a> Binder<'a> {
         shape::check_fit(&launch, program, self.arch, block_span).map(|()| launch)
     }
 
-    fn host_launch(&mut self, kernel: &str, habits: &Habits) -> HostLaunch {
+    fn host_launch(&mut self, kernel: &Function, habits: &Habits) -> HostLaunch {
+        let names: Vec<Name> =
+            kernel.parameters.iter().map(|&id| self.unit.program().variables[id].name.clone()).collect();
         let is_alone = self.unit.fragment.as_ref().is_some_and(|fragment| fragment.kind == FragmentKind::Launch);
-        let Some(host) = host::read_launch(self.unit, kernel, if habits.rank() == 1 { 1000 } else { 64 }, is_alone)
+        let Some(host) =
+            host::read_launch(self.unit, &kernel.name, if habits.rank() == 1 { 1000 } else { 64 }, is_alone)
         else {
             return HostLaunch::default();
         };
@@ -232,7 +235,7 @@ impl<'a> Binder<'a> {
                 "The host launches {} threads, which would take long. This grid is smaller.",
                 grouped(threads)
             ));
-        } else if !is_alone && host.is_huge() {
+        } else if !is_alone && host.is_huge(&names) {
             self.notes.push("The host passes far more data than a picture needs. These buffers are smaller.".into());
         } else if threads.is_some() {
             self.notes.extend(

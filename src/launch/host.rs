@@ -34,11 +34,15 @@ pub struct HostArgument {
 }
 
 impl HostLaunch {
-    pub fn is_huge(&self) -> bool {
-        self.arguments
-            .iter()
-            .filter_map(|argument| argument.allocated)
-            .any(|bytes| bytes > super::bind::MAX_HOST_BYTES / 4)
+    /// `names` are the kernel's parameters'.
+    pub fn is_huge(&self, names: &[Name]) -> bool {
+        const MOST_BYTES: u64 = super::bind::MAX_HOST_BYTES / 4;
+        let is_huge = |(argument, name): (&HostArgument, &Name)| {
+            let elements = argument.number.filter(|_| super::guess::size_axis(name).is_some());
+            argument.allocated > Some(MOST_BYTES)
+                || elements.is_some_and(|count| count.as_integer() > (MOST_BYTES / 4).into())
+        };
+        self.arguments.iter().zip(names).any(is_huge)
     }
 }
 

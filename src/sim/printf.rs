@@ -15,6 +15,8 @@ const MAX_WIDTH: usize = 1000;
 pub struct Output {
     pub text: String,
     pub is_cut: bool,
+    /// The first conversion that did not suit its argument, as in "`%d` a `float`".
+    pub misuse: Option<String>,
 }
 
 /// One `%...`.
@@ -53,21 +55,36 @@ impl Turn<'_> {
                     None => "(null)".into(),
                 };
             let format = text_at(values[0][0]);
-            self.output.text += &format_with(&format, &values[1..], text_at);
+            self.output.text += &format_with(&format, &values[1..], &mut self.output.misuse, text_at);
         }
     }
 }
 
-fn format_with(format: &str, values: &[Vec<Value>], mut text_at: impl FnMut(Value) -> String) -> String {
+fn format_with(
+    format: &str,
+    values: &[Vec<Value>],
+    misuse: &mut Option<String>,
+    mut text_at: impl FnMut(Value) -> String,
+) -> String {
     let mut values = values.iter();
     let (mut output, mut rest) = (String::new(), format);
     while let Some((plain, after)) = rest.split_once('%') {
         output += plain;
         let (conversion, tail) = parse(after, || values.next().map_or(0, |star| star[0].as_integer()));
+        let written = &rest[plain.len()..rest.len() - tail.len()];
         match (conversion.letter != '%').then(|| values.next()) {
             None => output.push('%'),
-            Some(None) => output += &rest[plain.len()..rest.len() - tail.len()],
+            Some(None) => {
+                misuse.get_or_insert_with(|| format!("`{written}` no argument"));
+                output += written
+            }
             Some(Some(components)) => {
+                let is_float = components.iter().any(|value| value.scalar.is_float());
+                if is_float != "aefg".contains(conversion.letter.to_ascii_lowercase()) {
+                    misuse.get_or_insert_with(|| {
+                        format!("`{written}` {}", if is_float { "a float" } else { "an integer" })
+                    });
+                }
                 output +=
                     &components.iter().map(|&value| conversion.apply(value, &mut text_at)).collect::<Vec<_>>().join(",")
             }

@@ -25,6 +25,9 @@ fn the_host_gives_the_shape_where_constants_do() {
 fn a_huge_host_launch_is_scaled_down() {
     let host = "int main() { int n = 1 << 28; cudaMalloc(&x, n * 4L); saxpy<<<64, 256>>>(n, 3.f, x, y); }";
     on(&format!("{SAXPY}{host}"), "run", &[]).exits(0).says("smaller");
+    on(&format!("{SAXPY}int main() {{ saxpy<<<64, 256>>>(1 << 28, 3.f, x, y); }}"), "run", &[])
+        .exits(0)
+        .says("smaller");
 }
 
 #[test]
@@ -94,6 +97,9 @@ fn a_fragments_names_mean_what_they_do_on_forums() {
 
 #[test]
 fn guessed_data_suits_the_kernel() {
+    let matrix = "struct Matrix { int width, height, stride; float* cells; };
+        __global__ void k(Matrix m) { m.cells[threadIdx.y * m.stride + threadIdx.x] += 1; }";
+    on(matrix, "check", &[]).exits(0).says("m = [16, 16, 16, ");
     let histogram =
         "__global__ void k(const int* in) { __shared__ int bins[10]; atomicAdd(&bins[in[threadIdx.x]], 1); }";
     on(histogram, "run", &[]).exits(0).says("in = random(");

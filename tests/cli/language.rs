@@ -192,6 +192,12 @@ fn printf_and_assert() {
     let ran = on(source, "run", &["--json", "--block", "1"]).exits(1).json();
     assert_eq!(ran["output"], " 1.00|3  |hi|A|1099511627776|0xff|1.500000e+00|%\n");
     assert_eq!(ran["findings"][0]["kind"], "assert");
+    for (call, words) in
+        [(r#""%d", 1.5f"#, "`%d` a float"), (r#""%.1f", 1"#, "`%.1f` an integer"), (r#""%d""#, "`%d` no argument")]
+    {
+        on(&format!("__global__ void k() {{ printf({call}); }}"), "run", &[]).exits(0).says(words);
+    }
+    assert!(!on(source, "run", &[]).err.contains("garbage"));
 }
 
 #[test]
