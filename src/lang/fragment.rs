@@ -140,7 +140,8 @@ fn is_dots(token: &Token) -> bool {
 fn call_of_last(helpers: &[Token], dialect: Dialect) -> Option<(Vec<Token>, Guesses)> {
     let head = helpers.iter().rposition(|token| token.is("__device__") && dialect == Dialect::Cuda)?;
     let open = head + helpers[head..].iter().position(|token| token.is("("))?;
-    let (name, mut guesses) = (&helpers[open - 1], Guesses::new());
+    let [.., returned, name] = &helpers[head..open] else { return None };
+    let mut guesses = Guesses::new();
     for parameter in split_commas(&helpers[open + 1..closing(helpers, open)?]) {
         let parameter: Vec<Token> =
             parameter.iter().take_while(|token| !token.is("=")).filter(|token| !token.is("&")).cloned().collect();
@@ -151,7 +152,7 @@ fn call_of_last(helpers: &[Token], dialect: Dialect) -> Option<(Vec<Token>, Gues
         guesses.push((parameter.iter().rfind(|token| token.is_word())?.text.clone(), guess));
     }
     let arguments: Vec<&str> = guesses.iter().map(|(name, _)| name.as_str()).collect();
-    let result = if helpers[open - 2].is("void") { "" } else { "auto result = " };
+    let result = if returned.is("void") { "" } else { "auto result = " };
     Some((synthesize(&format!("{result}{}({});", name.text, arguments.join(", ")), name.span), guesses))
 }
 

@@ -89,3 +89,10 @@ fn steps_are_counted_for_each_block() {
     )
     .exits(0);
 }
+
+#[test]
+fn a_file_of_stray_tokens_is_an_error() {
+    for token in ["~", "(", "{", "}", "::", "...", "#", "<<<", "struct", "template", "__device__ (a}", "operator"] {
+        on(token, "run", &[]).exits(2).says("error");
+    }
+}

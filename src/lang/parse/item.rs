@@ -117,7 +117,7 @@ impl Parser {
         };
         let (path, result) = if self.is("~") {
             self.at = self.end_of_item(start);
-            let is_empty = self.token(self.at - 2).is("{") || self.token(self.at - 2).is("default");
+            let is_empty = ["{", "default"].iter().any(|text| self.token(self.at.saturating_sub(2)).is(text));
             self.at = if is_empty || !specifiers.device { return Ok(()) } else { start };
             return self.refuse("destructors", "call a method at the end of the scope");
         } else if is_constructor {
