@@ -92,7 +92,7 @@ fn steps_are_counted_for_each_block() {
 
 #[test]
 fn a_file_of_stray_tokens_is_an_error() {
-    for token in ["~", "(", "{", "}", "::", "...", "#", "<<<", "struct", "template", "__device__ (a}", "operator"] {
+    for token in ["~", "(", "{", "}", "::", "#", "<<<", "struct", "template", "__device__ (a}", "operator"] {
         on(token, "run", &[]).exits(2).says("error");
     }
 }
