@@ -78,7 +78,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let is_lesson =
         path.extension().map_or(!path.is_file() && arguments.what != "-", |ending| ending.eq_ignore_ascii_case("md"));
     let mut film = match (is_lesson.then(|| Course::find(&arguments.what)).transpose()?, format) {
-        (Some((course, _)), _) if path.is_dir() && course.path.is_some() && course.lessons.len() > 1 => {
+        (Some((course, _)), _) if course.is_folder_of_several() => {
             return Err(Error::new(
                 format!("`{}` holds several lessons", arguments.what),
                 "name one lesson's own file",

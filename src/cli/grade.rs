@@ -96,8 +96,7 @@ fn mark_all(grader: &Arc<Grader>, files: &[(PathBuf, bool)]) -> Vec<Mark> {
             .collect::<Vec<_>>()
     };
     let mut marks: Vec<(usize, Mark)> = std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            (0..std::thread::available_parallelism().map_or(1, usize::from)).map(|_| scope.spawn(work)).collect();
+        let threads: Vec<_> = (0..crate::launch::cores(0)).map(|_| scope.spawn(work)).collect();
         threads.into_iter().flat_map(|thread| thread.join().unwrap_or_default()).collect()
     });
     marks.sort_by_key(|(index, _)| *index);
@@ -106,7 +105,7 @@ fn mark_all(grader: &Arc<Grader>, files: &[(PathBuf, bool)]) -> Vec<Mark> {
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let (course, index) = Course::find(&arguments.lesson)?;
-    if Path::new(&arguments.lesson).is_dir() && course.path.is_some() && course.lessons.len() > 1 {
+    if course.is_folder_of_several() {
         return Err(Error::new(format!("`{}` holds several lessons", arguments.lesson), "name the lesson's own file"));
     }
     let lesson = &course.lessons[index];
@@ -171,7 +170,7 @@ fn as_text(out: &mut dyn Write, marks: &[Mark], seed: u64) -> io::Result<()> {
                 .map(|(goal, index)| {
                     if goal.passed {
                         "ok"
-                    } else if index == 0 || mark.goals[0].passed {
+                    } else if mark.is_judged(index) {
                         "FAIL"
                     } else {
                         "-"
@@ -185,9 +184,7 @@ fn as_text(out: &mut dyn Write, marks: &[Mark], seed: u64) -> io::Result<()> {
     table::write(out, &[head].into_iter().chain(marks.iter().map(line)).collect::<Vec<_>>(), 1, &[0])?;
     for mark in marks.iter().filter(|mark| !mark.passed()) {
         writeln!(out, "\n{}", printable(&mark.file))?;
-        for goal in
-            mark.goals.iter().filter(|goal| !goal.passed).take(if mark.goals[0].passed { usize::MAX } else { 1 })
-        {
+        for (_, goal) in mark.goals.iter().enumerate().filter(|(index, goal)| !goal.passed && mark.is_judged(*index)) {
             writeln!(out, "  {}", printable(&format!("{}: {}", goal.description, goal.message)))?;
             goal.command.iter().try_for_each(|command| writeln!(out, "    {}", printable(command)))?;
         }

@@ -77,7 +77,7 @@ pub fn run(file: Option<PathBuf>, options: KernelOptions, display: Display) -> R
 pub fn lesson(arguments: LessonArguments) -> Result<Status> {
     let (course, lesson) = Course::find(&arguments.name)?;
     need_terminal("write it to a page with `warpscope export LESSON -o lesson.html`, or open it in a terminal")?;
-    let has_menu = course.path.is_some() && course.lessons.len() > 1 && !arguments.display.present;
+    let has_menu = course.is_folder_of_several() && !arguments.display.present;
     let app =
         arguments.display.app(course, Job { device: arguments.device.job(), ..Job::default() }, arguments.cuda)?;
     arguments.display.run(if has_menu { app } else { app.at_lesson(lesson)? })

@@ -96,7 +96,7 @@ pub fn pass(
             )
         }
         None => Diagnostic::new(format!("this kernel was not sent to {name}, which it could hang or crash"))
-            .help(format!("{} on {}: {}", hazard.kind.name(), line_list(&hazard.lines), hazard.message))
+            .help(format!("{}: {}", hazard.headline(), hazard.message))
             .help(&hazard.fix),
     };
     Err(plan.error(refusal.help("to send it all the same, pass `--force`; a hung GPU can freeze the display")))

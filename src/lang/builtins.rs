@@ -153,9 +153,7 @@ pub enum Builtin {
     /// With the type of the result.
     Query(Query, Scalar),
     /// With the operand, if the name implies it.
-    Atomic(AtomicOp, Option<i32>),
-    /// CUDA's `atomicAdd_block` and the like.
-    BlockAtomic(AtomicOp),
+    Atomic(AtomicOp, FenceScope, Option<i32>),
     Convert(Type, bool, Option<Rounding>),
     Reinterpret(Type),
     VectorLoad(u8),
@@ -266,6 +264,7 @@ fn private(name: &str) -> Option<Builtin> {
 
 fn opencl(name: &str) -> Option<Builtin> {
     let length = |digits: &str| digits.parse().ok().filter(|length| [2, 3, 4, 8, 16].contains(length));
+    let atomic = |op: AtomicOp, operand: Option<i32>| Builtin::Atomic(op, FenceScope::Device, operand);
     if let Some(&(query, _)) = Query::ALL.iter().find(|(_, each)| *each == name) {
         return Some(Builtin::Query(query, if query.has_dimension() { Scalar::U64 } else { Scalar::U32 }));
     }
@@ -275,11 +274,11 @@ fn opencl(name: &str) -> Option<Builtin> {
         ("as", ty) => Builtin::Reinterpret(Type::from_opencl_name(ty)?),
         ("convert", rest) => conversion(rest)?,
         ("native" | "half", function) => Builtin::Math(MathFunction::named(function)?, None),
-        ("atomic" | "atom", "inc") => Builtin::Atomic(AtomicOp::Combine(BinaryOp::Add), Some(1)),
-        ("atomic" | "atom", "dec") => Builtin::Atomic(AtomicOp::Combine(BinaryOp::Subtract), Some(1)),
-        ("atomic" | "atom", "xchg") => Builtin::Atomic(AtomicOp::Exchange, None),
-        ("atomic" | "atom", "cmpxchg") => Builtin::Atomic(AtomicOp::CompareExchange, None),
-        ("atomic" | "atom", op) if op != "mul" => Builtin::Atomic(AtomicOp::Combine(combiner(op)?), None),
+        ("atomic" | "atom", "inc") => atomic(AtomicOp::Combine(BinaryOp::Add), Some(1)),
+        ("atomic" | "atom", "dec") => atomic(AtomicOp::Combine(BinaryOp::Subtract), Some(1)),
+        ("atomic" | "atom", "xchg") => atomic(AtomicOp::Exchange, None),
+        ("atomic" | "atom", "cmpxchg") => atomic(AtomicOp::CompareExchange, None),
+        ("atomic" | "atom", op) if op != "mul" => atomic(AtomicOp::Combine(combiner(op)?), None),
         _ if name.starts_with("vload") => Builtin::VectorLoad(length(&name[5..])?),
         _ if name.starts_with("vstore") => Builtin::VectorStore(length(&name[6..])?),
         _ => Builtin::Math(MathFunction::named(name)?, None),
@@ -308,7 +307,8 @@ fn cuda(name: &str) -> Option<Builtin> {
             }
             _ => return None,
         };
-        return Some(if operation.ends_with("_block") { Builtin::BlockAtomic(op) } else { Builtin::Atomic(op, None) });
+        let scope = if operation.ends_with("_block") { FenceScope::Block } else { FenceScope::Device };
+        return Some(Builtin::Atomic(op, scope, None));
     }
     let named = |name: &str| {
         let name = match name {

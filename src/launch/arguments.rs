@@ -107,14 +107,7 @@ impl Binder<'_> {
                     clues.habits.buffer(parameter, count, self.request.small_data)
                 }
             }
-            Type::Scalar(scalar) => {
-                let name = match name.rsplit_once('.') {
-                    // A matrix's stride is the length of its rows.
-                    Some((_, "stride")) => "ld",
-                    field => field.map_or(name, |(_, field)| field),
-                };
-                Data::Number(guess::number(name, *scalar, clues.shape))
-            }
+            Type::Scalar(scalar) => Data::Number(guess::number(name, *scalar, clues.shape)),
             _ => Data::List(
                 self.parts(name, ty)
                     .iter()

@@ -145,8 +145,9 @@ pub fn size_axis(name: &str) -> Option<usize> {
     }
 }
 
-pub fn number(name: &str, scalar: Scalar, shape: Shape) -> Value {
-    let name = name.to_lowercase();
+/// `path` is a variable's name, or a field's after its struct's and a dot.
+pub fn number(path: &str, scalar: Scalar, shape: Shape) -> Value {
+    let name = path.rsplit('.').next().unwrap_or(path).to_lowercase();
     let has = |words: &str| words.split(' ').any(|word| name.contains(word));
     if scalar.is_float() {
         return Value::float(
@@ -164,7 +165,8 @@ pub fn number(name: &str, scalar: Scalar, shape: Shape) -> Value {
         Some(axis) => shape.extent(if axis < shape.rank() { axis } else { 0 }),
         // `cudaMallocPitch` gives a `size_t`, in bytes.
         None if has("pitch") && scalar == Scalar::U64 => 16 * shape.extent(0),
-        None if has("pitch ld") => shape.extent(0),
+        // A matrix's stride is the length of its rows.
+        None if has("pitch ld") || path.ends_with(".stride") => shape.extent(0),
         None if has("iter") && has("max") => 64,
         None if has("block tile") => shape.block.0[0].into(),
         None if has("offset start base begin pad") => 0,

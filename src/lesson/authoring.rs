@@ -5,15 +5,9 @@ use std::path::{Path, PathBuf};
 use include_dir::{Dir, include_dir};
 
 use super::Course;
-use crate::source::{Error, Result, read_text, write_whole};
+use crate::source::{Error, Result, make_folder, read_text, write_whole};
 
 static TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/template");
-
-fn make_folder(folder: &Path) -> Result<()> {
-    std::fs::create_dir_all(folder).map_err(|cause| {
-        Error::new(format!("cannot make `{}`: {cause}", folder.display()), "choose a folder that you may write to")
-    })
-}
 
 pub fn scaffold(folder: &Path) -> Result<Vec<PathBuf>> {
     let files: Vec<(PathBuf, &[u8])> =
@@ -59,10 +53,29 @@ pub fn pack(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
                     || name.to_string_lossy().to_lowercase().contains("solution")
             })
     };
-    // Only what a lesson, or one of its kernels, names: a backup or a draft may hold anything.
-    let mut naming: String = course.lessons.iter().map(|lesson| for_students(&lesson.sources.file(0).text)).collect();
-    let is_lesson = |path: &Path| course.lessons.iter().any(|lesson| Path::new(&lesson.sources.file(0).name) == path);
-    let (mut pending, mut files) = (vec![from.to_path_buf()], Vec::new());
+    let mut files = needed(&course, files_under(from, is_secret));
+    let copy = |path: PathBuf| {
+        let target = to.join(path.strip_prefix(from).unwrap_or(&path));
+        let contents = match lesson_text(&course, &path) {
+            Some(text) => Ok(for_students(text).into_bytes()),
+            None => std::fs::read(&path).map_err(|cause| {
+                Error::new(format!("cannot read `{}`: {cause}", path.display()), "move it out of the course")
+            }),
+        };
+        make_folder(target.parent().unwrap_or(to))?;
+        write_whole(&target, &contents?).map(|()| target)
+    };
+    files.sort();
+    files.into_iter().map(copy).collect()
+}
+
+fn lesson_text<'a>(course: &'a Course, path: &Path) -> Option<&'a str> {
+    let mut files = course.lessons.iter().map(|lesson| lesson.sources.file(0));
+    files.find(|file| Path::new(&file.name) == path).map(|file| file.text.as_str())
+}
+
+fn files_under(folder: &Path, is_secret: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let (mut pending, mut files) = (vec![folder.to_path_buf()], Vec::new());
     while let Some(folder) = pending.pop() {
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| !is_secret(&entry.path()))
         {
@@ -73,7 +86,14 @@ pub fn pack(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
             }
         }
     }
-    let (mut others, mut files) = (files, Vec::new());
+    files
+}
+
+/// Only what a lesson, or one of its kernels, names: a backup or a draft may hold anything.
+fn needed(course: &Course, mut others: Vec<PathBuf>) -> Vec<PathBuf> {
+    let mut naming: String = course.lessons.iter().map(|lesson| for_students(&lesson.sources.file(0).text)).collect();
+    let is_lesson = |path: &Path| lesson_text(course, path).is_some();
+    let mut files = Vec::new();
     loop {
         let is_needed = |path: &mut PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -85,29 +105,13 @@ pub fn pack(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
                 || name.strip_suffix(".cu").is_some_and(|stem| is_named(&format!("{stem}.cl")))
                 || path.parent().is_some_and(|folder| folder.ends_with("recordings"))
         };
-        let needed: Vec<PathBuf> = others.extract_if(.., is_needed).collect();
-        if needed.is_empty() {
-            break;
+        let found: Vec<PathBuf> = others.extract_if(.., is_needed).collect();
+        if found.is_empty() {
+            return files;
         }
-        naming.extend(needed.iter().filter(|path| !is_lesson(path)).filter_map(|path| read_text(path).ok()));
-        files.extend(needed);
+        naming.extend(found.iter().filter(|path| !is_lesson(path)).filter_map(|path| read_text(path).ok()));
+        files.extend(found);
     }
-    let copy = |path: PathBuf| {
-        let (target, lesson) = (
-            to.join(path.strip_prefix(from).unwrap_or(&path)),
-            course.lessons.iter().find(|lesson| Path::new(&lesson.sources.file(0).name) == path),
-        );
-        let contents = match lesson {
-            Some(lesson) => Ok(for_students(&lesson.sources.file(0).text).into_bytes()),
-            None => std::fs::read(&path).map_err(|cause| {
-                Error::new(format!("cannot read `{}`: {cause}", path.display()), "move it out of the course")
-            }),
-        };
-        make_folder(target.parent().unwrap_or(to))?;
-        write_whole(&target, &contents?).map(|()| target)
-    };
-    files.sort();
-    files.into_iter().map(copy).collect()
 }
 
 fn for_students(lesson: &str) -> String {

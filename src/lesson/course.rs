@@ -64,6 +64,10 @@ impl Course {
         }
     }
 
+    pub fn is_folder_of_several(&self) -> bool {
+        self.path.is_some() && self.lessons.len() > 1
+    }
+
     /// Changes when a file in the course's folder does.
     pub fn stamp(&self) -> Option<(std::time::SystemTime, u64)> {
         let entries = std::fs::read_dir(self.lessons[0].folder.as_ref()?.join("."))

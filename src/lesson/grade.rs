@@ -61,6 +61,11 @@ pub struct Mark {
 }
 
 impl Mark {
+    /// The goals after the first wait until the results are right.
+    pub fn is_judged(&self, goal: usize) -> bool {
+        goal == 0 || self.goals[0].passed
+    }
+
     pub fn passed(&self) -> bool {
         self.goals.iter().all(|goal| goal.passed)
     }
@@ -304,7 +309,7 @@ impl Grader {
 }
 
 fn told(finding: &Finding) -> String {
-    format!("{} on {}: {}", finding.kind.name(), crate::source::line_list(&finding.lines), finding.message)
+    format!("{}: {}", finding.headline(), finding.message)
 }
 
 fn summary(error: &Error) -> String {

@@ -7,7 +7,7 @@ use include_dir::{Dir, include_dir};
 
 use super::{Course, Lesson, Pane, Scene};
 use crate::engine::{DeviceJob, Job, Schedule, Selection, Timing};
-use crate::source::{Error, Result, write_whole};
+use crate::source::{Error, Result, make_folder, write_whole};
 use crate::trace::Trace;
 
 static RECORDINGS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/recordings");
@@ -73,7 +73,7 @@ impl Lesson {
             (job.request.arch, job.request.warp_size, job.request.multiprocessors) = (None, None, None);
             Ok((scene.knob_at(position).map_or(String::new(), |(_, value)| value.into()), job))
         };
-        knob_positions(scene).into_iter().filter(|_| scene.shows(&[Pane::Timing, Pane::Ptx])).map(job).collect()
+        knob_positions(scene).into_iter().filter(|_| scene.shows(&Pane::TIMED)).map(job).collect()
     }
 
     /// Measured now on `device`, or else as they were recorded.
@@ -103,7 +103,7 @@ impl Lesson {
                 *with_ptx |= own.shows(&[Pane::Ptx]);
             }
         }
-        if own.show.iter().chain(&own.reveal_show).all(|pane| matches!(pane, Pane::Timing | Pane::Ptx)) {
+        if own.show.iter().chain(&own.reveal_show).all(|pane| Pane::TIMED.contains(pane)) {
             return Ok(());
         }
         let scenes =
@@ -148,9 +148,7 @@ impl Course {
         afresh: bool,
         tell: impl Fn(&str) + Sync,
     ) -> Result<()> {
-        std::fs::create_dir_all(folder).map_err(|cause| {
-            Error::new(format!("cannot make `{}`: {cause}", folder.display()), "choose a folder that you may write to")
-        })?;
+        make_folder(folder)?;
         let takes = self.takes()?;
         let make = |(name, take): (&String, &Take)| {
             tell(name);
@@ -207,7 +205,7 @@ mod tests {
                 let trace = recording_of(job, *on_cpu).unwrap();
                 assert_eq!(trace.files[0].text, job.input.text);
                 assert!(
-                    matches!(trace.origin, Origin::Device { ref device, .. } if device.contains("NVIDIA") != *on_cpu)
+                    matches!(trace.origin, Origin::Device { inferred: false, ref device, .. } if device.contains("NVIDIA") != *on_cpu)
                 );
             }
         }

@@ -98,6 +98,11 @@ pub enum Pane {
     Ptx,
 }
 
+impl Pane {
+    /// Those that show what a GPU made of the kernel, and no trace.
+    pub const TIMED: [Pane; 2] = [Pane::Timing, Pane::Ptx];
+}
+
 impl Knob {
     pub fn first(&self) -> usize {
         self.values.iter().position(|value| Some(value) == self.start.as_ref()).unwrap_or(0)
@@ -108,7 +113,7 @@ impl Scene {
     /// Whether a device, or a recording from one, can show it.
     pub fn has_hardware(&self) -> bool {
         let is_real = self.arch.is_none() && self.warp_size.is_none() && self.sms.is_none() && self.what_if.is_none();
-        is_real && (self.recorded || !self.simulated_only) || self.shows(&[Pane::Timing, Pane::Ptx])
+        is_real && (self.recorded || !self.simulated_only) || self.shows(&Pane::TIMED)
     }
 
     /// A scene that names no kernel goes on with the last one's kernel, launch and machine.
@@ -143,6 +148,11 @@ impl Scene {
             reveal_show: Vec::new(),
             ..self.clone()
         }
+    }
+
+    pub(super) fn knob_at(&self, index: Option<usize>) -> Option<(&str, &str)> {
+        let knob = self.knob.as_ref()?;
+        Some((&knob.name, &knob.values.get(index?)?.0))
     }
 
     pub fn shows(&self, panes: &[Pane]) -> bool {

@@ -36,13 +36,6 @@ pub struct Stage {
     pub reveal: Option<(String, Cursor)>,
 }
 
-impl Scene {
-    pub(super) fn knob_at(&self, index: Option<usize>) -> Option<(&str, &str)> {
-        let knob = self.knob.as_ref()?;
-        Some((&knob.name, &knob.values.get(index?)?.0))
-    }
-}
-
 impl Lesson {
     fn run(&self, step: usize, scene: &Scene, cuda: bool, knob: Option<(&str, &str)>) -> Result<(Job, Cursor, Labels)> {
         let (job, labels) = self.job(step, scene, cuda, knob, None)?;

@@ -15,7 +15,7 @@ const MAX_WIDTH: usize = 1000;
 pub struct Output {
     pub text: String,
     pub is_cut: bool,
-    /// The first conversion that did not suit its argument, as in "`%d` a `float`".
+    /// The first conversion that did not suit its argument, as in "`%d` a float".
     pub misuse: Option<String>,
 }
 

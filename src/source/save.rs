@@ -6,6 +6,12 @@ use std::path::Path;
 
 use super::{Error, Result};
 
+pub fn make_folder(folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder).map_err(|cause| {
+        Error::new(format!("cannot make `{}`: {cause}", folder.display()), "choose a folder that you may write to")
+    })
+}
+
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     write_with(path, |file| file.write_all(bytes))
 }

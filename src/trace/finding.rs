@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Snippet};
 use serde::{Deserialize, Serialize};
 
-use crate::source::{Sources, Span, printable, printable_lines};
+use crate::source::{Sources, Span, line_list, printable, printable_lines};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -136,6 +136,11 @@ impl Finding {
     pub fn is_like(&self, other: &Finding) -> bool {
         (self.kind, self.severity) == (other.kind, other.severity)
             && self.lines.iter().any(|line| other.lines.contains(line))
+    }
+
+    /// "race on lines 3 and 7"
+    pub fn headline(&self) -> String {
+        format!("{} on {}", self.kind.name(), line_list(&self.lines))
     }
 
     pub fn is_error(&self) -> bool {

@@ -110,6 +110,11 @@ impl App {
         }
     }
 
+    /// Whether no lesson's step decides the picture.
+    pub(super) fn is_free(&self) -> bool {
+        self.page.as_ref().is_none_or(|page| page.is_off_script)
+    }
+
     /// The places whose keys count, the first before the others.
     pub(super) fn places(&self) -> Vec<Place> {
         if self.overlay.is_some() {

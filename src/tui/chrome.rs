@@ -18,9 +18,7 @@ pub fn draw(app: &App, screen: Rect, canvas: &mut Canvas) -> Rect {
     let (row, width) = (|y: u16| Rect { y, height: 1, ..screen }, usize::from(screen.width));
     let mut body = Rect { y: 2, height: screen.height - 3, ..screen };
     canvas.put(row(0), &[header(app, width)]);
-    let is_free = app.page.as_ref().is_none_or(|page| page.is_off_script)
-        && app.editor.is_none()
-        && matches!(app.overlay, None | Some(Overlay::Prompt(..)));
+    let is_free = app.is_free() && app.editor.is_none() && matches!(app.overlay, None | Some(Overlay::Prompt(..)));
     if let Some(scope) = app.scope.as_ref().filter(|_| is_free && !app.is_filmed) {
         if !app.presenting {
             tabs(scope, row(1), canvas);
@@ -72,16 +70,7 @@ fn header(app: &App, width: usize) -> Line<'static> {
                 .as_ref()
                 .and_then(|document| document.path.as_ref())
                 .map(|path| path.display().to_string());
-            (
-                saved
-                    .as_ref()
-                    .unwrap_or(&scope.cursor.trace.files[0].name)
-                    .rsplit(['/', '\\'])
-                    .next()
-                    .unwrap_or("")
-                    .into(),
-                String::new(),
-            )
+            (text::file_name(saved.as_ref().unwrap_or(&scope.cursor.trace.files[0].name)).into(), String::new())
         }
         (None, None) => {
             let name = vec![Span::styled("warpscope", theme::KEY), Span::raw("  how a GPU runs a kernel")];
@@ -98,9 +87,8 @@ fn header(app: &App, width: usize) -> Line<'static> {
         let left = [text::fit([name.clone()], name.width().min(room)), after.to_vec()].concat();
         text::spread(left, right, width).into()
     };
-    let is_pictured = |scope: &&Scope| {
-        app.place() != Place::Exercise && scope.panes().iter().any(|pane| !matches!(pane, Pane::Timing | Pane::Ptx))
-    };
+    let is_pictured =
+        |scope: &&Scope| app.place() != Place::Exercise && scope.panes().iter().any(|pane| !Pane::TIMED.contains(pane));
     let Some(scope) = app.scope.as_ref().filter(is_pictured) else { return line(Vec::new()) };
     let (cursor, launches) = (&scope.cursor, scope.cursor.trace.launches.len());
     let launch =
@@ -186,8 +174,7 @@ fn status(app: &App) -> Option<Vec<Span<'static>>> {
 /// The word for a key in the footer, if the key matters now.
 fn word(app: &App, action: Action, usual: &'static str) -> Option<&'static str> {
     let (place, page, scope) = (app.place(), app.page.as_ref(), app.scope.as_ref());
-    let (is_free, is_asking) =
-        (page.is_none_or(|page| page.is_off_script), page.is_some_and(|page| page.question().is_some()));
+    let (is_free, is_asking) = (app.is_free(), page.is_some_and(|page| page.question().is_some()));
     let matters = match action {
         Action::Back if page.is_some() && is_free && app.overlay.is_none() => return Some("back to the lesson"),
         Action::Help => true,

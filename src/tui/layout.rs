@@ -217,7 +217,7 @@ fn draw_scope(app: &App, scope: &Scope, mut area: Rect, canvas: &mut Canvas) {
         let label = side.cursor.trace.origin.label_within(width.into()) + before;
         text::wrap(vec![Span::styled(crate::source::printable(&label), theme::KEY)], width.into())
     };
-    if app.page.as_ref().is_none_or(|page| page.is_off_script) {
+    if app.is_free() {
         area = canvas.top(area, &[pane::notices::difference(&scope.cursor, &other.cursor)]);
     }
     let rows = (label(scope).len().max(label(other).len()) as u16).min(area.height);

@@ -138,7 +138,7 @@ fn exercise(app: &App, step: &Step, work: &Work, width: usize) -> Vec<Line<'stat
 
 pub fn goals(mark: &crate::lesson::Mark, width: usize) -> Vec<Line<'static>> {
     let goal = |(index, goal): (usize, &crate::lesson::Goal)| {
-        let is_judged = index == 0 || mark.goals[0].passed;
+        let is_judged = mark.is_judged(index);
         let (sign, style) = if goal.passed {
             ("✓ ", theme::REJOIN)
         } else if is_judged {

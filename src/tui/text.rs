@@ -134,6 +134,11 @@ pub fn dim(text: impl Into<String>) -> Span<'static> {
     Span::styled(printable(&text.into()), theme::DIM)
 }
 
+/// A trace may come from another system, so either slash parts its path.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or("")
+}
+
 /// With `~` for the home folder.
 pub fn short_path(path: &std::path::Path) -> String {
     let within_home =

@@ -168,7 +168,7 @@ impl App {
         let Some(scope) = &self.scope else { return };
         let (spot, device) = (scope.spot(), self.options.device.clone().unwrap_or_default());
         match self.page.as_ref().map(|page| (self.menu.course.lessons[page.lesson].clone(), page.step)) {
-            Some((lesson, step)) if scope.panes().iter().any(|pane| matches!(pane, Pane::Timing | Pane::Ptx)) => {
+            Some((lesson, step)) if scope.panes().iter().any(|pane| Pane::TIMED.contains(pane)) => {
                 let is_live = scope.timings.iter().any(|timed| timed.is_live);
                 self.start(Job { device: Some(device.clone()), ..job }, move |job| {
                     let gpu = (!is_live).then(|| job.on_hardware(&device)).flatten();

@@ -18,7 +18,7 @@ impl Typer {
         let mut arguments: Vec<Expr> =
             arguments.into_iter().map(|argument| self.operand(argument)).collect::<Typed<_>>()?;
         let wrong = mismatch(name, arguments.iter().map(|argument| argument.ty.to_string()), span);
-        if let Builtin::Atomic(_, Some(implied)) = builtin {
+        if let Builtin::Atomic(_, _, Some(implied)) = builtin {
             arguments.push(Expr::constant(Value::integer(Scalar::I32, implied.into()), span));
         }
         let types: Vec<Type> = arguments.iter().map(|argument| argument.ty.clone()).collect();
@@ -45,8 +45,7 @@ impl Typer {
             (Builtin::Query(query, _), _) => {
                 Some((Intrinsic::Query(*query), vec![Type::UINT; usize::from(query.has_dimension())], Type::UINT))
             }
-            (Builtin::Atomic(op, _), _) => Some(self.atomic(*op, FenceScope::Device, name, &arguments, span)?),
-            (Builtin::BlockAtomic(op), _) => Some(self.atomic(*op, FenceScope::Block, name, &arguments, span)?),
+            (Builtin::Atomic(op, scope, _), _) => Some(self.atomic(*op, *scope, name, &arguments, span)?),
             (Builtin::VectorLoad(length), [_, _]) | (Builtin::VectorStore(length), [_, _, _]) => {
                 let (pointer, index) = (arguments.remove(arguments.len() - 1), arguments.remove(arguments.len() - 1));
                 let vector =

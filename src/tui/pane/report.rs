@@ -19,10 +19,7 @@ pub fn findings(view: &View, height: usize) -> Lines {
     let trace = &view.cursor.trace;
     let finding = |finding: &crate::trace::Finding| {
         let style = if finding.is_error() { theme::ERROR } else { theme::WAITING };
-        let head = Span::styled(
-            format!("{} on {}: ", finding.kind.name(), crate::source::line_list(&finding.lines)),
-            style.patch(theme::BOLD),
-        );
+        let head = Span::styled(format!("{}: ", finding.headline()), style.patch(theme::BOLD));
         let fix = [vec![Span::styled("fix: ", theme::REJOIN)], text::with_code(&finding.fix, theme::PLAIN)].concat();
         [[vec![head], text::with_code(&finding.message, theme::PLAIN)].concat(), fix]
             .into_iter()

@@ -65,12 +65,11 @@ fn parts(view: &View, index: usize, spacing: Spacing) -> (Vec<Vec<Span<'static>>
 }
 
 /// The rows to show, each with its spacing.
-fn shown(view: &View, height: usize) -> Vec<(usize, Spacing)> {
+fn shown(view: &View, height: usize, others: &OtherWarps) -> Vec<(usize, Spacing)> {
     let (cursor, listing) = (view.cursor, &view.scope.listing);
     let row_of = |step: &Step| listing.row_of[step.site as usize];
     let waiting = places(view).into_iter().flatten().filter(|(_, _, word)| *word != "done").map(|(row, ..)| row);
-    let occupied: BTreeSet<usize> =
-        waiting.chain(cursor.rejoin().map(row_of)).chain(other_warps(view).into_keys()).collect();
+    let occupied: BTreeSet<usize> = waiting.chain(cursor.rejoin().map(row_of)).chain(others.keys().copied()).collect();
     let focus = cursor.step().or(cursor.step_at(cursor.len().wrapping_sub(1))).map_or(0, row_of);
     let spaced = |rows: Vec<usize>, spacing: Spacing| {
         let own = |index: usize| {
@@ -98,12 +97,14 @@ pub fn breakpoints(view: &View, height: usize) -> Vec<(Rect, Action)> {
         y += area.height;
         row.has_statement.then_some((area, Action::Breakpoint(Some((row.file, row.line)))))
     };
-    shown(view, height).into_iter().filter_map(target).collect()
+    shown(view, height, &other_warps(view)).into_iter().filter_map(target).collect()
 }
 
 /// Where the picture is of a whole block: by row, the other warps, and the lanes with which each waits at a barrier.
-fn other_warps(view: &View) -> BTreeMap<usize, Vec<(usize, Option<Mask>)>> {
-    let mut rows: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+type OtherWarps = BTreeMap<usize, Vec<(usize, Option<Mask>)>>;
+
+fn other_warps(view: &View) -> OtherWarps {
+    let mut rows = OtherWarps::new();
     let all = if view.scope.follows_block() { standings(view.cursor) } else { Vec::new() };
     for (warp, standing) in all.into_iter().enumerate().filter(|(warp, _)| *warp != view.cursor.warp()) {
         let (site, waiting) = match standing {
@@ -156,9 +157,10 @@ pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
     let row_of = |site: u32| listing.row_of[site as usize];
     let (places, rejoin) = (places(view), cursor.rejoin().map(|step| (row_of(step.site), step.mask)));
     let now = cursor.step().map(|step| row_of(step.site));
-    let (shown, others) = (shown(view, height), other_warps(view));
+    let others = other_warps(view);
+    let shown = shown(view, height, &others);
     let file = now.or(shown.first().map(|(index, _)| *index)).map_or(0, |row| listing.rows[row].file as usize);
-    let name = cursor.trace.files[file].name.rsplit(['/', '\\']).next().unwrap_or("");
+    let name = text::file_name(&cursor.trace.files[file].name);
     let mut lines = vec![columns.row(
         vec![text::dim(name)],
         vec![text::dim(if columns.left > 24 { "PC of lane" } else { "" })],
