@@ -1,6 +1,6 @@
 //! `warpscope profile`
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
@@ -15,6 +15,9 @@ use crate::trace::{Counters, Trace, Traffic};
 const COSTLIEST: usize = 3;
 /// Lines of source shown around those that ran.
 const CONTEXT: u32 = 2;
+/// The columns of figures on threads, on global memory, on shared memory, and on atomics.
+const TOPICS: [std::ops::Range<usize>; 4] = [1..4, 4..6, 6..10, 10..11];
+const LEAST_SOURCE_WIDTH: usize = 24;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -127,7 +130,7 @@ fn as_text(out: &mut dyn Write, sides: &[(&Trace, Profile)]) -> io::Result<()> {
             printable(&trace.origin.label()),
             if profile.is_whole { "" } else { " · masks tell nothing of memory" }
         )?;
-        table::write(out, &by_line(trace, profile), 2, &[12])?;
+        fitted(&by_line(trace, profile)).iter().try_for_each(|line| writeln!(out, "{line}"))?;
         writeln!(out)?;
     }
     table::write(out, &totals(sides), usize::from(sides.len() > 1), &[0])?;
@@ -148,6 +151,31 @@ fn as_text(out: &mut dyn Write, sides: &[(&Trace, Profile)]) -> io::Result<()> {
             .try_for_each(|sentence| writeln!(out, "{sentence}"))?;
     }
     Ok(())
+}
+
+/// In a terminal the source is cut at the edge, and figures that would crowd it out get a table for each topic.
+fn fitted(rows: &[Vec<String>]) -> Vec<String> {
+    let mut lines = table::lines(rows, 2, &[12]);
+    let Some((width, _)) =
+        crossterm::terminal::size().ok().filter(|&(width, _)| width > 0 && io::stdout().is_terminal())
+    else {
+        return lines;
+    };
+    if lines.iter().filter_map(|line| line.find('│')).any(|start| start + LEAST_SOURCE_WIDTH > width.into()) {
+        let topic = |columns: std::ops::Range<usize>| {
+            let has_figures =
+                |row: &&Vec<String>| columns.start == 1 || row[columns.clone()].iter().any(|cell| !cell.is_empty());
+            let own = rows[..2].iter().chain(rows[2..].iter().filter(has_figures));
+            let own: Vec<_> = own.map(|row| [&row[..1], &row[columns.clone()], &row[11..]].concat()).collect();
+            (own.len() > 2).then(|| table::lines(&own, 2, &[columns.len() + 2]))
+        };
+        lines = TOPICS.into_iter().filter_map(topic).collect::<Vec<_>>().join(&String::new());
+    }
+    let cut = |line: String| match line.chars().count() > width.into() {
+        true => line.chars().take(usize::from(width) - 1).chain(['…']).collect(),
+        false => line,
+    };
+    lines.into_iter().map(cut).collect()
 }
 
 fn by_line(trace: &Trace, profile: &Profile) -> Vec<Vec<String>> {

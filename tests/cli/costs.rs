@@ -147,3 +147,15 @@ __global__ void k(float* x) {
         "{found}"
     );
 }
+
+#[test]
+fn a_profile_fits_a_narrow_terminal() {
+    let source = "// launch: k<<<1, 32>>>(x = iota(32))
+kernel void k(global int* x) { local int s[32];
+int t = get_local_id(0); s[t] = x[t]; x[t] = s[t]; // a comment that runs past the edge
+}";
+    let folder = Folder::with("k.cl", source);
+    let mut terminal = crate::support::terminal::Terminal::open(&["profile", folder.path("k.cl").to_str().unwrap()]);
+    terminal.sees("The costliest lines").sees("4.0 (ideal 4.0)  4.0 (ideal 4.0)  │  int t").sees("…");
+    assert!(!terminal.screen().contains("edge"));
+}
