@@ -6,13 +6,25 @@ use crate::trace::{Counters, Traffic};
 /// Speaks of whatever wastes most, by the measure of [`Counters::weight`].
 pub fn advice(line: &Counters, profile: &Profile) -> String {
     let warp_size = profile.warp_size;
-    let fullest = profile.lines.values().map(Counters::active_threads).fold(0.0, f64::max);
-    let worse =
-        |load: Traffic, store: Traffic| if load.excess() >= store.excess() { ("load", load) } else { ("store", store) };
-    let ((global_verb, global), (shared_verb, shared)) =
-        (worse(line.global_load, line.global_store), worse(line.shared_load, line.shared_store));
+    let fullest = profile
+        .lines
+        .values()
+        .map(Counters::active_threads)
+        .fold(0.0, f64::max);
+    let worse = |load: Traffic, store: Traffic| {
+        if load.excess() >= store.excess() {
+            ("load", load)
+        } else {
+            ("store", store)
+        }
+    };
+    let ((global_verb, global), (shared_verb, shared)) = (
+        worse(line.global_load, line.global_store),
+        worse(line.shared_load, line.shared_store),
+    );
     let each = |traffic: Traffic, amount: u64| amount as f64 / traffic.requests.max(1) as f64;
-    let idle = (line.instructions.max(line.executions) as f64 * (1.0 - line.efficiency(warp_size))) as u64;
+    let idle =
+        (line.instructions.max(line.executions) as f64 * (1.0 - line.efficiency(warp_size))) as u64;
     let wastes = [
         (
             global.excess().saturating_mul(2),

@@ -15,20 +15,32 @@ pub enum Standing {
 pub fn standings(cursor: &Cursor) -> Vec<Standing> {
     let steps = &cursor.block().steps;
     let passes = |warp: usize| {
-        let masks = cursor.arrivals(warp).iter().map(|&step| steps[step as usize].mask);
+        let masks = cursor
+            .arrivals(warp)
+            .iter()
+            .map(|&step| steps[step as usize].mask);
         let last = masks.clone().next_back().unwrap_or(0);
         masks.filter(|mask| mask & last != 0).count()
     };
-    let progress: Vec<(&[u32], bool, usize)> =
-        cursor.progress().enumerate().map(|(warp, (taken, has_more))| (taken, has_more, passes(warp))).collect();
-    let least =
-        progress.iter().filter(|(_, has_more, _)| *has_more).map(|(.., passes)| *passes).min().unwrap_or(usize::MAX);
+    let progress: Vec<(&[u32], bool, usize)> = cursor
+        .progress()
+        .enumerate()
+        .map(|(warp, (taken, has_more))| (taken, has_more, passes(warp)))
+        .collect();
+    let least = progress
+        .iter()
+        .filter(|(_, has_more, _)| *has_more)
+        .map(|(.., passes)| *passes)
+        .min()
+        .unwrap_or(usize::MAX);
     let standing = |(warp, &(taken, has_more, passes)): (usize, &(&[u32], bool, usize))| match taken
         .last()
         .map(|&step| steps[step as usize])
     {
         Some(last)
-            if cursor.site(last.site).is_barrier && passes > least && (warp != cursor.warp() || cursor.at_end()) =>
+            if cursor.site(last.site).is_barrier
+                && passes > least
+                && (warp != cursor.warp() || cursor.at_end()) =>
         {
             Standing::Arrived(last.site, last.mask)
         }

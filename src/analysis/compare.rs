@@ -37,7 +37,11 @@ pub struct Differences {
 pub fn differences(first: &Trace, second: &Trace) -> Differences {
     let mut found = Differences::default();
     for (launch, (own, other)) in first.launches.iter().zip(&second.launches).enumerate() {
-        for (a, b) in own.blocks.iter().filter_map(|a| Some((a, other.blocks.iter().find(|b| b.index == a.index)?))) {
+        for (a, b) in own
+            .blocks
+            .iter()
+            .filter_map(|a| Some((a, other.blocks.iter().find(|b| b.index == a.index)?)))
+        {
             found.blocks += 1;
             let is_whole = a.ending == Ending::Finished && b.ending == Ending::Finished;
             found.path = found.path.or_else(|| parting(launch, [a, b], is_whole));
@@ -52,18 +56,21 @@ pub fn differences(first: &Trace, second: &Trace) -> Differences {
 
 fn parting(launch: usize, blocks: [&Block; 2], is_whole: bool) -> Option<Parting> {
     let [own, other] = blocks.map(thread_paths);
-    own.iter().zip(&other).zip(0..).find_map(|((a, b), thread)| {
-        let common = a.iter().zip(b).take_while(|(a, b)| a == b).count();
-        let next = [a.get(common).copied(), b.get(common).copied()];
-        let after = common.checked_sub(1).map(|last| a[last]);
-        (next[0] != next[1] && (is_whole || !next.contains(&None))).then_some(Parting {
-            launch,
-            block: blocks[0].index,
-            thread,
-            after,
-            next,
+    own.iter()
+        .zip(&other)
+        .zip(0..)
+        .find_map(|((a, b), thread)| {
+            let common = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+            let next = [a.get(common).copied(), b.get(common).copied()];
+            let after = common.checked_sub(1).map(|last| a[last]);
+            (next[0] != next[1] && (is_whole || !next.contains(&None))).then_some(Parting {
+                launch,
+                block: blocks[0].index,
+                thread,
+                after,
+                next,
+            })
         })
-    })
 }
 
 /// Threads are compared, not lanes, since a device may deal them out differently.
@@ -71,10 +78,11 @@ fn regrouped(launch: usize, blocks: [&Block; 2]) -> Option<Regrouped> {
     let [own, other] = blocks.map(|block| {
         let mut sites: BTreeMap<u32, Vec<Vec<u32>>> = BTreeMap::new();
         for step in &block.steps {
-            sites
-                .entry(step.site)
-                .or_default()
-                .push(lanes(step.mask).map(|lane| block.warps[step.warp as usize][lane]).collect());
+            sites.entry(step.site).or_default().push(
+                lanes(step.mask)
+                    .map(|lane| block.warps[step.warp as usize][lane])
+                    .collect(),
+            );
         }
         sites.values_mut().for_each(|groups| groups.sort());
         sites
@@ -94,8 +102,15 @@ fn regrouped(launch: usize, blocks: [&Block; 2]) -> Option<Regrouped> {
 
 fn reordered(blocks: [&Block; 2]) -> Option<(u64, [u32; 2])> {
     (0..blocks[0].warps.len() as u32).find_map(|warp| {
-        let [own, other] =
-            blocks.map(|block| block.steps.iter().filter(move |step| step.warp == warp).map(|step| step.site));
-        own.zip(other).find(|(a, b)| a != b).map(|(a, b)| (blocks[0].index, [a, b]))
+        let [own, other] = blocks.map(|block| {
+            block
+                .steps
+                .iter()
+                .filter(move |step| step.warp == warp)
+                .map(|step| step.site)
+        });
+        own.zip(other)
+            .find(|(a, b)| a != b)
+            .map(|(a, b)| (blocks[0].index, [a, b]))
     })
 }

@@ -13,7 +13,9 @@ pub enum Event {
 impl Event {
     fn is_at(self, cursor: &Cursor, position: usize) -> bool {
         let mask = |position: usize| cursor.step_at(position).map_or(0, |step| step.mask);
-        let Some(step) = cursor.step_at(position) else { return false };
+        let Some(step) = cursor.step_at(position) else {
+            return false;
+        };
         let (before, after): (Mask, Mask) = (mask(position.wrapping_sub(1)), mask(position + 1));
         match self {
             Event::Divergence => after & step.mask != 0 && step.mask & !after != 0,
@@ -44,24 +46,50 @@ pub struct Source {
 
 /// What the step loads comes first, then its variables, the newest first.
 pub fn sources(cursor: &Cursor, lane: usize) -> Vec<Source> {
-    let all = cursor.block().detail.as_ref().map_or(&[][..], |detail| &detail.accesses);
+    let all = cursor
+        .block()
+        .detail
+        .as_ref()
+        .map_or(&[][..], |detail| &detail.accesses);
     let loads = cursor
         .accesses()
         .take_while(|access| access.step as usize == cursor.block_step())
         .filter(|access| access.kind != AccessKind::Store);
     let loaded = loads.filter_map(|load| {
-        let (offset, array) = (of_lane(&load.offsets, load.mask, lane)?, &cursor.launch().arrays[load.array as usize]);
-        let earlier = all[..all.iter().position(|each| std::ptr::eq(each, load))?].iter().rev();
-        let writer =
-            earlier.filter(|store| store.kind != AccessKind::Load && store.array == load.array).find_map(|store| {
-                let covers = |&(_, &start): &(usize, &u32)| offset.wrapping_sub(start) < store.bytes.into();
-                lanes(store.mask).zip(&store.offsets).filter(covers).last().map(|(lane, _)| (store.step as usize, lane))
+        let (offset, array) = (
+            of_lane(&load.offsets, load.mask, lane)?,
+            &cursor.launch().arrays[load.array as usize],
+        );
+        let earlier = all[..all.iter().position(|each| std::ptr::eq(each, load))?]
+            .iter()
+            .rev();
+        let writer = earlier
+            .filter(|store| store.kind != AccessKind::Load && store.array == load.array)
+            .find_map(|store| {
+                let covers =
+                    |&(_, &start): &(usize, &u32)| offset.wrapping_sub(start) < store.bytes.into();
+                lanes(store.mask)
+                    .zip(&store.offsets)
+                    .filter(covers)
+                    .last()
+                    .map(|(lane, _)| (store.step as usize, lane))
             });
         let value = load.number.show(of_lane(&load.values, load.mask, lane)?);
-        Some(Source { value: format!("{}[{}] = {value}", array.name, u64::from(offset) / array.element_bytes), writer })
+        Some(Source {
+            value: format!(
+                "{}[{}] = {value}",
+                array.name,
+                u64::from(offset) / array.element_bytes
+            ),
+            writer,
+        })
     });
-    let held =
-        cursor.writes(lane).into_iter().zip(cursor.values(lane)).rev().map(|((variable, write), (_, bits))| Source {
+    let held = cursor
+        .writes(lane)
+        .into_iter()
+        .zip(cursor.values(lane))
+        .rev()
+        .map(|((variable, write), (_, bits))| Source {
             value: format!("{} = {}", variable.name, variable.number.show(bits)),
             writer: Some((write.step as usize, lane)),
         });

@@ -25,13 +25,23 @@ pub struct IssueCounts {
 }
 
 /// `groups` are the threads that wait together, in the order of issue, and `paths` the sites that each thread runs.
-pub fn form(block: &Block, paths: &[Vec<u32>], groups: &[Vec<usize>], warp_size: usize, packing: Packing) -> Block {
+pub fn form(
+    block: &Block,
+    paths: &[Vec<u32>],
+    groups: &[Vec<usize>],
+    warp_size: usize,
+    packing: Packing,
+) -> Block {
     let (mut steps, mut formed, mut done) = (Vec::new(), Vec::new(), vec![0; paths.len()]);
     for group in groups {
         let mut warps: Vec<Vec<(usize, u32)>> = Vec::new();
         let mut taken = vec![0; warp_size];
         for (order, &thread) in group.iter().enumerate() {
-            let lane = if packing == Packing::KeepLanes { thread } else { order } % warp_size;
+            let lane = if packing == Packing::KeepLanes {
+                thread
+            } else {
+                order
+            } % warp_size;
             warps.resize(warps.len().max(taken[lane] + 1), Vec::new());
             warps[taken[lane]].push((lane, thread as u32));
             taken[lane] += 1;
@@ -48,9 +58,21 @@ pub fn form(block: &Block, paths: &[Vec<u32>], groups: &[Vec<usize>], warp_size:
         }
         group.iter().for_each(|&thread| done[thread] += 1);
     }
-    let ending = if block.ending == Ending::Finished { Ending::Finished } else { Ending::Cut };
+    let ending = if block.ending == Ending::Finished {
+        Ending::Finished
+    } else {
+        Ending::Cut
+    };
     let warps = vec![(0..warp_size.min(paths.len()) as u32).collect()];
-    Block { index: block.index, warps, steps, idle: vec![Vec::new()], ending, formed: Some(formed), ..Block::default() }
+    Block {
+        index: block.index,
+        warps,
+        steps,
+        idle: vec![Vec::new()],
+        ending,
+        formed: Some(formed),
+        ..Block::default()
+    }
 }
 
 /// Without reconvergence lanes that have parted never share an issue again, so each distinct start of a path is one.

@@ -4,8 +4,19 @@ use crate::trace::{Cursor, Idle, Reason};
 
 pub fn why(cursor: &Cursor, idle: Idle) -> String {
     let site = cursor.site(idle.cause);
-    let (line, waits) = (site.line, if idle.at.is_some() { "waits" } else { "is done" });
-    let test = if site.text.chars().count() > 28 { "the test".into() } else { format!("`{}`", site.text) };
+    let (line, waits) = (
+        site.line,
+        if idle.at.is_some() {
+            "waits"
+        } else {
+            "is done"
+        },
+    );
+    let test = if site.text.chars().count() > 28 {
+        "the test".into()
+    } else {
+        format!("`{}`", site.text)
+    };
     match idle.reason {
         Reason::ConditionFalse => format!("{waits} because {test} was false on line {line}"),
         Reason::ConditionTrue => format!("{waits} because {test} was true on line {line}"),

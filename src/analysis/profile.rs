@@ -27,7 +27,8 @@ impl std::ops::AddAssign for Counters {
             (&mut self.divergent_branches, other.divergent_branches),
             (&mut self.atomics, other.atomics),
         ];
-        sums.into_iter().for_each(|(sum, more)| *sum = sum.saturating_add(more));
+        sums.into_iter()
+            .for_each(|(sum, more)| *sum = sum.saturating_add(more));
         self.global_load += other.global_load;
         self.global_store += other.global_store;
         self.shared_load += other.shared_load;
@@ -63,7 +64,9 @@ impl Counters {
     }
 
     pub fn bank_conflicts(&self) -> u64 {
-        self.shared_load.excess().saturating_add(self.shared_store.excess())
+        self.shared_load
+            .excess()
+            .saturating_add(self.shared_store.excess())
     }
 
     /// One number to rank lines by. A sector counts as two instructions, and a wavefront as one.
@@ -84,16 +87,28 @@ impl Profile {
     pub fn of_launches(trace: &Trace, launches: &[Launch]) -> Profile {
         let warp_size = launches.first().map_or(32, |launch| launch.warp_size);
         let is_whole = launches.iter().all(|launch| launch.costs.is_some());
-        let mut profile =
-            Profile { lines: BTreeMap::new(), total: Counters::default(), warp_size, is_whole, blocks: (0, 0) };
+        let mut profile = Profile {
+            lines: BTreeMap::new(),
+            total: Counters::default(),
+            warp_size,
+            is_whole,
+            blocks: (0, 0),
+        };
         for launch in launches {
             let (blocks, counters) = match &launch.costs {
                 Some(costs) => (costs.blocks, costs.sites.clone()),
                 None => (launch.blocks.len() as u64, from_masks(trace, launch)),
             };
-            profile.blocks =
-                (profile.blocks.0.saturating_add(blocks), profile.blocks.1.saturating_add(launch.shape.grid.count()));
-            for (site, counters) in trace.sites.iter().zip(counters).filter(|(_, counters)| counters.executions > 0) {
+            profile.blocks = (
+                profile.blocks.0.saturating_add(blocks),
+                profile.blocks.1.saturating_add(launch.shape.grid.count()),
+            );
+            for (site, counters) in trace
+                .sites
+                .iter()
+                .zip(counters)
+                .filter(|(_, counters)| counters.executions > 0)
+            {
                 *profile.lines.entry((site.file, site.line)).or_default() += counters;
                 profile.total += counters;
             }
@@ -122,7 +137,11 @@ impl Profile {
     }
 
     pub fn costliest(&self, count: usize) -> Vec<((u32, u32), Counters)> {
-        let mut lines: Vec<_> = self.lines.iter().map(|(place, counters)| (*place, *counters)).collect();
+        let mut lines: Vec<_> = self
+            .lines
+            .iter()
+            .map(|(place, counters)| (*place, *counters))
+            .collect();
         lines.sort_by_key(|(_, counters)| std::cmp::Reverse(counters.weight()));
         lines.truncate(count);
         lines
@@ -135,13 +154,21 @@ fn from_masks(trace: &Trace, launch: &Launch) -> Vec<Counters> {
     for block in &launch.blocks {
         let mut next = vec![[None; 64]; block.warps.len()];
         for step in block.steps.iter().rev() {
-            let (counters, next) = (&mut sites[step.site as usize], &mut next[step.warp as usize]);
+            let (counters, next) = (
+                &mut sites[step.site as usize],
+                &mut next[step.warp as usize],
+            );
             counters.executions += 1;
             counters.threads += u64::from(step.mask.count_ones());
-            if matches!(trace.sites[step.site as usize].kind, SiteKind::If | SiteKind::LoopTest | SiteKind::Switch) {
+            if matches!(
+                trace.sites[step.site as usize].kind,
+                SiteKind::If | SiteKind::LoopTest | SiteKind::Switch
+            ) {
                 counters.branches += 1;
-                counters.divergent_branches +=
-                    u64::from(lanes(step.mask).any(|lane| next[lane] != next[step.mask.trailing_zeros() as usize]));
+                counters.divergent_branches += u64::from(
+                    lanes(step.mask)
+                        .any(|lane| next[lane] != next[step.mask.trailing_zeros() as usize]),
+                );
             }
             lanes(step.mask).for_each(|lane| next[lane] = Some(step.site));
         }

@@ -12,7 +12,11 @@ pub fn candidates(threads: &[PathSummary]) -> Vec<Vec<u32>> {
         order.sort_by_key(|&thread| {
             let path = threads[thread as usize];
             Reverse((
-                if by_statements { (path.visited.count_ones(), path.visited) } else { (0, 0) },
+                if by_statements {
+                    (path.visited.count_ones(), path.visited)
+                } else {
+                    (0, 0)
+                },
                 path.length,
                 path.hash,
             ))
@@ -25,5 +29,9 @@ pub fn candidates(threads: &[PathSummary]) -> Vec<Vec<u32>> {
 }
 
 pub fn distinct_paths(threads: &[PathSummary]) -> usize {
-    threads.iter().map(|path| (path.length, path.hash)).collect::<std::collections::HashSet<_>>().len()
+    threads
+        .iter()
+        .map(|path| (path.length, path.hash))
+        .collect::<std::collections::HashSet<_>>()
+        .len()
 }

@@ -55,7 +55,11 @@ pub struct Latencies {
 
 impl Default for Latencies {
     fn default() -> Self {
-        Latencies { arithmetic: 4, shared: 24, global: 400 }
+        Latencies {
+            arithmetic: 4,
+            shared: 24,
+            global: 400,
+        }
     }
 }
 
@@ -74,7 +78,8 @@ impl Arch {
             arch: Vec<Arch>,
         }
         static TABLE: LazyLock<Table> = LazyLock::new(|| {
-            toml::from_str(include_str!("../../assets/architectures.toml")).expect("the table is part of the build")
+            toml::from_str(include_str!("../../assets/architectures.toml"))
+                .expect("the table is part of the build")
         });
         &TABLE.arch
     }
@@ -84,7 +89,10 @@ impl Arch {
         let digits: String = name.chars().filter(char::is_ascii_digit).collect();
         Self::all()
             .iter()
-            .find(|arch| arch.name.eq_ignore_ascii_case(name) || arch.name.strip_prefix("sm_") == Some(&digits))
+            .find(|arch| {
+                arch.name.eq_ignore_ascii_case(name)
+                    || arch.name.strip_prefix("sm_") == Some(&digits)
+            })
             .cloned()
     }
 
@@ -96,6 +104,10 @@ impl Arch {
 
     /// The value of `__CUDA_ARCH__`.
     pub fn cuda_arch(&self) -> u32 {
-        self.name.strip_prefix("sm_").and_then(|digits| digits.parse::<u32>().ok()).unwrap_or(61) * 10
+        self.name
+            .strip_prefix("sm_")
+            .and_then(|digits| digits.parse::<u32>().ok())
+            .unwrap_or(61)
+            * 10
     }
 }

@@ -11,15 +11,26 @@ impl Arch {
     /// The resident blocks that each resource allows by itself.
     pub fn block_limits(&self, threads: u64, shared_bytes: u64) -> [(&'static str, u64); 4] {
         let warps = threads.div_ceil(self.warp_size.into()).max(1);
-        let registers = (u64::from(self.registers) * u64::from(self.warp_size)).max(1).next_multiple_of(REGISTER_UNIT);
+        let registers = (u64::from(self.registers) * u64::from(self.warp_size))
+            .max(1)
+            .next_multiple_of(REGISTER_UNIT);
         let by_shared = match shared_bytes {
             _ if shared_bytes > self.block_shared_kib * 1024 => 0,
             _ => (self.shared_kib * 1024)
-                .checked_div((shared_bytes + self.reserved_shared).next_multiple_of(self.shared_unit))
+                .checked_div(
+                    (shared_bytes + self.reserved_shared).next_multiple_of(self.shared_unit),
+                )
                 .unwrap_or(u64::MAX),
         };
         [
-            ("warps", if threads > MAX_BLOCK_THREADS { 0 } else { u64::from(self.warps) / warps }),
+            (
+                "warps",
+                if threads > MAX_BLOCK_THREADS {
+                    0
+                } else {
+                    u64::from(self.warps) / warps
+                },
+            ),
             ("blocks", self.blocks.into()),
             (
                 "registers",
@@ -35,8 +46,11 @@ impl Arch {
 
     /// The resident blocks, and the resource that allows no more.
     pub fn occupancy(&self, threads: u64, shared_bytes: u64) -> (u64, &'static str) {
-        let (resource, blocks) =
-            self.block_limits(threads, shared_bytes).into_iter().min_by_key(|&(_, blocks)| blocks).unwrap_or_default();
+        let (resource, blocks) = self
+            .block_limits(threads, shared_bytes)
+            .into_iter()
+            .min_by_key(|&(_, blocks)| blocks)
+            .unwrap_or_default();
         (blocks, resource)
     }
 }

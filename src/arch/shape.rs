@@ -9,7 +9,9 @@ pub struct Dim(pub [u32; 3]);
 
 impl Dim {
     pub fn count(self) -> u64 {
-        self.0.iter().fold(1, |count: u64, &size| count.saturating_mul(size.into()))
+        self.0
+            .iter()
+            .fold(1, |count: u64, &size| count.saturating_mul(size.into()))
     }
 
     /// The coordinates of the element with this linear index; x runs fastest.
@@ -19,7 +21,10 @@ impl Dim {
     }
 
     pub fn rank(self) -> usize {
-        self.0.iter().rposition(|&size| size > 1).map_or(1, |axis| axis + 1)
+        self.0
+            .iter()
+            .rposition(|&size| size > 1)
+            .map_or(1, |axis| axis + 1)
     }
 
     /// "5" in one dimension, "(1, 2)" in more.
@@ -29,8 +34,16 @@ impl Dim {
 }
 
 fn tuple(numbers: &[u32]) -> String {
-    let joined = numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
-    if numbers.len() == 1 { joined } else { format!("({joined})") }
+    let joined = numbers
+        .iter()
+        .map(u32::to_string)
+        .collect::<Vec<_>>()
+        .join(", ");
+    if numbers.len() == 1 {
+        joined
+    } else {
+        format!("({joined})")
+    }
 }
 
 impl fmt::Display for Dim {
@@ -61,6 +74,10 @@ impl Shape {
 
     /// "thread 3 of block (1, 0)"
     pub fn thread_name(self, block: u64, thread: u32) -> String {
-        format!("thread {} of block {}", self.block.name(thread.into()), self.grid.name(block))
+        format!(
+            "thread {} of block {}",
+            self.block.name(thread.into()),
+            self.grid.name(block)
+        )
     }
 }

@@ -11,19 +11,43 @@ pub struct Divisions<'a> {
 
 impl<'a> Divisions<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        Divisions { context, findings: Vec::new() }
+        Divisions {
+            context,
+            findings: Vec::new(),
+        }
     }
 
     /// A divisor that has no value is another check's to report.
     pub fn check(&mut self, at: &At, divisor: Reg, undefined: Mask) {
         let asked = at.mask & !undefined;
-        let suspects = if divisor.is_wide() { asked } else { asked & !at.warp.registers.truths(divisor) };
-        let Some(lane) = lanes(suspects).find(|&lane| at.warp.registers.get(divisor, lane) == 0) else { return };
-        if self.findings.iter().all(|finding| finding.lines != [self.context.line(at.pc)]) {
-            let message = format!("{} divides an integer by zero", self.context.thread(at.place(lane)));
-            let finding = self.context.finding(Kind::DivideByZero, at.place(lane), message, "test the divisor first");
-            let finding = finding.note("a GPU does not stop here: it goes on with a meaningless value");
-            self.findings.push(self.context.label(finding, at.pc, "the divisor is 0"));
+        let suspects = if divisor.is_wide() {
+            asked
+        } else {
+            asked & !at.warp.registers.truths(divisor)
+        };
+        let Some(lane) = lanes(suspects).find(|&lane| at.warp.registers.get(divisor, lane) == 0)
+        else {
+            return;
+        };
+        if self
+            .findings
+            .iter()
+            .all(|finding| finding.lines != [self.context.line(at.pc)])
+        {
+            let message = format!(
+                "{} divides an integer by zero",
+                self.context.thread(at.place(lane))
+            );
+            let finding = self.context.finding(
+                Kind::DivideByZero,
+                at.place(lane),
+                message,
+                "test the divisor first",
+            );
+            let finding =
+                finding.note("a GPU does not stop here: it goes on with a meaningless value");
+            self.findings
+                .push(self.context.label(finding, at.pc, "the divisor is 0"));
         }
     }
 }

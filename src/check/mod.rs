@@ -44,8 +44,12 @@ impl<'a> Checker<'a> {
         let mut findings = self.barriers.finish();
         findings.extend(self.warp_calls.findings);
         let racing = self.races.instructions();
-        let (steers, has_diverged) =
-            (self.races.steers(), findings.iter().any(|finding| finding.kind == Kind::BarrierDivergence));
+        let (steers, has_diverged) = (
+            self.races.steers(),
+            findings
+                .iter()
+                .any(|finding| finding.kind == Kind::BarrierDivergence),
+        );
         let place = if steers { 0 } else { findings.len() };
         findings.splice(place..place, self.races.finish(has_diverged && !steers));
         // A read that came before the write that it races with is that race, and no second fault.
@@ -53,7 +57,8 @@ impl<'a> Checker<'a> {
         findings.extend(self.divisions.findings);
         if let Some((stop, finding)) = stopped {
             let finding = warp_call::blame_for_deadlock(self.context, stop, finding);
-            findings.extend((!findings.iter().any(|told| told.is_like(&finding))).then_some(finding));
+            findings
+                .extend((!findings.iter().any(|told| told.is_like(&finding))).then_some(finding));
         }
         findings.sort_by_key(|finding| !finding.is_error());
         findings
@@ -62,7 +67,9 @@ impl<'a> Checker<'a> {
 
 impl Observer for Checker<'_> {
     fn block_started(&mut self, block: u64, slot: usize, warps: &[Warp]) -> bool {
-        self.is_partial |= self.deadline.is_some_and(|deadline| Instant::now() > deadline);
+        self.is_partial |= self
+            .deadline
+            .is_some_and(|deadline| Instant::now() > deadline);
         if !self.is_partial {
             self.barriers.start(block, slot);
             self.undefined.start(slot, warps);
@@ -77,9 +84,9 @@ impl Observer for Checker<'_> {
             Op::Barrier(_) | Op::Exit { .. } => self.barriers.arrive(&at),
             Op::Agree(arguments) => self.barriers.copy(&at, arguments),
             Op::Fence(scope, flags) => self.races.fence(&at, scope, flags),
-            Op::Binary { op, scalar, b, .. } if op.divides() && !scalar.is_float() => {
-                self.divisions.check(&at, b, self.undefined.lanes_without_value(&at, b))
-            }
+            Op::Binary { op, scalar, b, .. } if op.divides() && !scalar.is_float() => self
+                .divisions
+                .check(&at, b, self.undefined.lanes_without_value(&at, b)),
             _ => {}
         }
         self.undefined.before(&at);
@@ -104,5 +111,9 @@ impl Observer for Checker<'_> {
 
 /// Whichever of two wordings suits the kernel's language.
 fn in_dialect(context: &Context, opencl: &'static str, cuda: &'static str) -> &'static str {
-    if context.plan.program.dialect == Dialect::Cuda { cuda } else { opencl }
+    if context.plan.program.dialect == Dialect::Cuda {
+        cuda
+    } else {
+        opencl
+    }
 }

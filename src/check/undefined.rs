@@ -36,7 +36,11 @@ impl WarpTags {
     }
 
     fn get(&self, reg: Reg, lane: usize) -> Tag {
-        if self.undefined[Self::index(reg)] >> lane & 1 == 1 { self.tags[Self::index(reg)][lane] } else { DEFINED }
+        if self.undefined[Self::index(reg)] >> lane & 1 == 1 {
+            self.tags[Self::index(reg)][lane]
+        } else {
+            DEFINED
+        }
     }
 
     fn define(&mut self, reg: Reg, mask: Mask) {
@@ -65,23 +69,44 @@ struct BlockTags {
 
 impl BlockTags {
     /// `None` for global memory.
-    fn bytes(&mut self, context: &Context, warp: usize, lane: usize, pointer: Pointer) -> Option<&mut [Tag]> {
+    fn bytes(
+        &mut self,
+        context: &Context,
+        warp: usize,
+        lane: usize,
+        pointer: Pointer,
+    ) -> Option<&mut [Tag]> {
         let offset = pointer.offset() as usize;
         match context.layout.allocations[pointer.allocation()].backing {
             Backing::Shared(start) => Some(&mut self.shared[start + offset..]),
-            Backing::Private(start) => {
-                Some(&mut self.warps[warp].private[lane * context.layout.private_bytes + start + offset..])
-            }
+            Backing::Private(start) => Some(
+                &mut self.warps[warp].private
+                    [lane * context.layout.private_bytes + start + offset..],
+            ),
             _ => None,
         }
     }
 
-    fn write(&mut self, context: &Context, warp: usize, lane: usize, pointer: Pointer, size: usize, tag: Tag) {
-        let Some(bytes) = self.bytes(context, warp, lane, pointer) else { return };
+    fn write(
+        &mut self,
+        context: &Context,
+        warp: usize,
+        lane: usize,
+        pointer: Pointer,
+        size: usize,
+        tag: Tag,
+    ) {
+        let Some(bytes) = self.bytes(context, warp, lane, pointer) else {
+            return;
+        };
         let were_undefined = bytes[..size].iter().filter(|&&tag| tag != DEFINED).count();
         bytes[..size].fill(tag);
-        if matches!(context.layout.allocations[pointer.allocation()].backing, Backing::Shared(_)) {
-            self.undefined_shared = self.undefined_shared - were_undefined + if tag == DEFINED { 0 } else { size };
+        if matches!(
+            context.layout.allocations[pointer.allocation()].backing,
+            Backing::Shared(_)
+        ) {
+            self.undefined_shared =
+                self.undefined_shared - were_undefined + if tag == DEFINED { 0 } else { size };
         }
     }
 }
@@ -100,21 +125,45 @@ pub struct Undefined<'a> {
 
 impl<'a> Undefined<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        let operands =
-            |(op, pc): (&Op, Pc)| (op.reads(), op.writes(), op.access().map_or("", |_| context.layout.space(pc)));
+        let operands = |(op, pc): (&Op, Pc)| {
+            (
+                op.reads(),
+                op.writes(),
+                op.access().map_or("", |_| context.layout.space(pc)),
+            )
+        };
         let operands = context.kernel.ops.iter().zip(0..).map(operands).collect();
-        let unset =
-            context.plan.buffers.iter().enumerate().filter(|(_, buffer)| buffer.undefined && context.launch == 0);
+        let unset = context
+            .plan
+            .buffers
+            .iter()
+            .enumerate()
+            .filter(|(_, buffer)| buffer.undefined && context.launch == 0);
         let global = unset
-            .map(|(index, _)| (index, vec![UNWRITTEN; context.layout.allocations[index].bytes as usize]))
+            .map(|(index, _)| {
+                (
+                    index,
+                    vec![UNWRITTEN; context.layout.allocations[index].bytes as usize],
+                )
+            })
             .collect();
-        Undefined { context, operands, global, blocks: Vec::new(), origins: Vec::new(), uses: Vec::new() }
+        Undefined {
+            context,
+            operands,
+            global,
+            blocks: Vec::new(),
+            origins: Vec::new(),
+            uses: Vec::new(),
+        }
     }
 
     pub fn start(&mut self, slot: usize, warps: &[Warp]) {
-        let (layout, registers) =
-            (self.context.layout, self.context.kernel.registers.into_iter().max().unwrap_or(0) as usize * 2);
-        self.blocks.resize_with(self.blocks.len().max(slot + 1), BlockTags::default);
+        let (layout, registers) = (
+            self.context.layout,
+            self.context.kernel.registers.into_iter().max().unwrap_or(0) as usize * 2,
+        );
+        self.blocks
+            .resize_with(self.blocks.len().max(slot + 1), BlockTags::default);
         let block = &mut self.blocks[slot];
         let fresh = |warp: &Warp| WarpTags {
             undefined: vec![0; registers],
@@ -150,11 +199,17 @@ impl<'a> Undefined<'a> {
 
     /// Past the last tag, origins share it.
     fn origin(&mut self, pc: Pc, what: impl FnOnce() -> String) -> Tag {
-        let index = self.origins.iter().position(|origin| origin.pc == pc).unwrap_or_else(|| {
-            self.origins
-                .extend((self.origins.len() + FIRST_ORIGIN <= Tag::MAX.into()).then(|| Origin { pc, what: what() }));
-            self.origins.len() - 1
-        });
+        let index = self
+            .origins
+            .iter()
+            .position(|origin| origin.pc == pc)
+            .unwrap_or_else(|| {
+                self.origins.extend(
+                    (self.origins.len() + FIRST_ORIGIN <= Tag::MAX.into())
+                        .then(|| Origin { pc, what: what() }),
+                );
+                self.origins.len() - 1
+            });
         (index + FIRST_ORIGIN) as Tag
     }
 
@@ -172,16 +227,29 @@ impl<'a> Undefined<'a> {
         match at.op {
             Op::Undefine(regs) => {
                 let tag = self.origin(at.pc, || "a variable that was given no value".into());
-                regs.iter().for_each(|&reg| lanes(at.mask).for_each(|lane| self.warp(at).set(reg, lane, tag)));
+                regs.iter().for_each(|&reg| {
+                    lanes(at.mask).for_each(|lane| self.warp(at).set(reg, lane, tag))
+                });
             }
             Op::Clear(object) | Op::UndefineMemory(object) => {
                 let (pointer, tag) = (
                     Pointer(at.warp.registers.get(*object, 0)),
-                    if matches!(at.op, Op::Clear(_)) { DEFINED } else { UNWRITTEN },
+                    if matches!(at.op, Op::Clear(_)) {
+                        DEFINED
+                    } else {
+                        UNWRITTEN
+                    },
                 );
                 let size = self.context.layout.allocations[pointer.allocation()].bytes as usize;
                 lanes(at.mask).for_each(|lane| {
-                    self.blocks[at.slot].write(self.context, at.warp.index as usize, lane, pointer, size, tag)
+                    self.blocks[at.slot].write(
+                        self.context,
+                        at.warp.index as usize,
+                        lane,
+                        pointer,
+                        size,
+                        tag,
+                    )
                 });
             }
             _ if self.warp(at).tainted == 0 => {}
@@ -191,31 +259,56 @@ impl<'a> Undefined<'a> {
 
     fn follow(&mut self, at: &At) {
         let purpose = match at.op {
-            Op::Branch { .. } | Op::Switch { .. } | Op::Assert(_) | Op::Barrier(_) => "decides a branch with",
+            Op::Branch { .. } | Op::Switch { .. } | Op::Assert(_) | Op::Barrier(_) => {
+                "decides a branch with"
+            }
             Op::Print(_) => "prints",
             Op::Collective(call) => {
-                return call.mask.into_iter().for_each(|mask| self.use_of(at, at.mask, mask, "makes a mask from"));
+                return call
+                    .mask
+                    .into_iter()
+                    .for_each(|mask| self.use_of(at, at.mask, mask, "makes a mask from"));
             }
             op => match op.access() {
                 Some((address, _)) => {
-                    return address.registers().for_each(|reg| self.use_of(at, at.mask, reg, "makes an address from"));
+                    return address
+                        .registers()
+                        .for_each(|reg| self.use_of(at, at.mask, reg, "makes an address from"));
                 }
                 None => "",
             },
         };
         if !purpose.is_empty() {
-            self.operands[at.pc as usize].0.clone().into_iter().for_each(|reg| self.use_of(at, at.mask, reg, purpose));
+            self.operands[at.pc as usize]
+                .0
+                .clone()
+                .into_iter()
+                .for_each(|reg| self.use_of(at, at.mask, reg, purpose));
         }
-        let ((reads, writes, _), warp) =
-            (&self.operands[at.pc as usize], &mut self.blocks[at.slot].warps[at.warp.index as usize]);
+        let ((reads, writes, _), warp) = (
+            &self.operands[at.pc as usize],
+            &mut self.blocks[at.slot].warps[at.warp.index as usize],
+        );
         let Some(&dst) = writes.first() else { return };
-        let doubtful = reads.iter().fold(0, |all, &reg| all | warp.undefined[WarpTags::index(reg)]) & at.mask;
+        let doubtful = reads
+            .iter()
+            .fold(0, |all, &reg| all | warp.undefined[WarpTags::index(reg)])
+            & at.mask;
         for lane in lanes(doubtful) {
             let tag = match *at.op {
-                Op::Select { test, yes, no, .. } => warp
-                    .get(test, lane)
-                    .max(warp.get(if at.warp.registers.get(test, lane) != 0 { yes } else { no }, lane)),
-                _ => reads.iter().map(|&reg| warp.get(reg, lane)).max().unwrap_or(DEFINED),
+                Op::Select { test, yes, no, .. } => warp.get(test, lane).max(warp.get(
+                    if at.warp.registers.get(test, lane) != 0 {
+                        yes
+                    } else {
+                        no
+                    },
+                    lane,
+                )),
+                _ => reads
+                    .iter()
+                    .map(|&reg| warp.get(reg, lane))
+                    .max()
+                    .unwrap_or(DEFINED),
             };
             warp.set(dst, lane, tag);
         }
@@ -228,21 +321,24 @@ impl<'a> Undefined<'a> {
             || space == ".shared" && self.blocks[at.slot].undefined_shared == 0;
         match at.op {
             _ if is_all_defined && self.warp(at).tainted == 0 => {}
-            Op::Load(access) if is_all_defined => {
-                access.parts.iter().for_each(|&(_, reg)| self.warp(at).define(reg, at.mask))
-            }
+            Op::Load(access) if is_all_defined => access
+                .parts
+                .iter()
+                .for_each(|&(_, reg)| self.warp(at).define(reg, at.mask)),
             Op::Load(access) => self.load(at, access, pointers),
             Op::Store(access) => self.store(at, access, pointers),
-            Op::Atomic(atomic) => {
-                lanes(at.mask).for_each(|lane| self.atomic(at, atomic, lane, Pointer(pointers[lane])))
-            }
+            Op::Atomic(atomic) => lanes(at.mask)
+                .for_each(|lane| self.atomic(at, atomic, lane, Pointer(pointers[lane]))),
             _ => {}
         }
     }
 
     fn read(&mut self, at: &At, lane: usize, pointer: Pointer, size: u64) -> Tag {
         let (context, warp) = (self.context, at.warp.index as usize);
-        let global = self.global.get_mut(&pointer.allocation()).map(|tags| &mut tags[pointer.offset() as usize..]);
+        let global = self
+            .global
+            .get_mut(&pointer.allocation())
+            .map(|tags| &mut tags[pointer.offset() as usize..]);
         match global
             .or(self.blocks[at.slot].bytes(context, warp, lane, pointer))
             .and_then(|bytes| bytes[..size as usize].iter().copied().max())
@@ -260,7 +356,12 @@ impl<'a> Undefined<'a> {
     fn load(&mut self, at: &At, access: &Access, pointers: &[u64]) {
         for &(leaf, reg) in &access.parts {
             for lane in lanes(at.mask) {
-                let tag = self.read(at, lane, Pointer(pointers[lane] + leaf.offset), leaf.scalar.size());
+                let tag = self.read(
+                    at,
+                    lane,
+                    Pointer(pointers[lane] + leaf.offset),
+                    leaf.scalar.size(),
+                );
                 self.warp(at).set(reg, lane, tag);
             }
         }
@@ -269,13 +370,19 @@ impl<'a> Undefined<'a> {
     fn write(&mut self, at: &At, lane: usize, pointer: Pointer, size: u64, reg: Reg, tag: Tag) {
         match self.context.layout.allocations[pointer.allocation()].backing {
             Backing::Buffer(buffer) => {
-                self.global
-                    .get_mut(&buffer)
-                    .into_iter()
-                    .for_each(|tags| tags[pointer.offset() as usize..][..size as usize].fill(DEFINED));
+                self.global.get_mut(&buffer).into_iter().for_each(|tags| {
+                    tags[pointer.offset() as usize..][..size as usize].fill(DEFINED)
+                });
                 self.use_of(at, 1 << lane, reg, "stores to global memory")
             }
-            _ => self.blocks[at.slot].write(self.context, at.warp.index as usize, lane, pointer, size as usize, tag),
+            _ => self.blocks[at.slot].write(
+                self.context,
+                at.warp.index as usize,
+                lane,
+                pointer,
+                size as usize,
+                tag,
+            ),
         }
     }
 
@@ -283,23 +390,40 @@ impl<'a> Undefined<'a> {
         for &(leaf, reg) in &access.parts {
             for lane in lanes(at.mask) {
                 let tag = self.warp(at).get(reg, lane);
-                self.write(at, lane, Pointer(pointers[lane] + leaf.offset), leaf.scalar.size(), reg, tag);
+                self.write(
+                    at,
+                    lane,
+                    Pointer(pointers[lane] + leaf.offset),
+                    leaf.scalar.size(),
+                    reg,
+                    tag,
+                );
             }
         }
     }
 
     fn atomic(&mut self, at: &At, atomic: &Atomic, lane: usize, pointer: Pointer) {
-        let (old, operand) =
-            (self.read(at, lane, pointer, atomic.scalar.size()), self.warp(at).get(atomic.operand, lane));
-        let new = if atomic.op == AtomicOp::Exchange { operand } else { operand.max(old) };
-        atomic.expected.into_iter().for_each(|expected| self.use_of(at, 1 << lane, expected, "decides a swap with"));
+        let (old, operand) = (
+            self.read(at, lane, pointer, atomic.scalar.size()),
+            self.warp(at).get(atomic.operand, lane),
+        );
+        let new = if atomic.op == AtomicOp::Exchange {
+            operand
+        } else {
+            operand.max(old)
+        };
+        atomic
+            .expected
+            .into_iter()
+            .for_each(|expected| self.use_of(at, 1 << lane, expected, "decides a swap with"));
         self.write(at, lane, pointer, atomic.scalar.size(), atomic.operand, new);
         self.warp(at).set(atomic.dst, lane, old);
     }
 
     pub fn meeting(&mut self, at: &At, pcs: &[Pc; 64]) {
         let kernel = self.context.kernel;
-        let calls = || lanes(at.mask).filter_map(|lane| Some((lane, collective_at(kernel, pcs[lane])?)));
+        let calls =
+            || lanes(at.mask).filter_map(|lane| Some((lane, collective_at(kernel, pcs[lane])?)));
         let mut given = [DEFINED; 64];
         calls().for_each(|(lane, call)| given[lane] = self.warp(at).get(call.value, lane));
         let among = |mask: Mask| lanes(mask).map(|lane| given[lane]).max().unwrap_or(DEFINED);
@@ -344,9 +468,14 @@ impl<'a> Undefined<'a> {
                     "write it first: shared and private memory start with whatever was there before",
                 ),
             };
-            let message = format!("{} {purpose} an undefined value: it comes from {what}", context.thread(place));
+            let message = format!(
+                "{} {purpose} an undefined value: it comes from {what}",
+                context.thread(place)
+            );
             let finding = context.label(context.finding(kind, place, message, fix), *pc, label);
-            let is_new = !is_explained(*pc) && lines.insert(context.line(*pc)) && uses.insert((place.pc, label));
+            let is_new = !is_explained(*pc)
+                && lines.insert(context.line(*pc))
+                && uses.insert((place.pc, label));
             is_new.then(|| context.label(finding, place.pc, "used here"))
         };
         self.uses.iter().filter_map(finding).collect()

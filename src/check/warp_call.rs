@@ -16,7 +16,11 @@ pub struct WarpCalls<'a> {
 
 impl<'a> WarpCalls<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        WarpCalls { context, reported: HashSet::new(), findings: Vec::new() }
+        WarpCalls {
+            context,
+            reported: HashSet::new(),
+            findings: Vec::new(),
+        }
     }
 
     pub fn meeting(&mut self, at: &At, pcs: &[Pc; 64]) {
@@ -24,7 +28,14 @@ impl<'a> WarpCalls<'a> {
         let (context, first) = (self.context, at.mask.trailing_zeros() as usize);
         let wanted = named(call, at.warp, first, at.mask);
         let elsewhere = lanes(at.mask).map(|lane| pcs[lane]).find(|&pc| pc != at.pc);
-        let of_warp = |mask: Mask| format!("{} of warp {} in block {}", lane_list(mask), at.warp.index, at.block);
+        let of_warp = |mask: Mask| {
+            format!(
+                "{} of warp {} in block {}",
+                lane_list(mask),
+                at.warp.index,
+                at.block
+            )
+        };
         // Lanes that have nothing left to run are as good as gone.
         let leaving = || {
             at.warp
@@ -38,9 +49,13 @@ impl<'a> WarpCalls<'a> {
             .map_or(0, |missing| missing & !leaving());
         let (kind, is_error, message, fix) = match call.party {
             Party::Whole if at.mask != at.warp.present || elsewhere.is_some() => {
-                let here = lanes(at.mask).filter(|&lane| pcs[lane] == at.pc).fold(0, |all, lane| all | 1 << lane);
-                let message =
-                    format!("this sub-group function needs every lane, but only {} made the call", of_warp(here));
+                let here = lanes(at.mask)
+                    .filter(|&lane| pcs[lane] == at.pc)
+                    .fold(0, |all, lane| all | 1 << lane);
+                let message = format!(
+                    "this sub-group function needs every lane, but only {} made the call",
+                    of_warp(here)
+                );
                 (
                     Kind::BarrierDivergence,
                     true,
@@ -51,45 +66,74 @@ impl<'a> WarpCalls<'a> {
             Party::Masked if at.mask & !wanted != 0 => (
                 Kind::SyncMask,
                 true,
-                format!("the mask {wanted:#010x} leaves out {}, which made the call", of_warp(at.mask & !wanted)),
+                format!(
+                    "the mask {wanted:#010x} leaves out {}, which made the call",
+                    of_warp(at.mask & !wanted)
+                ),
                 "a caller must be in its own mask: take the mask from `__ballot_sync` before the branch",
             ),
             Party::Masked if missing != 0 => (
                 Kind::SyncMask,
                 true,
-                format!("the mask {wanted:#010x} names {}, which did not make this call with it", of_warp(missing)),
+                format!(
+                    "the mask {wanted:#010x} names {}, which did not make this call with it",
+                    of_warp(missing)
+                ),
                 "every lane that a mask names must call with the same mask: take it from `__ballot_sync` before the branch",
             ),
-            Party::Masked if elsewhere.is_some_and(|pc| context.kernel.span(pc) != context.kernel.span(at.pc)) => (
-                Kind::SyncMask,
-                false,
-                format!(
-                    "{} meet from different calls, which works from Volta on but which CUDA does not promise",
-                    of_warp(at.mask)
-                ),
-                "make one call, after the branches have rejoined",
-            ),
+            Party::Masked
+                if elsewhere
+                    .is_some_and(|pc| context.kernel.span(pc) != context.kernel.span(at.pc)) =>
+            {
+                (
+                    Kind::SyncMask,
+                    false,
+                    format!(
+                        "{} meet from different calls, which works from Volta on but which CUDA does not promise",
+                        of_warp(at.mask)
+                    ),
+                    "make one call, after the branches have rejoined",
+                )
+            }
             _ => return,
         };
         if self.reported.insert((context.line(at.pc), is_error)) {
-            self.reported.extend(elsewhere.map(|pc| (context.line(pc), is_error)));
-            let finding = context.label(context.finding(kind, at.place(first), message, fix), at.pc, "this call");
-            let finding = elsewhere.into_iter().fold(finding, |finding, pc| context.label(finding, pc, "met this one"));
-            self.findings.push(if is_error { finding } else { finding.warning() });
+            self.reported
+                .extend(elsewhere.map(|pc| (context.line(pc), is_error)));
+            let finding = context.label(
+                context.finding(kind, at.place(first), message, fix),
+                at.pc,
+                "this call",
+            );
+            let finding = elsewhere.into_iter().fold(finding, |finding, pc| {
+                context.label(finding, pc, "met this one")
+            });
+            self.findings
+                .push(if is_error { finding } else { finding.warning() });
         }
     }
 }
 
 /// A deadlock in which nothing spins comes from a warp function that names the wrong lanes, and is reported as that.
 pub fn blame_for_deadlock(context: &Context, stop: &Stop, finding: Finding) -> Finding {
-    let Stop::Deadlock { paths, .. } = stop else { return finding };
+    let Stop::Deadlock { paths, .. } = stop else {
+        return finding;
+    };
     let call = paths
         .iter()
         .find(|(_, path)| path.state == State::Meeting)
         .and_then(|(_, path)| collective_at(context.kernel, path.pc));
-    match call.filter(|_| !paths.iter().any(|(_, path)| matches!(path.state, State::Polling { .. }))) {
+    match call.filter(|_| {
+        !paths
+            .iter()
+            .any(|(_, path)| matches!(path.state, State::Polling { .. }))
+    }) {
         Some(call) => Finding {
-            kind: if call.party == Party::Masked { Kind::SyncMask } else { Kind::BarrierDivergence },
+            kind: if call.party == Party::Masked {
+                Kind::SyncMask
+            } else {
+                Kind::BarrierDivergence
+            },
             ..finding
         }
         .note("here that is a deadlock: no thread can go on"),

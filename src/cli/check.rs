@@ -30,12 +30,15 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         output::json(&serde_json::json!({"findings": trace.findings}))?;
         return Ok(output::status(&trace));
     }
-    let errors = trace.findings.iter().filter(|finding| finding.is_error()).count() as u64;
+    let errors = trace
+        .findings
+        .iter()
+        .filter(|finding| finding.is_error())
+        .count() as u64;
     output::data(|out| {
-        trace
-            .findings
-            .iter()
-            .try_for_each(|finding| writeln!(out, "{}\n", finding.render(output::stdout_has_colour())))?;
+        trace.findings.iter().try_for_each(|finding| {
+            writeln!(out, "{}\n", finding.render(output::stdout_has_colour()))
+        })?;
         match trace.findings.len() as u64 {
             0 => writeln!(out, "No findings ({}).", trace.origin.label()),
             all => writeln!(

@@ -23,15 +23,23 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let flags = arguments.kernel.job();
-    let saved = arguments.trace.map(|path| engine::open(&path, Job::default())).transpose()?;
+    let saved = arguments
+        .trace
+        .map(|path| engine::open(&path, Job::default()))
+        .transpose()?;
     let comparison = match (engine::open(&arguments.file, flags.clone())?, saved) {
-        (Opened::Trace(trace), None) => flags.of_trace(&trace).compare(&trace, trace.results.as_deref())?,
-        (Opened::Kernel(job), Some(Opened::Trace(trace))) => {
-            job.of_trace(&trace).compare(&trace, trace.results.as_deref())?
-        }
+        (Opened::Trace(trace), None) => flags
+            .of_trace(&trace)
+            .compare(&trace, trace.results.as_deref())?,
+        (Opened::Kernel(job), Some(Opened::Trace(trace))) => job
+            .of_trace(&trace)
+            .compare(&trace, trace.results.as_deref())?,
         (Opened::Kernel(job), None) => {
-            let run = Job { device: Some(job.device.clone().unwrap_or_default()), ..*job.clone() }
-                .run(Some(&arguments.recording.selection(false)))?;
+            let run = Job {
+                device: Some(job.device.clone().unwrap_or_default()),
+                ..*job.clone()
+            }
+            .run(Some(&arguments.recording.selection(false)))?;
             arguments.recording.check(&run.trace)?;
             job.compare(&run.trace, Some(&run.results))?
         }
@@ -42,10 +50,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             ));
         }
     };
-    comparison
-        .notes
-        .iter()
-        .for_each(|note| output::message(&format!("note: {}", crate::source::printable_lines(note))));
+    comparison.notes.iter().for_each(|note| {
+        output::message(&format!("note: {}", crate::source::printable_lines(note)))
+    });
     if arguments.json {
         output::json(&comparison)?;
     } else {
@@ -63,13 +70,26 @@ pub fn run(arguments: Arguments) -> Result<Status> {
                 count(comparison.blocks_compared, "block")
             )?;
             for (level, matches) in levels {
-                let verdict = match (matches, comparison.differences.iter().find(|each| each.level == level)) {
+                let verdict = match (
+                    matches,
+                    comparison
+                        .differences
+                        .iter()
+                        .find(|each| each.level == level),
+                ) {
                     (Some(true), _) => "the same".into(),
                     (None, _) => "unknown: the other side does not tell".into(),
                     (_, None) => "different, which follows from the above".into(),
                     (_, Some(each)) => {
                         let why = each.explanation.map_or(String::new(), |why| {
-                            format!("\n         {}: {why}", if each.harmless { "harmless" } else { "likely cause" })
+                            format!(
+                                "\n         {}: {why}",
+                                if each.harmless {
+                                    "harmless"
+                                } else {
+                                    "likely cause"
+                                }
+                            )
                         });
                         format!("different: {}{why}", printable(&each.message))
                     }
@@ -79,5 +99,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             Ok(())
         })?;
     }
-    Ok(if comparison.differences.iter().all(|each| each.harmless) { Status::Fine } else { Status::Faulty })
+    Ok(if comparison.differences.iter().all(|each| each.harmless) {
+        Status::Fine
+    } else {
+        Status::Faulty
+    })
 }

@@ -37,14 +37,31 @@ struct Row<'a> {
 pub fn run(arguments: Arguments) -> Result<Status> {
     let (devices, failures) = arguments.via.unwrap_or_default().list()?;
     failures.into_iter().for_each(|mut failure| {
-        output::message(&failure.diagnostics.remove(0).warning().render(&failure.sources, output::stderr_has_colour()))
+        output::message(
+            &failure
+                .diagnostics
+                .remove(0)
+                .warning()
+                .render(&failure.sources, output::stderr_has_colour()),
+        )
     });
     let abilities: Vec<Option<Abilities>> = std::thread::scope(|scope| {
         let threads: Vec<_> = devices
             .iter()
-            .map(|device| scope.spawn(|| if arguments.test { Some(device.abilities()) } else { device.tested() }))
+            .map(|device| {
+                scope.spawn(|| {
+                    if arguments.test {
+                        Some(device.abilities())
+                    } else {
+                        device.tested()
+                    }
+                })
+            })
             .collect();
-        threads.into_iter().filter_map(|thread| thread.join().ok()).collect()
+        threads
+            .into_iter()
+            .filter_map(|thread| thread.join().ok())
+            .collect()
     });
     let rows: Vec<Row> = devices
         .iter()
@@ -54,7 +71,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         .collect();
     if arguments.json {
         let advice = rows.is_empty().then(device::install_advice);
-        return output::json(&serde_json::json!({"devices": rows, "advice": advice})).map(|()| Status::Fine);
+        return output::json(&serde_json::json!({"devices": rows, "advice": advice}))
+            .map(|()| Status::Fine);
     }
     output::data(|out| {
         if rows.is_empty() {
@@ -66,9 +84,15 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         }
         for row in &rows {
             let shows = match row.warp_functions {
-                Warps::Ptx => "results, true masks and their order; warp functions run as inline PTX",
-                Warps::Ballot => "results, true masks and their order; warp functions run as sub-groups",
-                Warps::Basic => "results and each thread's path, with warps inferred; only basic sub-group functions",
+                Warps::Ptx => {
+                    "results, true masks and their order; warp functions run as inline PTX"
+                }
+                Warps::Ballot => {
+                    "results, true masks and their order; warp functions run as sub-groups"
+                }
+                Warps::Basic => {
+                    "results and each thread's path, with warps inferred; only basic sub-group functions"
+                }
                 Warps::None | Warps::Emulated => {
                     "results and each thread's path, with warps inferred; warp functions only by emulation"
                 }
@@ -84,7 +108,10 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             )?;
         }
         if rows.iter().any(|row| !row.tested) {
-            writeln!(out, "\nA device is tested when it is first used, or by `warpscope devices --test`.")?;
+            writeln!(
+                out,
+                "\nA device is tested when it is first used, or by `warpscope devices --test`."
+            )?;
         }
         Ok(())
     })?;

@@ -46,8 +46,9 @@ pub struct Arguments {
 }
 
 fn size(text: &str) -> Result<(u16, u16), String> {
-    let size =
-        text.split_once(['x', 'X', ',']).and_then(|(width, height)| Some((width.parse().ok()?, height.parse().ok()?)));
+    let size = text
+        .split_once(['x', 'X', ','])
+        .and_then(|(width, height)| Some((width.parse().ok()?, height.parse().ok()?)));
     size.filter(|(width, height)| (60..=300).contains(width) && (16..=100).contains(height))
         .ok_or_else(|| "write a size from 60x16 to 300x100".into())
 }
@@ -63,21 +64,44 @@ fn range(text: &str) -> Result<(usize, usize), String> {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let (format, path, (width, height)) = (Format::of(&arguments.output)?, Path::new(&arguments.what), arguments.size);
-    if path.canonicalize().is_ok_and(|path| arguments.output.canonicalize().is_ok_and(|output| output == path)) {
-        return Err(Error::new("that would write over the file that is being exported", "give `-o` another name"));
+    let (format, path, (width, height)) = (
+        Format::of(&arguments.output)?,
+        Path::new(&arguments.what),
+        arguments.size,
+    );
+    if path.canonicalize().is_ok_and(|path| {
+        arguments
+            .output
+            .canonicalize()
+            .is_ok_and(|output| output == path)
+    }) {
+        return Err(Error::new(
+            "that would write over the file that is being exported",
+            "give `-o` another name",
+        ));
     }
     let framing = Framing {
         width,
         height,
-        view: VIEWS.iter().position(|(name, _)| *name == arguments.view).unwrap_or(0),
+        view: VIEWS
+            .iter()
+            .position(|(name, _)| *name == arguments.view)
+            .unwrap_or(0),
         warp: arguments.warp,
         launch: arguments.nth_launch.saturating_sub(1),
         cuda: arguments.cuda,
     };
-    let is_lesson =
-        path.extension().map_or(!path.is_file() && arguments.what != "-", |ending| ending.eq_ignore_ascii_case("md"));
-    let mut film = match (is_lesson.then(|| Course::find(&arguments.what)).transpose()?, format) {
+    let is_lesson = path
+        .extension()
+        .map_or(!path.is_file() && arguments.what != "-", |ending| {
+            ending.eq_ignore_ascii_case("md")
+        });
+    let mut film = match (
+        is_lesson
+            .then(|| Course::find(&arguments.what))
+            .transpose()?,
+        format,
+    ) {
         (Some((course, _)), _) if course.is_folder_of_several() => {
             return Err(Error::new(
                 format!("`{}` holds several lessons", arguments.what),
@@ -85,27 +109,47 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             ));
         }
         (Some((course, lesson)), Format::Notes) => {
-            let steps = course.lessons[lesson].steps.iter().zip(1..).map(|(step, number)| {
-                format!("\n{number}. {}\n{}\n", step.title, step.notes).trim_end().to_string() + "\n"
-            });
+            let steps = course.lessons[lesson]
+                .steps
+                .iter()
+                .zip(1..)
+                .map(|(step, number)| {
+                    format!("\n{number}. {}\n{}\n", step.title, step.notes)
+                        .trim_end()
+                        .to_string()
+                        + "\n"
+                });
             return write_whole(
                 &arguments.output,
-                format!("{}\n{}", course.lessons[lesson].title, steps.collect::<String>()).as_bytes(),
+                format!(
+                    "{}\n{}",
+                    course.lessons[lesson].title,
+                    steps.collect::<String>()
+                )
+                .as_bytes(),
             )
             .map(|()| Status::Fine);
         }
         (None, Format::Notes) => {
-            return Err(Error::new("only a lesson has speaker notes", "print a kernel's lanes with `warpscope trace`"));
+            return Err(Error::new(
+                "only a lesson has speaker notes",
+                "print a kernel's lanes with `warpscope trace`",
+            ));
         }
         (Some((course, lesson)), _) => Film::of_lesson(course, lesson, framing)?,
         (None, _) => match arguments.kernel.open(path)? {
-            Opened::Kernel(job) => job.explore(0).and_then(|trace| Film::of_trace(Some(*job), trace, framing))?,
+            Opened::Kernel(job) => job
+                .explore(0)
+                .and_then(|trace| Film::of_trace(Some(*job), trace, framing))?,
             Opened::Trace(trace) => Film::of_trace(None, *trace, framing)?,
         },
     };
     let count = film.frames.len();
-    let (first, last) =
-        arguments.frames.unwrap_or(if format == Format::Svg { (count.div_ceil(2), count) } else { (1, count) });
+    let (first, last) = arguments.frames.unwrap_or(if format == Format::Svg {
+        (count.div_ceil(2), count)
+    } else {
+        (1, count)
+    });
     if first > count {
         return Err(Error::new(
             format!("there is no frame {first}"),
@@ -118,7 +162,14 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     }
     write_whole(
         &arguments.output,
-        &export::render(&film, format, Options { light: arguments.light, notes: arguments.notes })?,
+        &export::render(
+            &film,
+            format,
+            Options {
+                light: arguments.light,
+                notes: arguments.notes,
+            },
+        )?,
     )
     .map(|()| Status::Fine)
 }

@@ -41,13 +41,19 @@ pub struct Arguments {
 
 /// Each with whether it was found in a folder, and not named.
 fn submissions(path: &Path, depth: usize) -> Vec<(PathBuf, bool)> {
-    let is_hidden = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.') || name == "__MACOSX");
-    let is_kernel =
-        path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cl") || ending.eq_ignore_ascii_case("cu"));
+    let is_hidden = path
+        .file_name()
+        .is_some_and(|name| name.to_string_lossy().starts_with('.') || name == "__MACOSX");
+    let is_kernel = path.extension().is_some_and(|ending| {
+        ending.eq_ignore_ascii_case("cl") || ending.eq_ignore_ascii_case("cu")
+    });
     match std::fs::read_dir(path) {
         _ if depth > 0 && is_hidden => Vec::new(),
         Ok(entries) if depth == 0 || depth < DEEPEST && !path.is_symlink() => {
-            let mut found: Vec<_> = entries.flatten().flat_map(|entry| submissions(&entry.path(), depth + 1)).collect();
+            let mut found: Vec<_> = entries
+                .flatten()
+                .flat_map(|entry| submissions(&entry.path(), depth + 1))
+                .collect();
             // A student who handed in no kernel still gets a row.
             found.extend((found.is_empty() && depth == 1).then(|| (path.into(), true)));
             found.sort();
@@ -60,16 +66,25 @@ fn submissions(path: &Path, depth: usize) -> Vec<(PathBuf, bool)> {
             ));
             Vec::new()
         }
-        _ => (depth == 0 || is_kernel).then(|| (path.into(), depth > 0)).into_iter().collect(),
+        _ => (depth == 0 || is_kernel)
+            .then(|| (path.into(), depth > 0))
+            .into_iter()
+            .collect(),
     }
 }
 
 fn read(path: &Path, was_found: bool) -> Result<Input> {
     let folder = path.parent().map_or(PathBuf::new(), Path::to_path_buf);
     if path.is_dir() || !path.exists() && !path.is_symlink() && path != Path::new("-") {
-        return Err(Error::new("no .cl or .cu file was handed in", "hand in the kernel"));
+        return Err(Error::new(
+            "no .cl or .cu file was handed in",
+            "hand in the kernel",
+        ));
     } else if (was_found || path.is_symlink()) && !(path.is_file() && is_inside(path, &folder)) {
-        return Err(Error::new("this is no plain file inside its folder", "hand in the file itself"));
+        return Err(Error::new(
+            "this is no plain file inside its folder",
+            "hand in the file itself",
+        ));
     }
     Ok(Input {
         name: path.display().to_string(),
@@ -83,10 +98,17 @@ fn read(path: &Path, was_found: bool) -> Result<Input> {
 /// Each file has a thread of its own, so that even a fault of ours stops no other.
 fn mark_all(grader: &Arc<Grader>, files: &[(PathBuf, bool)]) -> Vec<Mark> {
     let mark = |(path, was_found): &(PathBuf, bool)| {
-        let (own, path, was_found, name) = (grader.clone(), path.clone(), *was_found, path.display().to_string());
-        let marked = crate::engine::spawn(move || own.mark(&path.display().to_string(), read(&path, was_found)))
-            .ok()
-            .and_then(|thread| thread.join().ok());
+        let (own, path, was_found, name) = (
+            grader.clone(),
+            path.clone(),
+            *was_found,
+            path.display().to_string(),
+        );
+        let marked = crate::engine::spawn(move || {
+            own.mark(&path.display().to_string(), read(&path, was_found))
+        })
+        .ok()
+        .and_then(|thread| thread.join().ok());
         marked.unwrap_or_else(|| grader.mark(&name, Err(Error::own_bug())))
     };
     let next = AtomicUsize::new(0);
@@ -96,8 +118,13 @@ fn mark_all(grader: &Arc<Grader>, files: &[(PathBuf, bool)]) -> Vec<Mark> {
             .collect::<Vec<_>>()
     };
     let mut marks: Vec<(usize, Mark)> = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..crate::launch::cores(0)).map(|_| scope.spawn(work)).collect();
-        threads.into_iter().flat_map(|thread| thread.join().unwrap_or_default()).collect()
+        let threads: Vec<_> = (0..crate::launch::cores(0))
+            .map(|_| scope.spawn(work))
+            .collect();
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap_or_default())
+            .collect()
     });
     marks.sort_by_key(|(index, _)| *index);
     marks.into_iter().map(|(_, mark)| mark).collect()
@@ -106,13 +133,27 @@ fn mark_all(grader: &Arc<Grader>, files: &[(PathBuf, bool)]) -> Vec<Mark> {
 pub fn run(arguments: Arguments) -> Result<Status> {
     let (course, index) = Course::find(&arguments.lesson)?;
     if course.is_folder_of_several() {
-        return Err(Error::new(format!("`{}` holds several lessons", arguments.lesson), "name the lesson's own file"));
+        return Err(Error::new(
+            format!("`{}` holds several lessons", arguments.lesson),
+            "name the lesson's own file",
+        ));
     }
     let lesson = &course.lessons[index];
-    let files: Vec<_> = arguments.files.iter().flat_map(|path| submissions(path, 0)).collect();
-    let first =
-        || files.iter().filter(|(path, _)| path.is_file()).find_map(|(path, was_found)| read(path, *was_found).ok());
-    let number = arguments.exercise.or_else(|| lesson.exercise_of(&first()?.text)).unwrap_or(1);
+    let files: Vec<_> = arguments
+        .files
+        .iter()
+        .flat_map(|path| submissions(path, 0))
+        .collect();
+    let first = || {
+        files
+            .iter()
+            .filter(|(path, _)| path.is_file())
+            .find_map(|(path, was_found)| read(path, *was_found).ok())
+    };
+    let number = arguments
+        .exercise
+        .or_else(|| lesson.exercise_of(&first()?.text))
+        .unwrap_or(1);
     let step = lesson.exercise(number).ok_or_else(|| {
         Error::new(
             format!("the lesson `{}` has no exercise {}", lesson.id, number),
@@ -120,16 +161,23 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         )
     })?;
     // Gradescope needs its file even then.
-    if let Some(missing) = arguments
-        .files
-        .iter()
-        .find(|path| arguments.gradescope.is_none() && !path.exists() && !path.is_symlink() && *path != Path::new("-"))
-    {
-        return Err(Error::new(format!("there is no `{}`", missing.display()), "check the name"));
+    if let Some(missing) = arguments.files.iter().find(|path| {
+        arguments.gradescope.is_none()
+            && !path.exists()
+            && !path.is_symlink()
+            && *path != Path::new("-")
+    }) {
+        return Err(Error::new(
+            format!("there is no `{}`", missing.display()),
+            "check the name",
+        ));
     }
     match files.len() {
         0 => {
-            return Err(Error::new("there is nothing to grade", "name files, or a folder that holds .cl or .cu files"));
+            return Err(Error::new(
+                "there is nothing to grade",
+                "name files, or a folder that holds .cl or .cu files",
+            ));
         }
         2.. if arguments.gradescope.is_some() => {
             return Err(Error::new(
@@ -141,17 +189,23 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     }
     let seed = arguments.seed.unwrap_or_else(fresh_seed);
     let marks = mark_all(&Arc::new(lesson.grader(step, seed)?), &files);
+    arguments.csv.iter().try_for_each(|path| {
+        write_whole(path, &as_csv(&marks, seed).map_err(|_| Error::own_bug())?)
+    })?;
     arguments
-        .csv
+        .gradescope
         .iter()
-        .try_for_each(|path| write_whole(path, &as_csv(&marks, seed).map_err(|_| Error::own_bug())?))?;
-    arguments.gradescope.iter().try_for_each(|path| write_whole(path, as_gradescope(&marks[0], seed).as_bytes()))?;
+        .try_for_each(|path| write_whole(path, as_gradescope(&marks[0], seed).as_bytes()))?;
     if arguments.json {
         output::json(&json!({"lesson": lesson.id, "seed": seed, "submissions": marks}))?;
     } else {
         output::data(|out| as_text(out, &marks, seed))?;
     }
-    Ok(if marks.iter().all(Mark::passed) { Status::Fine } else { Status::Faulty })
+    Ok(if marks.iter().all(Mark::passed) {
+        Status::Fine
+    } else {
+        Status::Faulty
+    })
 }
 
 fn feedback(mark: &Mark) -> Option<String> {
@@ -160,7 +214,15 @@ fn feedback(mark: &Mark) -> Option<String> {
 }
 
 fn as_text(out: &mut dyn Write, marks: &[Mark], seed: u64) -> io::Result<()> {
-    let head = [row!["file", "points"], marks[0].goals.iter().map(|goal| goal.name.clone()).collect()].concat();
+    let head = [
+        row!["file", "points"],
+        marks[0]
+            .goals
+            .iter()
+            .map(|goal| goal.name.clone())
+            .collect(),
+    ]
+    .concat();
     let line = |mark: &Mark| {
         [
             row![mark.file, format!("{}/{}", mark.points, mark.out_of)],
@@ -181,12 +243,31 @@ fn as_text(out: &mut dyn Write, marks: &[Mark], seed: u64) -> io::Result<()> {
         ]
         .concat()
     };
-    table::write(out, &[head].into_iter().chain(marks.iter().map(line)).collect::<Vec<_>>(), 1, &[0])?;
+    table::write(
+        out,
+        &[head]
+            .into_iter()
+            .chain(marks.iter().map(line))
+            .collect::<Vec<_>>(),
+        1,
+        &[0],
+    )?;
     for mark in marks.iter().filter(|mark| !mark.passed()) {
         writeln!(out, "\n{}", printable(&mark.file))?;
-        for (_, goal) in mark.goals.iter().enumerate().filter(|(index, goal)| !goal.passed && mark.is_judged(*index)) {
-            writeln!(out, "  {}", printable(&format!("{}: {}", goal.description, goal.message)))?;
-            goal.command.iter().try_for_each(|command| writeln!(out, "    {}", printable(command)))?;
+        for (_, goal) in mark
+            .goals
+            .iter()
+            .enumerate()
+            .filter(|(index, goal)| !goal.passed && mark.is_judged(*index))
+        {
+            writeln!(
+                out,
+                "  {}",
+                printable(&format!("{}: {}", goal.description, goal.message))
+            )?;
+            goal.command
+                .iter()
+                .try_for_each(|command| writeln!(out, "    {}", printable(command)))?;
         }
     }
     writeln!(out, "\n`--seed {seed}` gives the same marks again.")
@@ -195,30 +276,54 @@ fn as_text(out: &mut dyn Write, marks: &[Mark], seed: u64) -> io::Result<()> {
 fn as_csv(marks: &[Mark], seed: u64) -> csv::Result<Vec<u8>> {
     // A spreadsheet would take these for the start of a formula.
     let inert = |text: &str| {
-        format!("{}{}", if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" }, printable(text))
+        format!(
+            "{}{}",
+            if text.trim_start().starts_with(['=', '+', '-', '@']) {
+                "'"
+            } else {
+                ""
+            },
+            printable(text)
+        )
     };
     let mut csv = csv::Writer::from_writer(Vec::new());
     csv.write_record(
         [
             row!["file", "points", "out_of"],
-            marks[0].goals.iter().map(|goal| goal.name.clone()).collect(),
+            marks[0]
+                .goals
+                .iter()
+                .map(|goal| goal.name.clone())
+                .collect(),
             row!["seed", "feedback", "command"],
         ]
         .concat(),
     )?;
     for mark in marks {
-        let command = mark.goals.iter().find_map(|goal| goal.command.clone()).unwrap_or_default();
-        let last = row![seed, inert(&feedback(mark).unwrap_or_default()), inert(&command)];
+        let command = mark
+            .goals
+            .iter()
+            .find_map(|goal| goal.command.clone())
+            .unwrap_or_default();
+        let last = row![
+            seed,
+            inert(&feedback(mark).unwrap_or_default()),
+            inert(&command)
+        ];
         csv.write_record(
             [
                 row![inert(&mark.file), mark.points, mark.out_of],
-                mark.goals.iter().map(|goal| goal.points.to_string()).collect(),
+                mark.goals
+                    .iter()
+                    .map(|goal| goal.points.to_string())
+                    .collect(),
                 last,
             ]
             .concat(),
         )?;
     }
-    csv.into_inner().map_err(|failure| failure.into_error().into())
+    csv.into_inner()
+        .map_err(|failure| failure.into_error().into())
 }
 
 fn as_gradescope(mark: &Mark, seed: u64) -> String {

@@ -45,7 +45,12 @@ enum Command {
         #[arg(long)]
         missing: bool,
         /// The device for steps that show a CPU
-        #[arg(long, value_name = "DEVICE", default_value = "cpu", help_heading = "Device")]
+        #[arg(
+            long,
+            value_name = "DEVICE",
+            default_value = "cpu",
+            help_heading = "Device"
+        )]
         cpu: String,
         #[command(flatten)]
         device: DeviceOptions,
@@ -53,7 +58,8 @@ enum Command {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let course = |path: Option<PathBuf>| path.map_or_else(Course::built_in, |path| Course::at(&path));
+    let course =
+        |path: Option<PathBuf>| path.map_or_else(Course::built_in, |path| Course::at(&path));
     let written = match arguments.command {
         None => return list(&Course::built_in()?, arguments.json),
         Some(Command::Check { folder }) => return check(&course(folder)?),
@@ -66,19 +72,42 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             written
         }
         Some(Command::Pack { folder, output }) => {
-            let beside = || format!("{}-students", folder.canonicalize().unwrap_or(folder.clone()).display()).into();
+            let beside = || {
+                format!(
+                    "{}-students",
+                    folder.canonicalize().unwrap_or(folder.clone()).display()
+                )
+                .into()
+            };
             lesson::pack(&folder, &output.unwrap_or_else(beside))?
         }
-        Some(Command::Record { folder, course: path, missing, cpu, device }) => {
+        Some(Command::Record {
+            folder,
+            course: path,
+            missing,
+            cpu,
+            device,
+        }) => {
             let gpu = device.job_or_auto();
-            course(path)?.record(&gpu, &DeviceJob { name: cpu, ..gpu.clone() }, &folder, !missing, |name| {
-                output::message(&printable(name))
-            })?;
+            course(path)?.record(
+                &gpu,
+                &DeviceJob {
+                    name: cpu,
+                    ..gpu.clone()
+                },
+                &folder,
+                !missing,
+                |name| output::message(&printable(name)),
+            )?;
             Vec::new()
         }
     };
-    output::data(|out| written.iter().try_for_each(|path| writeln!(out, "{}", printable(&path.display().to_string()))))
-        .map(|()| Status::Fine)
+    output::data(|out| {
+        written
+            .iter()
+            .try_for_each(|path| writeln!(out, "{}", printable(&path.display().to_string())))
+    })
+    .map(|()| Status::Fine)
 }
 
 fn list(course: &Course, json: bool) -> Result<Status> {
@@ -86,8 +115,12 @@ fn list(course: &Course, json: bool) -> Result<Status> {
         let rows = course.lessons.iter().map(|lesson| serde_json::json!({"id": lesson.id, "number": lesson.number, "title": lesson.title, "question": lesson.question, "steps": lesson.steps.len()}));
         output::json(&serde_json::json!({"lessons": rows.collect::<Vec<_>>()}))?;
     } else {
-        let mut rows =
-            course.lessons.iter().map(|lesson| format!("{:>2}  {:<16} {}", lesson.number, lesson.id, lesson.question));
+        let mut rows = course.lessons.iter().map(|lesson| {
+            format!(
+                "{:>2}  {:<16} {}",
+                lesson.number, lesson.id, lesson.question
+            )
+        });
         output::data(|out| rows.try_for_each(|row| writeln!(out, "{}", printable(&row))))?;
     }
     Ok(Status::Fine)
@@ -100,8 +133,19 @@ fn check_step(course: &Course, index: usize, step: usize) -> Result<()> {
             lesson.prove_exercise(step, cuda)?;
             continue;
         }
-        for knob in 0..lesson.steps[step].scene.knob.as_ref().map_or(1, |knob| knob.values.len()) {
-            let stage = lesson.stage(step, Settings { cuda, knob: Some(knob) })?;
+        for knob in 0..lesson.steps[step]
+            .scene
+            .knob
+            .as_ref()
+            .map_or(1, |knob| knob.values.len())
+        {
+            let stage = lesson.stage(
+                step,
+                Settings {
+                    cuda,
+                    knob: Some(knob),
+                },
+            )?;
             if let rows @ 1.. = crate::tui::overflow(course, index, step, stage) {
                 return Err(lesson.mistake(
                     step,
@@ -119,14 +163,26 @@ fn check_step(course: &Course, index: usize, step: usize) -> Result<()> {
 fn check(course: &Course) -> Result<Status> {
     let mut status = Status::Fine;
     for (index, lesson) in course.lessons.iter().enumerate() {
-        let errors: Vec<Error> =
-            (0..lesson.steps.len()).filter_map(|step| check_step(course, index, step).err()).collect();
-        errors.iter().for_each(|error| output::message(&error.render(output::stderr_has_colour())));
+        let errors: Vec<Error> = (0..lesson.steps.len())
+            .filter_map(|step| check_step(course, index, step).err())
+            .collect();
+        errors
+            .iter()
+            .for_each(|error| output::message(&error.render(output::stderr_has_colour())));
         let verdict = if errors.is_empty() { "ok" } else { "FAILED" };
         output::data(|out| {
-            writeln!(out, "{verdict:<7}{} ({})", printable(&lesson.id), count(lesson.steps.len() as u64, "step"))
+            writeln!(
+                out,
+                "{verdict:<7}{} ({})",
+                printable(&lesson.id),
+                count(lesson.steps.len() as u64, "step")
+            )
         })?;
-        status = if errors.is_empty() { status } else { Status::Faulty };
+        status = if errors.is_empty() {
+            status
+        } else {
+            Status::Faulty
+        };
     }
     Ok(status)
 }

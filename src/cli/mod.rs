@@ -50,7 +50,9 @@ enum Command {
     #[command(after_help = "Example:\n  warpscope lesson 9 --present")]
     Lesson(scope::LessonArguments),
     /// List the lessons, or make, check and pack your own
-    #[command(after_help = "Examples:\n  warpscope lessons new course\n  warpscope lessons check course")]
+    #[command(
+        after_help = "Examples:\n  warpscope lessons new course\n  warpscope lessons check course"
+    )]
     Lessons(lessons::Arguments),
     /// Run a kernel, and print its buffers and a summary
     #[command(
@@ -73,7 +75,9 @@ enum Command {
     #[command(after_help = "Example:\n  warpscope regroup kernel.cl -o order.npy")]
     Regroup(regroup::Arguments),
     /// Say how many blocks a multiprocessor holds, and what limits them
-    #[command(after_help = "Example:\n  warpscope occupancy --block 256 --registers 64 --shared 16384")]
+    #[command(
+        after_help = "Example:\n  warpscope occupancy --block 256 --registers 64 --shared 16384"
+    )]
     Occupancy(occupancy::Arguments),
     /// List the OpenCL devices and what each can show
     Devices(devices::Arguments),
@@ -109,15 +113,17 @@ enum Status {
 /// Runs the program with the process's arguments.
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    let outcome = crate::engine::spawn(move || dispatch(arguments)).map(std::thread::JoinHandle::join);
+    let outcome =
+        crate::engine::spawn(move || dispatch(arguments)).map(std::thread::JoinHandle::join);
     let error = match outcome {
         Ok(Ok(Ok(Status::Fine))) => return ExitCode::SUCCESS,
         Ok(Ok(Ok(Status::Faulty))) => return ExitCode::from(1),
         Ok(Ok(Err(error))) => crate::lesson::point_to_nearest(error),
         Ok(Err(_)) => Error::own_bug(),
-        Err(cause) => {
-            Error::new(format!("cannot start a thread: {cause}"), "raise the limit on virtual memory to 1 GiB")
-        }
+        Err(cause) => Error::new(
+            format!("cannot start a thread: {cause}"),
+            "raise the limit on virtual memory to 1 GiB",
+        ),
     };
     output::message(&error.render(output::stderr_has_colour()));
     ExitCode::from(2)
@@ -141,7 +147,8 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
             output::data(|out| out.write_all(&script)).map(|()| Status::Fine)
         }
         Some(Command::Man) => {
-            output::data(|out| clap_mangen::Man::new(Arguments::command()).render(out)).map(|()| Status::Fine)
+            output::data(|out| clap_mangen::Man::new(Arguments::command()).render(out))
+                .map(|()| Status::Fine)
         }
         Some(Command::DeviceWorker) => served(crate::device::serve()),
         Some(Command::DeviceRelay) => served(crate::device::relay()),
@@ -152,7 +159,10 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
 }
 
 fn served(outcome: std::io::Result<()>) -> Result<Status> {
-    outcome
-        .map(|()| Status::Fine)
-        .map_err(|cause| Error::new(format!("no request came: {cause}"), "warpscope starts this command itself"))
+    outcome.map(|()| Status::Fine).map_err(|cause| {
+        Error::new(
+            format!("no request came: {cause}"),
+            "warpscope starts this command itself",
+        )
+    })
 }

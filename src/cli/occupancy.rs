@@ -74,12 +74,17 @@ fn size(flag: &str, text: &Option<String>) -> Result<Option<u64>> {
     let product = |text: &String| {
         text.trim_matches(['(', ')'])
             .split([',', 'x', 'X'])
-            .try_fold(1u64, |all, each| all.checked_mul(each.trim().parse().ok().filter(|&size| size > 0)?))
+            .try_fold(1u64, |all, each| {
+                all.checked_mul(each.trim().parse().ok().filter(|&size| size > 0)?)
+            })
     };
     text.as_ref()
         .map(|text| {
             product(text).ok_or_else(|| {
-                Error::new(format!("`{text}` is no size for `{flag}`"), "give it one such as `256` or `16,16`")
+                Error::new(
+                    format!("`{text}` is no size for `{flag}`"),
+                    "give it one such as `256` or `16,16`",
+                )
             })
         })
         .transpose()
@@ -103,14 +108,28 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         None => {
             let job = arguments.kernel.job();
             let threads = size("--block", &job.request.block)?.ok_or_else(|| {
-                Error::new("occupancy depends on the size of a block", "pass `--block 256`, or a kernel file")
+                Error::new(
+                    "occupancy depends on the size of a block",
+                    "pass `--block 256`, or a kernel file",
+                )
             })?;
-            let blocks = size("--grid", &job.request.grid)?
-                .or(size("--global", &job.request.global)?.map(|all| all.div_ceil(threads)));
-            (job, Demand { threads, shared_bytes: 0, blocks })
+            let blocks =
+                size("--grid", &job.request.grid)?
+                    .or(size("--global", &job.request.global)?.map(|all| all.div_ceil(threads)));
+            (
+                job,
+                Demand {
+                    threads,
+                    shared_bytes: 0,
+                    blocks,
+                },
+            )
         }
     };
-    let demand = Demand { shared_bytes: arguments.shared.unwrap_or(demand.shared_bytes), ..demand };
+    let demand = Demand {
+        shared_bytes: arguments.shared.unwrap_or(demand.shared_bytes),
+        ..demand
+    };
     if let (Some(device), Some(_), None) = (&job.device, &arguments.file, job.request.registers) {
         job.request.registers = job.compiled(device)?.1;
     }
@@ -120,14 +139,27 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         each.registers = arch.registers;
         occupancy(&each, demand)
     };
-    let (found, others): (_, Vec<_>) = (occupancy(&arch, demand), Arch::all().iter().map(on_each).collect());
+    let (found, others): (_, Vec<_>) = (
+        occupancy(&arch, demand),
+        Arch::all().iter().map(on_each).collect(),
+    );
     let step = u64::from(arch.warp_size).max(32);
     let sizes: Vec<_> = (1..=MAX_BLOCK_THREADS / step)
-        .map(|warps| occupancy(&arch, Demand { threads: warps * step, blocks: None, ..demand }))
+        .map(|warps| {
+            occupancy(
+                &arch,
+                Demand {
+                    threads: warps * step,
+                    blocks: None,
+                    ..demand
+                },
+            )
+        })
         .collect();
     if arguments.json {
         let mut report = serde_json::json!(found);
-        (report["by_block_size"], report["by_arch"]) = (serde_json::json!(sizes), serde_json::json!(others));
+        (report["by_block_size"], report["by_arch"]) =
+            (serde_json::json!(sizes), serde_json::json!(others));
         return output::json(&report).map(|()| Status::Fine);
     }
     output::data(|out| {
@@ -154,8 +186,17 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     Ok(Status::Fine)
 }
 
-fn summary(out: &mut dyn Write, arch: &Arch, found: &Occupancy, is_assumed: bool) -> io::Result<()> {
-    let assumed = if is_assumed { " (assumed: pass `--registers`)" } else { "" };
+fn summary(
+    out: &mut dyn Write,
+    arch: &Arch,
+    found: &Occupancy,
+    is_assumed: bool,
+) -> io::Result<()> {
+    let assumed = if is_assumed {
+        " (assumed: pass `--registers`)"
+    } else {
+        ""
+    };
     writeln!(
         out,
         "{}: blocks of {}, {} registers each{assumed}, {} of shared memory\n",
@@ -165,7 +206,11 @@ fn summary(out: &mut dyn Write, arch: &Arch, found: &Occupancy, is_assumed: bool
         count(found.shared_bytes, "byte")
     )?;
     match found.blocks_per_sm {
-        0 => writeln!(out, "Such a block does not fit: it needs more {} than one may have.", found.limited_by)?,
+        0 => writeln!(
+            out,
+            "Such a block does not fit: it needs more {} than one may have.",
+            found.limited_by
+        )?,
         blocks => writeln!(
             out,
             "A multiprocessor holds {}: {} of {} warps, or {} occupancy. The limit is {}.",
@@ -176,33 +221,59 @@ fn summary(out: &mut dyn Write, arch: &Arch, found: &Occupancy, is_assumed: bool
             found.limited_by
         )?,
     }
-    let limits =
-        arch.block_limits(found.block, found.shared_bytes).into_iter().filter(|&(_, blocks)| blocks < u64::MAX);
+    let limits = arch
+        .block_limits(found.block, found.shared_bytes)
+        .into_iter()
+        .filter(|&(_, blocks)| blocks < u64::MAX);
     writeln!(
         out,
         "Blocks that each resource allows: {}.",
-        limits.map(|(resource, blocks)| format!("{resource} {}", grouped(blocks))).collect::<Vec<_>>().join(", ")
+        limits
+            .map(|(resource, blocks)| format!("{resource} {}", grouped(blocks)))
+            .collect::<Vec<_>>()
+            .join(", ")
     )?;
     found.waves.iter().try_for_each(|waves| {
-        let waves = if *waves < 0.01 { "less than 0.01".into() } else { format!("{waves:.2}") };
-        writeln!(out, "The grid is {waves} waves on {}.", count(arch.multiprocessors.into(), "multiprocessor"))
+        let waves = if *waves < 0.01 {
+            "less than 0.01".into()
+        } else {
+            format!("{waves:.2}")
+        };
+        writeln!(
+            out,
+            "The grid is {waves} waves on {}.",
+            count(arch.multiprocessors.into(), "multiprocessor")
+        )
     })
 }
 
 fn chart(out: &mut dyn Write, sizes: &[Occupancy], block: u64) -> io::Result<()> {
     const ROWS: usize = 8;
-    let (pitch, chosen) = (64 / sizes.len(), sizes.iter().position(|size| size.block >= block));
+    let (pitch, chosen) = (
+        64 / sizes.len(),
+        sizes.iter().position(|size| size.block >= block),
+    );
     writeln!(out)?;
     for row in (0..ROWS).rev() {
         let bar = |size: &Occupancy| {
-            [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█']
-                [((size.occupancy * (8 * ROWS) as f64).round() as usize).saturating_sub(8 * row).min(8)]
+            [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][((size.occupancy * (8 * ROWS) as f64)
+                .round() as usize)
+                .saturating_sub(8 * row)
+                .min(8)]
         };
-        let label = if row % 2 == 1 { format!("{}%", (row + 1) * 100 / ROWS) } else { String::new() };
+        let label = if row % 2 == 1 {
+            format!("{}%", (row + 1) * 100 / ROWS)
+        } else {
+            String::new()
+        };
         writeln!(
             out,
             "{label:>4} │{}",
-            sizes.iter().map(|size| format!("{:pitch$}", bar(size))).collect::<String>().trim_end()
+            sizes
+                .iter()
+                .map(|size| format!("{:pitch$}", bar(size)))
+                .collect::<String>()
+                .trim_end()
         )?;
     }
     writeln!(
@@ -215,6 +286,8 @@ fn chart(out: &mut dyn Write, sizes: &[Occupancy], block: u64) -> io::Result<()>
     writeln!(
         out,
         "      {}  threads in a block",
-        (1..=8).map(|eighth| format!("{:>8}", eighth * MAX_BLOCK_THREADS / 8)).collect::<String>()
+        (1..=8)
+            .map(|eighth| format!("{:>8}", eighth * MAX_BLOCK_THREADS / 8))
+            .collect::<String>()
     )
 }

@@ -28,16 +28,32 @@ pub struct KernelOptions {
     #[arg(long, value_name = "SIZE", help_heading = "Launch")]
     grid: Option<String>,
     /// Threads in a block, as 256 or 16,16
-    #[arg(long, visible_alias = "local", value_name = "SIZE", help_heading = "Launch")]
+    #[arg(
+        long,
+        visible_alias = "local",
+        value_name = "SIZE",
+        help_heading = "Launch"
+    )]
     block: Option<String>,
     /// Threads in the whole grid, as OpenCL counts
-    #[arg(long, value_name = "SIZE", conflicts_with = "grid", help_heading = "Launch")]
+    #[arg(
+        long,
+        value_name = "SIZE",
+        conflicts_with = "grid",
+        help_heading = "Launch"
+    )]
     global: Option<String>,
     /// Replace one argument of the launch, as in n=1000 or 'x=iota(64)'
     #[arg(long, value_name = "NAME=VALUE", help_heading = "Launch")]
     set: Vec<String>,
     /// Fill `random(...)` buffers with other numbers
-    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true, help_heading = "Launch")]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 0,
+        hide_default_value = true,
+        help_heading = "Launch"
+    )]
     input_seed: u64,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Launch")]
@@ -127,7 +143,11 @@ impl KernelOptions {
             ..Request::default()
         };
         Job {
-            input: Input { defines: self.define, include_folders: self.include, ..Input::default() },
+            input: Input {
+                defines: self.define,
+                include_folders: self.include,
+                ..Input::default()
+            },
             request,
             limits: Limits {
                 max_steps: self.max_steps,
@@ -169,16 +189,28 @@ pub struct Recording {
 
 impl Recording {
     pub fn selection(&self, values: bool) -> Selection {
-        Selection { blocks: self.blocks.clone(), max_steps: MAX_RECORDED_STEPS, values }
+        Selection {
+            blocks: self.blocks.clone(),
+            max_steps: MAX_RECORDED_STEPS,
+            values,
+        }
     }
 
     /// Fails if a block was asked for that no launch has.
     pub fn check(&self, trace: &Trace) -> Result<()> {
-        let count = trace.launches.iter().map(|launch| launch.shape.grid.count()).max().unwrap_or(0);
+        let count = trace
+            .launches
+            .iter()
+            .map(|launch| launch.shape.grid.count())
+            .max()
+            .unwrap_or(0);
         match self.blocks.iter().flatten().find(|&&block| block >= count) {
             Some(block) => Err(Error::new(
                 format!("there is no block {block}"),
-                format!("the blocks are numbered from 0 to {}", count.saturating_sub(1)),
+                format!(
+                    "the blocks are numbered from 0 to {}",
+                    count.saturating_sub(1)
+                ),
             )),
             None => Ok(()),
         }

@@ -34,27 +34,42 @@ pub fn message(text: &str) {
 pub fn data(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match write(&mut output).and_then(|()| output.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::new(format!("cannot write the output: {cause}"), "check where it is being sent"))
-        }
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::new(
+            format!("cannot write the output: {cause}"),
+            "check where it is being sent",
+        )),
         _ => Ok(()),
     }
 }
 
 pub fn json(value: &impl serde::Serialize) -> Result<()> {
-    data(|output| serde_json::to_writer(&mut *output, value).map_err(io::Error::from).and_then(|()| writeln!(output)))
+    data(|output| {
+        serde_json::to_writer(&mut *output, value)
+            .map_err(io::Error::from)
+            .and_then(|()| writeln!(output))
+    })
 }
 
 pub fn notes(trace: &Trace) {
-    trace.notes.iter().for_each(|note| message(&format!("note: {}", printable_lines(note))));
+    trace
+        .notes
+        .iter()
+        .for_each(|note| message(&format!("note: {}", printable_lines(note))));
 }
 
 pub fn findings(trace: &Trace) {
-    trace.findings.iter().for_each(|finding| message(&format!("{}\n", finding.render(stderr_has_colour()))));
+    trace
+        .findings
+        .iter()
+        .for_each(|finding| message(&format!("{}\n", finding.render(stderr_has_colour()))));
 }
 
 pub fn status(trace: &Trace) -> Status {
-    if trace.findings.iter().any(Finding::is_error) { Status::Faulty } else { Status::Fine }
+    if trace.findings.iter().any(Finding::is_error) {
+        Status::Faulty
+    } else {
+        Status::Fine
+    }
 }
 
 /// Fails if `path` holds something that recording would destroy.
@@ -67,7 +82,10 @@ pub fn may_record_to(path: &std::path::Path) -> Result<()> {
     };
     if path.exists() && (!path.is_file() || is_other()) {
         return Err(Error::new(
-            format!("`{}` exists and is not a trace, so it was left alone", path.display()),
+            format!(
+                "`{}` exists and is not a trace, so it was left alone",
+                path.display()
+            ),
             "record to another name, such as `run.wstrace`",
         ));
     }
@@ -86,11 +104,16 @@ pub fn with_progress<T>(job: Job, work: impl FnOnce(&Job) -> T) -> T {
     let ((done, waiting), progress) = (mpsc::channel::<()>(), &job.limits.progress);
     std::thread::scope(|scope| {
         scope.spawn(move || {
-            let is_running =
-                |time| waiting.recv_timeout(Duration::from_millis(time)) == Err(mpsc::RecvTimeoutError::Timeout);
+            let is_running = |time| {
+                waiting.recv_timeout(Duration::from_millis(time))
+                    == Err(mpsc::RecvTimeoutError::Timeout)
+            };
             if is_running(500) {
-                let style = ProgressStyle::with_template("simulating {bar:32} {percent}% of the blocks, {elapsed}");
-                let bar = ProgressBar::new(1000).with_style(style.unwrap_or(ProgressStyle::default_bar()));
+                let style = ProgressStyle::with_template(
+                    "simulating {bar:32} {percent}% of the blocks, {elapsed}",
+                );
+                let bar = ProgressBar::new(1000)
+                    .with_style(style.unwrap_or(ProgressStyle::default_bar()));
                 while is_running(100) {
                     bar.set_position(progress.load(Ordering::Relaxed));
                 }

@@ -40,7 +40,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let mut opened = vec![engine::open(&arguments.file, flags.clone())?];
     match (&arguments.other, &opened[0]) {
         (Some(other), _) => opened.push(engine::open(other, flags)?),
-        (None, Opened::Kernel(job)) if arguments.versus.is_some() => opened.push(Opened::Kernel(job.clone())),
+        (None, Opened::Kernel(job)) if arguments.versus.is_some() => {
+            opened.push(Opened::Kernel(job.clone()))
+        }
         _ => {}
     }
     if let (Some(Opened::Kernel(job)), Some(launch)) = (opened.get_mut(1), arguments.versus) {
@@ -51,17 +53,27 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         Opened::Trace(trace) => Ok(*trace),
     };
     let traces: Vec<Trace> = opened.into_iter().map(count).collect::<Result<_>>()?;
-    let sides: Vec<(&Trace, Profile)> = traces.iter().map(|trace| (trace, Profile::of(trace))).collect();
+    let sides: Vec<(&Trace, Profile)> = traces
+        .iter()
+        .map(|trace| (trace, Profile::of(trace)))
+        .collect();
     traces.iter().for_each(output::notes);
     if arguments.json {
         let mut report = as_json(sides[0].0, &sides[0].1);
-        sides.get(1).into_iter().for_each(|(trace, profile)| report["versus"] = as_json(trace, profile));
+        sides
+            .get(1)
+            .into_iter()
+            .for_each(|(trace, profile)| report["versus"] = as_json(trace, profile));
         output::json(&report)?;
     } else {
         output::data(|out| as_text(out, &sides))?;
     }
     traces.iter().for_each(output::findings);
-    Ok(traces.iter().map(output::status).find(|status| matches!(status, Status::Faulty)).unwrap_or(Status::Fine))
+    Ok(traces
+        .iter()
+        .map(output::status)
+        .find(|status| matches!(status, Status::Faulty))
+        .unwrap_or(Status::Fine))
 }
 
 fn counters_json(counters: &Counters, profile: &Profile) -> Value {
@@ -73,7 +85,8 @@ fn counters_json(counters: &Counters, profile: &Profile) -> Value {
         "warp_execution_efficiency": counters.efficiency(profile.warp_size),
         "branch_efficiency": counters.branch_efficiency(),
     });
-    let mut add = |name: String, number: u64| fields[name] = json!(profile.is_whole.then_some(number));
+    let mut add =
+        |name: String, number: u64| fields[name] = json!(profile.is_whole.then_some(number));
     add("instructions".into(), counters.instructions);
     add("atomics".into(), counters.atomics);
     let all = [
@@ -83,7 +96,11 @@ fn counters_json(counters: &Counters, profile: &Profile) -> Value {
         ("shared_store", counters.shared_store),
     ];
     for (name, traffic) in all {
-        let unit = if name.starts_with("global") { "sectors" } else { "wavefronts" };
+        let unit = if name.starts_with("global") {
+            "sectors"
+        } else {
+            "wavefronts"
+        };
         add(format!("{name}_requests"), traffic.requests);
         add(format!("{name}_{unit}"), traffic.cost);
         add(format!("{name}_{unit}_ideal"), traffic.ideal);
@@ -118,9 +135,16 @@ fn as_json(trace: &Trace, profile: &Profile) -> Value {
 
 fn as_text(out: &mut dyn Write, sides: &[(&Trace, Profile)]) -> io::Result<()> {
     for (trace, profile) in sides {
-        trace.launches.iter().try_for_each(|launch| writeln!(out, "{}", printable(&launch.text)))?;
+        trace
+            .launches
+            .iter()
+            .try_for_each(|launch| writeln!(out, "{}", printable(&launch.text)))?;
         let part = if profile.blocks.0 < profile.blocks.1 {
-            format!(" · {} of {} blocks", grouped(profile.blocks.0), grouped(profile.blocks.1))
+            format!(
+                " · {} of {} blocks",
+                grouped(profile.blocks.0),
+                grouped(profile.blocks.1)
+            )
         } else {
             String::new()
         };
@@ -128,9 +152,15 @@ fn as_text(out: &mut dyn Write, sides: &[(&Trace, Profile)]) -> io::Result<()> {
             out,
             "{}{part}{}\n",
             printable(&trace.origin.label()),
-            if profile.is_whole { "" } else { " · masks tell nothing of memory" }
+            if profile.is_whole {
+                ""
+            } else {
+                " · masks tell nothing of memory"
+            }
         )?;
-        fitted(&by_line(trace, profile)).iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        fitted(&by_line(trace, profile))
+            .iter()
+            .try_for_each(|line| writeln!(out, "{line}"))?;
         writeln!(out)?;
     }
     table::write(out, &totals(sides), usize::from(sides.len() > 1), &[0])?;
@@ -138,13 +168,24 @@ fn as_text(out: &mut dyn Write, sides: &[(&Trace, Profile)]) -> io::Result<()> {
         writeln!(
             out,
             "\nThe costliest lines{}:",
-            if sides.len() == 1 { "" } else { [" of the first", " of the second"][index] }
+            if sides.len() == 1 {
+                ""
+            } else {
+                [" of the first", " of the second"][index]
+            }
         )?;
         for ((file, line), counters) in profile.costliest(COSTLIEST) {
-            let place =
-                if file > 0 { format!(" of {}", printable(&trace.files[file as usize].name)) } else { String::new() };
+            let place = if file > 0 {
+                format!(" of {}", printable(&trace.files[file as usize].name))
+            } else {
+                String::new()
+            };
             let share = 100.0 * counters.weight() as f64 / profile.total.weight().max(1) as f64;
-            writeln!(out, "  line {line}{place} ({share:.0}%): {}", advice(&counters, profile))?;
+            writeln!(
+                out,
+                "  line {line}{place} ({share:.0}%): {}",
+                advice(&counters, profile)
+            )?;
         }
         crate::analysis::profile::spread_divergence(profile)
             .iter()
@@ -156,23 +197,39 @@ fn as_text(out: &mut dyn Write, sides: &[(&Trace, Profile)]) -> io::Result<()> {
 /// In a terminal the source is cut at the edge, and figures that would crowd it out get a table for each topic.
 fn fitted(rows: &[Vec<String>]) -> Vec<String> {
     let mut lines = table::lines(rows, 2, &[12]);
-    let Some((width, _)) =
-        crossterm::terminal::size().ok().filter(|&(width, _)| width > 0 && io::stdout().is_terminal())
+    let Some((width, _)) = crossterm::terminal::size()
+        .ok()
+        .filter(|&(width, _)| width > 0 && io::stdout().is_terminal())
     else {
         return lines;
     };
-    if lines.iter().filter_map(|line| line.find('│')).any(|start| start + LEAST_SOURCE_WIDTH > width.into()) {
+    if lines
+        .iter()
+        .filter_map(|line| line.find('│'))
+        .any(|start| start + LEAST_SOURCE_WIDTH > width.into())
+    {
         let topic = |columns: std::ops::Range<usize>| {
-            let has_figures =
-                |row: &&Vec<String>| columns.start == 1 || row[columns.clone()].iter().any(|cell| !cell.is_empty());
+            let has_figures = |row: &&Vec<String>| {
+                columns.start == 1 || row[columns.clone()].iter().any(|cell| !cell.is_empty())
+            };
             let own = rows[..2].iter().chain(rows[2..].iter().filter(has_figures));
-            let own: Vec<_> = own.map(|row| [&row[..1], &row[columns.clone()], &row[11..]].concat()).collect();
+            let own: Vec<_> = own
+                .map(|row| [&row[..1], &row[columns.clone()], &row[11..]].concat())
+                .collect();
             (own.len() > 2).then(|| table::lines(&own, 2, &[columns.len() + 2]))
         };
-        lines = TOPICS.into_iter().filter_map(topic).collect::<Vec<_>>().join(&String::new());
+        lines = TOPICS
+            .into_iter()
+            .filter_map(topic)
+            .collect::<Vec<_>>()
+            .join(&String::new());
     }
     let cut = |line: String| match line.chars().count() > width.into() {
-        true => line.chars().take(usize::from(width) - 1).chain(['…']).collect(),
+        true => line
+            .chars()
+            .take(usize::from(width) - 1)
+            .chain(['…'])
+            .collect(),
         false => line,
     };
     lines.into_iter().map(cut).collect()
@@ -180,7 +237,21 @@ fn fitted(rows: &[Vec<String>]) -> Vec<String> {
 
 fn by_line(trace: &Trace, profile: &Profile) -> Vec<Vec<String>> {
     let mut rows = vec![
-        row!["", "", "active", "divergent", "load", "store", "load", "bank", "store", "bank", "", "", ""],
+        row![
+            "",
+            "",
+            "active",
+            "divergent",
+            "load",
+            "store",
+            "load",
+            "bank",
+            "store",
+            "bank",
+            "",
+            "",
+            ""
+        ],
         row![
             "line",
             "executions",
@@ -199,9 +270,19 @@ fn by_line(trace: &Trace, profile: &Profile) -> Vec<Vec<String>> {
     ];
     let sectors = |traffic: Traffic| match traffic.requests as f64 {
         0.0 => String::new(),
-        requests => format!("{:.1} (ideal {:.1})", traffic.cost as f64 / requests, traffic.ideal as f64 / requests),
+        requests => format!(
+            "{:.1} (ideal {:.1})",
+            traffic.cost as f64 / requests,
+            traffic.ideal as f64 / requests
+        ),
     };
-    let some = |is_shown: bool, number: u64| if is_shown { grouped(number) } else { String::new() };
+    let some = |is_shown: bool, number: u64| {
+        if is_shown {
+            grouped(number)
+        } else {
+            String::new()
+        }
+    };
     for (source, file) in trace.files.iter().zip(0..) {
         for (text, line) in source.text.lines().zip(1u32..) {
             let text: String = text.trim_end().chars().take(100).collect();
@@ -237,32 +318,61 @@ fn by_line(trace: &Trace, profile: &Profile) -> Vec<Vec<String>> {
 
 fn totals(sides: &[(&Trace, Profile)]) -> Vec<Vec<String>> {
     type Figure = fn(&Profile) -> String;
-    let with_ideal = |traffic: Traffic| format!("{} (ideal {})", grouped(traffic.cost), grouped(traffic.ideal));
+    let with_ideal = |traffic: Traffic| {
+        format!(
+            "{} (ideal {})",
+            grouped(traffic.cost),
+            grouped(traffic.ideal)
+        )
+    };
     let always: [(&str, Figure); 3] = [
-        ("warp execution efficiency", |profile| output::percent(profile.efficiency())),
-        ("branch efficiency", |profile| output::percent(profile.total.branch_efficiency())),
-        (
-            "warp instructions",
-            |profile| if profile.is_whole { grouped(profile.total.instructions) } else { "unknown".into() },
-        ),
+        ("warp execution efficiency", |profile| {
+            output::percent(profile.efficiency())
+        }),
+        ("branch efficiency", |profile| {
+            output::percent(profile.total.branch_efficiency())
+        }),
+        ("warp instructions", |profile| {
+            if profile.is_whole {
+                grouped(profile.total.instructions)
+            } else {
+                "unknown".into()
+            }
+        }),
     ];
-    let mut rows: Vec<Vec<String>> = (sides.len() > 1).then(|| row!["", "first", "second"]).into_iter().collect();
+    let mut rows: Vec<Vec<String>> = (sides.len() > 1)
+        .then(|| row!["", "first", "second"])
+        .into_iter()
+        .collect();
     rows.extend(always.map(|(name, figure)| {
-        [name.into()].into_iter().chain(sides.iter().map(|(_, profile)| figure(profile))).collect()
-    }));
-    for (index, name) in
-        ["global load sectors", "global store sectors", "shared load wavefronts", "shared store wavefronts"]
+        [name.into()]
             .into_iter()
-            .enumerate()
+            .chain(sides.iter().map(|(_, profile)| figure(profile)))
+            .collect()
+    }));
+    for (index, name) in [
+        "global load sectors",
+        "global store sectors",
+        "shared load wavefronts",
+        "shared store wavefronts",
+    ]
+    .into_iter()
+    .enumerate()
     {
         let each = sides.iter().map(|(_, Profile { total, .. })| {
-            [total.global_load, total.global_store, total.shared_load, total.shared_store][index]
+            [
+                total.global_load,
+                total.global_store,
+                total.shared_load,
+                total.shared_store,
+            ][index]
         });
-        rows.extend(
-            each.clone()
-                .any(|traffic| traffic.requests > 0)
-                .then(|| [name.into()].into_iter().chain(each.map(with_ideal)).collect()),
-        );
+        rows.extend(each.clone().any(|traffic| traffic.requests > 0).then(|| {
+            [name.into()]
+                .into_iter()
+                .chain(each.map(with_ideal))
+                .collect()
+        }));
     }
     rows
 }

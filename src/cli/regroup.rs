@@ -41,13 +41,29 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<Status> {
     let job = arguments.kernel.open_kernel(&arguments.file)?;
     if arguments.dynamic {
-        arguments.record.iter().try_for_each(|out| output::may_record_to(out))?;
+        arguments
+            .record
+            .iter()
+            .try_for_each(|out| output::may_record_to(out))?;
         let mut selection = arguments.recording.selection(false);
-        selection.max_steps = if selection.blocks.is_some() { selection.max_steps } else { FORMED_STEPS };
-        let (trace, counts) =
-            job.form_warps(&selection, if arguments.any_lane { Packing::AnyLane } else { Packing::KeepLanes })?;
+        selection.max_steps = if selection.blocks.is_some() {
+            selection.max_steps
+        } else {
+            FORMED_STEPS
+        };
+        let (trace, counts) = job.form_warps(
+            &selection,
+            if arguments.any_lane {
+                Packing::AnyLane
+            } else {
+                Packing::KeepLanes
+            },
+        )?;
         arguments.recording.check(&trace)?;
-        arguments.record.iter().try_for_each(|out| trace.save(out))?;
+        arguments
+            .record
+            .iter()
+            .try_for_each(|out| trace.save(out))?;
         output::notes(&trace);
         if arguments.json {
             return output::json(&serde_json::json!({"issues": counts})).map(|()| Status::Fine);
@@ -55,25 +71,46 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         let ways = [
             ("no reconvergence", counts.no_reconvergence),
             ("reconvergence, as GPUs have it", counts.reconvergence),
-            ("warps formed anew, each thread in its own lane", counts.formation_keeping_lanes),
-            ("warps formed anew, in any lane", counts.formation_in_any_lane),
+            (
+                "warps formed anew, each thread in its own lane",
+                counts.formation_keeping_lanes,
+            ),
+            (
+                "warps formed anew, in any lane",
+                counts.formation_in_any_lane,
+            ),
         ];
         let rows = ways.map(|(way, issues)| {
-            row![way, grouped(issues), format!("{:.2}×", issues as f64 / counts.reconvergence.max(1) as f64)]
+            row![
+                way,
+                grouped(issues),
+                format!("{:.2}×", issues as f64 / counts.reconvergence.max(1) as f64)
+            ]
         });
         return output::data(|out| {
-            writeln!(out, "{}: statements issued, with the lowest program counter first\n", trace.origin.label())?;
+            writeln!(
+                out,
+                "{}: statements issued, with the lowest program counter first\n",
+                trace.origin.label()
+            )?;
             table::write(out, &rows, 0, &[0])
         })
         .map(|()| Status::Fine);
     }
-    arguments.output.iter().try_for_each(|path| table_bytes(path, &[]).map(drop))?;
+    arguments
+        .output
+        .iter()
+        .try_for_each(|path| table_bytes(path, &[]).map(drop))?;
     let found = output::with_progress(job, Job::regroup)?;
     output::notes(&found.trace);
-    arguments.output.iter().try_for_each(|path| write_whole(path, &table_bytes(path, &found.order)?))?;
+    arguments
+        .output
+        .iter()
+        .try_for_each(|path| write_whole(path, &table_bytes(path, &found.order)?))?;
     if arguments.json {
-        let ([before, after], time) =
-            (&found.profiles, |side: usize| found.times.as_ref().map(|times| times[side].median_ms));
+        let ([before, after], time) = (&found.profiles, |side: usize| {
+            found.times.as_ref().map(|times| times[side].median_ms)
+        });
         output::json(&serde_json::json!({
             "order": *found.order, "launch": found.launch, "results_match": found.results_match,
             "efficiency_before": before.efficiency(), "efficiency_after": after.efficiency(),
@@ -83,15 +120,20 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     } else {
         output::data(|out| summary(out, &found, arguments.output.as_deref()))?;
     }
-    Ok(if found.results_match { Status::Fine } else { Status::Faulty })
+    Ok(if found.results_match {
+        Status::Fine
+    } else {
+        Status::Faulty
+    })
 }
 
 fn table_bytes(path: &Path, order: &[u32]) -> Result<Vec<u8>> {
     use npyz::WriterBuilder;
     match path.extension().map(|ending| ending.to_ascii_lowercase()) {
-        Some(ending) if ending == "csv" => {
-            Ok(order.iter().flat_map(|thread| format!("{thread}\n").into_bytes()).collect())
-        }
+        Some(ending) if ending == "csv" => Ok(order
+            .iter()
+            .flat_map(|thread| format!("{thread}\n").into_bytes())
+            .collect()),
         Some(ending) if ending == "npy" => {
             let mut bytes = Vec::new();
             let written = npyz::WriteOptions::new()
@@ -131,9 +173,21 @@ fn summary(out: &mut dyn Write, found: &Regrouping, path: Option<&Path>) -> io::
     }
     let mut rows = vec![
         row!["", "before", "after"],
-        row!["warp execution efficiency", output::percent(before.efficiency()), output::percent(after.efficiency())],
-        row!["warp instructions", grouped(before.total.instructions), grouped(after.total.instructions)],
-        row!["global sectors", grouped(before.total.sectors()), grouped(after.total.sectors())],
+        row![
+            "warp execution efficiency",
+            output::percent(before.efficiency()),
+            output::percent(after.efficiency())
+        ],
+        row![
+            "warp instructions",
+            grouped(before.total.instructions),
+            grouped(after.total.instructions)
+        ],
+        row![
+            "global sectors",
+            grouped(before.total.sectors()),
+            grouped(after.total.sectors())
+        ],
     ];
     rows.extend(found.times.iter().map(|[before, after]| {
         row![
@@ -164,10 +218,19 @@ fn summary(out: &mut dyn Write, found: &Regrouping, path: Option<&Path>) -> io::
     )?;
     match &found.change {
         Some((line, old, new)) => {
-            writeln!(out, "and change line {line}:\n  - {}\n  + {}", printable(old), printable(new))
+            writeln!(
+                out,
+                "and change line {line}:\n  - {}\n  + {}",
+                printable(old),
+                printable(new)
+            )
         }
         None => {
-            writeln!(out, "and take the thread's place from it, wherever the kernel asks for that:\n{}", lookup(found))
+            writeln!(
+                out,
+                "and take the thread's place from it, wherever the kernel asks for that:\n{}",
+                lookup(found)
+            )
         }
     }
 }
@@ -176,17 +239,43 @@ fn summary(out: &mut dyn Write, found: &Regrouping, path: Option<&Path>) -> io::
 fn lookup(found: &Regrouping) -> String {
     let shape = found.trace.launches[found.launch].shape;
     let name = |is_block: bool, axis: usize| match found.dialect {
-        Dialect::Cuda => format!("{}Idx.{}", if is_block { "block" } else { "thread" }, ["x", "y", "z"][axis]),
-        Dialect::OpenCl => format!("get_{}_id({axis})", if is_block { "group" } else { "local" }),
+        Dialect::Cuda => format!(
+            "{}Idx.{}",
+            if is_block { "block" } else { "thread" },
+            ["x", "y", "z"][axis]
+        ),
+        Dialect::OpenCl => format!(
+            "get_{}_id({axis})",
+            if is_block { "group" } else { "local" }
+        ),
     };
     let (mut terms, mut lines, mut stride) = (Vec::new(), String::new(), 1);
     for (is_block, sizes) in [(false, shape.block), (true, shape.grid)] {
-        for (axis, size) in sizes.0.into_iter().enumerate().filter(|(_, size)| *size > 1) {
-            let scaled = |symbol: char| if stride > 1 { format!(" {symbol} {stride}") } else { String::new() };
+        for (axis, size) in sizes
+            .0
+            .into_iter()
+            .enumerate()
+            .filter(|(_, size)| *size > 1)
+        {
+            let scaled = |symbol: char| {
+                if stride > 1 {
+                    format!(" {symbol} {stride}")
+                } else {
+                    String::new()
+                }
+            };
             terms.push(name(is_block, axis) + &scaled('*'));
-            lines += &format!("\n    for {}, use id{} % {size}", name(is_block, axis), scaled('/'));
+            lines += &format!(
+                "\n    for {}, use id{} % {size}",
+                name(is_block, axis),
+                scaled('/')
+            );
             stride *= u64::from(size);
         }
     }
-    format!("  + unsigned id = {}[{}];{lines}", found.table, terms.join(" + "))
+    format!(
+        "  + unsigned id = {}[{}];{lines}",
+        found.table,
+        terms.join(" + ")
+    )
 }

@@ -35,7 +35,12 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "record", help_heading = "Device")]
     time: bool,
     /// Time it for each value of an argument, a macro, `block` or `grid`, as in ways=1,2,4
-    #[arg(long, value_name = "NAME=VALUES", conflicts_with = "record", help_heading = "Device")]
+    #[arg(
+        long,
+        value_name = "NAME=VALUES",
+        conflicts_with = "record",
+        help_heading = "Device"
+    )]
     sweep: Option<String>,
     /// Print the OpenCL C that a device is sent, and run nothing
     #[arg(long, help_heading = "Device")]
@@ -50,24 +55,39 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    arguments.record.iter().try_for_each(|out| output::may_record_to(out))?;
+    arguments
+        .record
+        .iter()
+        .try_for_each(|out| output::may_record_to(out))?;
     let mut job = arguments.kernel.open_kernel(&arguments.file)?;
     if arguments.emit || arguments.ptx {
-        let text =
-            if arguments.ptx { job.compiled(&job.device.clone().unwrap_or_default())?.0 } else { job.emit(false)? };
-        return output::data(|out| writeln!(out, "{}", printable_lines(&text))).map(|()| Status::Fine);
+        let text = if arguments.ptx {
+            job.compiled(&job.device.clone().unwrap_or_default())?.0
+        } else {
+            job.emit(false)?
+        };
+        return output::data(|out| writeln!(out, "{}", printable_lines(&text)))
+            .map(|()| Status::Fine);
     }
     if arguments.time || arguments.sweep.is_some() {
         return super::time::run(&job, arguments.sweep.as_deref(), arguments.json);
     }
     job.watch.costs = arguments.record.is_some();
-    let selection = arguments.record.as_ref().map(|_| arguments.recording.selection(true));
+    let selection = arguments
+        .record
+        .as_ref()
+        .map(|_| arguments.recording.selection(true));
     let mut run = output::with_progress(job, |job| job.run(selection.as_ref()))?;
-    if arguments.record.is_some() && run.results.iter().map(Vec::len).sum::<usize>() <= MAX_SAVED_RESULTS {
+    if arguments.record.is_some()
+        && run.results.iter().map(Vec::len).sum::<usize>() <= MAX_SAVED_RESULTS
+    {
         run.trace.results = Some(run.results.clone());
     }
     arguments.recording.check(&run.trace)?;
-    arguments.record.iter().try_for_each(|out| run.trace.save(out))?;
+    arguments
+        .record
+        .iter()
+        .try_for_each(|out| run.trace.save(out))?;
     output::notes(&run.trace);
     if arguments.json {
         let launches = run.trace.launches.iter().map(|launch| LaunchReport {
@@ -75,15 +95,34 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             grid: launch.shape.grid.0,
             block: launch.shape.block.0,
             totals: launch.totals,
-            model_cycles: launch.timetable.as_ref().filter(|times| times.busy.is_some()).map(|times| times.length),
+            model_cycles: launch
+                .timetable
+                .as_ref()
+                .filter(|times| times.busy.is_some())
+                .map(|times| times.length),
         });
-        let (findings, output, origin) = (&run.trace.findings, &run.trace.output, &run.trace.origin);
-        output::json(&Report { buffers: Buffers(&run), findings, output, origin, launches: launches.collect() })?;
+        let (findings, output, origin) =
+            (&run.trace.findings, &run.trace.output, &run.trace.origin);
+        output::json(&Report {
+            buffers: Buffers(&run),
+            findings,
+            output,
+            origin,
+            launches: launches.collect(),
+        })?;
     } else {
-        let chosen = arguments.show.iter().map(|element| show(&run, element)).collect::<Result<Vec<_>>>()?;
-        output::data(
-            |out| if chosen.is_empty() { summary(out, &run) } else { writeln!(out, "{}", chosen.join("\n")) },
-        )?;
+        let chosen = arguments
+            .show
+            .iter()
+            .map(|element| show(&run, element))
+            .collect::<Result<Vec<_>>>()?;
+        output::data(|out| {
+            if chosen.is_empty() {
+                summary(out, &run)
+            } else {
+                writeln!(out, "{}", chosen.join("\n"))
+            }
+        })?;
         output::findings(&run.trace);
     }
     Ok(output::status(&run.trace))
@@ -94,11 +133,18 @@ fn show(run: &Run, element: &str) -> Result<String> {
     let (name, index) = element
         .trim_end_matches(']')
         .split_once('[')
-        .map_or((element, None), |(name, index)| (name, Some(index.parse::<usize>().unwrap_or(usize::MAX))));
-    let values =
-        shown(run).find(|(buffer, _)| buffer.name == name).into_iter().flat_map(|(buffer, bytes)| buffer.values(bytes));
-    let values: Vec<String> =
-        values.skip(index.unwrap_or(0)).take(index.map_or(usize::MAX, |_| 1)).map(|value| value.to_string()).collect();
+        .map_or((element, None), |(name, index)| {
+            (name, Some(index.parse::<usize>().unwrap_or(usize::MAX)))
+        });
+    let values = shown(run)
+        .find(|(buffer, _)| buffer.name == name)
+        .into_iter()
+        .flat_map(|(buffer, bytes)| buffer.values(bytes));
+    let values: Vec<String> = values
+        .skip(index.unwrap_or(0))
+        .take(index.map_or(usize::MAX, |_| 1))
+        .map(|value| value.to_string())
+        .collect();
     if values.is_empty() {
         let names = crate::source::list(shown(run).map(|(buffer, _)| format!("`{}`", buffer.name)));
         return Err(crate::source::Error::new(
@@ -110,33 +156,69 @@ fn show(run: &Run, element: &str) -> Result<String> {
 }
 
 fn shown(run: &Run) -> impl Iterator<Item = (&Buffer, &Vec<u8>)> {
-    run.plan.buffers.iter().zip(&run.results).filter(|(buffer, _)| buffer.shown)
+    run.plan
+        .buffers
+        .iter()
+        .zip(&run.results)
+        .filter(|(buffer, _)| buffer.shown)
 }
 
 fn summary(out: &mut dyn Write, run: &Run) -> io::Result<()> {
     if !run.trace.output.is_empty() {
-        writeln!(out, "{}\n", printable_lines(run.trace.output.strip_suffix('\n').unwrap_or(&run.trace.output)))?;
+        writeln!(
+            out,
+            "{}\n",
+            printable_lines(
+                run.trace
+                    .output
+                    .strip_suffix('\n')
+                    .unwrap_or(&run.trace.output)
+            )
+        )?;
     }
-    let width = shown(run).map(|(buffer, _)| buffer.name.len()).max().unwrap_or(0);
+    let width = shown(run)
+        .map(|(buffer, _)| buffer.name.len())
+        .max()
+        .unwrap_or(0);
     for (buffer, bytes) in shown(run) {
         let total = bytes.len() / buffer.element_bytes as usize * buffer.leaves.len();
-        let first: Vec<String> = buffer.values(bytes).take(VALUES_SHOWN).map(|value| value.to_string()).collect();
+        let first: Vec<String> = buffer
+            .values(bytes)
+            .take(VALUES_SHOWN)
+            .map(|value| value.to_string())
+            .collect();
         let rest = if total > VALUES_SHOWN {
             format!(", … {} more", grouped((total - VALUES_SHOWN) as u64))
         } else {
             String::new()
         };
-        writeln!(out, "{:width$} = [{}{rest}]", printable(&buffer.name), first.join(", "))?;
+        writeln!(
+            out,
+            "{:width$} = [{}{rest}]",
+            printable(&buffer.name),
+            first.join(", ")
+        )?;
     }
     let origin = match &run.trace.origin {
         Origin::Device { device, .. } => format!("live on {device}"),
         simulated => simulated.label(),
     };
     for launch in &run.trace.launches {
-        writeln!(out, "\n{}\n{} · {}", printable(&launch.text), printable(&origin), sizes(launch))?;
+        writeln!(
+            out,
+            "\n{}\n{} · {}",
+            printable(&launch.text),
+            printable(&origin),
+            sizes(launch)
+        )?;
         if run.plan.fragment == Some(FragmentKind::Launch) {
             grid_picture(out, launch)?;
-        } else if let Some(Totals { instructions, thread_instructions, .. }) = launch.totals {
+        } else if let Some(Totals {
+            instructions,
+            thread_instructions,
+            ..
+        }) = launch.totals
+        {
             let active = thread_instructions as f64 / instructions.max(1) as f64;
             writeln!(
                 out,
@@ -145,8 +227,12 @@ fn summary(out: &mut dyn Write, run: &Run) -> io::Result<()> {
                 launch.warp_size
             )?;
         }
-        if let Some(Timetable { length, busy: Some((busy, all)), room: Some((blocks, resource)), .. }) =
-            &launch.timetable
+        if let Some(Timetable {
+            length,
+            busy: Some((busy, all)),
+            room: Some((blocks, resource)),
+            ..
+        }) = &launch.timetable
         {
             writeln!(
                 out,
@@ -161,7 +247,10 @@ fn summary(out: &mut dyn Write, run: &Run) -> io::Result<()> {
 }
 
 fn sizes(launch: &Launch) -> String {
-    let (shape, warps) = (launch.shape, launch.shape.block.count().div_ceil(launch.warp_size.into()));
+    let (shape, warps) = (
+        launch.shape,
+        launch.shape.block.count().div_ceil(launch.warp_size.into()),
+    );
     format!(
         "{} of {} ({} each) = {}",
         count(shape.grid.count(), "block"),
@@ -173,9 +262,20 @@ fn sizes(launch: &Launch) -> String {
 
 /// The first and last blocks, each as its warps.
 fn grid_picture(out: &mut dyn Write, launch: &Launch) -> io::Result<()> {
-    let (blocks, threads, width) = (launch.shape.grid.count(), launch.shape.block.count(), u64::from(launch.warp_size));
-    let warps: String =
-        (0..threads.div_ceil(width)).map(|warp| if (warp + 1) * width <= threads { "█ " } else { "▌ " }).collect();
+    let (blocks, threads, width) = (
+        launch.shape.grid.count(),
+        launch.shape.block.count(),
+        u64::from(launch.warp_size),
+    );
+    let warps: String = (0..threads.div_ceil(width))
+        .map(|warp| {
+            if (warp + 1) * width <= threads {
+                "█ "
+            } else {
+                "▌ "
+            }
+        })
+        .collect();
     for block in (0..blocks.min(8)).chain((blocks > 8).then_some(blocks - 1)) {
         let gap = if block > 8 { "  ⋮\n" } else { "" };
         writeln!(
@@ -216,7 +316,9 @@ struct Number(Value);
 impl Serialize for Buffers<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
-        shown(self.0).try_for_each(|(buffer, bytes)| map.serialize_entry(&buffer.name, &Numbers(buffer, bytes)))?;
+        shown(self.0).try_for_each(|(buffer, bytes)| {
+            map.serialize_entry(&buffer.name, &Numbers(buffer, bytes))
+        })?;
         map.end()
     }
 }

@@ -41,7 +41,11 @@ impl Display {
             .iter()
             .filter(|device| device.host.is_remote())
             .try_for_each(|device| device.host.list().map(drop))?;
-        let mut progress = if self.present { Progress::default() } else { Progress::load() };
+        let mut progress = if self.present {
+            Progress::default()
+        } else {
+            Progress::load()
+        };
         progress.record.cuda |= cuda;
         App::new(course, options, progress, self.present)
     }
@@ -52,8 +56,9 @@ impl Display {
 }
 
 pub fn run(file: Option<PathBuf>, options: KernelOptions, display: Display) -> Result<Status> {
-    let (options, is_course) =
-        (options.job(), |path: &PathBuf| path.is_dir() || path.extension().is_some_and(|ending| ending == "md"));
+    let (options, is_course) = (options.job(), |path: &PathBuf| {
+        path.is_dir() || path.extension().is_some_and(|ending| ending == "md")
+    });
     let Some(file) = file.as_ref().filter(|path| !is_course(path)) else {
         let course = file.map_or_else(Course::built_in, |path| Course::at(&path))?;
         need_terminal(
@@ -62,7 +67,10 @@ pub fn run(file: Option<PathBuf>, options: KernelOptions, display: Display) -> R
         return display.run(display.app(course, options, false)?);
     };
     let opened = crate::engine::open(file, options.clone())?;
-    need_terminal(&format!("print the lanes with `warpscope trace {}`", file.display()))?;
+    need_terminal(&format!(
+        "print the lanes with `warpscope trace {}`",
+        file.display()
+    ))?;
     let (job, trace) = match opened {
         Opened::Kernel(job) => job.explore(0).map(|trace| (Some(*job), trace))?,
         Opened::Trace(trace) => (None, *trace),
@@ -71,22 +79,43 @@ pub fn run(file: Option<PathBuf>, options: KernelOptions, display: Display) -> R
     output::notes(&trace);
     output::findings(&trace);
     let status = output::status(&trace);
-    display.run(display.app(Course::built_in()?, options, false)?.at_trace(job, trace)?).map(|_| status)
+    display
+        .run(
+            display
+                .app(Course::built_in()?, options, false)?
+                .at_trace(job, trace)?,
+        )
+        .map(|_| status)
 }
 
 pub fn lesson(arguments: LessonArguments) -> Result<Status> {
     let (course, lesson) = Course::find(&arguments.name)?;
-    need_terminal("write it to a page with `warpscope export LESSON -o lesson.html`, or open it in a terminal")?;
+    need_terminal(
+        "write it to a page with `warpscope export LESSON -o lesson.html`, or open it in a terminal",
+    )?;
     let has_menu = course.is_folder_of_several() && !arguments.display.present;
-    let app =
-        arguments.display.app(course, Job { device: arguments.device.job(), ..Job::default() }, arguments.cuda)?;
-    arguments.display.run(if has_menu { app } else { app.at_lesson(lesson)? })
+    let app = arguments.display.app(
+        course,
+        Job {
+            device: arguments.device.job(),
+            ..Job::default()
+        },
+        arguments.cuda,
+    )?;
+    arguments.display.run(if has_menu {
+        app
+    } else {
+        app.at_lesson(lesson)?
+    })
 }
 
 fn need_terminal(instead: &str) -> Result<()> {
     if tui::has_terminal() {
         Ok(())
     } else {
-        Err(Error::new("the scope needs a terminal, and this is not one", instead))
+        Err(Error::new(
+            "the scope needs a terminal, and this is not one",
+            instead,
+        ))
     }
 }

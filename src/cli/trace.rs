@@ -51,22 +51,31 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             let source = crate::source::printable_lines(&job.emit(true)?);
             return output::data(|out| writeln!(out, "{source}")).map(|()| Status::Fine);
         }
-        Opened::Kernel(job) => {
-            output::with_progress(*job, |job| job.record(&arguments.recording.selection(by_instruction)))?
-        }
+        Opened::Kernel(job) => output::with_progress(*job, |job| {
+            job.record(&arguments.recording.selection(by_instruction))
+        })?,
         Opened::Trace(trace) => *trace,
     };
     arguments.recording.check(&trace)?;
     for launch in &mut trace.launches {
-        launch
-            .blocks
-            .retain(|block| arguments.recording.blocks.as_ref().is_none_or(|chosen| chosen.contains(&block.index)));
+        launch.blocks.retain(|block| {
+            arguments
+                .recording
+                .blocks
+                .as_ref()
+                .is_none_or(|chosen| chosen.contains(&block.index))
+        });
     }
     output::notes(&trace);
     if arguments.json {
         output::message(&printable(&trace.origin.label()));
     }
-    if by_instruction && trace.launches.iter().all(|launch| launch.listing.is_empty()) {
+    if by_instruction
+        && trace
+            .launches
+            .iter()
+            .all(|launch| launch.listing.is_empty())
+    {
         return Err(crate::source::Error::new(
             "instructions are not recorded in this trace: only the simulator has them",
             "simulate the kernel, or see NVIDIA's code with `warpscope run FILE --ptx`",
@@ -84,7 +93,11 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 fn json(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
     for (index, launch) in trace.launches.iter().enumerate() {
         let digits = if launch.warp_size > 32 { 16 } else { 8 };
-        for (block, step) in launch.blocks.iter().flat_map(|block| block.steps.iter().map(move |step| (block, step))) {
+        for (block, step) in launch
+            .blocks
+            .iter()
+            .flat_map(|block| block.steps.iter().map(move |step| (block, step)))
+        {
             let site = &trace.sites[step.site as usize];
             let file = (site.file > 0).then(|| trace.files[site.file as usize].name.as_str());
             serde_json::to_writer(
@@ -105,10 +118,17 @@ fn json(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
 }
 
 fn text(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
-    let lines: Vec<Vec<&str>> = trace.files.iter().map(|file| file.text.split('\n').collect()).collect();
+    let lines: Vec<Vec<&str>> = trace
+        .files
+        .iter()
+        .map(|file| file.text.split('\n').collect())
+        .collect();
     let pieces = trace.pieces();
     let piece = |site: &Site| {
-        let (text, starts) = (lines[site.file as usize][site.line as usize - 1], &pieces[&(site.file, site.line)]);
+        let (text, starts) = (
+            lines[site.file as usize][site.line as usize - 1],
+            &pieces[&(site.file, site.line)],
+        );
         let next = starts.partition_point(|&start| start <= site.column as usize);
         printable(text[starts[next - 1]..starts.get(next).copied().unwrap_or(text.len())].trim())
             .chars()
@@ -117,9 +137,15 @@ fn text(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
     };
     let sources: Vec<String> = trace.sites.iter().map(piece).collect();
     for launch in &trace.launches {
-        writeln!(out, "{}\n{}", printable(&launch.text), printable(&trace.origin.label()))?;
+        writeln!(
+            out,
+            "{}\n{}",
+            printable(&launch.text),
+            printable(&trace.origin.label())
+        )?;
         launch.blocks.iter().try_for_each(|block| {
-            (0..block.warps.len()).try_for_each(|warp| warp_text(out, trace, launch, block, warp, &sources))
+            (0..block.warps.len())
+                .try_for_each(|warp| warp_text(out, trace, launch, block, warp, &sources))
         })?;
     }
     Ok(())
@@ -133,7 +159,11 @@ fn warp_text(
     warp: usize,
     sources: &[String],
 ) -> io::Result<()> {
-    writeln!(out, "\nblock {} · warp {warp}", launch.shape.grid.name(block.index))?;
+    writeln!(
+        out,
+        "\nblock {} · warp {warp}",
+        launch.shape.grid.name(block.index)
+    )?;
     let (threads, width) = (block.warps[warp].len(), launch.warp_size as usize);
     for step in block.steps.iter().filter(|step| step.warp as usize == warp) {
         let lanes = picture(step.mask, threads, width);
@@ -175,26 +205,48 @@ fn instructions(out: &mut dyn Write, trace: &Trace, predicated: bool) -> io::Res
             printable(&launch.text),
             trace.origin.label()
         )?;
-        for (block, warp) in
-            launch.blocks.iter().flat_map(|block| (0..block.warps.len()).map(move |warp| (block, warp)))
+        for (block, warp) in launch
+            .blocks
+            .iter()
+            .flat_map(|block| (0..block.warps.len()).map(move |warp| (block, warp)))
         {
-            writeln!(out, "\nblock {} · warp {warp}", launch.shape.grid.name(block.index))?;
+            writeln!(
+                out,
+                "\nblock {} · warp {warp}",
+                launch.shape.grid.name(block.index)
+            )?;
             for issue in issues(launch, block, warp, predicated) {
                 let (instruction, lanes) = (
                     &launch.listing[issue.instruction as usize],
-                    picture(issue.mask, block.warps[warp].len(), launch.warp_size as usize),
+                    picture(
+                        issue.mask,
+                        block.warps[warp].len(),
+                        launch.warp_size as usize,
+                    ),
                 );
                 let (line, label) = (
-                    instruction.site.map_or(0, |site| trace.sites[site as usize].line),
-                    instruction.label.as_ref().map_or(String::new(), |label| format!("{label}:")),
+                    instruction
+                        .site
+                        .map_or(0, |site| trace.sites[site as usize].line),
+                    instruction
+                        .label
+                        .as_ref()
+                        .map_or(String::new(), |label| format!("{label}:")),
                 );
                 writeln!(
                     out,
                     "{line:>5}  {lanes} {}",
-                    printable(&format!("{label:<4} {}", text(instruction, predicated).unwrap_or_default()))
+                    printable(&format!(
+                        "{label:<4} {}",
+                        text(instruction, predicated).unwrap_or_default()
+                    ))
                 )?;
             }
-            if block.detail.as_ref().is_none_or(|detail| detail.cut_at.is_some()) {
+            if block
+                .detail
+                .as_ref()
+                .is_none_or(|detail| detail.cut_at.is_some())
+            {
                 writeln!(out, "       (not recorded past here)")?;
             }
         }

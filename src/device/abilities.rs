@@ -39,8 +39,12 @@ pub struct Abilities {
 }
 
 impl Abilities {
-    pub const NONE: Abilities =
-        Abilities { warps: Warps::None, width: None, independent_threads: false, standard: None };
+    pub const NONE: Abilities = Abilities {
+        warps: Warps::None,
+        width: None,
+        independent_threads: false,
+        standard: None,
+    };
 
     pub fn true_masks(&self) -> bool {
         matches!(self.warps, Warps::Ptx | Warps::Ballot)
@@ -52,8 +56,15 @@ impl Abilities {
             Warps::Ptx => include_str!("../../cl/device/nvidia.cl").into(),
             Warps::Ballot => include_str!("../../cl/device/sub_groups.cl").into(),
             warps => {
-                let emulation = if warps == Warps::Emulated { include_str!("../../cl/device/emulated.cl") } else { "" };
-                format!("#define WS_WARP_SIZE {warp_size}\n{}{emulation}", include_str!("../../cl/device/plain.cl"))
+                let emulation = if warps == Warps::Emulated {
+                    include_str!("../../cl/device/emulated.cl")
+                } else {
+                    ""
+                };
+                format!(
+                    "#define WS_WARP_SIZE {warp_size}\n{}{emulation}",
+                    include_str!("../../cl/device/plain.cl")
+                )
             }
         }
     }
@@ -61,11 +72,16 @@ impl Abilities {
     /// What goes before `kernel` to get this width.
     pub(super) fn attribute(&self, warp_size: u32) -> String {
         let may_choose = self.width.is_none() && matches!(self.warps, Warps::Ballot | Warps::Basic);
-        if may_choose { format!("__attribute__((intel_reqd_sub_group_size({warp_size}))) ") } else { String::new() }
+        if may_choose {
+            format!("__attribute__((intel_reqd_sub_group_size({warp_size}))) ")
+        } else {
+            String::new()
+        }
     }
 
     pub(super) fn options(&self) -> String {
-        self.standard.map_or(String::new(), |major| format!("-cl-std=CL{major}.0"))
+        self.standard
+            .map_or(String::new(), |major| format!("-cl-std=CL{major}.0"))
     }
 
     /// A kernel that gives each thread's width, and the mask that every third lane sees in a branch.
@@ -74,7 +90,11 @@ impl Abilities {
             Warps::Basic => (String::new(), "sub_group_reduce_add(1)", "0"),
             _ => (self.prelude(32), "ws_get_sub_group_size()", "ws_active()"),
         };
-        let lane = if self.warps == Warps::Ptx { "ws_get_sub_group_local_id()" } else { "get_sub_group_local_id()" };
+        let lane = if self.warps == Warps::Ptx {
+            "ws_get_sub_group_local_id()"
+        } else {
+            "get_sub_group_local_id()"
+        };
         let source = format!(
             "{prelude}\n{}kernel void test(global ulong* out) {{
                 uint i = get_global_id(0);
@@ -102,16 +122,27 @@ impl Abilities {
 
     /// These abilities with their width filled in, if the test's answer bears them out.
     fn confirm(self, answer: &[u8]) -> Option<Abilities> {
-        let words: Vec<u64> = answer.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
-        let width = *words
-            .first()
-            .filter(|&&width| (1..=THREADS.into()).contains(&width) && (self.width.is_some() || width == 32))?;
-        let thirds = (0..width.min(64)).step_by(3).fold(0, |mask, lane| mask | 1 << lane);
+        let words: Vec<u64> = answer
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u64::from_le_bytes(word))
+            .collect();
+        let width = *words.first().filter(|&&width| {
+            (1..=THREADS.into()).contains(&width) && (self.width.is_some() || width == 32)
+        })?;
+        let thirds = (0..width.min(64))
+            .step_by(3)
+            .fold(0, |mask, lane| mask | 1 << lane);
         let is_right = |(pair, thread): (&[u64], u64)| {
             pair[0] == width
-                && (self.warps == Warps::Basic || pair[1] == if thread % width % 3 == 0 { thirds } else { 0 })
+                && (self.warps == Warps::Basic
+                    || pair[1] == if thread % width % 3 == 0 { thirds } else { 0 })
         };
-        let found = Abilities { width: self.width.map(|_| (width % u64::from(THREADS)) as u32), ..self };
+        let found = Abilities {
+            width: self.width.map(|_| (width % u64::from(THREADS)) as u32),
+            ..self
+        };
         words.chunks(2).zip(0..).all(is_right).then_some(found)
     }
 }
@@ -142,7 +173,9 @@ impl Device {
         let claims = |extension: &str| self.description.extensions.contains(extension);
         match self.description.platform.as_str() {
             _ if self.is_nvidia() => Warps::Ptx,
-            platform if claims("subgroup_ballot") && !platform.contains("Portable") => Warps::Ballot,
+            platform if claims("subgroup_ballot") && !platform.contains("Portable") => {
+                Warps::Ballot
+            }
             _ if claims("_subgroups") => Warps::Basic,
             _ => Warps::None,
         }
@@ -150,9 +183,25 @@ impl Device {
 
     fn cache_file(&self) -> Option<PathBuf> {
         let about = &self.description;
-        let key = format!("{} {} {} {}", env!("CARGO_PKG_VERSION"), about.platform, about.name, about.driver);
-        let name: String = key.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(200).collect();
-        Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("warpscope/devices").join(name + ".json"))
+        let key = format!(
+            "{} {} {} {}",
+            env!("CARGO_PKG_VERSION"),
+            about.platform,
+            about.name,
+            about.driver
+        );
+        let name: String = key
+            .chars()
+            .map(|c| if c.is_ascii_alphanumeric() { c } else { '-' })
+            .take(200)
+            .collect();
+        Some(
+            etcetera::choose_base_strategy()
+                .ok()?
+                .cache_dir()
+                .join("warpscope/devices")
+                .join(name + ".json"),
+        )
     }
 
     /// Also whether the driver answered at all, without which the verdict is not worth keeping.
@@ -167,23 +216,36 @@ impl Device {
                 standard: None,
             }]);
         }
-        for (warps, width) in
-            [(Warps::Ballot, None), (Warps::Ballot, Some(0)), (Warps::Basic, None), (Warps::Basic, Some(0))]
-        {
+        for (warps, width) in [
+            (Warps::Ballot, None),
+            (Warps::Ballot, Some(0)),
+            (Warps::Basic, None),
+            (Warps::Basic, Some(0)),
+        ] {
             candidates.push(
-                [Some(3), Some(2)].map(|standard| Abilities { warps, width, standard, ..Abilities::NONE }).into(),
+                [Some(3), Some(2)]
+                    .map(|standard| Abilities {
+                        warps,
+                        width,
+                        standard,
+                        ..Abilities::NONE
+                    })
+                    .into(),
             );
         }
         for group in candidates {
             // A driver that crashes on one test may still pass the next.
-            let Ok((answers, _)) =
-                self.run(group.iter().map(Abilities::test).collect(), &Patience::seconds(PATIENCE_SECONDS))
-            else {
+            let Ok((answers, _)) = self.run(
+                group.iter().map(Abilities::test).collect(),
+                &Patience::seconds(PATIENCE_SECONDS),
+            ) else {
                 continue;
             };
             answered = true;
-            if let Some(found) =
-                group.iter().zip(answers).find_map(|(candidate, answer)| candidate.confirm(&answer.ok()?.buffers[0]))
+            if let Some(found) = group
+                .iter()
+                .zip(answers)
+                .find_map(|(candidate, answer)| candidate.confirm(&answer.ok()?.buffers[0]))
             {
                 return (found, true);
             }

@@ -24,7 +24,10 @@ pub struct Patience {
 
 impl Patience {
     pub fn seconds(seconds: u64) -> Patience {
-        Patience { time: Duration::from_secs(seconds), cancelled: Arc::default() }
+        Patience {
+            time: Duration::from_secs(seconds),
+            cancelled: Arc::default(),
+        }
     }
 
     pub(super) fn wait<T>(&self, receiver: &mpsc::Receiver<T>) -> Option<T> {
@@ -94,13 +97,19 @@ impl Driver {
             ));
         };
         protocol::decode(&output).ok_or_else(|| {
-            let said = errors.recv_timeout(Duration::from_secs(1)).unwrap_or_default();
+            let said = errors
+                .recv_timeout(Duration::from_secs(1))
+                .unwrap_or_default();
             let last_words = String::from_utf8_lossy(&said)
                 .lines()
                 .rfind(|line| !line.trim().is_empty())
                 .map(|line| format!(", saying: {}", printable(line)));
             Error::new(
-                format!("the driver `{}` crashed{}", self.name(), last_words.unwrap_or_default()),
+                format!(
+                    "the driver `{}` crashed{}",
+                    self.name(),
+                    last_words.unwrap_or_default()
+                ),
                 "run the kernel on the simulator to look for a bad address, or try another device",
             )
         })
@@ -110,9 +119,13 @@ impl Driver {
     fn command(&self, vendors: &Path) -> std::io::Result<Command> {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg("device-worker");
-        let Some(library) = &self.0 else { return Ok(command) };
+        let Some(library) = &self.0 else {
+            return Ok(command);
+        };
         std::fs::write(vendors.join("driver.icd"), format!("{library}\n"))?;
-        command.env("OCL_ICD_VENDORS", vendors.join("")).env_remove("OCL_ICD_FILENAMES");
+        command
+            .env("OCL_ICD_VENDORS", vendors.join(""))
+            .env_remove("OCL_ICD_FILENAMES");
         // A driver from conda-forge needs the C++ library that came with it.
         let own = Path::new(library)
             .ancestors()
@@ -121,9 +134,13 @@ impl Driver {
             .find(|folder| folder.is_absolute() && folder.join("libstdc++.so.6").exists());
         if let Some(own) = own.filter(|folder| !folder.starts_with("/usr/lib")) {
             let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-            let folders = std::iter::once(own.to_path_buf())
-                .chain(std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty()));
-            command.env("LD_LIBRARY_PATH", std::env::join_paths(folders).map_err(std::io::Error::other)?);
+            let folders = std::iter::once(own.to_path_buf()).chain(
+                std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty()),
+            );
+            command.env(
+                "LD_LIBRARY_PATH",
+                std::env::join_paths(folders).map_err(std::io::Error::other)?,
+            );
         }
         Ok(command)
     }

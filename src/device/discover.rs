@@ -27,8 +27,17 @@ impl Device {
         tasks: Vec<Task>,
         patience: &Patience,
     ) -> Result<(Vec<Result<Finished, Failure>>, String)> {
-        let (reply, output) = self.host.ask(&self.driver, Request::Run(self.index, tasks), patience)?;
-        Ok((if let Reply::Ran(outcomes) = reply { outcomes } else { Vec::new() }, output))
+        let (reply, output) =
+            self.host
+                .ask(&self.driver, Request::Run(self.index, tasks), patience)?;
+        Ok((
+            if let Reply::Ran(outcomes) = reply {
+                outcomes
+            } else {
+                Vec::new()
+            },
+            output,
+        ))
     }
 
     pub fn is_nvidia(&self) -> bool {
@@ -41,11 +50,19 @@ pub fn local_drivers() -> Vec<Driver> {
     if !cfg!(target_os = "linux") {
         return vec![Driver(None)];
     }
-    let chosen = std::env::var_os("OCL_ICD_VENDORS").filter(|value| !value.is_empty()).map(PathBuf::from);
-    let conda = std::env::var_os("CONDA_PREFIX").map(|prefix| Path::new(&prefix).join("etc/OpenCL/vendors"));
-    let places: Vec<PathBuf> = chosen
-        .clone()
-        .map_or_else(|| std::iter::once("/etc/OpenCL/vendors".into()).chain(conda).collect(), |place| vec![place]);
+    let chosen = std::env::var_os("OCL_ICD_VENDORS")
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from);
+    let conda = std::env::var_os("CONDA_PREFIX")
+        .map(|prefix| Path::new(&prefix).join("etc/OpenCL/vendors"));
+    let places: Vec<PathBuf> = chosen.clone().map_or_else(
+        || {
+            std::iter::once("/etc/OpenCL/vendors".into())
+                .chain(conda)
+                .collect()
+        },
+        |place| vec![place],
+    );
     let mut files: Vec<PathBuf> = places
         .iter()
         .flat_map(std::fs::read_dir)
@@ -58,10 +75,28 @@ pub fn local_drivers() -> Vec<Driver> {
     files.sort();
     let mut libraries: Vec<String> = files
         .iter()
-        .filter_map(|file| Some(std::fs::read_to_string(file).ok()?.lines().next()?.trim().into()))
+        .filter_map(|file| {
+            Some(
+                std::fs::read_to_string(file)
+                    .ok()?
+                    .lines()
+                    .next()?
+                    .trim()
+                    .into(),
+            )
+        })
         .collect();
-    libraries.extend(std::env::var("OCL_ICD_FILENAMES").unwrap_or_default().split(':').map(String::from));
-    if chosen.is_none() && !libraries.iter().any(|library| library.contains("nvidia-opencl")) {
+    libraries.extend(
+        std::env::var("OCL_ICD_FILENAMES")
+            .unwrap_or_default()
+            .split(':')
+            .map(String::from),
+    );
+    if chosen.is_none()
+        && !libraries
+            .iter()
+            .any(|library| library.contains("nvidia-opencl"))
+    {
         libraries.push(NVIDIA.into());
     }
     let mut seen = std::collections::HashSet::new();
@@ -80,20 +115,30 @@ impl Host {
             let asked: Vec<_> = drivers
                 .iter()
                 .map(|driver| {
-                    scope.spawn(move || (driver, self.ask(driver, Request::List, &Patience::seconds(PATIENCE_SECONDS))))
+                    scope.spawn(move || {
+                        (
+                            driver,
+                            self.ask(driver, Request::List, &Patience::seconds(PATIENCE_SECONDS)),
+                        )
+                    })
                 })
                 .collect();
-            asked.into_iter().filter_map(|thread| thread.join().ok()).collect()
+            asked
+                .into_iter()
+                .filter_map(|thread| thread.join().ok())
+                .collect()
         });
         let (mut devices, mut errors) = (Vec::new(), Vec::new());
         for (driver, answer) in answers {
             match answer {
                 Ok((Reply::Devices(found), _)) => {
-                    devices.extend(found.into_iter().enumerate().map(|(index, description)| Device {
-                        description,
-                        driver: driver.clone(),
-                        host: self.clone(),
-                        index,
+                    devices.extend(found.into_iter().enumerate().map(|(index, description)| {
+                        Device {
+                            description,
+                            driver: driver.clone(),
+                            host: self.clone(),
+                            index,
+                        }
                     }));
                 }
                 Ok(_) => {}
@@ -105,12 +150,27 @@ impl Host {
         }
         // Two `.icd` files may name one driver by different paths.
         let mut seen = std::collections::HashSet::new();
-        devices.retain(|Device { description: about, index, .. }| {
-            seen.insert((about.platform.clone(), about.name.clone(), about.driver.clone(), *index))
-        });
+        devices.retain(
+            |Device {
+                 description: about,
+                 index,
+                 ..
+             }| {
+                seen.insert((
+                    about.platform.clone(),
+                    about.name.clone(),
+                    about.driver.clone(),
+                    *index,
+                ))
+            },
+        );
         // Intel's runtime gives true masks, so it comes before other CPU drivers.
         devices.sort_by_key(|device| {
-            (!device.description.is_gpu, !device.is_nvidia(), !device.description.platform.contains("Intel"))
+            (
+                !device.description.is_gpu,
+                !device.is_nvidia(),
+                !device.description.platform.contains("Intel"),
+            )
         });
         Ok((devices, errors))
     }
@@ -118,25 +178,40 @@ impl Host {
     /// `wanted` is an index, `auto`, or part of a device's or platform's name.
     pub fn choose(&self, wanted: &str) -> Result<Device> {
         let (devices, _) = self.list()?;
-        let machine = if self.is_remote() { "the other machine" } else { "this machine" };
+        let machine = if self.is_remote() {
+            "the other machine"
+        } else {
+            "this machine"
+        };
         if devices.is_empty() {
             return Err(Error::new(
                 format!("there is no OpenCL device on {machine}"),
-                format!("leave out `--device` to use the simulator, or {}", install_advice()),
+                format!(
+                    "leave out `--device` to use the simulator, or {}",
+                    install_advice()
+                ),
             ));
         }
         let lower = wanted.to_lowercase();
         let has = |text: &str| text.to_lowercase().contains(&lower);
         let platform = |device: &&Device| {
-            has(&device
-                .description
-                .platform
-                .replace("Portable Computing Language", "Portable Computing Language (PoCL)"))
+            has(&device.description.platform.replace(
+                "Portable Computing Language",
+                "Portable Computing Language (PoCL)",
+            ))
         };
         let by_name = || {
-            devices.iter().find(platform).or(devices.iter().find(|device| {
-                has(&device.description.name) || has(if device.description.is_gpu { "gpu" } else { "cpu" })
-            }))
+            devices
+                .iter()
+                .find(platform)
+                .or(devices.iter().find(|device| {
+                    has(&device.description.name)
+                        || has(if device.description.is_gpu {
+                            "gpu"
+                        } else {
+                            "cpu"
+                        })
+                }))
         };
         let found = match wanted.parse::<usize>() {
             _ if lower == "auto" => devices.first(),
@@ -145,9 +220,15 @@ impl Host {
         };
         found.cloned().ok_or_else(|| {
             let names = devices.iter().enumerate().map(|(index, device)| {
-                format!("{index} ({}, {})", device.description.name, device.description.platform)
+                format!(
+                    "{index} ({}, {})",
+                    device.description.name, device.description.platform
+                )
             });
-            Error::new(format!("no device matches `{wanted}`"), format!("{machine} has {}", source::list(names)))
+            Error::new(
+                format!("no device matches `{wanted}`"),
+                format!("{machine} has {}", source::list(names)),
+            )
         })
     }
 }
@@ -157,7 +238,9 @@ pub fn install_advice() -> &'static str {
         "linux" => {
             "install your GPU's driver and an OpenCL loader; for the CPU, `sudo apt install pocl-opencl-icd` or `sudo dnf install pocl`"
         }
-        "windows" => "install your GPU's driver from its maker, or Intel's CPU Runtime for OpenCL Applications",
+        "windows" => {
+            "install your GPU's driver from its maker, or Intel's CPU Runtime for OpenCL Applications"
+        }
         "macos" => "update macOS, which has OpenCL built in",
         _ => "install an OpenCL driver such as PoCL",
     }

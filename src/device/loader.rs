@@ -12,7 +12,9 @@ const INVALID_OPERATION: i32 = -59;
 
 static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| {
     // SAFETY: loading runs the library's initialisers, which is the point, and happens only in a worker process.
-    ["libOpenCL.so.1", "libOpenCL.so", "OpenCL.dll"].into_iter().find_map(|name| unsafe { Library::new(name) }.ok())
+    ["libOpenCL.so.1", "libOpenCL.so", "OpenCL.dll"]
+        .into_iter()
+        .find_map(|name| unsafe { Library::new(name) }.ok())
 });
 
 pub fn is_available() -> bool {

@@ -85,11 +85,16 @@ pub fn encode(message: &impl Serialize) -> Vec<u8> {
 
 /// The message in `stream`, and the text around it.
 pub fn decode<T: DeserializeOwned>(stream: &[u8]) -> Option<(T, String)> {
-    let start = stream.windows(MARK.len()).position(|window| window == MARK)?;
+    let start = stream
+        .windows(MARK.len())
+        .position(|window| window == MARK)?;
     let (length, rest) = stream[start + MARK.len()..].split_first_chunk()?;
     let (body, after) = rest.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)?;
     let after = after.get(1..)?;
-    Some((postcard::from_bytes(body).ok()?, String::from_utf8_lossy(&[&stream[..start], after].concat()).into()))
+    Some((
+        postcard::from_bytes(body).ok()?,
+        String::from_utf8_lossy(&[&stream[..start], after].concat()).into(),
+    ))
 }
 
 /// The next message of a stream that stays open. What comes before it is skipped.
@@ -97,10 +102,16 @@ pub fn receive<T: DeserializeOwned>(stream: &mut impl std::io::BufRead) -> Optio
     use std::io::Read;
     let mut seen = Vec::new();
     while !seen.ends_with(MARK) {
-        stream.read_until(0, &mut seen).ok().filter(|&count| count > 0)?;
+        stream
+            .read_until(0, &mut seen)
+            .ok()
+            .filter(|&count| count > 0)?;
     }
     let (mut length, mut body) = ([0; 8], Vec::new());
     stream.read_exact(&mut length).ok()?;
-    stream.take(u64::from_le_bytes(length)).read_to_end(&mut body).ok()?;
+    stream
+        .take(u64::from_le_bytes(length))
+        .read_to_end(&mut body)
+        .ok()?;
     postcard::from_bytes(&body).ok()
 }

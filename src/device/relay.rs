@@ -47,7 +47,10 @@ impl Host {
         let words = shlex::split(command)
             .filter(|words| !words.is_empty())
             .ok_or("write a command, such as 'ssh host' or 'srun --gres=gpu:1'")?;
-        Ok(Host(Some(Arc::new(Via { words, connection: Mutex::default() }))))
+        Ok(Host(Some(Arc::new(Via {
+            words,
+            connection: Mutex::default(),
+        }))))
     }
 
     pub fn is_remote(&self) -> bool {
@@ -55,16 +58,35 @@ impl Host {
     }
 
     pub(super) fn drivers(&self) -> Result<Vec<Driver>> {
-        self.0
-            .as_ref()
-            .map_or_else(|| Ok(local_drivers()), |via| via.with(|connection| Some(connection.drivers.clone())))
+        self.0.as_ref().map_or_else(
+            || Ok(local_drivers()),
+            |via| via.with(|connection| Some(connection.drivers.clone())),
+        )
     }
 
-    pub(super) fn ask(&self, driver: &Driver, request: Request, patience: &Patience) -> Result<(Reply, String)> {
-        let Some(via) = &self.0 else { return driver.ask(&request, patience) };
+    pub(super) fn ask(
+        &self,
+        driver: &Driver,
+        request: Request,
+        patience: &Patience,
+    ) -> Result<(Reply, String)> {
+        let Some(via) = &self.0 else {
+            return driver.ask(&request, patience);
+        };
         let answer = via.with(|connection| {
-            connection.input.write_all(&protocol::encode(&Question(driver.clone(), request, patience.time))).ok()?;
-            Patience { time: patience.time + TRANSFER_TIME, ..patience.clone() }.wait(&connection.answers)
+            connection
+                .input
+                .write_all(&protocol::encode(&Question(
+                    driver.clone(),
+                    request,
+                    patience.time,
+                )))
+                .ok()?;
+            Patience {
+                time: patience.time + TRANSFER_TIME,
+                ..patience.clone()
+            }
+            .wait(&connection.answers)
         });
         answer?.map_err(|(cause, remedy)| Error::new(cause, remedy))
     }
@@ -73,10 +95,16 @@ impl Host {
 impl Via {
     /// A connection that fails is closed, which ends whatever runs at the other end.
     fn with<T>(&self, work: impl FnOnce(&mut Connection) -> Option<T>) -> Result<T> {
-        let mut kept = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self
+            .connection
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let mut connection = kept.take().map_or_else(|| self.connect(), Ok)?;
         let done = work(&mut connection).ok_or_else(|| {
-            Error::new(format!("the connection through `{}` was lost", self.words.join(" ")), "try again")
+            Error::new(
+                format!("the connection through `{}` was lost", self.words.join(" ")),
+                "try again",
+            )
         })?;
         *kept = Some(connection);
         Ok(done)
@@ -84,7 +112,8 @@ impl Via {
 
     /// Behind `ssh` the program is likelier to be on the path, and behind others at the same place as here.
     fn connect(&self) -> Result<Connection> {
-        let own = std::env::current_exe().map_or("warpscope".into(), |path| path.display().to_string());
+        let own =
+            std::env::current_exe().map_or("warpscope".into(), |path| path.display().to_string());
         let programs = match std::env::var("WARPSCOPE_REMOTE") {
             Ok(program) => vec![program],
             _ if self.words[0].ends_with("ssh") => vec!["warpscope".into(), own],
@@ -103,8 +132,14 @@ impl Via {
             }
         }
         Err(Error::new(
-            format!("`{}` did not start warpscope{}", self.words.join(" "), said.unwrap_or_default()),
-            format!("install warpscope {VERSION} there, on the path or where `WARPSCOPE_REMOTE` says"),
+            format!(
+                "`{}` did not start warpscope{}",
+                self.words.join(" "),
+                said.unwrap_or_default()
+            ),
+            format!(
+                "install warpscope {VERSION} there, on the path or where `WARPSCOPE_REMOTE` says"
+            ),
         ))
     }
 
@@ -124,24 +159,48 @@ impl Via {
             )
         };
         let mut child = KillOnDrop(command.spawn().map_err(cannot_run)?);
-        let (input, output) = child.0.stdin.take().zip(child.0.stdout.take()).ok_or_else(Error::own_bug)?;
-        let (errors, (greet, greeting), (answer, answers)) =
-            (drain(child.0.stderr.take()), mpsc::channel(), mpsc::channel());
+        let (input, output) = child
+            .0
+            .stdin
+            .take()
+            .zip(child.0.stdout.take())
+            .ok_or_else(Error::own_bug)?;
+        let (errors, (greet, greeting), (answer, answers)) = (
+            drain(child.0.stderr.take()),
+            mpsc::channel(),
+            mpsc::channel(),
+        );
         std::thread::spawn(move || {
             let mut output = BufReader::new(output);
             let version: String = protocol::receive(&mut output)?;
-            let drivers: Option<Vec<Driver>> = if version == VERSION { protocol::receive(&mut output) } else { None };
+            let drivers: Option<Vec<Driver>> = if version == VERSION {
+                protocol::receive(&mut output)
+            } else {
+                None
+            };
             greet.send((version, drivers)).ok()?;
-            std::iter::from_fn(|| protocol::receive::<Answer>(&mut output)).try_for_each(|each| answer.send(each)).ok()
+            std::iter::from_fn(|| protocol::receive::<Answer>(&mut output))
+                .try_for_each(|each| answer.send(each))
+                .ok()
         });
         match Patience::seconds(CONNECTING_SECONDS).wait(&greeting) {
-            Some((_, Some(drivers))) => Ok(Ok(Connection { input, answers, drivers, _child: child })),
+            Some((_, Some(drivers))) => Ok(Ok(Connection {
+                input,
+                answers,
+                drivers,
+                _child: child,
+            })),
             Some((version, None)) => Err(Error::new(
-                format!("the other machine has warpscope {}, and this one has {VERSION}", printable(&version)),
+                format!(
+                    "the other machine has warpscope {}, and this one has {VERSION}",
+                    printable(&version)
+                ),
                 "install the same version on both",
             )),
             None => {
-                let said = errors.recv_timeout(Duration::from_secs(1)).unwrap_or_default();
+                let said = errors
+                    .recv_timeout(Duration::from_secs(1))
+                    .unwrap_or_default();
                 Ok(Err(String::from_utf8_lossy(&said)
                     .lines()
                     .find(|line| !line.trim().is_empty())
@@ -153,12 +212,37 @@ impl Via {
 
 /// Answers questions until the other end closes, which also ends a worker that is still running.
 pub fn serve() -> std::io::Result<()> {
-    let send = |bytes: Vec<u8>| std::io::stdout().write_all(&bytes).and_then(|()| std::io::stdout().flush());
-    send([protocol::encode(&VERSION), protocol::encode(&local_drivers())].concat())?;
-    while let Some(Question(driver, request, time)) = protocol::receive(&mut std::io::stdin().lock()) {
+    let send = |bytes: Vec<u8>| {
+        std::io::stdout()
+            .write_all(&bytes)
+            .and_then(|()| std::io::stdout().flush())
+    };
+    send(
+        [
+            protocol::encode(&VERSION),
+            protocol::encode(&local_drivers()),
+        ]
+        .concat(),
+    )?;
+    while let Some(Question(driver, request, time)) =
+        protocol::receive(&mut std::io::stdin().lock())
+    {
         std::thread::spawn(move || {
-            let flatten = |error: Error| (error.diagnostics[0].message.clone(), error.diagnostics[0].help.join("; "));
-            let answer: Answer = driver.ask(&request, &Patience { time, cancelled: Arc::default() }).map_err(flatten);
+            let flatten = |error: Error| {
+                (
+                    error.diagnostics[0].message.clone(),
+                    error.diagnostics[0].help.join("; "),
+                )
+            };
+            let answer: Answer = driver
+                .ask(
+                    &request,
+                    &Patience {
+                        time,
+                        cancelled: Arc::default(),
+                    },
+                )
+                .map_err(flatten);
             send(protocol::encode(&answer))
         });
     }

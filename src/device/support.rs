@@ -14,7 +14,9 @@ pub fn calls_warp_functions(plan: &Plan) -> bool {
 /// Whether the results depend on how threads are cut into warps.
 pub fn uses_warps(plan: &Plan) -> bool {
     calls_warp_functions(plan)
-        || plan.uses(|intrinsic| matches!(intrinsic, Intrinsic::Query(query) if query.concerns_warps()))
+        || plan.uses(
+            |intrinsic| matches!(intrinsic, Intrinsic::Query(query) if query.concerns_warps()),
+        )
 }
 
 impl Session<'_> {
@@ -27,7 +29,11 @@ impl Session<'_> {
             let (block, shared) = (launch.shape.block, self.plan.shared_bytes(index));
             if block.count() > about.max_block_threads {
                 return Err(Error::new(
-                    format!("{name} allows {} threads in a block, not {}", about.max_block_threads, block.count()),
+                    format!(
+                        "{name} allows {} threads in a block, not {}",
+                        about.max_block_threads,
+                        block.count()
+                    ),
                     "launch smaller blocks",
                 ));
             }
@@ -69,21 +75,39 @@ impl Session<'_> {
     fn obstacle(&self, block: Dim) -> Option<(String, String)> {
         let (plan, warp_size) = (self.plan, self.plan.arch.warp_size);
         let elsewhere = "run it on the simulator, on an NVIDIA GPU, or on Intel's CPU runtime";
-        let width = self.abilities.width.map_or(warp_size, |width| if width == 0 { block.0[0] } else { width });
+        let width =
+            self.abilities.width.map_or(
+                warp_size,
+                |width| if width == 0 { block.0[0] } else { width },
+            );
         let needs_masks = plan.program.dialect == Dialect::Cuda
-            || plan.uses(|intrinsic| matches!(intrinsic, Intrinsic::Warp(_, party) if party != Party::Whole));
+            || plan.uses(
+                |intrinsic| matches!(intrinsic, Intrinsic::Warp(_, party) if party != Party::Whole),
+            );
         Some(match self.abilities.warps {
-            _ if !(calls_warp_functions(plan) || uses_warps(plan) && self.abilities.true_masks()) => return None,
+            _ if !(calls_warp_functions(plan)
+                || uses_warps(plan) && self.abilities.true_masks()) =>
+            {
+                return None;
+            }
             Warps::None => ("has no sub-groups".into(), elsewhere.into()),
-            Warps::Basic if needs_masks => ("has no working ballot or shuffle".into(), elsewhere.into()),
+            Warps::Basic if needs_masks => {
+                ("has no working ballot or shuffle".into(), elsewhere.into())
+            }
             _ if width != warp_size => (
                 format!("has no warps of {warp_size} lanes"),
-                format!("its own have {width}: if that is what you want, pass `--warp-size {width}`"),
+                format!(
+                    "its own have {width}: if that is what you want, pass `--warp-size {width}`"
+                ),
             ),
-            warps if warps != Warps::Ptx && block.rank() > 1 && !block.0[0].is_multiple_of(width) => (
-                format!("has no sub-groups that span the rows of a block of {block}"),
-                format!("make the block's x a multiple of {width}"),
-            ),
+            warps
+                if warps != Warps::Ptx && block.rank() > 1 && !block.0[0].is_multiple_of(width) =>
+            {
+                (
+                    format!("has no sub-groups that span the rows of a block of {block}"),
+                    format!("make the block's x a multiple of {width}"),
+                )
+            }
             _ => return None,
         })
     }

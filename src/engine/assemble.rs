@@ -6,7 +6,9 @@ use crate::lang::builtins::Intrinsic;
 use crate::lang::scalar::Scalar;
 use crate::lang::tree::{self, Expr, ExprKind, Stmt, StmtKind};
 use crate::launch::Plan;
-use crate::trace::{Finding, Kind, Launch, Number, Origin, Preview, Site, SiteKind, SourceFile, Trace, Variable};
+use crate::trace::{
+    Finding, Kind, Launch, Number, Origin, Preview, Site, SiteKind, SourceFile, Trace, Variable,
+};
 
 const PREVIEWED: usize = 64;
 
@@ -27,7 +29,10 @@ pub fn empty_trace(job: &super::Job, plan: &Plan, origin: Origin) -> Trace {
             tree::SiteKind::Continue => SiteKind::Continue,
             tree::SiteKind::Return => SiteKind::Return,
         };
-        let file = files.iter().position(|&file| file == site.span.file).unwrap_or(0) as u32;
+        let file = files
+            .iter()
+            .position(|&file| file == site.span.file)
+            .unwrap_or(0) as u32;
         Site {
             file,
             line: sources.line(site.span),
@@ -42,25 +47,42 @@ pub fn empty_trace(job: &super::Job, plan: &Plan, origin: Origin) -> Trace {
     let is_barrier = |intrinsic| matches!(intrinsic, Intrinsic::Barrier { .. });
     for function in &program.functions {
         function.walk_statements(&mut |statement| {
-            let Some(site) = statement.site.map(|site| &mut sites[site as usize]) else { return };
+            let Some(site) = statement.site.map(|site| &mut sites[site as usize]) else {
+                return;
+            };
             let mut visit = |expr: &Expr| {
                 site.is_barrier |= match expr.kind {
                     ExprKind::Intrinsic(intrinsic, _) => is_barrier(intrinsic),
-                    ExprKind::Call(callee, _) => program.functions[callee].built_in && program.uses(callee, is_barrier),
+                    ExprKind::Call(callee, _) => {
+                        program.functions[callee].built_in && program.uses(callee, is_barrier)
+                    }
                     _ => false,
                 }
             };
-            statement.expressions().into_iter().for_each(|expr| expr.walk(&mut visit));
+            statement
+                .expressions()
+                .into_iter()
+                .for_each(|expr| expr.walk(&mut visit));
         });
     }
     let files = files
         .into_iter()
         .map(|file| sources.file(file))
-        .map(|file| SourceFile { name: file.name.clone(), text: file.text.clone() })
+        .map(|file| SourceFile {
+            name: file.name.clone(),
+            text: file.text.clone(),
+        })
         .collect();
-    let chosen = plan.launches.iter().filter(|launch| launch.guessed).map(|launch| {
-        format!("warpscope chose this launch. Paste it into the file to edit it:\n// launch: {}", launch.text)
-    });
+    let chosen = plan
+        .launches
+        .iter()
+        .filter(|launch| launch.guessed)
+        .map(|launch| {
+            format!(
+                "warpscope chose this launch. Paste it into the file to edit it:\n// launch: {}",
+                launch.text
+            )
+        });
     let notes = plan.notes.iter().cloned().chain(chosen).collect();
     Trace {
         origin,
@@ -80,29 +102,52 @@ pub fn empty_trace(job: &super::Job, plan: &Plan, origin: Origin) -> Trace {
 
 pub fn empty_launch(plan: &Plan, launch: usize) -> Launch {
     let launch = &plan.launches[launch];
-    Launch { text: launch.text.clone(), shape: launch.shape, warp_size: plan.arch.warp_size, ..Launch::default() }
+    Launch {
+        text: launch.text.clone(),
+        shape: launch.shape,
+        warp_size: plan.arch.warp_size,
+        ..Launch::default()
+    }
 }
 
 pub fn previews(plan: &Plan, results: &[Vec<u8>]) -> Vec<Preview> {
-    let shown = plan.buffers.iter().zip(results).filter(|(buffer, _)| buffer.shown);
+    let shown = plan
+        .buffers
+        .iter()
+        .zip(results)
+        .filter(|(buffer, _)| buffer.shown);
     let preview = |(buffer, bytes): (&crate::launch::Buffer, &Vec<u8>)| Preview {
         name: buffer.name.to_string(),
         length: bytes.len() as u64 / buffer.element_bytes * buffer.leaves.len() as u64,
-        values: buffer.values(bytes).take(PREVIEWED).map(|value| value.to_string()).collect(),
+        values: buffer
+            .values(bytes)
+            .take(PREVIEWED)
+            .map(|value| value.to_string())
+            .collect(),
     };
     shown.map(preview).collect()
 }
 
 fn old_warp_calls(plan: &Plan) -> Vec<Finding> {
-    let Some((name, _)) = plan.old_warp_calls.first() else { return Vec::new() };
-    let message = format!("`{name}` works on whichever lanes happen to be active, and CUDA dropped it with Volta");
-    let finding =
-        Finding::new(Kind::SyncMask, message, format!("use `{name}_sync`, and name the lanes that take part"), None)
-            .warning();
+    let Some((name, _)) = plan.old_warp_calls.first() else {
+        return Vec::new();
+    };
+    let message = format!(
+        "`{name}` works on whichever lanes happen to be active, and CUDA dropped it with Volta"
+    );
+    let finding = Finding::new(
+        Kind::SyncMask,
+        message,
+        format!("use `{name}_sync`, and name the lanes that take part"),
+        None,
+    )
+    .warning();
     vec![
         plan.old_warp_calls
             .iter()
-            .fold(finding, |finding, (_, span)| finding.label(&plan.sources, *span, "has no mask")),
+            .fold(finding, |finding, (_, span)| {
+                finding.label(&plan.sources, *span, "has no mask")
+            }),
     ]
 }
 
@@ -113,15 +158,27 @@ fn variables(plan: &Plan) -> Vec<Variable> {
     let mut variables: Vec<Variable> = program
         .variables
         .iter()
-        .map(|variable| Variable { name: String::new(), number: number(variable.ty.scalar()), scope: 0..0 })
+        .map(|variable| Variable {
+            name: String::new(),
+            number: number(variable.ty.scalar()),
+            scope: 0..0,
+        })
         .collect();
     let mut declare = |id: usize, scope: Range<u32>| {
         if program.variables[id].ty.scalar().is_some() {
-            (variables[id].name, variables[id].scope) = (program.variables[id].name.to_string(), scope);
+            (variables[id].name, variables[id].scope) =
+                (program.variables[id].name.to_string(), scope);
         }
     };
-    for function in program.functions.iter().filter(|function| !function.built_in) {
-        function.parameters.iter().for_each(|&id| declare(id, sites_in(&function.body)));
+    for function in program
+        .functions
+        .iter()
+        .filter(|function| !function.built_in)
+    {
+        function
+            .parameters
+            .iter()
+            .for_each(|&id| declare(id, sites_in(&function.body)));
         let mut blocks = vec![&function.body[..]];
         function.walk_statements(&mut |statement| match &statement.kind {
             StmtKind::Block(body) => blocks.push(body),
@@ -133,7 +190,10 @@ fn variables(plan: &Plan) -> Vec<Variable> {
             for statement in block {
                 if let StmtKind::Declare(declared) = &statement.kind {
                     declared.iter().for_each(|(id, _)| {
-                        declare(*id, statement.site.map_or(sites.start, |site| site + 1)..sites.end)
+                        declare(
+                            *id,
+                            statement.site.map_or(sites.start, |site| site + 1)..sites.end,
+                        )
                     });
                 }
             }
@@ -146,10 +206,22 @@ fn sites_in(body: &[Stmt]) -> Range<u32> {
     let mut sites = Vec::new();
     let mut visit = |statement: &Stmt| {
         sites.extend(statement.site);
-        if let StmtKind::Loop { condition, step, .. } = &statement.kind {
-            sites.extend(condition.iter().chain(step).filter_map(|clause| clause.site));
+        if let StmtKind::Loop {
+            condition, step, ..
+        } = &statement.kind
+        {
+            sites.extend(
+                condition
+                    .iter()
+                    .chain(step)
+                    .filter_map(|clause| clause.site),
+            );
         }
     };
     body.iter().for_each(|statement| statement.walk(&mut visit));
-    sites.iter().min().zip(sites.iter().max()).map_or(0..0, |(&first, &last)| first..last + 1)
+    sites
+        .iter()
+        .min()
+        .zip(sites.iter().max())
+        .map_or(0..0, |(&first, &last)| first..last + 1)
 }

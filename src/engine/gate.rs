@@ -21,8 +21,12 @@ fn is_hazard(finding: &&Finding) -> bool {
 
 fn what_is_missing(lack: Lack) -> &'static str {
     match lack {
-        Lack::IndependentThreads => "independent thread scheduling, so lanes of a warp cannot wait for each other",
-        Lack::ResidentBlocks => "promise that blocks run together, so they cannot wait for each other",
+        Lack::IndependentThreads => {
+            "independent thread scheduling, so lanes of a warp cannot wait for each other"
+        }
+        Lack::ResidentBlocks => {
+            "promise that blocks run together, so they cannot wait for each other"
+        }
         Lack::WarpsTakingTurns => "scheduler that runs other threads while one spins",
         Lack::BarriersCountingExits => "barrier that lets threads leave before it",
     }
@@ -36,9 +40,15 @@ fn model_of(device: &Device, abilities: Abilities, request: &Request) -> Request
         (Lack::ResidentBlocks, !device.is_nvidia()),
         (Lack::BarriersCountingExits, !device.is_nvidia()),
     ];
-    model.lacks = lacks.into_iter().filter(|(_, is_lacking)| *is_lacking).map(|(lack, _)| lack).collect();
+    model.lacks = lacks
+        .into_iter()
+        .filter(|(_, is_lacking)| *is_lacking)
+        .map(|(lack, _)| lack)
+        .collect();
     if device.is_nvidia() {
-        let generations = crate::arch::Arch::all().iter().filter(|arch| arch.name.starts_with("sm_"));
+        let generations = crate::arch::Arch::all()
+            .iter()
+            .filter(|arch| arch.name.starts_with("sm_"));
         model.arch = generations
             .filter(|arch| arch.cuda_arch() <= 10 * about.compute_capability.max(52))
             .max_by_key(|arch| arch.cuda_arch())
@@ -53,10 +63,22 @@ fn model_of(device: &Device, abilities: Abilities, request: &Request) -> Request
 }
 
 fn check(job: &Job, model: &mut Request) -> Result<Run> {
-    let limits = Limits { deadline: Some(Instant::now() + CHECKING_TIME), ..job.limits.clone() };
-    let watch = Watch { checks: true, ..Watch::default() };
+    let limits = Limits {
+        deadline: Some(Instant::now() + CHECKING_TIME),
+        ..job.limits.clone()
+    };
+    let watch = Watch {
+        checks: true,
+        ..Watch::default()
+    };
     simulate::run_settling(
-        &Job { limits, watch, device: None, schedule: Schedule::InOrder, ..job.clone() },
+        &Job {
+            limits,
+            watch,
+            device: None,
+            schedule: Schedule::InOrder,
+            ..job.clone()
+        },
         None,
         model,
     )
@@ -77,29 +99,41 @@ pub fn pass(
         return Ok(Vec::new());
     }
     let Run { plan, trace, .. } = checked?;
-    let Some(hazard) = trace.findings.iter().find(is_hazard) else { return Ok(notes(&trace)) };
+    let Some(hazard) = trace.findings.iter().find(is_hazard) else {
+        return Ok(notes(&trace));
+    };
     let (name, lacks) = (&device.description.name, model.lacks.clone());
     let is_safe = |lacks: Vec<Lack>| {
-        check(job, &mut Request { lacks, ..model.clone() })
-            .is_ok_and(|run| !run.trace.findings.iter().any(|finding| is_hazard(&finding)))
+        check(
+            job,
+            &mut Request {
+                lacks,
+                ..model.clone()
+            },
+        )
+        .is_ok_and(|run| !run.trace.findings.iter().any(|finding| is_hazard(&finding)))
     };
     let refusal = match (!lacks.is_empty() && is_safe(Vec::new()))
         .then(|| lacks.into_iter().find(|&lack| !is_safe(vec![lack])))
         .flatten()
     {
-        Some(lack) => {
-            Diagnostic::new(format!("{name} has no {}, so this kernel was not sent to it", what_is_missing(lack))).help(
-                format!(
-                    "it needs that on {}: run it on the simulator, or on an NVIDIA GPU from Volta on",
-                    line_list(&hazard.lines)
-                ),
-            )
-        }
-        None => Diagnostic::new(format!("this kernel was not sent to {name}, which it could hang or crash"))
-            .help(format!("{}: {}", hazard.headline(), hazard.message))
-            .help(&hazard.fix),
+        Some(lack) => Diagnostic::new(format!(
+            "{name} has no {}, so this kernel was not sent to it",
+            what_is_missing(lack)
+        ))
+        .help(format!(
+            "it needs that on {}: run it on the simulator, or on an NVIDIA GPU from Volta on",
+            line_list(&hazard.lines)
+        )),
+        None => Diagnostic::new(format!(
+            "this kernel was not sent to {name}, which it could hang or crash"
+        ))
+        .help(format!("{}: {}", hazard.headline(), hazard.message))
+        .help(&hazard.fix),
     };
-    Err(plan.error(refusal.help("to send it all the same, pass `--force`; a hung GPU can freeze the display")))
+    Err(plan.error(
+        refusal.help("to send it all the same, pass `--force`; a hung GPU can freeze the display"),
+    ))
 }
 
 fn notes(trace: &Trace) -> Vec<String> {
@@ -110,9 +144,11 @@ fn notes(trace: &Trace) -> Vec<String> {
             line_list(&finding.lines)
         )
     };
-    let partly =
-        "The kernel was only partly checked before it was sent: the simulator had not finished after two seconds.";
-    let is_partial = trace.notes.iter().any(|note| note == simulate::PARTLY_CHECKED);
+    let partly = "The kernel was only partly checked before it was sent: the simulator had not finished after two seconds.";
+    let is_partial = trace
+        .notes
+        .iter()
+        .any(|note| note == simulate::PARTLY_CHECKED);
     trace
         .findings
         .iter()

@@ -41,25 +41,41 @@ impl Regrouping {
 /// How the threads of a launch work together, if they do.
 fn cooperation(plan: &Plan, launch: usize) -> Option<&'static str> {
     let (program, launch) = (&plan.program, &plan.launches[launch]);
-    let shares = !program.variables_used(launch.kernel, Space::Shared).is_empty()
-        || launch.arguments.iter().any(|argument| matches!(argument, Argument::Local { .. }));
+    let shares = !program
+        .variables_used(launch.kernel, Space::Shared)
+        .is_empty()
+        || launch
+            .arguments
+            .iter()
+            .any(|argument| matches!(argument, Argument::Local { .. }));
     let uses_warps = |intrinsic| {
         matches!(intrinsic, Intrinsic::Warp(..))
             || matches!(intrinsic, Intrinsic::Query(query) if query.concerns_warps())
     };
     let ways = [
-        (program.uses(launch.kernel, |intrinsic| matches!(intrinsic, Intrinsic::Barrier { .. })), "barriers"),
+        (
+            program.uses(launch.kernel, |intrinsic| {
+                matches!(intrinsic, Intrinsic::Barrier { .. })
+            }),
+            "barriers",
+        ),
         (shares, "shared memory"),
-        (program.uses(launch.kernel, uses_warps), "shuffles, votes or lane numbers"),
+        (
+            program.uses(launch.kernel, uses_warps),
+            "shuffles, votes or lane numbers",
+        ),
     ];
-    ways.into_iter().find(|(is_used, _)| *is_used).map(|(_, way)| way)
+    ways.into_iter()
+        .find(|(is_used, _)| *is_used)
+        .map(|(_, way)| way)
 }
 
 fn must_finish(run: Run) -> Result<Run> {
     match run.trace.findings.iter().find(|finding| finding.is_error()) {
-        Some(finding) => {
-            Err(Error::new(format!("the kernel does not run to its end: {}", finding.message), &finding.fix))
-        }
+        Some(finding) => Err(Error::new(
+            format!("the kernel does not run to its end: {}", finding.message),
+            &finding.fix,
+        )),
         None => Ok(run),
     }
 }
@@ -67,9 +83,15 @@ fn must_finish(run: Run) -> Result<Run> {
 /// Wraps the expression that gives the thread its index, if one statement holds all that a 1-D kernel asks of it.
 fn one_line_change(trace: &Trace, launch: usize, table: &str) -> Option<(u32, String, String)> {
     let asks = |text: &str| {
-        ["get_global_id", "get_local_id", "get_group_id", "threadIdx", "blockIdx"]
-            .iter()
-            .any(|name| text.contains(name))
+        [
+            "get_global_id",
+            "get_local_id",
+            "get_group_id",
+            "threadIdx",
+            "blockIdx",
+        ]
+        .iter()
+        .any(|name| text.contains(name))
     };
     let mut asking = trace.sites.iter().filter(|site| asks(&site.text));
     let site = asking.next().filter(|site| {
@@ -78,8 +100,15 @@ fn one_line_change(trace: &Trace, launch: usize, table: &str) -> Option<(u32, St
             && asking.next().is_none()
             && trace.launches[launch].shape.rank() == 1
     })?;
-    let old = trace.files[0].text.split('\n').nth(site.line as usize - 1)?.trim();
-    let index = match old.split_once('=').and_then(|(_, value)| value.split([';', ',']).next()) {
+    let old = trace.files[0]
+        .text
+        .split('\n')
+        .nth(site.line as usize - 1)?
+        .trim();
+    let index = match old
+        .split_once('=')
+        .and_then(|(_, value)| value.split([';', ',']).next())
+    {
         _ if old.contains("get_global_id(0)") => "get_global_id(0)",
         Some(value)
             if trace.launches[launch].shape.grid.count() == 1
@@ -95,21 +124,33 @@ fn one_line_change(trace: &Trace, launch: usize, table: &str) -> Option<(u32, St
             })?
             .trim(),
     };
-    Some((site.line, old.into(), old.replace(index, &format!("{table}[{index}]"))))
+    Some((
+        site.line,
+        old.into(),
+        old.replace(index, &format!("{table}[{index}]")),
+    ))
 }
 
 impl Job {
     /// Regroups the launch that wastes most lanes.
     pub fn regroup(&self) -> Result<Regrouping> {
         let plan = Plan::new(&self.input, &self.request)?;
-        if plan.launches.iter().any(|launch| launch.shape.threads() > MAX_THREADS) {
+        if plan
+            .launches
+            .iter()
+            .any(|launch| launch.shape.threads() > MAX_THREADS)
+        {
             return Err(Error::new(
-                format!("`regroup` takes launches of up to {} threads", grouped(MAX_THREADS)),
+                format!(
+                    "`regroup` takes launches of up to {} threads",
+                    grouped(MAX_THREADS)
+                ),
                 "launch fewer blocks",
             ));
         }
-        let free: Vec<usize> =
-            (0..plan.launches.len()).filter(|&launch| cooperation(&plan, launch).is_none()).collect();
+        let free: Vec<usize> = (0..plan.launches.len())
+            .filter(|&launch| cooperation(&plan, launch).is_none())
+            .collect();
         if let (true, Some(way)) = (free.is_empty(), cooperation(&plan, 0)) {
             return Err(Error::new(
                 format!(
@@ -118,19 +159,40 @@ impl Job {
                 "regroup the part that diverges as a kernel of its own, or see what `--dynamic` would gain within each block",
             ));
         }
-        let counting = Job { device: None, watch: Watch { costs: true, ..Watch::default() }, ..self.clone() };
-        let mut before =
-            must_finish(Job { watch: Watch { paths: true, ..counting.watch }, ..counting.clone() }.run(None)?)?;
+        let counting = Job {
+            device: None,
+            watch: Watch {
+                costs: true,
+                ..Watch::default()
+            },
+            ..self.clone()
+        };
+        let mut before = must_finish(
+            Job {
+                watch: Watch {
+                    paths: true,
+                    ..counting.watch
+                },
+                ..counting.clone()
+            }
+            .run(None)?,
+        )?;
         let waste = |&launch: &usize| {
-            before.trace.launches[launch]
-                .totals
-                .map_or(0, |totals| totals.instructions * u64::from(plan.arch.warp_size) - totals.thread_instructions)
+            before.trace.launches[launch].totals.map_or(0, |totals| {
+                totals.instructions * u64::from(plan.arch.warp_size) - totals.thread_instructions
+            })
         };
         let launch = free.into_iter().max_by_key(waste).unwrap_or(0);
-        let (paths, profile) = (std::mem::take(&mut before.trace.launches[launch].paths), |trace: &Trace| {
-            Profile::of_launches(trace, &trace.launches[launch..=launch])
-        });
-        let table = if plan.program.variables.iter().any(|variable| variable.name == "order") {
+        let (paths, profile) = (
+            std::mem::take(&mut before.trace.launches[launch].paths),
+            |trace: &Trace| Profile::of_launches(trace, &trace.launches[launch..=launch]),
+        );
+        let table = if plan
+            .program
+            .variables
+            .iter()
+            .any(|variable| variable.name == "order")
+        {
             "thread_order"
         } else {
             "order"
@@ -148,44 +210,78 @@ impl Job {
             trace: before.trace.clone(),
         };
         let reordered = |job: &Job, order: &Arc<Vec<u32>>| Job {
-            request: crate::launch::Request { order: Some((launch, order.clone())), ..job.request.clone() },
+            request: crate::launch::Request {
+                order: Some((launch, order.clone())),
+                ..job.request.clone()
+            },
             ..job.clone()
         };
-        for order in regroup::candidates(&paths).into_iter().map(Arc::new).filter(|order| !order.is_sorted()) {
+        for order in regroup::candidates(&paths)
+            .into_iter()
+            .map(Arc::new)
+            .filter(|order| !order.is_sorted())
+        {
             let after = must_finish(reordered(&counting, &order).run(None)?)?;
             // Reading the table is full-width work, which must not pass for a gain.
             let issued = |profile: &Profile| (profile.total.executions, profile.total.instructions);
             if issued(&profile(&after.trace)) < issued(&best.profiles[1]) {
-                (best.profiles[1], best.results_match, best.order) =
-                    (profile(&after.trace), before.differences(&after.results).next().is_none(), order);
+                (best.profiles[1], best.results_match, best.order) = (
+                    profile(&after.trace),
+                    before.differences(&after.results).next().is_none(),
+                    order,
+                );
             }
         }
         if let Some(device) = self.device.as_ref().filter(|_| best.gains()) {
-            best.times = Some([self.time(device)?.0, reordered(self, &best.order).time(device)?.0]);
+            best.times = Some([
+                self.time(device)?.0,
+                reordered(self, &best.order).time(device)?.0,
+            ]);
         }
         Ok(best)
     }
 
     /// Turns the blocks that `selection` asks for into what they would be with warps formed anew.
-    pub fn form_warps(&self, selection: &Selection, packing: Packing) -> Result<(Trace, IssueCounts)> {
-        let Run { plan, mut trace, .. } = must_finish(Job { device: None, ..self.clone() }.run(Some(selection))?)?;
+    pub fn form_warps(
+        &self,
+        selection: &Selection,
+        packing: Packing,
+    ) -> Result<(Trace, IssueCounts)> {
+        let Run {
+            plan, mut trace, ..
+        } = must_finish(
+            Job {
+                device: None,
+                ..self.clone()
+            }
+            .run(Some(selection))?,
+        )?;
         let mut counts = IssueCounts::default();
         for (launch, planned) in trace.launches.iter_mut().zip(&plan.launches) {
-            let kernel = ir::lower(&plan.program, planned.kernel).map_err(|error| plan.error(error))?;
+            let kernel =
+                ir::lower(&plan.program, planned.kernel).map_err(|error| plan.error(error))?;
             for block in &mut launch.blocks {
                 let paths = thread_paths(block);
                 let groups = grouping::group(&kernel, &paths);
-                let [kept, free] = [Packing::KeepLanes, Packing::AnyLane]
-                    .map(|packing| formation::form(block, &paths, &groups, launch.warp_size as usize, packing));
+                let [kept, free] = [Packing::KeepLanes, Packing::AnyLane].map(|packing| {
+                    formation::form(block, &paths, &groups, launch.warp_size as usize, packing)
+                });
                 counts.no_reconvergence += formation::issues_without_reconvergence(block, &paths);
                 counts.reconvergence += block.steps.len() as u64;
                 counts.formation_keeping_lanes += kept.steps.len() as u64;
                 counts.formation_in_any_lane += free.steps.len() as u64;
-                *block = if packing == Packing::KeepLanes { kept } else { free };
+                *block = if packing == Packing::KeepLanes {
+                    kept
+                } else {
+                    free
+                };
             }
             (launch.totals, launch.costs) = (None, None);
         }
-        trace.origin = Origin::Simulated { arch: plan.arch.name, schedule: "what-if".into() };
+        trace.origin = Origin::Simulated {
+            arch: plan.arch.name,
+            schedule: "what-if".into(),
+        };
         Ok((trace, counts))
     }
 }

@@ -16,9 +16,15 @@ pub fn recording(film: &Film) -> String {
         for row in 0..area.height {
             text += &format!("\x1b[{};1H", row + 1);
             for run in runs(&frame.buffer, row) {
-                let colour =
-                    run.colour.checked_sub(2).map_or(String::new(), |colour| format!(";38;5;{}", INDEXED[colour]));
-                text += &format!("\x1b[0{}{colour}m{}", if run.bold { ";1" } else { "" }, run.text);
+                let colour = run
+                    .colour
+                    .checked_sub(2)
+                    .map_or(String::new(), |colour| format!(";38;5;{}", INDEXED[colour]));
+                text += &format!(
+                    "\x1b[0{}{colour}m{}",
+                    if run.bold { ";1" } else { "" },
+                    run.text
+                );
             }
         }
         lines.push(json!([time, "o", text]));

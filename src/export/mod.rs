@@ -58,7 +58,13 @@ pub struct Options {
 
 impl Format {
     pub fn of(path: &std::path::Path) -> Result<Format> {
-        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        match path
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase()
+            .as_str()
+        {
             "html" | "htm" => Ok(Format::Html),
             "svg" => Ok(Format::Svg),
             "gif" => Ok(Format::Gif),
@@ -79,8 +85,12 @@ pub fn render(film: &Film, format: Format, options: Options) -> Result<Vec<u8>> 
         Format::Html => html::page(film, palette, options.notes).into_bytes(),
         Format::Svg => svg::picture(&film.frames[0].buffer, &film.title, palette).into_bytes(),
         Format::Cast => cast::recording(film).into_bytes(),
-        _ => gif::animation(film, palette)
-            .map_err(|cause| Error::new(format!("cannot make the GIF: {cause}"), "use a smaller `--size`"))?,
+        _ => gif::animation(film, palette).map_err(|cause| {
+            Error::new(
+                format!("cannot make the GIF: {cause}"),
+                "use a smaller `--size`",
+            )
+        })?,
     })
 }
 
@@ -98,12 +108,25 @@ fn runs(buffer: &Buffer, row: u16) -> Vec<Run> {
     let (mut runs, mut column): (Vec<Run>, u16) = (Vec::new(), 0);
     while column < buffer.area.width {
         let cell = &buffer[(column, row)];
-        let colour = INDEXED.iter().position(|&index| cell.fg == Color::Indexed(index)).map_or(1, |index| index + 2);
-        let (text, bold) = (crate::source::printable(cell.symbol()), cell.modifier.contains(Modifier::BOLD));
+        let colour = INDEXED
+            .iter()
+            .position(|&index| cell.fg == Color::Indexed(index))
+            .map_or(1, |index| index + 2);
+        let (text, bold) = (
+            crate::source::printable(cell.symbol()),
+            cell.modifier.contains(Modifier::BOLD),
+        );
         column += text.width().max(1) as u16;
         match runs.last_mut() {
-            Some(last) if (last.colour, last.bold) == (colour, bold) || text == " " => last.text += &text,
-            _ => runs.push(Run { column: usize::from(column) - text.width().max(1), text, colour, bold }),
+            Some(last) if (last.colour, last.bold) == (colour, bold) || text == " " => {
+                last.text += &text
+            }
+            _ => runs.push(Run {
+                column: usize::from(column) - text.width().max(1),
+                text,
+                colour,
+                bold,
+            }),
         }
     }
     runs
@@ -150,7 +173,12 @@ fn shape(glyph: char) -> Option<(Vec<[u8; 4]>, u8)> {
         '▖' => solid(&[[0, 8, 8, 15]]),
         '▗' => solid(&[[8, 8, 16, 15]]),
         '■' | '●' | '•' => solid(&[[2, 5, 14, 12]]),
-        '□' => solid(&[[2, 5, 14, 6], [2, 11, 14, 12], [2, 5, 4, 12], [12, 5, 14, 12]]),
+        '□' => solid(&[
+            [2, 5, 14, 6],
+            [2, 11, 14, 12],
+            [2, 5, 4, 12],
+            [12, 5, 14, 12],
+        ]),
         '·' => solid(&[[6, 8, 10, 10]]),
         '─' | '–' => solid(&[[0, 8, 16, 9]]),
         '━' => solid(&[[0, 7, 16, 10]]),

@@ -11,8 +11,12 @@ pub const CELL: (f32, f32) = (9.0, 18.0);
 pub fn row(buffer: &Buffer, row: u16, palette: &[[u8; 3]]) -> String {
     let mut drawn = String::new();
     for run in runs(buffer, row) {
-        let (mut column, mut letters, mut places, mut paths) =
-            (run.column, String::new(), Vec::new(), [const { String::new() }; 5]);
+        let (mut column, mut letters, mut places, mut paths) = (
+            run.column,
+            String::new(),
+            Vec::new(),
+            [const { String::new() }; 5],
+        );
         for glyph in run.text.chars() {
             let x = column as f32 * CELL.0;
             column += glyph.width().unwrap_or(0);
@@ -21,8 +25,9 @@ pub fn row(buffer: &Buffer, row: u16, palette: &[[u8; 3]]) -> String {
                 places.push(x.to_string());
                 continue;
             };
-            for [left, top, right, bottom] in
-                rectangles.into_iter().map(|edges| edges.map(|edge| f32::from(edge) / 16.0))
+            for [left, top, right, bottom] in rectangles
+                .into_iter()
+                .map(|edges| edges.map(|edge| f32::from(edge) / 16.0))
             {
                 paths[usize::from(quarters)] += &format!(
                     "M{:.1} {:.1}H{:.1}V{:.1}H{:.1}z",
@@ -35,12 +40,25 @@ pub fn row(buffer: &Buffer, row: u16, palette: &[[u8; 3]]) -> String {
             }
         }
         let (fill, letters) = (hex(palette[run.colour]), letters.trim_end());
-        for (quarters, path) in paths.iter().enumerate().filter(|(_, path)| !path.is_empty()) {
-            drawn += &format!(r#"<path fill="{fill}" opacity="{}" d="{path}"/>"#, [0.0, 0.35, 0.6, 0.8, 1.0][quarters]);
+        for (quarters, path) in paths
+            .iter()
+            .enumerate()
+            .filter(|(_, path)| !path.is_empty())
+        {
+            drawn += &format!(
+                r#"<path fill="{fill}" opacity="{}" d="{path}"/>"#,
+                [0.0, 0.35, 0.6, 0.8, 1.0][quarters]
+            );
         }
         if !letters.is_empty() {
-            let (weight, places) =
-                (if run.bold { r#" font-weight="bold""# } else { "" }, places[..letters.chars().count()].join(" "));
+            let (weight, places) = (
+                if run.bold {
+                    r#" font-weight="bold""#
+                } else {
+                    ""
+                },
+                places[..letters.chars().count()].join(" "),
+            );
             drawn += &format!(
                 r#"<text x="{places}" y="14" fill="{fill}"{weight} xml:space="preserve">{}</text>"#,
                 escaped(letters)
@@ -52,7 +70,10 @@ pub fn row(buffer: &Buffer, row: u16, palette: &[[u8; 3]]) -> String {
 
 /// The opening tag and the background.
 pub fn start(buffer: &Buffer, palette: &[[u8; 3]]) -> String {
-    let (width, height) = (f32::from(buffer.area.width) * CELL.0, f32::from(buffer.area.height + 1) * CELL.1);
+    let (width, height) = (
+        f32::from(buffer.area.width) * CELL.0,
+        f32::from(buffer.area.height + 1) * CELL.1,
+    );
     let font = "ui-monospace, 'DejaVu Sans Mono', Menlo, Consolas, monospace";
     format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 -9 {width} {height}" width="{width}" height="{height}" font-family="{font}" font-size="14.5"><rect y="-9" width="100%" height="100%" fill="{}"/>"#,
@@ -61,8 +82,13 @@ pub fn start(buffer: &Buffer, palette: &[[u8; 3]]) -> String {
 }
 
 pub fn picture(buffer: &Buffer, title: &str, palette: &[[u8; 3]]) -> String {
-    let rows = (0..buffer.area.height)
-        .map(|y| format!("<g transform=\"translate(0 {})\">{}</g>\n", f32::from(y) * CELL.1, row(buffer, y, palette)));
+    let rows = (0..buffer.area.height).map(|y| {
+        format!(
+            "<g transform=\"translate(0 {})\">{}</g>\n",
+            f32::from(y) * CELL.1,
+            row(buffer, y, palette)
+        )
+    });
     format!(
         "{}<title>{}</title>\n{}</svg>\n",
         start(buffer, palette),

@@ -93,7 +93,8 @@ pub struct Atomic {
 impl Atomic {
     /// Whether it adds to a 32-bit integer.
     pub fn counts(&self) -> bool {
-        self.op == AtomicOp::Combine(BinaryOp::Add) && matches!(self.scalar, Scalar::I32 | Scalar::U32)
+        self.op == AtomicOp::Combine(BinaryOp::Add)
+            && matches!(self.scalar, Scalar::I32 | Scalar::U32)
     }
 }
 
@@ -300,23 +301,43 @@ impl Kernel {
     /// Whether one of its loops may wait for memory to change: by itself, or as one thread reads and tells the others.
     pub fn polls(&self) -> bool {
         let listens = |op: &Op| {
-            matches!(op, Op::Atomic(atomic) if !atomic.dropped) || matches!(op, Op::Load(access) if access.volatile)
+            matches!(op, Op::Atomic(atomic) if !atomic.dropped)
+                || matches!(op, Op::Load(access) if access.volatile)
         };
-        let mut latest = [None; 2];
-        self.ops.iter().zip(0..).any(|(op, pc)| {
-latest[0] = listens(op).then_some(pc).or(latest[0]);
-latest[1] = matches!(op, Op::Barrier(_) | Op::Collective(_)).then_some(pc).or(latest[1]);
-matches!(op, Op::Repeat { target, deciding } if deciding.is_some() || latest.iter().all(|&pc| pc >= Some(*target)))
-})
+        let mut last_listener = None;
+        let mut last_meeting = None;
+        for (op, pc) in self.ops.iter().zip(0..) {
+            if listens(op) {
+                last_listener = Some(pc);
+            }
+            if matches!(op, Op::Barrier(_) | Op::Collective(_)) {
+                last_meeting = Some(pc);
+            }
+            if let Op::Repeat { target, deciding } = op {
+                let start = Some(*target);
+                if deciding.is_some() || (last_listener >= start && last_meeting >= start) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     /// Whether the value that the load at `pc` gives soon reaches a register that `uses` takes, through the
     /// instructions that `carries` names.
-    pub fn load_reaches(&self, pc: Pc, carries: impl Fn(&Op) -> bool, uses: impl Fn(&Op) -> Option<Reg>) -> bool {
+    pub fn load_reaches(
+        &self,
+        pc: Pc,
+        carries: impl Fn(&Op) -> bool,
+        uses: impl Fn(&Op) -> Option<Reg>,
+    ) -> bool {
         let mut holders = self.ops[pc as usize].writes();
         matches!(self.ops[pc as usize], Op::Load(_))
             && self.ops[pc as usize + 1..].iter().take(100).any(|op| {
-                let (is_used, written) = (uses(op).is_some_and(|reg| holders.contains(&reg)), op.writes());
+                let (is_used, written) = (
+                    uses(op).is_some_and(|reg| holders.contains(&reg)),
+                    op.writes(),
+                );
                 let is_carried = carries(op) && op.reads().iter().any(|reg| holders.contains(reg));
                 holders.retain(|reg| !written.contains(reg));
                 holders.extend(written.into_iter().filter(|_| is_carried));
@@ -342,7 +363,10 @@ matches!(op, Op::Repeat { target, deciding } if deciding.is_some() || latest.ite
 
     /// The first instruction from `pc` on that is no mark. A kernel ends in one.
     pub fn next_instruction(&self, pc: Pc) -> Pc {
-        pc + self.ops[pc as usize..].iter().take_while(|op| op.is_mark()).count() as Pc
+        pc + self.ops[pc as usize..]
+            .iter()
+            .take_while(|op| op.is_mark())
+            .count() as Pc
     }
 
     pub fn span(&self, pc: Pc) -> Span {

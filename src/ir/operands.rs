@@ -56,7 +56,12 @@ impl Op {
             Op::Atomic(atomic) => vec![atomic.dst],
             Op::Barrier(barrier) => barrier.count.iter().map(|(dst, _)| *dst).collect(),
             Op::Collective(collective) => vec![collective.dst],
-            _ => self.clone().result_mut().map(|dst| *dst).into_iter().collect(),
+            _ => self
+                .clone()
+                .result_mut()
+                .map(|dst| *dst)
+                .into_iter()
+                .collect(),
         }
     }
 
@@ -74,18 +79,38 @@ impl Op {
             | Op::Switch { value: a, .. } => vec![*a],
             Op::Binary { a, b, .. } | Op::Compare { a, b, .. } => vec![*a, *b],
             Op::Select { test, yes, no, .. } => vec![*test, *yes, *no],
-            Op::Math { function, arguments, .. } => arguments[..function.arity].to_vec(),
+            Op::Math {
+                function,
+                arguments,
+                ..
+            } => arguments[..function.arity].to_vec(),
             Op::Address { address, .. } => address.registers().collect(),
             Op::Load(access) => access.address.registers().collect(),
-            Op::Store(access) => access.address.registers().chain(access.parts.iter().map(|(_, reg)| *reg)).collect(),
-            Op::Atomic(atomic) => atomic.address.registers().chain([atomic.operand]).chain(atomic.expected).collect(),
-            Op::Barrier(barrier) => {
-                std::iter::once(barrier.flags).chain(barrier.count.map(|(_, predicate)| predicate)).collect()
-            }
-            Op::Collective(collective) => {
-                collective.mask.into_iter().chain([collective.value]).chain(collective.lane).collect()
-            }
-            Op::Print(arguments) => arguments.iter().flat_map(|(_, regs)| regs).copied().collect(),
+            Op::Store(access) => access
+                .address
+                .registers()
+                .chain(access.parts.iter().map(|(_, reg)| *reg))
+                .collect(),
+            Op::Atomic(atomic) => atomic
+                .address
+                .registers()
+                .chain([atomic.operand])
+                .chain(atomic.expected)
+                .collect(),
+            Op::Barrier(barrier) => std::iter::once(barrier.flags)
+                .chain(barrier.count.map(|(_, predicate)| predicate))
+                .collect(),
+            Op::Collective(collective) => collective
+                .mask
+                .into_iter()
+                .chain([collective.value])
+                .chain(collective.lane)
+                .collect(),
+            Op::Print(arguments) => arguments
+                .iter()
+                .flat_map(|(_, regs)| regs)
+                .copied()
+                .collect(),
             _ => Vec::new(),
         }
     }

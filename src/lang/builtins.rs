@@ -141,8 +141,12 @@ pub enum Rounding {
 }
 
 impl Rounding {
-    pub const ALL: [(Rounding, &str); 4] =
-        [(Rounding::Nearest, "rte"), (Rounding::Zero, "rtz"), (Rounding::Up, "rtp"), (Rounding::Down, "rtn")];
+    pub const ALL: [(Rounding, &str); 4] = [
+        (Rounding::Nearest, "rte"),
+        (Rounding::Zero, "rtz"),
+        (Rounding::Up, "rtp"),
+        (Rounding::Down, "rtn"),
+    ];
 }
 
 /// What a built-in name means, before its arguments are typed.
@@ -191,11 +195,17 @@ const COMBINERS: [(&str, BinaryOp); 8] = [
 ];
 
 pub fn combiner_name(op: BinaryOp) -> &'static str {
-    COMBINERS.iter().find(|(_, each)| *each == op).map_or("", |(name, _)| name)
+    COMBINERS
+        .iter()
+        .find(|(_, each)| *each == op)
+        .map_or("", |(name, _)| name)
 }
 
 fn combiner(name: &str) -> Option<BinaryOp> {
-    COMBINERS.iter().find(|(each, _)| *each == name).map(|(_, op)| *op)
+    COMBINERS
+        .iter()
+        .find(|(each, _)| *each == name)
+        .map(|(_, op)| *op)
 }
 
 pub fn lookup(name: &str, dialect: Dialect) -> Option<Builtin> {
@@ -212,10 +222,22 @@ pub fn lookup(name: &str, dialect: Dialect) -> Option<Builtin> {
 pub fn common_names(dialect: Dialect) -> Vec<String> {
     let others = "barrier atomic_add atomic_sub atomic_inc atomic_dec atomic_min atomic_max atomic_xchg atomic_cmpxchg \
         select printf assert atomicAdd atomicSub atomicMin atomicMax atomicExch atomicCAS";
-    let names = others.split_whitespace().chain(Query::ALL.iter().map(|(_, name)| *name)).map(String::from);
-    let math = MATH.iter().flat_map(|function| [function.name.to_string(), format!("{}f", function.name)]);
-    let variables = CUDA_VARIABLES.iter().filter(|_| dialect == Dialect::Cuda).map(|(name, _)| name.to_string());
-    names.chain(math).filter(|name| lookup(name, dialect).is_some()).chain(variables).collect()
+    let names = others
+        .split_whitespace()
+        .chain(Query::ALL.iter().map(|(_, name)| *name))
+        .map(String::from);
+    let math = MATH
+        .iter()
+        .flat_map(|function| [function.name.to_string(), format!("{}f", function.name)]);
+    let variables = CUDA_VARIABLES
+        .iter()
+        .filter(|_| dialect == Dialect::Cuda)
+        .map(|(name, _)| name.to_string());
+    names
+        .chain(math)
+        .filter(|name| lookup(name, dialect).is_some())
+        .chain(variables)
+        .collect()
 }
 
 pub const CUDA_VARIABLES: [(&str, Query); 5] = [
@@ -235,7 +257,10 @@ fn private(name: &str) -> Option<Builtin> {
             ("match", _) => WarpOp::Match,
             ("shuffle", _) => WarpOp::Shuffle,
             ("reduce", op) => WarpOp::Reduce(combiner(op)?),
-            (scan, op) => WarpOp::Scan { op: combiner(op)?, inclusive: scan == "inclusive" },
+            (scan, op) => WarpOp::Scan {
+                op: combiner(op)?,
+                inclusive: scan == "inclusive",
+            },
         };
         Some(Intrinsic::Warp(op, party))
     };
@@ -263,10 +288,23 @@ fn private(name: &str) -> Option<Builtin> {
 }
 
 fn opencl(name: &str) -> Option<Builtin> {
-    let length = |digits: &str| digits.parse().ok().filter(|length| [2, 3, 4, 8, 16].contains(length));
-    let atomic = |op: AtomicOp, operand: Option<i32>| Builtin::Atomic(op, FenceScope::Device, operand);
+    let length = |digits: &str| {
+        digits
+            .parse()
+            .ok()
+            .filter(|length| [2, 3, 4, 8, 16].contains(length))
+    };
+    let atomic =
+        |op: AtomicOp, operand: Option<i32>| Builtin::Atomic(op, FenceScope::Device, operand);
     if let Some(&(query, _)) = Query::ALL.iter().find(|(_, each)| *each == name) {
-        return Some(Builtin::Query(query, if query.has_dimension() { Scalar::U64 } else { Scalar::U32 }));
+        return Some(Builtin::Query(
+            query,
+            if query.has_dimension() {
+                Scalar::U64
+            } else {
+                Scalar::U32
+            },
+        ));
     }
     Some(match name.split_once('_').unwrap_or((name, "")) {
         ("barrier", "") => Builtin::Plain(Intrinsic::Barrier { counts: false }),
@@ -290,14 +328,24 @@ fn conversion(name: &str) -> Option<Builtin> {
     let mut words = name.split('_').peekable();
     let ty = Type::from_opencl_name(words.next()?)?;
     let saturate = words.next_if_eq(&"sat").is_some();
-    let rounding = Rounding::ALL.into_iter().find(|(_, suffix)| words.next_if_eq(suffix).is_some());
-    words.next().is_none().then_some(Builtin::Convert(ty, saturate, rounding.map(|(rounding, _)| rounding)))
+    let rounding = Rounding::ALL
+        .into_iter()
+        .find(|(_, suffix)| words.next_if_eq(suffix).is_some());
+    words.next().is_none().then_some(Builtin::Convert(
+        ty,
+        saturate,
+        rounding.map(|(rounding, _)| rounding),
+    ))
 }
 
 fn cuda(name: &str) -> Option<Builtin> {
-    const OPENCL_ONLY: &str = "clamp mix step smoothstep sign mad degrees radians pown powr rootn maxmag minmag";
+    const OPENCL_ONLY: &str =
+        "clamp mix step smoothstep sign mad degrees radians pown powr rootn maxmag minmag";
     if let Some(operation) = name.strip_prefix("atomic") {
-        let op = match operation.trim_end_matches("_block").trim_end_matches("_system") {
+        let op = match operation
+            .trim_end_matches("_block")
+            .trim_end_matches("_system")
+        {
             "Exch" => AtomicOp::Exchange,
             "CAS" => AtomicOp::CompareExchange,
             "Inc" => AtomicOp::WrappingIncrement,
@@ -307,7 +355,11 @@ fn cuda(name: &str) -> Option<Builtin> {
             }
             _ => return None,
         };
-        let scope = if operation.ends_with("_block") { FenceScope::Block } else { FenceScope::Device };
+        let scope = if operation.ends_with("_block") {
+            FenceScope::Block
+        } else {
+            FenceScope::Device
+        };
         return Some(Builtin::Atomic(op, scope, None));
     }
     let named = |name: &str| {
@@ -316,12 +368,15 @@ fn cuda(name: &str) -> Option<Builtin> {
             "scalbn" => "ldexp",
             _ => name,
         };
-        MathFunction::named(name)
-            .filter(|function| function.takes_floats() && !OPENCL_ONLY.split(' ').any(|each| each == name))
+        MathFunction::named(name).filter(|function| {
+            function.takes_floats() && !OPENCL_ONLY.split(' ').any(|each| each == name)
+        })
     };
     let single = || {
         named(name.trim_start_matches("__").strip_suffix('f')?)
             .map(|function| Builtin::Math(function, Some(Scalar::F32)))
     };
-    named(name).map(|function| Builtin::Math(function, None)).or_else(single)
+    named(name)
+        .map(|function| Builtin::Math(function, None))
+        .or_else(single)
 }

@@ -46,9 +46,22 @@ impl MathFunction {
 
     /// Whether it takes a series or a loop to work out.
     pub fn is_slow(&self) -> bool {
-        ["sin", "cos", "tan", "exp", "log", "pow", "erf", "gamma", "cbrt", "root", "fmod", "remainder"]
-            .iter()
-            .any(|part| self.name.contains(part))
+        [
+            "sin",
+            "cos",
+            "tan",
+            "exp",
+            "log",
+            "pow",
+            "erf",
+            "gamma",
+            "cbrt",
+            "root",
+            "fmod",
+            "remainder",
+        ]
+        .iter()
+        .any(|part| self.name.contains(part))
     }
 
     /// OpenCL declares the last argument as an `int`; the tree holds it as a float.
@@ -72,11 +85,22 @@ impl MathFunction {
         let values = arguments.map(|bits| Value { scalar, bits });
         match self.rule {
             Rule::Float(rule) => {
-                Value::float(result, rule(values[0].as_float(), values[1].as_float(), values[2].as_float())).bits
+                Value::float(
+                    result,
+                    rule(
+                        values[0].as_float(),
+                        values[1].as_float(),
+                        values[2].as_float(),
+                    ),
+                )
+                .bits
             }
-            Rule::Integer(rule) => {
-                result.wrap(rule(scalar, values[0].as_integer(), values[1].as_integer(), values[2].as_integer()) as u64)
-            }
+            Rule::Integer(rule) => result.wrap(rule(
+                scalar,
+                values[0].as_integer(),
+                values[1].as_integer(),
+                values[2].as_integer(),
+            ) as u64),
             Rule::FloatBits(rule) | Rule::Any(rule) => rule(scalar, arguments),
         }
     }
@@ -95,14 +119,23 @@ impl PartialEq for MathFunction {
 }
 
 const fn function(name: &'static str, arity: usize, rule: Rule) -> MathFunction {
-    MathFunction { name, arity, result: Yields::Same, rule }
+    MathFunction {
+        name,
+        arity,
+        result: Yields::Same,
+        rule,
+    }
 }
 
 const fn float(name: &'static str, arity: usize, rule: fn(f64, f64, f64) -> f64) -> MathFunction {
     function(name, arity, Rule::Float(rule))
 }
 
-const fn integer(name: &'static str, arity: usize, rule: fn(Scalar, i128, i128, i128) -> i128) -> MathFunction {
+const fn integer(
+    name: &'static str,
+    arity: usize,
+    rule: fn(Scalar, i128, i128, i128) -> i128,
+) -> MathFunction {
     function(name, arity, Rule::Integer(rule))
 }
 
@@ -136,17 +169,35 @@ fn high_half(scalar: Scalar, x: i128, y: i128) -> i128 {
 }
 
 fn low_24(scalar: Scalar, x: i128) -> i128 {
-    if scalar.is_signed() { x << 104 >> 104 } else { x & 0xFF_FFFF }
+    if scalar.is_signed() {
+        x << 104 >> 104
+    } else {
+        x & 0xFF_FFFF
+    }
 }
 
 fn fused(scalar: Scalar, arguments: [u64; 3]) -> u64 {
-    let ([a, b, c], [x, y, z]) = (arguments.map(|bits| f32::from_bits(bits as u32)), arguments.map(f64::from_bits));
-    if scalar == Scalar::F32 { a.mul_add(b, c).to_bits().into() } else { x.mul_add(y, z).to_bits() }
+    let ([a, b, c], [x, y, z]) = (
+        arguments.map(|bits| f32::from_bits(bits as u32)),
+        arguments.map(f64::from_bits),
+    );
+    if scalar == Scalar::F32 {
+        a.mul_add(b, c).to_bits().into()
+    } else {
+        x.mul_add(y, z).to_bits()
+    }
 }
 
 fn next_after(scalar: Scalar, arguments: [u64; 3]) -> u64 {
-    let ([a, b, _], [x, y, _]) = (arguments.map(|bits| f32::from_bits(bits as u32)), arguments.map(f64::from_bits));
-    if scalar == Scalar::F32 { libm::nextafterf(a, b).to_bits().into() } else { libm::nextafter(x, y).to_bits() }
+    let ([a, b, _], [x, y, _]) = (
+        arguments.map(|bits| f32::from_bits(bits as u32)),
+        arguments.map(f64::from_bits),
+    );
+    if scalar == Scalar::F32 {
+        libm::nextafterf(a, b).to_bits().into()
+    } else {
+        libm::nextafter(x, y).to_bits()
+    }
 }
 
 fn is_normal(scalar: Scalar, [bits, ..]: [u64; 3]) -> u64 {
@@ -158,7 +209,11 @@ fn is_normal(scalar: Scalar, [bits, ..]: [u64; 3]) -> u64 {
 }
 
 fn sin_pi(x: f64) -> f64 {
-    if x.fract() == 0.0 { 0.0f64.copysign(x) } else { libm::sin(x % 2.0 * PI) }
+    if x.fract() == 0.0 {
+        0.0f64.copysign(x)
+    } else {
+        libm::sin(x % 2.0 * PI)
+    }
 }
 
 fn minimum(scalar: Scalar, [a, b, _]: [u64; 3]) -> u64 {

@@ -28,7 +28,10 @@ impl Scalar {
     pub const NUMERIC: [Scalar; 10] = [I8, U8, I16, U16, I32, U32, I64, U64, F32, F64];
 
     pub fn name(self) -> &'static str {
-        ["bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"][self as usize]
+        [
+            "bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float",
+            "double",
+        ][self as usize]
     }
 
     #[inline(always)]
@@ -67,7 +70,11 @@ impl Scalar {
 
     pub fn range(self) -> RangeInclusive<i128> {
         let bits = if self == Bool { 1 } else { self.size() * 8 };
-        if self.is_signed() { -(1 << (bits - 1))..=(1 << (bits - 1)) - 1 } else { 0..=(1 << bits) - 1 }
+        if self.is_signed() {
+            -(1 << (bits - 1))..=(1 << (bits - 1)) - 1
+        } else {
+            0..=(1 << bits) - 1
+        }
     }
 
     /// Cuts `bits` down to this type.
@@ -86,7 +93,11 @@ impl Scalar {
     /// Extends an integer of this type to 64 bits.
     #[inline(always)]
     pub fn widen(self, bits: u64) -> i64 {
-        if self.is_signed() && self.size() < 8 { i64::from(bits as i32) } else { bits as i64 }
+        if self.is_signed() && self.size() < 8 {
+            i64::from(bits as i32)
+        } else {
+            bits as i64
+        }
     }
 
     /// Reads a value from its bytes in memory.
@@ -111,11 +122,17 @@ pub struct Value {
 
 impl Value {
     pub fn integer(scalar: Scalar, value: i128) -> Value {
-        Value { scalar, bits: convert(if value < 0 { I64 } else { U64 }, scalar, value as u64) }
+        Value {
+            scalar,
+            bits: convert(if value < 0 { I64 } else { U64 }, scalar, value as u64),
+        }
     }
 
     pub fn float(scalar: Scalar, value: f64) -> Value {
-        Value { scalar, bits: convert(F64, scalar, value.to_bits()) }
+        Value {
+            scalar,
+            bits: convert(F64, scalar, value.to_bits()),
+        }
     }
 
     /// What `op` leaves unchanged, and so what combining nothing gives.
@@ -131,11 +148,18 @@ impl Value {
     }
 
     pub fn to(self, scalar: Scalar) -> Value {
-        Value { scalar, bits: convert(self.scalar, scalar, self.bits) }
+        Value {
+            scalar,
+            bits: convert(self.scalar, scalar, self.bits),
+        }
     }
 
     pub fn as_integer(self) -> i128 {
-        if self.scalar == U64 { i128::from(self.bits) } else { i128::from(self.to(I64).bits as i64) }
+        if self.scalar == U64 {
+            i128::from(self.bits)
+        } else {
+            i128::from(self.to(I64).bits as i64)
+        }
     }
 
     pub fn as_float(self) -> f64 {
@@ -146,7 +170,11 @@ impl Value {
     pub fn is_close_to(self, other: Value) -> bool {
         let (x, y) = (self.as_float(), other.as_float());
         match self.scalar.is_float() || other.scalar.is_float() {
-            true => x == y || x.is_nan() && y.is_nan() || (x - y).abs() <= 1e-5f64.max(1e-4 * x.abs().min(y.abs())),
+            true => {
+                x == y
+                    || x.is_nan() && y.is_nan()
+                    || (x - y).abs() <= 1e-5f64.max(1e-4 * x.abs().min(y.abs()))
+            }
             false => self.as_integer() == other.as_integer(),
         }
     }
@@ -236,7 +264,9 @@ pub enum BinaryOp {
 
 impl BinaryOp {
     pub fn symbol(self) -> &'static str {
-        ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "<<", ">>", "min", "max"][self as usize]
+        [
+            "+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "<<", ">>", "min", "max",
+        ][self as usize]
     }
 
     pub fn is_shift(self) -> bool {

@@ -25,7 +25,15 @@ pub struct Segment {
 
 impl Path {
     pub fn plain(name: impl Into<Name>, span: Span) -> Path {
-        Path { scopes: Vec::new(), last: Segment { name: name.into(), arguments: None }, rooted: false, span }
+        Path {
+            scopes: Vec::new(),
+            last: Segment {
+                name: name.into(),
+                arguments: None,
+            },
+            rooted: false,
+            span,
+        }
     }
 
     /// The name, if it has no scope before it and no arguments after it.
@@ -81,7 +89,11 @@ pub enum TypeKind {
 
 impl TypeExpr {
     pub fn new(kind: TypeKind, span: Span) -> TypeExpr {
-        TypeExpr { kind: Rc::new(kind), qualifiers: Qualifiers::default(), span }
+        TypeExpr {
+            kind: Rc::new(kind),
+            qualifiers: Qualifiers::default(),
+            span,
+        }
     }
 
     pub fn has_auto(&self) -> bool {
@@ -129,11 +141,17 @@ impl Expr {
             Prefix(_, a) | Postfix(_, a) | Member { object: a, .. } | Cast(_, a) => a.height,
             Binary(_, a, b) | Assign(_, a, b) | Index(a, b) => a.height.max(b.height),
             Conditional(a, b, c) => a.height.max(b.height).max(c.height),
-            Call(callee, items) => items.iter().fold(callee.height, |most, item| most.max(item.height)),
+            Call(callee, items) => items
+                .iter()
+                .fold(callee.height, |most, item| most.max(item.height)),
             Construct(_, items) => items.iter().map(|item| item.height).max().unwrap_or(0),
             Braces(items) => items.iter().map(|(_, item)| item.height).max().unwrap_or(0),
         };
-        Expr { kind, span, height: below + 1 }
+        Expr {
+            kind,
+            span,
+            height: below + 1,
+        }
     }
 }
 

@@ -10,7 +10,9 @@ pub type Name = SmolStr;
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     // Pasting from a web page brings non-breaking and zero-width spaces.
-    #[regex(r"[ \t\x0B\x0C\u{A0}\u{2000}-\u{200D}\u{202F}\u{2060}\u{3000}\u{FEFF}]+|\\[ \t\u{A0}]*\n")]
+    #[regex(
+        r"[ \t\x0B\x0C\u{A0}\u{2000}-\u{200D}\u{202F}\u{2060}\u{3000}\u{FEFF}]+|\\[ \t\u{A0}]*\n"
+    )]
     #[token("//", line_comment)]
     #[token("/*", block_comment)]
     Space,
@@ -35,7 +37,10 @@ pub enum Kind {
 
 fn line_comment(lexer: &mut Lexer<Kind>) {
     let rest = lexer.remainder();
-    let end = rest.match_indices('\n').map(|(at, _)| at).find(|&at| !rest[..at].ends_with('\\'));
+    let end = rest
+        .match_indices('\n')
+        .map(|(at, _)| at)
+        .find(|&at| !rest[..at].ends_with('\\'));
     lexer.bump(end.unwrap_or(rest.len()));
 }
 
@@ -45,7 +50,9 @@ fn block_comment(lexer: &mut Lexer<Kind>) -> bool {
 
 fn raw_string(lexer: &mut Lexer<Kind>) -> bool {
     let rest = lexer.remainder();
-    let Some(open) = rest.bytes().take(17).position(|byte| byte == b'(') else { return false };
+    let Some(open) = rest.bytes().take(17).position(|byte| byte == b'(') else {
+        return false;
+    };
     skip_past(lexer, &format!("){}\"", &rest[..open]))
 }
 
@@ -69,7 +76,14 @@ pub struct Token {
 
 impl Token {
     pub fn new(kind: Kind, text: impl Into<Name>, span: Span) -> Self {
-        Token { kind, text: text.into(), span, after_space: true, starts_line: false, painted: false }
+        Token {
+            kind,
+            text: text.into(),
+            span,
+            after_space: true,
+            starts_line: false,
+            painted: false,
+        }
     }
 
     pub fn is(&self, text: &str) -> bool {
@@ -93,18 +107,25 @@ impl Token {
     pub fn stray_error(&self) -> Diagnostic {
         let first = self.text.chars().next().unwrap_or(' ');
         let retype = |what: &str, plain: &str| {
-            Diagnostic::at(self.span, format!("`{first}` is {what}, which is not C"))
-                .help(format!("word processors and web pages put these in; type a plain `{plain}`"))
+            Diagnostic::at(self.span, format!("`{first}` is {what}, which is not C")).help(format!(
+                "word processors and web pages put these in; type a plain `{plain}`"
+            ))
         };
         match first {
             '“' | '”' | '„' => retype("a curly quote", "\""),
             '‘' | '’' => retype("a curly quote", "'"),
             '–' | '—' | '−' | '‐' | '‑' => retype("a typographic dash", "-"),
             '×' | '∗' => retype("a multiplication sign", "*"),
-            '/' => Diagnostic::at(self.span, "this comment is never closed").help("end it with `*/`"),
-            '"' | '\'' | 'R' => Diagnostic::at(self.span, "this quote is never closed").help("close it on this line"),
-            _ => Diagnostic::at(self.span, format!("`{first}` (U+{:04X}) is not part of C", first as u32))
-                .help("remove it, or move it into a comment"),
+            '/' => {
+                Diagnostic::at(self.span, "this comment is never closed").help("end it with `*/`")
+            }
+            '"' | '\'' | 'R' => Diagnostic::at(self.span, "this quote is never closed")
+                .help("close it on this line"),
+            _ => Diagnostic::at(
+                self.span,
+                format!("`{first}` (U+{:04X}) is not part of C", first as u32),
+            )
+            .help("remove it, or move it into a comment"),
         }
     }
 }
@@ -126,8 +147,16 @@ pub fn lex(text: &str, file: u32, offset: u32) -> Vec<Token> {
             Kind::Space => after_space = true,
             Kind::Newline => (after_space, starts_line) = (true, true),
             kind => {
-                let span = Span { file, start: offset + start as u32, end: offset + end as u32 };
-                tokens.push(Token { after_space, starts_line, ..Token::new(kind, &text[start..end], span) });
+                let span = Span {
+                    file,
+                    start: offset + start as u32,
+                    end: offset + end as u32,
+                };
+                tokens.push(Token {
+                    after_space,
+                    starts_line,
+                    ..Token::new(kind, &text[start..end], span)
+                });
                 (after_space, starts_line) = (false, false);
             }
         }
@@ -137,12 +166,24 @@ pub fn lex(text: &str, file: u32, offset: u32) -> Vec<Token> {
 
 /// The tokens of `text`, all said to come from `span`.
 pub fn synthesize(text: &str, span: Span) -> Vec<Token> {
-    lex(text, 0, 0).into_iter().map(|token| Token { span, starts_line: false, ..token }).collect()
+    lex(text, 0, 0)
+        .into_iter()
+        .map(|token| Token {
+            span,
+            starts_line: false,
+            ..token
+        })
+        .collect()
 }
 
 pub fn spell(tokens: &[Token]) -> String {
-    let spaced =
-        |(i, token): (usize, &Token)| format!("{}{}", if i > 0 && token.after_space { " " } else { "" }, token.text);
+    let spaced = |(i, token): (usize, &Token)| {
+        format!(
+            "{}{}",
+            if i > 0 && token.after_space { " " } else { "" },
+            token.text
+        )
+    };
     tokens.iter().enumerate().map(spaced).collect()
 }
 
@@ -160,7 +201,10 @@ pub fn closing(tokens: &[Token], open: usize) -> Option<usize> {
         }
         depth <= 0
     };
-    tokens[open..].iter().position(closes).map(|length| open + length)
+    tokens[open..]
+        .iter()
+        .position(closes)
+        .map(|length| open + length)
 }
 
 /// Splits at the commas that are outside every bracket.
@@ -170,5 +214,9 @@ pub fn split_commas(tokens: &[Token]) -> Vec<&[Token]> {
         depth += token.nesting();
         depth == 0 && token.is(",")
     };
-    if tokens.is_empty() { Vec::new() } else { tokens.split(separates).collect() }
+    if tokens.is_empty() {
+        Vec::new()
+    } else {
+        tokens.split(separates).collect()
+    }
 }

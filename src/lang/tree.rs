@@ -165,7 +165,12 @@ pub enum ExprKind {
 
 impl Expr {
     pub fn new(kind: ExprKind, ty: Type, span: Span) -> Expr {
-        Expr { kind, ty, place: None, span }
+        Expr {
+            kind,
+            ty,
+            place: None,
+            span,
+        }
     }
 
     pub fn constant(value: Value, span: Span) -> Expr {
@@ -173,7 +178,11 @@ impl Expr {
     }
 
     pub fn as_constant(&self) -> Option<Value> {
-        if let ExprKind::Constant(value) = self.kind { Some(value) } else { None }
+        if let ExprKind::Constant(value) = self.kind {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn children(&self) -> Vec<&Expr> {
@@ -188,8 +197,12 @@ impl Expr {
             | Unary(_, a)
             | Convert(a)
             | Bitcast(a) => vec![a],
-            Offset(a, b) | Binary(_, a, b) | Compare(_, a, b) | Comma(a, b) | Assign(a, b) => vec![a, b],
-            Update { target, operand, .. } => vec![target, operand],
+            Offset(a, b) | Binary(_, a, b) | Compare(_, a, b) | Comma(a, b) | Assign(a, b) => {
+                vec![a, b]
+            }
+            Update {
+                target, operand, ..
+            } => vec![target, operand],
             Conditional(a, b, c) => vec![a, b, c],
             Aggregate(items) | Call(_, items) | Intrinsic(_, items) => items.iter().collect(),
         }
@@ -198,7 +211,9 @@ impl Expr {
     /// Visits this expression and all inside it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);
-        self.children().into_iter().for_each(|child| child.walk(visit));
+        self.children()
+            .into_iter()
+            .for_each(|child| child.walk(visit));
     }
 
     /// The variable that this lvalue is, or is a part of.
@@ -217,11 +232,14 @@ impl Stmt {
         visit(self);
         match &self.kind {
             StmtKind::Block(body) => body.iter().for_each(|stmt| stmt.walk(visit)),
-            StmtKind::If(_, then, otherwise) => {
-                std::iter::once(then).chain(otherwise).for_each(|stmt| stmt.walk(visit))
-            }
+            StmtKind::If(_, then, otherwise) => std::iter::once(then)
+                .chain(otherwise)
+                .for_each(|stmt| stmt.walk(visit)),
             StmtKind::Loop { body, .. } => body.walk(visit),
-            StmtKind::Switch(_, arms) => arms.iter().flat_map(|arm| &arm.body).for_each(|stmt| stmt.walk(visit)),
+            StmtKind::Switch(_, arms) => arms
+                .iter()
+                .flat_map(|arm| &arm.body)
+                .for_each(|stmt| stmt.walk(visit)),
             _ => {}
         }
     }
@@ -229,12 +247,21 @@ impl Stmt {
     /// The expressions that belong to this statement itself.
     pub fn expressions(&self) -> Vec<&Expr> {
         match &self.kind {
-            StmtKind::Declare(variables) => variables.iter().filter_map(|(_, value)| value.as_ref()).collect(),
+            StmtKind::Declare(variables) => variables
+                .iter()
+                .filter_map(|(_, value)| value.as_ref())
+                .collect(),
             StmtKind::Expr(expr)
             | StmtKind::If(expr, ..)
             | StmtKind::Switch(expr, _)
             | StmtKind::Return(Some(expr)) => vec![expr],
-            StmtKind::Loop { condition, step, .. } => condition.iter().chain(step).map(|clause| &clause.expr).collect(),
+            StmtKind::Loop {
+                condition, step, ..
+            } => condition
+                .iter()
+                .chain(step)
+                .map(|clause| &clause.expr)
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -246,7 +273,11 @@ impl Function {
     }
 
     pub fn walk_expressions<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
-        self.walk_statements(&mut |stmt| stmt.expressions().into_iter().for_each(|expr| expr.walk(visit)));
+        self.walk_statements(&mut |stmt| {
+            stmt.expressions()
+                .into_iter()
+                .for_each(|expr| expr.walk(visit))
+        });
     }
 }
 

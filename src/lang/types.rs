@@ -67,10 +67,14 @@ impl Type {
     /// Reads OpenCL's names for scalars and vectors, such as `uint` and `float4`.
     pub fn from_opencl_name(name: &str) -> Option<Type> {
         let base = &name[..name.len() - name.bytes().rev().take_while(u8::is_ascii_digit).count()];
-        let scalar = Scalar::NUMERIC.into_iter().find(|scalar| scalar.name() == base)?;
+        let scalar = Scalar::NUMERIC
+            .into_iter()
+            .find(|scalar| scalar.name() == base)?;
         match &name[base.len()..] {
             "" => Some(Type::Scalar(scalar)),
-            length @ ("2" | "3" | "4" | "8" | "16") => Some(Type::Vector(scalar, length.parse().ok()?)),
+            length @ ("2" | "3" | "4" | "8" | "16") => {
+                Some(Type::Vector(scalar, length.parse().ok()?))
+            }
             _ => None,
         }
     }
@@ -80,11 +84,19 @@ impl Type {
     }
 
     pub fn pointee(&self) -> Option<(&Type, Qualifiers)> {
-        if let Type::Pointer(to, qualifiers) = self { Some((to, *qualifiers)) } else { None }
+        if let Type::Pointer(to, qualifiers) = self {
+            Some((to, *qualifiers))
+        } else {
+            None
+        }
     }
 
     pub fn scalar(&self) -> Option<Scalar> {
-        if let Type::Scalar(scalar) = self { Some(*scalar) } else { None }
+        if let Type::Scalar(scalar) = self {
+            Some(*scalar)
+        } else {
+            None
+        }
     }
 
     pub fn is_integer(&self) -> bool {
@@ -101,11 +113,19 @@ impl Type {
 
     /// The scalar itself, or a vector's component.
     pub fn element(&self) -> Option<Scalar> {
-        if let Type::Scalar(scalar) | Type::Vector(scalar, _) = self { Some(*scalar) } else { None }
+        if let Type::Scalar(scalar) | Type::Vector(scalar, _) = self {
+            Some(*scalar)
+        } else {
+            None
+        }
     }
 
     pub fn components(&self) -> usize {
-        if let Type::Vector(_, length) = self { usize::from(*length) } else { 1 }
+        if let Type::Vector(_, length) = self {
+            usize::from(*length)
+        } else {
+            1
+        }
     }
 
     pub fn with_element(&self, scalar: Scalar) -> Type {
@@ -113,7 +133,11 @@ impl Type {
     }
 
     pub fn of_length(scalar: Scalar, length: usize) -> Type {
-        if length == 1 { Type::Scalar(scalar) } else { Type::Vector(scalar, length as u8) }
+        if length == 1 {
+            Type::Scalar(scalar)
+        } else {
+            Type::Vector(scalar, length as u8)
+        }
     }
 }
 
@@ -124,8 +148,14 @@ impl fmt::Display for Type {
             Type::Scalar(scalar) => f.write_str(scalar.name()),
             Type::Vector(scalar, length) => write!(f, "{}{length}", scalar.name()),
             Type::Pointer(to, qualifiers) => {
-                let words = [qualifiers.space.opencl_name(), if qualifiers.constant { "const" } else { "" }];
-                words.iter().filter(|word| !word.is_empty()).try_for_each(|word| write!(f, "{word} "))?;
+                let words = [
+                    qualifiers.space.opencl_name(),
+                    if qualifiers.constant { "const" } else { "" },
+                ];
+                words
+                    .iter()
+                    .filter(|word| !word.is_empty())
+                    .try_for_each(|word| write!(f, "{word} "))?;
                 write!(f, "{to}*")
             }
             Type::Array(element, length) => write!(f, "{element}[{length}]"),
@@ -166,7 +196,11 @@ pub struct Leaf {
 
 impl Layouts {
     pub fn of(&self, ty: &Type) -> Option<&Layout> {
-        if let Type::Struct(id, _) = ty { Some(&self.0[id.0]) } else { None }
+        if let Type::Struct(id, _) = ty {
+            Some(&self.0[id.0])
+        } else {
+            None
+        }
     }
 
     pub fn fields(&self, ty: &Type) -> &[Field] {
@@ -211,21 +245,33 @@ impl Layouts {
     }
 
     fn collect_leaves(&self, ty: &Type, offset: u64, shown: bool, leaves: &mut Vec<Leaf>) {
-        let run =
-            |scalar: Scalar, count: u64| (0..count).map(move |i| Leaf { offset: offset + i * scalar.size(), scalar });
+        let run = |scalar: Scalar, count: u64| {
+            (0..count).map(move |i| Leaf {
+                offset: offset + i * scalar.size(),
+                scalar,
+            })
+        };
         match ty {
             Type::Void => {}
-            Type::Scalar(scalar) | Type::Vector(scalar, _) => leaves.extend(run(*scalar, ty.components() as u64)),
+            Type::Scalar(scalar) | Type::Vector(scalar, _) => {
+                leaves.extend(run(*scalar, ty.components() as u64))
+            }
             Type::Pointer(..) => leaves.extend(run(Scalar::U64, 1)),
             Type::Array(element, length) => {
-                (0..*length).for_each(|i| self.collect_leaves(element, offset + i * self.size(element), shown, leaves));
+                (0..*length).for_each(|i| {
+                    self.collect_leaves(element, offset + i * self.size(element), shown, leaves)
+                });
             }
             Type::Struct(..) if self.is_union(ty) && !shown => {
                 let word = Scalar::integer(self.alignment(ty).min(4), false);
                 leaves.extend(run(word, self.size(ty) / word.size()));
             }
             Type::Struct(..) => {
-                for field in self.fields(ty).iter().take(if self.is_union(ty) { 1 } else { usize::MAX }) {
+                for field in
+                    self.fields(ty)
+                        .iter()
+                        .take(if self.is_union(ty) { 1 } else { usize::MAX })
+                {
                     self.collect_leaves(&field.ty, offset + field.offset, shown, leaves);
                 }
             }
@@ -235,7 +281,13 @@ impl Layouts {
     pub fn holds_pointer(&self, ty: &Type) -> bool {
         match ty {
             Type::Array(element, _) => self.holds_pointer(element),
-            _ => ty.pointee().is_some() || self.fields(ty).iter().any(|field| self.holds_pointer(&field.ty)),
+            _ => {
+                ty.pointee().is_some()
+                    || self
+                        .fields(ty)
+                        .iter()
+                        .any(|field| self.holds_pointer(&field.ty))
+            }
         }
     }
 }

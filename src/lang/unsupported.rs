@@ -21,14 +21,26 @@ const FEATURES: &[Feature] = &[
         instead: "use the built-in function that does the same",
         words: "asm __asm __asm__",
     },
-    Feature { name: "`goto`", instead: "use `break`, `continue`, `return` or a flag", words: "goto" },
+    Feature {
+        name: "`goto`",
+        instead: "use `break`, `continue`, `return` or a flag",
+        words: "goto",
+    },
     Feature {
         name: "libraries such as CUB, Thrust and cuRAND",
         instead: "write the operation out in the kernel, where its lanes can be seen",
         words: "cub thrust cute cutlass curand* cublas* cufft* cuComplex cuFloatComplex cuDoubleComplex cuda",
     },
-    Feature { name: "PyTorch's C++ library", instead: "take plain pointers and sizes", words: "torch at c10" },
-    Feature { name: "tensor-core operations", instead: "multiply with plain loops", words: "nvcuda wmma" },
+    Feature {
+        name: "PyTorch's C++ library",
+        instead: "take plain pointers and sizes",
+        words: "torch at c10",
+    },
+    Feature {
+        name: "tensor-core operations",
+        instead: "multiply with plain loops",
+        words: "nvcuda wmma",
+    },
     Feature {
         name: "16-bit floating point",
         instead: "use `float`",
@@ -45,7 +57,11 @@ const FEATURES: &[Feature] = &[
         instead: "pass a buffer from the launch, or use an array of fixed size",
         words: "malloc free new delete alloca",
     },
-    Feature { name: "exceptions", instead: "return an error code", words: "throw try" },
+    Feature {
+        name: "exceptions",
+        instead: "return an error code",
+        words: "throw try",
+    },
     Feature {
         name: "cooperative groups other than blocks and tiles",
         instead: "use `this_thread_block()` and `tiled_partition<N>()`; to sync the grid, launch twice",
@@ -73,7 +89,11 @@ const FEATURES: &[Feature] = &[
         instead: "print with `printf`, and pass random numbers in a buffer",
         words: "cout cerr endl rand srand",
     },
-    Feature { name: "reading the clock", instead: "time the kernel from outside it", words: "clock clock64" },
+    Feature {
+        name: "reading the clock",
+        instead: "time the kernel from outside it",
+        words: "clock clock64",
+    },
 ];
 
 pub fn refuse(span: Span, feature: &str, instead: &str) -> Diagnostic {
@@ -82,8 +102,22 @@ pub fn refuse(span: Span, feature: &str, instead: &str) -> Diagnostic {
 
 /// The refusal for `word`, which nothing in the file declares.
 pub fn by_word(word: &str, span: Span) -> Option<Diagnostic> {
-    let matches = |pattern: &str| pattern.strip_suffix('*').map_or(pattern == word, |prefix| word.starts_with(prefix));
-    let feature = FEATURES.iter().find(|feature| feature.words.split_whitespace().any(matches))?;
-    let quoted = if feature.name.contains(word) { String::new() } else { format!(" (`{word}`)") };
-    Some(refuse(span, &format!("{}{quoted}", feature.name), feature.instead))
+    let matches = |pattern: &str| {
+        pattern
+            .strip_suffix('*')
+            .map_or(pattern == word, |prefix| word.starts_with(prefix))
+    };
+    let feature = FEATURES
+        .iter()
+        .find(|feature| feature.words.split_whitespace().any(matches))?;
+    let quoted = if feature.name.contains(word) {
+        String::new()
+    } else {
+        format!(" (`{word}`)")
+    };
+    Some(refuse(
+        span,
+        &format!("{}{quoted}", feature.name),
+        feature.instead,
+    ))
 }

@@ -11,13 +11,17 @@ const MAX_BYTES: u64 = 512 << 20;
 
 pub fn read(name: &str, folder: Option<&Path>) -> Result<Vec<Value>, Diagnostic> {
     let folder = folder.ok_or_else(|| {
-        Diagnostic::new("this launch may not read files").help("write the numbers out as `[1, 2, 3]`")
+        Diagnostic::new("this launch may not read files")
+            .help("write the numbers out as `[1, 2, 3]`")
     })?;
     // Beside the kernel first, and then where the user is.
-    let path = Some(folder.join(name)).filter(|path| path.exists() || !Path::new(name).exists()).unwrap_or(name.into());
+    let path = Some(folder.join(name))
+        .filter(|path| path.exists() || !Path::new(name).exists())
+        .unwrap_or(name.into());
     let first = |mut error: Error| error.diagnostics.remove(0);
     if path.exists() && !path.is_file() {
-        return Err(Diagnostic::new(format!("`{name}` is not a plain file")).help("name a `.npy` or `.csv` file"));
+        return Err(Diagnostic::new(format!("`{name}` is not a plain file"))
+            .help("name a `.npy` or `.csv` file"));
     }
     let bytes = read_limited(&path, MAX_BYTES).map_err(first)?;
     if bytes.starts_with(b"\x93NUMPY") || name.to_lowercase().ends_with(".npy") {
@@ -38,7 +42,9 @@ pub fn read(name: &str, folder: Option<&Path>) -> Result<Vec<Value>, Diagnostic>
 fn npy(bytes: &[u8]) -> std::io::Result<Vec<Value>> {
     let file = NpyFile::new(bytes)?;
     let (shape, order) = (file.shape().to_vec(), file.order());
-    let DType::Plain(ty) = file.dtype() else { return Err(std::io::Error::other("its elements are records")) };
+    let DType::Plain(ty) = file.dtype() else {
+        return Err(std::io::Error::other("its elements are records"));
+    };
     if shape
         .iter()
         .try_fold(ty.size_field(), |size, &length| size.checked_mul(length))
@@ -63,17 +69,32 @@ fn npy(bytes: &[u8]) -> std::io::Result<Vec<Value>> {
         (TypeChar::Uint, 1) => read!(u8, |value| signed(value.into())),
         (TypeChar::Uint, 2) => read!(u16, |value| signed(value.into())),
         (TypeChar::Uint, 4) => read!(u32, |value| signed(value.into())),
-        (TypeChar::Uint, 8) => read!(u64, |bits| Value { scalar: Scalar::U64, bits }),
-        _ => return Err(std::io::Error::other(format!("its elements are of type `{ty}`"))),
+        (TypeChar::Uint, 8) => read!(u64, |bits| Value {
+            scalar: Scalar::U64,
+            bits
+        }),
+        _ => {
+            return Err(std::io::Error::other(format!(
+                "its elements are of type `{ty}`"
+            )));
+        }
     };
     // A kernel indexes by rows, whichever way the array was stored.
     let stored_at = |index: u64| {
-        shape.iter().rev().fold((index, 0), |(rest, at), &length| (rest / length, at * length + rest % length)).1
+        shape
+            .iter()
+            .rev()
+            .fold((index, 0), |(rest, at), &length| {
+                (rest / length, at * length + rest % length)
+            })
+            .1
     };
     Ok(if order == Order::C {
         values
     } else {
-        (0..values.len() as u64).map(|index| values[stored_at(index) as usize]).collect()
+        (0..values.len() as u64)
+            .map(|index| values[stored_at(index) as usize])
+            .collect()
     })
 }
 
@@ -81,12 +102,16 @@ fn npy(bytes: &[u8]) -> std::io::Result<Vec<Value>> {
 fn table(name: &str, text: &str) -> Result<Vec<Value>, Diagnostic> {
     let body = || {
         text.lines().filter(|line| {
-            !line.starts_with('#') && !line.starts_with("sep=") && line.contains(|c: char| c.is_ascii_digit())
+            !line.starts_with('#')
+                && !line.starts_with("sep=")
+                && line.contains(|c: char| c.is_ascii_digit())
         })
     };
-    let delimiter = [b';', b'\t', b',', b'|']
-        .into_iter()
-        .find(|&delimiter| body().next_back().is_some_and(|line| line.contains(char::from(delimiter))));
+    let delimiter = [b';', b'\t', b',', b'|'].into_iter().find(|&delimiter| {
+        body()
+            .next_back()
+            .is_some_and(|line| line.contains(char::from(delimiter)))
+    });
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
@@ -95,12 +120,18 @@ fn table(name: &str, text: &str) -> Result<Vec<Value>, Diagnostic> {
         .from_reader(text.as_bytes());
     let (mut values, mut columns, mut has_index) = (Vec::new(), None, false);
     for record in reader.records() {
-        let record = record
-            .map_err(|cause| Diagnostic::new(format!("cannot read `{name}`: {cause}")).help("save it again as CSV"))?;
+        let record = record.map_err(|cause| {
+            Diagnostic::new(format!("cannot read `{name}`: {cause}")).help("save it again as CSV")
+        })?;
         let line = record.position().map_or(0, |position| position.line());
-        let problem = |what: String, help: &str| Diagnostic::new(format!("line {line} of `{name}` {what}")).help(help);
-        let mut cells: Vec<&str> =
-            record.iter().map(str::trim).filter(|cell| delimiter.is_some() || !cell.is_empty()).collect();
+        let problem = |what: String, help: &str| {
+            Diagnostic::new(format!("line {line} of `{name}` {what}")).help(help)
+        };
+        let mut cells: Vec<&str> = record
+            .iter()
+            .map(str::trim)
+            .filter(|cell| delimiter.is_some() || !cell.is_empty())
+            .collect();
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
         // pandas and R leave the heading of their column of row numbers empty.
         if values.is_empty() && !has_index && cells.first().is_some_and(|cell| cell.is_empty()) {
@@ -108,9 +139,13 @@ fn table(name: &str, text: &str) -> Result<Vec<Value>, Diagnostic> {
             continue;
         }
         cells.drain(..cells.len().min(has_index.into()));
-        let parsed: Vec<Option<Value>> = cells.iter().map(|cell| number(cell, delimiter == Some(b';'))).collect();
+        let parsed: Vec<Option<Value>> = cells
+            .iter()
+            .map(|cell| number(cell, delimiter == Some(b';')))
+            .collect();
         let has_words = cells.iter().any(|cell| cell.contains(char::is_alphabetic));
-        if cells.is_empty() || values.is_empty() && has_words && parsed.iter().all(Option::is_none) {
+        if cells.is_empty() || values.is_empty() && has_words && parsed.iter().all(Option::is_none)
+        {
             continue;
         }
         for (cell, value) in cells.iter().zip(parsed) {
@@ -131,7 +166,8 @@ fn table(name: &str, text: &str) -> Result<Vec<Value>, Diagnostic> {
         }
     }
     if values.is_empty() {
-        Err(Diagnostic::new(format!("`{name}` holds no numbers")).help("put them in rows, separated by commas"))
+        Err(Diagnostic::new(format!("`{name}` holds no numbers"))
+            .help("put them in rows, separated by commas"))
     } else {
         Ok(values)
     }
@@ -140,10 +176,20 @@ fn table(name: &str, text: &str) -> Result<Vec<Value>, Diagnostic> {
 /// Spreadsheets that separate cells with `;` write a decimal comma.
 fn number(cell: &str, decimal_comma: bool) -> Option<Value> {
     let cell = cell.replace('−', "-");
-    let cell = if decimal_comma && !cell.contains('.') { cell.replacen(',', ".", 1) } else { cell };
+    let cell = if decimal_comma && !cell.contains('.') {
+        cell.replacen(',', ".", 1)
+    } else {
+        cell
+    };
     let integer = cell
         .parse::<i64>()
         .map(|value| Value::integer(Scalar::I64, value.into()))
-        .or(cell.parse().map(|bits| Value { scalar: Scalar::U64, bits }));
-    integer.ok().or(cell.parse().ok().map(|value| Value::float(Scalar::F64, value)))
+        .or(cell.parse().map(|bits| Value {
+            scalar: Scalar::U64,
+            bits,
+        }));
+    integer.ok().or(cell
+        .parse()
+        .ok()
+        .map(|value| Value::float(Scalar::F64, value)))
 }

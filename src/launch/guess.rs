@@ -23,18 +23,32 @@ pub struct Habits {
 
 impl Habits {
     pub fn of(program: &Program, kernel: FunctionId) -> Habits {
-        let mut habits = Habits { thread_axes: 1, block_axes: 0, tile: Vec::new(), uses: HashMap::new() };
+        let mut habits = Habits {
+            thread_axes: 1,
+            block_axes: 0,
+            tile: Vec::new(),
+            uses: HashMap::new(),
+        };
         program.walk_reachable(kernel, &mut |expr| match &expr.kind {
             ExprKind::Variable(id) => habits.uses.entry(*id).or_default().0 += 1,
             ExprKind::Assign(target, _) => habits.note_write(target),
-            ExprKind::Intrinsic(Intrinsic::Atomic(..), arguments) => habits.note_write(&arguments[0]),
+            ExprKind::Intrinsic(Intrinsic::Atomic(..), arguments) => {
+                habits.note_write(&arguments[0])
+            }
             _ => {}
         });
         // The library asks about every axis whether or not the kernel cares.
-        for function in program.functions.iter().filter(|function| !function.built_in) {
+        for function in program
+            .functions
+            .iter()
+            .filter(|function| !function.built_in)
+        {
             function.walk_expressions(&mut |expr| habits.note_query(expr));
         }
-        let arrays = program.variables_used(kernel, Space::Shared).into_iter().map(|id| &program.variables[id].ty);
+        let arrays = program
+            .variables_used(kernel, Space::Shared)
+            .into_iter()
+            .map(|id| &program.variables[id].ty);
         let mut ty = arrays.max_by_key(|ty| program.layouts.size(ty));
         while let Some(Type::Array(element, length)) = ty {
             habits.tile.insert(0, *length);
@@ -44,8 +58,13 @@ impl Habits {
     }
 
     fn note_query(&mut self, expr: &Expr) {
-        let ExprKind::Intrinsic(Intrinsic::Query(query), arguments) = &expr.kind else { return };
-        let axes = arguments.first().and_then(Expr::as_constant).map_or(1, |axis| axis.bits.min(2) as usize + 1);
+        let ExprKind::Intrinsic(Intrinsic::Query(query), arguments) = &expr.kind else {
+            return;
+        };
+        let axes = arguments
+            .first()
+            .and_then(Expr::as_constant)
+            .map_or(1, |axis| axis.bits.min(2) as usize + 1);
         if matches!(query, Query::ThreadIndex | Query::GlobalIndex) {
             self.thread_axes = self.thread_axes.max(axes);
         }
@@ -92,11 +111,19 @@ impl Habits {
                 .checked_ilog2()
                 .map(|bits| 1 << bits.clamp(2, 4))
                 .map_or([16, 16, 1], |side| [side, side, 1]),
-            (2, _) => [fitting(0, 2, 32).unwrap_or(16), fitting(1, 2, 32).unwrap_or(16), 1],
+            (2, _) => [
+                fitting(0, 2, 32).unwrap_or(16),
+                fitting(1, 2, 32).unwrap_or(16),
+                1,
+            ],
             _ => [4, 4, 4],
         };
         while Dim(block).count() > most_threads.unwrap_or(u32::MAX).into() {
-            block.iter_mut().max().into_iter().for_each(|largest| *largest /= 2);
+            block
+                .iter_mut()
+                .max()
+                .into_iter()
+                .for_each(|largest| *largest /= 2);
         }
         Dim(block)
     }
@@ -110,15 +137,28 @@ impl Habits {
                 .or(sizes.first())
                 .map(|(_, size)| size.div_ceil(block.0[axis].into()).clamp(1, 65535) as u32)
         };
-        Dim(std::array::from_fn(|axis| if axis < self.block_axes { along(axis).unwrap_or(2) } else { 1 }))
+        Dim(std::array::from_fn(|axis| {
+            if axis < self.block_axes {
+                along(axis).unwrap_or(2)
+            } else {
+                1
+            }
+        }))
     }
 
     /// Data that is not all zero, unless the kernel only writes it.
     pub fn buffer(&self, parameter: Option<VariableId>, count: u64, is_small: bool) -> Data {
-        let (uses, writes) = parameter.and_then(|id| self.uses.get(&id)).copied().unwrap_or((1, 0));
+        let (uses, writes) = parameter
+            .and_then(|id| self.uses.get(&id))
+            .copied()
+            .unwrap_or((1, 0));
         match uses == writes {
             true => Data::Zeros(count),
-            false if is_small => Data::Random(count, Value::integer(Scalar::I32, 1), Value::integer(Scalar::I32, 4)),
+            false if is_small => Data::Random(
+                count,
+                Value::integer(Scalar::I32, 1),
+                Value::integer(Scalar::I32, 4),
+            ),
             false => Data::Iota(count),
         }
     }
@@ -127,8 +167,15 @@ impl Habits {
 /// The axis of the grid that a parameter of this name would measure, if it sounds like a size.
 pub fn size_axis(name: &str) -> Option<usize> {
     let name = name.to_lowercase();
-    let has =
-        |words: &str| words.split(' ').any(|word| if word.len() <= 2 { name == word } else { name.contains(word) });
+    let has = |words: &str| {
+        words.split(' ').any(|word| {
+            if word.len() <= 2 {
+                name == word
+            } else {
+                name.contains(word)
+            }
+        })
+    };
     match () {
         () if has(
             "iter round time repeat radius kernel filter mask chan batch bins tile block stride offset halo pad",
@@ -138,7 +185,9 @@ pub fn size_axis(name: &str) -> Option<usize> {
         }
         () if has("height row h ny m dy") => Some(1),
         () if has("depth nz") => Some(2),
-        () if has("width col w nx n k ds size len num count elem dim total order points") || name.starts_with('n') => {
+        () if has("width col w nx n k ds size len num count elem dim total order points")
+            || name.starts_with('n') =>
+        {
             Some(0)
         }
         () => None,
@@ -178,7 +227,10 @@ pub fn number(path: &str, scalar: Scalar, shape: Shape) -> Value {
 
 /// `<float, 16>`, for a template kernel that was named without arguments.
 pub fn template_arguments(kernel: &Kernel) -> String {
-    let needed = kernel.template_parameters().iter().take_while(|parameter| parameter.default.is_none());
+    let needed = kernel
+        .template_parameters()
+        .iter()
+        .take_while(|parameter| parameter.default.is_none());
     let arguments: Vec<&str> = needed
         .map(|parameter| match parameter.name.to_lowercase() {
             _ if parameter.value_type.is_none() => "float",
@@ -191,5 +243,9 @@ pub fn template_arguments(kernel: &Kernel) -> String {
             _ => "16",
         })
         .collect();
-    if arguments.is_empty() { String::new() } else { format!("<{}>", arguments.join(", ")) }
+    if arguments.is_empty() {
+        String::new()
+    } else {
+        format!("<{}>", arguments.join(", "))
+    }
 }

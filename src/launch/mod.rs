@@ -115,8 +115,13 @@ pub enum Argument {
 impl Argument {
     /// For each pointer in it: its offset in the argument, its buffer, and how many bytes into that it points.
     pub fn targets(&self) -> Vec<(u64, usize, u64)> {
-        let Argument::Value { bytes, pointers } = self else { return Vec::new() };
-        pointers.iter().map(|&(at, buffer)| (at, buffer, Scalar::U64.read(&bytes[at as usize..]))).collect()
+        let Argument::Value { bytes, pointers } = self else {
+            return Vec::new();
+        };
+        pointers
+            .iter()
+            .map(|&(at, buffer)| (at, buffer, Scalar::U64.read(&bytes[at as usize..])))
+            .collect()
     }
 }
 
@@ -127,24 +132,50 @@ impl Plan {
         let mut notes = Vec::new();
         let specs = choose_launches(&mut unit, input, request, &mut notes)?;
         let mut binder = bind::Binder::new(&mut unit, input, request, &arch, &mut notes);
-        let launches = specs.into_iter().map(|spec| binder.launch(spec)).collect::<Result<_>>()?;
+        let launches = specs
+            .into_iter()
+            .map(|spec| binder.launch(spec))
+            .collect::<Result<_>>()?;
         let buffers = binder.finish()?;
-        if let Some(guesses) =
-            unit.fragment.as_ref().map(|fragment| &fragment.guesses).filter(|guesses| !guesses.is_empty())
+        if let Some(guesses) = unit
+            .fragment
+            .as_ref()
+            .map(|fragment| &fragment.guesses)
+            .filter(|guesses| !guesses.is_empty())
         {
-            notes.insert(0, format!("This is a fragment, so warpscope guessed that {}.", list(guesses)));
+            notes.insert(
+                0,
+                format!(
+                    "This is a fragment, so warpscope guessed that {}.",
+                    list(guesses)
+                ),
+            );
         }
-        let (fragment, old_warp_calls) =
-            (unit.fragment.as_ref().map(|fragment| fragment.kind), unit.old_warp_calls().to_vec());
+        let (fragment, old_warp_calls) = (
+            unit.fragment.as_ref().map(|fragment| fragment.kind),
+            unit.old_warp_calls().to_vec(),
+        );
         let (program, sources) = unit.finish();
-        let mut plan =
-            Plan { program: Arc::new(program), sources, arch, launches, buffers, notes, fragment, old_warp_calls };
-        request.order.iter().for_each(|(launch, order)| reorder::apply(&mut plan, *launch, order));
+        let mut plan = Plan {
+            program: Arc::new(program),
+            sources,
+            arch,
+            launches,
+            buffers,
+            notes,
+            fragment,
+            old_warp_calls,
+        };
+        request
+            .order
+            .iter()
+            .for_each(|(launch, order)| reorder::apply(&mut plan, *launch, order));
         Ok(plan)
     }
 
     pub fn parameter(&self, launch: usize, index: usize) -> &Variable {
-        &self.program.variables[self.program.functions[self.launches[launch].kernel].parameters[index]]
+        &self.program.variables
+            [self.program.functions[self.launches[launch].kernel].parameters[index]]
     }
 
     /// All the shared memory that one block takes.
@@ -154,7 +185,9 @@ impl Plan {
 
     /// Whether any launch reaches a built-in that passes `test`.
     pub fn uses(&self, test: impl Fn(crate::lang::builtins::Intrinsic) -> bool) -> bool {
-        self.launches.iter().any(|launch| self.program.uses(launch.kernel, &test))
+        self.launches
+            .iter()
+            .any(|launch| self.program.uses(launch.kernel, &test))
     }
 
     pub fn error(&self, diagnostic: Diagnostic) -> Error {
@@ -165,9 +198,20 @@ impl Plan {
 impl Launch {
     fn shared_bytes(&self, program: &Program) -> u64 {
         let local = |argument: &Argument| {
-            if let Argument::Local { count, element_bytes, .. } = argument { count * element_bytes } else { 0 }
+            if let Argument::Local {
+                count,
+                element_bytes,
+                ..
+            } = argument
+            {
+                count * element_bytes
+            } else {
+                0
+            }
         };
-        static_shared_bytes(program, self.kernel) + self.dynamic_shared + self.arguments.iter().map(local).sum::<u64>()
+        static_shared_bytes(program, self.kernel)
+            + self.dynamic_shared
+            + self.arguments.iter().map(local).sum::<u64>()
     }
 }
 
@@ -180,21 +224,38 @@ fn static_shared_bytes(program: &Program, kernel: FunctionId) -> u64 {
 }
 
 pub fn choose_arch(input: &Input, request: &Request) -> Result<Arch> {
-    let in_file =
-        notation::comment_lines(&input.text, "arch").into_iter().next().and_then(|tokens| tokens.first().cloned());
-    let name = request.arch.as_deref().or(in_file.as_ref().map(|token| token.text.as_str())).unwrap_or(DEFAULT_ARCH);
+    let in_file = notation::comment_lines(&input.text, "arch")
+        .into_iter()
+        .next()
+        .and_then(|tokens| tokens.first().cloned());
+    let name = request
+        .arch
+        .as_deref()
+        .or(in_file.as_ref().map(|token| token.text.as_str()))
+        .unwrap_or(DEFAULT_ARCH);
     let mut arch = Arch::named(name).ok_or_else(|| {
         let mut error = Error::new(
             format!("there is no architecture named `{name}`"),
-            format!("choose from {}", list(Arch::all().iter().map(|arch| &arch.name))),
+            format!(
+                "choose from {}",
+                list(Arch::all().iter().map(|arch| &arch.name))
+            ),
         );
         error.sources.add(&input.name, input.text.clone(), false);
-        error.diagnostics[0].span = in_file.as_ref().filter(|_| request.arch.is_none()).map(|token| token.span);
+        error.diagnostics[0].span = in_file
+            .as_ref()
+            .filter(|_| request.arch.is_none())
+            .map(|token| token.span);
         error
     })?;
     match request.warp_size {
         Some(size @ (4 | 8 | 16 | 32 | 64)) => arch.set_warp_size(size),
-        Some(size) => return Err(Error::new(format!("a warp cannot have {size} lanes"), "use 4, 8, 16, 32 or 64")),
+        Some(size) => {
+            return Err(Error::new(
+                format!("a warp cannot have {size} lanes"),
+                "use 4, 8, 16, 32 or 64",
+            ));
+        }
         None => {}
     }
     arch.multiprocessors = request.multiprocessors.unwrap_or(arch.multiprocessors);
@@ -211,12 +272,26 @@ pub fn choose_arch(input: &Input, request: &Request) -> Result<Arch> {
 }
 
 /// The launches that the user asked for, or else the file's own, or else one that is left wholly to be guessed.
-fn choose_launches(unit: &mut Unit, input: &Input, request: &Request, notes: &mut Vec<String>) -> Result<Vec<Spec>> {
-    let chosen: Option<Vec<Token>> =
-        request.kernel.as_ref().map(|name| unit.add_text("--kernel", name)).filter(|tokens| !tokens.is_empty());
+fn choose_launches(
+    unit: &mut Unit,
+    input: &Input,
+    request: &Request,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Spec>> {
+    let chosen: Option<Vec<Token>> = request
+        .kernel
+        .as_ref()
+        .map(|name| unit.add_text("--kernel", name))
+        .filter(|tokens| !tokens.is_empty());
     let written: Vec<Vec<Token>> = match &request.launches[..] {
-        [] => notation::comment_lines(&input.text, "launch").into_iter().filter(|line| is_launch(line, unit)).collect(),
-        texts => texts.iter().map(|text| unit.add_text("--launch", text)).collect(),
+        [] => notation::comment_lines(&input.text, "launch")
+            .into_iter()
+            .filter(|line| is_launch(line, unit))
+            .collect(),
+        texts => texts
+            .iter()
+            .map(|text| unit.add_text("--launch", text))
+            .collect(),
     };
     let mut specs = Vec::new();
     for tokens in &written {
@@ -232,10 +307,14 @@ fn choose_launches(unit: &mut Unit, input: &Input, request: &Request, notes: &mu
         specs.push(Spec::default());
     }
     for spec in specs.iter_mut().filter(|spec| spec.kernel.is_empty()) {
-        spec.kernel = chosen.clone().unwrap_or_else(|| default_kernel(unit, notes));
+        spec.kernel = chosen
+            .clone()
+            .unwrap_or_else(|| default_kernel(unit, notes));
     }
     if let Some(chosen) = chosen.filter(|chosen| chosen.len() > 1 && request.launches.is_empty()) {
-        specs.iter_mut().for_each(|spec| spec.kernel = chosen.clone());
+        specs
+            .iter_mut()
+            .for_each(|spec| spec.kernel = chosen.clone());
     }
     Ok(specs)
 }
@@ -243,36 +322,66 @@ fn choose_launches(unit: &mut Unit, input: &Input, request: &Request, notes: &mu
 /// Tells a launch from a comment that only starts with the word.
 fn is_launch(line: &[Token], unit: &Unit) -> bool {
     line.iter().any(|token| token.text.starts_with("<<"))
-        || line.first().is_some_and(|first| unit.kernels().iter().any(|kernel| kernel.name == first.text))
-        || line.get(1).is_some_and(|open| open.is("(") && !open.after_space)
+        || line.first().is_some_and(|first| {
+            unit.kernels()
+                .iter()
+                .any(|kernel| kernel.name == first.text)
+        })
+        || line
+            .get(1)
+            .is_some_and(|open| open.is("(") && !open.after_space)
 }
 
 /// The first kernel that the host launches, or else the first in the file.
 fn default_kernel(unit: &Unit, notes: &mut Vec<String>) -> Vec<Token> {
     let kernels = unit.kernels();
     let launched_at = |name: &str| host::find_launch(&unit.tokens, name).unwrap_or(usize::MAX);
-    let Some(first) = kernels.iter().min_by_key(|kernel| (kernel.span.file != 0, launched_at(&kernel.name))) else {
+    let Some(first) = kernels
+        .iter()
+        .min_by_key(|kernel| (kernel.span.file != 0, launched_at(&kernel.name)))
+    else {
         return lex("", 0, 0);
     };
-    let mut others: Vec<String> =
-        kernels.iter().filter(|kernel| kernel.name != first.name).map(|kernel| format!("`{}`", kernel.name)).collect();
+    let mut others: Vec<String> = kernels
+        .iter()
+        .filter(|kernel| kernel.name != first.name)
+        .map(|kernel| format!("`{}`", kernel.name))
+        .collect();
     others.dedup();
     if !others.is_empty() {
-        notes.push(format!("This runs `{}`. The file also has {}: choose with `--kernel`.", first.name, list(others)));
+        notes.push(format!(
+            "This runs `{}`. The file also has {}: choose with `--kernel`.",
+            first.name,
+            list(others)
+        ));
     }
     synthesize(&first.name, first.span)
 }
 
-fn dim_from_flag(unit: &mut Unit, flag: &str, text: &Option<String>) -> Result<Option<(Dim, Span)>> {
+fn dim_from_flag(
+    unit: &mut Unit,
+    flag: &str,
+    text: &Option<String>,
+) -> Result<Option<(Dim, Span)>> {
     let Some(text) = text else { return Ok(None) };
     let is_hexadecimal = text.starts_with("0x");
-    let separated = if is_hexadecimal || !text.chars().all(|c| c.is_ascii_digit() || "xX× ".contains(c)) {
+    let separated = if is_hexadecimal
+        || !text
+            .chars()
+            .all(|c| c.is_ascii_digit() || "xX× ".contains(c))
+    {
         text.clone()
     } else {
         text.replace(['x', 'X', '×'], ",")
     };
     let tokens = unit.add_text(flag, &separated);
-    let span = crate::lang::token::span_of(&tokens)
-        .ok_or_else(|| Error::new(format!("`{flag}` is empty"), "give it a size such as `256` or `16,16`"))?;
-    notation::dim(&tokens, span, unit).map(|dim| Some((dim, span))).map_err(|error| unit.fail(error))
+    let span = crate::lang::token::span_of(&tokens).ok_or_else(|| {
+        Error::new(
+            format!("`{flag}` is empty"),
+            "give it a size such as `256` or `16,16`",
+        )
+    })?;
+    notation::dim(&tokens, span, unit)
+        .map(|dim| Some((dim, span)))
+        .map_err(|error| unit.fail(error))
 }

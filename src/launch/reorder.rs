@@ -11,7 +11,13 @@ use crate::lang::types::{Qualifiers, Space, Type};
 use crate::source::Span;
 
 fn number(value: u64) -> Expr {
-    Expr::constant(Value { scalar: Scalar::U32, bits: value }, Span::default())
+    Expr::constant(
+        Value {
+            scalar: Scalar::U32,
+            bits: value,
+        },
+        Span::default(),
+    )
 }
 
 fn uint(kind: ExprKind) -> Expr {
@@ -26,31 +32,60 @@ fn binary(op: BinaryOp, a: Expr, b: Expr) -> Expr {
 }
 
 fn query(query: Query, axis: usize) -> Expr {
-    uint(ExprKind::Intrinsic(Intrinsic::Query(query), vec![number(axis as u64)]))
+    uint(ExprKind::Intrinsic(
+        Intrinsic::Query(query),
+        vec![number(axis as u64)],
+    ))
 }
 
 fn linear(of: Query, sizes: Dim) -> Expr {
     let inner = |outer: Expr, axis: usize| {
-        binary(BinaryOp::Add, binary(BinaryOp::Multiply, outer, number(sizes.0[axis].into())), query(of, axis))
+        binary(
+            BinaryOp::Add,
+            binary(BinaryOp::Multiply, outer, number(sizes.0[axis].into())),
+            query(of, axis),
+        )
     };
-    (0..sizes.rank() - 1).rev().fold(query(of, sizes.rank() - 1), inner)
+    (0..sizes.rank() - 1)
+        .rev()
+        .fold(query(of, sizes.rank() - 1), inner)
 }
 
 fn slot(shape: Shape) -> Expr {
     if shape.rank() == 1 {
         return query(Query::GlobalIndex, 0);
     }
-    let first = binary(BinaryOp::Multiply, linear(Query::BlockIndex, shape.grid), number(shape.block.count()));
-    binary(BinaryOp::Add, first, linear(Query::ThreadIndex, shape.block))
+    let first = binary(
+        BinaryOp::Multiply,
+        linear(Query::BlockIndex, shape.grid),
+        number(shape.block.count()),
+    );
+    binary(
+        BinaryOp::Add,
+        first,
+        linear(Query::ThreadIndex, shape.block),
+    )
 }
 
 /// What `asked` gives along one axis for the thread with the linear number `id`.
 fn answer(asked: Query, axis: usize, id: &Expr, shape: Shape) -> Expr {
     let along = |index: Expr, sizes: Dim| {
-        let below: u64 = sizes.0[..axis].iter().map(|&size| u64::from(size)).product();
-        binary(BinaryOp::Remainder, binary(BinaryOp::Divide, index, number(below)), number(sizes.0[axis].into()))
+        let below: u64 = sizes.0[..axis]
+            .iter()
+            .map(|&size| u64::from(size))
+            .product();
+        binary(
+            BinaryOp::Remainder,
+            binary(BinaryOp::Divide, index, number(below)),
+            number(sizes.0[axis].into()),
+        )
     };
-    let block = || along(binary(BinaryOp::Divide, id.clone(), number(shape.block.count())), shape.grid);
+    let block = || {
+        along(
+            binary(BinaryOp::Divide, id.clone(), number(shape.block.count())),
+            shape.grid,
+        )
+    };
     match asked {
         _ if axis >= shape.rank() => number(0),
         Query::ThreadIndex => along(id.clone(), shape.block),
@@ -58,7 +93,11 @@ fn answer(asked: Query, axis: usize, id: &Expr, shape: Shape) -> Expr {
         _ if shape.rank() == 1 => id.clone(),
         _ => binary(
             BinaryOp::Add,
-            binary(BinaryOp::Multiply, block(), number(shape.block.0[axis].into())),
+            binary(
+                BinaryOp::Multiply,
+                block(),
+                number(shape.block.0[axis].into()),
+            ),
             along(id.clone(), shape.block),
         ),
     }
@@ -67,11 +106,18 @@ fn answer(asked: Query, axis: usize, id: &Expr, shape: Shape) -> Expr {
 /// The launch gets its own copy of every function, so that other launches stay as they are.
 pub fn apply(plan: &mut Plan, launch: usize, order: &[u32]) {
     let (program, launch) = (Arc::make_mut(&mut plan.program), &mut plan.launches[launch]);
-    let (shape, table, own, first) =
-        (launch.shape, program.variables.len(), program.variables.len() + 1, program.functions.len());
+    let (shape, table, own, first) = (
+        launch.shape,
+        program.variables.len(),
+        program.variables.len() + 1,
+        program.functions.len(),
+    );
     let (array, global) = (
         Type::Array(Type::UINT.into(), order.len() as u64),
-        Qualifiers { space: Space::Global, ..Qualifiers::default() },
+        Qualifiers {
+            space: Space::Global,
+            ..Qualifiers::default()
+        },
     );
     let variable = |name: &str, ty: Type, space: Space| Variable {
         name: name.into(),
@@ -81,39 +127,71 @@ pub fn apply(plan: &mut Plan, launch: usize, order: &[u32]) {
         initial: None,
         dynamic: false,
     };
-    program
-        .variables
-        .extend([variable("order", array.clone(), Space::Global), variable("", Type::UINT, Space::Private)]);
-    let bytes = order.iter().flat_map(|thread| thread.to_le_bytes()).collect();
-    plan.buffers.push(Buffer { bytes, variable: Some(table), ..Buffer::of("order".into(), &array, &program.layouts) });
+    program.variables.extend([
+        variable("order", array.clone(), Space::Global),
+        variable("", Type::UINT, Space::Private),
+    ]);
+    let bytes = order
+        .iter()
+        .flat_map(|thread| thread.to_le_bytes())
+        .collect();
+    plan.buffers.push(Buffer {
+        bytes,
+        variable: Some(table),
+        ..Buffer::of("order".into(), &array, &program.layouts)
+    });
 
     let pointer = |kind: ExprKind| Expr::new(kind, Type::UINT.pointer(global), Span::default());
     let start = pointer(ExprKind::AddressOf(
-        Expr { place: Some(global), ..Expr::new(ExprKind::Variable(table), array, Span::default()) }.into(),
+        Expr {
+            place: Some(global),
+            ..Expr::new(ExprKind::Variable(table), array, Span::default())
+        }
+        .into(),
     ));
-    let index = Expr::new(ExprKind::Convert(slot(shape).into()), Type::LONG, Span::default());
+    let index = Expr::new(
+        ExprKind::Convert(slot(shape).into()),
+        Type::LONG,
+        Span::default(),
+    );
     let entry = Expr {
         place: Some(global),
-        ..uint(ExprKind::Deref(pointer(ExprKind::Offset(start.into(), index.into())).into()))
+        ..uint(ExprKind::Deref(
+            pointer(ExprKind::Offset(start.into(), index.into())).into(),
+        ))
     };
     program.functions.extend_from_within(..);
     for (index, function) in program.functions[first..].iter_mut().enumerate() {
         // The kernel reads its entry once. A helper has to read it again.
-        let id = if index == launch.kernel { uint(ExprKind::Variable(own)) } else { entry.clone() };
+        let id = if index == launch.kernel {
+            uint(ExprKind::Variable(own))
+        } else {
+            entry.clone()
+        };
         let body = Arc::make_mut(&mut function.body);
         let mut rewrite = |expr: &mut Expr| match &mut expr.kind {
             ExprKind::Call(callee, _) => *callee += first,
             &mut ExprKind::Intrinsic(
-                Intrinsic::Query(asked @ (Query::ThreadIndex | Query::BlockIndex | Query::GlobalIndex)),
+                Intrinsic::Query(
+                    asked @ (Query::ThreadIndex | Query::BlockIndex | Query::GlobalIndex),
+                ),
                 ref axis,
             ) => {
                 let choose = |otherwise: Expr, each: usize| {
                     let test = Expr::new(
-                        ExprKind::Compare(CompareOp::Equal, axis[0].clone().into(), number(each as u64).into()),
+                        ExprKind::Compare(
+                            CompareOp::Equal,
+                            axis[0].clone().into(),
+                            number(each as u64).into(),
+                        ),
                         Type::BOOL,
                         Span::default(),
                     );
-                    uint(ExprKind::Conditional(test.into(), answer(asked, each, &id, shape).into(), otherwise.into()))
+                    uint(ExprKind::Conditional(
+                        test.into(),
+                        answer(asked, each, &id, shape).into(),
+                        otherwise.into(),
+                    ))
                 };
                 *expr = axis[0].as_constant().map_or_else(
                     || (0..3).fold(number(0), choose),
@@ -122,9 +200,16 @@ pub fn apply(plan: &mut Plan, launch: usize, order: &[u32]) {
             }
             _ => {}
         };
-        body.iter_mut().for_each(|statement| statement.rewrite(&mut rewrite));
+        body.iter_mut()
+            .for_each(|statement| statement.rewrite(&mut rewrite));
         if index == launch.kernel {
-            body.insert(0, Stmt { site: None, kind: StmtKind::Declare(vec![(own, Some(entry.clone()))]) });
+            body.insert(
+                0,
+                Stmt {
+                    site: None,
+                    kind: StmtKind::Declare(vec![(own, Some(entry.clone()))]),
+                },
+            );
         }
     }
     launch.kernel += first;

@@ -21,17 +21,30 @@ pub struct Course {
 impl Course {
     pub fn built_in() -> Result<Course> {
         let parse = |file: &include_dir::File| {
-            Lesson::parse(&file.path().to_string_lossy(), file.contents_utf8().unwrap_or(""), None)
+            Lesson::parse(
+                &file.path().to_string_lossy(),
+                file.contents_utf8().unwrap_or(""),
+                None,
+            )
         };
-        LESSONS.files().map(parse).collect::<Result<_>>().map(Course::of)
+        LESSONS
+            .files()
+            .map(parse)
+            .collect::<Result<_>>()
+            .map(Course::of)
     }
 
     pub fn in_folder(folder: &Path) -> Result<Course> {
         let entries = std::fs::read_dir(folder).map_err(|cause| {
-            Error::new(format!("cannot read `{}`: {cause}", folder.display()), "name a folder of lessons")
+            Error::new(
+                format!("cannot read `{}`: {cause}", folder.display()),
+                "name a folder of lessons",
+            )
         })?;
         let is_lesson = |path: &PathBuf| {
-            path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md")) && !path.ends_with("README.md")
+            path.extension()
+                .is_some_and(|ending| ending.eq_ignore_ascii_case("md"))
+                && !path.ends_with("README.md")
         };
         let lessons: Vec<Lesson> = entries
             .flatten()
@@ -40,9 +53,15 @@ impl Course {
             .map(|path| read(&path))
             .collect::<Result<_>>()?;
         if lessons.is_empty() {
-            return Err(Error::new(format!("`{}` holds no lessons", folder.display()), "a lesson is a `.md` file"));
+            return Err(Error::new(
+                format!("`{}` holds no lessons", folder.display()),
+                "a lesson is a `.md` file",
+            ));
         }
-        Ok(Course { path: Some(folder.into()), ..Course::of(lessons) })
+        Ok(Course {
+            path: Some(folder.into()),
+            ..Course::of(lessons)
+        })
     }
 
     fn of(mut lessons: Vec<Lesson>) -> Course {
@@ -52,7 +71,10 @@ impl Course {
             .zip(1..)
             .filter(|(lesson, _)| lesson.number == 0)
             .for_each(|(lesson, number)| lesson.number = number);
-        Course { lessons: lessons.into_iter().map(Arc::new).collect(), path: None }
+        Course {
+            lessons: lessons.into_iter().map(Arc::new).collect(),
+            path: None,
+        }
     }
 
     /// A folder of lessons, or one lesson.
@@ -60,7 +82,10 @@ impl Course {
         if path.is_dir() {
             Course::in_folder(path)
         } else {
-            Ok(Course { path: Some(path.into()), ..Course::of(vec![read(path)?]) })
+            Ok(Course {
+                path: Some(path.into()),
+                ..Course::of(vec![read(path)?])
+            })
         }
     }
 
@@ -82,9 +107,17 @@ impl Course {
     /// What a lesson's progress is saved under. Another course may have a lesson of the same name.
     pub fn key(&self, lesson: usize) -> String {
         let Lesson { id, folder, .. } = &*self.lessons[lesson];
-        let folder = folder
-            .as_ref()
-            .and_then(|folder| Some(folder.join(".").canonicalize().ok()?.file_name()?.to_string_lossy().into_owned()));
+        let folder = folder.as_ref().and_then(|folder| {
+            Some(
+                folder
+                    .join(".")
+                    .canonicalize()
+                    .ok()?
+                    .file_name()?
+                    .to_string_lossy()
+                    .into_owned(),
+            )
+        });
         folder.map_or(id.clone(), |folder| format!("{folder}/{id}"))
     }
 
@@ -93,15 +126,20 @@ impl Course {
         let (course, lower, path) = (Course::built_in()?, name.to_lowercase(), Path::new(name));
         let is_named = |lesson: &Arc<Lesson>| {
             let numbered = format!("{:02}-{}", lesson.number, lesson.id);
-            name.parse() == Ok(lesson.number) || [&lesson.id, &lesson.title.to_lowercase(), &numbered].contains(&&lower)
+            name.parse() == Ok(lesson.number)
+                || [&lesson.id, &lesson.title.to_lowercase(), &numbered].contains(&&lower)
         };
         match course.lessons.iter().position(is_named) {
             Some(index) => Ok((course, index)),
             None if path.exists() || lower.ends_with(".md") => Ok((Course::at(path)?, 0)),
             None => {
-                let near = closest(&lower, course.lessons.iter().map(|lesson| lesson.id.as_str()));
-                let remedy =
-                    near.map_or("`warpscope lessons` lists them".into(), |near| format!("did you mean `{near}`?"));
+                let near = closest(
+                    &lower,
+                    course.lessons.iter().map(|lesson| lesson.id.as_str()),
+                );
+                let remedy = near.map_or("`warpscope lessons` lists them".into(), |near| {
+                    format!("did you mean `{near}`?")
+                });
                 Err(Error::new(format!("there is no lesson `{name}`"), remedy))
             }
         }

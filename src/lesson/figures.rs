@@ -26,7 +26,8 @@ impl Figures<'_> {
         for part in parts {
             let (name, rest) = part.split_once("}}").ok_or("a `{{` has no `}}`")?;
             // Markdown would take a line that starts with "4." for a list.
-            let is_like_list = (filled.is_empty() || filled.ends_with('\n')) && rest.starts_with(['.', ')']);
+            let is_like_list =
+                (filled.is_empty() || filled.ends_with('\n')) && rest.starts_with(['.', ')']);
             filled += &self.figure(&name.split_whitespace().collect::<Vec<_>>().join(" "))?;
             filled.extend(is_like_list.then_some('\\'));
             filled += rest;
@@ -38,26 +39,47 @@ impl Figures<'_> {
         let (word, argument) = name.split_once(' ').unwrap_or((name, ""));
         let there = match (word, argument.strip_prefix('@'), self.other) {
             ("other", _, Some((cursor, labels))) => {
-                return Figures { cursor, labels, other: None, ..*self }.figure(argument);
+                return Figures {
+                    cursor,
+                    labels,
+                    other: None,
+                    ..*self
+                }
+                .figure(argument);
             }
-            ("line", Some(label), _) => return self.labels.line(label).map(|line| line.to_string()),
+            ("line", Some(label), _) => {
+                return self.labels.line(label).map(|line| line.to_string());
+            }
             (_, Some(moment), _) => self.labels.find(moment, self.cursor)?,
             _ => self.cursor.clone(),
         };
-        let found = self.count(word, &there).map(grouped).or_else(|| self.words(word, argument, &there));
+        let found = self
+            .count(word, &there)
+            .map(grouped)
+            .or_else(|| self.words(word, argument, &there));
         found.ok_or_else(|| format!("this step has no figure `{name}`"))
     }
 
     fn count(&self, word: &str, there: &Cursor) -> Option<u64> {
         let (launch, mask) = (there.launch(), there.step().map_or(0, |step| step.mask));
-        let in_block =
-            || there.masks_across_block().into_iter().flatten().map(|mask| u64::from(mask.count_ones())).sum::<u64>();
-        let accesses = there.accesses().take_while(|access| access.step as usize == there.block_step());
+        let in_block = || {
+            there
+                .masks_across_block()
+                .into_iter()
+                .flatten()
+                .map(|mask| u64::from(mask.count_ones()))
+                .sum::<u64>()
+        };
+        let accesses = there
+            .accesses()
+            .take_while(|access| access.step as usize == there.block_step());
         let costliest = |is_shared: bool| {
             let arrays = accesses
                 .map(|access| (access, &launch.arrays[access.array as usize]))
                 .filter(|(_, array)| array.shared_offset.is_some() == is_shared);
-            arrays.map(|(access, array)| access.traffic(array).cost).max()
+            arrays
+                .map(|(access, array)| access.traffic(array).cost)
+                .max()
         };
         let room = || Some(self.timetable?.room.as_ref()?.0);
         Some(match word {
@@ -74,12 +96,18 @@ impl Figures<'_> {
             "block-idle" => launch.shape.block.count() - in_block(),
             "steps" => there.len() as u64,
             "block-steps" => there.block().steps.len() as u64,
-            "issues" => issues(launch, there.block(), there.warp(), self.scene.predicated).len() as u64,
+            "issues" => {
+                issues(launch, there.block(), there.warp(), self.scene.predicated).len() as u64
+            }
             "sectors" => costliest(false)?,
             "wavefronts" => costliest(true)?,
             "multiprocessors" => self.timetable?.multiprocessors.into(),
             "room" => room()?,
-            "queued" => launch.shape.grid.count().saturating_sub(room()? * u64::from(self.timetable?.multiprocessors)),
+            "queued" => launch
+                .shape
+                .grid
+                .count()
+                .saturating_sub(room()? * u64::from(self.timetable?.multiprocessors)),
             "cycles" => self.timetable?.length,
             "registers" => self.timing("")?.timing.registers?.into(),
             _ => Profile::of(&there.trace).figure(word)?,
@@ -103,20 +131,33 @@ impl Figures<'_> {
                     .filter_map(|position| there.step_at(position))
                     .flat_map(|step| lanes(step.mask))
                     .count();
-                percent(busy as f64 / (there.len().max(1) as f64 * f64::from(there.launch().warp_size)))
+                percent(
+                    busy as f64 / (there.len().max(1) as f64 * f64::from(there.launch().warp_size)),
+                )
             }
             ("mask", _) => format!("{:#010x}", there.step()?.mask),
             ("knob", _) => self.scene.knob_at(self.knob)?.1.into(),
             ("limit", _) => self.timetable?.room.as_ref()?.1.clone(),
-            ("busy", _) => self.timetable?.busy.map(|(busy, all)| percent(busy as f64 / all.max(1) as f64))?,
+            ("busy", _) => self
+                .timetable?
+                .busy
+                .map(|(busy, all)| percent(busy as f64 / all.max(1) as f64))?,
             ("device", Origin::Device { device, .. }) => device.clone(),
             ("device", _) => self.timing("")?.timing.device.clone(),
             ("time", _) => format!("{:.3} ms", self.timing(argument)?.timing.median_ms),
             ("slowdown", _) => {
-                format!("{:.1}", self.timing(argument)?.timing.median_ms / self.timings.first()?.timing.median_ms)
+                format!(
+                    "{:.1}",
+                    self.timing(argument)?.timing.median_ms
+                        / self.timings.first()?.timing.median_ms
+                )
             }
             ("speedup", _) => {
-                format!("{:.1}", self.timings.first()?.timing.median_ms / self.timing(argument)?.timing.median_ms)
+                format!(
+                    "{:.1}",
+                    self.timings.first()?.timing.median_ms
+                        / self.timing(argument)?.timing.median_ms
+                )
             }
             ("finding", _) => there.trace.findings.first()?.kind.name(),
             ("value", _) => there

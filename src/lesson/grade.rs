@@ -89,8 +89,12 @@ pub struct Grader {
 
 impl Lesson {
     pub fn starter(&self, step: usize, cuda: bool) -> Result<Job> {
-        let exercise = self.steps[step].exercise.as_ref().ok_or_else(Error::own_bug)?;
-        self.kernel(step, &exercise.starter, cuda).map(|(job, _)| job)
+        let exercise = self.steps[step]
+            .exercise
+            .as_ref()
+            .ok_or_else(Error::own_bug)?;
+        self.kernel(step, &exercise.starter, cuda)
+            .map(|(job, _)| job)
     }
 
     /// The number of the exercise whose kernel `solution` names.
@@ -101,23 +105,42 @@ impl Lesson {
                 let starter = self.starter(step, false).ok()?;
                 let plan = Plan::new(&starter.input, &starter.request).ok()?;
                 solution
-                    .contains(&format!("void {}", plan.program.functions[plan.launches[0].kernel].name))
+                    .contains(&format!(
+                        "void {}",
+                        plan.program.functions[plan.launches[0].kernel].name
+                    ))
                     .then_some(number)
             })
             .next()
     }
 
     pub fn grader(&self, step: usize, seed: u64) -> Result<Grader> {
-        let (exercise, starter) =
-            (self.steps[step].exercise.clone().ok_or_else(Error::own_bug)?, self.starter(step, false)?);
+        let (exercise, starter) = (
+            self.steps[step]
+                .exercise
+                .clone()
+                .ok_or_else(Error::own_bug)?,
+            self.starter(step, false)?,
+        );
         let plan = Plan::new(&starter.input, &starter.request)?;
-        let (reference, _) = self.kernel(step, exercise.reference.as_ref().unwrap_or(&exercise.starter), false)?;
+        let (reference, _) = self.kernel(
+            step,
+            exercise.reference.as_ref().unwrap_or(&exercise.starter),
+            false,
+        )?;
         let expect = |input: u64| {
-            Job { request: Request { input_seed: seed.wrapping_add(input), ..Request::default() }, ..reference.clone() }
-                .run(None)
+            Job {
+                request: Request {
+                    input_seed: seed.wrapping_add(input),
+                    ..Request::default()
+                },
+                ..reference.clone()
+            }
+            .run(None)
         };
         let expected: Vec<Run> = (0..INPUTS).map(expect).collect::<Result<_>>()?;
-        let has = |plan: &Plan, name: &String| plan.buffers.iter().any(|buffer| buffer.name == name);
+        let has =
+            |plan: &Plan, name: &String| plan.buffers.iter().any(|buffer| buffer.name == name);
         let no_costs = Profile {
             lines: BTreeMap::new(),
             total: Counters::default(),
@@ -126,19 +149,25 @@ impl Lesson {
             blocks: (0, 0),
         };
         let is_goal = |name: &String| {
-            ["results", "schedules", "findings"].contains(&name.as_str()) || exercise.budget.contains_key(name)
+            ["results", "schedules", "findings"].contains(&name.as_str())
+                || exercise.budget.contains_key(name)
         };
         let mistake = [
             plan.launches
                 .iter()
                 .any(|launch| launch.guessed)
                 .then(|| "the starter needs a whole `// launch:` line".into()),
-            exercise.outputs.is_empty().then(|| "`outputs` must name the buffers to compare".into()),
+            exercise
+                .outputs
+                .is_empty()
+                .then(|| "`outputs` must name the buffers to compare".into()),
             exercise
                 .outputs
                 .iter()
                 .find(|name| !has(&plan, name) || !has(&expected[0].plan, name))
-                .map(|name| format!("the starter and the reference must both have a buffer `{name}`")),
+                .map(|name| {
+                    format!("the starter and the reference must both have a buffer `{name}`")
+                }),
             expected
                 .iter()
                 .flat_map(|run| &run.trace.findings)
@@ -159,13 +188,30 @@ impl Lesson {
             return Err(self.mistake(step, cause));
         }
         let request = Request {
-            launches: plan.launches.iter().map(|launch| launch.text.clone()).collect(),
+            launches: plan
+                .launches
+                .iter()
+                .map(|launch| launch.text.clone())
+                .collect(),
             arch: Some(plan.arch.name),
             max_bytes: Some(MAX_BYTES),
             ..Request::default()
         };
-        let limits = Limits { max_steps: exercise.max_steps.unwrap_or(MAX_STEPS), cores: 1, ..Limits::default() };
-        Ok(Grader { exercise, frame: Job { request, limits, ..Job::default() }, seed, expected })
+        let limits = Limits {
+            max_steps: exercise.max_steps.unwrap_or(MAX_STEPS),
+            cores: 1,
+            ..Limits::default()
+        };
+        Ok(Grader {
+            exercise,
+            frame: Job {
+                request,
+                limits,
+                ..Job::default()
+            },
+            seed,
+            expected,
+        })
     }
 
     /// Shows that the starter fails and the solution passes.
@@ -175,12 +221,22 @@ impl Lesson {
         if grader.mark("starter", Ok(starter.input)).passed() {
             return Err(self.mistake(step, "the starter passes as it is"));
         }
-        let Some(name) = &grader.exercise.solution else { return Ok(()) };
-        match grader.mark(name, Ok(self.kernel(step, name, cuda)?.0.input)).goals.into_iter().find(|goal| !goal.passed)
+        let Some(name) = &grader.exercise.solution else {
+            return Ok(());
+        };
+        match grader
+            .mark(name, Ok(self.kernel(step, name, cuda)?.0.input))
+            .goals
+            .into_iter()
+            .find(|goal| !goal.passed)
         {
-            Some(goal) => {
-                Err(self.mistake(step, format!("the solution misses the goal `{}`: {}", goal.name, goal.message)))
-            }
+            Some(goal) => Err(self.mistake(
+                step,
+                format!(
+                    "the solution misses the goal `{}`: {}",
+                    goal.name, goal.message
+                ),
+            )),
             None => Ok(()),
         }
     }
@@ -189,21 +245,33 @@ impl Lesson {
 impl Grader {
     /// `input` may be the reason why the file could not be read.
     pub fn mark(&self, file: &str, input: Result<Input>) -> Mark {
-        let job = input.map(|input| Job { input, path: file.into(), ..self.frame.clone() });
+        let job = input.map(|input| Job {
+            input,
+            path: file.into(),
+            ..self.frame.clone()
+        });
         let first = job
             .map_err(|error| (summary(&error), None))
             .and_then(|job| self.right_under(&job, &[Schedule::InOrder]).map(|_| job));
         // A kernel that does nothing has no findings and costs nothing, so the other goals wait for the results.
         let then = |judge: &dyn Fn(&Job) -> Verdict| {
-            first.as_ref().map_err(|_| ("not judged until the results are right".into(), None)).and_then(judge)
+            first
+                .as_ref()
+                .map_err(|_| ("not judged until the results are right".into(), None))
+                .and_then(judge)
         };
-        let hostile: Vec<Schedule> = Schedule::HOSTILE.into_iter().chain([Schedule::Random(self.seed)]).collect();
+        let hostile: Vec<Schedule> = Schedule::HOSTILE
+            .into_iter()
+            .chain([Schedule::Random(self.seed)])
+            .collect();
         let mut goals = vec![
             self.goal(
                 "results",
                 format!(
                     "right {} from random inputs",
-                    crate::source::list(self.exercise.outputs.iter().map(|name| format!("`{name}`")))
+                    crate::source::list(
+                        self.exercise.outputs.iter().map(|name| format!("`{name}`"))
+                    )
                 ),
                 first.clone().map(|_| String::new()),
             ),
@@ -212,7 +280,11 @@ impl Grader {
                 "right under hostile schedules".into(),
                 then(&|job| self.right_under(job, &hostile)),
             ),
-            self.goal("findings", "no findings".into(), then(&|job| self.is_clean(job))),
+            self.goal(
+                "findings",
+                "no findings".into(),
+                then(&|job| self.is_clean(job)),
+            ),
         ];
         for (figure, &most) in &self.exercise.budget {
             goals.push(self.goal(
@@ -222,13 +294,23 @@ impl Grader {
             ));
         }
         let sum = |part: fn(&Goal) -> u32| goals.iter().map(part).fold(0, u32::saturating_add);
-        Mark { file: file.into(), points: sum(|goal| goal.points), out_of: sum(|goal| goal.out_of), goals }
+        Mark {
+            file: file.into(),
+            points: sum(|goal| goal.points),
+            out_of: sum(|goal| goal.out_of),
+            goals,
+        }
     }
 
     fn goal(&self, name: &str, description: String, verdict: Verdict) -> Goal {
-        let (out_of, passed) = (self.exercise.points.get(name).copied().unwrap_or(1), verdict.is_ok());
-        let (message, case) =
-            verdict.map_or_else(|(message, case)| (message, case.map(|case| *case)), |remark| (remark, None));
+        let (out_of, passed) = (
+            self.exercise.points.get(name).copied().unwrap_or(1),
+            verdict.is_ok(),
+        );
+        let (message, case) = verdict.map_or_else(
+            |(message, case)| (message, case.map(|case| *case)),
+            |remark| (remark, None),
+        );
         let command = case.as_ref().map(|case| {
             case.command(match name {
                 "results" | "schedules" => "run",
@@ -250,27 +332,55 @@ impl Grader {
 
     fn case(&self, job: &Job, input: u64, schedule: &Schedule) -> Job {
         Job {
-            request: Request { input_seed: self.seed.wrapping_add(input), ..job.request.clone() },
+            request: Request {
+                input_seed: self.seed.wrapping_add(input),
+                ..job.request.clone()
+            },
             schedule: schedule.clone(),
             ..job.clone()
         }
     }
 
     fn right_under(&self, job: &Job, schedules: &[Schedule]) -> Verdict {
-        for (schedule, (expected, input)) in
-            schedules.iter().flat_map(|schedule| self.expected.iter().zip(0..).map(move |each| (schedule, each)))
-        {
+        for (schedule, (expected, input)) in schedules.iter().flat_map(|schedule| {
+            self.expected
+                .iter()
+                .zip(0..)
+                .map(move |each| (schedule, each))
+        }) {
             let mut case = self.case(job, input, schedule);
             // Lanes that run alone take a step each.
-            case.limits.max_steps *= if matches!(schedule, Schedule::Lanes | Schedule::LanesReverse) { 64 } else { 1 };
-            let run = case.run(None).map_err(|error| (summary(&error), None))?;
-            if !run.plan.launches.iter().map(|launch| &launch.text).eq(&self.frame.request.launches) {
-                return Err(("the file's macros or parameters change the exercise's launch".into(), None));
-            }
-            let stop = run.trace.findings.iter().find(|finding| finding.is_error()).map(told);
-            if let Some(fault) =
-                stop.or_else(|| self.exercise.outputs.iter().find_map(|name| wrong_output(name, &run, expected)))
+            case.limits.max_steps *= if matches!(schedule, Schedule::Lanes | Schedule::LanesReverse)
             {
+                64
+            } else {
+                1
+            };
+            let run = case.run(None).map_err(|error| (summary(&error), None))?;
+            if !run
+                .plan
+                .launches
+                .iter()
+                .map(|launch| &launch.text)
+                .eq(&self.frame.request.launches)
+            {
+                return Err((
+                    "the file's macros or parameters change the exercise's launch".into(),
+                    None,
+                ));
+            }
+            let stop = run
+                .trace
+                .findings
+                .iter()
+                .find(|finding| finding.is_error())
+                .map(told);
+            if let Some(fault) = stop.or_else(|| {
+                self.exercise
+                    .outputs
+                    .iter()
+                    .find_map(|name| wrong_output(name, &run, expected))
+            }) {
                 let under = if *schedule == Schedule::InOrder {
                     String::new()
                 } else {
@@ -284,9 +394,15 @@ impl Grader {
 
     fn is_clean(&self, job: &Job) -> Verdict {
         for case in (0..INPUTS).map(|input| self.case(job, input, &Schedule::InOrder)) {
-            let run = Job { watch: Watch { checks: true, ..Watch::default() }, ..case.clone() }
-                .run(None)
-                .map_err(|error| (summary(&error), None))?;
+            let run = Job {
+                watch: Watch {
+                    checks: true,
+                    ..Watch::default()
+                },
+                ..case.clone()
+            }
+            .run(None)
+            .map_err(|error| (summary(&error), None))?;
             if let Some(finding) = run.trace.findings.iter().find(|finding| finding.is_error()) {
                 return Err((told(finding), Some(case.into())));
             }
@@ -298,7 +414,9 @@ impl Grader {
         let mut worst = 0;
         for case in (0..INPUTS).map(|input| self.case(job, input, &Schedule::InOrder)) {
             worst = worst.max(
-                Profile::of(&case.profile().map_err(|error| (summary(&error), None))?).figure(figure).unwrap_or(0),
+                Profile::of(&case.profile().map_err(|error| (summary(&error), None))?)
+                    .figure(figure)
+                    .unwrap_or(0),
             );
             if worst > most {
                 return Err((format!("it takes {}", grouped(worst)), Some(case.into())));
@@ -317,7 +435,12 @@ fn summary(error: &Error) -> String {
     let line = first
         .span
         .filter(|span| span.file == 0)
-        .map_or(String::new(), |span| format!("it does not compile, on line {}: ", error.sources.line(span)));
+        .map_or(String::new(), |span| {
+            format!(
+                "it does not compile, on line {}: ",
+                error.sources.line(span)
+            )
+        });
     format!("{line}{}", first.message)
 }
 
@@ -334,9 +457,16 @@ fn wrong_output(name: &str, run: &Run, expected: &Run) -> Option<String> {
         return Some(format!("there is no buffer `{name}`"));
     };
     if own.len() != right.len() {
-        return Some(format!("`{name}` has {} values, not {}", own.len(), right.len()));
+        return Some(format!(
+            "`{name}` has {} values, not {}",
+            own.len(),
+            right.len()
+        ));
     }
-    let (index, (own, right)) =
-        own.into_iter().zip(right).enumerate().find(|(_, (own, right))| !right.is_close_to(*own))?;
+    let (index, (own, right)) = own
+        .into_iter()
+        .zip(right)
+        .enumerate()
+        .find(|(_, (own, right))| !right.is_close_to(*own))?;
     Some(format!("`{name}[{index}]` is {own}, and should be {right}"))
 }

@@ -67,8 +67,16 @@ impl Step {
 
 impl Lesson {
     pub fn mistake(&self, step: usize, cause: impl Into<String>) -> Error {
-        let (cause, heading, text) = (cause.into(), self.steps[step].heading.clone(), &self.sources.file(0).text);
-        let body = &text[heading.start..self.steps.get(step + 1).map_or(text.len(), |next| next.heading.start)];
+        let (cause, heading, text) = (
+            cause.into(),
+            self.steps[step].heading.clone(),
+            &self.sources.file(0).text,
+        );
+        let body = &text[heading.start
+            ..self
+                .steps
+                .get(step + 1)
+                .map_or(text.len(), |next| next.heading.start)];
         // What the cause quotes, where the step has it as a value or a figure.
         let place = cause
             .split('`')
@@ -77,9 +85,9 @@ impl Lesson {
             .map(|word| word.trim_start_matches("// @"))
             .filter(|word| !word.is_empty())
             .find_map(|word| {
-                let at = ["\"", "{{", "@"]
-                    .iter()
-                    .find_map(|before| Some(body.find(&format!("{before}{word}"))? + before.len()))?;
+                let at = ["\"", "{{", "@"].iter().find_map(|before| {
+                    Some(body.find(&format!("{before}{word}"))? + before.len())
+                })?;
                 Some(heading.start + at..heading.start + at + word.len())
             });
         error_in(
@@ -92,11 +100,22 @@ impl Lesson {
 
     /// The step that is the lesson's exercise, or the one with this number from 1 if it has several.
     pub fn exercise(&self, number: usize) -> Option<usize> {
-        (0..self.steps.len()).filter(|&step| self.steps[step].exercise.is_some()).nth(number.checked_sub(1)?)
+        (0..self.steps.len())
+            .filter(|&step| self.steps[step].exercise.is_some())
+            .nth(number.checked_sub(1)?)
     }
 }
 
-fn error_in(sources: &Sources, place: Range<usize>, cause: impl Into<String>, remedy: impl Into<String>) -> Error {
-    let span = Span { file: 0, start: place.start as u32, end: place.end as u32 };
+fn error_in(
+    sources: &Sources,
+    place: Range<usize>,
+    cause: impl Into<String>,
+    remedy: impl Into<String>,
+) -> Error {
+    let span = Span {
+        file: 0,
+        start: place.start as u32,
+        end: place.end as u32,
+    };
     Error::of(vec![Diagnostic::at(span, cause).help(remedy)], sources)
 }

@@ -46,32 +46,51 @@ enum Stored {
 }
 
 fn read(path: &Path) -> Stored {
-    let Ok(bytes) = std::fs::read(path) else { return Stored::Whole(Record::default()) };
+    let Ok(bytes) = std::fs::read(path) else {
+        return Stored::Whole(Record::default());
+    };
     match serde_json::from_slice::<serde_json::Value>(&bytes) {
         Ok(json) if json["version"].as_u64() > Some(VERSION.into()) => Stored::Newer,
-        json => json.and_then(serde_json::from_value).map_or(Stored::Damaged, Stored::Whole),
+        json => json
+            .and_then(serde_json::from_value)
+            .map_or(Stored::Damaged, Stored::Whole),
     }
 }
 
 impl Progress {
     pub fn load() -> Progress {
-        let chosen = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let folder =
-            chosen.or_else(|| etcetera::base_strategy::choose_native_strategy().ok().map(|folders| folders.data_dir()));
+        let chosen = std::env::var_os("XDG_DATA_HOME")
+            .map(PathBuf::from)
+            .filter(|folder| folder.is_absolute());
+        let folder = chosen.or_else(|| {
+            etcetera::base_strategy::choose_native_strategy()
+                .ok()
+                .map(|folders| folders.data_dir())
+        });
         let Some(path) = folder.map(|folder| folder.join("warpscope/progress.json")) else {
             return Progress::default();
         };
         match read(&path) {
-            Stored::Whole(record) => Progress { record, path: Some(path), notice: None },
+            Stored::Whole(record) => Progress {
+                record,
+                path: Some(path),
+                notice: None,
+            },
             Stored::Newer => Progress {
-                notice: Some("A newer warpscope saved your progress, so this one leaves it alone.".into()),
+                notice: Some(
+                    "A newer warpscope saved your progress, so this one leaves it alone.".into(),
+                ),
                 ..Progress::default()
             },
             Stored::Damaged => {
-                let is_kept = std::fs::rename(&path, super::workbook::unused(&path, "damaged")).is_ok();
+                let is_kept =
+                    std::fs::rename(&path, super::workbook::unused(&path, "damaged")).is_ok();
                 Progress {
                     path: is_kept.then_some(path),
-                    notice: Some("Your progress file was damaged. It is kept, and progress starts anew.".into()),
+                    notice: Some(
+                        "Your progress file was damaged. It is kept, and progress starts anew."
+                            .into(),
+                    ),
                     ..Progress::default()
                 }
             }
@@ -94,13 +113,22 @@ impl Progress {
             };
             change(&mut record);
             record.version = VERSION;
-            write_whole(path, &serde_json::to_vec_pretty(&record).ok()?).ok().map(|()| record)
+            write_whole(path, &serde_json::to_vec_pretty(&record).ok()?)
+                .ok()
+                .map(|()| record)
         };
         match save() {
-            Some(record) => self.record = Record { cuda: self.record.cuda, ..record },
+            Some(record) => {
+                self.record = Record {
+                    cuda: self.record.cuda,
+                    ..record
+                }
+            }
             None => {
-                (self.notice, self.path) =
-                    (Some("Progress cannot be saved here, so it lasts only until you quit.".into()), None)
+                (self.notice, self.path) = (
+                    Some("Progress cannot be saved here, so it lasts only until you quit.".into()),
+                    None,
+                )
             }
         }
     }

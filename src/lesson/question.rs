@@ -17,11 +17,21 @@ impl Choice {
         let choice = |item: &str| {
             let (mark, rest) = item.split_once(']')?;
             let words = rest.split_whitespace().collect::<Vec<_>>().join(" ");
-            let (text, reason) =
-                words.strip_suffix(')').and_then(|words| words.split_once(" (")).unwrap_or((&words, ""));
-            Some(Choice { text: text.into(), is_right: !mark.trim().is_empty(), reason: reason.into() })
+            let (text, reason) = words
+                .strip_suffix(')')
+                .and_then(|words| words.split_once(" ("))
+                .unwrap_or((&words, ""));
+            Some(Choice {
+                text: text.into(),
+                is_right: !mark.trim().is_empty(),
+                reason: reason.into(),
+            })
         };
-        let choices: Vec<Choice> = source.split("\n- [").skip(1).map(choice).collect::<Option<_>>()?;
+        let choices: Vec<Choice> = source
+            .split("\n- [")
+            .skip(1)
+            .map(choice)
+            .collect::<Option<_>>()?;
         (choices.iter().filter(|choice| choice.is_right).count() == 1).then_some(choices)
     }
 }
@@ -53,28 +63,38 @@ impl Answer {
     pub fn judge(&self, guess: &Guess) -> (bool, String) {
         match self {
             Answer::Lanes(cursor) => {
-                let Some(lane) = lanes(guess.mask ^ cursor.step().map_or(0, |step| step.mask)).next() else {
+                let Some(lane) =
+                    lanes(guess.mask ^ cursor.step().map_or(0, |step| step.mask)).next()
+                else {
                     return (true, String::new());
                 };
                 (
                     false,
                     match cursor.lane(lane) {
                         LaneState::Running => format!("Lane {lane} is active there too."),
-                        LaneState::Idle(idle) => format!("Lane {lane} is off: it {}.", why(cursor, idle)),
+                        LaneState::Idle(idle) => {
+                            format!("Lane {lane} is off: it {}.", why(cursor, idle))
+                        }
                         _ => format!("Lane {lane} has no thread."),
                     },
                 )
             }
-            Answer::Number { value, shown, within } => match guess.digits.replace(',', "").parse::<f64>() {
+            Answer::Number {
+                value,
+                shown,
+                within,
+            } => match guess.digits.replace(',', "").parse::<f64>() {
                 Ok(said) if said == *value => (true, String::new()),
                 said => (
                     said.is_ok_and(|said| (said - value).abs() <= within * value.abs()),
                     format!("You said {}, and it is {shown}.", guess.digits),
                 ),
             },
-            Answer::Choice(choices) => {
-                choices.get(guess.at).map_or_else(Default::default, |choice| (choice.is_right, choice.reason.clone()))
-            }
+            Answer::Choice(choices) => choices
+                .get(guess.at)
+                .map_or_else(Default::default, |choice| {
+                    (choice.is_right, choice.reason.clone())
+                }),
         }
     }
 }

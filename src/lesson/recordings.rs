@@ -25,8 +25,16 @@ pub struct Timed {
 
 /// What to make, for one file of `assets/recordings`.
 enum Take {
-    Trace { job: Job, blocks: BTreeSet<u64>, forced: bool, on_cpu: bool },
-    Time { job: Job, with_ptx: bool },
+    Trace {
+        job: Job,
+        blocks: BTreeSet<u64>,
+        forced: bool,
+        on_cpu: bool,
+    },
+    Time {
+        job: Job,
+        with_ptx: bool,
+    },
 }
 
 /// The name holds a checksum of the text and the launch, so an edit finds no recording. `None` for a job that only the
@@ -39,7 +47,13 @@ fn file_name(job: &Job, ending: &str) -> Option<String> {
         && request.multiprocessors.is_none()
         && job.what_if.is_none()
         && job.schedule == Schedule::InOrder;
-    is_real.then(|| format!("{}-{:08x}.{ending}", job.input.name.replace(['.', '/', '\\'], "-"), sum.sum()))
+    is_real.then(|| {
+        format!(
+            "{}-{:08x}.{ending}",
+            job.input.name.replace(['.', '/', '\\'], "-"),
+            sum.sum()
+        )
+    })
 }
 
 fn trace_ending(on_cpu: bool) -> &'static str {
@@ -48,7 +62,11 @@ fn trace_ending(on_cpu: bool) -> &'static str {
 
 /// From the `recordings` folder beside the kernel, or else from those that are built in.
 fn contents(job: &Job, name: &str) -> Option<Vec<u8>> {
-    let beside = job.input.folder.as_ref().and_then(|folder| std::fs::read(folder.join("recordings").join(name)).ok());
+    let beside = job
+        .input
+        .folder
+        .as_ref()
+        .and_then(|folder| std::fs::read(folder.join("recordings").join(name)).ok());
     beside.or_else(|| Some(RECORDINGS.get_file(name)?.contents().into()))
 }
 
@@ -59,7 +77,9 @@ pub fn recording_of(job: &Job, on_cpu: bool) -> Option<Trace> {
 }
 
 fn knob_positions(scene: &Scene) -> Vec<Option<usize>> {
-    scene.knob.as_ref().map_or(vec![None], |knob| (0..knob.values.len()).map(Some).collect())
+    scene.knob.as_ref().map_or(vec![None], |knob| {
+        (0..knob.values.len()).map(Some).collect()
+    })
 }
 
 impl Lesson {
@@ -67,19 +87,46 @@ impl Lesson {
     fn timed_jobs(&self, step: usize) -> Result<Vec<(String, Job)>> {
         let scene = &self.steps[step].scene;
         let job = |position: Option<usize>| {
-            let large =
-                Scene { set: scene.set.clone().into_iter().chain(scene.timed_set.clone()).collect(), ..scene.clone() };
-            let (mut job, _) = self.job(step, &large, false, scene.knob_at(position), scene.timed.as_ref())?;
-            (job.request.arch, job.request.warp_size, job.request.multiprocessors) = (None, None, None);
-            Ok((scene.knob_at(position).map_or(String::new(), |(_, value)| value.into()), job))
+            let large = Scene {
+                set: scene
+                    .set
+                    .clone()
+                    .into_iter()
+                    .chain(scene.timed_set.clone())
+                    .collect(),
+                ..scene.clone()
+            };
+            let (mut job, _) = self.job(
+                step,
+                &large,
+                false,
+                scene.knob_at(position),
+                scene.timed.as_ref(),
+            )?;
+            (
+                job.request.arch,
+                job.request.warp_size,
+                job.request.multiprocessors,
+            ) = (None, None, None);
+            Ok((
+                scene
+                    .knob_at(position)
+                    .map_or(String::new(), |(_, value)| value.into()),
+                job,
+            ))
         };
-        knob_positions(scene).into_iter().filter(|_| scene.shows(&Pane::TIMED)).map(job).collect()
+        knob_positions(scene)
+            .into_iter()
+            .filter(|_| scene.shows(&Pane::TIMED))
+            .map(job)
+            .collect()
     }
 
     /// Measured now on `device`, or else as they were recorded.
     pub fn timings(&self, step: usize, device: Option<&DeviceJob>) -> Result<Vec<Timed>> {
         let timed = |(value, job): (String, Job)| {
-            let recorded = || serde_json::from_slice(&contents(&job, &file_name(&job, "json")?)?).ok();
+            let recorded =
+                || serde_json::from_slice(&contents(&job, &file_name(&job, "json")?)?).ok();
             let timing = match device {
                 Some(device) => job.time(device)?.0,
                 None => recorded().ok_or_else(|| {
@@ -89,7 +136,11 @@ impl Lesson {
                     )
                 })?,
             };
-            Ok(Timed { value, timing, is_live: device.is_some() })
+            Ok(Timed {
+                value,
+                timing,
+                is_live: device.is_some(),
+            })
         };
         self.timed_jobs(step)?.into_iter().map(timed).collect()
     }
@@ -97,22 +148,37 @@ impl Lesson {
     fn add_takes(&self, step: usize, takes: &mut BTreeMap<String, Take>) -> Result<()> {
         let own = &self.steps[step].scene;
         for (_, job) in self.timed_jobs(step)? {
-            let take =
-                takes.entry(file_name(&job, "json").unwrap_or_default()).or_insert(Take::Time { job, with_ptx: false });
+            let take = takes
+                .entry(file_name(&job, "json").unwrap_or_default())
+                .or_insert(Take::Time {
+                    job,
+                    with_ptx: false,
+                });
             if let Take::Time { with_ptx, .. } = take {
                 *with_ptx |= own.shows(&[Pane::Ptx]);
             }
         }
-        if own.show.iter().chain(&own.reveal_show).all(|pane| Pane::TIMED.contains(pane)) {
+        if own
+            .show
+            .iter()
+            .chain(&own.reveal_show)
+            .all(|pane| Pane::TIMED.contains(pane))
+        {
             return Ok(());
         }
-        let scenes =
-            [own].into_iter().chain(own.versus.as_deref()).filter(|scene| !scene.simulated_only || scene.recorded);
+        let scenes = [own]
+            .into_iter()
+            .chain(own.versus.as_deref())
+            .filter(|scene| !scene.simulated_only || scene.recorded);
         for (scene, cuda) in scenes.flat_map(|scene| [(scene, false), (scene, true)]) {
             for position in knob_positions(own) {
-                let knob = own.knob_at(position).filter(|(name, _)| *name != "kernel" || std::ptr::eq(scene, own));
+                let knob = own
+                    .knob_at(position)
+                    .filter(|(name, _)| *name != "kernel" || std::ptr::eq(scene, own));
                 let (job, _) = self.job(step, scene, cuda, knob, None)?;
-                let Some(name) = file_name(&job, trace_ending(scene.on_cpu)) else { continue };
+                let Some(name) = file_name(&job, trace_ending(scene.on_cpu)) else {
+                    continue;
+                };
                 let take = takes.entry(name).or_insert(Take::Trace {
                     job,
                     blocks: BTreeSet::new(),
@@ -155,34 +221,69 @@ impl Course {
             match take {
                 Take::Time { job, with_ptx } => {
                     let (timing, _) = job.time(gpu)?;
-                    let timing = Timing { ptx: timing.ptx.filter(|_| *with_ptx), ..timing };
-                    write_whole(&folder.join(name), &serde_json::to_vec_pretty(&timing).map_err(|_| Error::own_bug())?)
+                    let timing = Timing {
+                        ptx: timing.ptx.filter(|_| *with_ptx),
+                        ..timing
+                    };
+                    write_whole(
+                        &folder.join(name),
+                        &serde_json::to_vec_pretty(&timing).map_err(|_| Error::own_bug())?,
+                    )
                 }
-                Take::Trace { job, blocks, forced, on_cpu } => {
-                    let device = Some(DeviceJob { force: *forced, ..if *on_cpu { cpu } else { gpu }.clone() });
-                    let selection = Selection { blocks: Some(blocks.clone()), ..Selection::default() };
-                    Job { device, ..job.clone() }.run(Some(&selection))?.trace.save(&folder.join(name))
+                Take::Trace {
+                    job,
+                    blocks,
+                    forced,
+                    on_cpu,
+                } => {
+                    let device = Some(DeviceJob {
+                        force: *forced,
+                        ..if *on_cpu { cpu } else { gpu }.clone()
+                    });
+                    let selection = Selection {
+                        blocks: Some(blocks.clone()),
+                        ..Selection::default()
+                    };
+                    Job {
+                        device,
+                        ..job.clone()
+                    }
+                    .run(Some(&selection))?
+                    .trace
+                    .save(&folder.join(name))
                 }
             }
         };
-        let wanted = takes.iter().filter(|(name, _)| afresh || !folder.join(name).exists());
-        let (timed, traced): (Vec<_>, Vec<_>) = wanted.partition(|(_, take)| matches!(take, Take::Time { .. }));
+        let wanted = takes
+            .iter()
+            .filter(|(name, _)| afresh || !folder.join(name).exists());
+        let (timed, traced): (Vec<_>, Vec<_>) =
+            wanted.partition(|(_, take)| matches!(take, Take::Time { .. }));
         // A timing has the device to itself. A trace is mostly the driver's compiling, so several go at once.
         timed.into_iter().try_for_each(make)?;
         std::thread::scope(|scope| {
             let shares = traced.chunks(traced.len().div_ceil(TRACES_AT_ONCE).max(1));
-            let threads: Vec<_> =
-                shares.map(|share| scope.spawn(move || share.iter().copied().try_for_each(make))).collect();
-            threads.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|_| Err(Error::own_bug())))
+            let threads: Vec<_> = shares
+                .map(|share| scope.spawn(move || share.iter().copied().try_for_each(make)))
+                .collect();
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap_or_else(|_| Err(Error::own_bug())))
         })?;
         let is_ours = |name: &str| {
             name.split('.')
                 .next()
                 .and_then(|stem| stem.rsplit_once('-'))
-                .is_some_and(|(kernel, sum)| sum.len() == 8 && (kernel.ends_with("-cl") || kernel.ends_with("-cu")))
+                .is_some_and(|(kernel, sum)| {
+                    sum.len() == 8 && (kernel.ends_with("-cl") || kernel.ends_with("-cu"))
+                })
         };
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-            if entry.file_name().to_str().is_some_and(|name| is_ours(name) && !takes.contains_key(name)) {
+            if entry
+                .file_name()
+                .to_str()
+                .is_some_and(|name| is_ours(name) && !takes.contains_key(name))
+            {
                 // One that stays does no harm.
                 let _ = std::fs::remove_file(entry.path());
             }
@@ -200,7 +301,10 @@ mod tests {
     fn every_step_has_recordings_of_its_present_kernel_from_a_real_device() {
         let takes = Course::built_in().unwrap().takes().unwrap();
         for (name, take) in &takes {
-            assert!(RECORDINGS.contains(name), "{name} is missing or stale: run `warpscope lessons record`");
+            assert!(
+                RECORDINGS.contains(name),
+                "{name} is missing or stale: run `warpscope lessons record`"
+            );
             if let Take::Trace { job, on_cpu, .. } = take {
                 let trace = recording_of(job, *on_cpu).unwrap();
                 assert_eq!(trace.files[0].text, job.input.text);
@@ -209,6 +313,10 @@ mod tests {
                 );
             }
         }
-        assert_eq!(takes.len(), RECORDINGS.files().count(), "a recording is left over");
+        assert_eq!(
+            takes.len(),
+            RECORDINGS.files().count(),
+            "a recording is left over"
+        );
     }
 }

@@ -65,7 +65,11 @@ pub struct Word(pub String);
 
 impl From<toml::Value> for Word {
     fn from(value: toml::Value) -> Word {
-        Word(value.as_str().map_or_else(|| value.to_string(), String::from))
+        Word(
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), String::from),
+        )
     }
 }
 
@@ -105,14 +109,20 @@ impl Pane {
 
 impl Knob {
     pub fn first(&self) -> usize {
-        self.values.iter().position(|value| Some(value) == self.start.as_ref()).unwrap_or(0)
+        self.values
+            .iter()
+            .position(|value| Some(value) == self.start.as_ref())
+            .unwrap_or(0)
     }
 }
 
 impl Scene {
     /// Whether a device, or a recording from one, can show it.
     pub fn has_hardware(&self) -> bool {
-        let is_real = self.arch.is_none() && self.warp_size.is_none() && self.sms.is_none() && self.what_if.is_none();
+        let is_real = self.arch.is_none()
+            && self.warp_size.is_none()
+            && self.sms.is_none()
+            && self.what_if.is_none();
         is_real && (self.recorded || !self.simulated_only) || self.shows(&Pane::TIMED)
     }
 
@@ -130,16 +140,24 @@ impl Scene {
         if self.show.is_empty() {
             self.show = vec![Pane::Source, Pane::Timeline, Pane::Lane];
         }
-        self.versus = self
-            .versus
-            .take()
-            .map(|other| Box::new(Scene { block: self.block, warp: self.warp, ..other.after(&self) }));
+        self.versus = self.versus.take().map(|other| {
+            Box::new(Scene {
+                block: self.block,
+                warp: self.warp,
+                ..other.after(&self)
+            })
+        });
         self
     }
 
     /// The picture as it stands once the step's question is answered.
     pub(super) fn settled(&self) -> Scene {
-        let show = if self.reveal_show.is_empty() { &self.show } else { &self.reveal_show }.clone();
+        let show = if self.reveal_show.is_empty() {
+            &self.show
+        } else {
+            &self.reveal_show
+        }
+        .clone();
         Scene {
             at: self.reveal.clone().or(self.at.clone()),
             show,
@@ -156,6 +174,9 @@ impl Scene {
     }
 
     pub fn shows(&self, panes: &[Pane]) -> bool {
-        self.show.iter().chain(&self.reveal_show).any(|pane| panes.contains(pane))
+        self.show
+            .iter()
+            .chain(&self.reveal_show)
+            .any(|pane| panes.contains(pane))
     }
 }

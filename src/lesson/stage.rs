@@ -37,41 +37,69 @@ pub struct Stage {
 }
 
 impl Lesson {
-    fn run(&self, step: usize, scene: &Scene, cuda: bool, knob: Option<(&str, &str)>) -> Result<(Job, Cursor, Labels)> {
+    fn run(
+        &self,
+        step: usize,
+        scene: &Scene,
+        cuda: bool,
+        knob: Option<(&str, &str)>,
+    ) -> Result<(Job, Cursor, Labels)> {
         let (job, labels) = self.job(step, scene, cuda, knob, None)?;
         let trace = match scene.recorded {
             true => recording_of(&job, scene.on_cpu)
                 .ok_or_else(|| self.mistake(step, "no recording matches this kernel and launch"))?,
             false => job.explore_whole(scene.block)?,
         };
-        let cursor = Cursor::new(Arc::new(trace), 0, scene.block, scene.warp)
-            .filter(|cursor| cursor.warp() == scene.warp && scene.lane < cursor.launch().warp_size as usize);
+        let cursor = Cursor::new(Arc::new(trace), 0, scene.block, scene.warp).filter(|cursor| {
+            cursor.warp() == scene.warp && scene.lane < cursor.launch().warp_size as usize
+        });
         let lacking = || {
             self.mistake(
                 step,
-                format!("the launch has no lane {} in warp {} of block {}", scene.lane, scene.warp, scene.block),
+                format!(
+                    "the launch has no lane {} in warp {} of block {}",
+                    scene.lane, scene.warp, scene.block
+                ),
             )
         };
         Ok((job, cursor.ok_or_else(lacking)?, labels))
     }
 
     pub fn stage(&self, index: usize, settings: Settings) -> Result<Stage> {
-        let (step, mistake) = (&self.steps[index], |cause: String| self.mistake(index, cause));
+        let (step, mistake) = (&self.steps[index], |cause: String| {
+            self.mistake(index, cause)
+        });
         let (scene, knob) = (
             &step.scene,
-            step.scene.knob.as_ref().map(|knob| settings.knob.unwrap_or(knob.first()).min(knob.values.len() - 1)),
+            step.scene.knob.as_ref().map(|knob| {
+                settings
+                    .knob
+                    .unwrap_or(knob.first())
+                    .min(knob.values.len() - 1)
+            }),
         );
         let (job, start, labels) = self.run(index, scene, settings.cuda, scene.knob_at(knob))?;
         let find = |moment: &Option<String>| {
-            moment.as_deref().map(|moment| labels.find(moment, &start)).transpose().map_err(mistake)
+            moment
+                .as_deref()
+                .map(|moment| labels.find(moment, &start))
+                .transpose()
+                .map_err(mistake)
         };
         let cursor = find(&scene.at)?.unwrap_or(start.clone());
         let revealed = find(&scene.reveal)?.unwrap_or(cursor.clone());
         let shared_knob = scene.knob_at(knob).filter(|(name, _)| *name != "kernel");
-        let other =
-            scene.versus.as_ref().map(|other| self.run(index, other, settings.cuda, shared_knob)).transpose()?;
+        let other = scene
+            .versus
+            .as_ref()
+            .map(|other| self.run(index, other, settings.cuda, shared_knob))
+            .transpose()?;
         let is_modelled = scene.shows(&[Pane::Machine, Pane::Scheduler]) && !scene.recorded;
-        let timetable = if is_modelled { job.timetable(0)? } else { start.launch().timetable.clone() };
+        let timetable = if is_modelled {
+            job.timetable(0)?
+        } else {
+            start.launch().timetable.clone()
+        };
         let timings = self.timings(index, None)?;
 
         let figures = Figures {
@@ -83,7 +111,10 @@ impl Lesson {
             timings: &timings,
             other: other.as_ref().map(|(_, cursor, labels)| (cursor, labels)),
         };
-        let after = Figures { cursor: &revealed, ..figures };
+        let after = Figures {
+            cursor: &revealed,
+            ..figures
+        };
         let answer = match scene.predict.as_deref() {
             None if step.choices.is_empty() => None,
             None => Some(Answer::Choice(step.choices.clone())),
@@ -94,7 +125,11 @@ impl Lesson {
                     .replace([',', '%'], "")
                     .parse()
                     .map_err(|_| mistake(format!("`{name}` is no number to predict")))?;
-                Some(Answer::Number { value, shown, within: scene.within })
+                Some(Answer::Number {
+                    value,
+                    shown,
+                    within: scene.within,
+                })
             }
         };
         let text = figures.fill(&step.text).map_err(mistake)?;
@@ -106,7 +141,21 @@ impl Lesson {
             .transpose()
             .map_err(mistake)?;
         let until = find(&scene.until.clone().or(scene.play.then(|| "end".into())))?;
-        let (reveal, versus) = (reveal.map(|text| (text, revealed)), other.map(|(job, cursor, _)| (job, cursor)));
-        Ok(Stage { job, cursor, until, versus, timetable, timings, knob, text, answer, reveal })
+        let (reveal, versus) = (
+            reveal.map(|text| (text, revealed)),
+            other.map(|(job, cursor, _)| (job, cursor)),
+        );
+        Ok(Stage {
+            job,
+            cursor,
+            until,
+            versus,
+            timetable,
+            timings,
+            knob,
+            text,
+            answer,
+            reveal,
+        })
     }
 }

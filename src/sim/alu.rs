@@ -71,7 +71,13 @@ fn select<T: Word>(dst: Reg, test: Reg, yes: Reg, no: Reg) -> Routine {
         #[inline(always)]
         move |bank, mask| {
             let (test, yes, no) = (u32::row(bank, test), T::row(bank, yes), T::row(bank, no));
-            let values = each_lane(|lane| T::blend(u32::from(test[lane] != 0).wrapping_neg(), yes[lane], no[lane]));
+            let values = each_lane(|lane| {
+                T::blend(
+                    u32::from(test[lane] != 0).wrapping_neg(),
+                    yes[lane],
+                    no[lane],
+                )
+            });
             bank.write(dst, mask, values);
         },
     )
@@ -88,7 +94,13 @@ fn divide<const SIGNED: bool>(op: BinaryOp, dst: Reg, a: Reg, b: Reg) -> Routine
         #[inline(always)]
         move |a, b| {
             let (a, b) = (a as u32, b as u32);
-            let real = |x: u32| if SIGNED { f64::from(x as i32) } else { f64::from(x) };
+            let real = |x: u32| {
+                if SIGNED {
+                    f64::from(x as i32)
+                } else {
+                    f64::from(x)
+                }
+            };
             let quotient = ((real(a) / real(b)).trunc() + ROUNDER).to_bits() as u32;
             u64::from(if b == 0 {
                 u32::MAX
@@ -105,12 +117,19 @@ fn divide<const SIGNED: bool>(op: BinaryOp, dst: Reg, a: Reg, b: Reg) -> Routine
 pub fn compile(op: &Op, plain: bool) -> Option<Routine> {
     let by_lane = || -> Routine {
         let op = op.clone();
-        Box::new(move |bank, mask| lanes(mask.into()).for_each(|lane| compute_lane(&op, bank, lane)))
+        Box::new(move |bank, mask| {
+            lanes(mask.into()).for_each(|lane| compute_lane(&op, bank, lane))
+        })
     };
     Some(match *op {
         Op::Query { .. } | Op::Load(_) => return None,
         Op::Lap { counter, reset } => {
-            map::<u32, u32>(counter, counter, counter, move |laps, _| if reset { 0 } else { laps + 1 })
+            map::<u32, u32>(
+                counter,
+                counter,
+                counter,
+                move |laps, _| if reset { 0 } else { laps + 1 },
+            )
         }
         _ if op.clone().result_mut().is_none() => return None,
         _ if plain => by_lane(),
@@ -119,15 +138,44 @@ pub fn compile(op: &Op, plain: bool) -> Option<Routine> {
         Op::Unary { op, scalar, dst, a } => {
             for_scalar!(scalar, T, W => specialise!(op, UnaryOp { Negate Complement }, OP => map::<W, W>(dst, a, a, |a, _| scalar::unary(OP, T, a))))
         }
-        Op::Binary { op, scalar: Scalar::I32, dst, a, b } if op.divides() => divide::<true>(op, dst, a, b),
-        Op::Binary { op, scalar: Scalar::U32, dst, a, b } if op.divides() => divide::<false>(op, dst, a, b),
-        Op::Binary { op, scalar, dst, a, b } => for_scalar!(scalar, T, W => specialise!(op, BinaryOp {
+        Op::Binary {
+            op,
+            scalar: Scalar::I32,
+            dst,
+            a,
+            b,
+        } if op.divides() => divide::<true>(op, dst, a, b),
+        Op::Binary {
+            op,
+            scalar: Scalar::U32,
+            dst,
+            a,
+            b,
+        } if op.divides() => divide::<false>(op, dst, a, b),
+        Op::Binary {
+            op,
+            scalar,
+            dst,
+            a,
+            b,
+        } => for_scalar!(scalar, T, W => specialise!(op, BinaryOp {
                 Add Subtract Multiply Divide Remainder And Or Xor ShiftLeft ShiftRight ShiftLeftClamped ShiftRightClamped Min Max
             }, OP => map::<W, W>(dst, a, b, |a, b| scalar::binary(OP, T, a, b)))),
-        Op::Compare { op, scalar, dst, a, b } => for_scalar!(scalar, T, W => specialise!(op, CompareOp {
+        Op::Compare {
+            op,
+            scalar,
+            dst,
+            a,
+            b,
+        } => for_scalar!(scalar, T, W => specialise!(op, CompareOp {
                 Equal NotEqual Less LessOrEqual Greater GreaterOrEqual
             }, OP => map::<W, u32>(dst, a, b, |a, b| scalar::compare(OP, T, a, b).into()))),
-        Op::Convert { from, to: Scalar::Bool, dst, a } => {
+        Op::Convert {
+            from,
+            to: Scalar::Bool,
+            dst,
+            a,
+        } => {
             for_scalar!(from, FROM, In => map::<In, u32>(dst, a, a, |a, _| scalar::convert(FROM, Scalar::Bool, a)))
         }
         Op::Convert { from, to, dst, a } if to.size() >= 4 => {
@@ -135,12 +183,18 @@ pub fn compile(op: &Op, plain: bool) -> Option<Routine> {
         }
         Op::Select { dst, test, yes, no } if dst.is_wide() => select::<u64>(dst, test, yes, no),
         Op::Select { dst, test, yes, no } => select::<u32>(dst, test, yes, no),
-        Op::Math { function, scalar: Scalar::F32, dst, arguments: [a, ..] } if function.name == "sqrt" => {
-            map_float(dst, a, f32::sqrt)
-        }
-        Op::Math { function, scalar: Scalar::F32, dst, arguments: [a, ..] } if function.name == "rsqrt" => {
-            map_float(dst, a, |x| (1.0 / f64::from(x).sqrt()) as f32)
-        }
+        Op::Math {
+            function,
+            scalar: Scalar::F32,
+            dst,
+            arguments: [a, ..],
+        } if function.name == "sqrt" => map_float(dst, a, f32::sqrt),
+        Op::Math {
+            function,
+            scalar: Scalar::F32,
+            dst,
+            arguments: [a, ..],
+        } if function.name == "rsqrt" => map_float(dst, a, |x| (1.0 / f64::from(x).sqrt()) as f32),
         Op::Address { dst, ref address } => {
             let address = **address;
             routine(
@@ -158,15 +212,48 @@ fn compute_lane(op: &Op, bank: &mut Bank, lane: usize) {
     let (dst, bits) = match *op {
         Op::Move { dst, src } => (dst, get(src)),
         Op::Unary { op, scalar, dst, a } => (dst, scalar::unary(op, scalar, get(a))),
-        Op::Binary { op, scalar, dst, a, b } => (dst, scalar::binary(op, scalar, get(a), get(b))),
-        Op::Compare { op, scalar, dst, a, b } => (dst, scalar::compare(op, scalar, get(a), get(b)).into()),
+        Op::Binary {
+            op,
+            scalar,
+            dst,
+            a,
+            b,
+        } => (dst, scalar::binary(op, scalar, get(a), get(b))),
+        Op::Compare {
+            op,
+            scalar,
+            dst,
+            a,
+            b,
+        } => (dst, scalar::compare(op, scalar, get(a), get(b)).into()),
         Op::Select { dst, test, yes, no } => (dst, get(if get(test) != 0 { yes } else { no })),
         Op::Address { dst, ref address } => (dst, pointers(address, bank)[lane]),
         Op::Convert { from, to, dst, a } => (dst, scalar::convert(from, to, get(a))),
-        Op::Round { from, to, saturate, rounding, dst, a } => {
-            (dst, round(Value { scalar: from, bits: get(a) }, to, saturate, rounding))
-        }
-        Op::Math { function, scalar, dst, arguments } => (dst, function.apply(scalar, arguments.map(get))),
+        Op::Round {
+            from,
+            to,
+            saturate,
+            rounding,
+            dst,
+            a,
+        } => (
+            dst,
+            round(
+                Value {
+                    scalar: from,
+                    bits: get(a),
+                },
+                to,
+                saturate,
+                rounding,
+            ),
+        ),
+        Op::Math {
+            function,
+            scalar,
+            dst,
+            arguments,
+        } => (dst, function.apply(scalar, arguments.map(get))),
         _ => return,
     };
     bank.set(dst, lane, bits);
@@ -176,12 +263,20 @@ fn compute_lane(op: &Op, bank: &mut Bank, lane: usize) {
 pub fn pointers(address: &Address, bank: &Bank) -> [u64; BANK_LANES] {
     let base = u64::row(bank, address.base);
     let at = |lane: usize, index: i64| {
-        base[lane].wrapping_add(index.wrapping_mul(address.scale).wrapping_add(address.offset) as u64)
+        base[lane].wrapping_add(
+            index
+                .wrapping_mul(address.scale)
+                .wrapping_add(address.offset) as u64,
+        )
     };
     match address.index {
         None => each_lane(|lane| at(lane, 0)),
-        Some((index, _)) if index.is_wide() => each_lane(|lane| at(lane, u64::row(bank, index)[lane] as i64)),
-        Some((index, Scalar::U32)) => each_lane(|lane| at(lane, u32::row(bank, index)[lane].into())),
+        Some((index, _)) if index.is_wide() => {
+            each_lane(|lane| at(lane, u64::row(bank, index)[lane] as i64))
+        }
+        Some((index, Scalar::U32)) => {
+            each_lane(|lane| at(lane, u32::row(bank, index)[lane].into()))
+        }
         Some((index, _)) => each_lane(|lane| at(lane, (u32::row(bank, index)[lane] as i32).into())),
     }
 }
@@ -212,8 +307,14 @@ fn round(value: Value, to: Scalar, saturate: bool, rounding: Rounding) -> u64 {
     let wants_up = rounding == Rounding::Up || rounding == Rounding::Zero && is_negative;
     // Neighbouring floats have neighbouring bits, and larger bits are further from zero.
     match order {
-        Some(order) if rounding != Rounding::Nearest && order.is_ne() && order.is_lt() == wants_up => {
-            if wants_up == is_negative { nearest.bits - 1 } else { nearest.bits + 1 }
+        Some(order)
+            if rounding != Rounding::Nearest && order.is_ne() && order.is_lt() == wants_up =>
+        {
+            if wants_up == is_negative {
+                nearest.bits - 1
+            } else {
+                nearest.bits + 1
+            }
         }
         _ => nearest.bits,
     }

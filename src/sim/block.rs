@@ -26,12 +26,26 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn new(slot: usize, kernel: &Kernel, layout: &Layout, threads: usize, warp_size: usize) -> Block {
+    pub fn new(
+        slot: usize,
+        kernel: &Kernel,
+        layout: &Layout,
+        threads: usize,
+        warp_size: usize,
+    ) -> Block {
         let mut registers = Registers::new(kernel, warp_size);
-        layout.fixed.iter().for_each(|&(reg, bits)| registers.fill(reg, Mask::MAX, bits));
+        layout
+            .fixed
+            .iter()
+            .for_each(|&(reg, bits)| registers.fill(reg, Mask::MAX, bits));
         let warp = |index: usize| {
             let lanes = warp_size.min(threads - index * warp_size);
-            Warp::new(index as u32, first_lanes(lanes), registers.clone(), vec![0; layout.private_bytes * lanes])
+            Warp::new(
+                index as u32,
+                first_lanes(lanes),
+                registers.clone(),
+                vec![0; layout.private_bytes * lanes],
+            )
         };
         let warps: Vec<Warp> = (0..threads.div_ceil(warp_size)).map(warp).collect();
         Block {
@@ -54,7 +68,8 @@ impl Block {
     /// Makes this the block with `index`. Nothing of the last one shows through.
     pub fn start(&mut self, index: u64, coordinates: [u32; 3], multiprocessor: u32) {
         (self.index, self.coordinates, self.multiprocessor) = (index, coordinates, multiprocessor);
-        (self.totals, self.current, self.live_warps, self.arrived) = (Totals::default(), 0, self.warps.len(), 0);
+        (self.totals, self.current, self.live_warps, self.arrived) =
+            (Totals::default(), 0, self.warps.len(), 0);
         self.extra_steps = 0;
         self.has_arrived.fill(false);
         self.shared.fill(0);
@@ -65,9 +80,18 @@ impl Block {
     ///
     /// Like the hardware's, this barrier only counts: by thread where threads are independent, and otherwise by warp.
     #[inline]
-    pub fn settle(&mut self, warp: usize, kernel: &Kernel, independent: bool, observer: Option<&mut dyn Observer>) {
+    pub fn settle(
+        &mut self,
+        warp: usize,
+        kernel: &Kernel,
+        independent: bool,
+        observer: Option<&mut dyn Observer>,
+    ) {
         let paths = &self.warps[warp].paths;
-        let waiting = paths.iter().filter(|path| path.state == State::AtBarrier).count();
+        let waiting = paths
+            .iter()
+            .filter(|path| path.state == State::AtBarrier)
+            .count();
         if self.has_arrived[warp] || waiting < paths.len() && (independent || waiting == 0) {
             return;
         }
@@ -75,7 +99,9 @@ impl Block {
         self.arrived += 1;
         self.live_warps -= usize::from(paths.is_empty());
         if self.arrived == self.warps.len() && self.live_warps > 0 {
-            observer.into_iter().for_each(|observer| observer.barrier(self.slot, &self.warps));
+            observer
+                .into_iter()
+                .for_each(|observer| observer.barrier(self.slot, &self.warps));
             self.release(kernel);
         }
     }
@@ -83,19 +109,32 @@ impl Block {
     fn release(&mut self, kernel: &Kernel) {
         let mut counting = Vec::new();
         for (index, warp) in self.warps.iter().enumerate() {
-            for path in warp.paths.iter().filter(|path| path.state == State::AtBarrier) {
+            for path in warp
+                .paths
+                .iter()
+                .filter(|path| path.state == State::AtBarrier)
+            {
                 if let Op::Barrier(barrier) = &kernel.ops[path.pc as usize] {
                     counting.extend(barrier.count.map(|(dst, test)| {
-                        (index, dst, path.mask, (warp.registers.truths(test) & path.mask).count_ones())
+                        (
+                            index,
+                            dst,
+                            path.mask,
+                            (warp.registers.truths(test) & path.mask).count_ones(),
+                        )
                     }));
                 }
             }
         }
         let total: u32 = counting.iter().map(|(.., count)| count).sum();
-        counting.into_iter().for_each(|(warp, dst, mask, _)| self.warps[warp].registers.fill(dst, mask, total.into()));
+        counting.into_iter().for_each(|(warp, dst, mask, _)| {
+            self.warps[warp].registers.fill(dst, mask, total.into())
+        });
         for (warp, has_arrived) in self.warps.iter_mut().zip(&mut self.has_arrived) {
             match &mut warp.paths[..] {
-                [path] if path.state == State::AtBarrier => (path.pc, path.state) = (path.pc + 1, State::Ready),
+                [path] if path.state == State::AtBarrier => {
+                    (path.pc, path.state) = (path.pc + 1, State::Ready)
+                }
                 _ => _ = warp.wake(|path| (path.state == State::AtBarrier).then_some(path.pc + 1)),
             }
             *has_arrived = warp.live == 0;

@@ -80,14 +80,27 @@ impl Code {
             firsts.push(routines.len());
         }
         let fixed: HashMap<Reg, u64> = layout.fixed.iter().copied().collect();
-        let direct: Vec<_> = kernel.ops.iter().map(|op| Direct::of(op, layout, &fixed).filter(|_| !plain)).collect();
-        let extra = |op: &Op| if matches!(op, Op::Math { function, .. } if function.is_slow()) { 63 } else { 0 };
+        let direct: Vec<_> = kernel
+            .ops
+            .iter()
+            .map(|op| Direct::of(op, layout, &fixed).filter(|_| !plain))
+            .collect();
+        let extra = |op: &Op| {
+            if matches!(op, Op::Math { function, .. } if function.is_slow()) {
+                63
+            } else {
+                0
+            }
+        };
         let extra_steps: Vec<u8> = kernel.ops.iter().map(extra).collect();
         let stretches = [false, true].map(|is_alone| {
             let mut stretches = vec![Stretch::default(); kernel.ops.len() + 1];
             for (pc, op) in kernel.ops.iter().enumerate().rev() {
-                let (rest, is_statement, instructions) =
-                    (&stretches[pc + 1], matches!(op, Op::Statement(_)), u32::from(!op.is_mark()));
+                let (rest, is_statement, instructions) = (
+                    &stretches[pc + 1],
+                    matches!(op, Op::Statement(_)),
+                    u32::from(!op.is_mark()),
+                );
                 stretches[pc] = match is_statement
                     || firsts[pc] < firsts[pc + 1] && extra_steps[pc] == 0
                     || is_alone && matches!(op, Op::Join { .. })
@@ -110,24 +123,46 @@ impl Code {
             }
             stretches
         });
-        Code { routines, stretches, direct, extra_steps, polls: kernel.polls() }
+        Code {
+            routines,
+            stretches,
+            direct,
+            extra_steps,
+            polls: kernel.polls(),
+        }
     }
 }
 
 impl Finish {
     fn of(op: &Op, direct: Option<Direct>, layout: &Layout, is_alone: bool) -> Finish {
         let cells = |value: Reg| {
-            let Direct { allocation, index, scale, offset, .. } = direct?;
+            let Direct {
+                allocation,
+                index,
+                scale,
+                offset,
+                ..
+            } = direct?;
             let Allocation { backing, bytes, .. } = layout.allocations[allocation];
             let range = offset as usize / 4..bytes as usize / 4;
             let is_plain = scale == 4
                 && offset % 4 == 0
                 && !range.is_empty()
                 && matches!(backing, Backing::Buffer(_) | Backing::Shared(_));
-            Some(Cells { allocation, range, index: index.filter(|index| is_plain && !index.is_wide())?, value })
+            Some(Cells {
+                allocation,
+                range,
+                index: index.filter(|index| is_plain && !index.is_wide())?,
+                value,
+            })
         };
         let word = |access: &Access| match access.parts[..] {
-            [(leaf, value)] if access.bytes == 4 && leaf.scalar.size() == 4 && !access.volatile && !access.polled => {
+            [(leaf, value)]
+                if access.bytes == 4
+                    && leaf.scalar.size() == 4
+                    && !access.volatile
+                    && !access.polled =>
+            {
                 cells(value)
             }
             _ => None,
@@ -135,7 +170,10 @@ impl Finish {
         let finish = match op {
             &Op::Branch { test, target, .. } => Some(Finish::Branch { test, target }),
             &Op::Jump { target, .. } if is_alone => Some(Finish::Jump(target)),
-            &Op::Repeat { target, deciding: None } => Some(Finish::Jump(target)),
+            &Op::Repeat {
+                target,
+                deciding: None,
+            } => Some(Finish::Jump(target)),
             Op::Load(access) => word(access).map(Finish::Load),
             Op::Store(access) => word(access).map(Finish::Store),
             Op::Atomic(atomic) if atomic.dropped && !atomic.polled && atomic.counts() => {
@@ -162,8 +200,11 @@ impl Cells {
 impl Direct {
     fn of(op: &Op, layout: &Layout, fixed: &HashMap<Reg, u64>) -> Option<Direct> {
         let (address, bytes) = op.access()?;
-        let alignment =
-            i128::from(if let Op::Load(access) | Op::Store(access) = op { access.alignment } else { bytes });
+        let alignment = i128::from(if let Op::Load(access) | Op::Store(access) = op {
+            access.alignment
+        } else {
+            bytes
+        });
         let base = Pointer(*fixed.get(&address.base)?);
         let last = i128::from(layout.allocations.get(base.allocation())?.bytes) - i128::from(bytes);
         let (offset, scale) = (
@@ -179,8 +220,10 @@ impl Direct {
             Some((_, Scalar::I32)) => (i32::MIN.into(), i32::MAX.into()),
             Some(_) => (0, i32::MAX.into()),
         };
-        let (least, most) =
-            ((scale - 1 - offset).div_euclid(scale).max(lowest), (last - offset).div_euclid(scale).min(highest));
+        let (least, most) = (
+            (scale - 1 - offset).div_euclid(scale).max(lowest),
+            (last - offset).div_euclid(scale).min(highest),
+        );
         let index = address.index.map(|(index, _)| index);
         (least <= most).then(|| Direct {
             allocation: base.allocation(),
@@ -203,10 +246,17 @@ impl Direct {
             }
             Some(index) => *u32::row(bank, index),
         };
-        let distances = each_lane(|lane| indices[lane].wrapping_sub(self.least) & spread(mask, lane));
+        let distances =
+            each_lane(|lane| indices[lane].wrapping_sub(self.least) & spread(mask, lane));
         (distances.into_iter().fold(0, u32::max) <= self.spread).then(
             #[inline(always)]
-            || each_lane(|lane| indices[lane].wrapping_mul(self.scale).wrapping_add(self.offset)),
+            || {
+                each_lane(|lane| {
+                    indices[lane]
+                        .wrapping_mul(self.scale)
+                        .wrapping_add(self.offset)
+                })
+            },
         )
     }
 }

@@ -8,7 +8,11 @@ use crate::lang::scalar::{self, BinaryOp, Value};
 use crate::trace::{Mask, lanes};
 
 pub fn collective_at(kernel: &Kernel, pc: Pc) -> Option<&Collective> {
-    if let Op::Collective(collective) = &kernel.ops[pc as usize] { Some(collective) } else { None }
+    if let Op::Collective(collective) = &kernel.ops[pc as usize] {
+        Some(collective)
+    } else {
+        None
+    }
 }
 
 /// The lanes that `lane` names in its call.
@@ -23,10 +27,15 @@ pub fn named(call: &Collective, warp: &super::warp::Warp, lane: usize, active: M
 impl Turn<'_> {
     /// Whether the lanes of `mask` could complete the call at `pc` without waiting. Otherwise they are parked.
     pub(super) fn arrive(&mut self, call: &Collective, pc: Pc, mask: Mask) -> bool {
-        let awaited =
-            lanes(mask).fold(0, |all, lane| all | named(call, self.warp, lane, mask)) & self.warp.live & !mask;
+        let awaited = lanes(mask).fold(0, |all, lane| all | named(call, self.warp, lane, mask))
+            & self.warp.live
+            & !mask;
         if awaited != 0 && self.setting.independent {
-            self.warp.park(Path { pc, mask, state: State::Meeting });
+            self.warp.park(Path {
+                pc,
+                mask,
+                state: State::Meeting,
+            });
             self.complete_meetings();
             return false;
         }
@@ -45,16 +54,24 @@ impl Turn<'_> {
     /// Lets go each group whose lanes all wait at the same function with the same mask, on whatever line.
     pub(super) fn complete_meetings(&mut self) {
         let (mut pcs, mut waiting) = ([0; 64], 0);
-        for path in self.warp.paths.iter().filter(|path| path.state == State::Meeting) {
+        for path in self
+            .warp
+            .paths
+            .iter()
+            .filter(|path| path.state == State::Meeting)
+        {
             lanes(path.mask).for_each(|lane| pcs[lane] = path.pc);
             waiting |= path.mask;
         }
         let kernel = self.setting.kernel;
         while let Some(first) = lanes(waiting).next() {
-            let request =
-                |lane: usize| collective_at(kernel, pcs[lane]).map(|call| (call.op, named(call, self.warp, lane, 0)));
-            let group =
-                lanes(waiting).filter(|&lane| request(lane) == request(first)).fold(0, |all, lane| all | 1 << lane);
+            let request = |lane: usize| {
+                collective_at(kernel, pcs[lane])
+                    .map(|call| (call.op, named(call, self.warp, lane, 0)))
+            };
+            let group = lanes(waiting)
+                .filter(|&lane| request(lane) == request(first))
+                .fold(0, |all, lane| all | 1 << lane);
             waiting &= !group;
             if request(first).is_some_and(|(_, wanted)| wanted & self.warp.live & !group == 0) {
                 self.warp.paths.retain_mut(|path| {
@@ -62,8 +79,13 @@ impl Turn<'_> {
                     path.mask != 0
                 });
                 self.meet(group, &pcs);
-                lanes(group)
-                    .for_each(|lane| self.warp.park(Path { pc: pcs[lane] + 1, mask: 1 << lane, state: State::Ready }));
+                lanes(group).for_each(|lane| {
+                    self.warp.park(Path {
+                        pc: pcs[lane] + 1,
+                        mask: 1 << lane,
+                        state: State::Ready,
+                    })
+                });
             }
         }
     }
@@ -71,11 +93,14 @@ impl Turn<'_> {
     fn meet(&mut self, group: Mask, pcs: &[Pc; 64]) {
         let (kernel, first) = (self.setting.kernel, group.trailing_zeros() as usize);
         self.tell(pcs[first], group, |observer, at| observer.meeting(at, pcs));
-        let calls = || lanes(group).filter_map(|lane| Some((lane, collective_at(kernel, pcs[lane])?)));
+        let calls =
+            || lanes(group).filter_map(|lane| Some((lane, collective_at(kernel, pcs[lane])?)));
         let mut values = [0; 64];
         calls().for_each(|(lane, call)| values[lane] = self.warp.registers.get(call.value, lane));
         let matching = |test: &dyn Fn(u64) -> bool| {
-            lanes(group).filter(|&lane| test(values[lane])).fold(0, |all, lane| all | 1 << lane)
+            lanes(group)
+                .filter(|&lane| test(values[lane]))
+                .fold(0, |all, lane| all | 1 << lane)
         };
         let ballot = matching(&|value| value != 0);
         for (lane, call) in calls() {
@@ -96,9 +121,10 @@ impl Turn<'_> {
                     .copied()
                     .unwrap_or(0),
                 WarpOp::Reduce(op) => combine(op, group),
-                WarpOp::Scan { op, inclusive } => {
-                    combine(op, group & crate::trace::first_lanes(lane + usize::from(inclusive)))
-                }
+                WarpOp::Scan { op, inclusive } => combine(
+                    op,
+                    group & crate::trace::first_lanes(lane + usize::from(inclusive)),
+                ),
             };
             self.warp.registers.set(call.dst, lane, result);
         }

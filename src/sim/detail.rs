@@ -7,7 +7,10 @@ use super::report::Context;
 use crate::ir::{self, Op, Pc, Reg};
 use crate::lang::builtins::{WarpOp, combiner_name};
 use crate::lang::scalar::Scalar;
-use crate::trace::{Access, AccessKind, Array, Detail, Exchange, Instruction, Issue, Mask, Number, Predication, lanes};
+use crate::trace::{
+    Access, AccessKind, Array, Detail, Exchange, Instruction, Issue, Mask, Number, Predication,
+    lanes,
+};
 
 const MAX_BYTES: usize = 48 << 20;
 
@@ -31,9 +34,16 @@ pub struct Detailer {
 
 impl Detailer {
     pub fn new(context: &Context) -> Detailer {
-        let Context { plan, launch, kernel, layout } = *context;
+        let Context {
+            plan,
+            launch,
+            kernel,
+            layout,
+        } = *context;
         let (mut listing, mut lines) = (Vec::new(), vec![0; kernel.ops.len()]);
-        for printed in ir::print(kernel, &plan.program, plan.launches[launch].kernel, |pc| layout.space(pc)) {
+        for printed in ir::print(kernel, &plan.program, plan.launches[launch].kernel, |pc| {
+            layout.space(pc)
+        }) {
             lines[printed.pc as usize] = listing.len() as u32;
             let predication = match printed.guard {
                 None => Predication::Unchanged,
@@ -64,7 +74,13 @@ impl Detailer {
             Some(arrays.len() as u32 - 1)
         });
         let array_of = array_of.collect();
-        Detailer { listing, arrays, lines, array_of, bytes_left: MAX_BYTES }
+        Detailer {
+            listing,
+            arrays,
+            lines,
+            array_of,
+            bytes_left: MAX_BYTES,
+        }
     }
 
     fn has_room(&mut self, detail: &mut Detail, step: u32, bytes: usize) -> bool {
@@ -75,12 +91,18 @@ impl Detailer {
 
     pub fn issue(&mut self, detail: &mut Detail, step: u32, at: &At) {
         if !at.op.is_mark() && self.has_room(detail, step, size_of::<Issue>()) {
-            detail.issues.push(Issue { step, instruction: self.lines[at.pc as usize], mask: at.mask });
+            detail.issues.push(Issue {
+                step,
+                instruction: self.lines[at.pc as usize],
+                mask: at.mask,
+            });
         }
     }
 
     pub fn access(&mut self, detail: &mut Detail, step: u32, at: &At, pointers: &[u64]) {
-        let (Some((kind, scalar, _)), Some((_, bytes)), mut rest) = (moved(at.op), at.op.access(), at.mask) else {
+        let (Some((kind, scalar, _)), Some((_, bytes)), mut rest) =
+            (moved(at.op), at.op.access(), at.mask)
+        else {
             return;
         };
         while let Some(first) = lanes(rest).next() {
@@ -92,7 +114,9 @@ impl Detailer {
             if let Some(array) = self.array_of[allocation]
                 && self.has_room(detail, step, 128 + 12 * mask.count_ones() as usize)
             {
-                let offsets = lanes(mask).map(|lane| Pointer(pointers[lane]).offset() as u32).collect();
+                let offsets = lanes(mask)
+                    .map(|lane| Pointer(pointers[lane]).offset() as u32)
+                    .collect();
                 detail.accesses.push(Access {
                     step,
                     kind,
@@ -107,7 +131,14 @@ impl Detailer {
         }
     }
 
-    pub fn meeting(&mut self, detail: &mut Detail, step: u32, at: &At, pcs: &[Pc; 64], context: &Context) {
+    pub fn meeting(
+        &mut self,
+        detail: &mut Detail,
+        step: u32,
+        at: &At,
+        pcs: &[Pc; 64],
+        context: &Context,
+    ) {
         let Op::Collective(call) = at.op else { return };
         let name = match call.op {
             WarpOp::Sync => return,
@@ -118,11 +149,20 @@ impl Detailer {
             WarpOp::Scan { op, .. } => format!("scan {}", combiner_name(op)),
         };
         if self.has_room(detail, step, 800) {
-            let calls = || lanes(at.mask).filter_map(|lane| Some((lane, collective_at(context.kernel, pcs[lane])?)));
-            let given =
-                calls().map(|(lane, call)| call.scalar.widen(at.warp.registers.get(call.value, lane)) as u64).collect();
+            let calls = || {
+                lanes(at.mask)
+                    .filter_map(|lane| Some((lane, collective_at(context.kernel, pcs[lane])?)))
+            };
+            let given = calls()
+                .map(|(lane, call)| {
+                    call.scalar.widen(at.warp.registers.get(call.value, lane)) as u64
+                })
+                .collect();
             let sources = calls()
-                .map(|(lane, call)| call.lane.map(|source| at.warp.registers.get(source, lane) as u32))
+                .map(|(lane, call)| {
+                    call.lane
+                        .map(|source| at.warp.registers.get(source, lane) as u32)
+                })
                 .collect();
             detail.exchanges.push(Exchange {
                 step,
@@ -139,14 +179,23 @@ impl Detailer {
     /// Fills in the values that the instruction has just given.
     pub fn after(&self, detail: &mut Detail, step: u32, at: &At) {
         let values = |mask: Mask, scalar: Scalar, reg: Reg| {
-            lanes(mask).map(|lane| scalar.widen(at.warp.registers.get(reg, lane)) as u64).collect()
+            lanes(mask)
+                .map(|lane| scalar.widen(at.warp.registers.get(reg, lane)) as u64)
+                .collect()
         };
         if let Some((_, scalar, reg)) = moved(at.op) {
-            let open =
-                detail.accesses.iter_mut().rev().take_while(|access| access.step == step && access.values.is_empty());
+            let open = detail
+                .accesses
+                .iter_mut()
+                .rev()
+                .take_while(|access| access.step == step && access.values.is_empty());
             open.for_each(|access| access.values = values(access.mask, scalar, reg));
         } else if let Op::Collective(call) = at.op {
-            let scalar = if matches!(call.op, WarpOp::Ballot | WarpOp::Match) { Scalar::U64 } else { call.scalar };
+            let scalar = if matches!(call.op, WarpOp::Ballot | WarpOp::Match) {
+                Scalar::U64
+            } else {
+                call.scalar
+            };
             let open = detail
                 .exchanges
                 .iter_mut()
@@ -160,8 +209,14 @@ impl Detailer {
 /// The first scalar that an access moves, and its register.
 fn moved(op: &Op) -> Option<(AccessKind, Scalar, Reg)> {
     match op {
-        Op::Load(access) => access.parts.first().map(|&(leaf, reg)| (AccessKind::Load, leaf.scalar, reg)),
-        Op::Store(access) => access.parts.first().map(|&(leaf, reg)| (AccessKind::Store, leaf.scalar, reg)),
+        Op::Load(access) => access
+            .parts
+            .first()
+            .map(|&(leaf, reg)| (AccessKind::Load, leaf.scalar, reg)),
+        Op::Store(access) => access
+            .parts
+            .first()
+            .map(|&(leaf, reg)| (AccessKind::Store, leaf.scalar, reg)),
         Op::Atomic(atomic) => Some((AccessKind::Atomic, atomic.scalar, atomic.dst)),
         _ => None,
     }

@@ -55,10 +55,14 @@ impl Turn<'_> {
     pub fn run(&mut self, pc: Pc, quantum: Quantum) -> Result<bool, Stop> {
         match quantum {
             _ if self.setting.limits.plain => self.paths::<true>(pc, quantum),
-            Quantum::Warp { .. } if self.observer.is_none() && self.setting.warp_size <= BANK_LANES => vectors::run(
-                #[inline(always)]
-                || self.paths::<false>(pc, quantum),
-            ),
+            Quantum::Warp { .. }
+                if self.observer.is_none() && self.setting.warp_size <= BANK_LANES =>
+            {
+                vectors::run(
+                    #[inline(always)]
+                    || self.paths::<false>(pc, quantum),
+                )
+            }
             _ => vectors::run(
                 #[inline(always)]
                 || self.paths::<true>(pc, quantum),
@@ -72,16 +76,42 @@ impl Turn<'_> {
         let mut end = self.totals.instructions + LONGEST_TURN;
         loop {
             self.path::<WATCHED>(pc, quantum, end)?;
-            let Quantum::Warp { last_first } = quantum else { return Ok(false) };
-            if let [] | [Path { state: State::AtBarrier, .. }] = self.warp.paths[..] {
-                let Some(next) = self.later.next().filter(|_| !WATCHED) else { return Ok(false) };
-                let [Path { state: State::Ready, pc: start, .. }] = next.paths[..] else { return Ok(false) };
+            let Quantum::Warp { last_first } = quantum else {
+                return Ok(false);
+            };
+            if let []
+            | [
+                Path {
+                    state: State::AtBarrier,
+                    ..
+                },
+            ] = self.warp.paths[..]
+            {
+                let Some(next) = self.later.next().filter(|_| !WATCHED) else {
+                    return Ok(false);
+                };
+                let [
+                    Path {
+                        state: State::Ready,
+                        pc: start,
+                        ..
+                    },
+                ] = next.paths[..]
+                else {
+                    return Ok(false);
+                };
                 (self.warp, pc, end) = (next, start, self.totals.instructions + LONGEST_TURN);
                 continue;
             }
             self.warp.wake_pollers(*self.version);
-            let runnable = self.warp.runnable(self.setting.kernel, self.setting.independent);
-            match if last_first { runnable.max() } else { runnable.min() } {
+            let runnable = self
+                .warp
+                .runnable(self.setting.kernel, self.setting.independent);
+            match if last_first {
+                runnable.max()
+            } else {
+                runnable.min()
+            } {
                 Some(_) if self.totals.instructions > end => return Ok(true),
                 Some(next) => pc = next,
                 None => return Ok(false),
@@ -91,13 +121,22 @@ impl Turn<'_> {
 
     /// Runs one path until it splits, waits, exits or has had its quantum.
     #[inline(always)]
-    fn path<const WATCHED: bool>(&mut self, mut pc: Pc, quantum: Quantum, end: u64) -> Result<(), Stop> {
+    fn path<const WATCHED: bool>(
+        &mut self,
+        mut pc: Pc,
+        quantum: Quantum,
+        end: u64,
+    ) -> Result<(), Stop> {
         let (ops, code) = (&self.setting.kernel.ops[..], &*self.setting.code);
         let mut mask = self.warp.take(pc);
         if let (true, Quantum::Lane(lane)) = (WATCHED, quantum)
             && mask != 1 << lane
         {
-            self.warp.park(Path { pc, mask: mask & !(1 << lane), state: State::Ready });
+            self.warp.park(Path {
+                pc,
+                mask: mask & !(1 << lane),
+                state: State::Ready,
+            });
             mask = 1 << lane;
         }
         let before = *self.totals;
@@ -109,7 +148,8 @@ impl Turn<'_> {
             if WATCHED {
                 let is_over = match quantum {
                     Quantum::Statements(count) => {
-                        matches!(op, Op::Statement(_)) && self.totals.statements == before.statements + count
+                        matches!(op, Op::Statement(_))
+                            && self.totals.statements == before.statements + count
                     }
                     Quantum::Instruction => self.totals.instructions > before.instructions,
                     _ => false,
@@ -125,7 +165,9 @@ impl Turn<'_> {
             }
             match op {
                 Op::Statement(_) => self.totals.statements += 1,
-                Op::Join { .. } if self.warp.paths.is_empty() || WATCHED && matches!(quantum, Quantum::Lane(_)) => {}
+                Op::Join { .. }
+                    if self.warp.paths.is_empty()
+                        || WATCHED && matches!(quantum, Quantum::Lane(_)) => {}
                 Op::Join { start } => {
                     self.warp.wake_pollers(*self.version);
                     mask |= self.warp.take(pc);
@@ -139,7 +181,11 @@ impl Turn<'_> {
                         pc = *target;
                         continue;
                     } else if stay != mask {
-                        self.warp.park(Path { pc: *target, mask: mask & !stay, state: State::Ready });
+                        self.warp.park(Path {
+                            pc: *target,
+                            mask: mask & !stay,
+                            state: State::Ready,
+                        });
                         mask = stay;
                         if quantum != (Quantum::Warp { last_first: false }) {
                             pc += 1;
@@ -147,21 +193,33 @@ impl Turn<'_> {
                         }
                     }
                 }
-                Op::Switch { value, cases, default } => {
+                Op::Switch {
+                    value,
+                    cases,
+                    default,
+                } => {
                     self.switch(*value, cases, *default, mask);
                     return Ok(());
                 }
                 Op::Jump { target, .. } => {
                     pc = *target;
                     // Landing on an outer region's end must not skip the lanes that wait at an inner one.
-                    if self.warp.paths.is_empty() { continue } else { break State::Ready }
+                    if self.warp.paths.is_empty() {
+                        continue;
+                    } else {
+                        break State::Ready;
+                    }
                 }
                 Op::Repeat { target, deciding } => {
-                    if self.totals.instructions + *self.extra_steps > self.setting.limits.max_steps {
-                        return Err(Stop::StepLimit(self.place(pc, mask.trailing_zeros() as usize)));
+                    if self.totals.instructions + *self.extra_steps > self.setting.limits.max_steps
+                    {
+                        return Err(Stop::StepLimit(
+                            self.place(pc, mask.trailing_zeros() as usize),
+                        ));
                     }
-                    let waits =
-                        deciding.as_ref().and_then(|deciding| self.warp.end_lap(pc, mask, deciding, *self.version));
+                    let waits = deciding
+                        .as_ref()
+                        .and_then(|deciding| self.warp.end_lap(pc, mask, deciding, *self.version));
                     pc = *target;
                     match waits {
                         Some(state) => break state,
@@ -187,7 +245,9 @@ impl Turn<'_> {
                 Op::Atomic(atomic) => self.atomic::<WATCHED>(atomic, pc, mask)?,
                 Op::Clear(object) | Op::UndefineMemory(object) => self.clear(*object, mask),
                 // What an undefined variable holds must not depend on the block that ran before.
-                Op::Undefine(regs) => regs.iter().for_each(|&reg| self.warp.registers.fill(reg, mask, 0)),
+                Op::Undefine(regs) => regs
+                    .iter()
+                    .for_each(|&reg| self.warp.registers.fill(reg, mask, 0)),
                 Op::Query { query, dst, axis } => self.query::<WATCHED>(*query, *dst, *axis, mask),
                 Op::Print(arguments) => self.print(arguments, mask),
                 Op::Assert(test) => {
@@ -198,14 +258,20 @@ impl Turn<'_> {
                 Op::Fence(..) | Op::Agree(_) => {}
                 _ => {
                     *self.extra_steps += u64::from(code.extra_steps[pc as usize]);
-                    self.compute::<WATCHED>(&code.routines[code.stretches[0][pc as usize].routines.start..][..1], mask)
+                    self.compute::<WATCHED>(
+                        &code.routines[code.stretches[0][pc as usize].routines.start..][..1],
+                        mask,
+                    )
                 }
             }
             if WATCHED {
                 self.tell(pc, mask, |observer, at| observer.after(at));
             }
             pc += 1;
-            if WATCHED && quantum == Quantum::Access && matches!(op, Op::Load(_) | Op::Store(_) | Op::Atomic(_)) {
+            if WATCHED
+                && quantum == Quantum::Access
+                && matches!(op, Op::Load(_) | Op::Store(_) | Op::Atomic(_))
+            {
                 break State::Ready;
             }
         };
@@ -225,27 +291,43 @@ impl Turn<'_> {
     fn switch(&mut self, value: Reg, cases: &[(u64, Pc)], default: Pc, mask: Mask) {
         for lane in lanes(mask) {
             let value = self.warp.registers.get(value, lane);
-            let pc = cases.iter().find(|(case, _)| *case == value).map_or(default, |(_, pc)| *pc);
-            self.warp.park(Path { pc, mask: 1 << lane, state: State::Ready });
+            let pc = cases
+                .iter()
+                .find(|(case, _)| *case == value)
+                .map_or(default, |(_, pc)| *pc);
+            self.warp.park(Path {
+                pc,
+                mask: 1 << lane,
+                state: State::Ready,
+            });
         }
     }
 
     #[inline(always)]
     fn query<const WATCHED: bool>(&mut self, query: Query, dst: Reg, axis: Reg, mask: Mask) {
-        let (setting, warp, present) = (self.setting, self.warp.index as usize, self.warp.present.count_ones());
+        let (setting, warp, present) = (
+            self.setting,
+            self.warp.index as usize,
+            self.warp.present.count_ones(),
+        );
         let (shape, coordinates) = (setting.shape, self.coordinates);
         let answer = |axis: u64, lane: usize| {
-            let along = |sizes: [u32; 3], beyond: u32| sizes.get(axis as usize).copied().unwrap_or(beyond);
-            let thread =
-                || setting.thread_coordinates.get(axis as usize).map_or(0, |all| all[warp * setting.warp_size + lane]);
+            let along =
+                |sizes: [u32; 3], beyond: u32| sizes.get(axis as usize).copied().unwrap_or(beyond);
+            let thread = || {
+                setting
+                    .thread_coordinates
+                    .get(axis as usize)
+                    .map_or(0, |all| all[warp * setting.warp_size + lane])
+            };
             match query {
                 Query::ThreadIndex => thread(),
                 Query::BlockIndex => along(coordinates, 0),
                 Query::BlockSize => along(shape.block.0, 1),
                 Query::GridSize => along(shape.grid.0, 1),
-                Query::GlobalIndex => {
-                    along(coordinates, 0).wrapping_mul(along(shape.block.0, 1)).wrapping_add(thread())
-                }
+                Query::GlobalIndex => along(coordinates, 0)
+                    .wrapping_mul(along(shape.block.0, 1))
+                    .wrapping_add(thread()),
                 Query::GlobalSize => along(shape.grid.0, 1).wrapping_mul(along(shape.block.0, 1)),
                 Query::Dimensions => shape.rank() as u32,
                 Query::Lane => lane as u32,
@@ -275,12 +357,32 @@ impl Turn<'_> {
     #[inline(always)]
     pub(super) fn tell(&mut self, pc: Pc, mask: Mask, event: impl FnOnce(&mut dyn Observer, At)) {
         if let Some(observer) = &mut self.observer {
-            let (statements, op) = (self.totals.statements, &self.setting.kernel.ops[pc as usize]);
-            event(*observer, At { block: self.block, slot: self.slot, statements, warp: self.warp, pc, op, mask });
+            let (statements, op) = (
+                self.totals.statements,
+                &self.setting.kernel.ops[pc as usize],
+            );
+            event(
+                *observer,
+                At {
+                    block: self.block,
+                    slot: self.slot,
+                    statements,
+                    warp: self.warp,
+                    pc,
+                    op,
+                    mask,
+                },
+            );
         }
     }
 
     pub(super) fn place(&self, pc: Pc, lane: usize) -> Place {
-        Place { block: self.block, warp: self.warp.index, lane: lane as u32, pc, statements: self.totals.statements }
+        Place {
+            block: self.block,
+            warp: self.warp.index,
+            lane: lane as u32,
+            pc,
+            statements: self.totals.statements,
+        }
     }
 }

@@ -44,7 +44,11 @@ pub type Committed = FxHashMap<u64, u64>;
 
 impl Journal {
     pub fn new(written: Reach, observed: Reach) -> Journal {
-        Journal { written, observed, ..Journal::default() }
+        Journal {
+            written,
+            observed,
+            ..Journal::default()
+        }
     }
 
     pub fn bytes(&self) -> usize {
@@ -55,7 +59,11 @@ impl Journal {
     #[inline(always)]
     fn line(&mut self, buffer: usize, offset: usize) -> &mut Line {
         let key = (buffer as u64) << 32 | (offset / LINE) as u64;
-        if self.lines.get(self.latest).is_none_or(|line| line.key != key) {
+        if self
+            .lines
+            .get(self.latest)
+            .is_none_or(|line| line.key != key)
+        {
             self.find(key);
         }
         &mut self.lines[self.latest]
@@ -64,20 +72,32 @@ impl Journal {
     fn find(&mut self, key: u64) {
         self.latest = *self.places.entry(key).or_insert(self.lines.len());
         if self.latest == self.lines.len() {
-            self.lines.push(Line { key, read: 0, written: 0, bytes: [0; LINE] });
+            self.lines.push(Line {
+                key,
+                read: 0,
+                written: 0,
+                bytes: [0; LINE],
+            });
         }
     }
 
     /// A scalar is aligned, so it never spans two lines.
     #[inline(always)]
-    pub fn read(&mut self, buffers: &[Vec<u8>], buffer: usize, offset: usize, scalar: Scalar) -> u64 {
+    pub fn read(
+        &mut self,
+        buffers: &[Vec<u8>],
+        buffer: usize,
+        offset: usize,
+        scalar: Scalar,
+    ) -> u64 {
         let (line, at) = (self.line(buffer, offset), offset % LINE);
         let old = bits(at, scalar.size() as usize) & !line.written;
         line.read |= old;
         if line.written == 0 {
             return scalar.read(&buffers[buffer][offset..]);
         }
-        crate::trace::lanes(old).for_each(|byte| line.bytes[byte] = buffers[buffer][offset - at + byte]);
+        crate::trace::lanes(old)
+            .for_each(|byte| line.bytes[byte] = buffers[buffer][offset - at + byte]);
         scalar.read(&line.bytes[at..])
     }
 
@@ -98,15 +118,31 @@ impl Journal {
         }
     }
 
-    pub fn defer(&mut self, buffer: usize, offset: usize, op: BinaryOp, scalar: Scalar, operand: u64) {
-        self.deferred.push(Deferred { buffer: buffer as u32, offset: offset as u32, op, scalar, operand });
+    pub fn defer(
+        &mut self,
+        buffer: usize,
+        offset: usize,
+        op: BinaryOp,
+        scalar: Scalar,
+        operand: u64,
+    ) {
+        self.deferred.push(Deferred {
+            buffer: buffer as u32,
+            offset: offset as u32,
+            op,
+            scalar,
+            operand,
+        });
     }
 
     /// Whether the blocks read nothing that earlier blocks have since written.
     pub fn is_fresh(&self, committed: &Committed) -> bool {
-        self.lines
-            .iter()
-            .all(|line| line.read == 0 || committed.get(&line.key).is_none_or(|written| written & line.read == 0))
+        self.lines.iter().all(|line| {
+            line.read == 0
+                || committed
+                    .get(&line.key)
+                    .is_none_or(|written| written & line.read == 0)
+        })
     }
 
     pub fn has_read(&self) -> bool {
@@ -122,11 +158,11 @@ impl Journal {
 
 /// Does what the journals hold, in their order. Each core takes a stretch of each buffer.
 pub fn commit(journals: &[Journal], buffers: &mut [Vec<u8>], cores: usize) {
-    for (buffer, bytes) in buffers
-        .iter_mut()
-        .enumerate()
-        .filter(|(buffer, _)| journals.first().is_some_and(|first| first.written.has(*buffer)))
-    {
+    for (buffer, bytes) in buffers.iter_mut().enumerate().filter(|(buffer, _)| {
+        journals
+            .first()
+            .is_some_and(|first| first.written.has(*buffer))
+    }) {
         let lines = || {
             journals
                 .iter()
@@ -136,7 +172,9 @@ pub fn commit(journals: &[Journal], buffers: &mut [Vec<u8>], cores: usize) {
         let start_of = |line: &Line| line.key as u32 as usize * LINE;
         let (low, high, count) = lines()
             .map(start_of)
-            .fold((bytes.len(), 0, 0), |(low, high, count), start| (low.min(start), high.max(start + LINE), count + 1));
+            .fold((bytes.len(), 0, 0), |(low, high, count), start| {
+                (low.min(start), high.max(start + LINE), count + 1)
+            });
         let high = high.min(bytes.len()).max(low);
         in_stretches(
             &mut bytes[low..high],
@@ -153,13 +191,21 @@ pub fn commit(journals: &[Journal], buffers: &mut [Vec<u8>], cores: usize) {
                     };
                     match line.written {
                         u64::MAX => bytes[..LINE].copy_from_slice(&line.bytes),
-                        written => crate::trace::lanes(written).for_each(|byte| bytes[byte] = line.bytes[byte]),
+                        written => crate::trace::lanes(written)
+                            .for_each(|byte| bytes[byte] = line.bytes[byte]),
                     }
                 }
             },
         );
     }
-    for &Deferred { buffer, offset, op, scalar, operand } in journals.iter().flat_map(|journal| &journal.deferred) {
+    for &Deferred {
+        buffer,
+        offset,
+        op,
+        scalar,
+        operand,
+    } in journals.iter().flat_map(|journal| &journal.deferred)
+    {
         let cell = &mut buffers[buffer as usize][offset as usize..];
         scalar.write(scalar::binary(op, scalar, scalar.read(cell), operand), cell);
     }

@@ -157,9 +157,15 @@ pub struct Outcome {
 
 impl<'a> Setting<'a> {
     pub fn new(context: &super::Context<'a>, limits: Limits) -> Setting<'a> {
-        let super::Context { plan, launch, kernel, layout } = *context;
+        let super::Context {
+            plan,
+            launch,
+            kernel,
+            layout,
+        } = *context;
         let (arch, shape) = (&plan.arch, plan.launches[launch].shape);
-        let coordinate = |axis: usize, thread: u64| shape.block.locate(thread % shape.block.count())[axis];
+        let coordinate =
+            |axis: usize, thread: u64| shape.block.locate(thread % shape.block.count())[axis];
         Setting {
             code: Arc::new(Code::new(kernel, layout, limits.plain)),
             kernel,
@@ -172,7 +178,9 @@ impl<'a> Setting<'a> {
             independent: arch.independent_threads,
             limits,
             thread_coordinates: std::array::from_fn(|axis| {
-                (0..shape.block.count() + 64).map(|thread| coordinate(axis, thread)).collect()
+                (0..shape.block.count() + 64)
+                    .map(|thread| coordinate(axis, thread))
+                    .collect()
             }),
         }
     }
@@ -187,7 +195,10 @@ impl<'a> Machine<'a> {
         output: &'a mut Output,
         observer: Option<&'a mut dyn Observer>,
     ) -> Machine<'a> {
-        let per_multiprocessor = setting.arch.occupancy(setting.shape.block.count(), setting.shared_bytes).0;
+        let per_multiprocessor = setting
+            .arch
+            .occupancy(setting.shape.block.count(), setting.shared_bytes)
+            .0;
         let room = (0..per_multiprocessor)
             .flat_map(|_| 0..setting.arch.multiprocessors)
             .take((blocks.end - blocks.start).min(1 << 20) as usize)
@@ -217,24 +228,49 @@ impl<'a> Machine<'a> {
 
     pub fn run(mut self, schedule: &Schedule) -> Outcome {
         let stop = schedule.drive(&mut self).err();
-        Outcome { totals: self.totals, stop, timetable: self.timetable, offer: self.offer }
+        Outcome {
+            totals: self.totals,
+            stop,
+            timetable: self.timetable,
+            offer: self.offer,
+        }
     }
 
     /// Starts the next block, if there is one and there is room for it.
     pub(super) fn admit(&mut self) -> bool {
-        let Setting { kernel, layout, shape, warp_size, .. } = self.setting;
-        let Some(multiprocessor) = (self.started < self.end).then(|| self.room.pop_front()).flatten() else {
+        let Setting {
+            kernel,
+            layout,
+            shape,
+            warp_size,
+            ..
+        } = self.setting;
+        let Some(multiprocessor) = (self.started < self.end)
+            .then(|| self.room.pop_front())
+            .flatten()
+        else {
             return false;
         };
         let slot = self.resident.len();
-        let mut block = self
-            .retired
-            .pop()
-            .unwrap_or_else(|| Block::new(slot, kernel, layout, shape.block.count() as usize, warp_size));
-        let index = if self.backwards { shape.grid.count() - 1 - self.started } else { self.started };
+        let mut block = self.retired.pop().unwrap_or_else(|| {
+            Block::new(
+                slot,
+                kernel,
+                layout,
+                shape.block.count() as usize,
+                warp_size,
+            )
+        });
+        let index = if self.backwards {
+            shape.grid.count() - 1 - self.started
+        } else {
+            self.started
+        };
         block.start(index, shape.grid.locate(index), multiprocessor);
-        block.watched =
-            self.observer.as_mut().is_some_and(|observer| observer.block_started(index, block.slot, &block.warps));
+        block.watched = self
+            .observer
+            .as_mut()
+            .is_some_and(|observer| observer.block_started(index, block.slot, &block.warps));
         self.started += 1;
         self.resident.push(block);
         true
@@ -242,11 +278,17 @@ impl<'a> Machine<'a> {
 
     /// Starts up to `most` blocks in all, or as many as occupancy and the host's memory allow.
     pub(super) fn fill(&mut self, most: usize) {
-        let Setting { kernel, layout, shape, warp_size, .. } = self.setting;
-        let register_bytes =
-            (kernel.registers[0] as usize * 4 + kernel.registers[1] as usize * 8) * 32usize.div_ceil(warp_size);
-        let block_bytes =
-            layout.shared_bytes + shape.block.count() as usize * (layout.private_bytes + register_bytes + 1);
+        let Setting {
+            kernel,
+            layout,
+            shape,
+            warp_size,
+            ..
+        } = self.setting;
+        let register_bytes = (kernel.registers[0] as usize * 4 + kernel.registers[1] as usize * 8)
+            * 32usize.div_ceil(warp_size);
+        let block_bytes = layout.shared_bytes
+            + shape.block.count() as usize * (layout.private_bytes + register_bytes + 1);
         while self.resident.len() < most.min(RESIDENT_BYTES / block_bytes).max(1) && self.admit() {}
     }
 
@@ -254,17 +296,36 @@ impl<'a> Machine<'a> {
     pub(super) fn runnable(&mut self, block: usize, warp: usize, last_first: bool) -> Vec<Pc> {
         let first = self.first_runnable(block, warp, last_first);
         match self.setting.independent {
-            true => self.resident[block].warps[warp].runnable(self.setting.kernel, true).collect(),
+            true => self.resident[block].warps[warp]
+                .runnable(self.setting.kernel, true)
+                .collect(),
             false => first.into_iter().collect(),
         }
     }
 
     #[inline]
-    pub(super) fn first_runnable(&mut self, block: usize, warp: usize, last_first: bool) -> Option<Pc> {
+    pub(super) fn first_runnable(
+        &mut self,
+        block: usize,
+        warp: usize,
+        last_first: bool,
+    ) -> Option<Pc> {
         let warp = &mut self.resident[block].warps[warp];
         match warp.paths[..] {
-            [Path { state: State::Ready, pc, .. }] => return Some(pc),
-            [] | [Path { state: State::AtBarrier, .. }] => return None,
+            [
+                Path {
+                    state: State::Ready,
+                    pc,
+                    ..
+                },
+            ] => return Some(pc),
+            []
+            | [
+                Path {
+                    state: State::AtBarrier,
+                    ..
+                },
+            ] => return None,
             _ => {}
         }
         warp.wake_pollers(self.version);
@@ -274,7 +335,9 @@ impl<'a> Machine<'a> {
 
     /// Where the block with this index is among the resident ones, which must have started in index order.
     pub(super) fn position(&self, index: u64) -> Option<usize> {
-        self.resident.binary_search_by_key(&index, |block| block.index).ok()
+        self.resident
+            .binary_search_by_key(&index, |block| block.index)
+            .ok()
     }
 
     /// Lets one path run. Whether its block then retired, which moves the later ones down.
@@ -294,7 +357,11 @@ impl<'a> Machine<'a> {
             memory,
             version: &mut self.version,
             output: self.output,
-            observer: self.observer.as_mut().filter(|_| block.watched).map(|observer| &mut **observer as _),
+            observer: self
+                .observer
+                .as_mut()
+                .filter(|_| block.watched)
+                .map(|observer| &mut **observer as _),
             block: block.index,
             slot: block.slot,
             coordinates: block.coordinates,
@@ -309,19 +376,46 @@ impl<'a> Machine<'a> {
         let issued = block.totals.instructions - before.instructions;
         self.totals.instructions += issued;
         self.totals.statements += block.totals.statements - before.statements;
-        self.totals.thread_instructions += block.totals.thread_instructions - before.thread_instructions;
-        let next = if self.backwards { block.warps.len() - 1 } else { 1 };
-        block.current = if outcome? { (last + next) % block.warps.len() } else { last };
+        self.totals.thread_instructions +=
+            block.totals.thread_instructions - before.thread_instructions;
+        let next = if self.backwards {
+            block.warps.len() - 1
+        } else {
+            1
+        };
+        block.current = if outcome? {
+            (last + next) % block.warps.len()
+        } else {
+            last
+        };
         if !self.setting.arch.warps_take_turns {
             let warp = &mut block.warps[last];
-            if warp.paths.iter().any(|path| matches!(path.state, State::Polling { stuck: true, .. })) {
-                return Err(Stop::Deadlock { paths: self.paths().collect(), queued: 0 });
+            if warp
+                .paths
+                .iter()
+                .any(|path| matches!(path.state, State::Polling { stuck: true, .. }))
+            {
+                return Err(Stop::Deadlock {
+                    paths: self.paths().collect(),
+                    queued: 0,
+                });
             }
             warp.wake(|path| matches!(path.state, State::Polling { .. }).then_some(path.pc));
         }
-        let observer = self.observer.as_mut().filter(|_| block.watched).map(|observer| &mut **observer as _);
-        (choice.warp..last).for_each(|warp| block.settle(warp, self.setting.kernel, self.setting.independent, None));
-        block.settle(last, self.setting.kernel, self.setting.independent, observer);
+        let observer = self
+            .observer
+            .as_mut()
+            .filter(|_| block.watched)
+            .map(|observer| &mut **observer as _);
+        (choice.warp..last).for_each(|warp| {
+            block.settle(warp, self.setting.kernel, self.setting.independent, None)
+        });
+        block.settle(
+            last,
+            self.setting.kernel,
+            self.setting.independent,
+            observer,
+        );
         let has_ended = block.live_warps == 0;
         if has_ended {
             let block = self.resident.remove(choice.block);
@@ -339,15 +433,23 @@ impl<'a> Machine<'a> {
         self.until_clock -= issued as i64 + 16;
         if self.until_clock < 0 {
             self.until_clock = 1 << 14;
-            let Limits { deadline, cancelled, progress, .. } = &self.setting.limits;
+            let Limits {
+                deadline,
+                cancelled,
+                progress,
+                ..
+            } = &self.setting.limits;
             progress.store(
-                (self.started - self.resident.len() as u64) * 1000 / self.setting.shape.grid.count(),
+                (self.started - self.resident.len() as u64) * 1000
+                    / self.setting.shape.grid.count(),
                 Ordering::Relaxed,
             );
             let is_late = deadline.is_some_and(|deadline| Instant::now() > deadline)
-                && !self.observer.as_ref().is_some_and(|observer| observer.awaits_block());
-            let is_full =
-                matches!(&self.buffers, Buffers::Ahead(_, journal) if journal.bytes() > super::parallel::JOURNAL_BYTES);
+                && !self
+                    .observer
+                    .as_ref()
+                    .is_some_and(|observer| observer.awaits_block());
+            let is_full = matches!(&self.buffers, Buffers::Ahead(_, journal) if journal.bytes() > super::parallel::JOURNAL_BYTES);
             if is_late || is_full || cancelled.load(Ordering::Relaxed) {
                 return Err(Stop::OutOfTime);
             }
@@ -361,7 +463,9 @@ impl<'a> Machine<'a> {
             return Ok(true);
         }
         let mut woke = false;
-        let first_poller = self.paths().find(|(_, path)| matches!(path.state, State::Polling { .. }));
+        let first_poller = self
+            .paths()
+            .find(|(_, path)| matches!(path.state, State::Polling { .. }));
         for warp in self.resident.iter_mut().flat_map(|block| &mut block.warps) {
             woke |= warp.wake(|path| {
                 matches!(path.state, State::Polling { stuck, version } if !stuck || version < self.version)
@@ -370,7 +474,10 @@ impl<'a> Machine<'a> {
         }
         match first_poller {
             _ if self.resident.is_empty() => Ok(false),
-            Some((place, _)) if self.totals.instructions - self.last_progress > self.setting.limits.max_steps => {
+            Some((place, _))
+                if self.totals.instructions - self.last_progress
+                    > self.setting.limits.max_steps =>
+            {
                 Err(Stop::StepLimit(place))
             }
             _ if woke => Ok(true),
@@ -382,7 +489,10 @@ impl<'a> Machine<'a> {
     }
 
     fn paths(&self) -> impl Iterator<Item = (Place, Path)> {
-        let warps = self.resident.iter().flat_map(|block| block.warps.iter().map(move |warp| (block, warp)));
+        let warps = self
+            .resident
+            .iter()
+            .flat_map(|block| block.warps.iter().map(move |warp| (block, warp)));
         warps.flat_map(|(block, warp)| {
             let place = |path: &Path| Place {
                 block: block.index,

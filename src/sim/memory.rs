@@ -60,8 +60,9 @@ pub struct Allocation {
 impl Allocation {
     /// `tile[3]`, or just the name of what is no array.
     pub fn name_at(&self, offset: i64) -> String {
-        self.element_bytes
-            .map_or(self.name.to_string(), |bytes| format!("{}[{}]", self.name, offset.div_euclid(bytes as i64)))
+        self.element_bytes.map_or(self.name.to_string(), |bytes| {
+            format!("{}[{}]", self.name, offset.div_euclid(bytes as i64))
+        })
     }
 }
 
@@ -80,27 +81,40 @@ impl Layout {
     pub fn new(plan: &Plan, launch: usize, kernel: &Kernel) -> Layout {
         let mut layout = Layout::default();
         for (index, buffer) in plan.buffers.iter().enumerate() {
-            let (bytes, guess) = (buffer.bytes.len() as u64, buffer.guessed.then_some(Guessable::Buffer(index)));
+            let (bytes, guess) = (
+                buffer.bytes.len() as u64,
+                buffer.guessed.then_some(Guessable::Buffer(index)),
+            );
             layout.allocations.push(Allocation {
                 name: buffer.name.clone(),
                 backing: Backing::Buffer(index),
                 bytes,
                 element_bytes: Some(buffer.element_bytes),
                 guess,
-                is_constant: buffer.variable.is_some_and(|id| plan.program.variables[id].space == Space::Constant),
+                is_constant: buffer
+                    .variable
+                    .is_some_and(|id| plan.program.variables[id].space == Space::Constant),
             });
         }
-        let arguments: Vec<Vec<u8>> =
-            (0..plan.launches[launch].arguments.len()).map(|index| layout.argument(plan, launch, index)).collect();
+        let arguments: Vec<Vec<u8>> = (0..plan.launches[launch].arguments.len())
+            .map(|index| layout.argument(plan, launch, index))
+            .collect();
         // Every `extern __shared__` array is the same memory.
         let mut variables: HashMap<Option<VariableId>, Pointer> = HashMap::new();
         for (reg, fixed) in &kernel.fixed {
             let bits = match fixed {
                 Fixed::Bits(bits) => *bits,
-                Fixed::Argument { index, offset, scalar } => scalar.read(&arguments[*index][*offset as usize..]),
+                Fixed::Argument {
+                    index,
+                    offset,
+                    scalar,
+                } => scalar.read(&arguments[*index][*offset as usize..]),
                 Fixed::Variable(id) => {
                     let key = (!plan.program.variables[*id].dynamic).then_some(*id);
-                    variables.entry(key).or_insert_with(|| layout.variable(plan, launch, *id)).0
+                    variables
+                        .entry(key)
+                        .or_insert_with(|| layout.variable(plan, launch, *id))
+                        .0
                 }
                 Fixed::Private(object) => {
                     let object = &kernel.private[*object];
@@ -147,7 +161,14 @@ impl Layout {
         element_bytes: Option<u64>,
         guess: Option<Guessable>,
     ) -> Pointer {
-        self.allocations.push(Allocation { name, backing, bytes, element_bytes, guess, is_constant: false });
+        self.allocations.push(Allocation {
+            name,
+            backing,
+            bytes,
+            element_bytes,
+            guess,
+            is_constant: false,
+        });
         Pointer::to(self.allocations.len() - 1)
     }
 
@@ -156,18 +177,29 @@ impl Layout {
             argument @ Argument::Value { bytes, .. } => {
                 let mut bytes = bytes.clone();
                 for (offset, buffer, skipped) in argument.targets() {
-                    bytes[offset as usize..][..8].copy_from_slice(&(Pointer::to(buffer).0 + skipped).to_le_bytes());
+                    bytes[offset as usize..][..8]
+                        .copy_from_slice(&(Pointer::to(buffer).0 + skipped).to_le_bytes());
                 }
                 bytes
             }
-            &Argument::Local { count, element_bytes, guessed } => {
+            &Argument::Local {
+                count,
+                element_bytes,
+                guessed,
+            } => {
                 let name = plan.parameter(launch, index).name.clone();
                 let start = reserve(&mut self.shared_bytes, count * element_bytes);
                 let guess = guessed.then_some(Guessable::Local { launch, index });
-                self.add(name, Backing::Shared(start), count * element_bytes, Some(element_bytes), guess)
-                    .0
-                    .to_le_bytes()
-                    .to_vec()
+                self.add(
+                    name,
+                    Backing::Shared(start),
+                    count * element_bytes,
+                    Some(element_bytes),
+                    guess,
+                )
+                .0
+                .to_le_bytes()
+                .to_vec()
             }
         }
     }
@@ -175,12 +207,27 @@ impl Layout {
     fn variable(&mut self, plan: &Plan, launch: usize, id: VariableId) -> Pointer {
         let (variable, sizes) = (&plan.program.variables[id], &plan.launches[launch]);
         if variable.space != Space::Shared {
-            return plan.buffers.iter().position(|buffer| buffer.variable == Some(id)).map_or(Pointer(0), Pointer::to);
+            return plan
+                .buffers
+                .iter()
+                .position(|buffer| buffer.variable == Some(id))
+                .map_or(Pointer(0), Pointer::to);
         }
-        let bytes = if variable.dynamic { sizes.dynamic_shared } else { plan.program.layouts.size(&variable.ty) };
-        let guess = (variable.dynamic && sizes.guessed_shared).then_some(Guessable::DynamicShared { launch });
+        let bytes = if variable.dynamic {
+            sizes.dynamic_shared
+        } else {
+            plan.program.layouts.size(&variable.ty)
+        };
+        let guess = (variable.dynamic && sizes.guessed_shared)
+            .then_some(Guessable::DynamicShared { launch });
         let start = reserve(&mut self.shared_bytes, bytes);
-        self.add(variable.name.clone(), Backing::Shared(start), bytes, element_bytes(plan, &variable.ty), guess)
+        self.add(
+            variable.name.clone(),
+            Backing::Shared(start),
+            bytes,
+            element_bytes(plan, &variable.ty),
+            guess,
+        )
     }
 }
 
@@ -192,6 +239,8 @@ fn reserve(total: &mut usize, bytes: u64) -> usize {
 
 /// For an array of any rank, the size of what it finally holds.
 fn element_bytes(plan: &Plan, ty: &Type) -> Option<u64> {
-    let Type::Array(element, _) = ty else { return None };
+    let Type::Array(element, _) = ty else {
+        return None;
+    };
     element_bytes(plan, element).or(Some(plan.program.layouts.size(element)))
 }

@@ -23,7 +23,13 @@ pub struct At<'a> {
 
 impl At<'_> {
     pub fn place(&self, lane: usize) -> Place {
-        Place { block: self.block, warp: self.warp.index, lane: lane as u32, pc: self.pc, statements: self.statements }
+        Place {
+            block: self.block,
+            warp: self.warp.index,
+            lane: lane as u32,
+            pc: self.pc,
+            statements: self.statements,
+        }
     }
 }
 
@@ -63,7 +69,8 @@ pub struct Audience<'a> {
 
 impl<'a> Audience<'a> {
     pub fn add(&mut self, observer: Option<&'a mut impl Observer>) {
-        self.members.extend(observer.map(|observer| (observer as _, Vec::new())));
+        self.members
+            .extend(observer.map(|observer| (observer as _, Vec::new())));
     }
 
     /// A lone member is spared the detour.
@@ -76,7 +83,10 @@ impl<'a> Audience<'a> {
     }
 
     fn tell(&mut self, slot: usize, event: impl Fn(&mut dyn Observer)) {
-        self.members.iter_mut().filter(|(_, watches)| watches[slot]).for_each(|(observer, _)| event(*observer));
+        self.members
+            .iter_mut()
+            .filter(|(_, watches)| watches[slot])
+            .for_each(|(observer, _)| event(*observer));
     }
 }
 
@@ -94,7 +104,9 @@ impl Observer for Audience<'_> {
     }
 
     fn awaits_block(&self) -> bool {
-        self.members.iter().any(|(observer, _)| observer.awaits_block())
+        self.members
+            .iter()
+            .any(|(observer, _)| observer.awaits_block())
     }
 
     fn before(&mut self, at: At) {

@@ -36,7 +36,12 @@ pub fn run(
     schedule: &Schedule,
 ) -> Outcome {
     let setting = Setting::new(context, limits);
-    let needs_order = setting.code.polls || context.kernel.ops.iter().any(|op| matches!(op, Op::Print(_)));
+    let needs_order = setting.code.polls
+        || context
+            .kernel
+            .ops
+            .iter()
+            .any(|op| matches!(op, Op::Print(_)));
     let is_free = observer.is_none()
         && *schedule == Schedule::InOrder
         && !setting.limits.plain
@@ -46,9 +51,14 @@ pub fn run(
         false => Default::default(),
     };
     let rest = done..setting.shape.grid.count();
-    let mut outcome =
-        Machine::new(setting, rest, Buffers::Own(buffers), output, observer.map(|observer| observer as _))
-            .run(schedule);
+    let mut outcome = Machine::new(
+        setting,
+        rest,
+        Buffers::Own(buffers),
+        output,
+        observer.map(|observer| observer as _),
+    )
+    .run(schedule);
     outcome.totals += totals;
     outcome
 }
@@ -60,13 +70,19 @@ fn run_ahead(setting: &Setting, buffers: &mut [Vec<u8>]) -> (u64, Totals) {
     let (mut size, mut count) = (1, cores as u64);
     while cores > 1 && blocks - done > 1 {
         let starts = (done..blocks).step_by(size as usize).take(count as usize);
-        let batches: Vec<Range<u64>> = starts.map(|start| start..blocks.min(start + size)).collect();
+        let batches: Vec<Range<u64>> = starts
+            .map(|start| start..blocks.min(start + size))
+            .collect();
         let ran = round(setting, buffers, &batches, cores);
-        let (mut committed, has_read) =
-            (Committed::default(), ran.iter().flatten().any(|(journal, _)| journal.has_read()));
+        let (mut committed, has_read) = (
+            Committed::default(),
+            ran.iter().flatten().any(|(journal, _)| journal.has_read()),
+        );
         let (before, started, mut fresh) = (totals.instructions, ran.len(), Vec::new());
         for (batch, ran) in batches.iter().zip(ran) {
-            let Some((journal, more)) = ran.filter(|(journal, _)| !has_read || journal.is_fresh(&committed)) else {
+            let Some((journal, more)) =
+                ran.filter(|(journal, _)| !has_read || journal.is_fresh(&committed))
+            else {
                 break;
             };
             if has_read {
@@ -78,11 +94,15 @@ fn run_ahead(setting: &Setting, buffers: &mut [Vec<u8>]) -> (u64, Totals) {
         }
         journal::commit(&fresh, buffers, cores);
         let bytes: usize = fresh.iter().map(Journal::bytes).sum();
-        if fresh.len() < started || bytes as u64 > (totals.instructions - before) * MOST_BYTES_PER_INSTRUCTION {
+        if fresh.len() < started
+            || bytes as u64 > (totals.instructions - before) * MOST_BYTES_PER_INSTRUCTION
+        {
             break;
         }
-        (size, count) =
-            ((BATCH_INSTRUCTIONS * done / totals.instructions.max(1)).max(1), BATCHES_PER_CORE * cores as u64);
+        (size, count) = (
+            (BATCH_INSTRUCTIONS * done / totals.instructions.max(1)).max(1),
+            BATCHES_PER_CORE * cores as u64,
+        );
     }
     (done, totals)
 }
@@ -105,26 +125,47 @@ fn round(
         let mut ran = Vec::new();
         while bytes.load(Ordering::Relaxed) < 4 * JOURNAL_BYTES {
             let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(batch) = batches.get(index) else { break };
+            let Some(batch) = batches.get(index) else {
+                break;
+            };
             let (mut journal, mut output) = (Journal::new(written, observed), Output::default());
-            let outcome =
-                Machine::new(setting.clone(), batch.clone(), Buffers::Ahead(buffers, &mut journal), &mut output, None)
-                    .run(&Schedule::InOrder);
+            let outcome = Machine::new(
+                setting.clone(),
+                batch.clone(),
+                Buffers::Ahead(buffers, &mut journal),
+                &mut output,
+                None,
+            )
+            .run(&Schedule::InOrder);
             // Nothing after a batch that did not end will be used.
-            bytes
-                .fetch_add(if outcome.stop.is_some() { 4 * JOURNAL_BYTES } else { journal.bytes() }, Ordering::Relaxed);
-            ran.push((index, outcome.stop.is_none().then_some((journal, outcome.totals))));
+            bytes.fetch_add(
+                if outcome.stop.is_some() {
+                    4 * JOURNAL_BYTES
+                } else {
+                    journal.bytes()
+                },
+                Ordering::Relaxed,
+            );
+            ran.push((
+                index,
+                outcome.stop.is_none().then_some((journal, outcome.totals)),
+            ));
         }
         ran
     };
     let mut ran = std::thread::scope(|scope| {
         // A thread that cannot start only leaves more for the others.
-        let others: Vec<_> =
-            (1..cores.min(batches.len())).flat_map(|_| std::thread::Builder::new().spawn_scoped(scope, work)).collect();
+        let others: Vec<_> = (1..cores.min(batches.len()))
+            .flat_map(|_| std::thread::Builder::new().spawn_scoped(scope, work))
+            .collect();
         let own = work();
         others
             .into_iter()
-            .flat_map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .flat_map(|other| {
+                other
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
             .chain(own)
             .collect::<Vec<_>>()
     });

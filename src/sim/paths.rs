@@ -34,17 +34,25 @@ impl Observer for Summariser {
         // The arm of a `?:` counts as a statement does.
         let mask = match *at.op {
             Op::Statement(_) => at.mask,
-            Op::Branch { test, kind: BranchKind::Operand, .. } => at.mask & at.warp.registers.truths(test),
+            Op::Branch {
+                test,
+                kind: BranchKind::Operand,
+                ..
+            } => at.mask & at.warp.registers.truths(test),
             _ => return,
         };
-        let (first, place) =
-            (at.block as usize * self.block_threads + at.warp.index as usize * self.warp_size, mix(at.pc.into(), 0));
+        let (first, place) = (
+            at.block as usize * self.block_threads + at.warp.index as usize * self.warp_size,
+            mix(at.pc.into(), 0),
+        );
         for lane in lanes(mask) {
             let path = &mut self.threads[first + lane];
             *path = PathSummary {
                 visited: path.visited | 1 << (place % 64),
                 length: path.length.saturating_add(1),
-                hash: (path.hash ^ place as u32).wrapping_mul(0x9E37_79B1).rotate_left(13),
+                hash: (path.hash ^ place as u32)
+                    .wrapping_mul(0x9E37_79B1)
+                    .rotate_left(13),
             };
         }
     }

@@ -47,15 +47,20 @@ impl Turn<'_> {
                     .collect()
             };
             let values: Vec<Vec<Value>> = arguments.iter().map(value).collect();
-            let mut text_at =
-                |pointer: Value| match self.memory.tail(&mut self.warp.private, Pointer(pointer.bits), lane) {
-                    Some(bytes) => {
-                        String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
-                    }
-                    None => "(null)".into(),
-                };
+            let mut text_at = |pointer: Value| match self.memory.tail(
+                &mut self.warp.private,
+                Pointer(pointer.bits),
+                lane,
+            ) {
+                Some(bytes) => String::from_utf8_lossy(
+                    bytes.split(|&byte| byte == 0).next().unwrap_or_default(),
+                )
+                .into_owned(),
+                None => "(null)".into(),
+            };
             let format = text_at(values[0][0]);
-            self.output.text += &format_with(&format, &values[1..], &mut self.output.misuse, text_at);
+            self.output.text +=
+                &format_with(&format, &values[1..], &mut self.output.misuse, text_at);
         }
     }
 }
@@ -70,7 +75,9 @@ fn format_with(
     let (mut output, mut rest) = (String::new(), format);
     while let Some((plain, after)) = rest.split_once('%') {
         output += plain;
-        let (conversion, tail) = parse(after, || values.next().map_or(0, |star| star[0].as_integer()));
+        let (conversion, tail) = parse(after, || {
+            values.next().map_or(0, |star| star[0].as_integer())
+        });
         let written = &rest[plain.len()..rest.len() - tail.len()];
         match (conversion.letter != '%').then(|| values.next()) {
             None => output.push('%'),
@@ -82,11 +89,17 @@ fn format_with(
                 let is_float = components.iter().any(|value| value.scalar.is_float());
                 if is_float != "aefg".contains(conversion.letter.to_ascii_lowercase()) {
                     misuse.get_or_insert_with(|| {
-                        format!("`{written}` {}", if is_float { "a float" } else { "an integer" })
+                        format!(
+                            "`{written}` {}",
+                            if is_float { "a float" } else { "an integer" }
+                        )
                     });
                 }
-                output +=
-                    &components.iter().map(|&value| conversion.apply(value, &mut text_at)).collect::<Vec<_>>().join(",")
+                output += &components
+                    .iter()
+                    .map(|&value| conversion.apply(value, &mut text_at))
+                    .collect::<Vec<_>>()
+                    .join(",")
             }
         }
         rest = tail;
@@ -96,16 +109,27 @@ fn format_with(
 
 fn parse(mut text: &str, mut star: impl FnMut() -> i128) -> (Conversion, &str) {
     let mut take = |allowed: &str, most: usize| {
-        let (taken, rest) =
-            text.split_at(text.bytes().take(most).take_while(|&byte| allowed.contains(char::from(byte))).count());
+        let (taken, rest) = text.split_at(
+            text.bytes()
+                .take(most)
+                .take_while(|&byte| allowed.contains(char::from(byte)))
+                .count(),
+        );
         text = rest;
         taken
     };
     let mut flags = take("-+ #0", 8).to_string();
-    let mut number = |digits: &str| if digits == "*" { star() } else { digits.parse().unwrap_or(0) };
+    let mut number = |digits: &str| {
+        if digits == "*" {
+            star()
+        } else {
+            digits.parse().unwrap_or(0)
+        }
+    };
     let width = number(take("0123456789*", 8));
     flags += if width < 0 { "-" } else { "" };
-    let precision = (take(".", 1) == ".").then(|| number(take("0123456789*", 8)).clamp(0, MAX_WIDTH as i128) as usize);
+    let precision = (take(".", 1) == ".")
+        .then(|| number(take("0123456789*", 8)).clamp(0, MAX_WIDTH as i128) as usize);
     if take("v", 1) == "v" {
         take("0123456789", 2);
     }
@@ -117,7 +141,13 @@ fn parse(mut text: &str, mut star: impl FnMut() -> i128) -> (Conversion, &str) {
     };
     let letter = text.chars().next().unwrap_or('%');
     (
-        Conversion { flags, width: (width.unsigned_abs() as usize).min(MAX_WIDTH), precision, size, letter },
+        Conversion {
+            flags,
+            width: (width.unsigned_abs() as usize).min(MAX_WIDTH),
+            precision,
+            size,
+            letter,
+        },
         text.get(letter.len_utf8()..).unwrap_or(""),
     )
 }
@@ -136,7 +166,11 @@ impl Conversion {
                 ""
             }
         };
-        let integer = |signed: bool| value.to(Scalar::integer(self.size.unwrap_or(4), signed)).as_integer();
+        let integer = |signed: bool| {
+            value
+                .to(Scalar::integer(self.size.unwrap_or(4), signed))
+                .as_integer()
+        };
         let digits = |text: String| {
             if self.precision == Some(0) && text == "0" {
                 String::new()
@@ -146,37 +180,73 @@ impl Conversion {
         };
         let letter = self.letter.to_ascii_lowercase();
         let (prefix, body) = match letter {
-            'd' | 'i' => (sign(integer(true) < 0), digits(integer(true).abs().to_string())),
+            'd' | 'i' => (
+                sign(integer(true) < 0),
+                digits(integer(true).abs().to_string()),
+            ),
             'u' => ("", digits(integer(false).to_string())),
-            'o' => (if has('#') && value.is_true() { "0" } else { "" }, digits(format!("{:o}", integer(false)))),
-            'x' => (if has('#') && value.is_true() { "0x" } else { "" }, digits(format!("{:x}", integer(false)))),
+            'o' => (
+                if has('#') && value.is_true() { "0" } else { "" },
+                digits(format!("{:o}", integer(false))),
+            ),
+            'x' => (
+                if has('#') && value.is_true() {
+                    "0x"
+                } else {
+                    ""
+                },
+                digits(format!("{:x}", integer(false))),
+            ),
             'p' => ("0x", format!("{:x}", value.bits)),
             'c' => ("", char::from(value.bits as u8).to_string()),
-            's' => ("", text_at(value).chars().take(self.precision.unwrap_or(usize::MAX)).collect()),
+            's' => (
+                "",
+                text_at(value)
+                    .chars()
+                    .take(self.precision.unwrap_or(usize::MAX))
+                    .collect(),
+            ),
             _ => (
                 sign(value.as_float().is_sign_negative() && !value.as_float().is_nan()),
                 self.float(letter, value.as_float().abs()),
             ),
         };
-        let pads_with_zeros =
-            has('0') && if "feg".contains(letter) { value.as_float().is_finite() } else { self.precision.is_none() };
+        let pads_with_zeros = has('0')
+            && if "feg".contains(letter) {
+                value.as_float().is_finite()
+            } else {
+                self.precision.is_none()
+            };
         let text = match self.width {
             width if has('-') => format!("{:<width$}", format!("{prefix}{body}")),
-            width if pads_with_zeros => format!("{prefix}{body:0>0$}", width.saturating_sub(prefix.len())),
+            width if pads_with_zeros => {
+                format!("{prefix}{body:0>0$}", width.saturating_sub(prefix.len()))
+            }
             width => format!("{:>width$}", format!("{prefix}{body}")),
         };
-        if self.letter.is_ascii_uppercase() { text.to_uppercase() } else { text }
+        if self.letter.is_ascii_uppercase() {
+            text.to_uppercase()
+        } else {
+            text
+        }
     }
 
     fn float(&self, letter: char, value: f64) -> String {
         let precision = self.precision.unwrap_or(6);
         let scientific = |precision: usize| {
             let text = format!("{value:.precision$e}");
-            text.split_once('e').map_or((text.clone(), 0), |(mantissa, exponent)| {
-                (mantissa.to_string(), exponent.parse::<i32>().unwrap_or(0))
-            })
+            text.split_once('e')
+                .map_or((text.clone(), 0), |(mantissa, exponent)| {
+                    (mantissa.to_string(), exponent.parse::<i32>().unwrap_or(0))
+                })
         };
-        let suffix = |exponent: i32| format!("e{}{:02}", if exponent < 0 { '-' } else { '+' }, exponent.abs());
+        let suffix = |exponent: i32| {
+            format!(
+                "e{}{:02}",
+                if exponent < 0 { '-' } else { '+' },
+                exponent.abs()
+            )
+        };
         let trim = |text: String| {
             if text.contains('.') && !self.flags.contains('#') {
                 text.trim_end_matches('0').trim_end_matches('.').into()
@@ -191,7 +261,10 @@ impl Conversion {
                 (mantissa, exponent) if exponent < -4 || exponent >= precision.max(1) as i32 => {
                     trim(mantissa) + &suffix(exponent)
                 }
-                (_, exponent) => trim(format!("{value:.0$}", (precision.max(1) as i32 - 1 - exponent) as usize)),
+                (_, exponent) => trim(format!(
+                    "{value:.0$}",
+                    (precision.max(1) as i32 - 1 - exponent) as usize
+                )),
             },
             _ => scientific(precision).0 + &suffix(scientific(precision).1),
         }

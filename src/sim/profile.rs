@@ -22,7 +22,10 @@ impl<'a> Profiler<'a> {
         Profiler {
             context,
             blocks,
-            costs: Costs { blocks: 0, sites: vec![Counters::default(); context.plan.program.sites.len()] },
+            costs: Costs {
+                blocks: 0,
+                sites: vec![Counters::default(); context.plan.program.sites.len()],
+            },
         }
     }
 
@@ -44,17 +47,27 @@ impl Observer for Profiler<'_> {
     }
 
     fn before(&mut self, at: At) {
-        let (Some(counters), threads) = (self.counters(&at), u64::from(at.mask.count_ones())) else { return };
+        let (Some(counters), threads) = (self.counters(&at), u64::from(at.mask.count_ones()))
+        else {
+            return;
+        };
         if !at.op.is_mark() {
             counters.instructions += 1;
             counters.thread_instructions += threads;
         }
         let diverges = match at.op {
             Op::Statement(_) => {
-                return (counters.executions, counters.threads) = (counters.executions + 1, counters.threads + threads);
+                return (counters.executions, counters.threads) =
+                    (counters.executions + 1, counters.threads + threads);
             }
-            Op::Branch { test, .. } => ![0, at.mask].contains(&(at.warp.registers.truths(*test) & at.mask)),
-            Op::Switch { value, cases, default } => {
+            Op::Branch { test, .. } => {
+                ![0, at.mask].contains(&(at.warp.registers.truths(*test) & at.mask))
+            }
+            Op::Switch {
+                value,
+                cases,
+                default,
+            } => {
                 let target = |lane: usize| {
                     cases
                         .iter()
@@ -71,7 +84,9 @@ impl Observer for Profiler<'_> {
     }
 
     fn access(&mut self, at: At, pointers: &[u64], memory: &Memory) {
-        let (Some(counters), Some((_, bytes))) = (self.counters(&at), at.op.access()) else { return };
+        let (Some(counters), Some((_, bytes))) = (self.counters(&at), at.op.access()) else {
+            return;
+        };
         let (global, shared) = match at.op {
             Op::Load(_) => (&mut counters.global_load, &mut counters.shared_load),
             Op::Store(_) => (&mut counters.global_store, &mut counters.shared_store),
@@ -86,7 +101,11 @@ impl Observer for Profiler<'_> {
             .filter(|(_, to)| matches!(to.backing, Backing::Buffer(_)) && !to.is_constant)
             .map(|(pointer, _)| pointer.0);
         let in_shared = each.filter_map(|(pointer, to)| {
-            if let Backing::Shared(start) = to.backing { Some(start as u64 + pointer.offset() as u64) } else { None }
+            if let Backing::Shared(start) = to.backing {
+                Some(start as u64 + pointer.offset() as u64)
+            } else {
+                None
+            }
         });
         if in_global.clone().next().is_some() {
             *global += Traffic::global(in_global, bytes);

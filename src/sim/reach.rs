@@ -32,7 +32,10 @@ impl Reach {
 
 /// For each instruction. The order of instructions is ignored, so it may say too much but never too little.
 pub fn of_accesses(kernel: &Kernel, layout: &Layout) -> Vec<Reach> {
-    let pointed_to = layout.fixed.iter().map(|&(reg, bits)| (reg, Pointer(bits).allocation()));
+    let pointed_to = layout
+        .fixed
+        .iter()
+        .map(|&(reg, bits)| (reg, Pointer(bits).allocation()));
     let mut registers: HashMap<Reg, Reach> = pointed_to
         .filter(|&(reg, allocation)| reg.is_wide() && allocation < layout.allocations.len())
         .map(|(reg, allocation)| (reg, Reach::of(allocation)))
@@ -45,7 +48,13 @@ pub fn of_accesses(kernel: &Kernel, layout: &Layout) -> Vec<Reach> {
                 Op::Move { src, .. } => held(src),
                 Op::Select { yes, no, .. } => held(yes).and(held(no)),
                 Op::Address { ref address, .. } => held(address.base),
-                Op::Binary { scalar: Scalar::F64, .. } | Op::Convert { to: Scalar::F64, .. } => continue,
+                Op::Binary {
+                    scalar: Scalar::F64,
+                    ..
+                }
+                | Op::Convert {
+                    to: Scalar::F64, ..
+                } => continue,
                 // A pointer can be made from any 64-bit integer.
                 _ => Reach::ANY,
             };
@@ -56,20 +65,34 @@ pub fn of_accesses(kernel: &Kernel, layout: &Layout) -> Vec<Reach> {
             }
         }
     }
-    let reach = |op: &Op| op.access().map(|(address, _)| registers.get(&address.base).copied().unwrap_or_default());
-    kernel.ops.iter().map(|op| reach(op).unwrap_or_default()).collect()
+    let reach = |op: &Op| {
+        op.access()
+            .map(|(address, _)| registers.get(&address.base).copied().unwrap_or_default())
+    };
+    kernel
+        .ops
+        .iter()
+        .map(|op| reach(op).unwrap_or_default())
+        .collect()
 }
 
 impl Layout {
     /// PTX's name for the memory that the access at `pc` reaches, or nothing if it may be of several kinds.
     pub fn space(&self, pc: Pc) -> &'static str {
-        let reached = self.allocations.iter().enumerate().filter(|(index, _)| self.reach[pc as usize].has(*index));
+        let reached = self
+            .allocations
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| self.reach[pc as usize].has(*index));
         let mut names = reached.map(|(_, allocation)| match allocation.backing {
             Backing::Shared(_) => ".shared",
             Backing::Private(_) => ".local",
             _ => ".global",
         });
-        names.next().filter(|first| names.all(|name| name == *first)).unwrap_or("")
+        names
+            .next()
+            .filter(|first| names.all(|name| name == *first))
+            .unwrap_or("")
     }
 
     /// All that the instructions which pass `test` can reach.

@@ -58,31 +58,50 @@ impl<'a> Recorder<'a> {
 
     /// The detail of the block at `at`, and the step that its warp is in.
     fn detail(&mut self, at: &At) -> Option<(&mut Detailer, &mut Detail, u32)> {
-        let (detailer, recording) =
-            (self.detailer.as_mut()?, self.open.get_mut(&at.slot).filter(|_| self.steps_left > 0)?);
-        Some((detailer, recording.block.detail.as_mut()?, recording.warps[at.warp.index as usize].last_step?))
+        let (detailer, recording) = (
+            self.detailer.as_mut()?,
+            self.open
+                .get_mut(&at.slot)
+                .filter(|_| self.steps_left > 0)?,
+        );
+        Some((
+            detailer,
+            recording.block.detail.as_mut()?,
+            recording.warps[at.warp.index as usize].last_step?,
+        ))
     }
 
     pub fn finish(mut self, launch: &mut Launch) {
-        self.done.extend(
-            self.open.into_values().map(|recording| Block { idle: recording.idle.finish(), ..recording.block }),
-        );
+        self.done
+            .extend(self.open.into_values().map(|recording| Block {
+                idle: recording.idle.finish(),
+                ..recording.block
+            }));
         self.done.sort_by_key(|block| block.index);
         launch.blocks = self.done;
-        (launch.listing, launch.arrays) =
-            self.detailer.map(|detailer| (detailer.listing, detailer.arrays)).unwrap_or_default();
+        (launch.listing, launch.arrays) = self
+            .detailer
+            .map(|detailer| (detailer.listing, detailer.arrays))
+            .unwrap_or_default();
     }
 }
 
 impl Observer for Recorder<'_> {
     fn block_started(&mut self, index: u64, slot: usize, warps: &[Warp]) -> bool {
-        if !self.selection.blocks.as_ref().map_or(self.steps_left > 0, |blocks| blocks.contains(&index)) {
+        if !self
+            .selection
+            .blocks
+            .as_ref()
+            .map_or(self.steps_left > 0, |blocks| blocks.contains(&index))
+        {
             return false;
         }
         // A block with no statements still takes room.
         self.steps_left = self.steps_left.saturating_sub(warps.len() * 8);
         let threads = |warp: &Warp| {
-            lanes(warp.present).map(|lane| warp.index * self.context.plan.arch.warp_size + lane as u32).collect()
+            lanes(warp.present)
+                .map(|lane| warp.index * self.context.plan.arch.warp_size + lane as u32)
+                .collect()
         };
         let block = Block {
             index,
@@ -91,22 +110,47 @@ impl Observer for Recorder<'_> {
             detail: self.selection.values.then(Detail::default),
             ..Block::default()
         };
-        let history = WarpHistory { causes: [(Reason::Ahead, 0); 64], last_step: None };
-        self.open.insert(slot, Recording { block, idle: IdleTable::default(), warps: vec![history; warps.len()] });
+        let history = WarpHistory {
+            causes: [(Reason::Ahead, 0); 64],
+            last_step: None,
+        };
+        self.open.insert(
+            slot,
+            Recording {
+                block,
+                idle: IdleTable::default(),
+                warps: vec![history; warps.len()],
+            },
+        );
         true
     }
 
     fn block_ended(&mut self, _: u64, slot: usize) {
         if let Some(Recording { block, idle, .. }) = self.open.remove(&slot) {
-            let ending = if block.ending == Ending::Cut { Ending::Cut } else { Ending::Finished };
-            self.done.push(Block { idle: idle.finish(), ending, ..block });
+            let ending = if block.ending == Ending::Cut {
+                Ending::Cut
+            } else {
+                Ending::Finished
+            };
+            self.done.push(Block {
+                idle: idle.finish(),
+                ending,
+                ..block
+            });
         }
     }
 
     fn awaits_block(&self) -> bool {
-        let count = self.context.plan.launches[self.context.launch].shape.grid.count();
+        let count = self.context.plan.launches[self.context.launch]
+            .shape
+            .grid
+            .count();
         self.steps_left > 0
-            && self.selection.blocks.as_ref().is_some_and(|blocks| blocks.range(..count).count() > self.done.len())
+            && self
+                .selection
+                .blocks
+                .as_ref()
+                .is_some_and(|blocks| blocks.range(..count).count() > self.done.len())
     }
 
     fn access(&mut self, at: At, pointers: &[u64], _: &Memory) {
@@ -128,17 +172,27 @@ impl Observer for Recorder<'_> {
         }
         if !matches!(
             at.op,
-            Op::Statement(_) | Op::Branch { .. } | Op::Switch { .. } | Op::Jump { .. } | Op::Exit { .. }
+            Op::Statement(_)
+                | Op::Branch { .. }
+                | Op::Switch { .. }
+                | Op::Jump { .. }
+                | Op::Exit { .. }
         ) {
             return;
         }
         let kernel = self.context.kernel;
-        let (Some(recording), Some(site)) = (self.open.get_mut(&at.slot), kernel.origins[at.pc as usize].site) else {
+        let (Some(recording), Some(site)) = (
+            self.open.get_mut(&at.slot),
+            kernel.origins[at.pc as usize].site,
+        ) else {
             return;
         };
         if self.steps_left == 0 {
-            recording.block.ending =
-                if matches!(at.op, Op::Statement(_)) { Ending::Cut } else { recording.block.ending };
+            recording.block.ending = if matches!(at.op, Op::Statement(_)) {
+                Ending::Cut
+            } else {
+                recording.block.ending
+            };
             return;
         }
         let history = &mut recording.warps[at.warp.index as usize];
@@ -157,9 +211,19 @@ impl Observer for Recorder<'_> {
                 }
             }
             Op::Switch { .. } => Reason::OtherCase,
-            Op::Jump { kind: JumpKind::OverElse, .. } | Op::Exit { early: false } => return,
-            Op::Jump { kind: JumpKind::Break, .. } => Reason::Broke,
-            Op::Jump { kind: JumpKind::Continue, .. } => Reason::Continued,
+            Op::Jump {
+                kind: JumpKind::OverElse,
+                ..
+            }
+            | Op::Exit { early: false } => return,
+            Op::Jump {
+                kind: JumpKind::Break,
+                ..
+            } => Reason::Broke,
+            Op::Jump {
+                kind: JumpKind::Continue,
+                ..
+            } => Reason::Continued,
             Op::Jump { .. } => Reason::Returned,
             Op::Exit { .. } => Reason::Exited,
             _ => {
@@ -172,36 +236,69 @@ impl Observer for Recorder<'_> {
                         .iter_mut()
                         .for_each(|writes| writes.extend(arguments(self.context, &at, step)));
                 }
-                recording.block.steps.push(Step { warp: at.warp.index, site, mask: at.mask, idle });
+                recording.block.steps.push(Step {
+                    warp: at.warp.index,
+                    site,
+                    mask: at.mask,
+                    idle,
+                });
                 self.steps_left -= 1;
                 Reason::Ahead
             }
         };
-        lanes(at.mask)
-            .for_each(|lane| history.causes[lane] = (if truths >> lane & 1 == 1 { when_true } else { reason }, site));
+        lanes(at.mask).for_each(|lane| {
+            history.causes[lane] = (
+                if truths >> lane & 1 == 1 {
+                    when_true
+                } else {
+                    reason
+                },
+                site,
+            )
+        });
     }
 
     fn after(&mut self, at: At) {
         if let Some((detailer, detail, step)) = self.detail(&at) {
             detailer.after(detail, step, &at);
         }
-        let Some((variable, reg)) = self.context.kernel.origins[at.pc as usize].assigns.filter(|_| self.steps_left > 0)
+        let Some((variable, reg)) = self.context.kernel.origins[at.pc as usize]
+            .assigns
+            .filter(|_| self.steps_left > 0)
         else {
             return;
         };
-        let Some(Recording { block: Block { writes: Some(writes), .. }, warps, .. }) = self.open.get_mut(&at.slot)
+        let Some(Recording {
+            block: Block {
+                writes: Some(writes),
+                ..
+            },
+            warps,
+            ..
+        }) = self.open.get_mut(&at.slot)
         else {
             return;
         };
-        let (variable, scalar) = (variable as u32, self.context.plan.program.variables[variable].ty.scalar());
-        let (Some(step), Some(scalar)) = (warps[at.warp.index as usize].last_step, scalar) else { return };
-        let mut values: Vec<u64> =
-            lanes(at.mask).map(|lane| scalar.widen(at.warp.registers.get(reg, lane)) as u64).collect();
+        let (variable, scalar) = (
+            variable as u32,
+            self.context.plan.program.variables[variable].ty.scalar(),
+        );
+        let (Some(step), Some(scalar)) = (warps[at.warp.index as usize].last_step, scalar) else {
+            return;
+        };
+        let mut values: Vec<u64> = lanes(at.mask)
+            .map(|lane| scalar.widen(at.warp.registers.get(reg, lane)) as u64)
+            .collect();
         if values.iter().all(|&value| value == values[0]) {
             values = vec![values[0]];
         }
         self.steps_left = self.steps_left.saturating_sub(values.len().div_ceil(16));
-        writes.push(Write { step, variable, mask: at.mask, values });
+        writes.push(Write {
+            step,
+            variable,
+            mask: at.mask,
+            values,
+        });
     }
 }
 
@@ -210,9 +307,19 @@ fn arguments<'a>(context: &'a Context, at: &'a At, step: u32) -> impl Iterator<I
     let program = &context.plan.program;
     let parameters = &program.functions[context.plan.launches[context.launch].kernel].parameters;
     context.kernel.fixed.iter().filter_map(move |(reg, fixed)| {
-        let &Fixed::Argument { index, .. } = fixed else { return None };
-        let value = program.variables[parameters[index]].ty.scalar()?.widen(at.warp.registers.get(*reg, 0));
-        Some(Write { step, variable: parameters[index] as u32, mask: at.warp.present, values: vec![value as u64] })
+        let &Fixed::Argument { index, .. } = fixed else {
+            return None;
+        };
+        let value = program.variables[parameters[index]]
+            .ty
+            .scalar()?
+            .widen(at.warp.registers.get(*reg, 0));
+        Some(Write {
+            step,
+            variable: parameters[index] as u32,
+            mask: at.warp.present,
+            values: vec![value as u64],
+        })
     })
 }
 
@@ -225,10 +332,17 @@ fn idle_lanes(at: &At, history: &WarpHistory, kernel: &Kernel) -> Vec<Idle> {
                 (State::AtBarrier, (_, site)) => (Reason::Barrier, next.unwrap_or(site)),
                 (State::Meeting, (_, site)) => (Reason::WarpSync, next.unwrap_or(site)),
                 (State::Polling { .. }, (_, site)) => (Reason::Polling, next.unwrap_or(site)),
-                (State::Ready, (Reason::ShortCircuit, site)) if next != Some(site) => (Reason::Ahead, site),
+                (State::Ready, (Reason::ShortCircuit, site)) if next != Some(site) => {
+                    (Reason::Ahead, site)
+                }
                 (State::Ready, cause) => cause,
             };
-            Idle { lanes: 1 << lane, at: next, reason, cause }
+            Idle {
+                lanes: 1 << lane,
+                at: next,
+                reason,
+                cause,
+            }
         }));
     }
     let gone = lanes(at.warp.present & !at.warp.live);

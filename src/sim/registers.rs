@@ -76,12 +76,18 @@ impl Bank {
     #[inline(always)]
     pub fn truths(&self, reg: Reg) -> u32 {
         // Packing with saturation keeps what is not 0 so.
-        let words = |eight: &[u32; 8]| i16x8::from_i32x8_saturate(i32x8::new(eight.map(u32::cast_signed)));
+        let words =
+            |eight: &[u32; 8]| i16x8::from_i32x8_saturate(i32x8::new(eight.map(u32::cast_signed)));
         let zeros = |low: &[u32; 8], high: &[u32; 8]| {
             let words = i16x16::new(
-                *[words(low).to_array(), words(high).to_array()].as_flattened().first_chunk().unwrap_or(&[0; 16]),
+                *[words(low).to_array(), words(high).to_array()]
+                    .as_flattened()
+                    .first_chunk()
+                    .unwrap_or(&[0; 16]),
             );
-            i8x16::from_i16x16_saturate(words).cmp_eq(i8x16::ZERO).move_mask() as u32
+            i8x16::from_i16x16_saturate(words)
+                .cmp_eq(i8x16::ZERO)
+                .move_mask() as u32
         };
         let eights = u32::row(self, reg).as_chunks().0;
         !(zeros(&eights[0], &eights[1]) | zeros(&eights[2], &eights[3]) << 16)
@@ -99,12 +105,20 @@ impl Bank {
 
     #[inline(always)]
     pub fn get(&self, reg: Reg, lane: usize) -> u64 {
-        if reg.is_wide() { u64::row(self, reg)[lane] } else { u32::row(self, reg)[lane].into() }
+        if reg.is_wide() {
+            u64::row(self, reg)[lane]
+        } else {
+            u32::row(self, reg)[lane].into()
+        }
     }
 
     #[inline(always)]
     pub fn set(&mut self, reg: Reg, lane: usize, bits: u64) {
-        if reg.is_wide() { u64::row_mut(self, reg)[lane] = bits } else { u32::row_mut(self, reg)[lane] = bits as u32 }
+        if reg.is_wide() {
+            u64::row_mut(self, reg)[lane] = bits
+        } else {
+            u32::row_mut(self, reg)[lane] = bits as u32
+        }
     }
 }
 
@@ -114,7 +128,10 @@ pub struct Registers(pub Vec<Bank>);
 impl Registers {
     pub fn new(kernel: &Kernel, warp_size: usize) -> Registers {
         let [narrow, wide] = kernel.registers.map(|count| count as usize);
-        let bank = Bank { narrow: vec![Row([0; BANK_LANES]); narrow], wide: vec![Row([0; BANK_LANES]); wide] };
+        let bank = Bank {
+            narrow: vec![Row([0; BANK_LANES]); narrow],
+            wide: vec![Row([0; BANK_LANES]); wide],
+        };
         Registers(vec![bank; warp_size.div_ceil(BANK_LANES)])
     }
 
@@ -130,12 +147,22 @@ impl Registers {
 
     /// Each bank that has active lanes, with those lanes and the number of its first lane. Without `MANY` there is one.
     #[inline(always)]
-    pub fn active<const MANY: bool>(&mut self, mask: Mask) -> impl Iterator<Item = (&mut Bank, u32, usize)> {
-        let banks = if MANY { &mut self.0[..] } else { &mut self.0[..1] };
-        let banks = banks
-            .iter_mut()
-            .enumerate()
-            .map(move |(index, bank)| (bank, (mask >> (index * BANK_LANES)) as u32, index * BANK_LANES));
+    pub fn active<const MANY: bool>(
+        &mut self,
+        mask: Mask,
+    ) -> impl Iterator<Item = (&mut Bank, u32, usize)> {
+        let banks = if MANY {
+            &mut self.0[..]
+        } else {
+            &mut self.0[..1]
+        };
+        let banks = banks.iter_mut().enumerate().map(move |(index, bank)| {
+            (
+                bank,
+                (mask >> (index * BANK_LANES)) as u32,
+                index * BANK_LANES,
+            )
+        });
         banks.filter(|(_, mask, _)| !MANY || *mask != 0)
     }
 
@@ -152,6 +179,10 @@ impl Registers {
 
     #[inline(always)]
     pub fn truths(&self, reg: Reg) -> Mask {
-        Mask::from(self.0[0].truths(reg)) | self.0.get(1).map_or(0, |bank| Mask::from(bank.truths(reg)) << BANK_LANES)
+        Mask::from(self.0[0].truths(reg))
+            | self
+                .0
+                .get(1)
+                .map_or(0, |bank| Mask::from(bank.truths(reg)) << BANK_LANES)
     }
 }

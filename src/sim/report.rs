@@ -21,22 +21,33 @@ pub struct Context<'a> {
 
 impl Context<'_> {
     pub fn thread(&self, place: Place) -> String {
-        self.plan.launches[self.launch]
-            .shape
-            .thread_name(place.block, place.warp * self.plan.arch.warp_size + place.lane)
+        self.plan.launches[self.launch].shape.thread_name(
+            place.block,
+            place.warp * self.plan.arch.warp_size + place.lane,
+        )
     }
 
     /// Leaves out the block if it is that of `other`.
     pub fn thread_within(&self, place: Place, other: Place) -> String {
         let name = self.thread(place);
-        if place.block == other.block { name.split(" of ").next().unwrap_or("").into() } else { name }
+        if place.block == other.block {
+            name.split(" of ").next().unwrap_or("").into()
+        } else {
+            name
+        }
     }
 
     pub fn line(&self, pc: Pc) -> u32 {
         self.plan.sources.line(self.kernel.span(pc))
     }
 
-    pub fn finding(&self, kind: Kind, place: Place, message: impl Into<String>, fix: impl Into<String>) -> Finding {
+    pub fn finding(
+        &self,
+        kind: Kind,
+        place: Place,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Finding {
         let moment = Moment {
             launch: self.launch,
             block: place.block,
@@ -63,10 +74,20 @@ impl Context<'_> {
         let (place, finding, label) = match *stop {
             Stop::OutOfTime | Stop::BadPick(_) => return None,
             Stop::Deadlock { ref paths, queued } => return Some(self.deadlock(paths, queued)),
-            Stop::OutOfBounds { place, pointer, bytes } => {
-                (place, self.out_of_bounds(place, pointer, bytes), "this access")
-            }
-            Stop::Misaligned { place, pointer, alignment } => {
+            Stop::OutOfBounds {
+                place,
+                pointer,
+                bytes,
+            } => (
+                place,
+                self.out_of_bounds(place, pointer, bytes),
+                "this access",
+            ),
+            Stop::Misaligned {
+                place,
+                pointer,
+                alignment,
+            } => {
                 let name = &self.layout.allocations[pointer.allocation()].name;
                 let message = format!(
                     "{} {} {alignment} bytes at byte {} of `{name}`, which is not a multiple of {alignment}",
@@ -99,8 +120,11 @@ impl Context<'_> {
                 )
             }
             Stop::StepLimit(place) => {
-                let message =
-                    format!("{} is still in this loop after {} steps", self.thread(place), grouped(max_steps));
+                let message = format!(
+                    "{} is still in this loop after {} steps",
+                    self.thread(place),
+                    grouped(max_steps)
+                );
                 (
                     place,
                     self.finding(
@@ -119,7 +143,8 @@ impl Context<'_> {
     fn out_of_bounds(&self, place: Place, pointer: Pointer, bytes: u8) -> Finding {
         let (thread, verb) = (self.thread(place), self.verb(place.pc));
         let Some(allocation) = self.layout.allocations.get(pointer.allocation()) else {
-            let message = format!("{thread} {verb} through a pointer that is null or points to nothing");
+            let message =
+                format!("{thread} {verb} through a pointer that is null or points to nothing");
             return self.finding(
                 Kind::OutOfBounds,
                 place,
@@ -136,18 +161,30 @@ impl Context<'_> {
         let (target, name) = (allocation.name_at(offset), &allocation.name);
         let message = match allocation.element_bytes {
             Some(size) => {
-                format!("{thread} {verb} `{target}`, but `{name}` has {}", count(allocation.bytes / size, "element"))
+                format!(
+                    "{thread} {verb} `{target}`, but `{name}` has {}",
+                    count(allocation.bytes / size, "element")
+                )
             }
-            None => format!("{thread} {verb} byte {offset} of `{name}`, which has {}", count(allocation.bytes, "byte")),
+            None => format!(
+                "{thread} {verb} byte {offset} of `{name}`, which has {}",
+                count(allocation.bytes, "byte")
+            ),
         };
         let fix = match allocation.backing {
             _ if offset < 0 => "guard the access, so that the index never goes below 0",
-            _ if offset >> 32 != 0 => "an unsigned index has wrapped below 0: guard the access, or use `int`",
-            Backing::Buffer(_) => "guard the access, as in `if (i < n)`, or make the buffer larger in the launch",
+            _ if offset >> 32 != 0 => {
+                "an unsigned index has wrapped below 0: guard the access, or use `int`"
+            }
+            Backing::Buffer(_) => {
+                "guard the access, as in `if (i < n)`, or make the buffer larger in the launch"
+            }
             Backing::Shared(_) if allocation.bytes == 0 => {
                 "give the size in bytes as the launch's third parameter: `<<<blocks, threads, bytes>>>`"
             }
-            Backing::Shared(_) => "make the array as large as the block needs, or launch smaller blocks",
+            Backing::Shared(_) => {
+                "make the array as large as the block needs, or launch smaller blocks"
+            }
             _ => "check the index against the array's length",
         };
         self.finding(Kind::OutOfBounds, place, message, fix)
@@ -162,19 +199,29 @@ impl Context<'_> {
         };
         let mut groups: BTreeMap<(u8, Pc), (Place, Path, u64)> = BTreeMap::new();
         for &(place, path) in paths {
-            groups.entry((rank(&path), path.pc)).or_insert((place, path, 0)).2 += u64::from(path.mask.count_ones());
+            groups
+                .entry((rank(&path), path.pc))
+                .or_insert((place, path, 0))
+                .2 += u64::from(path.mask.count_ones());
         }
         let Some(&(place, path, _)) = groups.values().next() else {
-            return Finding::new(Kind::Deadlock, "no block fits", "launch smaller blocks", None);
+            return Finding::new(
+                Kind::Deadlock,
+                "no block fits",
+                "launch smaller blocks",
+                None,
+            );
         };
-        let held = paths
-            .iter()
-            .find(|(other, held)| held.state == State::Ready && (other.block, other.warp) == (place.block, place.warp));
+        let held = paths.iter().find(|(other, held)| {
+            held.state == State::Ready && (other.block, other.warp) == (place.block, place.warp)
+        });
         let (thread, line) = (self.thread(place), self.line(path.pc));
         // Lanes that merely wait for the end of a branch are not what the spinning ones wait for, if blocks are queued.
-        let is_in_loop =
-            |held: &Path| matches!(self.kernel.ops[held.pc as usize], Op::Join { start } if start >= path.pc);
-        let (message, fix) = match (path.state, held.filter(|(_, held)| queued == 0 || is_in_loop(held))) {
+        let is_in_loop = |held: &Path| matches!(self.kernel.ops[held.pc as usize], Op::Join { start } if start >= path.pc);
+        let (message, fix) = match (
+            path.state,
+            held.filter(|(_, held)| queued == 0 || is_in_loop(held)),
+        ) {
             (State::Polling { .. }, Some((_, held))) => (
                 format!(
                     "warp {} spins on line {line} in {}, and in lockstep {} cannot run until that ends",
@@ -197,7 +244,9 @@ impl Context<'_> {
                 )
             }
             (State::Polling { .. }, _) => (
-                format!("{thread} spins on line {line} for a value that no thread is left to write"),
+                format!(
+                    "{thread} spins on line {line} for a value that no thread is left to write"
+                ),
                 "make sure that the thread which writes it gets there: it must not exit first, or wait at a barrier for this one",
             ),
             _ => (
@@ -207,7 +256,9 @@ impl Context<'_> {
                     place.warp
                 ),
                 match collective_at(self.kernel, path.pc).and_then(|call| call.mask) {
-                    Some(_) => "name in the mask only the lanes that come here, or move the call out of the branch",
+                    Some(_) => {
+                        "name in the mask only the lanes that come here, or move the call out of the branch"
+                    }
                     None => "every lane must make this call: move it out of the branch",
                 },
             ),
@@ -221,7 +272,9 @@ impl Context<'_> {
                     State::AtBarrier => ("waiting at the barrier", None),
                     State::Ready => (
                         "waiting for the rest of the warp",
-                        self.kernel.site_at(path.pc).map(|site| self.plan.program.sites[site as usize].span),
+                        self.kernel
+                            .site_at(path.pc)
+                            .map(|site| self.plan.program.sites[site as usize].span),
                     ),
                 };
                 finding.label(

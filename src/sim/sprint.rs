@@ -21,7 +21,12 @@ impl Turn<'_> {
         let (code, is_alone) = (&*self.setting.code, self.warp.paths.is_empty());
         let stretches = &code.stretches[usize::from(is_alone)][..];
         let room = end
-            .min(self.setting.limits.max_steps.saturating_sub(*self.extra_steps))
+            .min(
+                self.setting
+                    .limits
+                    .max_steps
+                    .saturating_sub(*self.extra_steps),
+            )
             .saturating_sub(self.totals.instructions);
         let (mut statements, mut instructions) = (0, 0);
         let bank = &mut self.warp.registers.0[0];
@@ -47,8 +52,11 @@ impl Turn<'_> {
                     continue;
                 }
                 Finish::Load(cells) => {
-                    let words = memory.bytes(&[], cells.allocation).map(|(bytes, _)| cells.within(bytes));
-                    let values = words.and_then(|words| load(words, u32::row(bank, cells.index), mask));
+                    let words = memory
+                        .bytes(&[], cells.allocation)
+                        .map(|(bytes, _)| cells.within(bytes));
+                    let values =
+                        words.and_then(|words| load(words, u32::row(bank, cells.index), mask));
                     values
                         .map(
                             #[inline(always)]
@@ -57,7 +65,8 @@ impl Turn<'_> {
                         .is_some()
                 }
                 Finish::Store(cells) => {
-                    let (indices, values) = (u32::row(bank, cells.index), u32::row(bank, cells.value));
+                    let (indices, values) =
+                        (u32::row(bank, cells.index), u32::row(bank, cells.value));
                     let is_done = match memory.bytes_mut(&mut [], cells.allocation) {
                         Some((bytes, _)) => store(cells.within_mut(bytes), indices, values, mask),
                         None => store_ahead(&mut memory.buffers, cells, indices, values, mask),
@@ -66,7 +75,8 @@ impl Turn<'_> {
                     is_done
                 }
                 Finish::Count(cells) => {
-                    let (indices, amounts) = (u32::row(bank, cells.index), u32::row(bank, cells.value));
+                    let (indices, amounts) =
+                        (u32::row(bank, cells.index), u32::row(bank, cells.value));
                     let is_done = memory.bytes_mut(&mut [], cells.allocation).is_some_and(
                         #[inline(always)]
                         |(bytes, _)| count(cells.within_mut(bytes), indices, amounts, mask),
@@ -97,7 +107,12 @@ fn load(words: &[[u8; 4]], indices: &Row, mask: u32) -> Option<Row> {
         }
         return Some(values);
     }
-    for (values, indices) in values.as_chunks_mut::<HALF>().0.iter_mut().zip(indices.as_chunks::<HALF>().0) {
+    for (values, indices) in values
+        .as_chunks_mut::<HALF>()
+        .0
+        .iter_mut()
+        .zip(indices.as_chunks::<HALF>().0)
+    {
         let run = words.get(indices[0] as usize..)?;
         // One comparison tells which of the two patterns is worth testing for.
         let step = usize::from(indices[1] != indices[0]);
@@ -128,7 +143,9 @@ fn all_below(length: usize, indices: &Row, mask: u32) -> bool {
 fn store(words: &mut [[u8; 4]], indices: &Row, values: &Row, mask: u32) -> bool {
     if mask == u32::MAX
         && are_spaced(indices, 1)
-        && let Some(run) = words.get_mut(indices[0] as usize..).and_then(|run| run.first_chunk_mut::<BANK_LANES>())
+        && let Some(run) = words
+            .get_mut(indices[0] as usize..)
+            .and_then(|run| run.first_chunk_mut::<BANK_LANES>())
     {
         *run = each_lane(|lane| values[lane].to_le_bytes());
         return true;
@@ -142,15 +159,31 @@ fn store(words: &mut [[u8; 4]], indices: &Row, values: &Row, mask: u32) -> bool 
 
 /// Into a journal, where each half of the warp writes a row.
 #[inline(always)]
-fn store_ahead(buffers: &mut Buffers, cells: &Cells, indices: &Row, values: &Row, mask: u32) -> bool {
-    let (Buffers::Ahead(buffers, journal), halves) = (buffers, indices.as_chunks::<HALF>().0) else { return false };
+fn store_ahead(
+    buffers: &mut Buffers,
+    cells: &Cells,
+    indices: &Row,
+    values: &Row,
+    mask: u32,
+) -> bool {
+    let (Buffers::Ahead(buffers, journal), halves) = (buffers, indices.as_chunks::<HALF>().0)
+    else {
+        return false;
+    };
     let length = cells.within(&buffers[cells.allocation]).len();
-    if mask != u32::MAX || !all_below(length, indices, mask) || !halves.iter().all(|half| are_spaced(half, 1)) {
+    if mask != u32::MAX
+        || !all_below(length, indices, mask)
+        || !halves.iter().all(|half| are_spaced(half, 1))
+    {
         return false;
     }
     let words = each_lane(|lane| values[lane].to_le_bytes());
     for (indices, words) in halves.iter().zip(words.as_chunks::<HALF>().0) {
-        journal.write_run(cells.allocation, (cells.range.start + indices[0] as usize) * 4, words.as_flattened());
+        journal.write_run(
+            cells.allocation,
+            (cells.range.start + indices[0] as usize) * 4,
+            words.as_flattened(),
+        );
     }
     true
 }

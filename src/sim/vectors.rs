@@ -20,7 +20,10 @@ pub fn routine(work: impl Fn(&mut Bank, u32) + Send + Sync + 'static) -> Routine
     if has_avx2() {
         #[target_feature(enable = "avx2,popcnt,bmi1,bmi2")]
         fn widened(work: impl Fn(&mut Bank, u32) + Send + Sync + 'static) -> Routine {
-            #[allow(clippy::redundant_closure, reason = "only a closure written here has the features")]
+            #[allow(
+                clippy::redundant_closure,
+                reason = "only a closure written here has the features"
+            )]
             Box::new(move |bank, mask| work(bank, mask))
         }
         // SAFETY: the processor has these features. They make arithmetic on a warp several times faster.

@@ -64,19 +64,36 @@ pub fn mix(a: u64, b: u64) -> u64 {
 
 impl Warp {
     pub fn new(index: u32, present: Mask, registers: Registers, private: Vec<u8>) -> Warp {
-        Warp { index, present, live: 0, paths: Vec::new(), registers, private, polled: 0, laps: Vec::new() }
+        Warp {
+            index,
+            present,
+            live: 0,
+            paths: Vec::new(),
+            registers,
+            private,
+            polled: 0,
+            laps: Vec::new(),
+        }
     }
 
     pub fn start(&mut self) {
         self.live = self.present;
         self.laps.clear();
         self.paths.clear();
-        self.paths.push(Path { pc: 0, mask: self.present, state: State::Ready });
+        self.paths.push(Path {
+            pc: 0,
+            mask: self.present,
+            state: State::Ready,
+        });
     }
 
     #[inline]
     pub fn park(&mut self, path: Path) {
-        match self.paths.iter_mut().find(|other| other.pc == path.pc && other.state == path.state) {
+        match self
+            .paths
+            .iter_mut()
+            .find(|other| other.pc == path.pc && other.state == path.state)
+        {
             Some(other) => other.mask |= path.mask,
             None => self.paths.push(path),
         }
@@ -85,32 +102,54 @@ impl Warp {
     /// Takes the lanes that are ready at `pc`.
     #[inline]
     pub fn take(&mut self, pc: Pc) -> Mask {
-        let found = self.paths.iter().position(|path| path.pc == pc && path.state == State::Ready);
+        let found = self
+            .paths
+            .iter()
+            .position(|path| path.pc == pc && path.state == State::Ready);
         found.map_or(0, |index| self.paths.swap_remove(index).mask)
     }
 
     /// Whether lanes at the end of this region must wait for some that are inside it and can run.
     #[inline]
     pub fn awaits(&self, start: Pc, end: Pc) -> bool {
-        self.paths.iter().any(|path| path.state == State::Ready && (start..end).contains(&path.pc))
+        self.paths
+            .iter()
+            .any(|path| path.state == State::Ready && (start..end).contains(&path.pc))
     }
 
     /// Where the paths are that may run now. In lockstep, one path that waits holds up the whole warp.
     #[inline]
-    pub fn runnable<'a>(&'a self, kernel: &'a Kernel, independent: bool) -> impl Iterator<Item = Pc> + 'a {
+    pub fn runnable<'a>(
+        &'a self,
+        kernel: &'a Kernel,
+        independent: bool,
+    ) -> impl Iterator<Item = Pc> + 'a {
         let is_held = !independent && self.paths.iter().any(|path| path.state != State::Ready);
-        let ready = self.paths.iter().filter(move |path| !is_held && path.state == State::Ready).map(|path| path.pc);
-        ready.filter(|&pc| !matches!(kernel.ops[pc as usize], Op::Join { start } if self.awaits(start, pc)))
+        let ready = self
+            .paths
+            .iter()
+            .filter(move |path| !is_held && path.state == State::Ready)
+            .map(|path| path.pc);
+        ready.filter(
+            |&pc| !matches!(kernel.ops[pc as usize], Op::Join { start } if self.awaits(start, pc)),
+        )
     }
 
     /// Makes ready the paths for which `wakes` gives a place to go on from. Whether there were any.
     pub fn wake(&mut self, wakes: impl Fn(&Path) -> Option<Pc>) -> bool {
         let mut woke = false;
-        while let Some((index, pc)) =
-            self.paths.iter().enumerate().find_map(|(index, path)| Some((index, wakes(path)?)))
+        while let Some((index, pc)) = self
+            .paths
+            .iter()
+            .enumerate()
+            .find_map(|(index, path)| Some((index, wakes(path)?)))
         {
             let mask = self.paths.swap_remove(index).mask;
-            self.park(Path { pc, mask, state: State::Ready });
+            self.park(Path {
+                pc,
+                mask,
+                state: State::Ready,
+            });
             woke = true;
         }
         woke
@@ -119,32 +158,65 @@ impl Warp {
     #[inline]
     pub fn wake_pollers(&mut self, now: u64) {
         if !self.laps.is_empty() {
-            self.wake(|path| matches!(path.state, State::Polling { version, .. } if version < now).then_some(path.pc));
+            self.wake(|path| {
+                matches!(path.state, State::Polling { version, .. } if version < now)
+                    .then_some(path.pc)
+            });
         }
     }
 
     /// Ends a lap of a polling loop, and says how the path should wait, if it should.
-    pub fn end_lap(&mut self, pc: Pc, mask: Mask, deciding: &[crate::ir::Reg], version: u64) -> Option<State> {
-        let index = self.laps.iter().position(|lap| lap.pc == pc).unwrap_or_else(|| {
-            self.laps.push(Lap { pc, ..Lap::default() });
-            self.laps.len() - 1
-        });
+    pub fn end_lap(
+        &mut self,
+        pc: Pc,
+        mask: Mask,
+        deciding: &[crate::ir::Reg],
+        version: u64,
+    ) -> Option<State> {
+        let index = self
+            .laps
+            .iter()
+            .position(|lap| lap.pc == pc)
+            .unwrap_or_else(|| {
+                self.laps.push(Lap {
+                    pc,
+                    ..Lap::default()
+                });
+                self.laps.len() - 1
+            });
         let last = self.laps[index];
         let reads = self.polled.wrapping_sub(last.reads_so_far);
-        let mut lap =
-            Lap { pc, count: last.count.wrapping_add(1), reads_so_far: self.polled, reads, version, state: 0 };
+        let mut lap = Lap {
+            pc,
+            count: last.count.wrapping_add(1),
+            reads_so_far: self.polled,
+            reads,
+            version,
+            state: 0,
+        };
         let repeats = reads != 0 && reads == last.reads && version == last.version;
         if repeats {
             let values = deciding
                 .iter()
                 .flat_map(|&reg| lanes(mask).map(move |lane| (reg, lane)))
                 .map(|(reg, lane)| self.registers.get(reg, lane));
-            lap.state = values.chain(self.private.iter().map(|&byte| byte.into())).fold(mask, mix);
+            lap.state = values
+                .chain(self.private.iter().map(|&byte| byte.into()))
+                .fold(mask, mix);
         }
         self.laps[index] = lap;
         match repeats {
-            true => Some(State::Polling { version, stuck: lap.state == last.state }),
-            false => lap.count.is_multiple_of(TIME_SLICE).then_some(State::Polling { version: u64::MAX, stuck: false }),
+            true => Some(State::Polling {
+                version,
+                stuck: lap.state == last.state,
+            }),
+            false => lap
+                .count
+                .is_multiple_of(TIME_SLICE)
+                .then_some(State::Polling {
+                    version: u64::MAX,
+                    stuck: false,
+                }),
         }
     }
 }

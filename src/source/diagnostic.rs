@@ -18,11 +18,19 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn new(message: impl Into<String>) -> Self {
-        Diagnostic { message: message.into(), span: None, help: Vec::new(), is_warning: false }
+        Diagnostic {
+            message: message.into(),
+            span: None,
+            help: Vec::new(),
+            is_warning: false,
+        }
     }
 
     pub fn at(span: Span, message: impl Into<String>) -> Self {
-        Diagnostic { span: Some(span), ..Self::new(message) }
+        Diagnostic {
+            span: Some(span),
+            ..Self::new(message)
+        }
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {
@@ -31,7 +39,10 @@ impl Diagnostic {
     }
 
     pub fn warning(self) -> Self {
-        Diagnostic { is_warning: true, ..self }
+        Diagnostic {
+            is_warning: true,
+            ..self
+        }
     }
 
     /// Follows from an error that was already reported, so it is never shown.
@@ -44,14 +55,24 @@ impl Diagnostic {
     }
 
     pub fn render(&self, sources: &Sources, colour: bool) -> String {
-        let level = if self.is_warning { Level::WARNING } else { Level::ERROR };
+        let level = if self.is_warning {
+            Level::WARNING
+        } else {
+            Level::ERROR
+        };
         let mut group = Group::with_title(level.primary_title(printable(&self.message)));
         if let Some(span) = self.span.filter(|&span| !sources.is_built_in(span)) {
             let file = sources.file(span.file);
             let start = span.start as usize;
-            let line_end = file.text[start..].find('\n').map_or(file.text.len(), |length| start + length);
+            let line_end = file.text[start..]
+                .find('\n')
+                .map_or(file.text.len(), |length| start + length);
             let caret = AnnotationKind::Primary.span(start..line_end.min(span.end as usize));
-            group = group.element(Snippet::source(&file.text).path(printable(&file.name)).annotation(caret));
+            group = group.element(
+                Snippet::source(&file.text)
+                    .path(printable(&file.name))
+                    .annotation(caret),
+            );
         }
         for help in &self.help {
             group = group.element(Level::HELP.message(printable_lines(help)));
@@ -61,9 +82,15 @@ impl Diagnostic {
 }
 
 pub fn render(group: Group, colour: bool) -> String {
-    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    let renderer = if colour {
+        Renderer::styled()
+    } else {
+        Renderer::plain()
+    };
     // The renderer replaces the ASCII controls in quoted source, but not the eight-bit ones.
-    renderer.render(&[group]).replace(|c| ('\u{80}'..='\u{9F}').contains(&c), "\u{FFFD}")
+    renderer
+        .render(&[group])
+        .replace(|c| ('\u{80}'..='\u{9F}').contains(&c), "\u{FFFD}")
 }
 
 /// Why something could not be done: one or more diagnostics, with the text that they point into.
@@ -77,20 +104,34 @@ pub struct Error {
 
 impl Error {
     pub fn new(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Error::of(vec![Diagnostic::new(cause).help(remedy)], &Sources::default())
+        Error::of(
+            vec![Diagnostic::new(cause).help(remedy)],
+            &Sources::default(),
+        )
     }
 
     /// For what cannot happen, whatever the user does.
     pub fn own_bug() -> Self {
-        Error::new("warpscope has hit a bug of its own", "please report it, with the file that caused it")
+        Error::new(
+            "warpscope has hit a bug of its own",
+            "please report it, with the file that caused it",
+        )
     }
 
     pub fn of(diagnostics: Vec<Diagnostic>, sources: &Sources) -> Self {
-        Error { diagnostics, sources: sources.clone(), is_pseudo_code: false }
+        Error {
+            diagnostics,
+            sources: sources.clone(),
+            is_pseudo_code: false,
+        }
     }
 
     pub fn render(&self, colour: bool) -> String {
-        let rendered: Vec<_> = self.diagnostics.iter().map(|each| each.render(&self.sources, colour)).collect();
+        let rendered: Vec<_> = self
+            .diagnostics
+            .iter()
+            .map(|each| each.render(&self.sources, colour))
+            .collect();
         rendered.join("\n\n")
     }
 }

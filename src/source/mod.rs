@@ -26,7 +26,11 @@ impl Span {
         if self.file != other.file {
             return self;
         }
-        Span { file: self.file, start: self.start.min(other.start), end: self.end.max(other.end) }
+        Span {
+            file: self.file,
+            start: self.start.min(other.start),
+            end: self.end.max(other.end),
+        }
     }
 }
 
@@ -49,7 +53,12 @@ impl Sources {
     pub fn add(&mut self, name: &str, text: String, built_in: bool) -> u32 {
         let breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        self.files.push(Arc::new(File { name: name.into(), text, built_in, line_starts }));
+        self.files.push(Arc::new(File {
+            name: name.into(),
+            text,
+            built_in,
+            line_starts,
+        }));
         self.files.len() as u32 - 1
     }
 
@@ -58,17 +67,25 @@ impl Sources {
     }
 
     pub fn text(&self, span: Span) -> &str {
-        self.file(span.file).text.get(span.start as usize..span.end as usize).unwrap_or("")
+        self.file(span.file)
+            .text
+            .get(span.start as usize..span.end as usize)
+            .unwrap_or("")
     }
 
     /// The text of `span` on one line, for quoting in a sentence.
     pub fn quote(&self, span: Span) -> String {
-        self.text(span).split_whitespace().collect::<Vec<_>>().join(" ")
+        self.text(span)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// The line on which `span` starts, from 1.
     pub fn line(&self, span: Span) -> u32 {
-        self.file(span.file).line_starts.partition_point(|&start| start <= span.start) as u32
+        self.file(span.file)
+            .line_starts
+            .partition_point(|&start| start <= span.start) as u32
     }
 
     /// The byte of its line at which `span` starts, from 0.

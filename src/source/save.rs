@@ -8,7 +8,10 @@ use super::{Error, Result};
 
 pub fn make_folder(folder: &Path) -> Result<()> {
     std::fs::create_dir_all(folder).map_err(|cause| {
-        Error::new(format!("cannot make `{}`: {cause}", folder.display()), "choose a folder that you may write to")
+        Error::new(
+            format!("cannot make `{}`: {cause}", folder.display()),
+            "choose a folder that you may write to",
+        )
     })
 }
 
@@ -23,7 +26,10 @@ pub fn write_with(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) 
         if path.exists() && !path.is_file() {
             return write(&mut File::options().write(true).open(&path)?);
         }
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
         // Opened like any file, so that it gets the user's usual permissions.
         let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
         if let Ok(old) = path.metadata() {
@@ -31,7 +37,9 @@ pub fn write_with(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) 
         }
         write(file.as_file_mut())?;
         file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
+        file.persist(path)
+            .map(drop)
+            .map_err(|failure| failure.error)
     };
     attempt().map_err(|cause| {
         Error::new(

@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Access, Block, Exchange, Idle, Launch, Mask, Site, Step, Trace, Variable, Write, first_lanes, of_lane};
+use super::{
+    Access, Block, Exchange, Idle, Launch, Mask, Site, Step, Trace, Variable, Write, first_lanes,
+    of_lane,
+};
 
 /// How far to look for the point where lanes rejoin, or for a lane's last write.
 const HORIZON: usize = 20_000;
@@ -53,11 +56,17 @@ impl Cursor {
         let mut index = vec![WarpIndex::default(); recorded.warps.len()];
         for (step, number) in recorded.steps.iter().zip(0..) {
             index[step.warp as usize].steps.push(number);
-            index[step.warp as usize].barriers.extend(trace.sites[step.site as usize].is_barrier.then_some(number));
+            index[step.warp as usize]
+                .barriers
+                .extend(trace.sites[step.site as usize].is_barrier.then_some(number));
         }
         let warp_of = |step: u32| recorded.steps[step as usize].warp as usize;
         for (write, number) in recorded.writes.iter().flatten().zip(0..) {
-            index[warp_of(write.step)].writes.entry(write.variable).or_default().push(number);
+            index[warp_of(write.step)]
+                .writes
+                .entry(write.variable)
+                .or_default()
+                .push(number);
         }
         for detail in recorded.detail.iter() {
             detail
@@ -69,9 +78,18 @@ impl Cursor {
                 .exchanges
                 .iter()
                 .zip(0..)
-                .for_each(|(exchange, number)| index[warp_of(exchange.step)].exchanges.push(number));
+                .for_each(|(exchange, number)| {
+                    index[warp_of(exchange.step)].exchanges.push(number)
+                });
         }
-        Some(Cursor { trace, launch, block, warp, index: Arc::new(index), position: 0 })
+        Some(Cursor {
+            trace,
+            launch,
+            block,
+            warp,
+            index: Arc::new(index),
+            position: 0,
+        })
     }
 
     fn own(&self) -> &WarpIndex {
@@ -87,19 +105,28 @@ impl Cursor {
     /// Goes to a step of the block, in whichever warp takes it.
     pub fn follow(&mut self, step: usize) {
         let steps = &self.block().steps;
-        self.warp = steps.get(step).or(steps.last()).map_or(0, |step| step.warp as usize);
+        self.warp = steps
+            .get(step)
+            .or(steps.last())
+            .map_or(0, |step| step.warp as usize);
         self.seek_from(step);
     }
 
     /// Goes to the warp's first step that is not before this step of the block.
     pub fn seek_from(&mut self, step: usize) {
-        self.seek(self.own().steps.partition_point(|&each| (each as usize) < step));
+        self.seek(
+            self.own()
+                .steps
+                .partition_point(|&each| (each as usize) < step),
+        );
     }
 
     /// For each warp, the steps of the block that it has taken before this moment, and whether it has more.
     pub fn progress(&self) -> impl Iterator<Item = (&[u32], bool)> {
         self.index.iter().map(|warp| {
-            let taken = warp.steps.partition_point(|&step| (step as usize) < self.block_step());
+            let taken = warp
+                .steps
+                .partition_point(|&step| (step as usize) < self.block_step());
             (&warp.steps[..taken], taken < warp.steps.len())
         })
     }
@@ -112,17 +139,38 @@ impl Cursor {
 
     /// The warp's accesses to memory up to and including this step, the newest first.
     pub fn accesses(&self) -> impl Iterator<Item = &Access> {
-        let (all, own) =
-            (self.block().detail.as_ref().map_or(&[][..], |detail| &detail.accesses), &self.own().accesses);
-        let count = own.partition_point(|&access| (all[access as usize].step as usize) < self.steps_through());
-        own[..count].iter().rev().take(HORIZON).map(move |&access| &all[access as usize])
+        let (all, own) = (
+            self.block()
+                .detail
+                .as_ref()
+                .map_or(&[][..], |detail| &detail.accesses),
+            &self.own().accesses,
+        );
+        let count = own
+            .partition_point(|&access| (all[access as usize].step as usize) < self.steps_through());
+        own[..count]
+            .iter()
+            .rev()
+            .take(HORIZON)
+            .map(move |&access| &all[access as usize])
     }
 
     pub fn exchanges(&self) -> impl Iterator<Item = &Exchange> {
-        let (all, own) =
-            (self.block().detail.as_ref().map_or(&[][..], |detail| &detail.exchanges), &self.own().exchanges);
-        let count = own.partition_point(|&exchange| (all[exchange as usize].step as usize) < self.steps_through());
-        own[..count].iter().rev().take(HORIZON).map(move |&exchange| &all[exchange as usize])
+        let (all, own) = (
+            self.block()
+                .detail
+                .as_ref()
+                .map_or(&[][..], |detail| &detail.exchanges),
+            &self.own().exchanges,
+        );
+        let count = own.partition_point(|&exchange| {
+            (all[exchange as usize].step as usize) < self.steps_through()
+        });
+        own[..count]
+            .iter()
+            .rev()
+            .take(HORIZON)
+            .map(move |&exchange| &all[exchange as usize])
     }
 
     /// How many steps the block has taken, counting this one.
@@ -132,10 +180,11 @@ impl Cursor {
 
     /// Whether this step has its instructions and accesses.
     pub fn has_detail(&self) -> bool {
-        self.block()
-            .detail
-            .as_ref()
-            .is_some_and(|detail| detail.cut_at.is_none_or(|cut| self.block_step() < cut as usize))
+        self.block().detail.as_ref().is_some_and(|detail| {
+            detail
+                .cut_at
+                .is_none_or(|cut| self.block_step() < cut as usize)
+        })
     }
 
     pub fn launch_index(&self) -> usize {
@@ -181,19 +230,28 @@ impl Cursor {
 
     /// Goes to the warp's latest step that is not after this step of the block.
     pub fn seek_block_step(&mut self, step: u64) {
-        self.seek(self.own().steps.partition_point(|&each| u64::from(each) <= step).saturating_sub(1));
+        self.seek(
+            self.own()
+                .steps
+                .partition_point(|&each| u64::from(each) <= step)
+                .saturating_sub(1),
+        );
     }
 
     /// How many steps the whole block had taken before this one.
     pub fn block_step(&self) -> usize {
-        self.own().steps.get(self.position).map_or(self.own().steps.last().map_or(0, |last| last + 1), |&step| step)
-            as usize
+        self.own().steps.get(self.position).map_or(
+            self.own().steps.last().map_or(0, |last| last + 1),
+            |&step| step,
+        ) as usize
     }
 
     /// For each warp of the block, the lanes with which it runs this statement as often as this warp has by now.
     pub fn masks_across_block(&self) -> Option<Vec<Mask>> {
         let site = self.step()?.site;
-        let earlier = (0..self.position).filter(|&at| self.step_at(at).is_some_and(|step| step.site == site)).count();
+        let earlier = (0..self.position)
+            .filter(|&at| self.step_at(at).is_some_and(|step| step.site == site))
+            .count();
         let mut visits = vec![(0, 0); self.block().warps.len()];
         for step in self.block().steps.iter().filter(|step| step.site == site) {
             let (count, mask) = &mut visits[step.warp as usize];
@@ -204,7 +262,10 @@ impl Cursor {
     }
 
     pub fn step_at(&self, position: usize) -> Option<&Step> {
-        self.own().steps.get(position).map(|&index| &self.block().steps[index as usize])
+        self.own()
+            .steps
+            .get(position)
+            .map(|&index| &self.block().steps[index as usize])
     }
 
     pub fn step(&self) -> Option<&Step> {
@@ -216,7 +277,8 @@ impl Cursor {
     }
 
     pub fn idle(&self) -> &[Idle] {
-        self.step().map_or(&[], |step| &self.block().idle[step.idle as usize])
+        self.step()
+            .map_or(&[], |step| &self.block().idle[step.idle as usize])
     }
 
     pub fn lane(&self, lane: usize) -> LaneState {
@@ -236,18 +298,33 @@ impl Cursor {
     /// The next step in which the running lanes have company again.
     pub fn rejoin(&self) -> Option<&Step> {
         let now = self.step().filter(|step| step.mask != self.present())?.mask;
-        let mut later = (self.position + 1..self.len()).take(HORIZON).filter_map(|position| self.step_at(position));
+        let mut later = (self.position + 1..self.len())
+            .take(HORIZON)
+            .filter_map(|position| self.step_at(position));
         later.find(|step| step.mask & now != 0 && step.mask & !now != 0)
     }
 
     /// The variables that are in scope for `lane`, each with the write that gave it its value before this step.
     pub fn writes(&self, lane: usize) -> Vec<(&Variable, &Write)> {
-        let (Some(step), Some(writes)) = (self.step(), &self.block().writes) else { return Vec::new() };
-        let site = if let LaneState::Idle(idle) = self.lane(lane) { idle.cause } else { step.site };
-        let in_scope = self.trace.variables.iter().zip(0..).filter(|(variable, _)| variable.scope.contains(&site));
+        let (Some(step), Some(writes)) = (self.step(), &self.block().writes) else {
+            return Vec::new();
+        };
+        let site = if let LaneState::Idle(idle) = self.lane(lane) {
+            idle.cause
+        } else {
+            step.site
+        };
+        let in_scope = self
+            .trace
+            .variables
+            .iter()
+            .zip(0..)
+            .filter(|(variable, _)| variable.scope.contains(&site));
         let latest = |id: u32| {
             let own = self.own().writes.get(&id)?;
-            let before = own.partition_point(|&write| (writes[write as usize].step as usize) < self.block_step());
+            let before = own.partition_point(|&write| {
+                (writes[write as usize].step as usize) < self.block_step()
+            });
             own[..before]
                 .iter()
                 .rev()
@@ -255,11 +332,18 @@ impl Cursor {
                 .map(|&write| &writes[write as usize])
                 .find(|write| write.mask >> lane & 1 == 1)
         };
-        in_scope.filter_map(|(variable, id)| Some((variable, latest(id)?))).collect()
+        in_scope
+            .filter_map(|(variable, id)| Some((variable, latest(id)?)))
+            .collect()
     }
 
     pub fn values(&self, lane: usize) -> Vec<(&Variable, u64)> {
-        let value = |write: &Write| of_lane(&write.values, write.mask, lane).or(write.values.first().copied());
-        self.writes(lane).into_iter().filter_map(|(variable, write)| Some((variable, value(write)?))).collect()
+        let value = |write: &Write| {
+            of_lane(&write.values, write.mask, lane).or(write.values.first().copied())
+        };
+        self.writes(lane)
+            .into_iter()
+            .filter_map(|(variable, write)| Some((variable, value(write)?)))
+            .collect()
     }
 }

@@ -22,7 +22,10 @@ pub enum Kind {
 
 impl Kind {
     pub fn name(self) -> String {
-        serde_json::to_value(self).ok().and_then(|name| name.as_str().map(String::from)).unwrap_or_default()
+        serde_json::to_value(self)
+            .ok()
+            .and_then(|name| name.as_str().map(String::from))
+            .unwrap_or_default()
     }
 }
 
@@ -85,7 +88,12 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(kind: Kind, message: impl Into<String>, fix: impl Into<String>, moment: Option<Moment>) -> Finding {
+    pub fn new(
+        kind: Kind,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+        moment: Option<Moment>,
+    ) -> Finding {
         let (message, fix) = (message.into(), fix.into());
         Finding {
             kind,
@@ -105,8 +113,14 @@ impl Finding {
         if sources.is_built_in(span) {
             return self;
         }
-        let (file, line, start) = (sources.file(span.file), sources.line(span), span.start as usize);
-        let first = file.text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+        let (file, line, start) = (
+            sources.file(span.file),
+            sources.line(span),
+            span.start as usize,
+        );
+        let first = file.text[..start]
+            .rfind('\n')
+            .map_or(0, |newline| newline + 1);
         let source = file.text[first..].lines().next().unwrap_or("");
         let end = source.len().min(span.end as usize - first);
         self.labels.push(Label {
@@ -129,7 +143,10 @@ impl Finding {
     }
 
     pub fn warning(self) -> Finding {
-        Finding { severity: Severity::Warning, ..self }
+        Finding {
+            severity: Severity::Warning,
+            ..self
+        }
     }
 
     /// Whether both tell of one cause.
@@ -148,32 +165,63 @@ impl Finding {
     }
 
     pub fn render(&self, colour: bool) -> String {
-        let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
-        let mut group = Group::with_title(level.primary_title(printable(&self.message)).id(self.kind.name()));
+        let level = if self.is_error() {
+            Level::ERROR
+        } else {
+            Level::WARNING
+        };
+        let mut group = Group::with_title(
+            level
+                .primary_title(printable(&self.message))
+                .id(self.kind.name()),
+        );
         let mut labels: Vec<_> = self.labels.iter().collect();
         labels.sort_by_key(|label| (&label.file, label.line));
-        for (index, on_line) in labels.chunk_by(|a, b| (&a.file, a.line) == (&b.file, b.line)).enumerate() {
+        for (index, on_line) in labels
+            .chunk_by(|a, b| (&a.file, a.line) == (&b.file, b.line))
+            .enumerate()
+        {
             let first = on_line[0];
-            let annotations = on_line
-                .iter()
-                .map(|label| AnnotationKind::Primary.span(label.start..label.end).label(printable(&label.text)));
+            let annotations = on_line.iter().map(|label| {
+                AnnotationKind::Primary
+                    .span(label.start..label.end)
+                    .label(printable(&label.text))
+            });
             let path = (index == 0 || first.file != labels[0].file).then(|| printable(&first.file));
             group = group.element(
-                Snippet::source(&first.source).line_start(first.line as usize).path(path).annotations(annotations),
+                Snippet::source(&first.source)
+                    .line_start(first.line as usize)
+                    .path(path)
+                    .annotations(annotations),
             );
         }
-        let outcomes =
-            self.witness.iter().map(|each| format!("`{}` is {} after: {}", each.element, each.value, each.command));
-        let notes = self.notes.iter().cloned().chain(outcomes).map(|note| Level::NOTE.message(printable_lines(&note)));
+        let outcomes = self.witness.iter().map(|each| {
+            format!(
+                "`{}` is {} after: {}",
+                each.element, each.value, each.command
+            )
+        });
+        let notes = self
+            .notes
+            .iter()
+            .cloned()
+            .chain(outcomes)
+            .map(|note| Level::NOTE.message(printable_lines(&note)));
         let text = crate::source::render(
-            group.elements(notes).element(Level::HELP.message(printable_lines(&self.fix))),
+            group
+                .elements(notes)
+                .element(Level::HELP.message(printable_lines(&self.fix))),
             colour,
         );
         // A later line of the same file needs no heading.
         let is_empty_heading = |line: &&str| {
-            line.split_once("::: ")
-                .is_some_and(|(start, rest)| !start.contains('|') && rest.trim_end_matches("\u{1b}[0m").is_empty())
+            line.split_once("::: ").is_some_and(|(start, rest)| {
+                !start.contains('|') && rest.trim_end_matches("\u{1b}[0m").is_empty()
+            })
         };
-        text.lines().filter(|line| !is_empty_heading(line)).collect::<Vec<_>>().join("\n")
+        text.lines()
+            .filter(|line| !is_empty_heading(line))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }

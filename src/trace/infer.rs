@@ -10,11 +10,23 @@ pub fn infer_idle(block: &mut Block, sites: &[Site]) {
             lanes(step.mask).for_each(|lane| paths[lane].push(step.site));
         }
         let mut done = vec![0usize; threads.len()];
-        for step in block.steps.iter_mut().filter(|step| step.warp as usize == warp) {
+        for step in block
+            .steps
+            .iter_mut()
+            .filter(|step| step.warp as usize == warp)
+        {
             let idle = lanes(first_lanes(threads.len()) & !step.mask).filter_map(|lane| {
-                let (cause, at) = (paths[lane][done[lane].checked_sub(1)?], paths[lane].get(done[lane]).copied());
+                let (cause, at) = (
+                    paths[lane][done[lane].checked_sub(1)?],
+                    paths[lane].get(done[lane]).copied(),
+                );
                 let is_known = at.is_some() || block.ending == Ending::Finished;
-                is_known.then(|| Idle { lanes: 1 << lane, at, reason: reason(&sites[cause as usize], at), cause })
+                is_known.then(|| Idle {
+                    lanes: 1 << lane,
+                    at,
+                    reason: reason(&sites[cause as usize], at),
+                    cause,
+                })
             });
             step.idle = table.add(idle);
             lanes(step.mask).for_each(|lane| done[lane] += 1);

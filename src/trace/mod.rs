@@ -36,17 +36,31 @@ pub fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> + Clone {
 /// "lane 3", "lanes 0–15 and 31"
 pub fn lane_list(mask: Mask) -> String {
     let all: Vec<usize> = lanes(mask).collect();
-    let runs = all
-        .chunk_by(|a, b| a + 1 == *b)
-        .map(|run| if run.len() == 1 { run[0].to_string() } else { format!("{}–{}", run[0], run[run.len() - 1]) });
+    let runs = all.chunk_by(|a, b| a + 1 == *b).map(|run| {
+        if run.len() == 1 {
+            run[0].to_string()
+        } else {
+            format!("{}–{}", run[0], run[run.len() - 1])
+        }
+    });
     match runs.collect::<Vec<_>>() {
-        runs if runs.len() > 4 => format!("lanes {}, … ({} in all)", runs[..3].join(", "), all.len()),
-        runs => format!("lane{} {}", if all.len() == 1 { "" } else { "s" }, crate::source::list(runs)),
+        runs if runs.len() > 4 => {
+            format!("lanes {}, … ({} in all)", runs[..3].join(", "), all.len())
+        }
+        runs => format!(
+            "lane{} {}",
+            if all.len() == 1 { "" } else { "s" },
+            crate::source::list(runs)
+        ),
     }
 }
 
 pub fn first_lanes(count: usize) -> Mask {
-    if count >= 64 { Mask::MAX } else { (1 << count) - 1 }
+    if count >= 64 {
+        Mask::MAX
+    } else {
+        (1 << count) - 1
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -103,12 +117,23 @@ impl Origin {
     /// The label, with a device's name shortened to make it fit in `room` characters.
     pub fn label_within(&self, room: usize) -> String {
         let (device, live, inferred) = match self {
-            Origin::Simulated { arch, schedule } if schedule == "in-order" => return format!("simulated · {arch}"),
+            Origin::Simulated { arch, schedule } if schedule == "in-order" => {
+                return format!("simulated · {arch}");
+            }
             Origin::Simulated { arch, schedule } => {
-                let schedule = if schedule.starts_with("manual") { "by hand" } else { schedule };
+                let schedule = if schedule.starts_with("manual") {
+                    "by hand"
+                } else {
+                    schedule
+                };
                 return format!("simulated · {arch} · {schedule}");
             }
-            Origin::Device { device, live, inferred, .. } => (device, *live, *inferred),
+            Origin::Device {
+                device,
+                live,
+                inferred,
+                ..
+            } => (device, *live, *inferred),
         };
         let label = |name: &str| {
             format!(
@@ -118,10 +143,20 @@ impl Origin {
             )
         };
         let words: Vec<&str> = device.split(' ').collect();
-        let numbered = words.iter().find(|word| word.contains(|c: char| c.is_ascii_digit()));
-        let model = numbered.map_or_else(|| words[..words.len().min(2)].join(" "), |word| word.to_string());
-        let names = (2..=words.len()).rev().map(|count| words[..count].join(" "));
-        names.map(|name| label(&name)).find(|label| label.chars().count() <= room).unwrap_or_else(|| label(&model))
+        let numbered = words
+            .iter()
+            .find(|word| word.contains(|c: char| c.is_ascii_digit()));
+        let model = numbered.map_or_else(
+            || words[..words.len().min(2)].join(" "),
+            |word| word.to_string(),
+        );
+        let names = (2..=words.len())
+            .rev()
+            .map(|count| words[..count].join(" "));
+        names
+            .map(|name| label(&name))
+            .find(|label| label.chars().count() <= room)
+            .unwrap_or_else(|| label(&model))
     }
 
     pub fn is_simulated(&self) -> bool {
@@ -320,7 +355,10 @@ pub struct IdleTable {
 
 impl Default for IdleTable {
     fn default() -> Self {
-        IdleTable { sets: vec![Vec::new()], known: [(Vec::new(), 0)].into() }
+        IdleTable {
+            sets: vec![Vec::new()],
+            known: [(Vec::new(), 0)].into(),
+        }
     }
 }
 
@@ -329,7 +367,12 @@ impl IdleTable {
     pub fn add(&mut self, each: impl IntoIterator<Item = Idle>) -> u32 {
         let mut set: Vec<Idle> = Vec::new();
         for idle in each {
-            match set.iter_mut().find(|known| Idle { lanes: idle.lanes, ..**known } == idle) {
+            match set.iter_mut().find(|known| {
+                Idle {
+                    lanes: idle.lanes,
+                    ..**known
+                } == idle
+            }) {
                 Some(known) => known.lanes |= idle.lanes,
                 None => set.push(idle),
             }

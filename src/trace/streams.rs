@@ -95,7 +95,10 @@ pub struct Exchange {
 
 /// The entry of a list that has one for each lane in `mask`.
 pub fn of_lane<T: Copy>(entries: &[T], mask: Mask, lane: usize) -> Option<T> {
-    entries.get((mask & first_lanes(lane)).count_ones() as usize).filter(|_| mask >> lane & 1 == 1).copied()
+    entries
+        .get((mask & first_lanes(lane)).count_ones() as usize)
+        .filter(|_| mask >> lane & 1 == 1)
+        .copied()
 }
 
 /// What one statement cost, summed over warps.

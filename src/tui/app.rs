@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use ratatui::layout::Rect;
 use ratatui_textarea::TextArea;
 
@@ -66,8 +68,9 @@ pub struct App {
 impl App {
     /// With no `progress`, none is saved.
     pub fn new(course: Course, options: Job, progress: Progress, presenting: bool) -> Result<App> {
-        let selected =
-            (0..course.lessons.len()).find(|&lesson| progress.record.last == Some(course.key(lesson))).unwrap_or(0);
+        let selected = (0..course.lessons.len())
+            .find(|&lesson| progress.record.last == Some(course.key(lesson)))
+            .unwrap_or(0);
         let mut app = App {
             menu: Menu::new(course, selected)?,
             scope: None,
@@ -97,7 +100,11 @@ impl App {
             .as_ref()
             .filter(|job| job.path != "-")
             .map(|job| Document::of_file(job.input.name.as_ref(), &job.input.text));
-        self.message = self.document.as_ref().and_then(Document::left_draft).or(self.message.take());
+        self.message = self
+            .document
+            .as_ref()
+            .and_then(Document::left_draft)
+            .or(self.message.take());
         self.open(job, trace).map(|()| self)
     }
 
@@ -120,8 +127,18 @@ impl App {
         if self.overlay.is_some() {
             return vec![Place::Sheet];
         }
-        let scheduling = self.scope.as_ref().and_then(Scope::offer).map(|_| Place::Scheduling);
-        self.page.as_ref().and_then(Page::asking).or(scheduling).into_iter().chain([self.place()]).collect()
+        let scheduling = self
+            .scope
+            .as_ref()
+            .and_then(Scope::offer)
+            .map(|_| Place::Scheduling);
+        self.page
+            .as_ref()
+            .and_then(Page::asking)
+            .or(scheduling)
+            .into_iter()
+            .chain([self.place()])
+            .collect()
     }
 
     fn animation(&mut self) -> Option<&mut Scope> {
@@ -134,10 +151,20 @@ impl App {
 
     /// How long until something may change by itself, if it may.
     pub(super) fn until_tick(&mut self, now: Instant) -> Option<Duration> {
-        let is_watching =
-            self.document.as_ref().is_some_and(|document| document.path.is_some()) || self.menu.course.path.is_some();
-        let polls = [self.running.as_ref().map(|_| RUN_POLL), is_watching.then_some(FILE_POLL)];
-        self.animation().and_then(|scope| scope.until_tick(now)).into_iter().chain(polls.into_iter().flatten()).min()
+        let is_watching = self
+            .document
+            .as_ref()
+            .is_some_and(|document| document.path.is_some())
+            || self.menu.course.path.is_some();
+        let polls = [
+            self.running.as_ref().map(|_| RUN_POLL),
+            is_watching.then_some(FILE_POLL),
+        ];
+        self.animation()
+            .and_then(|scope| scope.until_tick(now))
+            .into_iter()
+            .chain(polls.into_iter().flatten())
+            .min()
     }
 
     /// Whether the screen must be drawn again.
@@ -174,8 +201,12 @@ impl App {
             _ if self.editor.is_some() && self.overlay.is_none() => self.type_in_editor(key),
             (KeyCode::Char('z'), true) => return Flow::Suspend,
             (KeyCode::Char(_), true) => {}
-            (code, _) if self.overlay.is_none() && self.page.as_mut().is_some_and(|page| page.type_in_number(code)) => {
-            }
+            (code, _)
+                if self.overlay.is_none()
+                    && self
+                        .page
+                        .as_mut()
+                        .is_some_and(|page| page.type_in_number(code)) => {}
             (code, _) => {
                 return self
                     .places()
@@ -195,7 +226,11 @@ impl App {
             .rfind(|(area, _)| area.contains((mouse.column, mouse.row).into()))
             .map(|(_, action)| *action);
         let wheel = |by: isize| {
-            if self.overlay.is_some() || self.place() == Place::Menu { Action::Select(by) } else { Action::Step(by) }
+            if self.overlay.is_some() || self.place() == Place::Menu {
+                Action::Select(by)
+            } else {
+                Action::Step(by)
+            }
         };
         let action = match mouse.kind {
             _ if self.editor.is_some() => None,
@@ -214,21 +249,26 @@ impl App {
         match action {
             Action::Quit if self.close_document() => return Flow::Quit,
             Action::Quit => {}
-            Action::Select(_) | Action::Choose(_) | Action::Open | Action::Back if self.overlay.is_some() => {
+            Action::Select(_) | Action::Choose(_) | Action::Open | Action::Back
+                if self.overlay.is_some() =>
+            {
                 return self.act_in_overlay(action);
             }
             Action::EditOutside => return self.file_to_edit().map_or(Flow::Go, Flow::Edit),
             Action::Edit => self.open_editor(),
             Action::Help => self.overlay = Some(Overlay::Sheet(Sheet::help(&self.places()))),
             Action::Glossary => self.overlay = Some(Overlay::Sheet(Sheet::glossary())),
-            Action::Back if self.running.is_some() => (self.running, self.message) = (None, Some("Stopped.".into())),
-            Action::Back if self.page.as_ref().is_some_and(|page| page.is_off_script) => self.return_to_script(),
+            Action::Back if self.running.is_some() => {
+                (self.running, self.message) = (None, Some("Stopped.".into()))
+            }
+            Action::Back if self.page.as_ref().is_some_and(|page| page.is_off_script) => {
+                self.return_to_script()
+            }
             Action::Back
                 if self.page.is_none()
-                    && self
-                        .scope
-                        .as_mut()
-                        .is_some_and(|scope| scope.choice.take().is_some() || scope.versus.take().is_some()) => {}
+                    && self.scope.as_mut().is_some_and(|scope| {
+                        scope.choice.take().is_some() || scope.versus.take().is_some()
+                    }) => {}
             // Many clickers send Esc, and the menu has no way back to a kernel.
             Action::Back if self.presenting || self.place() == Place::Kernel => {
                 self.message = Some("`m` goes to the menu, and `q` quits.".into())

@@ -17,13 +17,27 @@ pub struct Background<T> {
 
 impl<T: Send + 'static> Background<T> {
     /// `work` gets the job back, able to be cancelled.
-    pub fn start(label: &'static str, mut job: Job, work: impl FnOnce(Job) -> Result<T> + Send + 'static) -> Self {
-        let ((sender, answer), limits) =
-            (mpsc::channel(), Limits { max_steps: job.limits.max_steps, ..Limits::default() });
+    pub fn start(
+        label: &'static str,
+        mut job: Job,
+        work: impl FnOnce(Job) -> Result<T> + Send + 'static,
+    ) -> Self {
+        let ((sender, answer), limits) = (
+            mpsc::channel(),
+            Limits {
+                max_steps: job.limits.max_steps,
+                ..Limits::default()
+            },
+        );
         job.limits = limits.clone();
         // A thread that cannot start drops the sender, which `wait` reports.
         let _ = crate::engine::spawn(move || sender.send(work(job)).is_ok());
-        Background { label, started: Instant::now(), answer, limits }
+        Background {
+            label,
+            started: Instant::now(),
+            answer,
+            limits,
+        }
     }
 
     pub fn wait(&self, time: Duration) -> Option<Result<T>> {

@@ -20,17 +20,29 @@ pub struct Document {
 }
 
 fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
-    path.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())))
+    path.metadata()
+        .ok()
+        .and_then(|file| Some((file.modified().ok()?, file.len())))
 }
 
 impl Document {
     pub fn unfiled(name: &str, text: &str) -> Document {
-        Document { name: name.into(), text: text.into(), path: None, saved: text.into(), stamp: None, draft: None }
+        Document {
+            name: name.into(),
+            text: text.into(),
+            path: None,
+            saved: text.into(),
+            stamp: None,
+            draft: None,
+        }
     }
 
     pub fn of_file(path: &Path, text: &str) -> Document {
         // A pipe cannot be read again.
-        Document { path: path.is_file().then(|| path.into()), ..Document::unfiled(&path.display().to_string(), text) }
+        Document {
+            path: path.is_file().then(|| path.into()),
+            ..Document::unfiled(&path.display().to_string(), text)
+        }
     }
 
     pub fn is_dirty(&self) -> bool {
@@ -38,8 +50,12 @@ impl Document {
     }
 
     fn in_workbook(&self, folder: &str) -> PathBuf {
-        let name = Path::new(&self.name).file_name().filter(|_| self.name.contains('.'));
-        workbook().join(folder).join(name.unwrap_or("kernel.txt".as_ref()))
+        let name = Path::new(&self.name)
+            .file_name()
+            .filter(|_| self.name.contains('.'));
+        workbook()
+            .join(folder)
+            .join(name.unwrap_or("kernel.txt".as_ref()))
     }
 
     /// Tells of typing that a killed program left, if it is newer than the file.
@@ -54,7 +70,10 @@ impl Document {
             .filter_map(|entry| Some((stamp(&entry.path())?.0, entry.path())))
             .filter(|(time, _)| *time > saved)
             .max()?;
-        Some(format!("Typing that was never saved is in `{}`.", super::text::short_path(&newest)))
+        Some(format!(
+            "Typing that was never saved is in `{}`.",
+            super::text::short_path(&newest)
+        ))
     }
 
     pub fn edit(&mut self, text: String) {
@@ -68,19 +87,27 @@ impl Document {
 
     /// Takes in what another program has saved, unless there are edits here. Whether the text changed.
     pub fn reload(&mut self) -> bool {
-        let Some(path) = self.path.as_ref().filter(|path| !self.is_dirty() && stamp(path) != self.stamp) else {
+        let Some(path) = self
+            .path
+            .as_ref()
+            .filter(|path| !self.is_dirty() && stamp(path) != self.stamp)
+        else {
             return false;
         };
         self.stamp = stamp(path);
-        let Some(text) = read_text(path).ok().filter(|text| *text != self.saved) else { return false };
+        let Some(text) = read_text(path).ok().filter(|text| *text != self.saved) else {
+            return false;
+        };
         (self.text, self.saved) = (text.clone(), text);
         true
     }
 
     /// Gives a sentence if the text went somewhere other than its own file.
     pub fn save(&mut self) -> Result<Option<String>> {
-        let is_changed =
-            |path: &Path| path.exists() && !read_text(path).is_ok_and(|text| text == self.saved || text == self.text);
+        let is_changed = |path: &Path| {
+            path.exists()
+                && !read_text(path).is_ok_and(|text| text == self.saved || text == self.text)
+        };
         let in_workbook = || keep_copy(&self.in_workbook("edits"), "mine", &self.text);
         let (path, reason) = match &self.path {
             None => (in_workbook()?, Some("Your edit is")),
@@ -91,25 +118,42 @@ impl Document {
             ),
             Some(path) => match self.write(path) {
                 Ok(()) => (path.clone(), None),
-                Err(_) => (in_workbook()?, Some("The file cannot be written, so your edit is")),
+                Err(_) => (
+                    in_workbook()?,
+                    Some("The file cannot be written, so your edit is"),
+                ),
             },
         };
-        let sentence = reason.map(|reason| format!("{reason} in `{}`.", super::text::short_path(&path)));
+        let sentence =
+            reason.map(|reason| format!("{reason} in `{}`.", super::text::short_path(&path)));
         (self.saved, self.stamp, self.path) = (self.text.clone(), None, Some(path));
-        self.draft.take().into_iter().for_each(|draft| _ = std::fs::remove_file(draft));
+        self.draft
+            .take()
+            .into_iter()
+            .for_each(|draft| _ = std::fs::remove_file(draft));
         Ok(sentence)
     }
 
     /// Keeps the file's kind of line ending.
     fn write(&self, path: &Path) -> Result<()> {
-        if path.metadata().is_ok_and(|file| file.permissions().readonly()) {
-            return Err(crate::source::Error::new("the file is read-only", "save it elsewhere"));
+        if path
+            .metadata()
+            .is_ok_and(|file| file.permissions().readonly())
+        {
+            return Err(crate::source::Error::new(
+                "the file is read-only",
+                "save it elsewhere",
+            ));
         }
         let has_returns = std::fs::read(path).is_ok_and(|bytes| bytes.contains(&b'\r'));
         write_whole(
             path,
-            if has_returns { self.text.replace("\r\n", "\n").replace('\n', "\r\n") } else { self.text.clone() }
-                .as_bytes(),
+            if has_returns {
+                self.text.replace("\r\n", "\n").replace('\n', "\r\n")
+            } else {
+                self.text.clone()
+            }
+            .as_bytes(),
         )
     }
 }

@@ -32,7 +32,11 @@ impl App {
                 self.say("This is a saved trace. Open its kernel to edit it.");
                 return None;
             };
-            if self.document.as_ref().is_none_or(|document| document.name != job.input.name && self.page.is_some()) {
+            if self
+                .document
+                .as_ref()
+                .is_none_or(|document| document.name != job.input.name && self.page.is_some())
+            {
                 self.document = Some(Document::unfiled(&job.input.name, &job.input.text));
             }
             self.leave_script();
@@ -41,12 +45,20 @@ impl App {
     }
 
     pub(super) fn open_editor(&mut self) {
-        let Some(text) = self.document().map(|document| document.text.clone()) else { return };
-        let here = self.scope.as_ref().and_then(|scope| Some(scope.cursor.site(scope.cursor.step()?.site).line));
-        let fault = self
-            .error
+        let Some(text) = self.document().map(|document| document.text.clone()) else {
+            return;
+        };
+        let here = self
+            .scope
             .as_ref()
-            .and_then(|error| Some(error.sources.line(error.diagnostics[0].span.filter(|span| span.file == 0)?)));
+            .and_then(|scope| Some(scope.cursor.site(scope.cursor.step()?.site).line));
+        let fault = self.error.as_ref().and_then(|error| {
+            Some(
+                error
+                    .sources
+                    .line(error.diagnostics[0].span.filter(|span| span.file == 0)?),
+            )
+        });
         self.editor = Some(text_area(&text, fault.or(here).unwrap_or(1) as usize - 1));
         if let Some(scope) = &mut self.scope {
             scope.pause();
@@ -58,7 +70,9 @@ impl App {
     }
 
     pub(super) fn type_in_editor(&mut self, key: KeyEvent) {
-        let Some(editor) = &mut self.editor else { return };
+        let Some(editor) = &mut self.editor else {
+            return;
+        };
         let changed = match (key.code, key.modifiers == KeyModifiers::CONTROL) {
             (KeyCode::Esc, _) | (KeyCode::Char('s'), true) => {
                 self.editor.take_if(|_| key.code == KeyCode::Esc);
@@ -74,7 +88,10 @@ impl App {
                 let line = &editor.lines()[editor.cursor().0];
                 editor.insert_str(format!(
                     "\n{}",
-                    line.chars().take(editor.cursor().1).take_while(|c| c.is_whitespace()).collect::<String>()
+                    line.chars()
+                        .take(editor.cursor().1)
+                        .take_while(|c| c.is_whitespace())
+                        .collect::<String>()
                 ))
             }
             _ => editor.input(key),
@@ -101,8 +118,11 @@ impl App {
             let (job, text) = (self.options.clone(), text.to_string());
             self.overlay = None;
             self.start(job, move |mut job| {
-                (job.input.name, job.input.text) = ("pasted".into(), decode("pasted", text.as_bytes())?);
-                explored(job, 0).map(Arrival::Opened).map_err(point_to_nearest)
+                (job.input.name, job.input.text) =
+                    ("pasted".into(), decode("pasted", text.as_bytes())?);
+                explored(job, 0)
+                    .map(Arrival::Opened)
+                    .map_err(point_to_nearest)
             });
         }
     }
@@ -111,9 +131,14 @@ impl App {
     fn save(&mut self) -> bool {
         match self.document.as_mut().map(Document::save).transpose() {
             Ok(sentence) => self.message = sentence.flatten(),
-            Err(error) => self.say(format!("Your edit is not saved: {}.", error.diagnostics[0].message)),
+            Err(error) => self.say(format!(
+                "Your edit is not saved: {}.",
+                error.diagnostics[0].message
+            )),
         }
-        self.document.as_ref().is_none_or(|document| !document.is_dirty())
+        self.document
+            .as_ref()
+            .is_none_or(|document| !document.is_dirty())
     }
 
     /// False, once, if an edit would be lost.
@@ -137,10 +162,17 @@ impl App {
 
     /// Whether the file changed.
     pub(super) fn watch_document(&mut self) -> bool {
-        let Some(document) = self.document.as_mut().and_then(|document| document.reload().then_some(document)) else {
+        let Some(document) = self
+            .document
+            .as_mut()
+            .and_then(|document| document.reload().then_some(document))
+        else {
             return false;
         };
-        self.editor = self.editor.take().map(|editor| text_area(&document.text, editor.cursor().0));
+        self.editor = self
+            .editor
+            .take()
+            .map(|editor| text_area(&document.text, editor.cursor().0));
         if self.page.as_ref().is_some_and(|page| page.work.is_none()) {
             self.leave_script();
         }
@@ -150,28 +182,51 @@ impl App {
 
     /// A device, and the grader, wait until the text is saved.
     pub(super) fn run_edit(&mut self, is_saved: bool) {
-        let Some(document) = &self.document else { return };
-        let grader = self.page.as_ref().and_then(|page| page.work.as_ref()).map(|work| work.grader.clone());
-        let (own, block) = self.scope.as_ref().map_or((None, 0), |scope| (scope.job.clone(), scope.spot().block));
-        let Some(mut job) = own.or(grader.as_ref().map(|grader| grader.frame.clone())) else { return };
-        job.input.name = if grader.is_some() { document.name.clone() } else { job.input.name };
-        job.input.text = decode(&job.input.name, document.text.as_bytes()).unwrap_or(document.text.clone());
-        job.schedule = if matches!(job.schedule, Schedule::Manual(_)) { Schedule::InOrder } else { job.schedule };
+        let Some(document) = &self.document else {
+            return;
+        };
+        let grader = self
+            .page
+            .as_ref()
+            .and_then(|page| page.work.as_ref())
+            .map(|work| work.grader.clone());
+        let (own, block) = self
+            .scope
+            .as_ref()
+            .map_or((None, 0), |scope| (scope.job.clone(), scope.spot().block));
+        let Some(mut job) = own.or(grader.as_ref().map(|grader| grader.frame.clone())) else {
+            return;
+        };
+        job.input.name = if grader.is_some() {
+            document.name.clone()
+        } else {
+            job.input.name
+        };
+        job.input.text =
+            decode(&job.input.name, document.text.as_bytes()).unwrap_or(document.text.clone());
+        job.schedule = if matches!(job.schedule, Schedule::Manual(_)) {
+            Schedule::InOrder
+        } else {
+            job.schedule
+        };
         if let Some(page) = self.page.as_ref().filter(|page| page.work.is_none()) {
             // A learner who edits the launch line means it.
-            let launch_line = |text: &str| text.lines().find(|line| line.contains("launch:")).map(String::from);
-            if page
-                .stage
-                .as_ref()
-                .is_some_and(|stage| launch_line(&stage.job.input.text) != launch_line(&job.input.text))
-            {
+            let launch_line = |text: &str| {
+                text.lines()
+                    .find(|line| line.contains("launch:"))
+                    .map(String::from)
+            };
+            if page.stage.as_ref().is_some_and(|stage| {
+                launch_line(&stage.job.input.text) != launch_line(&job.input.text)
+            }) {
                 job.request.launches.clear();
             }
         }
         if is_saved || job.device.is_none() {
             self.start(job, move |job: Job| {
-                let mark =
-                    grader.filter(|_| is_saved).map(|grader| grader.mark(&job.input.name, Ok(job.input.clone())));
+                let mark = grader
+                    .filter(|_| is_saved)
+                    .map(|grader| grader.mark(&job.input.name, Ok(job.input.clone())));
                 let run = explored(job.clone(), block).and_then(|run| {
                     if run.1.launches.iter().all(|launch| launch.blocks.is_empty()) {
                         explored(job, 0)

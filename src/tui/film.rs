@@ -50,25 +50,52 @@ fn shoot(app: &App, width: u16, height: u16) -> (Buffer, usize) {
 impl Film {
     pub fn of_trace(job: Option<Job>, trace: Trace, framing: Framing) -> Result<Film> {
         let title = trace.files[0].name.clone();
-        let mut app = App::new(Course::built_in()?, Job::default(), Progress::default(), false)?;
+        let mut app = App::new(
+            Course::built_in()?,
+            Job::default(),
+            Progress::default(),
+            false,
+        )?;
         app.open(job, trace)?;
         app.is_filmed = true;
         app.act(Action::Launch(framing.launch.min(1 << 20) as isize));
         app.settle();
-        app.scope.iter_mut().for_each(|scope| scope.choose_warp(framing.warp));
+        app.scope
+            .iter_mut()
+            .for_each(|scope| scope.choose_warp(framing.warp));
         if framing.view > 0 {
             app.act(Action::Show(framing.view.min(VIEWS.len() - 1)));
         }
         app.settle();
         let (extent, stride) = app.scope.as_ref().map_or((0, 1), |scope| {
-            (scope.extent(), if scope.is_in_time() { scope.extent().div_ceil(100).max(1) } else { 1 })
+            (
+                scope.extent(),
+                if scope.is_in_time() {
+                    scope.extent().div_ceil(100).max(1)
+                } else {
+                    1
+                },
+            )
         });
         let frame = |step: usize| {
             app.act(Action::Seek(step));
-            Frame { buffer: shoot(&app, framing.width, framing.height).0, notes: String::new(), is_new_page: false }
+            Frame {
+                buffer: shoot(&app, framing.width, framing.height).0,
+                notes: String::new(),
+                is_new_page: false,
+            }
         };
-        let frames = (0..extent).step_by(stride).chain([extent]).take(MAX_FRAMES).map(frame).collect();
-        Ok(Film { title, frames, is_cut: extent / stride >= MAX_FRAMES })
+        let frames = (0..extent)
+            .step_by(stride)
+            .chain([extent])
+            .take(MAX_FRAMES)
+            .map(frame)
+            .collect();
+        Ok(Film {
+            title,
+            frames,
+            is_cut: extent / stride >= MAX_FRAMES,
+        })
     }
 
     /// What a presenter would see, click by click.
@@ -85,12 +112,25 @@ impl Film {
                 "export a lesson that has steps",
             ));
         }
-        let mut app = App::new(Course { lessons: vec![own.clone()], path: None }, Job::default(), progress, true)?
-            .at_lesson(0)?;
+        let mut app = App::new(
+            Course {
+                lessons: vec![own.clone()],
+                path: None,
+            },
+            Job::default(),
+            progress,
+            true,
+        )?
+        .at_lesson(0)?;
         app.is_filmed = true;
         let (mut frames, mut last) = (Vec::new(), None);
-        while let Some(page) = app.page.as_ref().filter(|_| frames.len() < MAX_FRAMES && app.overlay.is_none()) {
-            let is_new_page = last.replace((page.step, page.is_revealed)) != Some((page.step, page.is_revealed));
+        while let Some(page) = app
+            .page
+            .as_ref()
+            .filter(|_| frames.len() < MAX_FRAMES && app.overlay.is_none())
+        {
+            let is_new_page =
+                last.replace((page.step, page.is_revealed)) != Some((page.step, page.is_revealed));
             frames.push(Frame {
                 buffer: shoot(&app, framing.width, framing.height).0,
                 notes: own.steps[page.step].notes.clone(),
@@ -99,15 +139,29 @@ impl Film {
             app.act(Action::Page(1));
             app.settle();
         }
-        Ok(Film { title: own.title.clone(), is_cut: app.page.is_some(), frames })
+        Ok(Film {
+            title: own.title.clone(),
+            is_cut: app.page.is_some(),
+            frames,
+        })
     }
 }
 
 /// The rows by which a step is too tall for 80 × 24, before its answer or after a wrong one.
 pub fn overflow(course: &Course, lesson: usize, step: usize, stage: Stage) -> usize {
-    let Ok(mut app) = App::new(course.clone(), Job::default(), Progress::default(), false) else { return 0 };
+    let Ok(mut app) = App::new(course.clone(), Job::default(), Progress::default(), false) else {
+        return 0;
+    };
     let measure = |is_revealed: bool| {
-        app.show_stage(Turn { lesson, step, is_revealed, ..Turn::default() }, stage.clone());
+        app.show_stage(
+            Turn {
+                lesson,
+                step,
+                is_revealed,
+                ..Turn::default()
+            },
+            stage.clone(),
+        );
         app.settle();
         app.page
             .iter_mut()

@@ -1,7 +1,8 @@
 //! The one table of keys. It drives dispatch, the footer and the help.
 
 use crossterm::event::KeyCode::{
-    self, BackTab, Backspace, Char, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up,
+    self, BackTab, Backspace, Char, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right,
+    Tab, Up,
 };
 
 use super::scope::Spot;
@@ -88,7 +89,9 @@ pub enum Place {
 }
 
 use Action as A;
-use Place::{Choosing, Exercise, Kernel, Lesson, MarkingLanes, Menu, Scheduling, Sheet, TypingNumber};
+use Place::{
+    Choosing, Exercise, Kernel, Lesson, MarkingLanes, Menu, Scheduling, Sheet, TypingNumber,
+};
 
 pub struct Binding {
     places: &'static [Place],
@@ -102,8 +105,12 @@ pub struct Binding {
 const SCOPE: &[Place] = &[Lesson, Kernel];
 const PAGE: &[Place] = &[Lesson, Exercise];
 const ALL: &[Place] = &[Menu, Lesson, Kernel, Exercise];
-const UP_DOWN: &[(KeyCode, Action)] =
-    &[(Up, A::Select(-1)), (Char('k'), A::Select(-1)), (Down, A::Select(1)), (Char('j'), A::Select(1))];
+const UP_DOWN: &[(KeyCode, Action)] = &[
+    (Up, A::Select(-1)),
+    (Char('k'), A::Select(-1)),
+    (Down, A::Select(1)),
+    (Char('j'), A::Select(1)),
+];
 
 const fn bind(
     places: &'static [Place],
@@ -112,7 +119,13 @@ const fn bind(
     help: &'static str,
     keys: &'static [(KeyCode, Action)],
 ) -> Binding {
-    Binding { places, shown, footer, help, keys }
+    Binding {
+        places,
+        shown,
+        footer,
+        help,
+        keys,
+    }
 }
 
 #[rustfmt::skip]
@@ -185,11 +198,16 @@ const TABLE: &[Binding] = &[
 ];
 
 pub fn bindings(place: Place) -> impl Iterator<Item = &'static Binding> {
-    TABLE.iter().filter(move |binding| binding.places.contains(&place))
+    TABLE
+        .iter()
+        .filter(move |binding| binding.places.contains(&place))
 }
 
 pub fn action(place: Place, key: KeyCode) -> Option<Action> {
-    bindings(place).flat_map(|binding| binding.keys).find(|(code, _)| *code == key).map(|(_, action)| *action)
+    bindings(place)
+        .flat_map(|binding| binding.keys)
+        .find(|(code, _)| *code == key)
+        .map(|(_, action)| *action)
 }
 
 impl Binding {

@@ -28,19 +28,40 @@ pub struct Columns {
 impl Columns {
     /// As wide as fits in `width`, with nothing before them.
     pub fn within(width: usize, lanes: usize) -> Columns {
-        Columns { left: 0, lanes, pitch: (width / lanes).min(if lanes <= 8 { 4 } else { 2 }) }
+        Columns {
+            left: 0,
+            lanes,
+            pitch: (width / lanes).min(if lanes <= 8 { 4 } else { 2 }),
+        }
     }
 
     /// To the right of code whose longest line takes `code` columns. `large` lanes come before the code's wishes.
     pub fn beside_code(width: usize, lanes: usize, code: usize, large: bool) -> Columns {
-        let (tail, least_code) = if width >= 64 { (TAIL, LEAST_CODE) } else { (0, width / 2) };
-        let (code, room) = (code.clamp(least_code, 100), |code: usize| width.saturating_sub(code + tail));
+        let (tail, least_code) = if width >= 64 {
+            (TAIL, LEAST_CODE)
+        } else {
+            (0, width / 2)
+        };
+        let (code, room) = (code.clamp(least_code, 100), |code: usize| {
+            width.saturating_sub(code + tail)
+        });
         let roomy = match large {
-            true => Columns { left: 0, lanes, pitch: (room(code.min(44)) / lanes).min(4) },
+            true => Columns {
+                left: 0,
+                lanes,
+                pitch: (room(code.min(44)) / lanes).min(4),
+            },
             false => Columns::within(room(code.min(USUAL_CODE)), lanes),
         };
-        let columns = if roomy.pitch > 0 { roomy } else { Columns::within(room(least_code).min(lanes), lanes) };
-        Columns { left: width.saturating_sub(columns.width() + tail).min(code + 2), ..columns }
+        let columns = if roomy.pitch > 0 {
+            roomy
+        } else {
+            Columns::within(room(least_code).min(lanes), lanes)
+        };
+        Columns {
+            left: width.saturating_sub(columns.width() + tail).min(code + 2),
+            ..columns
+        }
     }
 
     /// Each lane that has a column to itself, with that column and its width.
@@ -51,16 +72,28 @@ impl Columns {
     }
 
     pub fn width(self) -> usize {
-        if self.pitch == 0 { self.lanes.div_ceil(2) } else { self.lanes * self.pitch }
+        if self.pitch == 0 {
+            self.lanes.div_ceil(2)
+        } else {
+            self.lanes * self.pitch
+        }
     }
 
     /// Lanes that touch differ a little in shade, so that a full warp can still be counted.
     pub fn running(self, lane: usize) -> Style {
-        if lane % 2 == 1 && self.pitch == 1 { theme::RUNNING_ODD } else { theme::RUNNING }
+        if lane % 2 == 1 && self.pitch == 1 {
+            theme::RUNNING_ODD
+        } else {
+            theme::RUNNING
+        }
     }
 
     fn column(self, lane: usize) -> usize {
-        if self.pitch == 0 { lane / 2 } else { lane * self.pitch }
+        if self.pitch == 0 {
+            lane / 2
+        } else {
+            lane * self.pitch
+        }
     }
 
     /// One line: `before` ends at the lanes, and `after` follows them.
@@ -73,7 +106,11 @@ impl Columns {
     ) -> Line<'static> {
         let gap = || vec![Span::raw(" ")];
         let left = self.left.saturating_sub(1);
-        let start = if label.is_empty() { text::fit(before, left) } else { text::spread(before, label, left) };
+        let start = if label.is_empty() {
+            text::fit(before, left)
+        } else {
+            text::spread(before, label, left)
+        };
         Line::from([start, gap(), lanes, gap(), vec![after]].concat())
     }
 
@@ -82,14 +119,32 @@ impl Columns {
             let repeats = if "·■".contains(glyph) || glyph.is_ascii_alphanumeric() {
                 1
             } else {
-                self.pitch.saturating_sub(usize::from(!"╌─".contains(glyph))).max(1)
+                self.pitch
+                    .saturating_sub(usize::from(!"╌─".contains(glyph)))
+                    .max(1)
             };
-            Span::styled(format!("{:width$}", glyph.to_string().repeat(repeats), width = self.pitch), style)
+            Span::styled(
+                format!(
+                    "{:width$}",
+                    glyph.to_string().repeat(repeats),
+                    width = self.pitch
+                ),
+                style,
+            )
         };
         match self.pitch {
             0 => (0..self.lanes)
                 .step_by(2)
-                .map(|lane| span(pair(glyph(lane), if lane + 1 < self.lanes { glyph(lane + 1) } else { BLANK })))
+                .map(|lane| {
+                    span(pair(
+                        glyph(lane),
+                        if lane + 1 < self.lanes {
+                            glyph(lane + 1)
+                        } else {
+                            BLANK
+                        },
+                    ))
+                })
                 .collect(),
             _ => (0..self.lanes).map(|lane| span(glyph(lane))).collect(),
         }
@@ -98,16 +153,30 @@ impl Columns {
     /// The active lanes as blocks, and the other present ones as dots.
     pub fn mask(self, active: Mask, present: Mask, chosen: Option<usize>) -> Vec<Span<'static>> {
         self.marked(active, present, |lane| {
-            ('█', if chosen == Some(lane) && self.pitch > 0 { theme::PLAIN } else { self.running(lane) })
+            (
+                '█',
+                if chosen == Some(lane) && self.pitch > 0 {
+                    theme::PLAIN
+                } else {
+                    self.running(lane)
+                },
+            )
         })
     }
 
     /// The same, as squares that stand apart from those of the rows above and below.
     pub fn squares(self, active: Mask, present: Mask, style: Style) -> Vec<Span<'static>> {
-        self.marked(active, present, |_| (if self.pitch > 0 { '■' } else { '▀' }, style))
+        self.marked(active, present, |_| {
+            (if self.pitch > 0 { '■' } else { '▀' }, style)
+        })
     }
 
-    fn marked(self, active: Mask, present: Mask, mark: impl Fn(usize) -> Glyph) -> Vec<Span<'static>> {
+    fn marked(
+        self,
+        active: Mask,
+        present: Mask,
+        mark: impl Fn(usize) -> Glyph,
+    ) -> Vec<Span<'static>> {
         self.cells(|lane| match (active >> lane & 1, present >> lane & 1) {
             (1, _) => mark(lane),
             (_, 1) => ('·', theme::DIM),
@@ -118,15 +187,31 @@ impl Columns {
     /// Lane numbers, and a pointer to the chosen lane.
     pub fn ruler(self, chosen: Option<usize>) -> Vec<Span<'static>> {
         let mut marks = vec![' '; self.width()];
-        let (every, pointer) = ([16, 8, 4, 1, 1][self.pitch], chosen.map(|lane| self.column(lane)));
-        for (start, digits) in (0..self.lanes).step_by(every).map(|lane| (self.column(lane), lane.to_string())) {
-            if self.pitch > 2 || pointer.is_none_or(|pointer| !(start..start + digits.len()).contains(&pointer)) {
-                marks[start..].iter_mut().zip(digits.chars()).for_each(|(mark, digit)| *mark = digit);
+        let (every, pointer) = (
+            [16, 8, 4, 1, 1][self.pitch],
+            chosen.map(|lane| self.column(lane)),
+        );
+        for (start, digits) in (0..self.lanes)
+            .step_by(every)
+            .map(|lane| (self.column(lane), lane.to_string()))
+        {
+            if self.pitch > 2
+                || pointer.is_none_or(|pointer| !(start..start + digits.len()).contains(&pointer))
+            {
+                marks[start..]
+                    .iter_mut()
+                    .zip(digits.chars())
+                    .for_each(|(mark, digit)| *mark = digit);
             }
         }
-        let pointer = chosen
-            .zip(pointer)
-            .map(|(lane, pointer)| pointer + if self.pitch > 2 { lane.to_string().len() } else { 0 });
+        let pointer = chosen.zip(pointer).map(|(lane, pointer)| {
+            pointer
+                + if self.pitch > 2 {
+                    lane.to_string().len()
+                } else {
+                    0
+                }
+        });
         let mark = |(column, mark): (usize, char)| {
             if pointer == Some(column) {
                 Span::styled("▼", theme::BOLD)

@@ -22,40 +22,97 @@ pub struct Menu {
 
 impl Menu {
     pub fn new(course: Course, selected: usize) -> Result<Menu> {
-        let trace = built_in_job("welcome.cl").ok_or_else(Error::own_bug)?.explore(0)?;
-        let mut demo = Scope::new(None, Cursor::new(Arc::new(trace), 0, 0, 0).ok_or_else(Error::own_bug)?);
+        let trace = built_in_job("welcome.cl")
+            .ok_or_else(Error::own_bug)?
+            .explore(0)?;
+        let mut demo = Scope::new(
+            None,
+            Cursor::new(Arc::new(trace), 0, 0, 0).ok_or_else(Error::own_bug)?,
+        );
         demo.seek(demo.extent() / 2);
         demo.loops = true;
         demo.change_speed(2);
         demo.toggle_play();
-        Ok(Menu { stamp: course.stamp(), course, selected, demo })
+        Ok(Menu {
+            stamp: course.stamp(),
+            course,
+            selected,
+            demo,
+        })
     }
 
     pub fn select(&mut self, by: isize) {
-        self.selected = self.selected.saturating_add_signed(by).min(self.course.lessons.len() - 1);
+        self.selected = self
+            .selected
+            .saturating_add_signed(by)
+            .min(self.course.lessons.len() - 1);
     }
 
     /// With the row of each lesson that is in sight.
-    pub fn questions(&self, record: &Record, width: usize, height: usize) -> (Vec<Line<'static>>, Vec<(usize, usize)>) {
-        let progress = |index: usize| record.lessons.get(&self.course.key(index)).cloned().unwrap_or_default();
-        let exercises =
-            |index: usize| self.course.lessons[index].steps.iter().filter(|step| step.exercise.is_some()).count();
-        let shown = super::pane::page(self.course.lessons.len(), self.selected, height.saturating_sub(3));
+    pub fn questions(
+        &self,
+        record: &Record,
+        width: usize,
+        height: usize,
+    ) -> (Vec<Line<'static>>, Vec<(usize, usize)>) {
+        let progress = |index: usize| {
+            record
+                .lessons
+                .get(&self.course.key(index))
+                .cloned()
+                .unwrap_or_default()
+        };
+        let exercises = |index: usize| {
+            self.course.lessons[index]
+                .steps
+                .iter()
+                .filter(|step| step.exercise.is_some())
+                .count()
+        };
+        let shown = super::pane::page(
+            self.course.lessons.len(),
+            self.selected,
+            height.saturating_sub(3),
+        );
         let row = |index: usize| {
-            let (lesson, done, is_selected) = (&self.course.lessons[index], progress(index), index == self.selected);
+            let (lesson, done, is_selected) = (
+                &self.course.lessons[index],
+                progress(index),
+                index == self.selected,
+            );
             let sign = match () {
-                () if done.finished && done.solved.len() >= exercises(index) => Span::styled("✓", theme::REJOIN),
+                () if done.finished && done.solved.len() >= exercises(index) => {
+                    Span::styled("✓", theme::REJOIN)
+                }
                 () if done.finished || done.step > 0 => Span::styled("◆", theme::WAITING),
                 () => Span::raw(" "),
             };
             let number = Span::styled(
-                format!("{}{:>2} ", if is_selected { '▶' } else { ' ' }, lesson.number),
+                format!(
+                    "{}{:>2} ",
+                    if is_selected { '▶' } else { ' ' },
+                    lesson.number
+                ),
                 if is_selected { theme::KEY } else { theme::DIM },
             );
-            let question = if lesson.question.is_empty() { &lesson.title } else { &lesson.question };
+            let question = if lesson.question.is_empty() {
+                &lesson.title
+            } else {
+                &lesson.question
+            };
             Line::from(text::fit(
-                [vec![sign, number], text::with_code(question, if is_selected { theme::BOLD } else { theme::PLAIN })]
-                    .concat(),
+                [
+                    vec![sign, number],
+                    text::with_code(
+                        question,
+                        if is_selected {
+                            theme::BOLD
+                        } else {
+                            theme::PLAIN
+                        },
+                    ),
+                ]
+                .concat(),
                 width,
             ))
         };
@@ -73,7 +130,11 @@ impl Menu {
         let lines = shown
             .clone()
             .map(row)
-            .chain([Line::default(), about, Line::styled("     Or paste a kernel of your own.", theme::DIM)])
+            .chain([
+                Line::default(),
+                about,
+                Line::styled("     Or paste a kernel of your own.", theme::DIM),
+            ])
             .collect();
         (lines, shown.enumerate().collect())
     }
@@ -81,8 +142,10 @@ impl Menu {
     /// The warp's last steps, the newest lowest, under a caption.
     pub fn waterfall(&self, width: usize, height: usize) -> Vec<Line<'static>> {
         let cursor = &self.demo.cursor;
-        let (columns, rows) =
-            (Columns::within(width, width.min(cursor.launch().warp_size as usize)), height.saturating_sub(1));
+        let (columns, rows) = (
+            Columns::within(width, width.min(cursor.launch().warp_size as usize)),
+            height.saturating_sub(1),
+        );
         let row = |age: usize| {
             let mask = cursor
                 .step_at((cursor.position() + cursor.len() * height - age) % cursor.len())
@@ -90,9 +153,16 @@ impl Menu {
             Line::from(columns.squares(
                 mask,
                 cursor.present(),
-                if mask == cursor.present() { theme::RUNNING } else { theme::WAITING },
+                if mask == cursor.present() {
+                    theme::RUNNING
+                } else {
+                    theme::WAITING
+                },
             ))
         };
-        [Line::styled("lanes, in time", theme::DIM)].into_iter().chain((0..rows).rev().map(row)).collect()
+        [Line::styled("lanes, in time", theme::DIM)]
+            .into_iter()
+            .chain((0..rows).rev().map(row))
+            .collect()
     }
 }

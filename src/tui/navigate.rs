@@ -32,19 +32,28 @@ impl App {
                 let launch = scope.cursor.launch();
                 let recorded = launch.blocks.iter().map(|block| block.index);
                 let block = match (&scope.job, by < 0) {
-                    (Some(job), _) if job.device.is_some() || trace.origin.is_simulated() => {
-                        spot.block.checked_add_signed(by as i64).filter(|&block| block < launch.shape.grid.count())
-                    }
+                    (Some(job), _) if job.device.is_some() || trace.origin.is_simulated() => spot
+                        .block
+                        .checked_add_signed(by as i64)
+                        .filter(|&block| block < launch.shape.grid.count()),
                     (_, true) => recorded.filter(|&block| block < spot.block).max(),
                     (_, false) => recorded.filter(|&block| block > spot.block).min(),
                 };
-                block.into_iter().for_each(|block| self.go(Spot { block, ..spot }));
+                block
+                    .into_iter()
+                    .for_each(|block| self.go(Spot { block, ..spot }));
             }
             Action::Launch(by) => {
-                let launch = spot.launch.saturating_add_signed(by).min(trace.launches.len() - 1);
+                let launch = spot
+                    .launch
+                    .saturating_add_signed(by)
+                    .min(trace.launches.len() - 1);
                 self.go(Spot {
                     launch,
-                    block: trace.launches[launch].blocks.first().map_or(0, |block| block.index),
+                    block: trace.launches[launch]
+                        .blocks
+                        .first()
+                        .map_or(0, |block| block.index),
                     ..Spot::default()
                 });
             }
@@ -66,26 +75,42 @@ impl App {
                 );
             }
             Action::FindBreakpoint(forwards) => {
-                let found = events::search(&scope.cursor, forwards, |position| scope.is_breakpoint(position));
+                let found = events::search(&scope.cursor, forwards, |position| {
+                    scope.is_breakpoint(position)
+                });
                 self.land(found, "breakpoint", forwards);
             }
             Action::Breakpoint(place) => {
-                let here =
-                    scope.cursor.step().map(|step| scope.cursor.site(step.site)).map(|site| (site.file, site.line));
-                if let Some(place) = place.or(here).filter(|place| !scope.breakpoints.remove(place)) {
+                let here = scope
+                    .cursor
+                    .step()
+                    .map(|step| scope.cursor.site(step.site))
+                    .map(|site| (site.file, site.line));
+                if let Some(place) = place
+                    .or(here)
+                    .filter(|place| !scope.breakpoints.remove(place))
+                {
                     scope.breakpoints.insert(place);
-                    self.say(format!("Playing stops on line {}. `J` and `K` go there at once.", place.1));
+                    self.say(format!(
+                        "Playing stops on line {}. `J` and `K` go there at once.",
+                        place.1
+                    ));
                 }
             }
             Action::Finding(by) => self.go_to_finding(by),
             Action::Writer => self.offer_writers(),
             Action::View(by) => {
-                let next = scope.view().map_or(0, |view| (view + VIEWS.len()).saturating_add_signed(by) % VIEWS.len());
+                let next = scope.view().map_or(0, |view| {
+                    (view + VIEWS.len()).saturating_add_signed(by) % VIEWS.len()
+                });
                 self.show(next);
             }
             Action::Show(view) => self.show(view),
             Action::Zoom(by) => {
-                let level = ZOOMS.iter().position(|&view| Some(view) == scope.view()).unwrap_or(2);
+                let level = ZOOMS
+                    .iter()
+                    .position(|&view| Some(view) == scope.view())
+                    .unwrap_or(2);
                 self.show(ZOOMS[level.saturating_add_signed(by).min(ZOOMS.len() - 1)]);
             }
             Action::Predicate => {
@@ -106,14 +131,19 @@ impl App {
 
     fn show(&mut self, view: usize) {
         self.leave_script();
-        self.scope.iter_mut().for_each(|scope| scope.show(VIEWS[view].1));
+        self.scope
+            .iter_mut()
+            .for_each(|scope| scope.show(VIEWS[view].1));
         self.complete_scope();
     }
 
     fn land(&mut self, position: Option<usize>, what: &str, forwards: bool) {
         match (position, &mut self.scope) {
             (Some(position), Some(scope)) => scope.go_to(position),
-            _ => self.say(format!("This warp has no {} {what}.", if forwards { "later" } else { "earlier" })),
+            _ => self.say(format!(
+                "This warp has no {} {what}.",
+                if forwards { "later" } else { "earlier" }
+            )),
         }
     }
 
@@ -126,7 +156,10 @@ impl App {
                 self.complete_scope();
             }
             (None, Some(job)) => self.rerun(job, spot),
-            (None, None) => self.say(format!("Block {} is not recorded in this trace.", spot.block)),
+            (None, None) => self.say(format!(
+                "Block {} is not recorded in this trace.",
+                spot.block
+            )),
         }
     }
 
@@ -140,14 +173,18 @@ impl App {
             .enumerate()
             .filter_map(|(index, finding)| Some((index, finding.moment?)))
             .collect();
-        let is_next =
-            |(index, _): &&(usize, _)| self.finding.is_none_or(|now| if by > 0 { *index > now } else { *index < now });
+        let is_next = |(index, _): &&(usize, _)| {
+            self.finding
+                .is_none_or(|now| if by > 0 { *index > now } else { *index < now })
+        };
         let found = if by > 0 {
             moments.iter().find(is_next).or(moments.first())
         } else {
             moments.iter().rfind(is_next).or(moments.last())
         };
-        let Some(&(index, moment)) = found else { return self.say("This run has no finding to go to.") };
+        let Some(&(index, moment)) = found else {
+            return self.say("This run has no finding to go to.");
+        };
         scope.pause();
         if !scope.panes().contains(&crate::lesson::Pane::Source) {
             scope.show(VIEWS[0].1);
@@ -160,20 +197,36 @@ impl App {
     fn offer_writers(&mut self) {
         let Some(scope) = &self.scope else { return };
         let (cursor, spot) = (&scope.cursor, scope.spot());
-        let item =
-            |source: events::Source| match source.writer.map(|(step, lane)| (step, cursor.block().steps[step], lane)) {
-                Some((index, step, lane)) => (
-                    format!(
-                        "`{}` from line {}, in lane {lane} of warp {}",
-                        source.value,
-                        cursor.site(step.site).line,
-                        step.warp
-                    ),
-                    Action::GoTo(Spot { warp: step.warp as usize, block_step: Some(index as u64), ..spot }, lane),
+        let item = |source: events::Source| match source
+            .writer
+            .map(|(step, lane)| (step, cursor.block().steps[step], lane))
+        {
+            Some((index, step, lane)) => (
+                format!(
+                    "`{}` from line {}, in lane {lane} of warp {}",
+                    source.value,
+                    cursor.site(step.site).line,
+                    step.warp
                 ),
-                None => (format!("`{}`, which this block had not written", source.value), Action::Step(0)),
-            };
-        match events::sources(cursor, scope.lane).into_iter().map(item).collect::<Vec<_>>() {
+                Action::GoTo(
+                    Spot {
+                        warp: step.warp as usize,
+                        block_step: Some(index as u64),
+                        ..spot
+                    },
+                    lane,
+                ),
+            ),
+            None => (
+                format!("`{}`, which this block had not written", source.value),
+                Action::Step(0),
+            ),
+        };
+        match events::sources(cursor, scope.lane)
+            .into_iter()
+            .map(item)
+            .collect::<Vec<_>>()
+        {
             items if items.is_empty() => self.say("No value of this lane is recorded here."),
             items => self.overlay = Some(Overlay::list("Go to the write of", items, 0)),
         }

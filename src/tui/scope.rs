@@ -22,7 +22,10 @@ pub const VIEWS: [(&str, &[Pane]); 10] = [
     ("code", &[Pane::Instructions, Pane::Lane]),
     ("paths", &[Pane::Source, Pane::Stack, Pane::Lane]),
     ("memory", &[Pane::Source, Pane::Memory, Pane::Buffers]),
-    ("values", &[Pane::Source, Pane::Variables, Pane::Shuffle, Pane::Lane]),
+    (
+        "values",
+        &[Pane::Source, Pane::Variables, Pane::Shuffle, Pane::Lane],
+    ),
     ("chip", &[Pane::Machine, Pane::Scheduler]),
     ("cost", &[Pane::Heat, Pane::Totals]),
     ("report", &[Pane::Findings, Pane::Results, Pane::Output]),
@@ -44,7 +47,9 @@ impl Spot {
     pub fn find(self, trace: &Arc<Trace>) -> Option<Cursor> {
         let mut cursor = Cursor::new(trace.clone(), self.launch, self.block, self.warp)?;
         cursor.seek(self.position);
-        self.block_step.into_iter().for_each(|step| cursor.seek_block_step(step));
+        self.block_step
+            .into_iter()
+            .for_each(|step| cursor.seek_block_step(step));
         Some(cursor)
     }
 }
@@ -108,7 +113,11 @@ pub struct Scope {
 
 impl Scope {
     pub fn new(job: Option<Job>, cursor: Cursor) -> Scope {
-        let panes = if cursor.block().formed.is_some() { vec![Pane::Source, Pane::Formed] } else { VIEWS[0].1.into() };
+        let panes = if cursor.block().formed.is_some() {
+            vec![Pane::Source, Pane::Formed]
+        } else {
+            VIEWS[0].1.into()
+        };
         let mut scope = Scope {
             job,
             listing: Listing::of(&cursor.trace),
@@ -178,11 +187,18 @@ impl Scope {
     pub fn refresh(&mut self) {
         let (cursor, is_shown) = (&self.cursor, self.panes.contains(&Pane::Instructions));
         self.issues = if is_shown {
-            instructions::issues(cursor.launch(), cursor.block(), cursor.warp(), self.predicated)
+            instructions::issues(
+                cursor.launch(),
+                cursor.block(),
+                cursor.warp(),
+                self.predicated,
+            )
         } else {
             Vec::new()
         };
-        self.issue = self.issues.partition_point(|issue| (issue.step as usize) < cursor.block_step());
+        self.issue = self
+            .issues
+            .partition_point(|issue| (issue.step as usize) < cursor.block_step());
         if let Some(other) = &mut self.versus {
             other.cursor.choose_warp(cursor.warp());
             other.hex = self.hex;
@@ -195,7 +211,9 @@ impl Scope {
 
     pub fn choose_lane(&mut self, lane: usize) {
         self.lane = lane.min(self.cursor.launch().warp_size as usize - 1);
-        self.versus.iter_mut().for_each(|other| other.choose_lane(lane));
+        self.versus
+            .iter_mut()
+            .for_each(|other| other.choose_lane(lane));
     }
 
     pub fn choose_warp(&mut self, warp: usize) {
@@ -210,9 +228,16 @@ impl Scope {
     pub fn set_timetable(&mut self, timetable: Option<Timetable>) {
         self.timetable = timetable.map(|table| {
             let stays = table.stays.iter().flat_map(|stay| [stay.start, stay.end]);
-            let states = table.warps.iter().flat_map(|warp| &warp.states).map(|(start, _)| *start);
-            let times: BTreeSet<u64> =
-                stays.chain(states).chain([0, table.length]).filter(|&time| time <= table.length).collect();
+            let states = table
+                .warps
+                .iter()
+                .flat_map(|warp| &warp.states)
+                .map(|(start, _)| *start);
+            let times: BTreeSet<u64> = stays
+                .chain(states)
+                .chain([0, table.length])
+                .filter(|&time| time <= table.length)
+                .collect();
             (table, times.into_iter().collect())
         });
         self.instant = 0;
@@ -220,7 +245,9 @@ impl Scope {
 
     /// With the time in hand.
     pub fn timetable(&self) -> Option<(&Timetable, u64)> {
-        self.timetable.as_ref().map(|(table, times)| (table, times[self.instant.min(times.len() - 1)]))
+        self.timetable
+            .as_ref()
+            .map(|(table, times)| (table, times[self.instant.min(times.len() - 1)]))
     }
 
     pub fn is_in_time(&self) -> bool {
@@ -256,7 +283,10 @@ impl Scope {
             Axis::Warp => self.cursor.len(),
             Axis::Block => self.cursor.block().steps.len(),
             Axis::Instruction => self.issues.len(),
-            Axis::Time => self.timetable.as_ref().map_or(0, |(_, times)| times.len() - 1),
+            Axis::Time => self
+                .timetable
+                .as_ref()
+                .map_or(0, |(_, times)| times.len() - 1),
         }
     }
 
@@ -271,12 +301,18 @@ impl Scope {
 
     /// How many steps there are. Of two runs, the longer counts.
     pub fn extent(&self) -> usize {
-        self.own_extent().max(self.versus.as_ref().map_or(0, |other| other.extent()))
+        self.own_extent()
+            .max(self.versus.as_ref().map_or(0, |other| other.extent()))
     }
 
     pub fn at(&self) -> usize {
         let has_ended = self.own_at() == self.own_extent();
-        self.own_at().max(self.versus.as_ref().filter(|_| has_ended).map_or(0, |other| other.at()))
+        self.own_at().max(
+            self.versus
+                .as_ref()
+                .filter(|_| has_ended)
+                .map_or(0, |other| other.at()),
+        )
     }
 
     /// The step at which `cursor` would be. The end of its warp stands for the end of everything.
@@ -285,7 +321,9 @@ impl Scope {
             _ if cursor.at_end() => self.extent(),
             Axis::Warp => cursor.position(),
             Axis::Block => cursor.block_step(),
-            Axis::Instruction => self.issues.partition_point(|issue| (issue.step as usize) < cursor.block_step()),
+            Axis::Instruction => self
+                .issues
+                .partition_point(|issue| (issue.step as usize) < cursor.block_step()),
             Axis::Time => 0,
         }
     }
@@ -297,7 +335,11 @@ impl Scope {
             Axis::Block => self.cursor.follow(own),
             Axis::Instruction => {
                 self.issue = own;
-                self.cursor.seek_from(self.issues.get(own).map_or(usize::MAX, |issue| issue.step as usize));
+                self.cursor.seek_from(
+                    self.issues
+                        .get(own)
+                        .map_or(usize::MAX, |issue| issue.step as usize),
+                );
             }
             Axis::Time => self.instant = own,
         }
@@ -332,7 +374,11 @@ impl Scope {
     }
 
     pub fn toggle_play(&mut self) {
-        self.moved = if self.is_playing() { None } else { Some(Instant::now()) };
+        self.moved = if self.is_playing() {
+            None
+        } else {
+            Some(Instant::now())
+        };
         if self.is_playing() && self.at() == self.extent() {
             self.seek(0);
         }
@@ -341,7 +387,11 @@ impl Scope {
     /// The model's cycles are many, so they go by faster.
     pub fn speed(&self) -> f64 {
         SPEEDS[self.speed]
-            * if self.axis() == Axis::Time { (self.extent() as f64 / 15.0).clamp(1.0, 200.0).round() } else { 1.0 }
+            * if self.axis() == Axis::Time {
+                (self.extent() as f64 / 15.0).clamp(1.0, 200.0).round()
+            } else {
+                1.0
+            }
     }
 
     pub fn change_speed(&mut self, by: isize) {
@@ -350,20 +400,32 @@ impl Scope {
     }
 
     pub fn until_tick(&self, now: Instant) -> Option<Duration> {
-        Some((self.moved? + Duration::from_secs_f64(1.0 / self.speed())).saturating_duration_since(now).max(FRAME))
+        Some(
+            (self.moved? + Duration::from_secs_f64(1.0 / self.speed()))
+                .saturating_duration_since(now)
+                .max(FRAME),
+        )
     }
 
     /// Whether it moved.
     pub fn tick(&mut self, now: Instant) -> bool {
-        let due =
-            self.moved.map_or(0, |moved| (now.saturating_duration_since(moved).as_secs_f64() * self.speed()) as usize);
+        let due = self.moved.map_or(0, |moved| {
+            (now.saturating_duration_since(moved).as_secs_f64() * self.speed()) as usize
+        });
         // After a pause, as under a sheet, it goes on from where it was.
         for _ in 0..due.min(1 + self.speed() as usize / 20) {
             let (next, was) = (self.at() + 1, self.cursor.block_step());
-            self.seek(if self.loops { next % self.extent().max(1) } else { next });
-            let is_over = self.at() == self.extent() || self.stop_at.take_if(|stop| *stop == next).is_some();
+            self.seek(if self.loops {
+                next % self.extent().max(1)
+            } else {
+                next
+            });
+            let is_over =
+                self.at() == self.extent() || self.stop_at.take_if(|stop| *stop == next).is_some();
             self.moved = Some(now).filter(|_| {
-                !(is_over || was != self.cursor.block_step() && self.is_breakpoint(self.cursor.position()))
+                !(is_over
+                    || was != self.cursor.block_step()
+                        && self.is_breakpoint(self.cursor.position()))
             });
             if self.moved.is_none() {
                 break;

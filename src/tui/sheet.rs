@@ -20,7 +20,11 @@ pub struct Sheet {
 
 impl Sheet {
     fn new(lines: Vec<Vec<Span<'static>>>) -> Sheet {
-        Sheet { lines, first: 0, furthest: Cell::new(0) }
+        Sheet {
+            lines,
+            first: 0,
+            furthest: Cell::new(0),
+        }
     }
 
     pub fn help(places: &[Place]) -> Sheet {
@@ -29,7 +33,10 @@ impl Sheet {
                 .iter()
                 .flat_map(|&place| keys::bindings(place))
                 .map(|binding| {
-                    vec![Span::styled(format!("{:>10}  ", binding.shown), theme::KEY), Span::raw(binding.help)]
+                    vec![
+                        Span::styled(format!("{:>10}  ", binding.shown), theme::KEY),
+                        Span::raw(binding.help),
+                    ]
                 })
                 .collect(),
         )
@@ -39,12 +46,22 @@ impl Sheet {
         let mut rows = csv::Reader::from_reader(&include_bytes!("../../assets/glossary.csv")[..]);
         let heads = rows.headers().cloned().unwrap_or_default();
         let entry = |row: csv::StringRecord| {
-            let others = heads.iter().zip(&row).skip(2).filter(|(_, word)| !word.is_empty());
+            let others = heads
+                .iter()
+                .zip(&row)
+                .skip(2)
+                .filter(|(_, word)| !word.is_empty());
             let words = others.flat_map(|(head, word)| {
-                [text::dim(format!("  {head}: ")), Span::styled(word.to_string(), theme::CODE)]
+                [
+                    text::dim(format!("  {head}: ")),
+                    Span::styled(word.to_string(), theme::CODE),
+                ]
             });
             [
-                vec![Span::styled(row[0].to_string(), theme::KEY), Span::raw(format!("  {}", &row[1]))],
+                vec![
+                    Span::styled(row[0].to_string(), theme::KEY),
+                    Span::raw(format!("  {}", &row[1])),
+                ],
                 words.collect(),
                 Vec::new(),
             ]
@@ -57,9 +74,17 @@ impl Sheet {
     }
 
     pub fn details(trace: &Trace) -> Sheet {
-        let mut parts: Vec<String> = trace.findings.iter().map(|finding| finding.render(false)).collect();
+        let mut parts: Vec<String> = trace
+            .findings
+            .iter()
+            .map(|finding| finding.render(false))
+            .collect();
         parts.push(
-            trace.launches.iter().map(|launch| format!("// launch: {}\n", launch.text)).collect::<String>()
+            trace
+                .launches
+                .iter()
+                .map(|launch| format!("// launch: {}\n", launch.text))
+                .collect::<String>()
                 + &trace.origin.label(),
         );
         if let Origin::Device { driver, date, .. } = &trace.origin {
@@ -68,12 +93,17 @@ impl Sheet {
         }
         parts.extend(trace.notes.iter().cloned());
         let output: Vec<&str> = trace.output.lines().take(MAX_OUTPUT_LINES).collect();
-        parts.extend((!output.is_empty()).then(|| format!("The kernel printed:\n{}", output.join("\n"))));
+        parts.extend(
+            (!output.is_empty()).then(|| format!("The kernel printed:\n{}", output.join("\n"))),
+        );
         Sheet::new(report(&parts.join("\n\n")))
     }
 
     pub fn scroll(&mut self, by: isize) {
-        self.first = self.first.saturating_add_signed(by).min(self.furthest.get());
+        self.first = self
+            .first
+            .saturating_add_signed(by)
+            .min(self.furthest.get());
     }
 
     pub fn lines(&self, width: usize, height: usize) -> Vec<Line<'static>> {
@@ -88,7 +118,11 @@ impl Sheet {
             self.first.min(self.furthest.get()),
             (self.first < self.furthest.get()).then(|| Line::styled("↓ more", theme::DIM)),
         );
-        all.into_iter().skip(first).take(height).chain(more).collect()
+        all.into_iter()
+            .skip(first)
+            .take(height)
+            .chain(more)
+            .collect()
     }
 }
 
@@ -100,5 +134,7 @@ pub fn report(text: &str) -> Vec<Vec<Span<'static>>> {
         line if line.starts_with("-->") => theme::DIM,
         _ => theme::PLAIN,
     };
-    text.lines().map(|line| vec![Span::styled(printable(line), style(line))]).collect()
+    text.lines()
+        .map(|line| vec![Span::styled(printable(line), style(line))])
+        .collect()
 }

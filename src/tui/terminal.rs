@@ -5,10 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crossterm::event::{
-    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, MouseEvent,
-    MouseEventKind,
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+    Event, MouseEvent, MouseEventKind,
 };
-use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use crossterm::terminal::{
+    EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
+};
 use crossterm::{cursor, execute};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
@@ -73,7 +75,10 @@ pub fn run(app: App, theme: Theme) -> Result<()> {
     let outcome = event_loop(app, theme);
     give_back();
     outcome.map_err(|cause| {
-        Error::new(format!("the terminal failed: {cause}"), "use another terminal, or `warpscope trace FILE`")
+        Error::new(
+            format!("the terminal failed: {cause}"),
+            "use another terminal, or `warpscope trace FILE`",
+        )
     })
 }
 
@@ -100,7 +105,13 @@ fn event_loop(mut app: App, theme: Theme) -> io::Result<()> {
             continue;
         }
         let event = event::read()?;
-        is_stale |= !matches!(event, Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. }));
+        is_stale |= !matches!(
+            event,
+            Event::Mouse(MouseEvent {
+                kind: MouseEventKind::Moved,
+                ..
+            })
+        );
         match app.handle(event) {
             Flow::Go => continue,
             Flow::Quit => return Ok(()),
@@ -111,7 +122,10 @@ fn event_loop(mut app: App, theme: Theme) -> io::Result<()> {
             }
             Flow::Edit(path) => {
                 give_back();
-                edit(&path).err().into_iter().for_each(|sentence| app.say(sentence));
+                edit(&path)
+                    .err()
+                    .into_iter()
+                    .for_each(|sentence| app.say(sentence));
             }
         }
         take()?;
@@ -121,14 +135,25 @@ fn event_loop(mut app: App, theme: Theme) -> io::Result<()> {
 }
 
 fn edit(path: &std::path::Path) -> Result<(), String> {
-    let chosen = ["VISUAL", "EDITOR"]
-        .into_iter()
-        .find_map(|name| std::env::var(name).ok().filter(|value| !value.trim().is_empty()));
+    let chosen = ["VISUAL", "EDITOR"].into_iter().find_map(|name| {
+        std::env::var(name)
+            .ok()
+            .filter(|value| !value.trim().is_empty())
+    });
     let editor = chosen.unwrap_or(if cfg!(windows) { "notepad" } else { "vi" }.into());
     let words = shlex::split(&editor)
         .filter(|words| !words.is_empty() && !std::path::Path::new(&editor).is_file())
         .unwrap_or(vec![editor]);
     let file = std::path::absolute(path).unwrap_or(path.into());
-    let ran = std::process::Command::new(&words[0]).args(&words[1..]).arg(file).status();
-    ran.map(drop).map_err(|cause| format!("Cannot start `{}`: {}. Set `EDITOR`, or press `e`.", words[0], cause.kind()))
+    let ran = std::process::Command::new(&words[0])
+        .args(&words[1..])
+        .arg(file)
+        .status();
+    ran.map(drop).map_err(|cause| {
+        format!(
+            "Cannot start `{}`: {}. Set `EDITOR`, or press `e`.",
+            words[0],
+            cause.kind()
+        )
+    })
 }

@@ -32,10 +32,15 @@ fn app(text: &str) -> App {
     let mut job = Job::default();
     (job.input.name, job.input.text, job.path) = ("tour.cl".into(), text.into(), "-".into());
     let trace = job.explore_whole(0).unwrap();
-    App::new(Course::built_in().unwrap(), Job::default(), Progress::default(), false)
-        .unwrap()
-        .at_trace(Some(job), trace)
-        .unwrap()
+    App::new(
+        Course::built_in().unwrap(),
+        Job::default(),
+        Progress::default(),
+        false,
+    )
+    .unwrap()
+    .at_trace(Some(job), trace)
+    .unwrap()
 }
 
 fn act(app: &mut App, actions: &[Action]) {
@@ -48,7 +53,13 @@ fn act(app: &mut App, actions: &[Action]) {
 fn screen(app: &App, width: u16, height: u16) -> String {
     let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
     layout::draw(app, &mut buffer);
-    let row = |y: u16| (0..width).map(|x| buffer[(x, y)].symbol()).collect::<String>().trim_end().to_string();
+    let row = |y: u16| {
+        (0..width)
+            .map(|x| buffer[(x, y)].symbol())
+            .collect::<String>()
+            .trim_end()
+            .to_string()
+    };
     (0..height).map(row).collect::<Vec<_>>().join("\n")
 }
 
@@ -77,7 +88,12 @@ fn each_mode_looks_as_it_did() {
     let modes: [(&str, &[Action], u16, u16); 6] = [
         ("wide", &[], 200, 60),
         ("wavefront", &[Action::Change(Setting::Arch, "gcn")], 80, 24),
-        ("versus", &[Action::Change(Setting::Versus, "whiteboard")], 80, 24),
+        (
+            "versus",
+            &[Action::Change(Setting::Versus, "whiteboard")],
+            80,
+            24,
+        ),
         ("scheduling", &[Action::PlayScheduler], 80, 24),
         ("predicated", &[Action::Predicate], 80, 24),
         ("writers", &[Action::Writer], 80, 24),
@@ -89,7 +105,11 @@ fn each_mode_looks_as_it_did() {
     }
     for (name, lesson, step) in [("timing", 5, 4), ("ptx", 4, 3), ("formed", 6, 5)] {
         let mut app = app(KERNEL);
-        app.turn_to(super::page::Turn { lesson, step, ..Default::default() });
+        app.turn_to(super::page::Turn {
+            lesson,
+            step,
+            ..Default::default()
+        });
         app.settle();
         insta::assert_snapshot!(name, screen(&app, 80, 24));
     }
@@ -107,7 +127,13 @@ fn keys_go_to_the_moments_that_they_name() {
     assert_eq!(line_after(&[Action::Find(Barrier, true)]), (0, 7));
     assert_eq!(line_after(&[Action::Find(Divergence, true)]), (0, 8));
     assert_eq!(line_after(&[Action::Find(Rejoin, true)]), (0, 13));
-    assert_eq!(line_after(&[Action::Breakpoint(Some((0, 10))), Action::FindBreakpoint(false)]), (0, 10));
+    assert_eq!(
+        line_after(&[
+            Action::Breakpoint(Some((0, 10))),
+            Action::FindBreakpoint(false)
+        ]),
+        (0, 10)
+    );
     assert_eq!(line_after(&[Action::Writer, Action::Open]), (2, 6));
 }
 
@@ -137,14 +163,24 @@ fn thousands_of_random_keys_clicks_and_sizes_cause_no_panic() {
         .collect();
     let mut random = fastrand::Rng::with_seed(1);
     for round in 0..24 {
-        let mut app = app(if round % 4 == 0 { "kernel void nothing() {}" } else { KERNEL });
+        let mut app = app(if round % 4 == 0 {
+            "kernel void nothing() {}"
+        } else {
+            KERNEL
+        });
         app.presenting = round % 3 == 2;
-        act(&mut app, &[Action::Change(Setting::Versus, ["none", "gcn", "whiteboard"][round % 5 % 3])]);
-        app.menu
-            .course
-            .lessons
-            .iter_mut()
-            .for_each(|lesson| std::sync::Arc::make_mut(lesson).steps.retain(|step| step.exercise.is_none()));
+        act(
+            &mut app,
+            &[Action::Change(
+                Setting::Versus,
+                ["none", "gcn", "whiteboard"][round % 5 % 3],
+            )],
+        );
+        app.menu.course.lessons.iter_mut().for_each(|lesson| {
+            std::sync::Arc::make_mut(lesson)
+                .steps
+                .retain(|step| step.exercise.is_none())
+        });
         if round >= 6 {
             app.resume(round - 6);
         }
@@ -162,7 +198,10 @@ fn thousands_of_random_keys_clicks_and_sizes_cause_no_panic() {
                 _ => _ = app.handle(Event::Key(keys[random.usize(..keys.len())].into())),
             }
             app.tick(Instant::now() + Duration::from_secs(tick % 3));
-            assert_eq!(screen(&app, size.0, size.1).split('\n').count(), usize::from(size.1));
+            assert_eq!(
+                screen(&app, size.0, size.1).split('\n').count(),
+                usize::from(size.1)
+            );
         }
     }
 }

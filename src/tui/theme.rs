@@ -47,14 +47,20 @@ impl Theme {
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         let has_many = variable("COLORTERM").is_some()
             || variable("TERM").is_none_or(|term| {
-                ["256", "direct", "kitty", "alacritty", "foot"].iter().any(|sign| term.contains(sign))
+                ["256", "direct", "kitty", "alacritty", "foot"]
+                    .iter()
+                    .any(|sign| term.contains(sign))
             });
         let colours = match variable("NO_COLOR") {
             Some(_) => Colours::None,
             None if has_many => Colours::Many,
             None => Colours::Sixteen,
         };
-        Theme { colours, ascii, high_contrast }
+        Theme {
+            colours,
+            ascii,
+            high_contrast,
+        }
     }
 
     pub fn apply(self, buffer: &mut Buffer) {
@@ -90,7 +96,10 @@ fn basic(colour: Color) -> Color {
         (REJOIN, Color::Cyan),
         (ERROR, Color::Red),
     ];
-    nearest.into_iter().find(|(style, _)| style.fg == Some(colour)).map_or(Color::Reset, |(_, basic)| basic)
+    nearest
+        .into_iter()
+        .find(|(style, _)| style.fg == Some(colour))
+        .map_or(Color::Reset, |(_, basic)| basic)
 }
 
 pub fn ascii(glyph: char) -> char {

@@ -12,7 +12,10 @@ fn assert_unchanged(source: &str, verbs: &[&str]) {
         let plain = run(&["--no-fast-paths"]);
         assert!(plain.0 < 2, "{source}");
         for cores in ["1", "2", "5"] {
-            assert!(run(&["--cores", cores]) == plain, "`{verb}` differs on {cores} cores:\n{source}");
+            assert!(
+                run(&["--cores", cores]) == plain,
+                "`{verb}` differs on {cores} cores:\n{source}"
+            );
         }
     }
 }
@@ -24,7 +27,10 @@ fn the_reference_cases_and_random_kernels_are_the_same_without_fast_paths() {
         .iter()
         .filter(|case| !case.contains("grid_barrier"))
     {
-        assert_unchanged(&std::fs::read_to_string(case).unwrap(), &["run", "trace", "check", "profile"]);
+        assert_unchanged(
+            &std::fs::read_to_string(case).unwrap(),
+            &["run", "trace", "check", "profile"],
+        );
     }
     assert_unchanged(&generator::file(100..130), &["run", "trace"]);
 }
@@ -74,6 +80,13 @@ fn large_buffers_are_filled_and_written_alike_on_any_cores() {
 // launch: total<<<4096, 256>>>(y, sum = zeros(1))
 __global__ void k(int* x, unsigned* y) { int i = blockIdx.x * 256 + threadIdx.x; if (x[i] % 3) y[i] = y[i] * 3 + x[i]; }
 __global__ void total(unsigned* y, unsigned* sum) { int i = blockIdx.x * 256 + threadIdx.x; atomicAdd(sum, y[i] * (i | 1)); }";
-    let sum = |flags: &[&str]| on(source, "run", &[&["--show", "sum[0]"], flags].concat()).exits(0).out;
-    assert_eq!([sum(&["--cores", "2"]), sum(&["--cores", "5"])], [sum(&["--cores", "1"]), sum(&["--no-fast-paths"])]);
+    let sum = |flags: &[&str]| {
+        on(source, "run", &[&["--show", "sum[0]"], flags].concat())
+            .exits(0)
+            .out
+    };
+    assert_eq!(
+        [sum(&["--cores", "2"]), sum(&["--cores", "5"])],
+        [sum(&["--cores", "1"]), sum(&["--no-fast-paths"])]
+    );
 }

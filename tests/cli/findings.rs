@@ -16,19 +16,41 @@ fn side(source: &str, faulty: bool) -> String {
 
 #[track_caller]
 fn twins(kind: &str, source: &str) {
-    let marked: Vec<u64> =
-        source.lines().zip(1..).filter(|(line, _)| line.ends_with("//!")).map(|(_, number)| number).collect();
+    let marked: Vec<u64> = source
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| line.ends_with("//!"))
+        .map(|(_, number)| number)
+        .collect();
     for schedule in ["in-order", "reverse", "lanes", "random:3"] {
-        let found = on(&side(source, true), "check", &["--json", "--schedule", schedule]).exits(1).json();
-        let errors: Vec<_> =
-            found["findings"].as_array().unwrap().iter().filter(|each| each["severity"] == "error").collect();
+        let found = on(
+            &side(source, true),
+            "check",
+            &["--json", "--schedule", schedule],
+        )
+        .exits(1)
+        .json();
+        let errors: Vec<_> = found["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|each| each["severity"] == "error")
+            .collect();
         assert_eq!(errors[0]["kind"], kind, "{schedule}: {found}");
-        assert!(errors.len() == 1 || kind == "barrier-divergence", "{schedule}: one cause, but {found}");
         assert!(
-            marked.iter().all(|line| errors[0]["lines"].as_array().unwrap().contains(&(*line).into())),
+            errors.len() == 1 || kind == "barrier-divergence",
+            "{schedule}: one cause, but {found}"
+        );
+        assert!(
+            marked.iter().all(|line| errors[0]["lines"]
+                .as_array()
+                .unwrap()
+                .contains(&(*line).into())),
             "{schedule}: {found}"
         );
-        on(&side(source, false), "check", &["--schedule", schedule]).exits(0).says("No findings");
+        on(&side(source, false), "check", &["--schedule", schedule])
+            .exits(0)
+            .says("No findings");
     }
 }
 
@@ -36,10 +58,16 @@ fn twins(kind: &str, source: &str) {
 fn the_reference_cases_give_their_finding_and_correct_kernels_none() {
     for case in cases("findings") {
         let text = std::fs::read_to_string(&case).unwrap();
-        let (kind, line) =
-            text.lines().zip(1u64..).find_map(|(text, line)| Some((text.split_once("// finding: ")?.1, line))).unwrap();
+        let (kind, line) = text
+            .lines()
+            .zip(1u64..)
+            .find_map(|(text, line)| Some((text.split_once("// finding: ")?.1, line)))
+            .unwrap();
         let first = &warpscope(&["check", &case, "--json"]).exits(1).json()["findings"][0];
-        assert!(first["kind"] == kind && first["lines"].as_array().unwrap().contains(&line.into()), "{case}: {first}");
+        assert!(
+            first["kind"] == kind && first["lines"].as_array().unwrap().contains(&line.into()),
+            "{case}: {first}"
+        );
         assert!(first["moment"]["step"].is_u64());
     }
     for case in [cases("masks"), cases("results")].concat() {
@@ -50,24 +78,37 @@ fn the_reference_cases_give_their_finding_and_correct_kernels_none() {
 #[test]
 fn a_misused_barrier_goes_on_to_what_the_h200_does() {
     assert_eq!(
-        warpscope(&["run", &case("findings/barrier_in_one_warp.cl"), "--json"]).exits(0).buffer("seen")[32..],
+        warpscope(&["run", &case("findings/barrier_in_one_warp.cl"), "--json"])
+            .exits(0)
+            .buffer("seen")[32..],
         [0.0; 32]
     );
 }
 
 #[test]
 fn a_race_fits_on_a_screen_and_its_commands_replay_both_values() {
-    let folder = Folder::with("my kernel.cl", std::fs::read(case("findings/missing_barrier.cl")).unwrap());
-    let report = folder.run(&["check", "my kernel.cl", "--warp-size", "16"]).exits(1).says("no barrier lies between");
+    let folder = Folder::with(
+        "my kernel.cl",
+        std::fs::read(case("findings/missing_barrier.cl")).unwrap(),
+    );
+    let report = folder
+        .run(&["check", "my kernel.cl", "--warp-size", "16"])
+        .exits(1)
+        .says("no barrier lies between");
     assert!(report.out.lines().count() <= 20);
-    let found = folder.run(&["check", "my kernel.cl", "--warp-size", "16", "--json"]).json();
+    let found = folder
+        .run(&["check", "my kernel.cl", "--warp-size", "16", "--json"])
+        .json();
     let witness = found["findings"][0]["witness"].as_array().unwrap();
     assert_ne!(witness[0]["value"], witness[1]["value"]);
     for outcome in witness {
         let words = shlex::split(outcome["command"].as_str().unwrap()).unwrap();
         let replayed = folder.run(&words[1..].iter().map(String::as_str).collect::<Vec<_>>());
         assert!(
-            replayed.out.trim().ends_with(&format!("= {}", outcome["value"].as_str().unwrap())),
+            replayed
+                .out
+                .trim()
+                .ends_with(&format!("= {}", outcome["value"].as_str().unwrap())),
             "{}",
             replayed.out
         );
@@ -212,7 +253,9 @@ fn one_same_value_is_a_warning_until_it_is_read() {
         )
     };
     on(&source(""), "check", &[]).exits(0).says("warning[race]");
-    on(&source("y[get_global_id(0)] = *x;"), "check", &[]).exits(1).says("1 error, 0 warnings");
+    on(&source("y[get_global_id(0)] = *x;"), "check", &[])
+        .exits(1)
+        .says("1 error, 0 warnings");
 }
 
 #[test]
@@ -223,13 +266,27 @@ fn divergent_barriers() {
                 "// arch: {arch}\n// launch: k<<<2, 64>>>()\n__device__ void wait() {{ __syncthreads(); }}\n__global__ void k() {{\nint t = threadIdx.x;\n{body}\n}}"
             )
         };
-        twins("barrier-divergence", &kernel("if («t|blockIdx.x» < 1)\n__syncthreads(); //!"));
-        twins("barrier-divergence", &kernel("for (int i = 0; i < «t / 32 + 1|2»; i++)\n__syncthreads(); //!"));
-        twins("barrier-divergence", &kernel("for (int i = 0; i < 2; i++) if (i == «t / 32|1»)\n__syncthreads(); //!"));
-        twins("barrier-divergence", &kernel("if («t|blockIdx.x» % 2) wait(); else wait();"));
         twins(
             "barrier-divergence",
-            &kernel("if (t < 40) __syncthreads(); //!\n«|else return;»\nif (t >= 40) return;\nt++;"),
+            &kernel("if («t|blockIdx.x» < 1)\n__syncthreads(); //!"),
+        );
+        twins(
+            "barrier-divergence",
+            &kernel("for (int i = 0; i < «t / 32 + 1|2»; i++)\n__syncthreads(); //!"),
+        );
+        twins(
+            "barrier-divergence",
+            &kernel("for (int i = 0; i < 2; i++) if (i == «t / 32|1»)\n__syncthreads(); //!"),
+        );
+        twins(
+            "barrier-divergence",
+            &kernel("if («t|blockIdx.x» % 2) wait(); else wait();"),
+        );
+        twins(
+            "barrier-divergence",
+            &kernel(
+                "if (t < 40) __syncthreads(); //!\n«|else return;»\nif (t >= 40) return;\nt++;",
+            ),
         );
     }
 }
@@ -241,10 +298,15 @@ fn warp_functions_and_their_masks() {
             "// launch: k<<<1, 32>>>(x = iota(32))\n__global__ void k(int* x) {{\nint t = threadIdx.x, v = x[t];\n{body}\n}}"
         )
     };
-    twins("sync-mask", &kernel("if (t < 16) __syncwarp(«0xffffffff|0xffff»); //!\n__syncthreads();"));
     twins(
         "sync-mask",
-        &kernel("if (t < 16) {\nv = __shfl_down_sync(0xffff, v, 4); //!\nif (t < «16|12») x[t] = v;\n}"),
+        &kernel("if (t < 16) __syncwarp(«0xffffffff|0xffff»); //!\n__syncthreads();"),
+    );
+    twins(
+        "sync-mask",
+        &kernel(
+            "if (t < 16) {\nv = __shfl_down_sync(0xffff, v, 4); //!\nif (t < «16|12») x[t] = v;\n}",
+        ),
     );
     twins(
         "sync-mask",
@@ -253,7 +315,13 @@ fn warp_functions_and_their_masks() {
             kernel("if (t < 16) v = __shfl_sync(«0xffffffff|0xffff», v, 0); //!\nx[t] = v;")
         ),
     );
-    on(&kernel("if (t % 2) __syncwarp();\nelse __syncwarp();"), "check", &[]).exits(0).says("warning[sync-mask]");
+    on(
+        &kernel("if (t % 2) __syncwarp();\nelse __syncwarp();"),
+        "check",
+        &[],
+    )
+    .exits(0)
+    .says("warning[sync-mask]");
 }
 
 #[test]
@@ -263,10 +331,15 @@ fn undefined_values_count_only_when_used() {
             "// launch: k<<<1, 32>>>(x = iota(64))\nkernel void k(global int* x) {{\nint t = get_local_id(0);\n{body}\n}}"
         )
     };
-    twins("uninitialized", &kernel("int a« | = 0»; //!\nif (t > 3) a = 1;\nif (a) x[t] = 2; //!"));
     twins(
         "uninitialized",
-        &kernel("int a[2], b[2];\na[0] = 1;\nfor (int i = 0; i < 2; i++) b[i] = a[i];\nx[t + b[«1|0»] * 0] = 2; //!"),
+        &kernel("int a« | = 0»; //!\nif (t > 3) a = 1;\nif (a) x[t] = 2; //!"),
+    );
+    twins(
+        "uninitialized",
+        &kernel(
+            "int a[2], b[2];\na[0] = 1;\nfor (int i = 0; i < 2; i++) b[i] = a[i];\nx[t + b[«1|0»] * 0] = 2; //!",
+        ),
     );
     twins(
         "uninitialized",
@@ -276,7 +349,9 @@ fn undefined_values_count_only_when_used() {
     );
     twins(
         "uninitialized",
-        &kernel("struct { char c; int i; } s, u;\ns.c = 1;\nu = s;\nx[t] = t > 40 ? u.i : u.«i|c»; //!"),
+        &kernel(
+            "struct { char c; int i; } s, u;\ns.c = 1;\nu = s;\nx[t] = t > 40 ? u.i : u.«i|c»; //!",
+        ),
     );
 }
 
@@ -288,10 +363,16 @@ fn faults_of_one_thread() {
         )
     };
     twins("divide-by-zero", &kernel("x[t] = «|t == 0 ? 0 : »100 / t;"));
-    twins("misaligned", &kernel("if (t == 0) *(int2*)(x + «1|2») = make_int2(1, 2);"));
+    twins(
+        "misaligned",
+        &kernel("if (t == 0) *(int2*)(x + «1|2») = make_int2(1, 2);"),
+    );
     twins("assert", &kernel("assert(t < «31|32»);"));
     twins("out-of-bounds", &kernel("x[t + «33|32»] = 1;"));
-    twins("deadlock", &kernel("if (t == 0) while (atomicAdd(x + 1, 0) != «2|1») {}"));
+    twins(
+        "deadlock",
+        &kernel("if (t == 0) while (atomicAdd(x + 1, 0) != «2|1») {}"),
+    );
 }
 
 #[test]
@@ -307,7 +388,10 @@ fn work_group_copies() {
             "tile[t] = 9; //!\n«|barrier(CLK_LOCAL_MEM_FENCE);»\nevent_t e = async_work_group_copy(tile, x, 4, 0); //!",
         ),
     );
-    twins("barrier-divergence", &kernel("event_t e = async_work_group_copy(tile, x + «t / 3|0», 4, 0); //!"));
+    twins(
+        "barrier-divergence",
+        &kernel("event_t e = async_work_group_copy(tile, x + «t / 3|0», 4, 0); //!"),
+    );
 }
 
 #[test]
@@ -325,7 +409,10 @@ kernel void k(global int* x, global int* y) {
 #[test]
 fn a_fence_orders_only_the_memory_that_its_flags_name() {
     const WRONG: &str = "«CLK_LOCAL_MEM_FENCE|CLK_GLOBAL_MEM_FENCE»";
-    for (take, give) in [(WRONG, "CLK_GLOBAL_MEM_FENCE"), ("CLK_GLOBAL_MEM_FENCE", WRONG)] {
+    for (take, give) in [
+        (WRONG, "CLK_GLOBAL_MEM_FENCE"),
+        ("CLK_GLOBAL_MEM_FENCE", WRONG),
+    ] {
         twins(
             "race",
             &format!(
@@ -380,11 +467,16 @@ fn the_idioms_of_atomics_are_clean() {
         "__shared__ int go; int seen; if (b == 3) { if (t == 0) atomicExch(x, 1); return; }
             do { if (t == 0) go = atomicAdd(x, 0); __syncthreads(); seen = go; __syncthreads(); } while (!seen);",
     ];
-    for (body, schedule) in bodies.into_iter().flat_map(|body| [(body, "in-order"), (body, "latency")]) {
+    for (body, schedule) in bodies
+        .into_iter()
+        .flat_map(|body| [(body, "in-order"), (body, "latency")])
+    {
         let source = format!(
             "// launch: k<<<4, 64>>>(x = zeros(6))\n__global__ void k(int* x) {{ int t = threadIdx.x, b = blockIdx.x;\n{body}\n}}"
         );
-        on(&source, "check", &["--schedule", schedule]).exits(0).says("No findings");
+        on(&source, "check", &["--schedule", schedule])
+            .exits(0)
+            .says("No findings");
     }
 }
 
@@ -398,7 +490,10 @@ __global__ void k(int* locks) {
     atomicExch(locks + b, 0);
     atomicExch(locks + a, 0);
 }";
-    on(&side(source, true), "check", &[]).exits(1).says("error[deadlock]").says("--schedule interleave");
+    on(&side(source, true), "check", &[])
+        .exits(1)
+        .says("error[deadlock]")
+        .says("--schedule interleave");
     on(&side(source, false), "check", &[]).exits(0);
 }
 
@@ -415,12 +510,16 @@ __global__ void k(int* queue, int* x) {
         x[mine * 64 + threadIdx.x] = mine;
     }
 }";
-    assert_eq!(on(source, "check", &["--json"]).exits(1).json()["findings"][0]["kind"], "race");
+    assert_eq!(
+        on(source, "check", &["--json"]).exits(1).json()["findings"][0]["kind"],
+        "race"
+    );
 }
 
 #[test]
 fn each_race_is_shown_by_a_value_that_it_changes() {
-    let source = "// launch: k<<<2, 64>>>(slots = zeros(128), n = zeros(1), a = zeros(128), b = zeros(128))
+    let source =
+        "// launch: k<<<2, 64>>>(slots = zeros(128), n = zeros(1), a = zeros(128), b = zeros(128))
 __global__ void k(int* slots, int* n, int* a, int* b) {
     __shared__ int s[64], u[64];
     int t = threadIdx.x, i = blockIdx.x * 64 + t;
@@ -431,6 +530,10 @@ __global__ void k(int* slots, int* n, int* a, int* b) {
     b[i] = u[63 - t];
 }";
     let found = on(source, "check", &["--json"]).exits(1).json();
-    let buffer = |race: usize| &found["findings"][race]["witness"][0]["element"].as_str().unwrap()[..2];
+    let buffer = |race: usize| {
+        &found["findings"][race]["witness"][0]["element"]
+            .as_str()
+            .unwrap()[..2]
+    };
     assert_eq!([buffer(0), buffer(1)], ["a[", "b["]);
 }

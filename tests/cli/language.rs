@@ -10,8 +10,11 @@ fn assert_values(is_cuda: bool, outside: &str, setup: &str, rows: &[(&str, f64)]
     } else {
         ("kernel void k(global double* out)", "get_local_id(0)")
     };
-    let stores: String =
-        rows.iter().enumerate().map(|(row, (code, _))| format!("out[{row} * 32 + lane] = ({code});\n")).collect();
+    let stores: String = rows
+        .iter()
+        .enumerate()
+        .map(|(row, (code, _))| format!("out[{row} * 32 + lane] = ({code});\n"))
+        .collect();
     let source = format!(
         "// launch: k<<<1, 32>>>(zeros({}))\n{outside}\n{head} {{\nint lane = {lane};\n{setup}\n{stores}}}",
         32 * rows.len()
@@ -50,7 +53,9 @@ fn conversions_follow_c() {
         ("(uint8_t)~lane", 250.0),
         ("M_PI > 3.14159 && FLT_MAX > 1e38", 1.0),
     ];
-    [true, false].into_iter().for_each(|is_cuda| assert_values(is_cuda, "", "", &rows));
+    [true, false]
+        .into_iter()
+        .for_each(|is_cuda| assert_values(is_cuda, "", "", &rows));
 }
 
 #[test]
@@ -69,7 +74,9 @@ fn aggregates_follow_c() {
         ("d[2] + d[3]", 9.0),
         ("((char*)&s)[0]", 1.0),
     ];
-    [true, false].into_iter().for_each(|is_cuda| assert_values(is_cuda, types, setup, &rows));
+    [true, false]
+        .into_iter()
+        .for_each(|is_cuda| assert_values(is_cuda, types, setup, &rows));
 }
 
 #[test]
@@ -80,7 +87,12 @@ fn the_preprocessor_is_whole() {
         false,
         macros,
         "",
-        &[("CAT(la, ne)", 5.0), ("sizeof(STR(a  +  b))", 6.0), ("SUM(1, 2, 3)", 3.0), ("PICK", 1.0)],
+        &[
+            ("CAT(la, ne)", 5.0),
+            ("sizeof(STR(a  +  b))", 6.0),
+            ("SUM(1, 2, 3)", 3.0),
+            ("PICK", 1.0),
+        ],
     );
 }
 
@@ -189,13 +201,26 @@ fn a_launch_sets_device_variables() {
 #[test]
 fn printf_and_assert() {
     let source = r#"__global__ void k() { printf("%5.2f|%-3d|%s|%c|%llu|%#x|%e|%%\n", 1.0f, 3, "hi", 65, 1ull << 40, 255, 1.5); assert(threadIdx.x > 0); }"#;
-    let ran = on(source, "run", &["--json", "--block", "1"]).exits(1).json();
-    assert_eq!(ran["output"], " 1.00|3  |hi|A|1099511627776|0xff|1.500000e+00|%\n");
+    let ran = on(source, "run", &["--json", "--block", "1"])
+        .exits(1)
+        .json();
+    assert_eq!(
+        ran["output"],
+        " 1.00|3  |hi|A|1099511627776|0xff|1.500000e+00|%\n"
+    );
     assert_eq!(ran["findings"][0]["kind"], "assert");
-    for (call, words) in
-        [(r#""%d", 1.5f"#, "`%d` a float"), (r#""%.1f", 1"#, "`%.1f` an integer"), (r#""%d""#, "`%d` no argument")]
-    {
-        on(&format!("__global__ void k() {{ printf({call}); }}"), "run", &[]).exits(0).says(words);
+    for (call, words) in [
+        (r#""%d", 1.5f"#, "`%d` a float"),
+        (r#""%.1f", 1"#, "`%.1f` an integer"),
+        (r#""%d""#, "`%d` no argument"),
+    ] {
+        on(
+            &format!("__global__ void k() {{ printf({call}); }}"),
+            "run",
+            &[],
+        )
+        .exits(0)
+        .says(words);
     }
     assert!(!on(source, "run", &[]).err.contains("garbage"));
 }
@@ -208,7 +233,10 @@ fn warp_functions_without_sync_get_a_warning() {
         &["--json", "--block", "32"],
     )
     .exits(0);
-    assert_eq!((&ran.json()["findings"][0]["severity"], ran.buffer("x")[0]), (&"warning".into(), 3.0));
+    assert_eq!(
+        (&ran.json()["findings"][0]["severity"], ran.buffer("x")[0]),
+        (&"warning".into(), 3.0)
+    );
 }
 
 #[test]
@@ -224,7 +252,8 @@ fn structs_inherit() {
         __device__ void grow(Mass<int>& mass) { mass.m += 1; }
         __device__ int weigh(const Mass<int>* mass) { return mass->m; }
         __device__ int second(Point point) { return point.y; }";
-    let setup = "Body b(lane); Star s; b.twice(); grow(b); int l = 1, r = 2; (lane > 3 ? l : r) += 10;";
+    let setup =
+        "Body b(lane); Star s; b.twice(); grow(b); int l = 1, r = 2; (lane > 3 ? l : r) += 10;";
     let rows = [
         ("sizeof(Body)", 16.0),
         ("b.sum()", 7.0),
@@ -249,7 +278,8 @@ fn copies_ranges_packing_and_the_standard_library() {
         #pragma pack(pop)
         struct Loose { char c; double d; short s; };
         template <class T> __device__ T halve(T x) { static_assert(std::is_floating_point<T>::value, \"no\"); return std::move(x) / 2; }";
-    let setup = "Counted a(lane); Counted b = a; Holder h(lane); int sum = 0, each[] = {1, 2, lane};
+    let setup =
+        "Counted a(lane); Counted b = a; Holder h(lane); int sum = 0, each[] = {1, 2, lane};
         for (auto& x : each) x *= 2; for (int x : each) sum += x;";
     let rows = [
         ("b.v * 10 + by_value(a)", 66.0),

@@ -7,11 +7,15 @@ use crate::support::{generator, has_device, on};
 const KERNELS_IN_FILE: u64 = 10;
 
 fn seeds(usual: std::ops::Range<u64>) -> impl Iterator<Item = std::ops::Range<u64>> {
-    let chosen = std::env::var("WARPSCOPE_SEEDS")
-        .ok()
-        .and_then(|range| range.split_once("..").map(|(a, b)| a.parse().unwrap()..b.parse().unwrap()));
+    let chosen = std::env::var("WARPSCOPE_SEEDS").ok().and_then(|range| {
+        range
+            .split_once("..")
+            .map(|(a, b)| a.parse().unwrap()..b.parse().unwrap())
+    });
     let all = chosen.unwrap_or(usual);
-    all.clone().step_by(KERNELS_IN_FILE as usize).map(move |first| first..all.end.min(first + KERNELS_IN_FILE))
+    all.clone()
+        .step_by(KERNELS_IN_FILE as usize)
+        .map(move |first| first..all.end.min(first + KERNELS_IN_FILE))
 }
 
 #[test]

@@ -7,45 +7,73 @@ use serde_json::Value;
 use crate::support::{Ran, cases, has_device, warpscope};
 
 fn expected(case: &str) -> Value {
-    serde_json::from_slice(&std::fs::read(std::path::Path::new(case).with_extension("json")).unwrap()).unwrap()
+    serde_json::from_slice(
+        &std::fs::read(std::path::Path::new(case).with_extension("json")).unwrap(),
+    )
+    .unwrap()
 }
 
 pub fn assert_buffers(case: &str, ran: Ran) {
     let ran = ran.exits(0);
     for (name, values) in expected(case)["buffers"].as_object().unwrap() {
-        let (values, found) = (values.as_array().unwrap(), ran.json()["buffers"][name].as_array().unwrap().clone());
+        let (values, found) = (
+            values.as_array().unwrap(),
+            ran.json()["buffers"][name].as_array().unwrap().clone(),
+        );
         assert_eq!(values.len(), found.len(), "{case}: {name}");
         for (index, (want, got)) in values.iter().zip(&found).enumerate() {
             let is_close = want.is_f64()
                 && (want.as_f64().unwrap() - got.as_f64().unwrap()).abs()
                     <= 1e-5f64.max(1e-4 * want.as_f64().unwrap().abs());
-            assert!(want == got || is_close, "{case}: {name}[{index}] is {got}, not {want}");
+            assert!(
+                want == got || is_close,
+                "{case}: {name}[{index}] is {got}, not {want}"
+            );
         }
     }
 }
 
 fn assert_masks(case: &str, flags: &[&str]) {
     let text = std::fs::read_to_string(case).unwrap();
-    let probes: Vec<u64> =
-        text.lines().zip(1..).filter(|(line, _)| line.ends_with("// probe")).map(|(_, number)| number).collect();
+    let probes: Vec<u64> = text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| line.ends_with("// probe"))
+        .map(|(_, number)| number)
+        .collect();
     let mut found: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for step in warpscope(&[&["trace", case, "--json"], flags].concat()).exits(0).json_lines() {
+    for step in warpscope(&[&["trace", case, "--json"], flags].concat())
+        .exits(0)
+        .json_lines()
+    {
         if probes.contains(&step["line"].as_u64().unwrap()) {
             found
-                .entry(format!("{}/{}/{}", step["block"], step["warp"], step["line"]))
+                .entry(format!(
+                    "{}/{}/{}",
+                    step["block"], step["warp"], step["line"]
+                ))
                 .or_default()
                 .push(step["mask"].as_str().unwrap().into());
         }
     }
     found.values_mut().for_each(|masks| masks.sort());
-    assert_eq!(serde_json::to_value(found).unwrap(), expected(case)["masks"], "{case}");
+    assert_eq!(
+        serde_json::to_value(found).unwrap(),
+        expected(case)["masks"],
+        "{case}"
+    );
 }
 
 fn assert_all(flags: &[&str]) {
     for case in [cases("masks"), cases("results")].concat() {
-        assert_buffers(&case, warpscope(&[&["run", &case, "--json"], flags].concat()));
+        assert_buffers(
+            &case,
+            warpscope(&[&["run", &case, "--json"], flags].concat()),
+        );
     }
-    cases("masks").iter().for_each(|case| assert_masks(case, flags));
+    cases("masks")
+        .iter()
+        .for_each(|case| assert_masks(case, flags));
 }
 
 /// Each case gives the right buffers, or is refused for something that the device lacks.
@@ -85,7 +113,10 @@ fn intels_runtime_gives_true_masks_in_one_dimension() {
 #[test]
 fn intels_runtime_is_right_or_refuses() {
     if has_device("intel") {
-        assert_right_or_refused("intel", &["spin_lock", "grid_barrier", "sync_across", "return_before"]);
+        assert_right_or_refused(
+            "intel",
+            &["spin_lock", "grid_barrier", "sync_across", "return_before"],
+        );
     }
 }
 

@@ -19,13 +19,22 @@ const LESSON: &str = "course/01-odd-and-even.md";
 fn a_new_lesson_works_reloads_on_save_and_is_packed_without_its_secrets() {
     let folder = course();
     folder.run(&["lessons", "check", "course"]).exits(0);
-    folder.run(&["lessons", "new", "course"]).exits(2).says("nothing was written");
+    folder
+        .run(&["lessons", "new", "course"])
+        .exits(2)
+        .says("nothing was written");
     let mut terminal = Terminal::open(&["lesson", folder.path("course").to_str().unwrap()]);
     terminal.sees("A question first");
-    std::fs::write(folder.path(LESSON), read(&folder, LESSON).replace("A question first", "Edited title")).unwrap();
+    std::fs::write(
+        folder.path(LESSON),
+        read(&folder, LESSON).replace("A question first", "Edited title"),
+    )
+    .unwrap();
     terminal.sees("Edited title");
 
-    let folder = folder.and("course/odd.solution.cl.bak", "secret").and("course/marks.csv", "secret");
+    let folder = folder
+        .and("course/odd.solution.cl.bak", "secret")
+        .and("course/marks.csv", "secret");
     folder.run(&["lessons", "pack", "course"]).exits(0);
     assert!(
         !folder.path("course-students/odd.solution.cl.bak").exists()
@@ -37,14 +46,24 @@ fn a_new_lesson_works_reloads_on_save_and_is_packed_without_its_secrets() {
             && !packed.contains("show of hands")
             && !folder.path("course-students/odd.solution.cl").exists()
     );
-    folder.run(&["grade", "course-students/01-odd-and-even.md", "course/odd.solution.cl"]).exits(0).says("7/7");
+    folder
+        .run(&[
+            "grade",
+            "course-students/01-odd-and-even.md",
+            "course/odd.solution.cl",
+        ])
+        .exits(0)
+        .says("7/7");
 }
 
 #[test]
 fn a_class_is_graded_whatever_its_files_hold() {
     let folder = course();
     let right = read(&folder, "course/odd.solution.cl");
-    let utf16: Vec<u8> = format!("\u{FEFF}{right}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{FEFF}{right}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let mut folder = folder
         .and("class/a-empty.cl", "")
         .and("class/b-endless.cl", right.replace("x[i] *= 2;", "for (;;) x[i]++;"))
@@ -56,18 +75,55 @@ fn a_class_is_graded_whatever_its_files_hold() {
     for student in 0..23 {
         folder = folder.and(&format!("class/student-{student:02}.cl"), &right);
     }
-    let marks = folder.run(&["grade", LESSON, "class", "--json"]).exits(1).json();
-    let points: Vec<u64> =
-        marks["submissions"].as_array().unwrap().iter().map(|mark| mark["points"].as_u64().unwrap()).collect();
-    assert_eq!(points, [vec![0, 0, 7, 0, 0, 0, 0, 4], vec![7; 23]].concat(), "{marks}");
-    assert_eq!(folder.run(&["grade", LESSON, "class", "--json", "--seed", &marks["seed"].to_string()]).json(), marks);
+    let marks = folder
+        .run(&["grade", LESSON, "class", "--json"])
+        .exits(1)
+        .json();
+    let points: Vec<u64> = marks["submissions"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|mark| mark["points"].as_u64().unwrap())
+        .collect();
+    assert_eq!(
+        points,
+        [vec![0, 0, 7, 0, 0, 0, 0, 4], vec![7; 23]].concat(),
+        "{marks}"
+    );
+    assert_eq!(
+        folder
+            .run(&[
+                "grade",
+                LESSON,
+                "class",
+                "--json",
+                "--seed",
+                &marks["seed"].to_string()
+            ])
+            .json(),
+        marks
+    );
 
     let folder = folder.and("=1+1<b>.cl", right.replace("*= 2", "*= 3"));
     folder
-        .run(&["grade", LESSON, "=1+1<b>.cl", "--csv", "marks.csv", "--gradescope", "results.json"])
+        .run(&[
+            "grade",
+            LESSON,
+            "=1+1<b>.cl",
+            "--csv",
+            "marks.csv",
+            "--gradescope",
+            "results.json",
+        ])
         .exits(1)
         .says("--input-seed");
-    assert!(read(&folder, "marks.csv").lines().nth(1).unwrap().starts_with("'=1+1"));
+    assert!(
+        read(&folder, "marks.csv")
+            .lines()
+            .nth(1)
+            .unwrap()
+            .starts_with("'=1+1")
+    );
     let results: serde_json::Value = serde_json::from_str(&read(&folder, "results.json")).unwrap();
     assert!(
         results["score"] == 0
@@ -82,38 +138,69 @@ fn every_format_is_exported_and_text_stays_text() {
         .unwrap()
         .replace("// probe", "// </svg><script>@@frames@@\u{1b}");
     let folder = course().and("k.cl", source);
-    for (what, name) in
-        ["k.cl", LESSON].into_iter().flat_map(|what| ["o.html", "o.svg", "o.gif", "o.cast"].map(|name| (what, name)))
+    for (what, name) in ["k.cl", LESSON]
+        .into_iter()
+        .flat_map(|what| ["o.html", "o.svg", "o.gif", "o.cast"].map(|name| (what, name)))
     {
-        folder.run(&["export", what, "-o", name, "--size", "140x24"]).exits(0);
+        folder
+            .run(&["export", what, "-o", name, "--size", "140x24"])
+            .exits(0);
         let bytes = std::fs::read(folder.path(name)).unwrap();
         let text = String::from_utf8_lossy(&bytes);
         match name {
             "o.html" => assert!(
-                text.matches("<script>").count() == 1 && !text.contains("src=") && !text.contains("show of hands")
+                text.matches("<script>").count() == 1
+                    && !text.contains("src=")
+                    && !text.contains("show of hands")
             ),
             "o.svg" => {
-                assert!(text.matches("</svg>").count() == 1 && !text.contains('\u{1b}') && text.contains("simulated"))
+                assert!(
+                    text.matches("</svg>").count() == 1
+                        && !text.contains('\u{1b}')
+                        && text.contains("simulated")
+                )
             }
-            "o.gif" => assert!(gif::DecodeOptions::new().read_info(&bytes[..]).unwrap().into_iter().count() > 3),
-            _ => assert!(text.lines().skip(1).all(|line| serde_json::from_str::<(f64, String, String)>(line).is_ok())),
+            "o.gif" => assert!(
+                gif::DecodeOptions::new()
+                    .read_info(&bytes[..])
+                    .unwrap()
+                    .into_iter()
+                    .count()
+                    > 3
+            ),
+            _ => assert!(
+                text.lines()
+                    .skip(1)
+                    .all(|line| serde_json::from_str::<(f64, String, String)>(line).is_ok())
+            ),
         }
     }
     folder.run(&["export", LESSON, "-o", "notes.txt"]).exits(0);
     assert!(read(&folder, "notes.txt").contains("show of hands"));
-    folder.run(&["export", "k.cl", "-o", "o.png"]).exits(2).says("`.svg`");
+    folder
+        .run(&["export", "k.cl", "-o", "o.png"])
+        .exits(2)
+        .says("`.svg`");
 }
 
 #[test]
 fn there_are_completions_and_a_manual_page() {
-    warpscope(&["completions", "bash"]).exits(0).says("--schedule");
+    warpscope(&["completions", "bash"])
+        .exits(0)
+        .says("--schedule");
     warpscope(&["man"]).exits(0).says(".TH warpscope");
 }
 
 #[test]
 fn the_readmes_commands_work() {
     let readme = include_str!("../../README.md");
-    let kernel = readme.split("```cuda\n").nth(1).unwrap().split("```").next().unwrap();
+    let kernel = readme
+        .split("```cuda\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
     let folder = Folder::with("kernel.cu", kernel);
     let commands: Vec<Vec<String>> = readme
         .split("```sh")
@@ -127,8 +214,17 @@ fn the_readmes_commands_work() {
         let ran = folder.run(&words);
         if ran.err.contains("needs a terminal") {
             let file = folder.path("kernel.cu").display().to_string();
-            let words: Vec<&str> = words.iter().map(|&word| if word == "kernel.cu" { &file } else { word }).collect();
-            assert!(Terminal::open(&words).sees("? keys").press("q").ends_cleanly().success());
+            let words: Vec<&str> = words
+                .iter()
+                .map(|&word| if word == "kernel.cu" { &file } else { word })
+                .collect();
+            assert!(
+                Terminal::open(&words)
+                    .sees("? keys")
+                    .press("q")
+                    .ends_cleanly()
+                    .success()
+            );
         } else if !ran.err.contains("no OpenCL device") {
             ran.exits(0);
         }

@@ -12,11 +12,20 @@ kernel void k(global int* x) {
 fn a_saved_trace_needs_no_source() {
     let folder = Folder::with("k.cl", KERNEL);
     let direct = folder.run(&["trace", "k.cl", "--json"]).exits(0).out;
-    folder.run(&["run", "k.cl", "--record", "k.wstrace"]).exits(0);
+    folder
+        .run(&["run", "k.cl", "--record", "k.wstrace"])
+        .exits(0);
     std::fs::remove_file(folder.path("k.cl")).unwrap();
-    assert_eq!(folder.run(&["trace", "k.wstrace", "--json"]).exits(0).out, direct);
+    assert_eq!(
+        folder.run(&["trace", "k.wstrace", "--json"]).exits(0).out,
+        direct
+    );
     assert!(direct.contains(r#"{"launch":0,"block":2,"warp":1,"line":4,"mask":"0x00000011"}"#));
-    assert_eq!(std::fs::read_dir(folder.0.path()).unwrap().count(), 1, "a temporary file was left");
+    assert_eq!(
+        std::fs::read_dir(folder.0.path()).unwrap().count(),
+        1,
+        "a temporary file was left"
+    );
 }
 
 #[test]
@@ -25,32 +34,63 @@ fn format_1_always_opens() {
         .exits(0)
         .says("recorded on NVIDIA H200 with probes")
         .json_lines();
-    assert_eq!((steps.len(), steps.iter().filter(|step| step["mask"] == "0xaaaaaaaa").count()), (10, 2));
+    assert_eq!(
+        (
+            steps.len(),
+            steps
+                .iter()
+                .filter(|step| step["mask"] == "0xaaaaaaaa")
+                .count()
+        ),
+        (10, 2)
+    );
 }
 
 #[test]
 fn damaged_and_newer_traces_are_named() {
     let whole = std::fs::read(case("traces/format-1.wstrace")).unwrap();
     for length in [17, 30, whole.len() / 2, whole.len() - 1] {
-        Folder::with("t.wstrace", &whole[..length]).run(&["trace", "t.wstrace"]).exits(2).says("damaged or cut short");
+        Folder::with("t.wstrace", &whole[..length])
+            .run(&["trace", "t.wstrace"])
+            .exits(2)
+            .says("damaged or cut short");
     }
-    Folder::with("t", "warpscope trace 99\n").run(&["trace", "t"]).exits(2).says("newer warpscope");
+    Folder::with("t", "warpscope trace 99\n")
+        .run(&["trace", "t"])
+        .exits(2)
+        .says("newer warpscope");
 }
 
 #[test]
 fn recording_never_replaces_a_file_that_is_no_trace() {
     let folder = Folder::with("k.cl", KERNEL);
-    folder.run(&["run", "k.cl", "--record", "k.cl"]).exits(2).says("left alone");
-    assert_eq!(std::fs::read_to_string(folder.path("k.cl")).unwrap(), KERNEL);
+    folder
+        .run(&["run", "k.cl", "--record", "k.cl"])
+        .exits(2)
+        .says("left alone");
+    assert_eq!(
+        std::fs::read_to_string(folder.path("k.cl")).unwrap(),
+        KERNEL
+    );
 }
 
 #[test]
 fn blocks_can_be_chosen() {
-    assert!(on(KERNEL, "trace", &["--json", "--blocks", "1"]).json_lines().iter().all(|step| step["block"] == 1));
-    on(KERNEL, "trace", &["--blocks", "3"]).exits(2).says("from 0 to 2");
+    assert!(
+        on(KERNEL, "trace", &["--json", "--blocks", "1"])
+            .json_lines()
+            .iter()
+            .all(|step| step["block"] == 1)
+    );
+    on(KERNEL, "trace", &["--blocks", "3"])
+        .exits(2)
+        .says("from 0 to 2");
 }
 
 #[test]
 fn wide_warps_have_wide_masks() {
-    assert_eq!(on(KERNEL, "trace", &["--json", "--arch", "gcn"]).json_lines()[1]["mask"], "0x0000001111111111");
+    assert_eq!(
+        on(KERNEL, "trace", &["--json", "--arch", "gcn"]).json_lines()[1]["mask"],
+        "0x0000001111111111"
+    );
 }

@@ -13,7 +13,13 @@ pub fn buffers_affected(context: &Context, racing: impl Iterator<Item = Pc>) -> 
     let loops: Vec<(usize, usize)> = ops
         .iter()
         .enumerate()
-        .filter_map(|(end, op)| if let Op::Repeat { target, .. } = op { Some((*target as usize, end)) } else { None })
+        .filter_map(|(end, op)| {
+            if let Op::Repeat { target, .. } = op {
+                Some((*target as usize, end))
+            } else {
+                None
+            }
+        })
         .collect();
     // Registers are reused, so each is affected only from some instruction on.
     let (mut registers, mut memory) = (HashMap::<Reg, usize>::new(), Reach::default());
@@ -21,7 +27,10 @@ pub fn buffers_affected(context: &Context, racing: impl Iterator<Item = Pc>) -> 
         let (before, mut is_steered) = ((registers.clone(), memory), false);
         for (pc, op) in ops.iter().enumerate() {
             is_affected[pc] |= is_steered
-                || op.reads().iter().any(|reg| registers.get(reg).is_some_and(|&from| from <= pc))
+                || op
+                    .reads()
+                    .iter()
+                    .any(|reg| registers.get(reg).is_some_and(|&from| from <= pc))
                 || matches!(op, Op::Load(_) | Op::Atomic(_)) && layout.reach[pc].overlaps(memory);
             match op {
                 _ if !is_affected[pc] => continue,
@@ -29,19 +38,33 @@ pub fn buffers_affected(context: &Context, racing: impl Iterator<Item = Pc>) -> 
                 Op::Store(_) | Op::Atomic(_) => memory = memory.and(layout.reach[pc]),
                 _ => {}
             }
-            let from = loops.iter().filter(|(_, end)| pc < *end).fold(pc, |from, (start, _)| from.min(*start));
+            let from = loops
+                .iter()
+                .filter(|(_, end)| pc < *end)
+                .fold(pc, |from, (start, _)| from.min(*start));
             for reg in op.writes() {
-                registers.entry(reg).and_modify(|known| *known = from.min(*known)).or_insert(from);
+                registers
+                    .entry(reg)
+                    .and_modify(|known| *known = from.min(*known))
+                    .or_insert(from);
             }
         }
         if before.0 == registers && before.1 == memory {
             break;
         }
     }
-    let reached = layout.allocations.iter().enumerate().filter(|(index, _)| memory.has(*index));
+    let reached = layout
+        .allocations
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| memory.has(*index));
     reached
-        .filter_map(
-            |(_, allocation)| if let Backing::Buffer(buffer) = allocation.backing { Some(buffer) } else { None },
-        )
+        .filter_map(|(_, allocation)| {
+            if let Backing::Buffer(buffer) = allocation.backing {
+                Some(buffer)
+            } else {
+                None
+            }
+        })
         .collect()
 }

@@ -66,16 +66,36 @@ pub struct Races<'a> {
 
 impl<'a> Races<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        let Context { kernel, layout, plan, launch } = *context;
-        let accesses: Vec<Pc> =
-            kernel.ops.iter().zip(0..).filter(|(op, _)| op.access().is_some()).map(|(_, pc)| pc).collect();
+        let Context {
+            kernel,
+            layout,
+            plan,
+            launch,
+        } = *context;
+        let accesses: Vec<Pc> = kernel
+            .ops
+            .iter()
+            .zip(0..)
+            .filter(|(op, _)| op.access().is_some())
+            .map(|(_, pc)| pc)
+            .collect();
         let written = layout.reached_by(kernel, |op| matches!(op, Op::Store(_) | Op::Atomic(_)));
-        let spaces = layout.allocations.iter().enumerate().map(|(index, allocation)| match allocation.backing {
-            Backing::Shared(_) => Some(Space::Shared),
-            Backing::Buffer(_) if written.has(index) => Some(Space::Global),
-            _ => None,
-        });
-        let expected = |op: &Op| if let Op::Atomic(atomic) = op { atomic.expected } else { None };
+        let spaces = layout
+            .allocations
+            .iter()
+            .enumerate()
+            .map(|(index, allocation)| match allocation.backing {
+                Backing::Shared(_) => Some(Space::Shared),
+                Backing::Buffer(_) if written.has(index) => Some(Space::Global),
+                _ => None,
+            });
+        let expected = |op: &Op| {
+            if let Op::Atomic(atomic) = op {
+                atomic.expected
+            } else {
+                None
+            }
+        };
         let swapped = layout.reached_by(kernel, |op| expected(op).is_some());
         let is_guess = |&pc: &Pc| {
             swapped.and(layout.reach[pc as usize]) == swapped
@@ -86,7 +106,9 @@ impl<'a> Races<'a> {
             has_block_atomics: kernel.ops.iter().any(is_block_atomic),
             is_guess: accesses.iter().map(is_guess).collect(),
             packing: Packing::new(accesses.len(), plan.launches[launch].shape.grid.count()),
-            ordinals: (0..kernel.ops.len() as Pc).map(|pc| accesses.partition_point(|&access| access < pc)).collect(),
+            ordinals: (0..kernel.ops.len() as Pc)
+                .map(|pc| accesses.partition_point(|&access| access < pc))
+                .collect(),
             accesses,
             spaces: spaces.collect(),
             global: vec![Shadow::default(); layout.allocations.len()],
@@ -98,32 +120,62 @@ impl<'a> Races<'a> {
 
     /// Those that take part in a race that is an error.
     pub fn instructions(&self) -> HashSet<Pc> {
-        self.conflicts.iter().filter(|(_, conflict)| !conflict.same_value).flat_map(|(&(a, b), _)| [a, b]).collect()
+        self.conflicts
+            .iter()
+            .filter(|(_, conflict)| !conflict.same_value)
+            .flat_map(|(&(a, b), _)| [a, b])
+            .collect()
     }
 
     /// Whether a racing read decides a branch, and so may be why threads miss a barrier.
     pub fn steers(&self) -> bool {
-        let test = |op: &Op| if let Op::Branch { test, .. } = op { Some(*test) } else { None };
-        self.instructions().into_iter().any(|pc| self.context.kernel.load_reaches(pc, |_| true, test))
+        let test = |op: &Op| {
+            if let Op::Branch { test, .. } = op {
+                Some(*test)
+            } else {
+                None
+            }
+        };
+        self.instructions()
+            .into_iter()
+            .any(|pc| self.context.kernel.load_reaches(pc, |_| true, test))
     }
 
     pub fn finish(self, after_divergence: bool) -> Vec<Finding> {
-        report::findings(self.context, self.conflicts.into_values().collect(), after_divergence)
+        report::findings(
+            self.context,
+            self.conflicts.into_values().collect(),
+            after_divergence,
+        )
     }
 
     pub fn start(&mut self, index: u64, slot: usize, warps: &[Warp]) {
-        self.blocks.resize_with(self.blocks.len().max(slot + 1), BlockState::default);
+        self.blocks
+            .resize_with(self.blocks.len().max(slot + 1), BlockState::default);
         let block = &mut self.blocks[slot];
         (block.clock, block.last_barrier) = (BlockClock::new(index, warps.len()), None);
-        block.shadows.resize_with(self.spaces.len(), Shadow::default);
+        block
+            .shadows
+            .resize_with(self.spaces.len(), Shadow::default);
         block.shadows.iter_mut().for_each(Shadow::clear);
     }
 
     pub fn barrier(&mut self, slot: usize, warps: &[Warp]) {
         let (mut flags, mut pc) = (u64::MAX, 0);
-        for (warp, path) in warps.iter().flat_map(|warp| warp.paths.iter().map(move |path| (warp, path))) {
-            if let (State::AtBarrier, Op::Barrier(barrier)) = (path.state, &self.context.kernel.ops[path.pc as usize]) {
-                (flags, pc) = (flags & warp.registers.get(barrier.flags, path.mask.trailing_zeros() as usize), path.pc);
+        for (warp, path) in warps
+            .iter()
+            .flat_map(|warp| warp.paths.iter().map(move |path| (warp, path)))
+        {
+            if let (State::AtBarrier, Op::Barrier(barrier)) =
+                (path.state, &self.context.kernel.ops[path.pc as usize])
+            {
+                (flags, pc) = (
+                    flags
+                        & warp
+                            .registers
+                            .get(barrier.flags, path.mask.trailing_zeros() as usize),
+                    path.pc,
+                );
             }
         }
         let block = &mut self.blocks[slot];
@@ -152,8 +204,18 @@ impl<'a> Races<'a> {
     }
 
     pub fn fence(&mut self, at: &At, scope: FenceScope, flags: Reg) {
-        let spaces = fenced(at.warp.registers.get(flags, at.mask.trailing_zeros() as usize));
-        self.order.fence(&mut self.blocks[at.slot].clock, at.warp.index, at.mask, scope, spaces);
+        let spaces = fenced(
+            at.warp
+                .registers
+                .get(flags, at.mask.trailing_zeros() as usize),
+        );
+        self.order.fence(
+            &mut self.blocks[at.slot].clock,
+            at.warp.index,
+            at.mask,
+            scope,
+            spaces,
+        );
     }
 
     pub fn access(&mut self, at: &At, pointers: &[u64], memory: &Memory) {
@@ -163,22 +225,38 @@ impl<'a> Races<'a> {
             _ => return,
         };
         let (plane, mut rest) = (self.plane(at), at.mask);
-        while let Some(first) =
-            lanes(rest).next().filter(|_| self.packing.holds(at.block, self.blocks[at.slot].clock.now))
+        while let Some(first) = lanes(rest)
+            .next()
+            .filter(|_| self.packing.holds(at.block, self.blocks[at.slot].clock.now))
         {
             let allocation = Pointer(pointers[first]).allocation();
             let alike = pointers
                 .iter()
                 .take(self.context.plan.arch.warp_size as usize)
                 .zip(0..)
-                .map(|(&pointer, lane)| u64::from(Pointer(pointer).allocation() == allocation) << lane);
+                .map(|(&pointer, lane)| {
+                    u64::from(Pointer(pointer).allocation() == allocation) << lane
+                });
             let mask = alike.fold(0, |all, bit| all | bit) & rest;
             rest &= !mask;
             if let Some(space) = self.spaces[allocation] {
-                self.shadow(at.slot, allocation).prepare(plane, alignment, memory.layout.allocations[allocation].bytes);
+                self.shadow(at.slot, allocation).prepare(
+                    plane,
+                    alignment,
+                    memory.layout.allocations[allocation].bytes,
+                );
                 with_vectors(
                     #[inline(always)]
-                    || self.sweep(&At { mask, ..*at }, pointers, memory, (allocation, space), plane, bytes),
+                    || {
+                        self.sweep(
+                            &At { mask, ..*at },
+                            pointers,
+                            memory,
+                            (allocation, space),
+                            plane,
+                            bytes,
+                        )
+                    },
                 );
                 if self.order.has_fences() {
                     self.signal(&At { mask, ..*at }, pointers, memory, space);
@@ -215,17 +293,28 @@ impl<'a> Races<'a> {
     ) {
         let clock = &self.blocks[at.slot].clock;
         let glance = self.packing.glance(at.block, clock.barrier[space as usize]);
-        let stamp =
-            Stamp { block: at.block, thread: at.warp.index * self.context.plan.arch.warp_size, time: clock.now };
+        let stamp = Stamp {
+            block: at.block,
+            thread: at.warp.index * self.context.plan.arch.warp_size,
+            time: clock.now,
+        };
         let lane_0 = self.packing.pack(stamp, self.ordinals[at.pc as usize]);
-        let fights_itself = [false, true, self.has_block_atomics && space == Space::Global];
+        let fights_itself = [
+            false,
+            true,
+            self.has_block_atomics && space == Space::Global,
+        ];
         let mut shadow = self.shadow(at.slot, allocation);
         let (shift, cells) = (shadow.shift, usize::from(bytes).div_ceil(1 << shadow.shift));
-        let rivals = [READS, WRITES, ATOMICS]
-            .map(|rival| (rival != plane || fights_itself[rival]) && !shadow.planes[rival].latest.is_empty());
+        let rivals = [READS, WRITES, ATOMICS].map(|rival| {
+            (rival != plane || fights_itself[rival]) && !shadow.planes[rival].latest.is_empty()
+        });
         let only_reads = failing_swaps(at, pointers, memory);
         for lane in lanes(at.mask) {
-            let (own, start) = (lane_0 + lane as u64 * glance.lane, Pointer(pointers[lane]).offset() as usize >> shift);
+            let (own, start) = (
+                lane_0 + lane as u64 * glance.lane,
+                Pointer(pointers[lane]).offset() as usize >> shift,
+            );
             for cell in start..start + cells {
                 for rival in [READS, WRITES, ATOMICS] {
                     if rivals[rival]
@@ -245,16 +334,28 @@ impl<'a> Races<'a> {
 
     /// Looks closely at two records that a glance could not clear.
     #[inline(never)]
-    fn examine(&mut self, at: &At, pointers: &[u64], memory: &Memory, lane: usize, plane: usize, cell: usize) {
+    fn examine(
+        &mut self,
+        at: &At,
+        pointers: &[u64],
+        memory: &Memory,
+        lane: usize,
+        plane: usize,
+        cell: usize,
+    ) {
         let (pointer, warp_size) = (Pointer(pointers[lane]), self.context.plan.arch.warp_size);
-        let (space, thread) =
-            (self.spaces[pointer.allocation()].unwrap_or(Space::Global), at.warp.index * warp_size + lane as u32);
+        let (space, thread) = (
+            self.spaces[pointer.allocation()].unwrap_or(Space::Global),
+            at.warp.index * warp_size + lane as u32,
+        );
         // An atomic's result tells of all the atomics before it, which is how the last block knows that it is the last.
         let latest = *self.record(at.slot, pointer, plane, cell, true);
         let (stamp, access) = self.packing.unpack(latest);
         let knows_all = latest != 0
             && matches!(&self.context.kernel.ops[self.accesses[access] as usize], Op::Atomic(atomic) if !atomic.dropped)
-            && self.order.precedes(stamp, &self.blocks[at.slot].clock, thread, space);
+            && self
+                .order
+                .precedes(stamp, &self.blocks[at.slot].clock, thread, space);
         for is_latest in [true, false] {
             let record: Record = *self.record(at.slot, pointer, plane, cell, is_latest);
             let ((stamp, access), block) = (self.packing.unpack(record), &self.blocks[at.slot]);
@@ -277,24 +378,51 @@ impl<'a> Races<'a> {
                 _ if first.warp != at.warp.index => Apart::Warps,
                 _ => Apart::Lanes,
             };
-            let is_narrow = is_block_atomic(at.op) || is_block_atomic(&self.context.kernel.ops[first.pc as usize]);
-            if plane == ATOMICS && self.plane(at) == ATOMICS && !(is_narrow && apart == Apart::Blocks) {
+            let is_narrow = is_block_atomic(at.op)
+                || is_block_atomic(&self.context.kernel.ops[first.pc as usize]);
+            if plane == ATOMICS
+                && self.plane(at) == ATOMICS
+                && !(is_narrow && apart == Apart::Blocks)
+            {
                 continue;
             }
-            let barrier =
-                block.last_barrier.filter(|&(_, time)| apart != Apart::Blocks && stamp.time < time).map(|(pc, _)| pc);
+            let barrier = block
+                .last_barrier
+                .filter(|&(_, time)| apart != Apart::Blocks && stamp.time < time)
+                .map(|(pc, _)| pc);
             let same_value = plane == WRITES && writes_the_same(at, pointers, memory, lane);
-            let conflict = Conflict { first, second: at.place(lane), pointer, apart, same_value, barrier };
-            let known = self.conflicts.entry((first.pc.min(at.pc), first.pc.max(at.pc))).or_insert(conflict);
+            let conflict = Conflict {
+                first,
+                second: at.place(lane),
+                pointer,
+                apart,
+                same_value,
+                barrier,
+            };
+            let known = self
+                .conflicts
+                .entry((first.pc.min(at.pc), first.pc.max(at.pc)))
+                .or_insert(conflict);
             if (!same_value, apart) > (!known.same_value, known.apart) {
                 *known = conflict;
             }
         }
     }
 
-    fn record(&mut self, slot: usize, pointer: Pointer, plane: usize, cell: usize, is_latest: bool) -> &mut Record {
+    fn record(
+        &mut self,
+        slot: usize,
+        pointer: Pointer,
+        plane: usize,
+        cell: usize,
+        is_latest: bool,
+    ) -> &mut Record {
         let plane = &mut self.shadow(slot, pointer.allocation()).planes[plane];
-        if is_latest { &mut plane.latest[cell] } else { &mut plane.other[cell] }
+        if is_latest {
+            &mut plane.latest[cell]
+        } else {
+            &mut plane.other[cell]
+        }
     }
 
     /// A `volatile` flag is itself a race, but what it guards is not reported as a second one.
@@ -304,14 +432,18 @@ impl<'a> Races<'a> {
             let (reads, writes) = match at.op {
                 Op::Load(access) => (access.volatile, false),
                 Op::Store(access) => (false, access.volatile),
-                Op::Atomic(atomic) if matches!(atomic.op, AtomicOp::Combine(BinaryOp::Add | BinaryOp::Or)) => {
+                Op::Atomic(atomic)
+                    if matches!(atomic.op, AtomicOp::Combine(BinaryOp::Add | BinaryOp::Or)) =>
+                {
                     (true, at.warp.registers.get(atomic.operand, lane) != 0)
                 }
                 Op::Atomic(_) => (true, only_reads >> lane & 1 == 0),
                 _ => return,
             };
-            let (clock, thread) =
-                (&mut self.blocks[at.slot].clock, at.warp.index * self.context.plan.arch.warp_size + lane as u32);
+            let (clock, thread) = (
+                &mut self.blocks[at.slot].clock,
+                at.warp.index * self.context.plan.arch.warp_size + lane as u32,
+            );
             if reads {
                 self.order.acquire(clock, thread, pointers[lane], space);
             }
@@ -332,11 +464,18 @@ fn fenced(flags: u64) -> [bool; 2] {
 
 /// Whether a lane's store changes nothing, after those of the lanes before it.
 fn writes_the_same(at: &At, pointers: &[u64], memory: &Memory, lane: usize) -> bool {
-    let Op::Store(access) = at.op else { return false };
-    let neighbour = lanes(at.mask).take_while(|&other| other < lane).find(|&other| pointers[other] == pointers[lane]);
+    let Op::Store(access) = at.op else {
+        return false;
+    };
+    let neighbour = lanes(at.mask)
+        .take_while(|&other| other < lane)
+        .find(|&other| pointers[other] == pointers[lane]);
     access.parts.iter().all(|&(leaf, reg)| {
         let there = neighbour.map_or_else(
-            || leaf.scalar.read(memory.peek(Pointer(pointers[lane] + leaf.offset))),
+            || {
+                leaf.scalar
+                    .read(memory.peek(Pointer(pointers[lane] + leaf.offset)))
+            },
             |other| at.warp.registers.get(reg, other),
         );
         there == at.warp.registers.get(reg, lane)
@@ -346,10 +485,13 @@ fn writes_the_same(at: &At, pointers: &[u64], memory: &Memory, lane: usize) -> b
 /// The lanes whose compare-and-swap will find another value, and so only read.
 fn failing_swaps(at: &At, pointers: &[u64], memory: &Memory) -> Mask {
     let Op::Atomic(atomic) = at.op else { return 0 };
-    let Some(expected) = atomic.expected else { return 0 };
+    let Some(expected) = atomic.expected else {
+        return 0;
+    };
     lanes(at.mask).fold(0, |failing, lane| {
-        let last_writer =
-            lanes(at.mask & !failing & first_lanes(lane)).filter(|&other| pointers[other] == pointers[lane]).last();
+        let last_writer = lanes(at.mask & !failing & first_lanes(lane))
+            .filter(|&other| pointers[other] == pointers[lane])
+            .last();
         let there = last_writer.map_or_else(
             || atomic.scalar.read(memory.peek(Pointer(pointers[lane]))),
             |other| at.warp.registers.get(atomic.operand, other),

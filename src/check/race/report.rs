@@ -10,12 +10,21 @@ use crate::source::line_list;
 use crate::trace::{Finding, Kind};
 
 /// Conflicts that share a line have one cause: one missing barrier exposes every read that follows a write.
-pub fn findings(context: &Context, conflicts: Vec<Conflict>, after_divergence: bool) -> Vec<Finding> {
+pub fn findings(
+    context: &Context,
+    conflicts: Vec<Conflict>,
+    after_divergence: bool,
+) -> Vec<Finding> {
     let mut causes: Vec<(BTreeSet<u32>, Vec<Conflict>)> = Vec::new();
     for conflict in conflicts {
-        let mut cause =
-            (BTreeSet::from([conflict.first.pc, conflict.second.pc].map(|pc| context.line(pc))), vec![conflict]);
-        while let Some(related) = causes.iter().position(|(lines, _)| !lines.is_disjoint(&cause.0)) {
+        let mut cause = (
+            BTreeSet::from([conflict.first.pc, conflict.second.pc].map(|pc| context.line(pc))),
+            vec![conflict],
+        );
+        while let Some(related) = causes
+            .iter()
+            .position(|(lines, _)| !lines.is_disjoint(&cause.0))
+        {
             let (lines, conflicts) = causes.remove(related);
             cause.0.extend(lines);
             cause.1.splice(..0, conflicts);
@@ -24,14 +33,25 @@ pub fn findings(context: &Context, conflicts: Vec<Conflict>, after_divergence: b
     }
     causes.sort_by_key(|(lines, _)| lines.first().copied());
     let finding = |(lines, conflicts): (BTreeSet<u32>, Vec<Conflict>)| {
-        let worst = *conflicts.iter().rev().max_by_key(|conflict| (!conflict.same_value, conflict.apart))?;
+        let worst = *conflicts
+            .iter()
+            .rev()
+            .max_by_key(|conflict| (!conflict.same_value, conflict.apart))?;
         let mut finding = explain(context, worst, &conflicts);
-        let others: Vec<u32> = lines.iter().copied().filter(|line| !finding.lines.contains(line)).collect();
-        finding.notes.extend((!others.is_empty()).then(|| format!("it also involves {}", line_list(&others))));
+        let others: Vec<u32> = lines
+            .iter()
+            .copied()
+            .filter(|line| !finding.lines.contains(line))
+            .collect();
+        finding.notes.extend(
+            (!others.is_empty()).then(|| format!("it also involves {}", line_list(&others))),
+        );
         if after_divergence {
             finding.fix = "this may follow from the divergent barrier: mend that first".into();
         }
-        let racing = conflicts.iter().flat_map(|conflict| [conflict.first.pc, conflict.second.pc]);
+        let racing = conflicts
+            .iter()
+            .flat_map(|conflict| [conflict.first.pc, conflict.second.pc]);
         Some(Finding {
             affected: effects::buffers_affected(context, racing),
             lines: lines.into_iter().collect(),
@@ -42,12 +62,21 @@ pub fn findings(context: &Context, conflicts: Vec<Conflict>, after_divergence: b
 }
 
 fn explain(context: &Context, conflict: Conflict, all: &[Conflict]) -> Finding {
-    let Conflict { first, second, pointer, .. } = conflict;
+    let Conflict {
+        first,
+        second,
+        pointer,
+        ..
+    } = conflict;
     let allocation = &context.layout.allocations[pointer.allocation()];
-    let (cell, one, another) =
-        (allocation.name_at(pointer.offset()), context.thread(first), context.thread_within(second, first));
+    let (cell, one, another) = (
+        allocation.name_at(pointer.offset()),
+        context.thread(first),
+        context.thread_within(second, first),
+    );
     let (message, why, fix) = if conflict.same_value {
-        let message = format!("{one} and {another} write the same value to `{cell}`, in no fixed order");
+        let message =
+            format!("{one} and {another} write the same value to `{cell}`, in no fixed order");
         (
             message,
             "nothing reads it meanwhile, so it does no harm while the values agree".into(),
@@ -60,13 +89,26 @@ fn explain(context: &Context, conflict: Conflict, all: &[Conflict]) -> Finding {
             context.verb(second.pc)
         );
         let is_shared = matches!(allocation.backing, Backing::Shared(_));
-        (message, why(context, conflict, is_shared), fix(context, conflict, all, is_shared))
+        (
+            message,
+            why(context, conflict, is_shared),
+            fix(context, conflict, all, is_shared),
+        )
     };
-    let label =
-        |finding: Finding, pc: Pc, thread: &str| context.label(finding, pc, format!("{thread} {}", context.verb(pc)));
+    let label = |finding: Finding, pc: Pc, thread: &str| {
+        context.label(finding, pc, format!("{thread} {}", context.verb(pc)))
+    };
     let finding = context.finding(Kind::Race, second, message, fix).note(why);
-    let finding = label(label(finding, first.pc, &context.thread_within(first, second)), second.pc, &another);
-    if conflict.same_value { finding.warning() } else { finding }
+    let finding = label(
+        label(finding, first.pc, &context.thread_within(first, second)),
+        second.pc,
+        &another,
+    );
+    if conflict.same_value {
+        finding.warning()
+    } else {
+        finding
+    }
 }
 
 fn is_too_narrow(context: &Context, conflict: Conflict) -> bool {
@@ -75,8 +117,7 @@ fn is_too_narrow(context: &Context, conflict: Conflict) -> bool {
 }
 
 fn why(context: &Context, conflict: Conflict, is_shared: bool) -> String {
-    let is_volatile =
-        |pc: Pc| matches!(&context.kernel.ops[pc as usize], Op::Load(access) | Op::Store(access) if access.volatile);
+    let is_volatile = |pc: Pc| matches!(&context.kernel.ops[pc as usize], Op::Load(access) | Op::Store(access) if access.volatile);
     let reason = match (conflict.barrier, conflict.apart) {
         (Some(pc), _) => format!(
             "the barrier on line {} lies between them, but its flags do not fence {} memory",
@@ -103,10 +144,21 @@ fn why(context: &Context, conflict: Conflict, is_shared: bool) -> String {
 }
 
 fn fix(context: &Context, conflict: Conflict, all: &[Conflict], is_shared: bool) -> String {
-    let (ops, (first, second)) =
-        (&context.kernel.ops, (context.line(conflict.first.pc), context.line(conflict.second.pc)));
-    let flag = if is_shared { "CLK_LOCAL_MEM_FENCE" } else { "CLK_GLOBAL_MEM_FENCE" };
-    let has_one_writer = !all.iter().any(|each| each.first.pc == each.second.pc && !each.same_value);
+    let (ops, (first, second)) = (
+        &context.kernel.ops,
+        (
+            context.line(conflict.first.pc),
+            context.line(conflict.second.pc),
+        ),
+    );
+    let flag = if is_shared {
+        "CLK_LOCAL_MEM_FENCE"
+    } else {
+        "CLK_GLOBAL_MEM_FENCE"
+    };
+    let has_one_writer = !all
+        .iter()
+        .any(|each| each.first.pc == each.second.pc && !each.same_value);
     let polls = |op: &Op| {
         matches!(op, Op::Atomic(atomic) if atomic.polled)
             || matches!(op, Op::Load(access) if access.polled)

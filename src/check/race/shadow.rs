@@ -22,7 +22,11 @@ impl Packing {
         let thread = accesses.next_power_of_two().ilog2();
         let time = thread + THREAD_BITS;
         let block_bits = blocks.min(1 << 26).next_power_of_two().ilog2().max(1);
-        Packing { thread, time, block: (64 - block_bits).min(time + 32) }
+        Packing {
+            thread,
+            time,
+            block: (64 - block_bits).min(time + 32),
+        }
     }
 
     /// Whether a record has room for this block and time.
@@ -103,7 +107,8 @@ impl Plane {
     #[inline(always)]
     pub fn is_quiet(&self, cell: usize, own: Record, glance: Glance) -> bool {
         self.latest.get(cell).is_none_or(|&latest| {
-            glance.distance(latest, own) == 0 && (!self.has_others || glance.distance(self.other[cell], own) == 0)
+            glance.distance(latest, own) == 0
+                && (!self.has_others || glance.distance(self.other[cell], own) == 0)
         })
     }
 }
@@ -123,14 +128,25 @@ impl Shadow {
             self.shift = shift;
         } else if shift < self.shift {
             let parts = 1 << (self.shift - shift);
-            for records in self.planes.iter_mut().flat_map(|plane| [&mut plane.latest, &mut plane.other]) {
-                *records = records.iter().flat_map(|&record| std::iter::repeat_n(record, parts)).collect();
+            for records in self
+                .planes
+                .iter_mut()
+                .flat_map(|plane| [&mut plane.latest, &mut plane.other])
+            {
+                *records = records
+                    .iter()
+                    .flat_map(|&record| std::iter::repeat_n(record, parts))
+                    .collect();
             }
             self.shift = shift;
         }
         if self.planes[plane].latest.is_empty() {
             let cells = bytes.div_ceil(1 << self.shift) as usize;
-            self.planes[plane] = Plane { latest: vec![0; cells], other: vec![0; cells], has_others: false };
+            self.planes[plane] = Plane {
+                latest: vec![0; cells],
+                other: vec![0; cells],
+                has_others: false,
+            };
         }
     }
 

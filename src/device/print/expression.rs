@@ -26,15 +26,27 @@ pub fn literal(value: Value) -> String {
             && value.as_integer() == *value.scalar.range().start()
             && value.scalar.size() >= 4 =>
         {
-            format!("({} - 1)", literal(Value::integer(value.scalar, value.as_integer() + 1)))
+            format!(
+                "({} - 1)",
+                literal(Value::integer(value.scalar, value.as_integer() + 1))
+            )
         }
         scalar if scalar.size() < 4 => format!("(({}){value})", scalar_name(scalar)),
         scalar => {
-            let suffix = [(Scalar::U32, "u"), (Scalar::I64, "L"), (Scalar::U64, "UL"), (Scalar::F32, "f")]
-                .into_iter()
-                .find(|(each, _)| *each == scalar);
+            let suffix = [
+                (Scalar::U32, "u"),
+                (Scalar::I64, "L"),
+                (Scalar::U64, "UL"),
+                (Scalar::F32, "f"),
+            ]
+            .into_iter()
+            .find(|(each, _)| *each == scalar);
             let text = format!("{value}{}", suffix.map_or("", |(_, suffix)| suffix));
-            if text.starts_with('-') { format!("({text})") } else { text }
+            if text.starts_with('-') {
+                format!("({text})")
+            } else {
+                text
+            }
         }
     }
 }
@@ -56,7 +68,8 @@ impl Printer<'_> {
     }
 
     pub(super) fn type_of(&mut self, expr: &Expr) -> Printed<String> {
-        self.concrete(expr).map(|ty| self.declaration(&settled(&ty), ""))
+        self.concrete(expr)
+            .map(|ty| self.declaration(&settled(&ty), ""))
     }
 
     /// In braces, where it is an array or a struct that is written out.
@@ -68,10 +81,16 @@ impl Printer<'_> {
                 }
                 Ok(format!(
                     "{{{}}}",
-                    parts.iter().map(|part| self.initializer(part)).collect::<Printed<Vec<_>>>()?.join(", ")
+                    parts
+                        .iter()
+                        .map(|part| self.initializer(part))
+                        .collect::<Printed<Vec<_>>>()?
+                        .join(", ")
                 ))
             }
-            ExprKind::Aggregate(_) | ExprKind::Zero if matches!(value.ty, Type::Array(..) | Type::Struct(..)) => {
+            ExprKind::Aggregate(_) | ExprKind::Zero
+                if matches!(value.ty, Type::Array(..) | Type::Struct(..)) =>
+            {
                 Ok("{0}".into())
             }
             _ => self.expression(value),
@@ -90,52 +109,131 @@ impl Printer<'_> {
             Aggregate(parts) => format!("(({})({}))", expr.ty, self.list(parts)?.join(", ")),
             String(bytes) => string(bytes),
             Variable(id) => self.variable(*id, expr)?,
-            Temporary(id, value) => format!("(*({0} = {1}, &{0}))", self.name(*id), self.expression(value)?),
+            Temporary(id, value) => format!(
+                "(*({0} = {1}, &{0}))",
+                self.name(*id),
+                self.expression(value)?
+            ),
             Deref(pointer) => match &pointer.kind {
-                Offset(base, index) => format!("{}[{}]", self.expression(base)?, self.expression(index)?),
+                Offset(base, index) => {
+                    format!("{}[{}]", self.expression(base)?, self.expression(index)?)
+                }
                 _ => format!("(*{})", self.expression(pointer)?),
             },
             AddressOf(target) => format!(
                 "(({}){}{})",
                 self.type_of(expr)?,
-                if matches!(target.ty, Type::Array(..)) { "" } else { "&" },
+                if matches!(target.ty, Type::Array(..)) {
+                    ""
+                } else {
+                    "&"
+                },
                 self.expression(target)?
             ),
-            Member(whole, index) => format!("{}.{}", self.expression(whole)?, self.field_name(&whole.ty, *index)),
+            Member(whole, index) => format!(
+                "{}.{}",
+                self.expression(whole)?,
+                self.field_name(&whole.ty, *index)
+            ),
             Swizzle(vector, components) => format!(
                 "{}.s{}",
                 self.expression(vector)?,
-                components.iter().map(|each| format!("{each:x}")).collect::<std::string::String>()
+                components
+                    .iter()
+                    .map(|each| format!("{each:x}"))
+                    .collect::<std::string::String>()
             ),
-            Offset(base, index) => format!("({} + {})", self.expression(base)?, self.expression(index)?),
-            Unary(op, a) => format!("({}{})", if *op == UnaryOp::Negate { "-" } else { "~" }, self.expression(a)?),
+            Offset(base, index) => {
+                format!("({} + {})", self.expression(base)?, self.expression(index)?)
+            }
+            Unary(op, a) => format!(
+                "({}{})",
+                if *op == UnaryOp::Negate { "-" } else { "~" },
+                self.expression(a)?
+            ),
             Binary(op, a, b) => self.binary(*op, a, b)?,
-            Compare(op, a, b) => format!("({} {} {})", self.expression(a)?, op.symbol(), self.expression(b)?),
+            Compare(op, a, b) => format!(
+                "({} {} {})",
+                self.expression(a)?,
+                op.symbol(),
+                self.expression(b)?
+            ),
             Conditional(test, yes, no) => self.concrete(expr).and_then(|_| {
-                Ok(format!("({} ? {} : {})", self.expression(test)?, self.expression(yes)?, self.expression(no)?))
+                Ok(format!(
+                    "({} ? {} : {})",
+                    self.expression(test)?,
+                    self.expression(yes)?,
+                    self.expression(no)?
+                ))
             })?,
-            Comma(first, second) => format!("({}, {})", self.expression(first)?, self.expression(second)?),
+            Comma(first, second) => format!(
+                "({}, {})",
+                self.expression(first)?,
+                self.expression(second)?
+            ),
             Assign(target, value) => {
-                merge(&settled(&self.concrete(target)?), &self.concrete(value)?, value.span)?;
-                format!("({} = {})", self.expression(target)?, self.expression(value)?)
+                merge(
+                    &settled(&self.concrete(target)?),
+                    &self.concrete(value)?,
+                    value.span,
+                )?;
+                format!(
+                    "({} = {})",
+                    self.expression(target)?,
+                    self.expression(value)?
+                )
             }
-            Update { target, op, gives_old: true, .. } => format!("({}{1}{1})", self.expression(target)?, op.symbol()),
+            Update {
+                target,
+                op,
+                gives_old: true,
+                ..
+            } => format!("({}{1}{1})", self.expression(target)?, op.symbol()),
             // A `bool` is printed as a `uchar`, which would keep more than one bit.
-            Update { target, op, operand, .. } if target.ty == Type::BOOL => {
-                format!("({0} = ({0} {1} {2}) != 0)", self.expression(target)?, op.symbol(), self.expression(operand)?)
+            Update {
+                target,
+                op,
+                operand,
+                ..
+            } if target.ty == Type::BOOL => {
+                format!(
+                    "({0} = ({0} {1} {2}) != 0)",
+                    self.expression(target)?,
+                    op.symbol(),
+                    self.expression(operand)?
+                )
             }
-            Update { target, op, operand, .. } => {
-                format!("({} {}= {})", self.expression(target)?, op.symbol(), self.expression(operand)?)
+            Update {
+                target,
+                op,
+                operand,
+                ..
+            } => {
+                format!(
+                    "({} {}= {})",
+                    self.expression(target)?,
+                    op.symbol(),
+                    self.expression(operand)?
+                )
             }
             Convert(a) if a.ty.is_vector() && expr.ty.is_vector() => {
                 format!("convert_{}({})", expr.ty, self.expression(a)?)
             }
             Convert(a) => format!("(({})({}))", self.type_of(expr)?, self.expression(a)?),
-            Bitcast(a) => format!("as_{}(({})({}))", expr.ty, self.type_of(a)?, self.expression(a)?),
+            Bitcast(a) => format!(
+                "as_{}(({})({}))",
+                expr.ty,
+                self.type_of(a)?,
+                self.expression(a)?
+            ),
             Call(function, arguments) => {
                 let mut list = self.list(arguments)?;
                 list.extend(self.needs_context(*function).then(|| "ws".into()));
-                format!("{}({})", self.callee(*function, arguments)?.0, list.join(", "))
+                format!(
+                    "{}({})",
+                    self.callee(*function, arguments)?.0,
+                    list.join(", ")
+                )
             }
             Intrinsic(intrinsic, arguments) => self.intrinsic(*intrinsic, arguments, expr)?,
         })
@@ -156,10 +254,21 @@ impl Printer<'_> {
         }
         Ok(match (variable.space, self.pointer_to(id)) {
             (Space::Private, _) => name,
-            (_, Type::Pointer(to, qualifiers)) if expr.place.is_some_and(|place| place.volatile) => {
+            (_, Type::Pointer(to, qualifiers))
+                if expr.place.is_some_and(|place| place.volatile) =>
+            {
                 format!(
                     "(*({})ws->{name})",
-                    self.declaration(&Type::Pointer(to, Qualifiers { volatile: true, ..qualifiers }), "")
+                    self.declaration(
+                        &Type::Pointer(
+                            to,
+                            Qualifiers {
+                                volatile: true,
+                                ..qualifiers
+                            }
+                        ),
+                        ""
+                    )
                 )
             }
             _ => format!("(*ws->{name})"),
@@ -174,8 +283,17 @@ impl Printer<'_> {
         {
             return Ok(format!("({left} {} {right})", op.symbol()));
         }
-        let (name, symbol) =
-            (format!("ws_shift_{}_{ty}", if op == BinaryOp::ShiftLeftClamped { "left" } else { "right" }), op.symbol());
+        let (name, symbol) = (
+            format!(
+                "ws_shift_{}_{ty}",
+                if op == BinaryOp::ShiftLeftClamped {
+                    "left"
+                } else {
+                    "right"
+                }
+            ),
+            op.symbol(),
+        );
         self.declare(&name, |_| format!("{ty} {name}({ty} a, {ty} b) {{ return (ulong)b < {width} ? a {symbol} b : a {symbol} {} {symbol} 1; }}", width - 1));
         Ok(format!("{name}({left}, {right})"))
     }

@@ -21,7 +21,8 @@ use crate::source::Diagnostic;
 
 type Printed<T> = Result<T, Diagnostic>;
 
-pub const EXTENSIONS: &str = "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n";
+pub const EXTENSIONS: &str =
+    "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n";
 
 pub struct Target {
     /// Defines the `ws_` warp operations.
@@ -78,22 +79,38 @@ pub fn print(plan: &Plan, target: &Target) -> Printed<Source> {
         current: Instance::default(),
         in_context: BTreeSet::new(),
     };
-    let kernels = (0..plan.launches.len()).map(|launch| printer.kernel(launch)).collect::<Printed<_>>()?;
+    let kernels = (0..plan.launches.len())
+        .map(|launch| printer.kernel(launch))
+        .collect::<Printed<_>>()?;
     let fields: Vec<String> = printer
         .in_context
         .clone()
         .into_iter()
         .map(|id| printer.declaration(&printer.pointer_to(id), &printer.name(id)))
         .collect();
-    let (probes, log) =
-        if target.probes { (include_str!("../../../cl/device/probe.cl"), "ws_log log; ") } else { ("", "") };
+    let (probes, log) = if target.probes {
+        (include_str!("../../../cl/device/probe.cl"), "ws_log log; ")
+    } else {
+        ("", "")
+    };
     let context = format!(
         "typedef struct {{ {log}local int* count; local uint* scratch; {} }} ws_context;\n",
-        fields.iter().map(|field| format!("{field}; ")).collect::<String>()
+        fields
+            .iter()
+            .map(|field| format!("{field}; "))
+            .collect::<String>()
     );
     Ok(Source {
-        source: [EXTENSIONS, &target.prelude, probes, "\n", &printer.declarations, &context, &printer.functions]
-            .concat(),
+        source: [
+            EXTENSIONS,
+            &target.prelude,
+            probes,
+            "\n",
+            &printer.declarations,
+            &context,
+            &printer.functions,
+        ]
+        .concat(),
         kernels,
     })
 }
@@ -125,7 +142,11 @@ impl Printer<'_> {
     fn is_literal(&self, id: VariableId) -> bool {
         self.space(id) == Space::Constant
             && self.program.variables[id].initial.is_some()
-            && !self.plan.buffers.iter().any(|buffer| buffer.variable == Some(id) && buffer.shown)
+            && !self
+                .plan
+                .buffers
+                .iter()
+                .any(|buffer| buffer.variable == Some(id) && buffer.shown)
     }
 
     fn pointer_to(&self, id: VariableId) -> Type {
@@ -133,7 +154,10 @@ impl Printer<'_> {
             Type::Array(element, 0) => Type::Array(element.clone(), 1),
             ty => ty.clone(),
         };
-        spaces::settled(&ty).pointer(Qualifiers { space: self.space(id), ..Qualifiers::default() })
+        spaces::settled(&ty).pointer(Qualifiers {
+            space: self.space(id),
+            ..Qualifiers::default()
+        })
     }
 
     fn needs_context(&self, function: FunctionId) -> bool {
@@ -141,9 +165,13 @@ impl Printer<'_> {
         self.program.walk_reachable(function, &mut |expr| {
             needs |= match expr.kind {
                 ExprKind::Variable(id) => self.space(id) != Space::Private && !self.is_literal(id),
-                ExprKind::Call(callee, _) => self.target.probes && !self.program.functions[callee].built_in,
+                ExprKind::Call(callee, _) => {
+                    self.target.probes && !self.program.functions[callee].built_in
+                }
                 ExprKind::Intrinsic(Intrinsic::Warp(..), _) => self.target.warps == Warps::Emulated,
-                ExprKind::Intrinsic(intrinsic, _) => intrinsic == Intrinsic::Barrier { counts: true },
+                ExprKind::Intrinsic(intrinsic, _) => {
+                    intrinsic == Intrinsic::Barrier { counts: true }
+                }
                 _ => false,
             };
         });
@@ -152,24 +180,48 @@ impl Printer<'_> {
 
     /// Prints `function` for these parameter types if that is still to do, and gives its name and result.
     fn instance(&mut self, function: FunctionId, parameters: Vec<Type>) -> Printed<(String, Type)> {
-        let key = (function, parameters.iter().map(spaces::settled).collect::<Vec<_>>());
+        let key = (
+            function,
+            parameters.iter().map(spaces::settled).collect::<Vec<_>>(),
+        );
         if let Some(known) = self.instances.get(&key) {
             return Ok(known.clone());
         }
         let definition = &self.program.functions[function];
         let name = format!("{}_f{}", identifier(&definition.name), self.declared.len());
         self.declared.insert(name.clone());
-        let instance =
-            Instance { result: None, variables: definition.parameters.iter().copied().zip(key.1.clone()).collect() };
+        let instance = Instance {
+            result: None,
+            variables: definition
+                .parameters
+                .iter()
+                .copied()
+                .zip(key.1.clone())
+                .collect(),
+        };
         let caller = std::mem::replace(&mut self.current, instance);
         let body = self.body(function)?;
         let result = spaces::settled(self.current.result.as_ref().unwrap_or(&definition.result));
-        let mut list: Vec<String> =
-            definition.parameters.iter().zip(&key.1).map(|(&id, ty)| self.declaration(ty, &self.name(id))).collect();
-        list.extend(self.needs_context(function).then(|| "ws_context* ws".into()));
+        let mut list: Vec<String> = definition
+            .parameters
+            .iter()
+            .zip(&key.1)
+            .map(|(&id, ty)| self.declaration(ty, &self.name(id)))
+            .collect();
+        list.extend(
+            self.needs_context(function)
+                .then(|| "ws_context* ws".into()),
+        );
         let head = self.declaration(
             &result,
-            &format!("{name}({})", if list.is_empty() { "void".into() } else { list.join(", ") }),
+            &format!(
+                "{name}({})",
+                if list.is_empty() {
+                    "void".into()
+                } else {
+                    list.join(", ")
+                }
+            ),
         );
         self.functions += &format!("\n{head} {{\n{body}}}\n");
         self.current = caller;
@@ -178,7 +230,10 @@ impl Printer<'_> {
     }
 
     fn kernel(&mut self, launch: usize) -> Printed<(String, Vec<Extra>)> {
-        let (kernel, arguments) = (self.plan.launches[launch].kernel, &self.plan.launches[launch].arguments);
+        let (kernel, arguments) = (
+            self.plan.launches[launch].kernel,
+            &self.plan.launches[launch].arguments,
+        );
         let function = &self.program.functions[kernel];
         let name = format!("{}_k{launch}", identifier(&function.name));
         self.current = Instance::default();
@@ -195,18 +250,31 @@ impl Printer<'_> {
             ));
         }
         for (&id, argument) in function.parameters.iter().zip(arguments) {
-            let (ty, name) = (spaces::settled(&self.program.variables[id].ty), self.name(id));
+            let (ty, name) = (
+                spaces::settled(&self.program.variables[id].ty),
+                self.name(id),
+            );
             self.current.variables.insert(id, ty.clone());
             let (true, Argument::Value { bytes, .. }) = (ty.is_struct(), argument) else {
                 list.push(self.declaration(&ty, &name));
-                if let ([(_, _, skipped @ 1..)], Some((element, _))) = (&argument.targets()[..], ty.pointee()) {
-                    setup.push(format!("{name} += {};", skipped / self.program.layouts.size(element).max(1)));
+                if let ([(_, _, skipped @ 1..)], Some((element, _))) =
+                    (&argument.targets()[..], ty.pointee())
+                {
+                    setup.push(format!(
+                        "{name} += {};",
+                        skipped / self.program.layouts.size(element).max(1)
+                    ));
                 }
                 continue;
             };
             // A kernel may not take a struct that holds pointers, so it takes the bytes and then each pointer.
-            let (raw, whole) = (format!("ws_bytes_{}", bytes.len()), self.declaration(&ty, "whole"));
-            self.declare(&raw, |_| format!("typedef struct {{ uchar bytes[{}]; }} {raw};", bytes.len()));
+            let (raw, whole) = (
+                format!("ws_bytes_{}", bytes.len()),
+                self.declaration(&ty, "whole"),
+            );
+            self.declare(&raw, |_| {
+                format!("typedef struct {{ uchar bytes[{}]; }} {raw};", bytes.len())
+            });
             list.push(format!("{raw} {name}_raw"));
             setup.push(format!(
                 "union {{ {raw} raw; {whole}; global char* pointers[{}]; }} {name}_parts = {{{name}_raw}};",
@@ -215,17 +283,33 @@ impl Printer<'_> {
             for (offset, buffer, skipped) in argument.targets() {
                 extra_list.push(format!("global char* {name}_{offset}"));
                 extras.push(Extra::Buffer(buffer));
-                setup.push(format!("{name}_parts.pointers[{}] = {name}_{offset} + {skipped};", offset / 8));
+                setup.push(format!(
+                    "{name}_parts.pointers[{}] = {name}_{offset} + {skipped};",
+                    offset / 8
+                ));
             }
-            setup.push(format!("{} = {name}_parts.whole;", self.declaration(&ty, &name)));
+            setup.push(format!(
+                "{} = {name}_parts.whole;",
+                self.declaration(&ty, &name)
+            ));
         }
         let statics = [Space::Shared, Space::Global, Space::Constant]
             .into_iter()
             .flat_map(|space| self.program.variables_used(kernel, space));
-        for id in statics.filter(|&id| !self.is_literal(id)).collect::<Vec<_>>() {
-            let (variable, name, pointer) = (&self.program.variables[id], self.name(id), self.pointer_to(id));
+        for id in statics
+            .filter(|&id| !self.is_literal(id))
+            .collect::<Vec<_>>()
+        {
+            let (variable, name, pointer) = (
+                &self.program.variables[id],
+                self.name(id),
+                self.pointer_to(id),
+            );
             let address = if variable.dynamic {
-                if !extras.iter().any(|extra| matches!(extra, Extra::DynamicShared)) {
+                if !extras
+                    .iter()
+                    .any(|extra| matches!(extra, Extra::DynamicShared))
+                {
                     extra_list.push("local ulong2* ws_dynamic".into());
                     extras.push(Extra::DynamicShared);
                 }
@@ -238,27 +322,55 @@ impl Printer<'_> {
                 format!("&{name}")
             } else {
                 extra_list.push(format!("{} char* {name}", self.space(id).opencl_name()));
-                extras
-                    .extend(self.plan.buffers.iter().position(|buffer| buffer.variable == Some(id)).map(Extra::Buffer));
+                extras.extend(
+                    self.plan
+                        .buffers
+                        .iter()
+                        .position(|buffer| buffer.variable == Some(id))
+                        .map(Extra::Buffer),
+                );
                 name.clone()
             };
             self.in_context.insert(id);
-            setup.push(format!("ws->{name} = ({}){address};", self.declaration(&pointer, "")));
+            setup.push(format!(
+                "ws->{name} = ({}){address};",
+                self.declaration(&pointer, "")
+            ));
         }
         list.extend(extra_list);
         if self.target.probes {
-            list.push("global uint4* ws_logs, global ulong* ws_blocks, uint ws_block_count, uint ws_room".into());
-            setup.push("ws->log = ws_open_log(ws_logs, ws_blocks, ws_block_count, ws_room);".into());
+            list.push(
+                "global uint4* ws_logs, global ulong* ws_blocks, uint ws_block_count, uint ws_room"
+                    .into(),
+            );
+            setup
+                .push("ws->log = ws_open_log(ws_logs, ws_blocks, ws_block_count, ws_room);".into());
         }
-        let (body, setup) = (self.body(kernel)?, setup.iter().map(|line| format!("    {line}\n")).collect::<String>());
-        self.functions +=
-            &format!("\n{}kernel void {name}({}) {{\n{setup}{body}}}\n", self.target.attribute, list.join(", "));
+        let (body, setup) = (
+            self.body(kernel)?,
+            setup
+                .iter()
+                .map(|line| format!("    {line}\n"))
+                .collect::<String>(),
+        );
+        self.functions += &format!(
+            "\n{}kernel void {name}({}) {{\n{setup}{body}}}\n",
+            self.target.attribute,
+            list.join(", ")
+        );
         Ok((name, extras))
     }
 }
 
 fn identifier(name: &str) -> String {
-    let letters: String =
-        name.trim_start_matches('_').chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-    if letters.starts_with(|c: char| c.is_ascii_alphabetic()) { letters } else { format!("t{letters}") }
+    let letters: String = name
+        .trim_start_matches('_')
+        .chars()
+        .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
+        .collect();
+    if letters.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        letters
+    } else {
+        format!("t{letters}")
+    }
 }

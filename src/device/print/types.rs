@@ -6,7 +6,11 @@ use crate::lang::types::{Space, Type};
 
 /// OpenCL keeps `bool` out of buffers and arguments, and the tree has already made every one 0 or 1.
 pub fn scalar_name(scalar: Scalar) -> &'static str {
-    if scalar == Scalar::Bool { "uchar" } else { scalar.name() }
+    if scalar == Scalar::Bool {
+        "uchar"
+    } else {
+        scalar.name()
+    }
 }
 
 impl Printer<'_> {
@@ -22,14 +26,30 @@ impl Printer<'_> {
     fn qualified(&mut self, ty: &Type, qualifiers: String, name: &str) -> String {
         let base = match ty {
             Type::Array(element, length) => {
-                let name = if name.starts_with('*') { format!("({name})") } else { name.into() };
-                return self.qualified(element, qualifiers, &format!("{name}[{}]", (*length).max(1)));
+                let name = if name.starts_with('*') {
+                    format!("({name})")
+                } else {
+                    name.into()
+                };
+                return self.qualified(
+                    element,
+                    qualifiers,
+                    &format!("{name}[{}]", (*length).max(1)),
+                );
             }
             Type::Pointer(to, pointed) => {
-                let space = if pointed.space == Space::Generic { Space::Global } else { pointed.space };
+                let space = if pointed.space == Space::Generic {
+                    Space::Global
+                } else {
+                    pointed.space
+                };
                 return self.qualified(
                     to,
-                    format!("{}{} ", if pointed.volatile { "volatile " } else { "" }, space.opencl_name()),
+                    format!(
+                        "{}{} ",
+                        if pointed.volatile { "volatile " } else { "" },
+                        space.opencl_name()
+                    ),
                     &format!("*{qualifiers}{name}"),
                 );
             }
@@ -41,16 +61,33 @@ impl Printer<'_> {
     }
 
     fn struct_name(&mut self, ty: &Type) -> String {
-        let (Type::Struct(id, shown), Some(layout)) = (ty, self.program.layouts.of(ty)) else { return String::new() };
-        let name = format!("{} {}_s{}", if layout.is_union { "union" } else { "struct" }, identifier(shown), id.0);
+        let (Type::Struct(id, shown), Some(layout)) = (ty, self.program.layouts.of(ty)) else {
+            return String::new();
+        };
+        let name = format!(
+            "{} {}_s{}",
+            if layout.is_union { "union" } else { "struct" },
+            identifier(shown),
+            id.0
+        );
         self.declare(&name, |printer| {
             let (mut fields, mut end) = (String::new(), 0u64);
             for (index, field) in layout.fields.iter().enumerate() {
-                let qualifiers = if field.qualifiers.volatile { "volatile " } else { "" };
-                fields +=
-                    &printer.qualified(&spaces::settled(&field.ty), qualifiers.into(), &printer.field_name(ty, index));
-                fields += &match end.next_multiple_of(printer.program.layouts.alignment(&field.ty)) {
-                    natural if !layout.is_union && field.offset < natural => " __attribute__((packed)); ".into(),
+                let qualifiers = if field.qualifiers.volatile {
+                    "volatile "
+                } else {
+                    ""
+                };
+                fields += &printer.qualified(
+                    &spaces::settled(&field.ty),
+                    qualifiers.into(),
+                    &printer.field_name(ty, index),
+                );
+                fields += &match end.next_multiple_of(printer.program.layouts.alignment(&field.ty))
+                {
+                    natural if !layout.is_union && field.offset < natural => {
+                        " __attribute__((packed)); ".into()
+                    }
                     natural if field.offset > natural => format!(
                         " __attribute__((aligned({}))); ",
                         layout.alignment.min(1 << field.offset.trailing_zeros())
@@ -62,7 +99,11 @@ impl Printer<'_> {
             let packed = if layout.packed { "packed, " } else { "" };
             format!(
                 "{name} {{ {}}} __attribute__(({packed}aligned({})));",
-                if fields.is_empty() { "char unused; " } else { &fields },
+                if fields.is_empty() {
+                    "char unused; "
+                } else {
+                    &fields
+                },
                 layout.alignment
             )
         });
@@ -70,6 +111,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn field_name(&self, ty: &Type, index: usize) -> String {
-        format!("{}_{index}", identifier(&self.program.layouts.fields(ty)[index].name))
+        format!(
+            "{}_{index}",
+            identifier(&self.program.layouts.fields(ty)[index].name)
+        )
     }
 }

@@ -23,7 +23,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn block(&mut self, body: &[Stmt]) -> Lowered<()> {
-        self.scoped(|lowering| body.iter().try_for_each(|statement| lowering.statement(statement)))
+        self.scoped(|lowering| {
+            body.iter()
+                .try_for_each(|statement| lowering.statement(statement))
+        })
     }
 
     fn statement(&mut self, statement: &Stmt) -> Lowered<()> {
@@ -47,22 +50,43 @@ impl Lowering<'_> {
             }
             StmtKind::Expr(expr) => self.discard(expr)?,
             StmtKind::If(test, then, otherwise) => {
-                let otherwise = otherwise
-                    .as_deref()
-                    .map(|otherwise| |lowering: &mut Self| lowering.block(std::slice::from_ref(otherwise)));
-                self.branch(test, BranchKind::If, |lowering| lowering.block(std::slice::from_ref(then)), otherwise)?;
+                let otherwise = otherwise.as_deref().map(|otherwise| {
+                    |lowering: &mut Self| lowering.block(std::slice::from_ref(otherwise))
+                });
+                self.branch(
+                    test,
+                    BranchKind::If,
+                    |lowering| lowering.block(std::slice::from_ref(then)),
+                    otherwise,
+                )?;
             }
-            StmtKind::Loop { condition, step, body, test_first } => {
-                self.scoped(|lowering| lowering.loop_statement(condition.as_ref(), step.as_ref(), body, *test_first))?;
+            StmtKind::Loop {
+                condition,
+                step,
+                body,
+                test_first,
+            } => {
+                self.scoped(|lowering| {
+                    lowering.loop_statement(condition.as_ref(), step.as_ref(), body, *test_first)
+                })?;
             }
-            StmtKind::Switch(value, arms) => self.scoped(|lowering| lowering.switch(value, arms))?,
+            StmtKind::Switch(value, arms) => {
+                self.scoped(|lowering| lowering.switch(value, arms))?
+            }
             StmtKind::Break => self.leave(JumpKind::Break),
             StmtKind::Continue => self.leave(JumpKind::Continue),
             StmtKind::Return(value) => {
-                let call =
-                    self.targets.iter().rfind(|target| target.kind == JumpKind::Return).map(|call| call.regs.clone());
+                let call = self
+                    .targets
+                    .iter()
+                    .rfind(|target| target.kind == JumpKind::Return)
+                    .map(|call| call.regs.clone());
                 if let (Some(result), Some(value)) = (&call, value) {
-                    self.scoped(|lowering| lowering.value(value).map(|regs| lowering.assign_registers(result, &regs)))?;
+                    self.scoped(|lowering| {
+                        lowering
+                            .value(value)
+                            .map(|regs| lowering.assign_registers(result, &regs))
+                    })?;
                 }
                 match call {
                     Some(_) => self.leave(JumpKind::Return),
@@ -84,20 +108,37 @@ impl Lowering<'_> {
 
     fn land(&mut self, jump: Pc) {
         let here = self.pc();
-        if let Op::Jump { target, .. } | Op::Branch { target, .. } = &mut self.kernel.ops[jump as usize] {
+        if let Op::Jump { target, .. } | Op::Branch { target, .. } =
+            &mut self.kernel.ops[jump as usize]
+        {
             *target = here;
         }
     }
 
     /// Lowers `work` as a region that jumps of `kind` leave.
-    fn region(&mut self, kind: JumpKind, regs: Vec<Reg>, work: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<()> {
+    fn region(
+        &mut self,
+        kind: JumpKind,
+        regs: Vec<Reg>,
+        work: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) -> Lowered<()> {
         let start = self.pc();
-        self.targets.push(Target { kind, jumps: Vec::new(), regs });
+        self.targets.push(Target {
+            kind,
+            jumps: Vec::new(),
+            regs,
+        });
         work(self)?;
-        let mut jumps = self.targets.pop().map(|target| target.jumps).unwrap_or_default();
+        let mut jumps = self
+            .targets
+            .pop()
+            .map(|target| target.jumps)
+            .unwrap_or_default();
         // A jump to the very next instruction, such as a last `return`, is none.
         if jumps
-            .pop_if(|jump| *jump + 1 == self.pc() && matches!(self.kernel.ops.last(), Some(Op::Jump { .. })))
+            .pop_if(|jump| {
+                *jump + 1 == self.pc() && matches!(self.kernel.ops.last(), Some(Op::Jump { .. }))
+            })
             .is_some()
         {
             self.kernel.ops.pop();
@@ -111,7 +152,13 @@ impl Lowering<'_> {
     fn test(&mut self, test: &Expr, kind: BranchKind) -> Lowered<Pc> {
         self.scoped(|lowering| {
             let reg = lowering.scalar(test)?;
-            lowering.at(test.span, |lowering| Ok(lowering.emit(Op::Branch { test: reg, target: 0, kind })))
+            lowering.at(test.span, |lowering| {
+                Ok(lowering.emit(Op::Branch {
+                    test: reg,
+                    target: 0,
+                    kind,
+                }))
+            })
         })
     }
 
@@ -127,7 +174,10 @@ impl Lowering<'_> {
         then(self)?;
         let mut last = start;
         if let Some(otherwise) = otherwise {
-            last = self.emit(Op::Jump { target: 0, kind: JumpKind::OverElse });
+            last = self.emit(Op::Jump {
+                target: 0,
+                kind: JumpKind::OverElse,
+            });
             self.land(start);
             self.site = site;
             otherwise(self)?;
@@ -145,43 +195,87 @@ impl Lowering<'_> {
         body: &Stmt,
         test_first: bool,
     ) -> Lowered<()> {
-        let counter = self.reaches_barrier(body, condition.into_iter().chain(step)).then(|| self.register(Scalar::U32));
-        counter.into_iter().for_each(|counter| _ = self.emit(Op::Lap { counter, reset: true }));
+        let counter = self
+            .reaches_barrier(body, condition.into_iter().chain(step))
+            .then(|| self.register(Scalar::U32));
+        counter.into_iter().for_each(|counter| {
+            _ = self.emit(Op::Lap {
+                counter,
+                reset: true,
+            })
+        });
         let leave_unless = |lowering: &mut Self, now: bool| {
-            let Some(condition) = condition.filter(|_| now) else { return Ok(()) };
+            let Some(condition) = condition.filter(|_| now) else {
+                return Ok(());
+            };
             lowering.begin(condition.site);
             let exit = lowering.test(&condition.expr, BranchKind::Loop)?;
-            lowering.targets.last_mut().into_iter().for_each(|target| target.jumps.push(exit));
+            lowering
+                .targets
+                .last_mut()
+                .into_iter()
+                .for_each(|target| target.jumps.push(exit));
             Ok(())
         };
         self.region(JumpKind::Break, counter.into_iter().collect(), |lowering| {
             let top = lowering.pc();
             leave_unless(lowering, test_first)?;
-            lowering.region(JumpKind::Continue, Vec::new(), |lowering| lowering.block(std::slice::from_ref(body)))?;
+            lowering.region(JumpKind::Continue, Vec::new(), |lowering| {
+                lowering.block(std::slice::from_ref(body))
+            })?;
             if let Some(step) = step {
                 lowering.begin(step.site);
                 lowering.discard(&step.expr)?;
             }
             leave_unless(lowering, !test_first)?;
-            counter.into_iter().for_each(|counter| _ = lowering.emit(Op::Lap { counter, reset: false }));
+            counter.into_iter().for_each(|counter| {
+                _ = lowering.emit(Op::Lap {
+                    counter,
+                    reset: false,
+                })
+            });
             let deciding = polling::mark_polls(&mut lowering.kernel.ops[top as usize..]);
-            let first = lowering.kernel.origins.get(top as usize).map(|origin| origin.span);
-            let span = condition.map(|condition| condition.expr.span).or(first).unwrap_or(lowering.span);
-            lowering.at(span, |lowering| Ok(lowering.emit(Op::Repeat { target: top, deciding }))).map(drop)
+            let first = lowering
+                .kernel
+                .origins
+                .get(top as usize)
+                .map(|origin| origin.span);
+            let span = condition
+                .map(|condition| condition.expr.span)
+                .or(first)
+                .unwrap_or(lowering.span);
+            lowering
+                .at(span, |lowering| {
+                    Ok(lowering.emit(Op::Repeat {
+                        target: top,
+                        deciding,
+                    }))
+                })
+                .map(drop)
         })
     }
 
-    fn reaches_barrier<'e>(&self, body: &'e Stmt, clauses: impl Iterator<Item = &'e Clause>) -> bool {
-        let is_barrier = |expr: &Expr| matches!(expr.kind, ExprKind::Intrinsic(Intrinsic::Barrier { .. }, _));
+    fn reaches_barrier<'e>(
+        &self,
+        body: &'e Stmt,
+        clauses: impl Iterator<Item = &'e Clause>,
+    ) -> bool {
+        let is_barrier =
+            |expr: &Expr| matches!(expr.kind, ExprKind::Intrinsic(Intrinsic::Barrier { .. }, _));
         let mut found = false;
         let mut visit = |expr: &Expr| match expr.kind {
-            ExprKind::Call(function, _) if !found => {
-                self.program.walk_reachable(function, &mut |inner| found |= is_barrier(inner))
-            }
+            ExprKind::Call(function, _) if !found => self
+                .program
+                .walk_reachable(function, &mut |inner| found |= is_barrier(inner)),
             _ => found |= is_barrier(expr),
         };
         clauses.for_each(|clause| clause.expr.walk(&mut visit));
-        body.walk(&mut |statement| statement.expressions().into_iter().for_each(|expr| expr.walk(&mut visit)));
+        body.walk(&mut |statement| {
+            statement
+                .expressions()
+                .into_iter()
+                .for_each(|expr| expr.walk(&mut visit))
+        });
         found
     }
 
@@ -197,22 +291,34 @@ impl Lowering<'_> {
         let value = self.scalar(value)?;
         let (switch, mut cases, mut default) = (self.pc(), Vec::new(), None);
         self.region(JumpKind::Break, Vec::new(), |lowering| {
-            lowering.emit(Op::Switch { value, cases: Box::default(), default: 0 });
+            lowering.emit(Op::Switch {
+                value,
+                cases: Box::default(),
+                default: 0,
+            });
             // Lanes at a label wait only for those that can fall into it.
             let mut start = lowering.pc();
             for arm in arms {
                 let label = lowering.emit(Op::Join { start });
                 cases.extend(arm.values.iter().map(|value| (value.bits, label)));
                 default = default.or(arm.is_default.then_some(label));
-                arm.body.iter().try_for_each(|statement| lowering.statement(statement))?;
-                if matches!(lowering.kernel.ops.last(), Some(Op::Jump { .. } | Op::Exit { .. })) {
+                arm.body
+                    .iter()
+                    .try_for_each(|statement| lowering.statement(statement))?;
+                if matches!(
+                    lowering.kernel.ops.last(),
+                    Some(Op::Jump { .. } | Op::Exit { .. })
+                ) {
                     start = lowering.pc();
                 }
             }
             Ok(())
         })?;
-        self.kernel.ops[switch as usize] =
-            Op::Switch { value, cases: cases.into(), default: default.unwrap_or(self.pc() - 1) };
+        self.kernel.ops[switch as usize] = Op::Switch {
+            value,
+            cases: cases.into(),
+            default: default.unwrap_or(self.pc() - 1),
+        };
         Ok(())
     }
 
@@ -221,19 +327,32 @@ impl Lowering<'_> {
         let result = self.pinned_registers(&function.result)?;
         let caller = (self.site, self.in_library);
         self.scoped(|lowering| {
-            let values: Vec<Vec<Reg>> =
-                arguments.iter().map(|argument| lowering.value(argument)).collect::<Lowered<_>>()?;
+            let values: Vec<Vec<Reg>> = arguments
+                .iter()
+                .map(|argument| lowering.value(argument))
+                .collect::<Lowered<_>>()?;
             lowering.pinned.extend(values.iter().flatten());
             lowering.in_library = function.built_in;
             for (&parameter, value) in function.parameters.iter().zip(values) {
                 // A number that the user named gets registers of its own, so that its value can be shown.
-                let share = function.built_in || lowering.program.variables[parameter].ty.scalar().is_none();
+                let share = function.built_in
+                    || lowering.program.variables[parameter].ty.scalar().is_none();
                 lowering.bind_parameter(parameter, value, share)?;
             }
-            if !result.is_empty() && !matches!(function.body.last(), Some(Stmt { kind: StmtKind::Return(_), .. })) {
+            if !result.is_empty()
+                && !matches!(
+                    function.body.last(),
+                    Some(Stmt {
+                        kind: StmtKind::Return(_),
+                        ..
+                    })
+                )
+            {
                 lowering.emit(Op::Undefine(result[..].into()));
             }
-            lowering.region(JumpKind::Return, result.clone(), |lowering| lowering.block(&function.body))
+            lowering.region(JumpKind::Return, result.clone(), |lowering| {
+                lowering.block(&function.body)
+            })
         })?;
         (self.site, self.in_library) = caller;
         Ok(result)

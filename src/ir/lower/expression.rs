@@ -28,32 +28,67 @@ impl Lowering<'_> {
         Ok(match &expr.kind {
             Constant(value) => vec![self.constant(value.scalar, value.bits)],
             Zero => self.zeros(&expr.ty, 0)?,
-            String(_) | Variable(_) | Temporary(..) | Deref(_) | Member(..) | Swizzle(..) => {
-                self.place(expr).and_then(|place| self.read(&place, &expr.ty))?
-            }
-            AddressOf(_) | Offset(..) => self.address(expr).map(|address| vec![self.pointer(address)])?,
-            Unary(op, a) => self.value(a)?.into_iter().map(|a| self.unary(*op, scalar, a)).collect(),
-            Binary(op, a, b) => self.pairs(a, b)?.into_iter().map(|(a, b)| self.binary(*op, scalar, a, b)).collect(),
+            String(_) | Variable(_) | Temporary(..) | Deref(_) | Member(..) | Swizzle(..) => self
+                .place(expr)
+                .and_then(|place| self.read(&place, &expr.ty))?,
+            AddressOf(_) | Offset(..) => self
+                .address(expr)
+                .map(|address| vec![self.pointer(address)])?,
+            Unary(op, a) => self
+                .value(a)?
+                .into_iter()
+                .map(|a| self.unary(*op, scalar, a))
+                .collect(),
+            Binary(op, a, b) => self
+                .pairs(a, b)?
+                .into_iter()
+                .map(|(a, b)| self.binary(*op, scalar, a, b))
+                .collect(),
             Compare(op, a, b) => {
-                let truths: Vec<Reg> =
-                    self.pairs(a, b)?.into_iter().map(|(x, y)| self.compare(*op, element(&a.ty), x, y)).collect();
-                truths.into_iter().map(|truth| self.truth(truth, &expr.ty)).collect()
+                let truths: Vec<Reg> = self
+                    .pairs(a, b)?
+                    .into_iter()
+                    .map(|(x, y)| self.compare(*op, element(&a.ty), x, y))
+                    .collect();
+                truths
+                    .into_iter()
+                    .map(|truth| self.truth(truth, &expr.ty))
+                    .collect()
             }
             Conditional(test, yes, no) => self.conditional(test, yes, no, &expr.ty)?,
             Comma(first, second) => self.discard(first).and_then(|()| self.value(second))?,
             Assign(target, value) => {
                 let (regs, place) = (self.value(value)?, self.place(target)?);
-                self.at(target.span, |lowering| lowering.write(&place, &expr.ty, regs))?
+                self.at(target.span, |lowering| {
+                    lowering.write(&place, &expr.ty, regs)
+                })?
             }
-            Update { target, op, operand, gives_old } => self.update(target, *op, operand, *gives_old)?,
+            Update {
+                target,
+                op,
+                operand,
+                gives_old,
+            } => self.update(target, *op, operand, *gives_old)?,
             Convert(a) if expr.ty == Type::Void => self.discard(a).map(|()| Vec::new())?,
             Convert(a) => self.conversion(a, &expr.ty)?,
-            Bitcast(a) if a.ty.components() == expr.ty.components() && element(&a.ty).size() == scalar.size() => self
-                .value(a)?
-                .into_iter()
-                .map(|reg| if scalar.size() < 4 { self.convert(Scalar::U32, scalar, reg) } else { reg })
-                .collect(),
-            Bitcast(a) => self.value(a).and_then(|regs| self.reinterpret(regs, &a.ty, &expr.ty))?,
+            Bitcast(a)
+                if a.ty.components() == expr.ty.components()
+                    && element(&a.ty).size() == scalar.size() =>
+            {
+                self.value(a)?
+                    .into_iter()
+                    .map(|reg| {
+                        if scalar.size() < 4 {
+                            self.convert(Scalar::U32, scalar, reg)
+                        } else {
+                            reg
+                        }
+                    })
+                    .collect()
+            }
+            Bitcast(a) => self
+                .value(a)
+                .and_then(|regs| self.reinterpret(regs, &a.ty, &expr.ty))?,
             Aggregate(parts) => self.aggregate(parts, &expr.ty)?,
             Call(function, arguments) => self.call(*function, arguments)?,
             Intrinsic(intrinsic, arguments) => self.intrinsic(*intrinsic, arguments, &expr.ty)?,
@@ -63,9 +98,16 @@ impl Lowering<'_> {
     /// Evaluates `expr` for its effects alone.
     pub(super) fn discard(&mut self, expr: &Expr) -> Lowered<()> {
         self.scoped(|lowering| match &expr.kind {
-            ExprKind::Update { target, op, operand, .. } => {
-                lowering.at(expr.span, |lowering| lowering.update(target, *op, operand, false)).map(drop)
-            }
+            ExprKind::Update {
+                target,
+                op,
+                operand,
+                ..
+            } => lowering
+                .at(expr.span, |lowering| {
+                    lowering.update(target, *op, operand, false)
+                })
+                .map(drop),
             ExprKind::Intrinsic(Intrinsic::Atomic(..), _) => {
                 lowering.value(expr)?;
                 if let Some(Op::Atomic(atomic)) = lowering.kernel.ops.last_mut() {
@@ -84,7 +126,12 @@ impl Lowering<'_> {
     }
 
     fn zeros(&mut self, ty: &Type, skip: usize) -> Lowered<Vec<Reg>> {
-        Ok(self.leaves(ty)?.iter().skip(skip).map(|leaf| self.constant(leaf.scalar, 0)).collect())
+        Ok(self
+            .leaves(ty)?
+            .iter()
+            .skip(skip)
+            .map(|leaf| self.constant(leaf.scalar, 0))
+            .collect())
     }
 
     fn aggregate(&mut self, parts: &[Expr], ty: &Type) -> Lowered<Vec<Reg>> {
@@ -92,9 +139,15 @@ impl Lowering<'_> {
         for part in parts {
             // C++ evaluates braces in order, so `{i, i++}` must keep the first value.
             let changes_later = parts.len() <= 16
-                && parts.iter().any(|other| matches!(other.kind, ExprKind::Update { .. } | ExprKind::Assign(..)));
+                && parts.iter().any(|other| {
+                    matches!(other.kind, ExprKind::Update { .. } | ExprKind::Assign(..))
+                });
             let value = self.value(part)?;
-            regs.extend(value.into_iter().map(|reg| if changes_later { self.copy(reg) } else { reg }));
+            regs.extend(
+                value
+                    .into_iter()
+                    .map(|reg| if changes_later { self.copy(reg) } else { reg }),
+            );
         }
         if let (true, [first]) = (self.program.layouts.is_union(ty), parts) {
             return self.reinterpret(regs, &first.ty, ty);
@@ -104,7 +157,12 @@ impl Lowering<'_> {
     }
 
     fn unary(&mut self, op: UnaryOp, scalar: Scalar, a: Reg) -> Reg {
-        let result = self.compute(scalar, |dst| Op::Unary { op, scalar: scalar.promoted(), dst, a });
+        let result = self.compute(scalar, |dst| Op::Unary {
+            op,
+            scalar: scalar.promoted(),
+            dst,
+            a,
+        });
         self.convert(scalar.promoted(), scalar, result)
     }
 
@@ -113,17 +171,31 @@ impl Lowering<'_> {
             let most = self.constant(Scalar::I32, scalar.size() * 8 - 1);
             b = self.binary(BinaryOp::And, Scalar::I32, b, most);
         }
-        let result = self.compute(scalar, |dst| Op::Binary { op, scalar: scalar.promoted(), dst, a, b });
+        let result = self.compute(scalar, |dst| Op::Binary {
+            op,
+            scalar: scalar.promoted(),
+            dst,
+            a,
+            b,
+        });
         self.convert(scalar.promoted(), scalar, result)
     }
 
     pub(super) fn compare(&mut self, op: CompareOp, scalar: Scalar, a: Reg, b: Reg) -> Reg {
-        self.compute(Scalar::Bool, |dst| Op::Compare { op, scalar: scalar.promoted(), dst, a, b })
+        self.compute(Scalar::Bool, |dst| Op::Compare {
+            op,
+            scalar: scalar.promoted(),
+            dst,
+            a,
+            b,
+        })
     }
 
     /// A vector's truth is all ones.
     pub(super) fn truth(&mut self, one_or_zero: Reg, ty: &Type) -> Reg {
-        let Type::Vector(scalar, _) = *ty else { return one_or_zero };
+        let Type::Vector(scalar, _) = *ty else {
+            return one_or_zero;
+        };
         let negated = self.unary(UnaryOp::Negate, Scalar::I32, one_or_zero);
         self.convert(Scalar::I32, scalar.promoted(), negated)
     }
@@ -133,7 +205,12 @@ impl Lowering<'_> {
         if from == to || same_bits {
             a
         } else {
-            self.compute(to, |dst| Op::Convert { from: from.promoted(), to, dst, a })
+            self.compute(to, |dst| Op::Convert {
+                from: from.promoted(),
+                to,
+                dst,
+                a,
+            })
         }
     }
 
@@ -145,12 +222,25 @@ impl Lowering<'_> {
         {
             source = narrow;
         }
-        let regs: Vec<Reg> =
-            self.value(source)?.into_iter().map(|reg| self.convert(element(&source.ty), element(to), reg)).collect();
-        Ok(if regs.len() == to.components() { regs } else { vec![regs[0]; to.components()] })
+        let regs: Vec<Reg> = self
+            .value(source)?
+            .into_iter()
+            .map(|reg| self.convert(element(&source.ty), element(to), reg))
+            .collect();
+        Ok(if regs.len() == to.components() {
+            regs
+        } else {
+            vec![regs[0]; to.components()]
+        })
     }
 
-    fn update(&mut self, target: &Expr, op: BinaryOp, operand: &Expr, gives_old: bool) -> Lowered<Vec<Reg>> {
+    fn update(
+        &mut self,
+        target: &Expr,
+        op: BinaryOp,
+        operand: &Expr,
+        gives_old: bool,
+    ) -> Lowered<Vec<Reg>> {
         let (operands, place) = (self.value(operand)?, self.place(target)?);
         let mut old = self.at(target.span, |lowering| lowering.read(&place, &target.ty))?;
         if gives_old && matches!(place, Place::Registers(..)) {
@@ -174,7 +264,9 @@ impl Lowering<'_> {
             }
         };
         let new: Vec<Reg> = old.iter().zip(operands).map(combine).collect();
-        let new = self.at(target.span, |lowering| lowering.write(&place, &target.ty, new))?;
+        let new = self.at(target.span, |lowering| {
+            lowering.write(&place, &target.ty, new)
+        })?;
         Ok(if gives_old { old } else { new })
     }
 
@@ -184,12 +276,18 @@ impl Lowering<'_> {
             let (test, leaves) = (self.scalar(test)?, self.leaves(ty)?);
             let choices = self.pairs(yes, no)?.into_iter().zip(leaves);
             return Ok(choices
-                .map(|((yes, no), leaf)| self.compute(leaf.scalar, |dst| Op::Select { dst, test, yes, no }))
+                .map(|((yes, no), leaf)| {
+                    self.compute(leaf.scalar, |dst| Op::Select { dst, test, yes, no })
+                })
                 .collect());
         }
         let result = self.pinned_registers(ty)?;
         let side = |lowering: &mut Self, expr: &Expr| {
-            lowering.scoped(|lowering| lowering.value(expr).map(|regs| _ = lowering.assign_registers(&result, &regs)))
+            lowering.scoped(|lowering| {
+                lowering
+                    .value(expr)
+                    .map(|regs| _ = lowering.assign_registers(&result, &regs))
+            })
         };
         self.branch(
             test,
@@ -207,8 +305,12 @@ impl Lowering<'_> {
                 return self.program.variables[*id].space == Space::Private
                     && matches!(self.homes.get(id), Some(Place::Registers(..)));
             }
-            ExprKind::Constant(_) | ExprKind::Zero | ExprKind::Intrinsic(Intrinsic::Query(_), _) => true,
-            ExprKind::Binary(op, _, b) => !op.divides() || b.as_constant().is_some_and(|divisor| divisor.is_true()),
+            ExprKind::Constant(_)
+            | ExprKind::Zero
+            | ExprKind::Intrinsic(Intrinsic::Query(_), _) => true,
+            ExprKind::Binary(op, _, b) => {
+                !op.divides() || b.as_constant().is_some_and(|divisor| divisor.is_true())
+            }
             ExprKind::Unary(..)
             | ExprKind::Compare(..)
             | ExprKind::Convert(_)
@@ -217,7 +319,15 @@ impl Lowering<'_> {
             | ExprKind::Swizzle(..) => true,
             _ => false,
         };
-        *budget -= i32::from(!matches!(expr.kind, ExprKind::Constant(_) | ExprKind::Zero | ExprKind::Convert(_)));
-        by_itself && *budget >= 0 && expr.children().into_iter().all(|child| self.is_harmless(child, budget))
+        *budget -= i32::from(!matches!(
+            expr.kind,
+            ExprKind::Constant(_) | ExprKind::Zero | ExprKind::Convert(_)
+        ));
+        by_itself
+            && *budget >= 0
+            && expr
+                .children()
+                .into_iter()
+                .all(|child| self.is_harmless(child, budget))
     }
 }

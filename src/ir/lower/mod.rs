@@ -77,13 +77,23 @@ pub fn lower(program: &Program, kernel: FunctionId) -> Lowered<Kernel> {
     for (index, &parameter) in function.parameters.iter().enumerate() {
         let leaves = lowering.leaves(&program.variables[parameter].ty)?;
         let argument = |leaf: &Leaf| {
-            lowering.fixed(Fixed::Argument { index, offset: leaf.offset, scalar: leaf.scalar }, leaf.scalar)
+            lowering.fixed(
+                Fixed::Argument {
+                    index,
+                    offset: leaf.offset,
+                    scalar: leaf.scalar,
+                },
+                leaf.scalar,
+            )
         };
         let regs = leaves.iter().map(argument).collect();
         lowering.bind_parameter(parameter, regs, true)?;
     }
     // A `return` at the very end leaves nothing out.
-    let ending = function.body.last().filter(|last| matches!(last.kind, StmtKind::Return(None)));
+    let ending = function
+        .body
+        .last()
+        .filter(|last| matches!(last.kind, StmtKind::Return(None)));
     lowering.block(&function.body[..function.body.len() - usize::from(ending.is_some())])?;
     lowering.begin(ending.and_then(|ending| ending.site));
     lowering.emit(Op::Exit { early: false });
@@ -98,7 +108,11 @@ impl Lowering<'_> {
 
     fn emit(&mut self, op: Op) -> Pc {
         self.kernel.ops.push(op);
-        self.kernel.origins.push(Origin { span: self.span, site: self.site, assigns: None });
+        self.kernel.origins.push(Origin {
+            span: self.span,
+            site: self.site,
+            assigns: None,
+        });
         self.pc() - 1
     }
 
@@ -117,13 +131,19 @@ impl Lowering<'_> {
 
     fn register(&mut self, scalar: Scalar) -> Reg {
         let wide = scalar.size() == 8;
-        let reg = self.free[usize::from(wide)].pop().unwrap_or_else(|| self.new_register(wide));
+        let reg = self.free[usize::from(wide)]
+            .pop()
+            .unwrap_or_else(|| self.new_register(wide));
         self.live.push(reg);
         reg
     }
 
     fn pinned_registers(&mut self, ty: &Type) -> Lowered<Vec<Reg>> {
-        let regs: Vec<Reg> = self.leaves(ty)?.iter().map(|leaf| self.register(leaf.scalar)).collect();
+        let regs: Vec<Reg> = self
+            .leaves(ty)?
+            .iter()
+            .map(|leaf| self.register(leaf.scalar))
+            .collect();
         self.pinned.extend(&regs);
         Ok(regs)
     }
@@ -156,14 +176,19 @@ impl Lowering<'_> {
 
     /// Gives each thread memory for a value of `ty`, and a register that points to it.
     fn private_object(&mut self, variable: Option<VariableId>, ty: &Type) -> Reg {
-        self.kernel.private.push(PrivateObject { variable, bytes: self.program.layouts.size(ty) });
+        self.kernel.private.push(PrivateObject {
+            variable,
+            bytes: self.program.layouts.size(ty),
+        });
         self.fixed(Fixed::Private(self.kernel.private.len() - 1), Scalar::U64)
     }
 
     fn leaves(&self, ty: &Type) -> Lowered<Vec<Leaf>> {
         if self.program.layouts.size(ty) > MAX_VALUE_BYTES {
-            let error =
-                Diagnostic::at(self.span, format!("a `{ty}` is too large to copy as a whole: the limit is 16 KiB"));
+            let error = Diagnostic::at(
+                self.span,
+                format!("a `{ty}` is too large to copy as a whole: the limit is 16 KiB"),
+            );
             return Err(error.help("pass a pointer to it, or copy it in a loop"));
         }
         Ok(self.program.layouts.leaves(ty))
@@ -172,7 +197,11 @@ impl Lowering<'_> {
     /// Runs `work` with its instructions charged to `span`.
     fn at<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
         let outer = self.span;
-        self.span = if self.in_library || span == Span::default() { outer } else { span };
+        self.span = if self.in_library || span == Span::default() {
+            outer
+        } else {
+            span
+        };
         (self.depth, self.work) = (self.depth + 1, self.work + 1);
         if self.depth > MAX_DEPTH || self.work.is_multiple_of(1024) {
             self.check_limits()?;
@@ -185,8 +214,12 @@ impl Lowering<'_> {
     fn check_limits(&self) -> Lowered<()> {
         let private: u64 = self.kernel.private.iter().map(|object| object.bytes).sum();
         if private > MAX_PRIVATE_BYTES || self.kernel.private.len() > MAX_REGISTERS as usize {
-            let largest =
-                self.kernel.private.iter().max_by_key(|object| object.bytes).and_then(|object| object.variable);
+            let largest = self
+                .kernel
+                .private
+                .iter()
+                .max_by_key(|object| object.bytes)
+                .and_then(|object| object.variable);
             let span = largest.map_or(self.span, |id| self.program.variables[id].span);
             let error = Diagnostic::at(
                 span,
@@ -202,7 +235,10 @@ impl Lowering<'_> {
             || registers > MAX_REGISTERS
             || self.depth > MAX_DEPTH
         {
-            let error = Diagnostic::at(self.span, "the kernel is too large once its calls are inlined");
+            let error = Diagnostic::at(
+                self.span,
+                "the kernel is too large once its calls are inlined",
+            );
             return Err(error.help("the limits are a million instructions and 30,000 values and constants; use loops and `constant` arrays"));
         }
         Ok(())

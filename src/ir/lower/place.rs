@@ -24,18 +24,33 @@ pub enum Place {
 
 impl Address {
     pub(super) fn of(base: Reg) -> Address {
-        Address { base, index: None, scale: 0, offset: 0 }
+        Address {
+            base,
+            index: None,
+            scale: 0,
+            offset: 0,
+        }
     }
 
     fn plus(self, bytes: i64) -> Address {
-        Address { offset: self.offset.wrapping_add(bytes), ..self }
+        Address {
+            offset: self.offset.wrapping_add(bytes),
+            ..self
+        }
     }
 }
 
 impl Place {
     /// The part of a place in memory that starts `offset` bytes in.
     fn part(&self, offset: u64) -> Place {
-        let Place::Memory { address, alignment, volatile } = *self else { return self.clone() };
+        let Place::Memory {
+            address,
+            alignment,
+            volatile,
+        } = *self
+        else {
+            return self.clone();
+        };
         Place::Memory {
             address: address.plus(offset as i64),
             alignment: 1 << (alignment | offset).trailing_zeros(),
@@ -46,32 +61,44 @@ impl Place {
 
 impl Lowering<'_> {
     fn memory(&self, address: Address, ty: &Type) -> Place {
-        Place::Memory { address, alignment: self.program.layouts.alignment(ty), volatile: false }
+        Place::Memory {
+            address,
+            alignment: self.program.layouts.alignment(ty),
+            volatile: false,
+        }
     }
 
     /// Makes a home for a private variable that is coming into scope.
     pub(super) fn allocate(&mut self, id: VariableId) -> Lowered<Place> {
         let ty = &self.program.variables[id].ty;
-        let home =
-            if self.in_memory.contains(&id) || matches!(ty, Type::Array(..)) || self.program.layouts.size(ty) > 256 {
-                let object = self.private_object(Some(id), ty);
-                self.memory(Address::of(object), ty)
-            } else {
-                Place::Registers(self.pinned_registers(ty)?, Some(id))
-            };
+        let home = if self.in_memory.contains(&id)
+            || matches!(ty, Type::Array(..))
+            || self.program.layouts.size(ty) > 256
+        {
+            let object = self.private_object(Some(id), ty);
+            self.memory(Address::of(object), ty)
+        } else {
+            Place::Registers(self.pinned_registers(ty)?, Some(id))
+        };
         self.homes.insert(id, home.clone());
         Ok(home)
     }
 
     /// With `share`, a parameter that never changes uses its argument's registers.
-    pub(super) fn bind_parameter(&mut self, id: VariableId, argument: Vec<Reg>, share: bool) -> Lowered<()> {
+    pub(super) fn bind_parameter(
+        &mut self,
+        id: VariableId,
+        argument: Vec<Reg>,
+        share: bool,
+    ) -> Lowered<()> {
         if share && !self.in_memory.contains(&id) && !self.assigned.contains(&id) {
             self.pinned.extend(&argument);
             self.homes.insert(id, Place::Registers(argument, None));
             return Ok(());
         }
         let home = self.allocate(id)?;
-        self.write(&home, &self.program.variables[id].ty, argument).map(drop)
+        self.write(&home, &self.program.variables[id].ty, argument)
+            .map(drop)
     }
 
     pub(super) fn undefine(&mut self, home: &Place) {
@@ -92,7 +119,11 @@ impl Lowering<'_> {
                 self.fill(home, value)
             }
             _ => self
-                .scoped(|lowering| lowering.value(value).and_then(|regs| lowering.write(home, &value.ty, regs)))
+                .scoped(|lowering| {
+                    lowering
+                        .value(value)
+                        .and_then(|regs| lowering.write(home, &value.ty, regs))
+                })
                 .map(drop),
         }
     }
@@ -103,16 +134,28 @@ impl Lowering<'_> {
             ExprKind::Constant(constant) if constant.bits == 0 => Ok(()),
             ExprKind::Aggregate(parts) if !value.ty.is_vector() => {
                 let offsets = part_offsets(&self.program.layouts, &value.ty, parts);
-                parts.iter().zip(offsets).try_for_each(|(part, offset)| self.fill(&place.part(offset), part))
+                parts
+                    .iter()
+                    .zip(offsets)
+                    .try_for_each(|(part, offset)| self.fill(&place.part(offset), part))
             }
             _ => self
-                .scoped(|lowering| lowering.value(value).and_then(|regs| lowering.write(place, &value.ty, regs)))
+                .scoped(|lowering| {
+                    lowering
+                        .value(value)
+                        .and_then(|regs| lowering.write(place, &value.ty, regs))
+                })
                 .map(drop),
         }
     }
 
     /// Reads bits as another type, by way of private memory.
-    pub(super) fn reinterpret(&mut self, regs: Vec<Reg>, from: &Type, to: &Type) -> Lowered<Vec<Reg>> {
+    pub(super) fn reinterpret(
+        &mut self,
+        regs: Vec<Reg>,
+        from: &Type,
+        to: &Type,
+    ) -> Lowered<Vec<Reg>> {
         let size = |ty| self.program.layouts.size(ty);
         let object = self.private_object(None, if size(from) > size(to) { from } else { to });
         self.emit(Op::Clear(object));
@@ -136,8 +179,16 @@ impl Lowering<'_> {
                 Address::of(self.fixed(Fixed::Variable(*id), Scalar::U64))
             }
             // A `case` may jump past a declaration, and a variable may be named in its own first value.
-            ExprKind::Variable(id) => return self.homes.get(id).cloned().map_or_else(|| self.allocate(*id), Ok),
-            ExprKind::String(bytes) => Address::of(self.fixed(Fixed::Text(bytes.clone()), Scalar::U64)),
+            ExprKind::Variable(id) => {
+                return self
+                    .homes
+                    .get(id)
+                    .cloned()
+                    .map_or_else(|| self.allocate(*id), Ok);
+            }
+            ExprKind::String(bytes) => {
+                Address::of(self.fixed(Fixed::Text(bytes.clone()), Scalar::U64))
+            }
             ExprKind::Deref(pointer) => self.address(pointer)?,
             ExprKind::Temporary(id, value) => {
                 let home = self.allocate(*id)?;
@@ -150,8 +201,14 @@ impl Lowering<'_> {
                         Place::Registers(self.reinterpret(regs, &whole.ty, &expr.ty)?, None)
                     }
                     Place::Registers(regs, _) => {
-                        let first: usize = fields[..*index].iter().map(|field| layouts.leaves(&field.ty).len()).sum();
-                        Place::Registers(regs[first..first + layouts.leaves(&expr.ty).len()].to_vec(), None)
+                        let first: usize = fields[..*index]
+                            .iter()
+                            .map(|field| layouts.leaves(&field.ty).len())
+                            .sum();
+                        Place::Registers(
+                            regs[first..first + layouts.leaves(&expr.ty).len()].to_vec(),
+                            None,
+                        )
                     }
                     memory => memory.part(fields[*index].offset),
                 });
@@ -164,7 +221,11 @@ impl Lowering<'_> {
                         Place::Registers(picked.map(|component| regs[component]).collect(), None)
                     }
                     memory if components.len() == 1 => memory.part(u64::from(components[0]) * size),
-                    memory => Place::Components(picked.map(|component| memory.part(component as u64 * size)).collect()),
+                    memory => Place::Components(
+                        picked
+                            .map(|component| memory.part(component as u64 * size))
+                            .collect(),
+                    ),
                 });
             }
             _ => return self.value(expr).map(|regs| Place::Registers(regs, None)),
@@ -177,22 +238,39 @@ impl Lowering<'_> {
         match &pointer.kind {
             ExprKind::AddressOf(target) => match self.place(target)? {
                 Place::Memory { address, .. } => Ok(address),
-                _ => Err(crate::source::Diagnostic::at(target.span, "this has no address")
-                    .help("copy it to a variable first")),
+                _ => Err(
+                    crate::source::Diagnostic::at(target.span, "this has no address")
+                        .help("copy it to a variable first"),
+                ),
             },
             ExprKind::Convert(inner) if inner.ty.pointee().is_some() => {
                 self.at(inner.span, |lowering| lowering.address(inner))
             }
             ExprKind::Offset(base, index) => {
                 let address = self.at(base.span, |lowering| lowering.address(base))?;
-                let scale = pointer.ty.pointee().map_or(1, |(to, _)| self.program.layouts.size(to)) as i64;
-                self.indexed(address, index, scale, matches!(base.kind, ExprKind::AddressOf(_)))
+                let scale = pointer
+                    .ty
+                    .pointee()
+                    .map_or(1, |(to, _)| self.program.layouts.size(to))
+                    as i64;
+                self.indexed(
+                    address,
+                    index,
+                    scale,
+                    matches!(base.kind, ExprKind::AddressOf(_)),
+                )
             }
             _ => self.scalar(pointer).map(Address::of),
         }
     }
 
-    fn indexed(&mut self, mut address: Address, mut index: &Expr, scale: i64, within_array: bool) -> Lowered<Address> {
+    fn indexed(
+        &mut self,
+        mut address: Address,
+        mut index: &Expr,
+        scale: i64,
+        within_array: bool,
+    ) -> Lowered<Address> {
         if let Some(constant) = index.as_constant() {
             return Ok(address.plus((constant.as_integer() as i64).wrapping_mul(scale)));
         }
@@ -202,7 +280,10 @@ impl Lowering<'_> {
         {
             index = narrow;
         }
-        let (mut reg, scalar) = (self.scalar(index)?, index.ty.scalar().unwrap_or(Scalar::I32).promoted());
+        let (mut reg, scalar) = (
+            self.scalar(index)?,
+            index.ty.scalar().unwrap_or(Scalar::I32).promoted(),
+        );
         match address.index {
             // `tile[y][x]` is one index, as a compiler would make it.
             Some((row, row_scalar))
@@ -219,27 +300,60 @@ impl Lowering<'_> {
             Some(_) => address = Address::of(self.pointer(address)),
             None => {}
         }
-        Ok(Address { index: Some((reg, scalar)), scale, ..address })
+        Ok(Address {
+            index: Some((reg, scalar)),
+            scale,
+            ..address
+        })
     }
 
     pub(super) fn pointer(&mut self, address: Address) -> Reg {
         if address.index.is_none() && address.offset == 0 {
             address.base
         } else {
-            self.compute(Scalar::U64, |dst| Op::Address { dst, address: address.into() })
+            self.compute(Scalar::U64, |dst| Op::Address {
+                dst,
+                address: address.into(),
+            })
         }
     }
 
     /// Cuts a value into the widest accesses that its alignment allows.
     fn accesses(&self, place: &Place, ty: &Type, regs: &[Reg]) -> Lowered<Vec<Access>> {
-        let Place::Memory { address, alignment, volatile } = *place else { return Ok(Vec::new()) };
-        let width = alignment.min(self.program.layouts.alignment(ty)).min(WIDEST_ACCESS);
-        let parts: Vec<(Leaf, Reg)> = self.leaves(ty)?.into_iter().zip(regs.iter().copied()).collect();
+        let Place::Memory {
+            address,
+            alignment,
+            volatile,
+        } = *place
+        else {
+            return Ok(Vec::new());
+        };
+        let width = alignment
+            .min(self.program.layouts.alignment(ty))
+            .min(WIDEST_ACCESS);
+        let parts: Vec<(Leaf, Reg)> = self
+            .leaves(ty)?
+            .into_iter()
+            .zip(regs.iter().copied())
+            .collect();
         let access = |group: &[(Leaf, Reg)]| {
             let start = group[0].0.offset / width * width;
-            let parts: Vec<_> =
-                group.iter().map(|&(leaf, reg)| (Leaf { offset: leaf.offset - start, ..leaf }, reg)).collect();
-            let bytes = parts.iter().map(|(leaf, _)| leaf.offset + leaf.scalar.size()).fold(width, u64::max);
+            let parts: Vec<_> = group
+                .iter()
+                .map(|&(leaf, reg)| {
+                    (
+                        Leaf {
+                            offset: leaf.offset - start,
+                            ..leaf
+                        },
+                        reg,
+                    )
+                })
+                .collect();
+            let bytes = parts
+                .iter()
+                .map(|(leaf, _)| leaf.offset + leaf.scalar.size())
+                .fold(width, u64::max);
             Access {
                 address: address.plus(start as i64),
                 bytes: bytes as u8,
@@ -249,7 +363,10 @@ impl Lowering<'_> {
                 polled: false,
             }
         };
-        Ok(parts.chunk_by(|a, b| a.0.offset / width == b.0.offset / width).map(access).collect())
+        Ok(parts
+            .chunk_by(|a, b| a.0.offset / width == b.0.offset / width)
+            .map(access)
+            .collect())
     }
 
     pub(super) fn read(&mut self, place: &Place, ty: &Type) -> Lowered<Vec<Reg>> {
@@ -258,12 +375,22 @@ impl Lowering<'_> {
             Place::Components(parts) => parts
                 .iter()
                 .map(|part| {
-                    self.read(part, &Type::of_length(ty.element().unwrap_or(Scalar::I32), 1)).map(|regs| regs[0])
+                    self.read(
+                        part,
+                        &Type::of_length(ty.element().unwrap_or(Scalar::I32), 1),
+                    )
+                    .map(|regs| regs[0])
                 })
                 .collect(),
             Place::Memory { .. } => {
-                let regs: Vec<Reg> = self.leaves(ty)?.iter().map(|leaf| self.register(leaf.scalar)).collect();
-                self.accesses(place, ty, &regs)?.into_iter().for_each(|access| _ = self.emit(Op::Load(access.into())));
+                let regs: Vec<Reg> = self
+                    .leaves(ty)?
+                    .iter()
+                    .map(|leaf| self.register(leaf.scalar))
+                    .collect();
+                self.accesses(place, ty, &regs)?
+                    .into_iter()
+                    .for_each(|access| _ = self.emit(Op::Load(access.into())));
                 Ok(regs)
             }
         }
@@ -274,21 +401,28 @@ impl Lowering<'_> {
         match place {
             Place::Registers(targets, variable) => {
                 let moved = self.assign_registers(targets, &regs);
-                if let (Some(variable), Some(origin), true) =
-                    (variable, self.kernel.origins.last_mut(), moved && ty.scalar().is_some())
-                {
+                if let (Some(variable), Some(origin), true) = (
+                    variable,
+                    self.kernel.origins.last_mut(),
+                    moved && ty.scalar().is_some(),
+                ) {
                     origin.assigns = Some((*variable, targets[0]));
                 }
                 return Ok(targets.clone());
             }
             Place::Components(parts) => {
                 for (part, &reg) in parts.iter().zip(&regs) {
-                    self.write(part, &Type::of_length(ty.element().unwrap_or(Scalar::I32), 1), vec![reg])?;
+                    self.write(
+                        part,
+                        &Type::of_length(ty.element().unwrap_or(Scalar::I32), 1),
+                        vec![reg],
+                    )?;
                 }
             }
-            Place::Memory { .. } => {
-                self.accesses(place, ty, &regs)?.into_iter().for_each(|access| _ = self.emit(Op::Store(access.into())))
-            }
+            Place::Memory { .. } => self
+                .accesses(place, ty, &regs)?
+                .into_iter()
+                .for_each(|access| _ = self.emit(Op::Store(access.into()))),
         }
         Ok(regs)
     }
@@ -297,22 +431,45 @@ impl Lowering<'_> {
     pub(super) fn assign_registers(&mut self, targets: &[Reg], sources: &[Reg]) -> bool {
         if let ([target], [source]) = (targets, sources)
             && !self.pinned.contains(source)
-            && let Some(result) =
-                self.kernel.ops.last_mut().and_then(Op::result_mut).filter(|result| **result == *source)
+            && let Some(result) = self
+                .kernel
+                .ops
+                .last_mut()
+                .and_then(Op::result_mut)
+                .filter(|result| **result == *source)
         {
             *result = *target;
             return true;
         }
         // In `v.xy = v.yx` the first move would spoil the second.
         let sources: Vec<Reg> = (sources.iter().enumerate())
-            .map(|(index, &src)| if targets[..index].contains(&src) { self.copy(src) } else { src })
+            .map(|(index, &src)| {
+                if targets[..index].contains(&src) {
+                    self.copy(src)
+                } else {
+                    src
+                }
+            })
             .collect();
-        let moves: Vec<_> = targets.iter().zip(sources).filter(|(dst, src)| *dst != src).collect();
-        moves.iter().for_each(|&(&dst, src)| _ = self.emit(Op::Move { dst, src }));
+        let moves: Vec<_> = targets
+            .iter()
+            .zip(sources)
+            .filter(|(dst, src)| *dst != src)
+            .collect();
+        moves
+            .iter()
+            .for_each(|&(&dst, src)| _ = self.emit(Op::Move { dst, src }));
         !moves.is_empty()
     }
 
     pub(super) fn copy(&mut self, src: Reg) -> Reg {
-        self.compute(if src.is_wide() { Scalar::U64 } else { Scalar::U32 }, |dst| Op::Move { dst, src })
+        self.compute(
+            if src.is_wide() {
+                Scalar::U64
+            } else {
+                Scalar::U32
+            },
+            |dst| Op::Move { dst, src },
+        )
     }
 }

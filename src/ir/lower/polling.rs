@@ -16,10 +16,15 @@ pub fn mark_polls(body: &mut [Op]) -> Option<Box<[Reg]>> {
     let is_branch = |op: &Op| matches!(op, Op::Branch { .. } | Op::Switch { .. });
     let (steering, feeds_branch) = slice(body, is_branch);
     // A plain read counts too where the loop carries nothing over, since it then cannot end by itself.
-    let is_inert =
-        !body.iter().any(|op| matches!(op, Op::Store(_)) || op.writes().iter().any(|reg| steering.contains(reg)));
+    let is_inert = !body.iter().any(|op| {
+        matches!(op, Op::Store(_)) || op.writes().iter().any(|reg| steering.contains(reg))
+    });
     let mut polls = false;
-    for (op, _) in body.iter_mut().zip(feeds_branch).filter(|(_, feeds)| *feeds) {
+    for (op, _) in body
+        .iter_mut()
+        .zip(feeds_branch)
+        .filter(|(_, feeds)| *feeds)
+    {
         match op {
             Op::Load(access) if access.volatile || is_inert => access.polled = true,
             Op::Atomic(atomic) => atomic.polled = true,
@@ -27,7 +32,14 @@ pub fn mark_polls(body: &mut [Op]) -> Option<Box<[Reg]>> {
         }
         polls = true;
     }
-    polls.then(|| slice(body, |op| is_branch(op) || matches!(op, Op::Store(_) | Op::Atomic(_))).0.into_iter().collect())
+    polls.then(|| {
+        slice(body, |op| {
+            is_branch(op) || matches!(op, Op::Store(_) | Op::Atomic(_))
+        })
+        .0
+        .into_iter()
+        .collect()
+    })
 }
 
 /// The registers that the `roots` depend on as an iteration starts, and which instructions feed them.
@@ -38,7 +50,10 @@ fn slice(body: &[Op], roots: impl Fn(&Op) -> bool) -> (BTreeSet<Reg>, Vec<bool>)
     for (op, skippable) in body.iter().zip(&mut skippable) {
         *skippable = open > 0;
         open += match op {
-            Op::Branch { kind: crate::ir::BranchKind::If | crate::ir::BranchKind::Operand, .. }
+            Op::Branch {
+                kind: crate::ir::BranchKind::If | crate::ir::BranchKind::Operand,
+                ..
+            }
             | Op::Switch { .. }
             | Op::Repeat { .. } => 1,
             _ => 0,
@@ -53,12 +68,15 @@ fn slice(body: &[Op], roots: impl Fn(&Op) -> bool) -> (BTreeSet<Reg>, Vec<bool>)
             if op.is_mark() {
                 this_statement.clear();
             }
-            let written: Vec<Reg> = op.writes().into_iter().filter(|reg| needed.contains(reg)).collect();
+            let written: Vec<Reg> = op
+                .writes()
+                .into_iter()
+                .filter(|reg| needed.contains(reg))
+                .collect();
             feeds[index] |= !written.is_empty();
-            for reg in written
-                .iter()
-                .filter(|reg| !skippable[index] || this_statement.contains(*reg) && !at_start.contains(*reg))
-            {
+            for reg in written.iter().filter(|reg| {
+                !skippable[index] || this_statement.contains(*reg) && !at_start.contains(*reg)
+            }) {
                 needed.remove(reg);
             }
             if !written.is_empty() || roots(op) {

@@ -36,7 +36,11 @@ fn binary_operator(symbol: &str) -> Option<(Operator, u8)> {
 impl Parser {
     fn node(&self, kind: ExprKind, start: Span) -> Parsed<Expr> {
         let node = Expr::new(kind, self.since(start));
-        if node.height > 4 * MAX_NESTING { Err(self.too_deep()) } else { Ok(node) }
+        if node.height > 4 * MAX_NESTING {
+            Err(self.too_deep())
+        } else {
+            Ok(node)
+        }
     }
 
     /// expression = assignment ("," assignment)*
@@ -44,7 +48,10 @@ impl Parser {
         let mut left = self.assignment()?;
         while self.eat(",") {
             let (start, right) = (left.span, self.assignment()?);
-            left = self.node(ExprKind::Binary(Operator::Comma, left.into(), right.into()), start)?;
+            left = self.node(
+                ExprKind::Binary(Operator::Comma, left.into(), right.into()),
+                start,
+            )?;
         }
         Ok(left)
     }
@@ -66,7 +73,12 @@ impl Parser {
             return self.nested(Self::braces);
         }
         let target = self.conditional()?;
-        let op = match self.peek().text.strip_suffix('=').map(|symbol| (symbol, binary_operator(symbol))) {
+        let op = match self
+            .peek()
+            .text
+            .strip_suffix('=')
+            .map(|symbol| (symbol, binary_operator(symbol)))
+        {
             Some(("", _)) => None,
             Some((_, Some((Operator::Arithmetic(op), _)))) => Some(op),
             _ => return Ok(target),
@@ -103,7 +115,10 @@ impl Parser {
         let yes = self.nested(Self::expression)?;
         self.expect(":")?;
         let (start, no) = (condition.span, self.nested(Self::assignment)?);
-        self.node(ExprKind::Conditional(condition.into(), yes.into(), no.into()), start)
+        self.node(
+            ExprKind::Conditional(condition.into(), yes.into(), no.into()),
+            start,
+        )
     }
 
     /// binary = unary (operator binary)*
@@ -124,13 +139,21 @@ impl Parser {
     fn unary(&mut self) -> Parsed<Expr> {
         self.nested(|parser| {
             let start = parser.peek().span;
-            let word = if parser.cpp && parser.is("not") { "!" } else { parser.peek().text.as_str() };
-            let kind = if let Some(symbol) =
-                ["++", "--", "+", "-", "!", "~", "*", "&"].into_iter().find(|symbol| *symbol == word)
+            let word = if parser.cpp && parser.is("not") {
+                "!"
+            } else {
+                parser.peek().text.as_str()
+            };
+            let kind = if let Some(symbol) = ["++", "--", "+", "-", "!", "~", "*", "&"]
+                .into_iter()
+                .find(|symbol| *symbol == word)
             {
                 parser.advance();
                 ExprKind::Prefix(symbol, parser.unary()?.into())
-            } else if matches!(word, "sizeof" | "alignof" | "_Alignof" | "__alignof__" | "vec_step") {
+            } else if matches!(
+                word,
+                "sizeof" | "alignof" | "_Alignof" | "__alignof__" | "vec_step"
+            ) {
                 parser.measure()?
             } else if parser.is("(") && parser.is_type_ahead(parser.at + 1) {
                 return parser.cast();
@@ -156,8 +179,11 @@ impl Parser {
             _ => Measure::Alignment,
         };
         let is_type = self.is("(") && self.is_type_ahead(self.at + 1);
-        let ty =
-            if is_type { self.parenthesized_type()? } else { TypeExpr::new(TypeKind::Of(self.unary()?), word.span) };
+        let ty = if is_type {
+            self.parenthesized_type()?
+        } else {
+            TypeExpr::new(TypeKind::Of(self.unary()?), word.span)
+        };
         Ok(ExprKind::Measure(measure, ty))
     }
 
@@ -165,9 +191,15 @@ impl Parser {
     fn cast(&mut self) -> Parsed<Expr> {
         let start = self.peek().span;
         let ty = self.parenthesized_type()?;
-        let may_be_vector = self.dialect == Dialect::OpenCl && matches!(*ty.kind, TypeKind::Named(_)) && self.is("(");
-        let close = may_be_vector.then(|| closing(&self.tokens, self.at)).flatten();
-        let kind = if close.is_some_and(|close| split_commas(&self.tokens[self.at + 1..close]).len() > 1) {
+        let may_be_vector = self.dialect == Dialect::OpenCl
+            && matches!(*ty.kind, TypeKind::Named(_))
+            && self.is("(");
+        let close = may_be_vector
+            .then(|| closing(&self.tokens, self.at))
+            .flatten();
+        let kind = if close
+            .is_some_and(|close| split_commas(&self.tokens[self.at + 1..close]).len() > 1)
+        {
             ExprKind::Construct(ty, self.arguments()?)
         } else if self.is("{") {
             ExprKind::Cast(ty, self.braces()?.into())
@@ -183,23 +215,39 @@ impl Parser {
         loop {
             let start = operand.span;
             let kind = match self.peek().text.as_str() {
-                "<<<" => return self.refuse("device-side launch", "give each kernel a `// launch:` line of its own"),
+                "<<<" => {
+                    return self.refuse(
+                        "device-side launch",
+                        "give each kernel a `// launch:` line of its own",
+                    );
+                }
                 "(" => ExprKind::Call(operand.into(), self.arguments()?),
                 "[" => {
                     self.advance();
                     let index = self.with_angles(false, Self::expression)?;
-                    self.expect("]").map(|()| ExprKind::Index(operand.into(), index.into()))?
+                    self.expect("]")
+                        .map(|()| ExprKind::Index(operand.into(), index.into()))?
                 }
                 "." | "->" => {
                     let arrow = self.advance().is("->");
                     let member = if self.is_name(self.at) && !self.is_method_template() {
-                        crate::lang::syntax::Segment { name: self.advance().text, arguments: None }
+                        crate::lang::syntax::Segment {
+                            name: self.advance().text,
+                            arguments: None,
+                        }
                     } else {
                         self.segment(true, self.is_method_template())?
                     };
-                    ExprKind::Member { object: operand.into(), member, arrow }
+                    ExprKind::Member {
+                        object: operand.into(),
+                        member,
+                        arrow,
+                    }
                 }
-                "++" | "--" => ExprKind::Postfix(if self.advance().is("++") { "++" } else { "--" }, operand.into()),
+                "++" | "--" => ExprKind::Postfix(
+                    if self.advance().is("++") { "++" } else { "--" },
+                    operand.into(),
+                ),
                 _ => return Ok(operand),
             };
             operand = self.node(kind, start)?;
@@ -208,8 +256,11 @@ impl Parser {
 
     /// The method may be declared further down its struct, so `name<simple, arguments>(` counts too.
     fn is_method_template(&self) -> bool {
-        let is_simple = |token: &Token| token.is_word() || token.kind == Kind::Number || token.is(",");
-        let is_call = |end: usize| self.token(end).is("(") && self.tokens[self.at + 2..end - 1].iter().all(is_simple);
+        let is_simple =
+            |token: &Token| token.is_word() || token.kind == Kind::Number || token.is(",");
+        let is_call = |end: usize| {
+            self.token(end).is("(") && self.tokens[self.at + 2..end - 1].iter().all(is_simple)
+        };
         self.cpp
             && self.ahead(1).is("<")
             && (self.members.get(&self.peek().text) == Some(&Class::FunctionTemplate)
@@ -232,23 +283,40 @@ impl Parser {
                 }
                 ExprKind::String(bytes)
             }
-            (_, "true" | "false") => ExprKind::Literal(Value::integer(Scalar::Bool, self.advance().is("true").into())),
+            (_, "true" | "false") => ExprKind::Literal(Value::integer(
+                Scalar::Bool,
+                self.advance().is("true").into(),
+            )),
             (_, "nullptr") if self.cpp => {
                 self.advance();
                 let zero = Expr::new(ExprKind::Literal(Value::integer(Scalar::I32, 0)), start);
                 ExprKind::Cast(
-                    TypeExpr::new(TypeKind::Pointer(TypeExpr::new(TypeKind::Void, start)), start),
+                    TypeExpr::new(
+                        TypeKind::Pointer(TypeExpr::new(TypeKind::Void, start)),
+                        start,
+                    ),
                     zero.into(),
                 )
             }
-            (_, "(") => return self.parenthesized().map(|inner| Expr { span: self.since(start), ..inner }),
+            (_, "(") => {
+                return self.parenthesized().map(|inner| Expr {
+                    span: self.since(start),
+                    ..inner
+                });
+            }
             (_, "[") if self.cpp => {
-                return self.refuse("lambdas", "write a `__device__` function, or a struct with `operator()`");
+                return self.refuse(
+                    "lambdas",
+                    "write a `__device__` function, or a struct with `operator()`",
+                );
             }
             (_, "static_cast" | "reinterpret_cast" | "const_cast") if self.cpp => {
                 self.advance();
                 self.expect("<")?;
-                let ty = self.list(">", Self::type_name)?.pop().ok_or_else(|| self.expected("a type"))?;
+                let ty = self
+                    .list(">", Self::type_name)?
+                    .pop()
+                    .ok_or_else(|| self.expected("a type"))?;
                 ExprKind::Cast(ty, self.parenthesized()?.into())
             }
             _ => self.name_or_construction()?,
@@ -262,8 +330,12 @@ impl Parser {
         if is_keyword && let Some(refusal) = unsupported::by_word(&token.text, token.span) {
             return Err(refusal);
         }
-        let names_type = matches!(self.scan_path(self.at), Some((_, Some(Class::Type | Class::TypeTemplate))));
-        let is_basic_call = is_keyword && !token.is("operator") && (self.ahead(1).is("(") || self.ahead(1).is("{"));
+        let names_type = matches!(
+            self.scan_path(self.at),
+            Some((_, Some(Class::Type | Class::TypeTemplate)))
+        );
+        let is_basic_call =
+            is_keyword && !token.is("operator") && (self.ahead(1).is("(") || self.ahead(1).is("{"));
         if self.cpp && (names_type || is_basic_call || token.is("typename")) {
             let ty = self.specifiers(&mut Default::default(), &mut Vec::new())?;
             return Ok(if self.is("{") {

@@ -35,7 +35,11 @@ impl Parser {
             let members = parser.items(context);
             let names = parser.scopes.last().cloned().unwrap_or_default();
             // A field must not hide a type or template of another struct.
-            parser.members.extend(names.into_iter().filter(|(_, class)| *class != Class::Value));
+            parser.members.extend(
+                names
+                    .into_iter()
+                    .filter(|(_, class)| *class != Class::Value),
+            );
             parser.expect("}").map(|()| members)
         })
     }
@@ -78,7 +82,9 @@ impl Parser {
         }
         let template = Some(self.list(">", Self::template_parameter)?.into());
         match self.peek().text.as_str() {
-            "struct" | "class" | "union" => self.struct_type(template, output).and_then(|_| self.semicolon(false)),
+            "struct" | "class" | "union" => self
+                .struct_type(template, output)
+                .and_then(|_| self.semicolon(false)),
             "using" => self.using(template).map(|alias| output.push(alias)),
             _ => self.member_or_declaration(context, template, output),
         }
@@ -86,24 +92,42 @@ impl Parser {
 
     /// template-parameter = ("typename" | "class" | specifiers) name? ("=" template-argument)?
     fn template_parameter(&mut self) -> Parsed<TemplateParameter> {
-        let is_type = (self.is("typename") || self.is("class")) && !self.ahead(2).is("::") && !self.ahead(2).is("<");
+        let is_type = (self.is("typename") || self.is("class"))
+            && !self.ahead(2).is("::")
+            && !self.ahead(2).is("<");
         self.at += usize::from(is_type);
-        let value_type =
-            (!is_type).then(|| self.specifiers(&mut Specifiers::default(), &mut Vec::new())).transpose()?;
+        let value_type = (!is_type)
+            .then(|| self.specifiers(&mut Specifiers::default(), &mut Vec::new()))
+            .transpose()?;
         if self.is("...") {
-            return self.refuse("variadic templates", "write an overload for each number of arguments");
+            return self.refuse(
+                "variadic templates",
+                "write an overload for each number of arguments",
+            );
         }
-        let name = if self.is_name(self.at) { self.advance().text } else { Name::default() };
+        let name = if self.is_name(self.at) {
+            self.advance().text
+        } else {
+            Name::default()
+        };
         self.declare(&name, if is_type { Class::Type } else { Class::Value });
         Ok(TemplateParameter {
             name,
             value_type,
-            default: self.eat("=").then(|| self.template_argument()).transpose()?,
+            default: self
+                .eat("=")
+                .then(|| self.template_argument())
+                .transpose()?,
         })
     }
 
     /// special-member = modifiers ((path "::")? "~"? struct-name | "operator" type-name) function
-    fn member_or_declaration(&mut self, context: &Context, template: Template, output: &mut Vec<Decl>) -> Parsed<()> {
+    fn member_or_declaration(
+        &mut self,
+        context: &Context,
+        template: Template,
+        output: &mut Vec<Decl>,
+    ) -> Parsed<()> {
         let start = self.at;
         let mut specifiers = Specifiers::default();
         self.modifiers(&mut specifiers, &mut Qualifiers::default())?;
@@ -111,19 +135,33 @@ impl Parser {
         let is_constructor = match (context, self.scan_path(self.at)) {
             (Context::Struct(name), _) => self.is(name) && self.ahead(1).is("("),
             (_, Some((end, _))) => {
-                end > self.at + 1 && self.token(end).is("(") && self.token(end - 1).is(&self.peek().text)
+                end > self.at + 1
+                    && self.token(end).is("(")
+                    && self.token(end - 1).is(&self.peek().text)
             }
             _ => false,
         };
         let (path, result) = if self.is("~") {
             self.at = self.end_of_item(start);
-            let is_empty = ["{", "default"].iter().any(|text| self.token(self.at.saturating_sub(2)).is(text));
-            self.at = if is_empty || !specifiers.device { return Ok(()) } else { start };
+            let is_empty = ["{", "default"]
+                .iter()
+                .any(|text| self.token(self.at.saturating_sub(2)).is(text));
+            self.at = if is_empty || !specifiers.device {
+                return Ok(());
+            } else {
+                start
+            };
             return self.refuse("destructors", "call a method at the end of the scope");
         } else if is_constructor {
             let path = self.path(false)?;
             (
-                Path { last: Segment { name: CONSTRUCTOR.into(), arguments: None }, ..path },
+                Path {
+                    last: Segment {
+                        name: CONSTRUCTOR.into(),
+                        arguments: None,
+                    },
+                    ..path
+                },
                 TypeExpr::new(TypeKind::Void, span),
             )
         } else if self.eat("operator") {
@@ -139,7 +177,11 @@ impl Parser {
             if defaulted {
                 // What a struct does by default needs no constructor, unless others would hide it.
                 function.specifiers.device = true;
-                function.body = if function.parameters.is_empty() { Some(Vec::new()) } else { return Ok(()) };
+                function.body = if function.parameters.is_empty() {
+                    Some(Vec::new())
+                } else {
+                    return Ok(());
+                };
             }
         }
         output.push(Decl::Function(Rc::new(function)));
@@ -162,7 +204,13 @@ impl Parser {
         self.expect("{")?;
         let members = self.members_of(&Context::Namespace)?;
         let innermost = Decl::Namespace(names.pop().unwrap_or_default(), members.into());
-        Ok(names.into_iter().rev().take(64).fold(innermost, |inner, name| Decl::Namespace(name, [inner].into())))
+        Ok(names
+            .into_iter()
+            .rev()
+            .take(64)
+            .fold(innermost, |inner, name| {
+                Decl::Namespace(name, [inner].into())
+            }))
     }
 
     /// using = "using" ("namespace" path | name "=" type-name | path) ";"
@@ -174,9 +222,20 @@ impl Parser {
             let name = self.name()?.text;
             self.advance();
             let outer = template.is_some().then(|| self.scopes.pop()).flatten();
-            self.declare(&name, if template.is_some() { Class::TypeTemplate } else { Class::Type });
+            self.declare(
+                &name,
+                if template.is_some() {
+                    Class::TypeTemplate
+                } else {
+                    Class::Type
+                },
+            );
             self.scopes.extend(outer);
-            Decl::Alias(Rc::new(Alias { name, template, ty: self.type_name()? }))
+            Decl::Alias(Rc::new(Alias {
+                name,
+                template,
+                ty: self.type_name()?,
+            }))
         } else {
             Decl::Using(self.path(false)?)
         };
@@ -195,7 +254,10 @@ impl Parser {
         }
         self.expect(")")?;
         self.semicolon(false)?;
-        Ok(Decl::StaticAssert(Rc::new(condition), String::from_utf8_lossy(&message).into()))
+        Ok(Decl::StaticAssert(
+            Rc::new(condition),
+            String::from_utf8_lossy(&message).into(),
+        ))
     }
 
     /// Finds, by brackets alone, the end of the item that starts at `start`.
@@ -204,19 +266,31 @@ impl Parser {
         let mut has_parentheses = false;
         loop {
             let token = self.token(index);
-            let starts_another = matches!(token.text.as_str(), "__global__" | "__kernel" | "__device__" | "template");
+            let starts_another = matches!(
+                token.text.as_str(),
+                "__global__" | "__kernel" | "__device__" | "template"
+            );
             match token.text.as_str() {
                 _ if token.kind == Kind::End => return index,
-                _ if starts_another && token.starts_line && index > start && index >= self.at && has_parentheses => {
+                _ if starts_another
+                    && token.starts_line
+                    && index > start
+                    && index >= self.at
+                    && has_parentheses =>
+                {
                     return index;
                 }
                 "}" => return index.max(start + 1),
                 ";" => return index + 1,
                 "{" => {
-                    let Some(close) = closing(&self.tokens, index) else { return self.tokens.len() - 1 };
+                    let Some(close) = closing(&self.tokens, index) else {
+                        return self.tokens.len() - 1;
+                    };
                     index = close;
                     let next = self.token(close + 1);
-                    if has_parentheses && !(next.is(";") || next.is(",") || next.is("{") || next.is(")")) {
+                    if has_parentheses
+                        && !(next.is(";") || next.is(",") || next.is("{") || next.is(")"))
+                    {
                         return close + 1;
                     }
                 }
@@ -235,29 +309,48 @@ impl Parser {
                 depth - token.nesting().max(0) == 0
             })
             .collect();
-        let names = outermost.windows(2).filter(|pair| pair[0].is_word() && !self.is_keyword(&pair[0].text));
-        let names = names.filter(|pair| matches!(pair[1].text.as_str(), "(" | "{" | ";" | "=" | "[" | ":" | ","));
+        let names = outermost
+            .windows(2)
+            .filter(|pair| pair[0].is_word() && !self.is_keyword(&pair[0].text));
+        let names = names.filter(|pair| {
+            matches!(
+                pair[1].text.as_str(),
+                "(" | "{" | ";" | "=" | "[" | ":" | ","
+            )
+        });
         let after_kernel = outermost.iter().position(|token| {
-            matches!(token.text.as_str(), "__global__" | "__kernel" | "kernel") && self.is_keyword(&token.text)
+            matches!(token.text.as_str(), "__global__" | "__kernel" | "kernel")
+                && self.is_keyword(&token.text)
         });
         let kernel = after_kernel.and_then(|at| {
-            let call = outermost[at..]
-                .windows(2)
-                .find(|pair| pair[0].is_word() && !self.is_keyword(&pair[0].text) && pair[1].is("("));
+            let call = outermost[at..].windows(2).find(|pair| {
+                pair[0].is_word() && !self.is_keyword(&pair[0].text) && pair[1].is("(")
+            });
             call.map(|pair| pair[0].text.clone())
         });
         let mut names: Vec<Name> = names.map(|pair| pair[0].text.clone()).collect();
-        if let Some(pointer) =
-            self.tokens[start..self.at].windows(4).find(|t| t[0].is("(") && t[1].is("*") && t[3].is(")"))
+        if let Some(pointer) = self.tokens[start..self.at]
+            .windows(4)
+            .find(|t| t[0].is("(") && t[1].is("*") && t[3].is(")"))
         {
             names.push(pointer[2].text.clone());
         }
-        let is_method = outermost.windows(2).any(|pair| pair[1].is("(") && !pair[0].is(")"))
+        let is_method = outermost
+            .windows(2)
+            .any(|pair| pair[1].is("(") && !pair[0].is(")"))
             && !error.message.contains("warpscope does not");
         let is_field = !is_method
             && !outermost.first().is_some_and(|first| {
-                matches!(first.text.as_str(), "friend" | "using" | "typedef" | "static" | "template")
+                matches!(
+                    first.text.as_str(),
+                    "friend" | "using" | "typedef" | "static" | "template"
+                )
             });
-        Broken { names, kernel, is_field, error }
+        Broken {
+            names,
+            kernel,
+            is_field,
+            error,
+        }
     }
 }

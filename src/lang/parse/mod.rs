@@ -93,14 +93,27 @@ impl Parser {
         self.is_keyword(word) || matches!(self.class(word), Some(Class::Type | Class::TypeTemplate))
     }
 
-    fn whole<T>(&mut self, tokens: &[Token], place: Span, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    fn whole<T>(
+        &mut self,
+        tokens: &[Token],
+        place: Span,
+        rule: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<T> {
         self.load(tokens.to_vec(), place);
         let parsed = rule(self)?;
-        if self.at_end() { Ok(parsed) } else { Err(self.expected("an operator")) }
+        if self.at_end() {
+            Ok(parsed)
+        } else {
+            Err(self.expected("an operator"))
+        }
     }
 
     fn load(&mut self, mut tokens: Vec<Token>, place: Span) {
-        tokens.push(Token::new(Kind::End, "", tokens.last().map_or(place, |last| last.span)));
+        tokens.push(Token::new(
+            Kind::End,
+            "",
+            tokens.last().map_or(place, |last| last.span),
+        ));
         (self.tokens, self.at) = (tokens, 0);
     }
 
@@ -141,7 +154,11 @@ impl Parser {
     }
 
     fn expect(&mut self, text: &str) -> Parsed<()> {
-        if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+        if self.eat(text) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{text}`")))
+        }
     }
 
     fn since(&self, start: Span) -> Span {
@@ -153,7 +170,10 @@ impl Parser {
         let (found, help) = match token.kind {
             Kind::Stray => return token.stray_error(),
             Kind::End => ("the end".into(), "look for a bracket that is never closed"),
-            _ => (format!("`{}`", token.text), "look for a missing bracket, comma or operator just before it"),
+            _ => (
+                format!("`{}`", token.text),
+                "look for a missing bracket, comma or operator just before it",
+            ),
         };
         Diagnostic::at(token.span, format!("expected {wanted}, but found {found}")).help(help)
     }
@@ -163,7 +183,11 @@ impl Parser {
     }
 
     fn name(&mut self) -> Parsed<Token> {
-        if self.is_name(self.at) { Ok(self.advance()) } else { Err(self.expected("a name")) }
+        if self.is_name(self.at) {
+            Ok(self.advance())
+        } else {
+            Err(self.expected("a name"))
+        }
     }
 
     fn is_name(&self, index: usize) -> bool {
@@ -177,13 +201,19 @@ impl Parser {
     }
 
     fn unclosed(&self) -> Diagnostic {
-        Diagnostic::at(self.peek().span, format!("this `{}` is never closed", self.peek().text))
-            .help("add the bracket that ends it")
+        Diagnostic::at(
+            self.peek().span,
+            format!("this `{}` is never closed", self.peek().text),
+        )
+        .help("add the bracket that ends it")
     }
 
     fn too_deep(&self) -> Diagnostic {
-        Diagnostic::at(self.peek().span, format!("this is nested deeper than the limit of {MAX_NESTING}"))
-            .help("split it into several statements or functions")
+        Diagnostic::at(
+            self.peek().span,
+            format!("this is nested deeper than the limit of {MAX_NESTING}"),
+        )
+        .help("split it into several statements or functions")
     }
 
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
@@ -211,7 +241,11 @@ impl Parser {
     }
 
     /// list = (element ("," element)* ","?)? close
-    fn list<T>(&mut self, close: &str, mut element: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    fn list<T>(
+        &mut self,
+        close: &str,
+        mut element: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         self.with_angles(close == ">", |parser| {
             let mut elements = Vec::new();
             while !parser.eat_closer(close) {
@@ -248,14 +282,24 @@ impl Parser {
     }
 
     fn class(&self, name: &str) -> Option<Class> {
-        let declared = self.scopes.iter().rev().find_map(|scope| scope.get(name)).or_else(|| self.members.get(name));
+        let declared = self
+            .scopes
+            .iter()
+            .rev()
+            .find_map(|scope| scope.get(name))
+            .or_else(|| self.members.get(name));
         declared.copied().or_else(|| {
-            (self.dialect == Dialect::OpenCl && Type::from_opencl_name(name).is_some()).then_some(Class::Type)
+            (self.dialect == Dialect::OpenCl && Type::from_opencl_name(name).is_some())
+                .then_some(Class::Type)
         })
     }
 
     fn segment_class(&self, name: &str, qualified: bool) -> Option<Class> {
-        self.members.get(name).copied().filter(|_| qualified).or(self.class(name))
+        self.members
+            .get(name)
+            .copied()
+            .filter(|_| qualified)
+            .or(self.class(name))
     }
 
     /// Looks over the path at `index`, and gives where it ends and what it names.
@@ -265,7 +309,9 @@ impl Parser {
         while self.is_name(index) {
             let class = self.segment_class(&self.token(index).text, qualified);
             index += 1;
-            if self.token(index).is("<") && matches!(class, Some(Class::TypeTemplate | Class::FunctionTemplate)) {
+            if self.token(index).is("<")
+                && matches!(class, Some(Class::TypeTemplate | Class::FunctionTemplate))
+            {
                 index = self.scan_angles(index)?;
             }
             if !self.token(index).is("::") {
@@ -304,10 +350,17 @@ impl Parser {
         }
         let mut scopes = Vec::new();
         loop {
-            let is_standard = scopes.last().is_some_and(|scope: &Segment| scope.name == "std");
+            let is_standard = scopes
+                .last()
+                .is_some_and(|scope: &Segment| scope.name == "std");
             let last = self.segment(!scopes.is_empty(), eager || is_standard)?;
             if !self.eat("::") {
-                return Ok(Path { scopes, last, rooted, span: self.since(start) });
+                return Ok(Path {
+                    scopes,
+                    last,
+                    rooted,
+                    span: self.since(start),
+                });
             }
             scopes.push(last);
         }
@@ -315,7 +368,10 @@ impl Parser {
 
     fn refuse_unknown_word(&self) -> Parsed<()> {
         let token = self.peek();
-        let refusal = self.class(&token.text).is_none().then(|| unsupported::by_word(&token.text, token.span));
+        let refusal = self
+            .class(&token.text)
+            .is_none()
+            .then(|| unsupported::by_word(&token.text, token.span));
         refusal.flatten().map_or(Ok(()), Err)
     }
 
@@ -323,17 +379,27 @@ impl Parser {
     fn segment(&mut self, qualified: bool, eager: bool) -> Parsed<Segment> {
         let eager = self.eat_cpp("template") || eager;
         if self.cpp && self.is("operator") {
-            return Ok(Segment { name: self.operator_name()?, arguments: None });
+            return Ok(Segment {
+                name: self.operator_name()?,
+                arguments: None,
+            });
         }
         let name = self.name()?.text;
         let class = self.segment_class(&name, qualified);
-        let is_template = eager || matches!(class, Some(Class::TypeTemplate | Class::FunctionTemplate));
+        let is_template =
+            eager || matches!(class, Some(Class::TypeTemplate | Class::FunctionTemplate));
         if !(is_template && self.is("<") && self.scan_angles(self.at).is_some()) {
-            return Ok(Segment { name, arguments: None });
+            return Ok(Segment {
+                name,
+                arguments: None,
+            });
         }
         self.advance();
         let arguments = self.nested(|parser| parser.list(">", Self::template_argument))?;
-        Ok(Segment { name, arguments: Some(arguments.into()) })
+        Ok(Segment {
+            name,
+            arguments: Some(arguments.into()),
+        })
     }
 
     fn template_argument(&mut self) -> Parsed<TemplateArgument> {

@@ -15,10 +15,13 @@ impl Parser {
             let mut body = Vec::new();
             while !parser.is("}") && !parser.at_end() {
                 let (start, span) = (parser.at, parser.peek().span);
-                let statement = parser.statement().unwrap_or_else(|error| parser.skip_statement(start, error));
-                body.extend(
-                    parser.forgiven.drain(..).map(|error| Stmt { kind: StmtKind::Error(error, Vec::new()), span }),
-                );
+                let statement = parser
+                    .statement()
+                    .unwrap_or_else(|error| parser.skip_statement(start, error));
+                body.extend(parser.forgiven.drain(..).map(|error| Stmt {
+                    kind: StmtKind::Error(error, Vec::new()),
+                    span,
+                }));
                 body.push(statement);
             }
             parser.expect("}").map(|()| body)
@@ -38,14 +41,23 @@ impl Parser {
                 break;
             }
         }
-        let words = self.tokens[start..self.at].iter().filter(|token| token.is_word()).map(|token| token.text.clone());
-        Stmt { kind: StmtKind::Error(error, words.collect()), span: self.token(start).span }
+        let words = self.tokens[start..self.at]
+            .iter()
+            .filter(|token| token.is_word())
+            .map(|token| token.text.clone());
+        Stmt {
+            kind: StmtKind::Error(error, words.collect()),
+            span: self.token(start).span,
+        }
     }
 
     fn statement(&mut self) -> Parsed<Stmt> {
         let start = self.peek().span;
         let kind = self.nested(|parser| parser.statement_kind(start))?;
-        Ok(Stmt { kind, span: self.since(start) })
+        Ok(Stmt {
+            kind,
+            span: self.since(start),
+        })
     }
 
     /// statement = block | if | for | while | do | switch | label | jump | declaration | expression? ";"
@@ -54,7 +66,16 @@ impl Parser {
         let word = self.peek().text.clone();
         if matches!(
             word.as_str(),
-            "if" | "for" | "while" | "do" | "switch" | "case" | "default" | "break" | "continue" | "return" | ";"
+            "if" | "for"
+                | "while"
+                | "do"
+                | "switch"
+                | "case"
+                | "default"
+                | "break"
+                | "continue"
+                | "return"
+                | ";"
         ) {
             self.advance();
         }
@@ -65,12 +86,21 @@ impl Parser {
             "for" => return self.scoped(|parser| parser.for_statement(start)),
             "while" => {
                 let condition = Some(self.parenthesized()?);
-                return Ok(StmtKind::Loop { condition, step: None, body: self.body()?, test_first: true });
+                return Ok(StmtKind::Loop {
+                    condition,
+                    step: None,
+                    body: self.body()?,
+                    test_first: true,
+                });
             }
             "switch" => {
                 return Ok(StmtKind::Switch(
                     self.parenthesized()?,
-                    if self.is("{") { self.block()? } else { vec![self.statement()?, self.statement()?] },
+                    if self.is("{") {
+                        self.block()?
+                    } else {
+                        vec![self.statement()?, self.statement()?]
+                    },
                 ));
             }
             "case" | "default" => {
@@ -84,7 +114,12 @@ impl Parser {
             "do" => {
                 let body = self.body()?;
                 self.expect("while")?;
-                StmtKind::Loop { condition: Some(self.parenthesized()?), step: None, body, test_first: false }
+                StmtKind::Loop {
+                    condition: Some(self.parenthesized()?),
+                    step: None,
+                    body,
+                    test_first: false,
+                }
             }
             "break" => StmtKind::Break,
             "continue" => StmtKind::Continue,
@@ -96,7 +131,9 @@ impl Parser {
             }
             _ if self.starts_declaration() => {
                 let mut declarations = Vec::new();
-                return self.item(&Context::Block, &mut declarations).map(|()| StmtKind::Declare(declarations));
+                return self
+                    .item(&Context::Block, &mut declarations)
+                    .map(|()| StmtKind::Declare(declarations));
             }
             _ => StmtKind::Expr(self.expression()?),
         };
@@ -127,7 +164,11 @@ impl Parser {
     /// if = "if" "constexpr"? "(" expression ")" statement ("else" statement)?
     fn if_statement(&mut self) -> Parsed<StmtKind> {
         let constant = self.eat_cpp("constexpr");
-        if self.is("(") && self.is_type_ahead(self.at + 1) && self.is_name(self.at + 2) && self.ahead(3).is("=") {
+        if self.is("(")
+            && self.is_type_ahead(self.at + 1)
+            && self.is_name(self.at + 2)
+            && self.ahead(3).is("=")
+        {
             return Err(unsupported::refuse(
                 self.ahead(1).span,
                 "a declaration inside a condition",
@@ -135,7 +176,12 @@ impl Parser {
             ));
         }
         let (condition, then) = (self.parenthesized()?, self.body()?);
-        Ok(StmtKind::If { constant, condition, then, otherwise: self.eat("else").then(|| self.body()).transpose()? })
+        Ok(StmtKind::If {
+            constant,
+            condition,
+            then,
+            otherwise: self.eat("else").then(|| self.body()).transpose()?,
+        })
     }
 
     /// for = "for" "(" statement expression? ";" expression? ")" statement
@@ -149,11 +195,26 @@ impl Parser {
         self.expect(")")?;
         let element = is_over_range.then(|| self.statement()).transpose()?;
         let body = match (element, self.body()?) {
-            (Some(element), body) => Stmt { span: body.span, kind: StmtKind::Block(vec![element, *body]) }.into(),
+            (Some(element), body) => Stmt {
+                span: body.span,
+                kind: StmtKind::Block(vec![element, *body]),
+            }
+            .into(),
             (None, body) => body,
         };
-        let kind = StmtKind::Loop { condition, step, body, test_first: true };
-        Ok(StmtKind::Block(vec![first, Stmt { kind, span: self.since(start) }]))
+        let kind = StmtKind::Loop {
+            condition,
+            step,
+            body,
+            test_first: true,
+        };
+        Ok(StmtKind::Block(vec![
+            first,
+            Stmt {
+                kind,
+                span: self.since(start),
+            },
+        ]))
     }
 
     /// Rewrites `(T x : array)` as a loop over an index, followed by the declaration of `x`. Whether it did.
@@ -162,13 +223,24 @@ impl Parser {
             .iter()
             .take(64)
             .take_while(|token| !token.is(";") && !token.is("?") && !token.is("{"));
-        let colon = head.into_iter().position(|token| token.is(":")).filter(|_| self.cpp).map(|colon| self.at + colon);
-        let Some((colon, close)) = colon.zip(closing(&self.tokens, self.at - 1)).filter(|(colon, close)| colon < close)
+        let colon = head
+            .into_iter()
+            .position(|token| token.is(":"))
+            .filter(|_| self.cpp)
+            .map(|colon| self.at + colon);
+        let Some((colon, close)) = colon
+            .zip(closing(&self.tokens, self.at - 1))
+            .filter(|(colon, close)| colon < close)
         else {
             return false;
         };
         let (element, array) = (&self.tokens[self.at..colon], &self.tokens[colon + 1..close]);
-        let text = |text: &str| synthesize(text, self.tokens[self.at].span.to(self.tokens[close - 1].span));
+        let text = |text: &str| {
+            synthesize(
+                text,
+                self.tokens[self.at].span.to(self.tokens[close - 1].span),
+            )
+        };
         let spelt = [
             &text("int __index = 0; __index < __ws_count(")[..],
             array,

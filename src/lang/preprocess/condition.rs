@@ -9,7 +9,11 @@ use crate::lang::token::{Kind, Token, closing, span_of, spell};
 use crate::source::{Diagnostic, Result};
 
 impl Preprocessor {
-    pub(super) fn condition(&mut self, directive: &Token, tokens: &[Token]) -> Result<bool, Diagnostic> {
+    pub(super) fn condition(
+        &mut self,
+        directive: &Token,
+        tokens: &[Token],
+    ) -> Result<bool, Diagnostic> {
         let span = span_of(tokens).unwrap_or(directive.span);
         // Macros may themselves expand to `defined`, so queries are answered on both sides of expansion.
         let expanded = self.expand(self.answer_queries(tokens, false))?;
@@ -42,10 +46,16 @@ impl Preprocessor {
             let operand = operand.trim_matches(['(', ')', ' ', '<', '>', '"']);
             let holds = match token.text.as_str() {
                 "defined" => self.macros.contains_key(operand),
-                "__has_include" => is_standard(operand) || self.find_header(operand, None).is_some(),
+                "__has_include" => {
+                    is_standard(operand) || self.find_header(operand, None).is_some()
+                }
                 word => word == "true",
             };
-            output.push(Token::new(Kind::Number, if holds { "1" } else { "0" }, token.span));
+            output.push(Token::new(
+                Kind::Number,
+                if holds { "1" } else { "0" },
+                token.span,
+            ));
             at = end;
         }
         output
@@ -56,20 +66,34 @@ impl Preprocessor {
 fn evaluate(expression: &Expr) -> Option<Value> {
     let truth = |holds: bool| Value::integer(Scalar::I64, holds.into());
     Some(match &expression.kind {
-        ExprKind::Literal(value) if !value.scalar.is_float() => value.to(Scalar::integer(8, value.scalar.is_signed())),
+        ExprKind::Literal(value) if !value.scalar.is_float() => {
+            value.to(Scalar::integer(8, value.scalar.is_signed()))
+        }
         ExprKind::Prefix(symbol, operand) => {
             let value = evaluate(operand)?;
             match *symbol {
                 "!" => truth(!value.is_true()),
-                "-" => Value { bits: value.bits.wrapping_neg(), ..value },
-                "~" => Value { bits: !value.bits, ..value },
+                "-" => Value {
+                    bits: value.bits.wrapping_neg(),
+                    ..value
+                },
+                "~" => Value {
+                    bits: !value.bits,
+                    ..value
+                },
                 "+" => value,
                 _ => return None,
             }
         }
-        ExprKind::Conditional(test, yes, no) => evaluate(if evaluate(test)?.is_true() { yes } else { no })?,
-        ExprKind::Binary(Operator::And, a, b) => truth(evaluate(a)?.is_true() && evaluate(b)?.is_true()),
-        ExprKind::Binary(Operator::Or, a, b) => truth(evaluate(a)?.is_true() || evaluate(b)?.is_true()),
+        ExprKind::Conditional(test, yes, no) => {
+            evaluate(if evaluate(test)?.is_true() { yes } else { no })?
+        }
+        ExprKind::Binary(Operator::And, a, b) => {
+            truth(evaluate(a)?.is_true() && evaluate(b)?.is_true())
+        }
+        ExprKind::Binary(Operator::Or, a, b) => {
+            truth(evaluate(a)?.is_true() || evaluate(b)?.is_true())
+        }
         ExprKind::Binary(operator, a, b) => {
             let (a, b) = (evaluate(a)?, evaluate(b)?);
             let common = a.scalar.common(b.scalar);
@@ -77,7 +101,10 @@ fn evaluate(expression: &Expr) -> Option<Value> {
                 Operator::Compare(op) => truth(scalar::compare(op, common, a.bits, b.bits)),
                 Operator::Arithmetic(op) if !op.divides() || b.is_true() => {
                     let scalar = if op.is_shift() { a.scalar } else { common };
-                    Value { scalar, bits: scalar::binary(op, scalar, a.bits, b.bits) }
+                    Value {
+                        scalar,
+                        bits: scalar::binary(op, scalar, a.bits, b.bits),
+                    }
                 }
                 _ => return None,
             }

@@ -12,9 +12,16 @@ pub struct Packing {
 impl Packing {
     pub fn set(&mut self, pragma: &[Token]) {
         let has = |word: &str| pragma.iter().any(|token| token.is(word));
-        let given = pragma.iter().find(|token| token.kind == Kind::Number).and_then(|number| number.text.parse().ok());
+        let given = pragma
+            .iter()
+            .find(|token| token.kind == Kind::Number)
+            .and_then(|number| number.text.parse().ok());
         self.pushed.extend(has("push").then_some(self.now));
-        self.now = if has("pop") { self.pushed.pop().flatten() } else { given.or(self.now.filter(|_| has("push"))) };
+        self.now = if has("pop") {
+            self.pushed.pop().flatten()
+        } else {
+            given.or(self.now.filter(|_| has("push")))
+        };
     }
 
     pub fn apply(&self, tokens: Vec<Token>) -> Vec<Token> {
@@ -26,7 +33,11 @@ impl Packing {
         };
         let marked = |token: Token| {
             let is_struct = token.is("struct") || token.is("class") || token.is("union");
-            let after = if is_struct { synthesize(attribute, token.span) } else { Vec::new() };
+            let after = if is_struct {
+                synthesize(attribute, token.span)
+            } else {
+                Vec::new()
+            };
             std::iter::once(token).chain(after)
         };
         tokens.into_iter().flat_map(marked).collect()

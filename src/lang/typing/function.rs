@@ -28,7 +28,10 @@ impl Candidate {
         self.owner
             .clone()
             .unwrap_or(Type::Void)
-            .pointer(Qualifiers { constant: self.declaration.is_const, ..Qualifiers::default() })
+            .pointer(Qualifiers {
+                constant: self.declaration.is_const,
+                ..Qualifiers::default()
+            })
     }
 }
 
@@ -44,7 +47,9 @@ impl Typer {
             let id = self.program.functions.len();
             self.functions.insert(instance.clone(), Ok(id));
             let earlier = std::mem::take(&mut self.errors);
-            let outcome = self.within(candidate.scope, span, |typer| typer.scoped(|typer| typer.define(candidate)));
+            let outcome = self.within(candidate.scope, span, |typer| {
+                typer.scoped(|typer| typer.define(candidate))
+            });
             let failed = outcome.map_err(|error| self.report(error)).is_err();
             let errors = std::mem::replace(&mut self.errors, earlier);
             if failed || !errors.is_empty() {
@@ -52,7 +57,11 @@ impl Typer {
             }
         }
         let id = self.functions[&instance].clone()?;
-        let result = self.returned.get(&id).cloned().ok_or_else(|| vec![super::kernel::recursion(span)])?;
+        let result = self
+            .returned
+            .get(&id)
+            .cloned()
+            .ok_or_else(|| vec![super::kernel::recursion(span)])?;
         Ok((id, result))
     }
 
@@ -75,17 +84,33 @@ impl Typer {
             _ if declaration.result.has_auto() => None,
             _ => Some(self.resolve(&declaration.result)?),
         };
-        self.returned.extend(self.frame.result.clone().map(|result| (id, result)));
+        self.returned
+            .extend(self.frame.result.clone().map(|result| (id, result)));
         let parameters = self.parameters(candidate)?;
-        let first = if candidate.is_constructor() { self.construct_fields(candidate)? } else { Vec::new() };
-        let mut body: Vec<Stmt> = first.into_iter().map(|kind| Stmt { site: None, kind }).collect();
+        let first = if candidate.is_constructor() {
+            self.construct_fields(candidate)?
+        } else {
+            Vec::new()
+        };
+        let mut body: Vec<Stmt> = first
+            .into_iter()
+            .map(|kind| Stmt { site: None, kind })
+            .collect();
         body.extend(self.statements(declaration.body.as_deref().unwrap_or(&[])));
         if candidate.is_constructor() {
-            body.push(Stmt { site: None, kind: StmtKind::Return(self.frame.this.clone()) });
+            body.push(Stmt {
+                site: None,
+                kind: StmtKind::Return(self.frame.this.clone()),
+            });
         }
-        let result = self.frame.result.clone().unwrap_or(Declared::plain(Type::Void));
+        let result = self
+            .frame
+            .result
+            .clone()
+            .unwrap_or(Declared::plain(Type::Void));
         let function = &mut self.program.functions[id];
-        (function.parameters, function.result, function.body) = (parameters, result.stored(), Arc::new(body));
+        (function.parameters, function.result, function.body) =
+            (parameters, result.stored(), Arc::new(body));
         self.returned.insert(id, result);
         Ok(())
     }
@@ -95,10 +120,20 @@ impl Typer {
         if candidate.takes_this() {
             let span = candidate.declaration.path.span;
             let id = self.new_variable("this", candidate.this_type(), span);
-            self.frame.this = Some(deref(variable(id, candidate.this_type(), Qualifiers::default(), span)));
+            self.frame.this = Some(deref(variable(
+                id,
+                candidate.this_type(),
+                Qualifiers::default(),
+                span,
+            )));
             parameters.push(id);
         }
-        for (syntax, declared) in candidate.declaration.parameters.iter().zip(&candidate.parameters) {
+        for (syntax, declared) in candidate
+            .declaration
+            .parameters
+            .iter()
+            .zip(&candidate.parameters)
+        {
             self.require_complete(&declared.stored(), syntax.span)?;
             parameters.push(self.declare_local(syntax, declared)?);
         }
@@ -107,12 +142,18 @@ impl Typer {
 
     /// A constructor builds its object in a variable, and returns it.
     fn construct_fields(&mut self, candidate: &Candidate) -> Typed<Vec<StmtKind>> {
-        let (declaration, ty) = (&candidate.declaration, candidate.owner.clone().unwrap_or(Type::Void));
+        let (declaration, ty) = (
+            &candidate.declaration,
+            candidate.owner.clone().unwrap_or(Type::Void),
+        );
         let id = self.new_variable("", ty.clone(), declaration.path.span);
         let this = variable(id, ty.clone(), Qualifiers::default(), declaration.path.span);
         self.frame.this = Some(this.clone());
         let mut body = vec![StmtKind::Declare(vec![(id, None)])];
-        let fields = self.info(&ty).map(|info| info.fields.clone()).unwrap_or_default();
+        let fields = self
+            .info(&ty)
+            .map(|info| info.fields.clone())
+            .unwrap_or_default();
         let mut written = Vec::new();
         let mut of_bases = Vec::new();
         for initializer @ (name, span, values) in &declaration.field_initializers {
@@ -129,13 +170,22 @@ impl Typer {
         }
         for (index, field) in fields.iter().enumerate() {
             let target = self.field(this.clone(), index, field.span);
-            let own = written.iter().position(|(name, ..)| *name == field.name).map(|at| written.remove(at));
-            let of_base =
-                of_bases.iter().find(|(held_in, _)| *held_in == Some(index)).map(|(_, initializer)| *initializer);
+            let own = written
+                .iter()
+                .position(|(name, ..)| *name == field.name)
+                .map(|at| written.remove(at));
+            let of_base = of_bases
+                .iter()
+                .find(|(held_in, _)| *held_in == Some(index))
+                .map(|(_, initializer)| *initializer);
             let value = match (own.or(of_base), &field.initializer) {
                 (Some((_, span, values)), _) => self.construct(&target.ty, values, *span)?,
-                (None, Some(default)) => self.initial_value(default, &Declared::plain(target.ty.clone()))?,
-                (None, None) if self.needs_construction(&target.ty) => self.default_value(&target.ty, field.span)?,
+                (None, Some(default)) => {
+                    self.initial_value(default, &Declared::plain(target.ty.clone()))?
+                }
+                (None, None) if self.needs_construction(&target.ty) => {
+                    self.default_value(&target.ty, field.span)?
+                }
                 (None, None) => continue,
             };
             self.assign_parts(target, value, &mut body)?;
@@ -157,7 +207,12 @@ impl Typer {
             body.push(assignment(target, value));
             return Ok(());
         };
-        let mut parts = if let ExprKind::Aggregate(parts) = value.kind { parts } else { Vec::new() }.into_iter();
+        let mut parts = if let ExprKind::Aggregate(parts) = value.kind {
+            parts
+        } else {
+            Vec::new()
+        }
+        .into_iter();
         let first = self.decay(target)?;
         (0..length).try_for_each(|index| {
             self.nested(span, |typer| {
@@ -168,19 +223,28 @@ impl Typer {
                 )?);
                 typer.assign_parts(
                     place,
-                    parts.next().unwrap_or(Expr::new(ExprKind::Zero, (*element).clone(), span)),
+                    parts
+                        .next()
+                        .unwrap_or(Expr::new(ExprKind::Zero, (*element).clone(), span)),
                     body,
                 )
             })
         })
     }
 
-    pub(super) fn return_statement(&mut self, value: Option<&syntax::Expr>, span: Span) -> Typed<StmtKind> {
+    pub(super) fn return_statement(
+        &mut self,
+        value: Option<&syntax::Expr>,
+        span: Span,
+    ) -> Typed<StmtKind> {
         let value = match (value, self.frame.result.clone()) {
             (None, _) if self.frame.is_constructor => self.frame.this.clone(),
             (None, Some(result)) if result.ty != Type::Void => {
-                return Err(Diagnostic::at(span, format!("this function must return a `{}`", result.ty))
-                    .help("put a value after `return`"));
+                return Err(Diagnostic::at(
+                    span,
+                    format!("this function must return a `{}`", result.ty),
+                )
+                .help("put a value after `return`"));
             }
             (None, _) => None,
             (Some(value), None) => {
@@ -191,33 +255,58 @@ impl Typer {
             (Some(value), Some(result)) if result.ty == Type::Void => {
                 let value = self.expression(value)?;
                 if value.ty != Type::Void {
-                    let error = Diagnostic::at(value.span, "a `void` function cannot return a value");
+                    let error =
+                        Diagnostic::at(value.span, "a `void` function cannot return a value");
                     return Err(error.help("a kernel gives its results by writing to a buffer"));
                 }
                 let steps = [StmtKind::Expr(value), StmtKind::Return(None)];
-                return Ok(StmtKind::Block(steps.map(|kind| Stmt { site: None, kind }).into()));
+                return Ok(StmtKind::Block(
+                    steps.map(|kind| Stmt { site: None, kind }).into(),
+                ));
             }
             // Compilers build a local that is returned in its place, with no copy.
-            (Some(value @ syntax::Expr { kind: syntax::ExprKind::Name(_), .. }), Some(result))
-                if !result.is_reference =>
-            {
-                Some(self.expression(value).and_then(|value| self.convert(value, &result.ty))?)
-            }
+            (
+                Some(
+                    value @ syntax::Expr {
+                        kind: syntax::ExprKind::Name(_),
+                        ..
+                    },
+                ),
+                Some(result),
+            ) if !result.is_reference => Some(
+                self.expression(value)
+                    .and_then(|value| self.convert(value, &result.ty))?,
+            ),
             (Some(value), Some(result)) => Some(self.initial_value(value, &result)?),
         };
         Ok(StmtKind::Return(value))
     }
 
     /// Binds a new private variable to its name.
-    pub(super) fn declare_local(&mut self, syntax: &syntax::Variable, declared: &Declared) -> Typed<VariableId> {
+    pub(super) fn declare_local(
+        &mut self,
+        syntax: &syntax::Variable,
+        declared: &Declared,
+    ) -> Typed<VariableId> {
         let id = self.new_variable(&syntax.name, declared.stored(), syntax.span);
         let stored = variable(id, declared.stored(), declared.qualifiers, syntax.span);
-        self.bind_new(syntax, Entity::Value(if declared.is_reference { deref(stored) } else { stored }))?;
+        self.bind_new(
+            syntax,
+            Entity::Value(if declared.is_reference {
+                deref(stored)
+            } else {
+                stored
+            }),
+        )?;
         Ok(id)
     }
 }
 
 fn assignment(target: Expr, value: Expr) -> StmtKind {
     let (ty, span) = (target.ty.clone(), value.span);
-    StmtKind::Expr(Expr::new(ExprKind::Assign(target.into(), value.into()), ty, span))
+    StmtKind::Expr(Expr::new(
+        ExprKind::Assign(target.into(), value.into()),
+        ty,
+        span,
+    ))
 }

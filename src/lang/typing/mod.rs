@@ -54,12 +54,20 @@ struct Declared {
 
 impl Declared {
     fn plain(ty: Type) -> Declared {
-        Declared { ty, qualifiers: Qualifiers::default(), is_reference: false }
+        Declared {
+            ty,
+            qualifiers: Qualifiers::default(),
+            is_reference: false,
+        }
     }
 
     /// What the tree stores for it.
     fn stored(&self) -> Type {
-        if self.is_reference { self.ty.clone().pointer(self.qualifiers) } else { self.ty.clone() }
+        if self.is_reference {
+            self.ty.clone().pointer(self.qualifiers)
+        } else {
+            self.ty.clone()
+        }
     }
 }
 
@@ -73,7 +81,11 @@ struct Instance {
 
 impl Instance {
     fn new<T>(declaration: &Rc<T>, scope: ScopeId, bindings: &[Binding]) -> Instance {
-        Instance { declaration: Rc::as_ptr(declaration).cast(), scope, bindings: bindings.to_vec() }
+        Instance {
+            declaration: Rc::as_ptr(declaration).cast(),
+            scope,
+            bindings: bindings.to_vec(),
+        }
     }
 }
 
@@ -124,7 +136,10 @@ pub struct Typer {
 impl Typer {
     pub fn new(dialect: Dialect, library: &[Decl], file: &[Decl]) -> Typer {
         let mut typer = Typer {
-            program: Program { dialect, ..Program::default() },
+            program: Program {
+                dialect,
+                ..Program::default()
+            },
             errors: Vec::new(),
             undeclared: Vec::new(),
             old_warp_calls: Vec::new(),
@@ -147,8 +162,11 @@ impl Typer {
             instance_depth: 0,
             work: 0,
         };
-        library.iter().for_each(|declaration| typer.register(declaration, LIBRARY));
-        file.iter().for_each(|declaration| typer.register(declaration, FILE));
+        library
+            .iter()
+            .for_each(|declaration| typer.register(declaration, LIBRARY));
+        file.iter()
+            .for_each(|declaration| typer.register(declaration, FILE));
         typer
     }
 
@@ -161,7 +179,14 @@ impl Typer {
     }
 
     fn report(&mut self, error: Diagnostic) {
-        if !error.is_silent() && !self.errors.iter().rev().take(50).any(|known| *known == error) {
+        if !error.is_silent()
+            && !self
+                .errors
+                .iter()
+                .rev()
+                .take(50)
+                .any(|known| *known == error)
+        {
             self.errors.push(error);
         }
     }
@@ -172,8 +197,10 @@ impl Typer {
             return Err(Diagnostic::silent());
         }
         if self.depth > MAX_DEPTH || self.work > MAX_WORK {
-            let error =
-                Diagnostic::at(span, "the kernel is too large or too deeply nested once its templates are expanded");
+            let error = Diagnostic::at(
+                span,
+                "the kernel is too large or too deeply nested once its templates are expanded",
+            );
             self.report(
                 error.help("the limits are 3 million operations, 6,000 deep; look for a template that never stops"),
             );
@@ -187,14 +214,26 @@ impl Typer {
     }
 
     /// Works on a declaration from its own scope, wherever it was needed.
-    fn within<T>(&mut self, scope: ScopeId, span: Span, work: impl FnOnce(&mut Self) -> Typed<T>) -> Typed<T> {
+    fn within<T>(
+        &mut self,
+        scope: ScopeId,
+        span: Span,
+        work: impl FnOnce(&mut Self) -> Typed<T>,
+    ) -> Typed<T> {
         if self.instance_depth >= MAX_INSTANCE_DEPTH {
-            let error =
-                Diagnostic::at(span, format!("calls and templates are nested more than {MAX_INSTANCE_DEPTH} deep"));
-            self.report(error.help("look for a template that uses itself with no case that stops it"));
+            let error = Diagnostic::at(
+                span,
+                format!("calls and templates are nested more than {MAX_INSTANCE_DEPTH} deep"),
+            );
+            self.report(
+                error.help("look for a template that uses itself with no case that stops it"),
+            );
             self.work = MAX_WORK + 1;
         }
-        let outer = (std::mem::replace(&mut self.scope, scope), std::mem::take(&mut self.frame));
+        let outer = (
+            std::mem::replace(&mut self.scope, scope),
+            std::mem::take(&mut self.frame),
+        );
         self.frame.built_in = self.is_library(scope);
         self.instance_depth += 1;
         self.work += if self.work < MAX_WORK - 4 { 4 } else { 0 };
@@ -205,12 +244,17 @@ impl Typer {
     }
 
     /// Does `work` once for each instance, and notices a declaration that needs itself.
-    fn once(&mut self, instance: Instance, span: Span, work: impl FnOnce(&mut Self) -> Typed<Entity>) -> Typed<Entity> {
+    fn once(
+        &mut self,
+        instance: Instance,
+        span: Span,
+        work: impl FnOnce(&mut Self) -> Typed<Entity>,
+    ) -> Typed<Entity> {
         if let Some(known) = self.resolved.get(&instance) {
             return known.clone();
         }
-        let circular =
-            Diagnostic::at(span, "this is defined in terms of itself").help("give it a value or type of its own");
+        let circular = Diagnostic::at(span, "this is defined in terms of itself")
+            .help("give it a value or type of its own");
         self.resolved.insert(instance.clone(), Err(circular));
         let entity = self.within(instance.scope, span, work);
         self.resolved.insert(instance, entity.clone());
@@ -224,27 +268,36 @@ impl Typer {
     /// The value of `syntax`, which `purpose` needs when the kernel is compiled.
     fn constant(&mut self, syntax: &syntax::Expr, purpose: &str) -> Typed<Value> {
         let expr = self.expression(syntax)?;
-        self.fold(&expr).and_then(|folded| folded.as_constant()).ok_or_else(|| {
-            Diagnostic::at(syntax.span, format!("{purpose} must be a constant"))
-                .help("use numbers, macros and `const` variables")
-        })
+        self.fold(&expr)
+            .and_then(|folded| folded.as_constant())
+            .ok_or_else(|| {
+                Diagnostic::at(syntax.span, format!("{purpose} must be a constant"))
+                    .help("use numbers, macros and `const` variables")
+            })
     }
 
     fn integer_constant(&mut self, syntax: &syntax::Expr, purpose: &str) -> Typed<i128> {
         match self.constant(syntax, purpose)? {
-            value if value.scalar.is_float() => {
-                Err(Diagnostic::at(syntax.span, format!("{purpose} must be an integer")).help("cast it with `(int)`"))
-            }
+            value if value.scalar.is_float() => Err(Diagnostic::at(
+                syntax.span,
+                format!("{purpose} must be an integer"),
+            )
+            .help("cast it with `(int)`")),
             value => Ok(value.as_integer()),
         }
     }
 
     fn static_assert(&mut self, condition: &syntax::Expr, message: &str) -> Typed<()> {
-        if self.constant(condition, "a `static_assert`'s condition")?.is_true() {
+        if self
+            .constant(condition, "a `static_assert`'s condition")?
+            .is_true()
+        {
             return Ok(());
         }
-        let error =
-            Diagnostic::at(condition.span, format!("static assertion failed: {message}").trim_end_matches([':', ' ']));
+        let error = Diagnostic::at(
+            condition.span,
+            format!("static assertion failed: {message}").trim_end_matches([':', ' ']),
+        );
         Err(error.help("change the constants or template arguments that it tests"))
     }
 }

@@ -19,7 +19,11 @@ pub enum Argument<'a> {
 
 impl Argument<'_> {
     pub fn value(&self) -> Option<&Expr> {
-        if let Argument::Value(value) = self { Some(value) } else { None }
+        if let Argument::Value(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 }
 
@@ -72,13 +76,33 @@ impl Typer {
     }
 
     /// Every candidate that has a signature for this call, best first. Errors in signatures go to `failures`.
-    pub(super) fn rank(&mut self, entities: &[Entity], call: &Call, failures: &mut Vec<Diagnostic>) -> Vec<Candidate> {
+    pub(super) fn rank(
+        &mut self,
+        entities: &[Entity],
+        call: &Call,
+        failures: &mut Vec<Diagnostic>,
+    ) -> Vec<Candidate> {
         let mut declarations = functions(entities);
-        for (method, scope) in declarations.clone().into_iter().filter(|(function, _)| function.body.is_none()) {
+        for (method, scope) in declarations
+            .clone()
+            .into_iter()
+            .filter(|(function, _)| function.body.is_none())
+        {
             // A method that is defined outside its struct is typed inside it.
-            let Some(info) = self.scopes[scope].owner.as_ref().and_then(|owner| self.info(owner)) else { continue };
-            let outside = functions(&self.find(scope, &format!("{}::{}", info.name, method.path.last.name)));
-            declarations.extend(outside.into_iter().map(|(definition, _)| (definition, scope)));
+            let Some(info) = self.scopes[scope]
+                .owner
+                .as_ref()
+                .and_then(|owner| self.info(owner))
+            else {
+                continue;
+            };
+            let outside =
+                functions(&self.find(scope, &format!("{}::{}", info.name, method.path.last.name)));
+            declarations.extend(
+                outside
+                    .into_iter()
+                    .map(|(definition, _)| (definition, scope)),
+            );
         }
         let mut candidates = Vec::new();
         for (declaration, scope) in &declarations {
@@ -88,17 +112,26 @@ impl Typer {
             }
         }
         self.specialize(&mut candidates, &declarations, call);
-        let prototypes: Vec<Candidate> =
-            candidates.iter().filter(|candidate| candidate.declaration.body.is_none()).cloned().collect();
+        let prototypes: Vec<Candidate> = candidates
+            .iter()
+            .filter(|candidate| candidate.declaration.body.is_none())
+            .cloned()
+            .collect();
         for candidate in &mut candidates {
             let same = |prototype: &&Candidate| {
-                prototype.parameters.iter().map(Declared::stored).eq(candidate.parameters.iter().map(Declared::stored))
+                prototype
+                    .parameters
+                    .iter()
+                    .map(Declared::stored)
+                    .eq(candidate.parameters.iter().map(Declared::stored))
             };
-            if let Some(prototype) = prototypes
-                .iter()
-                .find(same)
-                .filter(|_| candidate.declaration.parameters.iter().all(|each| each.initializer.is_none()))
-            {
+            if let Some(prototype) = prototypes.iter().find(same).filter(|_| {
+                candidate
+                    .declaration
+                    .parameters
+                    .iter()
+                    .all(|each| each.initializer.is_none())
+            }) {
                 candidate.defaults = prototype.declaration.clone();
             }
             candidate.cost = self.call_cost(candidate, call);
@@ -133,26 +166,53 @@ impl Typer {
         call: &Call,
     ) -> Typed<Option<Candidate>> {
         // Outside its struct, a method repeats the struct's template parameters, which are already bound.
-        let repeats_owner = declaration.path.scopes.last().is_some_and(|owner| owner.arguments.is_some());
-        let template = if repeats_owner { &None } else { &declaration.template };
-        if template.as_ref().is_some_and(|parameters| parameters.is_empty()) {
+        let repeats_owner = declaration
+            .path
+            .scopes
+            .last()
+            .is_some_and(|owner| owner.arguments.is_some());
+        let template = if repeats_owner {
+            &None
+        } else {
+            &declaration.template
+        };
+        if template
+            .as_ref()
+            .is_some_and(|parameters| parameters.is_empty())
+        {
             return Ok(None);
         }
         let mut deduction = Deduction::new(template, call.written);
-        for (parameter, argument) in declaration.parameters.iter().zip(call.arguments).filter(|_| template.is_some()) {
+        for (parameter, argument) in declaration
+            .parameters
+            .iter()
+            .zip(call.arguments)
+            .filter(|_| template.is_some())
+        {
             match (argument.value(), &*parameter.ty.kind) {
-                (Some(value), TypeKind::Reference(_)) => {
-                    self.deduce(&parameter.ty, &value.ty, value.place.unwrap_or_default(), &mut deduction)
-                }
-                (Some(value), _) => {
-                    self.deduce(&parameter.ty, &super::convert::decayed(value), Qualifiers::default(), &mut deduction)
-                }
+                (Some(value), TypeKind::Reference(_)) => self.deduce(
+                    &parameter.ty,
+                    &value.ty,
+                    value.place.unwrap_or_default(),
+                    &mut deduction,
+                ),
+                (Some(value), _) => self.deduce(
+                    &parameter.ty,
+                    &super::convert::decayed(value),
+                    Qualifiers::default(),
+                    &mut deduction,
+                ),
                 _ => {}
             }
         }
-        let Some(bindings) = self.complete(deduction, scope, call.span) else { return Ok(None) };
+        let Some(bindings) = self.complete(deduction, scope, call.span) else {
+            return Ok(None);
+        };
         let inner = self.instance_scope(declaration, template, scope, &bindings);
-        let owner = self.scopes[scope].owner.clone().filter(|_| !declaration.specifiers.friend);
+        let owner = self.scopes[scope]
+            .owner
+            .clone()
+            .filter(|_| !declaration.specifiers.friend);
         let parameters = self.signature(declaration, inner, call.span)?;
         Ok(Some(Candidate {
             declaration: declaration.clone(),
@@ -171,16 +231,21 @@ impl Typer {
         span: Span,
     ) -> Typed<Vec<Declared>> {
         self.within(scope, span, |typer| {
-            declaration.parameters.iter().map(|parameter| typer.parameter_type(&parameter.ty)).collect()
+            declaration
+                .parameters
+                .iter()
+                .map(|parameter| typer.parameter_type(&parameter.ty))
+                .collect()
         })
     }
 
     fn parameter_type(&mut self, syntax: &syntax::TypeExpr) -> Typed<Declared> {
         let declared = match &*syntax.kind {
             // The outermost length is ignored, so it need not be constant.
-            TypeKind::Array(element, _) => {
-                self.resolve(element).map(|inner| Declared { ty: Type::Array(inner.ty.into(), 0), ..inner })?
-            }
+            TypeKind::Array(element, _) => self.resolve(element).map(|inner| Declared {
+                ty: Type::Array(inner.ty.into(), 0),
+                ..inner
+            })?,
             _ => self.resolve(syntax)?,
         };
         Ok(match &declared.ty {
@@ -198,19 +263,28 @@ impl Typer {
         declarations: &[(Rc<syntax::Function>, ScopeId)],
         call: &Call,
     ) {
-        for (special, scope) in
-            declarations.iter().filter(|(function, _)| function.template.as_ref().is_some_and(|all| all.is_empty()))
+        for (special, scope) in declarations
+            .iter()
+            .filter(|(function, _)| function.template.as_ref().is_some_and(|all| all.is_empty()))
         {
-            let written = self.within(*scope, call.span, |typer| typer.bind_loosely(&special.path.last));
-            let (Ok(written), Ok(parameters)) = (written, self.signature(special, *scope, call.span)) else { continue };
+            let written = self.within(*scope, call.span, |typer| {
+                typer.bind_loosely(&special.path.last)
+            });
+            let (Ok(written), Ok(parameters)) =
+                (written, self.signature(special, *scope, call.span))
+            else {
+                continue;
+            };
             for candidate in candidates.iter_mut() {
                 let bindings = self
                     .instance_scopes
                     .iter()
                     .find(|(_, inner)| **inner == candidate.scope)
                     .map(|(instance, _)| &instance.bindings);
-                let same_parameters =
-                    parameters.iter().map(Declared::stored).eq(candidate.parameters.iter().map(Declared::stored));
+                let same_parameters = parameters
+                    .iter()
+                    .map(Declared::stored)
+                    .eq(candidate.parameters.iter().map(Declared::stored));
                 if candidate.declaration.template.is_some()
                     && same_parameters
                     && bindings.is_some_and(|all| all.starts_with(&written))
@@ -223,13 +297,20 @@ impl Typer {
 
     fn call_cost(&mut self, candidate: &Candidate, call: &Call) -> Option<u32> {
         let missing = candidate.defaults.parameters.get(call.arguments.len()..)?;
-        if missing.iter().any(|parameter| parameter.initializer.is_none()) {
+        if missing
+            .iter()
+            .any(|parameter| parameter.initializer.is_none())
+        {
             return None;
         }
-        let mut total = call.object.map_or(0, |object| u32::from(object.constant != candidate.declaration.is_const));
+        let mut total = call.object.map_or(0, |object| {
+            u32::from(object.constant != candidate.declaration.is_const)
+        });
         for (argument, parameter) in call.arguments.iter().zip(&candidate.parameters) {
             total += match argument {
-                Argument::Value(value) => self.conversion_cost(value, parameter, call.user_conversions)?,
+                Argument::Value(value) => {
+                    self.conversion_cost(value, parameter, call.user_conversions)?
+                }
                 Argument::Braces(_) => super::convert::USER_CONVERSION,
             };
         }

@@ -19,7 +19,11 @@ impl Typer {
     }
 
     /// `auto` is what `auto` stands for, if that is known.
-    pub(super) fn resolve_with(&mut self, syntax: &TypeExpr, auto: Option<&Declared>) -> Typed<Declared> {
+    pub(super) fn resolve_with(
+        &mut self,
+        syntax: &TypeExpr,
+        auto: Option<&Declared>,
+    ) -> Typed<Declared> {
         let span = syntax.span;
         let mut declared = self.nested(span, |typer| {
             Ok(match &*syntax.kind {
@@ -27,7 +31,8 @@ impl Typer {
                 TypeKind::Scalar(scalar) => Declared::plain(Type::Scalar(*scalar)),
                 TypeKind::Of(expr) => Declared::plain(typer.expression(expr)?.ty),
                 TypeKind::Auto => auto.cloned().ok_or_else(|| {
-                    Diagnostic::at(span, "`auto` has no value to take its type from here").help("write the type out")
+                    Diagnostic::at(span, "`auto` has no value to take its type from here")
+                        .help("write the type out")
                 })?,
                 TypeKind::Named(path) => {
                     let found = typer.lookup(path)?;
@@ -37,39 +42,59 @@ impl Typer {
                         _ => return Err(not_a(&path.last.name, "type", span)),
                     }
                 }
-                TypeKind::Reference(inner) => Declared { is_reference: true, ..typer.resolve_with(inner, auto)? },
+                TypeKind::Reference(inner) => Declared {
+                    is_reference: true,
+                    ..typer.resolve_with(inner, auto)?
+                },
                 TypeKind::Pointer(inner) => {
                     let inner = typer.resolve_with(inner, auto)?;
                     Declared::plain(inner.ty.pointer(inner.qualifiers))
                 }
                 TypeKind::Array(element, length) => {
                     let element = typer.resolve_with(element, auto)?;
-                    Declared { ty: typer.array(element.ty, length.as_deref(), span)?, ..element }
+                    Declared {
+                        ty: typer.array(element.ty, length.as_deref(), span)?,
+                        ..element
+                    }
                 }
             })
         })?;
         // What is not said to be elsewhere is private, so the word adds nothing.
-        let space = if syntax.qualifiers.space == Space::Private { Space::Generic } else { syntax.qualifiers.space };
-        declared.qualifiers = declared.qualifiers.with(Qualifiers { space, ..syntax.qualifiers });
+        let space = if syntax.qualifiers.space == Space::Private {
+            Space::Generic
+        } else {
+            syntax.qualifiers.space
+        };
+        declared.qualifiers = declared.qualifiers.with(Qualifiers {
+            space,
+            ..syntax.qualifiers
+        });
         Ok(declared)
     }
 
     fn array(&mut self, element: Type, length: Option<&syntax::Expr>, span: Span) -> Typed<Type> {
         self.require_complete(&element, span)?;
-        let Some(syntax) = length else { return Ok(Type::Array(Arc::new(element), 0)) };
+        let Some(syntax) = length else {
+            return Ok(Type::Array(Arc::new(element), 0));
+        };
         let sized_at_launch = if self.is_cuda() {
             "`extern __shared__` and the launch's third parameter"
         } else {
             "a `local` pointer parameter"
         };
-        let length = self.integer_constant(syntax, "an array's length").map_err(|error| {
-            match error.message.contains("must be a constant") {
-                true => error.help(format!("for shared memory sized at launch, use {sized_at_launch}")),
-                false => error,
-            }
-        })?;
+        let length =
+            self.integer_constant(syntax, "an array's length")
+                .map_err(|error| match error.message.contains("must be a constant") {
+                    true => error.help(format!(
+                        "for shared memory sized at launch, use {sized_at_launch}"
+                    )),
+                    false => error,
+                })?;
         if length < 1 || length * i128::from(self.size(&element)) > i128::from(MAX_TYPE_BYTES) {
-            let error = Diagnostic::at(syntax.span, format!("an array cannot have {length} elements"));
+            let error = Diagnostic::at(
+                syntax.span,
+                format!("an array cannot have {length} elements"),
+            );
             return Err(error.help("it needs at least one, and may take at most 1 GiB"));
         }
         Ok(Type::Array(Arc::new(element), length as u64))
@@ -79,15 +104,28 @@ impl Typer {
         if *ty != Type::Void && (1..=MAX_TYPE_BYTES).contains(&self.size(ty)) {
             return Ok(());
         }
-        let error = Diagnostic::at(span, format!("`{}` has no usable size here", ty.to_string().replace("[0]", "[]")));
+        let error = Diagnostic::at(
+            span,
+            format!(
+                "`{}` has no usable size here",
+                ty.to_string().replace("[0]", "[]")
+            ),
+        );
         Err(error.help("give an array its length, keep a struct under 1 GiB, and let it hold only pointers to itself"))
     }
 
     /// Checks what `segment` was found to be, as a type or a namespace.
-    pub(super) fn type_entity(&mut self, found: &[Entity], segment: &Segment, span: Span) -> Typed<Entity> {
+    pub(super) fn type_entity(
+        &mut self,
+        found: &[Entity],
+        segment: &Segment,
+        span: Span,
+    ) -> Typed<Entity> {
         match found.first() {
             Some(Entity::Pending(Decl::Struct(_), _)) => self.struct_entity(found, segment, span),
-            Some(Entity::Pending(Decl::Enum(definition), scope)) => self.enum_entity(definition, *scope, span),
+            Some(Entity::Pending(Decl::Enum(definition), scope)) => {
+                self.enum_entity(definition, *scope, span)
+            }
             Some(Entity::Pending(Decl::Alias(alias), scope)) => {
                 let bindings = self.bind_explicit(&alias.template, segment, *scope, span)?;
                 let inner = self.instance_scope(alias, &alias.template, *scope, &bindings);
@@ -96,7 +134,9 @@ impl Typer {
                 if let Some(known) = self.resolved.get(&instance) {
                     return known.clone();
                 }
-                let entity = Entity::Type(self.within(inner, span, |typer| typer.alias_target(alias, *scope))?);
+                let entity = Entity::Type(
+                    self.within(inner, span, |typer| typer.alias_target(alias, *scope))?,
+                );
                 self.resolved.insert(instance, Ok(entity.clone()));
                 Ok(entity)
             }
@@ -119,9 +159,18 @@ impl Typer {
         self.resolve(&alias.ty)
     }
 
-    pub(super) fn enum_entity(&mut self, definition: &Rc<syntax::Enum>, scope: ScopeId, span: Span) -> Typed<Entity> {
+    pub(super) fn enum_entity(
+        &mut self,
+        definition: &Rc<syntax::Enum>,
+        scope: ScopeId,
+        span: Span,
+    ) -> Typed<Entity> {
         self.once(Instance::new(definition, scope, &[]), span, |typer| {
-            let underlying = definition.underlying.as_ref().map(|ty| typer.resolve(ty)).transpose()?;
+            let underlying = definition
+                .underlying
+                .as_ref()
+                .map(|ty| typer.resolve(ty))
+                .transpose()?;
             let fixed = underlying.and_then(|declared| declared.ty.scalar());
             typer.scope = typer.new_scope(scope);
             let mut next = 0;
@@ -129,12 +178,21 @@ impl Typer {
                 if let Some(value) = value {
                     next = typer.integer_constant(value, "an enum's value")?;
                 }
-                let fitting = [Scalar::I32, Scalar::U32].into_iter().find(|scalar| scalar.range().contains(&next));
+                let fitting = [Scalar::I32, Scalar::U32]
+                    .into_iter()
+                    .find(|scalar| scalar.range().contains(&next));
                 let value = Value::integer(fixed.or(fitting).unwrap_or(Scalar::I64), next);
-                typer.bind(typer.scope, name, Entity::Value(Expr::constant(value, span)));
+                typer.bind(
+                    typer.scope,
+                    name,
+                    Entity::Value(Expr::constant(value, span)),
+                );
                 next += 1;
             }
-            Ok(Entity::Enum(Type::Scalar(fixed.unwrap_or(Scalar::I32)), typer.scope))
+            Ok(Entity::Enum(
+                Type::Scalar(fixed.unwrap_or(Scalar::I32)),
+                typer.scope,
+            ))
         })
     }
 }

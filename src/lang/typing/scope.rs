@@ -24,7 +24,13 @@ pub struct Scope {
 
 impl Scope {
     pub fn new(parent: Option<ScopeId>) -> Scope {
-        Scope { parent, names: HashMap::new(), usings: Vec::new(), owner: None, in_library: parent.is_none() }
+        Scope {
+            parent,
+            names: HashMap::new(),
+            usings: Vec::new(),
+            owner: None,
+            in_library: parent.is_none(),
+        }
     }
 }
 
@@ -45,7 +51,10 @@ pub enum Entity {
 
 impl Typer {
     pub(super) fn new_scope(&mut self, parent: ScopeId) -> ScopeId {
-        self.scopes.push(Scope { in_library: self.scopes[parent].in_library, ..Scope::new(Some(parent)) });
+        self.scopes.push(Scope {
+            in_library: self.scopes[parent].in_library,
+            ..Scope::new(Some(parent))
+        });
         self.scopes.len() - 1
     }
 
@@ -62,7 +71,11 @@ impl Typer {
     }
 
     pub(super) fn bind(&mut self, scope: ScopeId, name: &Name, entity: Entity) {
-        self.scopes[scope].names.entry(name.clone()).or_default().push(entity);
+        self.scopes[scope]
+            .names
+            .entry(name.clone())
+            .or_default()
+            .push(entity);
     }
 
     /// Makes a declaration's names known, without checking it.
@@ -80,8 +93,11 @@ impl Typer {
                 match function.path.scopes.last() {
                     Some(owner) => {
                         let namespace = self.namespace_in(scope, &owner.name);
-                        let key =
-                            if namespace.is_some() { name.clone() } else { format!("{}::{name}", owner.name).into() };
+                        let key = if namespace.is_some() {
+                            name.clone()
+                        } else {
+                            format!("{}::{name}", owner.name).into()
+                        };
                         self.bind(
                             namespace.unwrap_or(scope),
                             &key,
@@ -98,30 +114,46 @@ impl Typer {
                 }
             }
             Decl::Namespace(name, members) => {
-                let inner = if name.is_empty() { Some(scope) } else { self.namespace_in(scope, name) };
+                let inner = if name.is_empty() {
+                    Some(scope)
+                } else {
+                    self.namespace_in(scope, name)
+                };
                 let inner = inner.unwrap_or_else(|| {
                     let inner = self.new_scope(scope);
                     self.bind(scope, name, Entity::Namespace(inner));
                     inner
                 });
-                members.iter().for_each(|member| self.register(member, inner));
+                members
+                    .iter()
+                    .for_each(|member| self.register(member, inner));
             }
             // These may name what a missing header holds, which matters only if something then uses it.
-            Decl::NamespaceAlias(name, path) => {
-                self.quiet_lookup(path, scope).into_iter().for_each(|entity| self.bind(scope, name, entity))
-            }
-            Decl::Using(path) => {
-                self.quiet_lookup(path, scope).into_iter().for_each(|entity| self.bind(scope, &path.last.name, entity))
-            }
+            Decl::NamespaceAlias(name, path) => self
+                .quiet_lookup(path, scope)
+                .into_iter()
+                .for_each(|entity| self.bind(scope, name, entity)),
+            Decl::Using(path) => self
+                .quiet_lookup(path, scope)
+                .into_iter()
+                .for_each(|entity| self.bind(scope, &path.last.name, entity)),
             Decl::UsingNamespace(path) => {
                 if let [Entity::Namespace(used), ..] = self.quiet_lookup(path, scope)[..] {
                     self.scopes[scope].usings.push(used);
                 }
             }
-            Decl::StaticAssert(condition, message) => self.assertions.push((scope, condition.clone(), message.clone())),
+            Decl::StaticAssert(condition, message) => {
+                self.assertions
+                    .push((scope, condition.clone(), message.clone()))
+            }
             Decl::Broken(broken) => {
                 self.kernels.extend(Kernel::broken(broken));
-                self.broken.extend(broken.names.iter().map(|name| (name.clone(), broken.clone())));
+                self.broken.extend(
+                    broken
+                        .names
+                        .iter()
+                        .map(|name| (name.clone(), broken.clone())),
+                );
             }
         }
     }
@@ -136,17 +168,25 @@ impl Typer {
 
     fn quiet_lookup(&mut self, path: &Path, scope: ScopeId) -> Vec<Entity> {
         let undeclared = self.undeclared.len();
-        let found = self.within(scope, path.span, |typer| typer.lookup(path)).unwrap_or_default();
+        let found = self
+            .within(scope, path.span, |typer| typer.lookup(path))
+            .unwrap_or_default();
         self.undeclared.truncate(undeclared);
         found
     }
 
     /// What `name` is in `scope` itself. A tag answers to its bare name too, unless something else has that.
     pub(super) fn find_in(&self, scope: ScopeId, name: &str) -> Option<&Vec<Entity>> {
-        let places = || std::iter::once(&scope).chain(&self.scopes[scope].usings).map(|&each| &self.scopes[each].names);
-        places()
-            .find_map(|names| names.get(name))
-            .or_else(|| places().filter(|names| !names.is_empty()).find_map(|names| names.get(&tag(name))))
+        let places = || {
+            std::iter::once(&scope)
+                .chain(&self.scopes[scope].usings)
+                .map(|&each| &self.scopes[each].names)
+        };
+        places().find_map(|names| names.get(name)).or_else(|| {
+            places()
+                .filter(|names| !names.is_empty())
+                .find_map(|names| names.get(&tag(name)))
+        })
     }
 
     pub(super) fn enclosing(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
@@ -154,7 +194,10 @@ impl Typer {
     }
 
     pub(super) fn find(&self, scope: ScopeId, name: &str) -> Vec<Entity> {
-        self.enclosing(scope).find_map(|each| self.find_in(each, name)).cloned().unwrap_or_default()
+        self.enclosing(scope)
+            .find_map(|each| self.find_in(each, name))
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// Everything that `path` names: nothing if its last name is not declared.
@@ -169,12 +212,19 @@ impl Typer {
             let found = find(self, inside, &segment.name);
             inside = Some(match self.type_entity(&found, segment, path.span)? {
                 Entity::Namespace(scope) | Entity::Enum(_, scope) => scope,
-                Entity::Type(Declared { ty: Type::Struct(id, _), .. }) => self.structs[id.0].scope,
+                Entity::Type(Declared {
+                    ty: Type::Struct(id, _),
+                    ..
+                }) => self.structs[id.0].scope,
                 _ => return Err(not_a(&segment.name, "namespace or struct", path.span)),
             });
         }
         let found = find(self, inside, &path.last.name);
-        Ok(if found.is_empty() && is_plain_or_std(path) { self.find(LIBRARY, &path.last.name) } else { found })
+        Ok(if found.is_empty() && is_plain_or_std(path) {
+            self.find(LIBRARY, &path.last.name)
+        } else {
+            found
+        })
     }
 }
 

@@ -16,15 +16,23 @@ impl Typer {
 
     /// A statement with an error is reported and left empty, so that the rest are still checked.
     fn statement(&mut self, syntax: &syntax::Stmt) -> Stmt {
-        self.nested(syntax.span, |typer| typer.typed_statement(syntax)).unwrap_or_else(|error| {
-            self.report(error);
-            Stmt { site: None, kind: StmtKind::Block(Vec::new()) }
-        })
+        self.nested(syntax.span, |typer| typer.typed_statement(syntax))
+            .unwrap_or_else(|error| {
+                self.report(error);
+                Stmt {
+                    site: None,
+                    kind: StmtKind::Block(Vec::new()),
+                }
+            })
     }
 
     fn site(&mut self, kind: SiteKind, span: Span) -> Option<SiteId> {
         (span.file != crate::lang::unit::LIBRARY_FILE).then(|| {
-            self.program.sites.push(Site { span, kind, body: 0..0 });
+            self.program.sites.push(Site {
+                span,
+                kind,
+                body: 0..0,
+            });
             self.program.sites.len() as SiteId - 1
         })
     }
@@ -43,33 +51,81 @@ impl Typer {
         use syntax::StmtKind::*;
         let span = syntax.span;
         let misplaced = |word: &str, place: &str| {
-            Diagnostic::at(span, format!("`{word}` is outside any {place}")).help("to leave the kernel, use `return`")
+            Diagnostic::at(span, format!("`{word}` is outside any {place}"))
+                .help("to leave the kernel, use `return`")
         };
         let (site, kind) = match &syntax.kind {
-            Block(body) => (None, StmtKind::Block(self.scoped(|typer| typer.statements(body)))),
+            Block(body) => (
+                None,
+                StmtKind::Block(self.scoped(|typer| typer.statements(body))),
+            ),
             Declare(declarations) => return self.declarations(declarations, span),
-            Expr(expr) => (self.site(SiteKind::Plain, span), StmtKind::Expr(self.expression(expr)?)),
-            If { constant: true, condition, then, otherwise } => {
-                let chosen = if self.constant(condition, "the condition of `if constexpr`")?.is_true() {
+            Expr(expr) => (
+                self.site(SiteKind::Plain, span),
+                StmtKind::Expr(self.expression(expr)?),
+            ),
+            If {
+                constant: true,
+                condition,
+                then,
+                otherwise,
+            } => {
+                let chosen = if self
+                    .constant(condition, "the condition of `if constexpr`")?
+                    .is_true()
+                {
                     Some(then)
                 } else {
                     otherwise.as_ref()
                 };
-                (None, StmtKind::Block(chosen.map(|chosen| *self.body_of(None, chosen)).into_iter().collect()))
+                (
+                    None,
+                    StmtKind::Block(
+                        chosen
+                            .map(|chosen| *self.body_of(None, chosen))
+                            .into_iter()
+                            .collect(),
+                    ),
+                )
             }
-            If { condition, then, otherwise, .. } => {
+            If {
+                condition,
+                then,
+                otherwise,
+                ..
+            } => {
                 let site = self.site(SiteKind::If, condition.span);
-                let condition = self.condition(condition).map_err(|error| self.report(error));
-                let (then, otherwise) =
-                    (self.body_of(site, then), otherwise.as_ref().map(|otherwise| self.body_of(None, otherwise)));
-                (site, StmtKind::If(condition.map_err(|()| Diagnostic::silent())?, then, otherwise))
+                let condition = self
+                    .condition(condition)
+                    .map_err(|error| self.report(error));
+                let (then, otherwise) = (
+                    self.body_of(site, then),
+                    otherwise
+                        .as_ref()
+                        .map(|otherwise| self.body_of(None, otherwise)),
+                );
+                (
+                    site,
+                    StmtKind::If(
+                        condition.map_err(|()| Diagnostic::silent())?,
+                        then,
+                        otherwise,
+                    ),
+                )
             }
-            Loop { condition, step, body, test_first } => {
-                (None, self.loop_statement(condition.as_ref(), step.as_ref(), body, *test_first))
-            }
-            Switch(value, body) => {
-                (self.site(SiteKind::Switch, value.span), self.scoped(|typer| typer.switch(value, body))?)
-            }
+            Loop {
+                condition,
+                step,
+                body,
+                test_first,
+            } => (
+                None,
+                self.loop_statement(condition.as_ref(), step.as_ref(), body, *test_first),
+            ),
+            Switch(value, body) => (
+                self.site(SiteKind::Switch, value.span),
+                self.scoped(|typer| typer.switch(value, body))?,
+            ),
             Case(_) => {
                 return Err(unsupported::refuse(
                     span,
@@ -77,47 +133,72 @@ impl Typer {
                     "move the label out of the inner braces",
                 ));
             }
-            Break if self.frame.loops + self.frame.switches == 0 => return Err(misplaced("break", "loop or `switch`")),
+            Break if self.frame.loops + self.frame.switches == 0 => {
+                return Err(misplaced("break", "loop or `switch`"));
+            }
             Continue if self.frame.loops == 0 => return Err(misplaced("continue", "loop")),
             Break => (self.site(SiteKind::Break, span), StmtKind::Break),
             Continue => (self.site(SiteKind::Continue, span), StmtKind::Continue),
-            Return(value) => (self.site(SiteKind::Return, span), self.return_statement(value.as_ref(), span)?),
+            Return(value) => (
+                self.site(SiteKind::Return, span),
+                self.return_statement(value.as_ref(), span)?,
+            ),
             Error(error, names) => {
                 for name in names {
-                    let is_builtin = crate::lang::builtins::lookup(name, self.program.dialect).is_some()
+                    let is_builtin = crate::lang::builtins::lookup(name, self.program.dialect)
+                        .is_some()
                         || Type::from_opencl_name(name).is_some();
                     if self.find(self.scope, name).is_empty() && !is_builtin {
                         self.bind(self.scope, name, Entity::Poisoned);
                     }
                 }
-                let foreign = names.first().and_then(|word| super::suggest::translation(word, self.is_cuda()));
-                return Err(
-                    foreign.map_or_else(|| error.clone(), |help| Diagnostic { help: vec![help], ..error.clone() })
-                );
+                let foreign = names
+                    .first()
+                    .and_then(|word| super::suggest::translation(word, self.is_cuda()));
+                return Err(foreign.map_or_else(
+                    || error.clone(),
+                    |help| Diagnostic {
+                        help: vec![help],
+                        ..error.clone()
+                    },
+                ));
             }
         };
         Ok(Stmt { site, kind })
     }
 
     fn declarations(&mut self, declarations: &[Decl], span: Span) -> Typed<Stmt> {
-        let declares_variable = declarations.iter().any(|declaration| matches!(declaration, Decl::Variable(_)));
-        let site = declares_variable.then(|| self.site(SiteKind::Plain, span)).flatten();
+        let declares_variable = declarations
+            .iter()
+            .any(|declaration| matches!(declaration, Decl::Variable(_)));
+        let site = declares_variable
+            .then(|| self.site(SiteKind::Plain, span))
+            .flatten();
         let mut variables = Vec::new();
         for declaration in declarations {
             match declaration {
-                Decl::Variable(variable) => {
-                    variables.extend(self.local_variable(variable).map_err(|error| self.report(error)).ok().flatten())
-                }
+                Decl::Variable(variable) => variables.extend(
+                    self.local_variable(variable)
+                        .map_err(|error| self.report(error))
+                        .ok()
+                        .flatten(),
+                ),
                 Decl::StaticAssert(condition, message) => self.static_assert(condition, message)?,
                 Decl::Function(function) if function.body.is_some() => {
-                    let error = Diagnostic::at(function.path.span, "a function cannot be defined inside another");
+                    let error = Diagnostic::at(
+                        function.path.span,
+                        "a function cannot be defined inside another",
+                    );
                     return Err(error.help("look for a missing `}` above it"));
                 }
                 Decl::Function(_) => {}
                 other => self.register(other, self.scope),
             }
         }
-        Ok(Stmt { site, kind: StmtKind::Declare(variables) })
+        Ok(Stmt {
+            site,
+            kind: StmtKind::Declare(variables),
+        })
     }
 
     fn loop_statement(
@@ -129,11 +210,17 @@ impl Typer {
     ) -> StmtKind {
         let condition = condition.and_then(|syntax| {
             let site = self.site(SiteKind::LoopTest, syntax.span);
-            self.condition(syntax).map_err(|error| self.report(error)).ok().map(|expr| Clause { site, expr })
+            self.condition(syntax)
+                .map_err(|error| self.report(error))
+                .ok()
+                .map(|expr| Clause { site, expr })
         });
         let step = step.and_then(|syntax| {
             let site = self.site(SiteKind::Plain, syntax.span);
-            self.expression(syntax).map_err(|error| self.report(error)).ok().map(|expr| Clause { site, expr })
+            self.expression(syntax)
+                .map_err(|error| self.report(error))
+                .ok()
+                .map(|expr| Clause { site, expr })
         });
         let test = condition.as_ref().and_then(|clause| clause.site);
         self.frame.loops += 1;
@@ -142,20 +229,36 @@ impl Typer {
         if let Some(test) = test {
             self.program.sites[test as usize].body.start = test;
         }
-        StmtKind::Loop { condition, step, body, test_first }
+        StmtKind::Loop {
+            condition,
+            step,
+            body,
+            test_first,
+        }
     }
 
     fn switch(&mut self, value: &syntax::Expr, body: &[syntax::Stmt]) -> Typed<StmtKind> {
         let value = self.value(value)?;
-        let Some(scalar) = value.ty.scalar().filter(|scalar| !scalar.is_float()).map(|scalar| scalar.promoted()) else {
-            return Err(Diagnostic::at(value.span, format!("`switch` needs an integer, not a `{}`", value.ty))
-                .help("cast it with `(int)`, or use `if`"));
+        let Some(scalar) = value
+            .ty
+            .scalar()
+            .filter(|scalar| !scalar.is_float())
+            .map(|scalar| scalar.promoted())
+        else {
+            return Err(Diagnostic::at(
+                value.span,
+                format!("`switch` needs an integer, not a `{}`", value.ty),
+            )
+            .help("cast it with `(int)`, or use `if`"));
         };
         let mut arms: Vec<Arm> = Vec::new();
         let mut seen = std::collections::HashSet::new();
         for statement in body {
             let is_label = matches!(statement.kind, syntax::StmtKind::Case(_));
-            if arms.last().is_none_or(|arm| is_label && !arm.body.is_empty()) {
+            if arms
+                .last()
+                .is_none_or(|arm| is_label && !arm.body.is_empty())
+            {
                 arms.push(Arm::default());
             }
             let last = arms.len() - 1;
@@ -179,6 +282,9 @@ impl Typer {
             arms[last].is_default |= label.is_none();
             arms[last].values.extend(label);
         }
-        Ok(StmtKind::Switch(self.convert(value, &Type::Scalar(scalar))?, arms))
+        Ok(StmtKind::Switch(
+            self.convert(value, &Type::Scalar(scalar))?,
+            arms,
+        ))
     }
 }

@@ -29,11 +29,23 @@ const TRANSLATIONS: [(&str, &str); 19] = [
 
 /// What to write for `name`, if it belongs to the dialect that the file is not in.
 pub fn translation(name: &str, file_is_cuda: bool) -> Option<String> {
-    let mut pairs =
-        TRANSLATIONS.iter().map(|&(cuda, opencl)| if file_is_cuda { (opencl, cuda) } else { (cuda, opencl) });
-    let (foreign, own) = pairs.find(|(foreign, _)| foreign.split(['.', '(']).next() == Some(name))?;
-    let (other, this, ending) = if file_is_cuda { ("OpenCL", "CUDA", ".cl") } else { ("CUDA", "OpenCL C", ".cu") };
-    Some(format!("`{foreign}` is {other}, and this file is {this}: write `{own}`, or name the file `{ending}`"))
+    let mut pairs = TRANSLATIONS.iter().map(|&(cuda, opencl)| {
+        if file_is_cuda {
+            (opencl, cuda)
+        } else {
+            (cuda, opencl)
+        }
+    });
+    let (foreign, own) =
+        pairs.find(|(foreign, _)| foreign.split(['.', '(']).next() == Some(name))?;
+    let (other, this, ending) = if file_is_cuda {
+        ("OpenCL", "CUDA", ".cl")
+    } else {
+        ("CUDA", "OpenCL C", ".cu")
+    };
+    Some(format!(
+        "`{foreign}` is {other}, and this file is {this}: write `{own}`, or name the file `{ending}`"
+    ))
 }
 
 impl Typer {
@@ -44,7 +56,8 @@ impl Typer {
         if let Some(refusal) = unsupported::by_word(name, span) {
             return refusal;
         }
-        let is_first = self.undeclared.len() < 200 && !self.undeclared.iter().any(|(known, _)| known == name);
+        let is_first =
+            self.undeclared.len() < 200 && !self.undeclared.iter().any(|(known, _)| known == name);
         self.undeclared.push((name.into(), span));
         if !is_first && !self.errors.is_empty() {
             return Diagnostic::silent();
@@ -54,24 +67,40 @@ impl Typer {
             return error.help(translation);
         }
         let builtins = builtins::common_names(self.program.dialect);
-        let declared = self.enclosing(self.scope).flat_map(|scope| self.scopes[scope].names.keys()).chain(&self.macros);
-        let names = declared.map(|name| name.trim_start_matches("struct ")).chain(builtins.iter().map(String::as_str));
+        let declared = self
+            .enclosing(self.scope)
+            .flat_map(|scope| self.scopes[scope].names.keys())
+            .chain(&self.macros);
+        let names = declared
+            .map(|name| name.trim_start_matches("struct "))
+            .chain(builtins.iter().map(String::as_str));
         if let Some(near) = closest(
             name,
             names
-                .chain(["float", "double", "int", "char", "unsigned", "return", "const"])
+                .chain([
+                    "float", "double", "int", "char", "unsigned", "return", "const",
+                ])
                 .filter(|name| !name.starts_with("__ws_")),
         ) {
             error = error.help(format!("did you mean `{near}`?"));
         }
         if !self.missing_headers.is_empty() {
-            let headers = list(self.missing_headers.iter().map(|header| format!("`{header}`")));
-            error = error
-                .help(format!("it may be in {headers}, which could not be found: add the folder with `-I FOLDER`"));
+            let headers = list(
+                self.missing_headers
+                    .iter()
+                    .map(|header| format!("`{header}`")),
+            );
+            error = error.help(format!(
+                "it may be in {headers}, which could not be found: add the folder with `-I FOLDER`"
+            ));
         }
         if !name.contains(char::is_lowercase) {
             error = error.help(format!("if the build defines it, pass `-D {name}=VALUE`"));
         }
-        if error.help.is_empty() { error.help("declare it before this line, or make it a parameter") } else { error }
+        if error.help.is_empty() {
+            error.help("declare it before this line, or make it a parameter")
+        } else {
+            error
+        }
     }
 }

@@ -46,11 +46,21 @@ struct Model {
 }
 
 pub fn run(machine: &mut Machine) -> Result<(), Stop> {
-    let Setting { arch, shape, shared_bytes, kernel, .. } = machine.setting;
+    let Setting {
+        arch,
+        shape,
+        shared_bytes,
+        kernel,
+        ..
+    } = machine.setting;
     let (blocks, resource) = arch.occupancy(shape.block.count(), shared_bytes);
     let mut model = Model {
-        timings: (0..kernel.ops.len() as Pc).map(|pc| timing(&machine.setting, kernel.next_instruction(pc))).collect(),
-        multiprocessors: (0..arch.multiprocessors).map(|_| Multiprocessor::default()).collect(),
+        timings: (0..kernel.ops.len() as Pc)
+            .map(|pc| timing(&machine.setting, kernel.next_instruction(pc)))
+            .collect(),
+        multiprocessors: (0..arch.multiprocessors)
+            .map(|_| Multiprocessor::default())
+            .collect(),
         due: BinaryHeap::new(),
         table: Timetable {
             multiprocessors: arch.multiprocessors,
@@ -67,9 +77,18 @@ pub fn run(machine: &mut Machine) -> Result<(), Stop> {
 
 fn timing(setting: &Setting, pc: Pc) -> Timing {
     let (op, latencies) = (&setting.kernel.ops[pc as usize], setting.arch.latencies);
-    let place = |reg: Reg| reg.index() + if reg.is_wide() { setting.kernel.registers[0] as usize } else { 0 };
+    let place = |reg: Reg| {
+        reg.index()
+            + if reg.is_wide() {
+                setting.kernel.registers[0] as usize
+            } else {
+                0
+            }
+    };
     let latency = match op {
-        Op::Load(_) | Op::Atomic(_) if matches!(setting.layout.space(pc), ".shared" | ".local") => latencies.shared,
+        Op::Load(_) | Op::Atomic(_) if matches!(setting.layout.space(pc), ".shared" | ".local") => {
+            latencies.shared
+        }
         Op::Load(_) | Op::Atomic(_) => latencies.global,
         Op::Collective(_) | Op::Math { .. } => latencies.shared,
         Op::Binary { op, .. } if op.divides() => latencies.shared,
@@ -96,7 +115,8 @@ impl Model {
                 return Ok(());
             }
             self.seat(machine, seated, self.table.length);
-            (0..self.multiprocessors.len()).for_each(|multiprocessor| self.wake(multiprocessor, self.table.length));
+            (0..self.multiprocessors.len())
+                .for_each(|multiprocessor| self.wake(multiprocessor, self.table.length));
         }
     }
 
@@ -112,18 +132,30 @@ impl Model {
         for block in &machine.resident[first..] {
             let multiprocessor = block.multiprocessor;
             if self.table.stays.len() < MAX_STAYS {
-                self.table.stays.push(Stay { block: block.index, multiprocessor, start: cycle, end: u64::MAX });
+                self.table.stays.push(Stay {
+                    block: block.index,
+                    multiprocessor,
+                    start: cycle,
+                    end: u64::MAX,
+                });
             }
             for warp in 0..block.warps.len() {
-                let chart =
-                    Some(self.table.warps.len()).filter(|&charted| multiprocessor == 0 && charted < MAX_CHARTED_WARPS);
+                let chart = Some(self.table.warps.len())
+                    .filter(|&charted| multiprocessor == 0 && charted < MAX_CHARTED_WARPS);
                 self.table.warps.extend(chart.map(|_| WarpTimes {
                     block: block.index,
                     warp: warp as u32,
                     states: Vec::new(),
                 }));
-                let resident = Resident { block: block.index, warp, scoreboard: vec![0; registers], chart };
-                self.multiprocessors[multiprocessor as usize].warps.push(resident);
+                let resident = Resident {
+                    block: block.index,
+                    warp,
+                    scoreboard: vec![0; registers],
+                    chart,
+                };
+                self.multiprocessors[multiprocessor as usize]
+                    .warps
+                    .push(resident);
             }
             self.wake(multiprocessor as usize, cycle);
         }
@@ -133,33 +165,49 @@ impl Model {
     fn next(&self, machine: &mut Machine, resident: &Resident) -> Option<(Choice, u64)> {
         let (block, warp) = (machine.position(resident.block)?, resident.warp);
         let pc = machine.first_runnable(block, warp, false)?;
-        let ready = self.timings[pc as usize].reads.iter().map(|&reg| resident.scoreboard[reg]).max();
+        let ready = self.timings[pc as usize]
+            .reads
+            .iter()
+            .map(|&reg| resident.scoreboard[reg])
+            .max();
         Some((Choice { block, warp, pc }, ready.unwrap_or(0)))
     }
 
     fn cycle(&mut self, machine: &mut Machine, index: usize, cycle: u64) -> Result<(), Stop> {
         let Multiprocessor { warps, turn, .. } = &self.multiprocessors[index];
         let mut soonest: Option<u64> = None;
-        let chosen = (*turn..turn + warps.len()).map(|turn| turn % warps.len()).find_map(|turn| {
-            let (choice, ready) = self.next(machine, &warps[turn])?;
-            soonest = Some(soonest.map_or(ready, |soonest| soonest.min(ready)));
-            (ready <= cycle).then_some((turn, choice))
-        });
+        let chosen = (*turn..turn + warps.len())
+            .map(|turn| turn % warps.len())
+            .find_map(|turn| {
+                let (choice, ready) = self.next(machine, &warps[turn])?;
+                soonest = Some(soonest.map_or(ready, |soonest| soonest.min(ready)));
+                (ready <= cycle).then_some((turn, choice))
+            });
         if index == 0 {
             self.chart(machine, cycle, chosen.map(|(turn, _)| turn));
         }
         let Some((turn, choice)) = chosen else {
-            soonest.into_iter().for_each(|soonest| self.wake(index, soonest));
+            soonest
+                .into_iter()
+                .for_each(|soonest| self.wake(index, soonest));
             return Ok(());
         };
-        let (block, before) =
-            (machine.resident[choice.block].index, machine.resident[choice.block].totals.instructions);
+        let (block, before) = (
+            machine.resident[choice.block].index,
+            machine.resident[choice.block].totals.instructions,
+        );
         let has_ended = machine.advance(choice, Quantum::Instruction)?;
         // Lanes that only came to wait for others took no cycle.
-        let issued = u64::from(has_ended || machine.resident[choice.block].totals.instructions > before);
-        let (timing, multiprocessor) = (&self.timings[choice.pc as usize], &mut self.multiprocessors[index]);
+        let issued =
+            u64::from(has_ended || machine.resident[choice.block].totals.instructions > before);
+        let (timing, multiprocessor) = (
+            &self.timings[choice.pc as usize],
+            &mut self.multiprocessors[index],
+        );
         if issued == 1 {
-            timing.writes.iter().for_each(|&reg| multiprocessor.warps[turn].scoreboard[reg] = cycle + timing.latency);
+            timing.writes.iter().for_each(|&reg| {
+                multiprocessor.warps[turn].scoreboard[reg] = cycle + timing.latency
+            });
             multiprocessor.turn = turn + 1;
         }
         self.table.length = self.table.length.max(cycle + issued);
@@ -174,9 +222,16 @@ impl Model {
     }
 
     fn retire(&mut self, machine: &mut Machine, multiprocessor: usize, block: u64, cycle: u64) {
-        self.table.stays.get_mut(block as usize).into_iter().for_each(|stay| stay.end = cycle);
+        self.table
+            .stays
+            .get_mut(block as usize)
+            .into_iter()
+            .for_each(|stay| stay.end = cycle);
         let warps = &mut self.multiprocessors[multiprocessor].warps;
-        for chart in warps.extract_if(.., |resident| resident.block == block).filter_map(|resident| resident.chart) {
+        for chart in warps
+            .extract_if(.., |resident| resident.block == block)
+            .filter_map(|resident| resident.chart)
+        {
             self.table.warps[chart].states.push((cycle, Activity::Gone));
         }
         let seated = machine.resident.len();
@@ -187,7 +242,9 @@ impl Model {
     fn chart(&mut self, machine: &mut Machine, cycle: u64, issuing: Option<usize>) {
         for turn in 0..self.multiprocessors[0].warps.len() {
             let resident = &self.multiprocessors[0].warps[turn];
-            let Some(chart) = resident.chart else { continue };
+            let Some(chart) = resident.chart else {
+                continue;
+            };
             let is_live = machine
                 .position(resident.block)
                 .is_some_and(|block| machine.resident[block].warps[resident.warp].live != 0);

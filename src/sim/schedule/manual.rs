@@ -28,23 +28,44 @@ impl fmt::Display for Pick {
             ('l', self.lane.map(u64::from)),
             ('x', Some(self.times).filter(|&times| times != 1)),
         ];
-        parts.into_iter().try_for_each(|(letter, number)| number.map_or(Ok(()), |number| write!(f, "{letter}{number}")))
+        parts.into_iter().try_for_each(|(letter, number)| {
+            number.map_or(Ok(()), |number| write!(f, "{letter}{number}"))
+        })
     }
 }
 
 pub fn spell(picks: &[Pick]) -> String {
-    let runs = picks.chunk_by(|a, b| Pick { times: b.times, ..*a } == *b);
-    runs.map(|run| Pick { times: run.iter().map(|pick| pick.times).sum(), ..run[0] }.to_string())
-        .collect::<Vec<_>>()
-        .join(",")
+    let runs = picks.chunk_by(|a, b| {
+        Pick {
+            times: b.times,
+            ..*a
+        } == *b
+    });
+    runs.map(|run| {
+        Pick {
+            times: run.iter().map(|pick| pick.times).sum(),
+            ..run[0]
+        }
+        .to_string()
+    })
+    .collect::<Vec<_>>()
+    .join(",")
 }
 
 pub fn parse(text: &str) -> Result<Vec<Pick>, String> {
     let pick = |word: &str| {
-        let (mut pick, mut rest) = (Pick { times: 1, ..Pick::default() }, word.trim());
+        let (mut pick, mut rest) = (
+            Pick {
+                times: 1,
+                ..Pick::default()
+            },
+            word.trim(),
+        );
         while let Some(letter) = rest.chars().next() {
             let digits = &rest[letter.len_utf8()..];
-            let end = digits.find(|c: char| !c.is_ascii_digit()).unwrap_or(digits.len());
+            let end = digits
+                .find(|c: char| !c.is_ascii_digit())
+                .unwrap_or(digits.len());
             let number: u32 = digits[..end].parse().ok()?;
             match letter {
                 'k' => pick.launch = number as usize,
@@ -63,24 +84,40 @@ pub fn parse(text: &str) -> Result<Vec<Pick>, String> {
             "`{word}` is no pick: write w1 for a statement of warp 1, w1x3 for three, or b2w0l16 to name a block and a lane"
         )
     };
-    text.split(',').filter(|word| !word.trim().is_empty()).map(|word| pick(word).ok_or_else(|| explain(word))).collect()
+    text.split(',')
+        .filter(|word| !word.trim().is_empty())
+        .map(|word| pick(word).ok_or_else(|| explain(word)))
+        .collect()
 }
 
 pub fn follow(machine: &mut Machine, picks: &[Pick]) -> Result<(), Stop> {
     let launch = machine.setting.launch;
-    let own: Vec<Pick> = picks.iter().copied().filter(|pick| pick.launch == launch).collect();
+    let own: Vec<Pick> = picks
+        .iter()
+        .copied()
+        .filter(|pick| pick.launch == launch)
+        .collect();
     for &pick in &own {
         for _ in 0..pick.times {
             let fits = |(_, path): &(Choice, OfferedPath)| {
-                path.warp as usize == pick.warp && pick.lane.is_none_or(|lane| path.mask >> lane & 1 == 1)
+                path.warp as usize == pick.warp
+                    && pick.lane.is_none_or(|lane| path.mask >> lane & 1 == 1)
             };
-            let (choice, _) = offer(machine, pick.block)?.into_iter().find(fits).ok_or(Stop::BadPick(pick))?;
+            let (choice, _) = offer(machine, pick.block)?
+                .into_iter()
+                .find(fits)
+                .ok_or(Stop::BadPick(pick))?;
             machine.advance(choice, Quantum::Statements(1))?;
         }
     }
     if let Some(&Pick { block, .. }) = own.last() {
-        let paths = offer(machine, block)?.into_iter().map(|(_, path)| path).collect();
-        let step = machine.position(block).map_or(u64::MAX, |block| machine.resident[block].totals.statements);
+        let paths = offer(machine, block)?
+            .into_iter()
+            .map(|(_, path)| path)
+            .collect();
+        let step = machine
+            .position(block)
+            .map_or(u64::MAX, |block| machine.resident[block].totals.statements);
         machine.offer = Some(Offer { block, step, paths });
     }
     Ok(())
@@ -89,7 +126,9 @@ pub fn follow(machine: &mut Machine, picks: &[Pick]) -> Result<(), Stop> {
 /// Brings each path of a block to the start of a statement, and lists those that can run it.
 fn offer(machine: &mut Machine, index: u64) -> Result<Vec<(Choice, OfferedPath)>, Stop> {
     let mut turn = 0;
-    while machine.started <= index && (machine.admit() || greedy::step(machine, &mut turn, false)?) {}
+    while machine.started <= index && (machine.admit() || greedy::step(machine, &mut turn, false)?)
+    {
+    }
     'again: while let Some(block) = machine.position(index) {
         let mut offered = Vec::new();
         for warp in 0..machine.resident[block].warps.len() {
@@ -104,7 +143,14 @@ fn offer(machine: &mut Machine, index: u64) -> Result<Vec<(Choice, OfferedPath)>
                 let mask = paths
                     .filter(|path| path.pc == pc && path.state == State::Ready)
                     .fold(0, |all, path| all | path.mask);
-                offered.push((Choice { block, warp, pc }, OfferedPath { warp: warp as u32, mask, site }));
+                offered.push((
+                    Choice { block, warp, pc },
+                    OfferedPath {
+                        warp: warp as u32,
+                        mask,
+                        site,
+                    },
+                ));
             }
         }
         if !offered.is_empty() || !greedy::step(machine, &mut turn, false)? {

@@ -14,7 +14,9 @@ pub fn interleave(machine: &mut Machine) -> Result<(), Stop> {
             Some((found, choice)) => {
                 // Each round takes the other end of a warp's paths.
                 last_first ^= found < turn && machine.setting.independent;
-                let pc = machine.first_runnable(choice.block, choice.warp, last_first).unwrap_or(choice.pc);
+                let pc = machine
+                    .first_runnable(choice.block, choice.warp, last_first)
+                    .unwrap_or(choice.pc);
                 turn = found + 1;
                 machine.advance(Choice { pc, ..choice }, Quantum::Access)?;
             }
@@ -34,7 +36,11 @@ pub fn random(machine: &mut Machine, seed: u64) -> Result<(), Stop> {
             Some((_, choice)) => {
                 let paths = machine.runnable(choice.block, choice.warp, last_first);
                 let pc = paths[random.u32(..paths.len() as u32) as usize];
-                let quantum = if random.u8(..8) == 0 { Quantum::Warp { last_first } } else { Quantum::Access };
+                let quantum = if random.u8(..8) == 0 {
+                    Quantum::Warp { last_first }
+                } else {
+                    Quantum::Access
+                };
                 machine.advance(Choice { pc, ..choice }, quantum)?;
             }
             None if machine.unblock()? => {}
@@ -47,8 +53,12 @@ pub fn random(machine: &mut Machine, seed: u64) -> Result<(), Stop> {
 fn next_from(machine: &mut Machine, start: usize, last_first: bool) -> Option<(usize, Choice)> {
     let warps = machine.resident.first()?.warps.len();
     let count = machine.resident.len() * warps;
-    (start..start + count).map(|turn| turn % count).find_map(|turn| {
-        let (block, warp) = (turn / warps, turn % warps);
-        machine.first_runnable(block, warp, last_first).map(|pc| (turn, Choice { block, warp, pc }))
-    })
+    (start..start + count)
+        .map(|turn| turn % count)
+        .find_map(|turn| {
+            let (block, warp) = (turn / warps, turn % warps);
+            machine
+                .first_runnable(block, warp, last_first)
+                .map(|pc| (turn, Choice { block, warp, pc }))
+        })
 }

@@ -40,8 +40,12 @@ const NAMED: [(&str, Schedule); 6] = [
 
 impl Schedule {
     /// Those that are likeliest to break a kernel that works by luck, the cheapest first.
-    pub const HOSTILE: [Schedule; 4] =
-        [Schedule::Reverse, Schedule::Interleave, Schedule::Lanes, Schedule::LanesReverse];
+    pub const HOSTILE: [Schedule; 4] = [
+        Schedule::Reverse,
+        Schedule::Interleave,
+        Schedule::Lanes,
+        Schedule::LanesReverse,
+    ];
 
     pub(super) fn drive(&self, machine: &mut Machine) -> Result<(), Stop> {
         machine.backwards = matches!(self, Schedule::Reverse | Schedule::LanesReverse);
@@ -50,7 +54,9 @@ impl Schedule {
             Schedule::Lanes | Schedule::LanesReverse => greedy::by_lane(machine),
             Schedule::Interleave => mixed::interleave(machine),
             Schedule::Random(seed) => mixed::random(machine, *seed),
-            Schedule::Manual(picks) => manual::follow(machine, picks).and_then(|()| greedy::by_warp(machine)),
+            Schedule::Manual(picks) => {
+                manual::follow(machine, picks).and_then(|()| greedy::by_warp(machine))
+            }
             Schedule::Latency => latency::run(machine),
         }
     }
@@ -61,7 +67,12 @@ impl fmt::Display for Schedule {
         match self {
             Schedule::Random(seed) => write!(f, "random:{seed}"),
             Schedule::Manual(picks) => write!(f, "manual:{}", manual::spell(picks)),
-            _ => f.write_str(NAMED.iter().find(|(_, each)| each == self).map_or("", |(name, _)| name)),
+            _ => f.write_str(
+                NAMED
+                    .iter()
+                    .find(|(_, each)| each == self)
+                    .map_or("", |(name, _)| name),
+            ),
         }
     }
 }
@@ -73,13 +84,21 @@ impl FromStr for Schedule {
         match text.split_once(':').unwrap_or((text, "")) {
             ("default", "") => Ok(Schedule::InOrder),
             ("random", "") => Ok(Schedule::Random(0)),
-            ("random", seed) => {
-                seed.parse().map(Schedule::Random).map_err(|_| "the seed must be a whole number, as in random:7".into())
-            }
+            ("random", seed) => seed
+                .parse()
+                .map(Schedule::Random)
+                .map_err(|_| "the seed must be a whole number, as in random:7".into()),
             ("manual", picks) => manual::parse(picks).map(Schedule::Manual),
-            _ => NAMED.into_iter().find(|(name, _)| *name == text).map(|(_, schedule)| schedule).ok_or_else(|| {
-                format!("choose from {}, random:SEED and manual:PICKS", NAMED.map(|(name, _)| name).join(", "))
-            }),
+            _ => NAMED
+                .into_iter()
+                .find(|(name, _)| *name == text)
+                .map(|(_, schedule)| schedule)
+                .ok_or_else(|| {
+                    format!(
+                        "choose from {}, random:SEED and manual:PICKS",
+                        NAMED.map(|(name, _)| name).join(", ")
+                    )
+                }),
         }
     }
 }

@@ -23,36 +23,74 @@ pub fn height(view: &View) -> usize {
 
 pub fn lines(view: &View, height: usize) -> Lines {
     let (cursor, all) = (view.cursor, standings(view.cursor));
-    let arrived = all.iter().filter(|standing| matches!(standing, Standing::Arrived(..))).count();
-    let awaited: Vec<usize> = (0..all.len()).filter(|&warp| matches!(all[warp], Standing::Running(_))).collect();
+    let arrived = all
+        .iter()
+        .filter(|standing| matches!(standing, Standing::Arrived(..)))
+        .count();
+    let awaited: Vec<usize> = (0..all.len())
+        .filter(|&warp| matches!(all[warp], Standing::Running(_)))
+        .collect();
     let caption = match awaited.len() {
         _ if arrived == 0 => "the barrier: no warp is waiting".into(),
-        1..=4 => format!("the barrier: {arrived} of {} here, awaiting warp {}", all.len(), list(&awaited)),
-        many => format!("the barrier: {arrived} of {} here, awaiting {}", all.len(), count(many as u64, "warp")),
+        1..=4 => format!(
+            "the barrier: {arrived} of {} here, awaiting warp {}",
+            all.len(),
+            list(&awaited)
+        ),
+        many => format!(
+            "the barrier: {arrived} of {} here, awaiting {}",
+            all.len(),
+            count(many as u64, "warp")
+        ),
     };
     let describe = |warp: usize| match all[warp] {
-        Standing::Arrived(site, _) => ('▒', format!("waits on line {}", cursor.site(site).line), theme::BLOCKED),
+        Standing::Arrived(site, _) => (
+            '▒',
+            format!("waits on line {}", cursor.site(site).line),
+            theme::BLOCKED,
+        ),
         Standing::Running(_) if warp == cursor.warp() => (
             '█',
-            format!("runs line {}", cursor.step().map_or(0, |step| cursor.site(step.site).line)),
+            format!(
+                "runs line {}",
+                cursor.step().map_or(0, |step| cursor.site(step.site).line)
+            ),
             theme::warp(warp),
         ),
-        Standing::Running(Some(site)) => ('█', format!("past line {}", cursor.site(site).line), theme::warp(warp)),
+        Standing::Running(Some(site)) => (
+            '█',
+            format!("past line {}", cursor.site(site).line),
+            theme::warp(warp),
+        ),
         Standing::Running(None) => ('░', "not started".into(), theme::DIM),
         Standing::Ended => ('·', "done".into(), theme::DIM),
     };
     // Where the words do not fit, each warp is only a mark.
-    let width =
-        [CELL, 6, 2].into_iter().find(|width| all.len().div_ceil((view.width / width).max(1)) < height).unwrap_or(2);
+    let width = [CELL, 6, 2]
+        .into_iter()
+        .find(|width| all.len().div_ceil((view.width / width).max(1)) < height)
+        .unwrap_or(2);
     let cell = |warp: usize| {
         let (glyph, words, style) = describe(warp);
-        let spans =
-            [Span::styled(format!("{glyph} "), style), Span::raw(format!("w{warp:<2} ")), Span::styled(words, style)];
-        text::fit(spans.into_iter().take(if width == CELL { 3 } else { width.min(4) / 2 }), width)
+        let spans = [
+            Span::styled(format!("{glyph} "), style),
+            Span::raw(format!("w{warp:<2} ")),
+            Span::styled(words, style),
+        ];
+        text::fit(
+            spans
+                .into_iter()
+                .take(if width == CELL { 3 } else { width.min(4) / 2 }),
+            width,
+        )
     };
     let cells: Vec<_> = (0..all.len()).map(cell).collect();
     [view.caption(caption)]
         .into_iter()
-        .chain(cells.chunks((view.width / width).max(1)).map(|row| row.concat().into()))
+        .chain(
+            cells
+                .chunks((view.width / width).max(1))
+                .map(|row| row.concat().into()),
+        )
         .collect()
 }

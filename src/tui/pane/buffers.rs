@@ -19,22 +19,44 @@ pub fn lines(view: &View, height: usize) -> Lines {
     let mut latest: Vec<Vec<&Access>> = vec![Vec::new(); arrays.len()];
     for access in cursor.accesses().take(2000) {
         let own = &mut latest[access.array as usize];
-        own.extend(own.first().is_none_or(|first| first.step == access.step).then_some(access));
+        own.extend(
+            own.first()
+                .is_none_or(|first| first.step == access.step)
+                .then_some(access),
+        );
     }
     let strip = |index: usize| {
         let (array, accesses) = (&arrays[index], &latest[index]);
-        let (length, element) =
-            (array.bytes / array.element_bytes, |&offset: &u32| u64::from(offset) / array.element_bytes);
-        let touched = accesses.iter().flat_map(|access| access.offsets.iter().map(element));
-        let (low, high) = (touched.clone().min().unwrap_or(0), touched.max().unwrap_or(0));
+        let (length, element) = (array.bytes / array.element_bytes, |&offset: &u32| {
+            u64::from(offset) / array.element_bytes
+        });
+        let touched = accesses
+            .iter()
+            .flat_map(|access| access.offsets.iter().map(element));
+        let (low, high) = (
+            touched.clone().min().unwrap_or(0),
+            touched.max().unwrap_or(0),
+        );
         let scale = (high - low + 1).div_ceil(room);
-        let first = if high < room * scale { 0 } else { low.min(length.saturating_sub(room * scale)) };
-        let is_now = accesses.first().is_some_and(|access| access.step as usize == cursor.block_step());
+        let first = if high < room * scale {
+            0
+        } else {
+            low.min(length.saturating_sub(room * scale))
+        };
+        let is_now = accesses
+            .first()
+            .is_some_and(|access| access.step as usize == cursor.block_step());
         let cell = |cell: u64| {
             let does = |is_load: bool| {
-                accesses.iter().filter(|access| (access.kind == AccessKind::Load) == is_load).any(|access| {
-                    access.offsets.iter().any(|offset| (element(offset).wrapping_sub(first)) / scale == cell)
-                })
+                accesses
+                    .iter()
+                    .filter(|access| (access.kind == AccessKind::Load) == is_load)
+                    .any(|access| {
+                        access
+                            .offsets
+                            .iter()
+                            .any(|offset| (element(offset).wrapping_sub(first)) / scale == cell)
+                    })
             };
             let (glyph, style) = if does(false) {
                 ("█", theme::WAITING)
@@ -50,16 +72,31 @@ pub fn lines(view: &View, height: usize) -> Lines {
                 of_lane(&access.offsets, access.mask, view.scope.lane)?,
                 of_lane(&access.values, access.mask, view.scope.lane)?,
             );
-            Some(format!(" [{}] = {}", element(&offset), access.number.show(bits)))
+            Some(format!(
+                " [{}] = {}",
+                element(&offset),
+                access.number.show(bits)
+            ))
         });
         let label = [
             Span::styled(printable(&array.name), theme::CODE),
-            text::dim(if first > 0 { format!("[{first}…") } else { String::new() }),
+            text::dim(if first > 0 {
+                format!("[{first}…")
+            } else {
+                String::new()
+            }),
         ];
-        let cells = text::fit((0..room.min(length.div_ceil(scale))).map(cell), room as usize);
+        let cells = text::fit(
+            (0..room.min(length.div_ceil(scale))).map(cell),
+            room as usize,
+        );
         Line::from(
-            [text::fit(label, LABEL_WIDTH), cells, text::fit([Span::raw(value.unwrap_or_default())], VALUE_WIDTH)]
-                .concat(),
+            [
+                text::fit(label, LABEL_WIDTH),
+                cells,
+                text::fit([Span::raw(value.unwrap_or_default())], VALUE_WIDTH),
+            ]
+            .concat(),
         )
     };
     let mut order: Vec<usize> = (0..arrays.len()).collect();
@@ -78,5 +115,8 @@ pub fn lines(view: &View, height: usize) -> Lines {
         vec![text::dim(format!(" lane {}", view.scope.lane))],
     ]
     .concat();
-    [Line::from(head)].into_iter().chain(order.into_iter().map(strip)).collect()
+    [Line::from(head)]
+        .into_iter()
+        .chain(order.into_iter().map(strip))
+        .collect()
 }

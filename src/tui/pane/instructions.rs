@@ -16,8 +16,10 @@ pub fn lines(view: &View, height: usize) -> Lines {
     if scope.issues.is_empty() {
         return view.not_recorded("instructions");
     }
-    let mut columns =
-        Columns::within(view.width.saturating_sub(46).max(view.width / 3), cursor.launch().warp_size as usize);
+    let mut columns = Columns::within(
+        view.width.saturating_sub(46).max(view.width / 3),
+        cursor.launch().warp_size as usize,
+    );
     columns.left = view.width.saturating_sub(columns.width()).min(56);
     let (now, mut places, mut seen): (_, _, Mask) = (scope.issues.get(scope.issue), [None; 64], 0);
     for issue in scope.issues[scope.issue..].iter().take(HORIZON) {
@@ -29,16 +31,26 @@ pub fn lines(view: &View, height: usize) -> Lines {
         .enumerate()
         .filter_map(|(index, each)| Some((index, instructions::text(each, scope.predicated)?)))
         .collect();
-    let here = now.or(scope.issues.last()).map_or(0, |issue| issue.instruction as usize);
+    let here = now
+        .or(scope.issues.last())
+        .map_or(0, |issue| issue.instruction as usize);
     let line_of = |index: usize| listing.get(index)?.site.map(|site| cursor.site(site).line);
-    let mode = if scope.predicated { "short ifs predicated" } else { "with branches" };
+    let mode = if scope.predicated {
+        "short ifs predicated"
+    } else {
+        "with branches"
+    };
     let mut lines = vec![columns.row(
         vec![text::dim(format!("warpscope's own code, {mode}"))],
         Vec::new(),
         columns.ruler(view.chosen()),
         Span::default(),
     )];
-    let shown = page(rows.len(), rows.partition_point(|(index, _)| *index < here), height.saturating_sub(2));
+    let shown = page(
+        rows.len(),
+        rows.partition_point(|(index, _)| *index < here),
+        height.saturating_sub(2),
+    );
     for (order, (index, code)) in rows[shown].iter().enumerate() {
         let is_now = *index == here && now.is_some();
         let number = line_of(*index)
@@ -63,14 +75,30 @@ pub fn lines(view: &View, height: usize) -> Lines {
                 _ if word.starts_with("br") || word.starts_with("bar") => theme::BLOCKED,
                 _ => theme::PLAIN,
             };
-            Span::styled(crate::source::printable(word), if is_now { style.patch(theme::BOLD) } else { style })
+            Span::styled(
+                crate::source::printable(word),
+                if is_now {
+                    style.patch(theme::BOLD)
+                } else {
+                    style
+                },
+            )
         };
         let cells = columns.cells(|lane| match now {
-            Some(now) if is_now && now.mask >> lane & 1 == 1 => {
-                ('█', if view.chosen() == Some(lane) { theme::PLAIN } else { columns.running(lane) })
-            }
+            Some(now) if is_now && now.mask >> lane & 1 == 1 => (
+                '█',
+                if view.chosen() == Some(lane) {
+                    theme::PLAIN
+                } else {
+                    columns.running(lane)
+                },
+            ),
             // A predicated warp has one program counter, and its idle lanes go along with it.
-            _ if matches!(&listing[here].predication, crate::trace::Predication::Guarded(_)) && scope.predicated => {
+            _ if matches!(
+                &listing[here].predication,
+                crate::trace::Predication::Guarded(_)
+            ) && scope.predicated =>
+            {
                 if is_now && lane < cursor.threads().len() {
                     ('·', theme::WAITING)
                 } else {
@@ -80,21 +108,34 @@ pub fn lines(view: &View, height: usize) -> Lines {
             _ if places[lane] == Some(*index) => ('░', theme::WAITING),
             _ => BLANK,
         });
-        lines.push(columns.row(
-            start.into_iter().chain(code.split_inclusive(' ').map(word)).collect(),
-            Vec::new(),
-            cells,
-            Span::default(),
-        ));
+        lines.push(
+            columns.row(
+                start
+                    .into_iter()
+                    .chain(code.split_inclusive(' ').map(word))
+                    .collect(),
+                Vec::new(),
+                cells,
+                Span::default(),
+            ),
+        );
     }
     let statement = now
         .and_then(|issue| listing[issue.instruction as usize].site)
         .map(|site| &scope.listing.rows[scope.listing.row_of[site as usize]]);
     lines.push(statement.map_or_else(
-        || view.caption(if cursor.has_detail() { "the warp has ended" } else { "not recorded past here" }),
+        || {
+            view.caption(if cursor.has_detail() {
+                "the warp has ended"
+            } else {
+                "not recorded past here"
+            })
+        },
         |row| {
             Line::from(text::fit(
-                [text::dim(format!("line {}:", row.line))].into_iter().chain(row.code.iter().cloned()),
+                [text::dim(format!("line {}:", row.line))]
+                    .into_iter()
+                    .chain(row.code.iter().cloned()),
                 view.width,
             ))
         },

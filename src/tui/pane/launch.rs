@@ -10,10 +10,18 @@ pub fn lines(view: &View) -> Vec<Line<'static>> {
     let launch = view.cursor.launch();
     let whole = printable(&launch.text);
     let (name, rest) = whole.split_once("<<<").unwrap_or((&whole, ""));
-    let arguments = rest.split_once(">>>").map_or("", |(_, arguments)| arguments);
-    let (grid, block) = (launch.shape.grid.to_string(), launch.shape.block.to_string());
-    let extra =
-        rest.split(">>>").next().and_then(|inside| inside.strip_prefix(&format!("{grid}, {block}"))).unwrap_or("");
+    let arguments = rest
+        .split_once(">>>")
+        .map_or("", |(_, arguments)| arguments);
+    let (grid, block) = (
+        launch.shape.grid.to_string(),
+        launch.shape.block.to_string(),
+    );
+    let extra = rest
+        .split(">>>")
+        .next()
+        .and_then(|inside| inside.strip_prefix(&format!("{grid}, {block}")))
+        .unwrap_or("");
     let first = [
         Span::styled(format!("{name}<<<"), theme::BOLD),
         Span::styled(grid.clone(), theme::WAITING.patch(theme::BOLD)),
@@ -28,8 +36,20 @@ pub fn lines(view: &View) -> Vec<Line<'static>> {
         text::fit(first, view.width).into(),
         Line::from(vec![
             Span::styled(to_block, theme::WAITING),
-            Span::styled(format!("╰ {} in each block", count(launch.shape.block.count(), "thread")), theme::RUNNING),
+            Span::styled(
+                format!(
+                    "╰ {} in each block",
+                    count(launch.shape.block.count(), "thread")
+                ),
+                theme::RUNNING,
+            ),
         ]),
-        Line::styled(format!("{to_grid}╰ {} in the grid", count(launch.shape.grid.count(), "block")), theme::WAITING),
+        Line::styled(
+            format!(
+                "{to_grid}╰ {} in the grid",
+                count(launch.shape.grid.count(), "block")
+            ),
+            theme::WAITING,
+        ),
     ]
 }

@@ -52,14 +52,22 @@ impl<'a> View<'a> {
             scope,
             cursor: &scope.cursor,
             width,
-            columns: Columns::beside_code(width, scope.cursor.launch().warp_size as usize, code, is_large),
+            columns: Columns::beside_code(
+                width,
+                scope.cursor.launch().warp_size as usize,
+                code,
+                is_large,
+            ),
             is_large,
         }
     }
 
     /// For a column that has no code to line up with.
     pub fn beside(mut self) -> View<'a> {
-        self.columns = Columns::within(self.width.saturating_sub(38).min(32), self.cursor.launch().warp_size as usize);
+        self.columns = Columns::within(
+            self.width.saturating_sub(38).min(32),
+            self.cursor.launch().warp_size as usize,
+        );
         self.columns.left = self.width.saturating_sub(self.columns.width() + 8).min(30);
         self
     }
@@ -71,10 +79,18 @@ impl<'a> View<'a> {
             Pane::Grid => (3, grid::height(self)),
             Pane::Block => (4, block::height(self)),
             Pane::Warps => (3, self.cursor.block().warps.len() + 1),
-            Pane::Source => (if self.is_source_first() { 6 } else { 4 }, source::height(self)),
-            Pane::Timeline | Pane::Formed => {
-                (if self.scope.listing.rows.len() > 10 { 4 } else { 3 }, self.cursor.len() + 1)
-            }
+            Pane::Source => (
+                if self.is_source_first() { 6 } else { 4 },
+                source::height(self),
+            ),
+            Pane::Timeline | Pane::Formed => (
+                if self.scope.listing.rows.len() > 10 {
+                    4
+                } else {
+                    3
+                },
+                self.cursor.len() + 1,
+            ),
             Pane::Lane => (lane::height(self), lane::height(self)),
             Pane::Instructions => (6, self.cursor.launch().listing.len() + 2),
             Pane::Stack => (5, 8),
@@ -83,12 +99,17 @@ impl<'a> View<'a> {
             Pane::Scheduler => (5, scheduler::height(self)),
             Pane::Memory => (5, 14),
             Pane::Buffers => (2, self.cursor.launch().arrays.len() + 1),
-            Pane::Shuffle => (values::shuffle_height(self), 2 * values::shuffle_height(self)),
+            Pane::Shuffle => (
+                values::shuffle_height(self),
+                2 * values::shuffle_height(self),
+            ),
             Pane::Variables => (3, values::height(self)),
             Pane::Heat => (6, cost::height(self)),
             Pane::Timing => (self.scope.timings.len() + 1, self.scope.timings.len() + 1),
             Pane::Ptx => (6, 60),
-            Pane::Results | Pane::Findings | Pane::Output | Pane::Totals => (2, self.lines(pane, 200).len()),
+            Pane::Results | Pane::Findings | Pane::Output | Pane::Totals => {
+                (2, self.lines(pane, 200).len())
+            }
         };
         (least.min(most), most)
     }
@@ -123,26 +144,41 @@ impl<'a> View<'a> {
 
     /// What a click does, at places that count from the pane's corner.
     pub fn targets(&self, pane: Pane, height: usize) -> Vec<(Rect, Action)> {
-        let lanes = self
-            .columns
-            .places()
-            .map(|(lane, x, pitch)| (Rect::new(x as u16, 0, pitch as u16, height as u16), Action::ChooseLane(lane)));
+        let lanes = self.columns.places().map(|(lane, x, pitch)| {
+            (
+                Rect::new(x as u16, 0, pitch as u16, height as u16),
+                Action::ChooseLane(lane),
+            )
+        });
         match pane {
-            Pane::Source => source::breakpoints(self, height).into_iter().chain(lanes).collect(),
+            Pane::Source => source::breakpoints(self, height)
+                .into_iter()
+                .chain(lanes)
+                .collect(),
             Pane::Timeline | Pane::Stack => lanes.collect(),
-            Pane::Findings => vec![(Rect::new(0, 0, self.width as u16, height as u16), Action::Finding(1))],
+            Pane::Findings => vec![(
+                Rect::new(0, 0, self.width as u16, height as u16),
+                Action::Finding(1),
+            )],
             _ => Vec::new(),
         }
     }
 
     /// Whether the source is the picture, and not only the place in it.
     pub fn is_source_first(&self) -> bool {
-        !self.scope.panes().iter().any(|pane| matches!(pane, Pane::Warps | Pane::Memory | Pane::Variables))
+        !self
+            .scope
+            .panes()
+            .iter()
+            .any(|pane| matches!(pane, Pane::Warps | Pane::Memory | Pane::Variables))
     }
 
     /// The chosen lane, if the screen says anything about it.
     fn chosen(&self) -> Option<usize> {
-        self.scope.panes().contains(&Pane::Lane).then_some(self.scope.lane)
+        self.scope
+            .panes()
+            .contains(&Pane::Lane)
+            .then_some(self.scope.lane)
     }
 
     fn caption(&self, words: impl Into<String>) -> Line<'static> {
@@ -150,8 +186,9 @@ impl<'a> View<'a> {
     }
 
     fn lacks_timetable(&self, what: &str) -> Lines {
-        let is_coming =
-            self.scope.job.is_some() && self.cursor.trace.origin.is_simulated() && self.scope.timetable().is_none();
+        let is_coming = self.scope.job.is_some()
+            && self.cursor.trace.origin.is_simulated()
+            && self.scope.timetable().is_none();
         if is_coming {
             vec![self.caption(format!("{what}: the latency model has not run yet"))]
         } else {
@@ -163,7 +200,11 @@ impl<'a> View<'a> {
     fn not_recorded(&self, what: &str) -> Lines {
         vec![self.caption(format!(
             "{what}: not recorded{}",
-            if self.cursor.trace.origin.is_simulated() { "" } else { ", since probes log only masks" }
+            if self.cursor.trace.origin.is_simulated() {
+                ""
+            } else {
+                ", since probes log only masks"
+            }
         ))]
     }
 }

@@ -18,12 +18,26 @@ fn cut(view: &View, mut lines: Lines, height: usize) -> Lines {
 pub fn findings(view: &View, height: usize) -> Lines {
     let trace = &view.cursor.trace;
     let finding = |finding: &crate::trace::Finding| {
-        let style = if finding.is_error() { theme::ERROR } else { theme::WAITING };
-        let head = Span::styled(format!("{}: ", finding.headline()), style.patch(theme::BOLD));
-        let fix = [vec![Span::styled("fix: ", theme::REJOIN)], text::with_code(&finding.fix, theme::PLAIN)].concat();
-        [[vec![head], text::with_code(&finding.message, theme::PLAIN)].concat(), fix]
-            .into_iter()
-            .flat_map(|spans| text::wrap_hanging(spans, view.width, 2))
+        let style = if finding.is_error() {
+            theme::ERROR
+        } else {
+            theme::WAITING
+        };
+        let head = Span::styled(
+            format!("{}: ", finding.headline()),
+            style.patch(theme::BOLD),
+        );
+        let fix = [
+            vec![Span::styled("fix: ", theme::REJOIN)],
+            text::with_code(&finding.fix, theme::PLAIN),
+        ]
+        .concat();
+        [
+            [vec![head], text::with_code(&finding.message, theme::PLAIN)].concat(),
+            fix,
+        ]
+        .into_iter()
+        .flat_map(|spans| text::wrap_hanging(spans, view.width, 2))
     };
     match trace.findings.is_empty() {
         true => vec![view.caption(match () {
@@ -36,7 +50,11 @@ pub fn findings(view: &View, height: usize) -> Lines {
             }
             () => "no findings",
         })],
-        false => cut(view, trace.findings.iter().flat_map(finding).collect(), height),
+        false => cut(
+            view,
+            trace.findings.iter().flat_map(finding).collect(),
+            height,
+        ),
     }
 }
 
@@ -44,16 +62,24 @@ pub fn results(view: &View) -> Lines {
     let buffers = &view.cursor.trace.buffers;
     let row = |buffer: &crate::trace::Preview| {
         // A run of one value is said once, so that a change further on can be seen.
-        let runs = buffer
-            .values
-            .chunk_by(|a, b| a == b)
-            .map(|run| if run.len() > 3 { format!("{} (×{})", run[0], run.len()) } else { run.join(" ") });
+        let runs = buffer.values.chunk_by(|a, b| a == b).map(|run| {
+            if run.len() > 3 {
+                format!("{} (×{})", run[0], run.len())
+            } else {
+                run.join(" ")
+            }
+        });
         let rest = Some(buffer.length.saturating_sub(buffer.values.len() as u64))
             .filter(|&rest| rest > 0)
             .map_or(String::new(), |rest| format!(" and {} more", grouped(rest)));
         let values = Span::raw(printable(&runs.collect::<Vec<_>>().join(" ")));
         Line::from(text::fit(
-            [Span::styled(printable(&buffer.name), theme::CODE), text::dim(" ends as "), values, text::dim(rest)],
+            [
+                Span::styled(printable(&buffer.name), theme::CODE),
+                text::dim(" ends as "),
+                values,
+                text::dim(rest),
+            ],
             view.width,
         ))
     };

@@ -10,9 +10,13 @@ const LABEL_WIDTH: usize = 8;
 const MOST_CYCLES_PER_COLUMN: u64 = 16;
 
 pub fn height(view: &View) -> usize {
-    view.scope
-        .timetable()
-        .map_or(0, |(table, _)| if table.warps.is_empty() { 1 } else { table.warps.len().min(64) + 2 })
+    view.scope.timetable().map_or(0, |(table, _)| {
+        if table.warps.is_empty() {
+            1
+        } else {
+            table.warps.len().min(64) + 2
+        }
+    })
 }
 
 /// What a stretch of cycles looks like: an issue shows, however short.
@@ -20,13 +24,24 @@ fn during(warp: &WarpTimes, start: u64, end: u64) -> Option<Activity> {
     let later = warp.states[warp.states.partition_point(|&(from, _)| from <= start)..]
         .iter()
         .take_while(|&&(from, _)| from < end);
-    let mut all = warp.at(start).into_iter().chain(later.map(|(_, activity)| *activity));
+    let mut all = warp
+        .at(start)
+        .into_iter()
+        .chain(later.map(|(_, activity)| *activity));
     let first = all.next()?;
-    Some(if all.any(|activity| activity == Activity::Issuing) { Activity::Issuing } else { first })
+    Some(if all.any(|activity| activity == Activity::Issuing) {
+        Activity::Issuing
+    } else {
+        first
+    })
 }
 
 pub fn lines(view: &View, height: usize) -> Lines {
-    let Some((table, now)) = view.scope.timetable().filter(|(table, _)| !table.warps.is_empty()) else {
+    let Some((table, now)) = view
+        .scope
+        .timetable()
+        .filter(|(table, _)| !table.warps.is_empty())
+    else {
         return view.lacks_timetable("the warp scheduler");
     };
     let room = view.width.saturating_sub(LABEL_WIDTH).max(1) as u64;
@@ -56,32 +71,53 @@ pub fn lines(view: &View, height: usize) -> Lines {
     ))];
     let is_in_sight = |warp: &&WarpTimes| {
         warp.states.first().is_some_and(|&(start, _)| start <= now)
-            && warp.states.last().is_none_or(|&(end, last)| last != Activity::Gone || end > columns.start * scale)
+            && warp
+                .states
+                .last()
+                .is_none_or(|&(end, last)| last != Activity::Gone || end > columns.start * scale)
     };
     let warps: Vec<&WarpTimes> = table.warps.iter().filter(is_in_sight).collect();
     for warp in warps.iter().take(height.saturating_sub(2)) {
         let label = text::fit(
-            [Span::styled(format!("b{} w{}", warp.block, warp.warp), theme::warp(warp.block as usize))],
+            [Span::styled(
+                format!("b{} w{}", warp.block, warp.warp),
+                theme::warp(warp.block as usize),
+            )],
             LABEL_WIDTH,
         );
         lines.push(
             label
                 .into_iter()
-                .chain(columns.clone().map(|column| glyph(during(warp, column * scale, (column + 1) * scale))))
+                .chain(
+                    columns
+                        .clone()
+                        .map(|column| glyph(during(warp, column * scale, (column + 1) * scale))),
+                )
                 .collect(),
         );
     }
     let issued = |column: u64| {
         (column * scale..(column + 1) * scale)
-            .filter(|&cycle| cycle < table.length && warps.iter().any(|warp| warp.at(cycle) == Some(Activity::Issuing)))
+            .filter(|&cycle| {
+                cycle < table.length
+                    && warps
+                        .iter()
+                        .any(|warp| warp.at(cycle) == Some(Activity::Issuing))
+            })
             .count()
     };
     let bar = |column: u64| {
         Span::styled(
-            ["·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "▇"][(issued(column) * 8).div_ceil(scale as usize)],
+            ["·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "▇"]
+                [(issued(column) * 8).div_ceil(scale as usize)],
             theme::REJOIN,
         )
     };
-    lines.push(text::fit([text::dim("SM busy")], LABEL_WIDTH).into_iter().chain(columns.map(bar)).collect());
+    lines.push(
+        text::fit([text::dim("SM busy")], LABEL_WIDTH)
+            .into_iter()
+            .chain(columns.map(bar))
+            .collect(),
+    );
     lines
 }

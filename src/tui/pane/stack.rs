@@ -19,7 +19,13 @@ pub fn lines(view: &View, height: usize) -> Lines {
             Role::Pending => ("then run", '░', theme::WAITING),
             Role::Rejoin => ("rejoin at", '╌', theme::REJOIN),
         };
-        let cells = columns.cells(|lane| if mask >> lane & 1 == 1 { (glyph, style) } else { (' ', theme::PLAIN) });
+        let cells = columns.cells(|lane| {
+            if mask >> lane & 1 == 1 {
+                (glyph, style)
+            } else {
+                (' ', theme::PLAIN)
+            }
+        });
         let more = if index + 2 == height && entries.len() >= height {
             format!("and {} below", entries.len() + 1 - height)
         } else {
@@ -27,7 +33,10 @@ pub fn lines(view: &View, height: usize) -> Lines {
         };
         lines.push(columns.row(
             vec![text::dim(more)],
-            vec![Span::styled(format!("{verb} line {}", cursor.site(site).line), style)],
+            vec![Span::styled(
+                format!("{verb} line {}", cursor.site(site).line),
+                style,
+            )],
             cells,
             text::dim(format!("{:>2}", mask.count_ones())),
         ));

@@ -5,7 +5,9 @@
 
 use fastrand::Rng;
 
-const INTEGERS: [&str; 8] = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"];
+const INTEGERS: [&str; 8] = [
+    "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong",
+];
 const PRELUDE: &str = "#pragma OPENCL FP_CONTRACT OFF
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef struct { char tag; int pair[2]; ushort low; long wide; } Record;
@@ -21,12 +23,25 @@ struct Generator {
 
 /// One file that holds a kernel and a launch for each seed. Kernel `k7` writes the buffers `out7` and `sums7`.
 pub fn file(seeds: std::ops::Range<u64>) -> String {
-    let kernel = |seed| Generator { random: Rng::with_seed(seed), seed, in_helper: true, loops: 0, names: 0 }.kernel();
+    let kernel = |seed| {
+        Generator {
+            random: Rng::with_seed(seed),
+            seed,
+            in_helper: true,
+            loops: 0,
+            names: 0,
+        }
+        .kernel()
+    };
     PRELUDE.to_string() + &seeds.map(kernel).collect::<String>()
 }
 
 fn unsigned(ty: &str) -> &'static str {
-    if ty.ends_with("long") { "ulong" } else { "uint" }
+    if ty.ends_with("long") {
+        "ulong"
+    } else {
+        "uint"
+    }
 }
 
 impl Generator {
@@ -37,7 +52,12 @@ impl Generator {
     fn kernel(&mut self) -> String {
         let (n, (blocks, block, threads)) = (
             self.seed,
-            self.pick(&[("2", "48", 96), ("1", "64", 64), ("(2, 2)", "(8, 3)", 96), ("3", "(4, 2, 5)", 120)]),
+            self.pick(&[
+                ("2", "48", 96),
+                ("1", "64", 64),
+                ("(2, 2)", "(8, 3)", 96),
+                ("3", "(4, 2, 5)", 120),
+            ]),
         );
         let helper = format!(
             "uint helper{n}(uint id, Record* outer) {{\n{}{}outer->low ^= v_ushort;\nreturn {};\n}}\n",
@@ -48,15 +68,21 @@ impl Generator {
         self.in_helper = false;
         let variables = self.variables();
         let phase = |generator: &mut Generator| {
-            let (statements, stored, index) =
-                (generator.statements(3), generator.integer("uint", 2), generator.integer("uint", 1));
+            let (statements, stored, index) = (
+                generator.statements(3),
+                generator.integer("uint", 2),
+                generator.integer("uint", 1),
+            );
             format!(
                 "{statements}tile[lid] = {stored};\nbarrier(CLK_LOCAL_MEM_FENCE);\nv_uint ^= tile[{index} % size];\nbarrier(CLK_LOCAL_MEM_FENCE);\n"
             )
         };
         let (first, second, last) = (phase(self), phase(self), self.statements(3));
-        let stores: String =
-            INTEGERS.iter().enumerate().map(|(slot, ty)| format!("mine[{slot}] = v_{ty};\n")).collect();
+        let stores: String = INTEGERS
+            .iter()
+            .enumerate()
+            .map(|(slot, ty)| format!("mine[{slot}] = v_{ty};\n"))
+            .collect();
         format!(
             "// launch: k{n}<<<{blocks}, {block}>>>(out{n} = zeros({}), sums{n} = zeros(4))\n{helper}\
             kernel void k{n}(global ulong* out{n}, global uint* sums{n}) {{\n\
@@ -90,7 +116,9 @@ impl Generator {
     }
 
     fn statements(&mut self, depth: u32) -> String {
-        (0..self.random.usize(1..=3)).map(|_| self.statement(depth) + "\n").collect()
+        (0..self.random.usize(1..=3))
+            .map(|_| self.statement(depth) + "\n")
+            .collect()
     }
 
     fn looping(&mut self, depth: u32) -> String {
@@ -103,24 +131,70 @@ impl Generator {
     fn statement(&mut self, depth: u32) -> String {
         let ty = self.pick(&INTEGERS);
         self.names += 1;
-        let (k, inner, seed) = (format!("k{}", self.names), depth.saturating_sub(1), self.seed);
+        let (k, inner, seed) = (
+            format!("k{}", self.names),
+            depth.saturating_sub(1),
+            self.seed,
+        );
         match self.random.u32(if depth == 0 { 0..12 } else { 6..20 }) {
-            0 | 1 => format!("v_{ty} {}= {};", self.pick(&["", "^", "|", "&"]), self.any_integer(3)),
-            2 => format!("v_{} {}= {};", unsigned(ty), self.pick(&["+", "-", "*", "<<", ">>"]), self.integer(ty, 2)),
-            3 => format!("v_{}{};", self.pick(&["uchar", "ushort", "uint", "ulong"]), self.pick(&["++", "--"])),
-            4 => format!("array[{} & 3] += {};", self.integer("uint", 1), self.integer("uint", 2)),
-            5 => format!("rec.{} = {};", self.pick(&["tag", "pair[id & 1]", "low", "wide"]), self.integer(ty, 2)),
+            0 | 1 => format!(
+                "v_{ty} {}= {};",
+                self.pick(&["", "^", "|", "&"]),
+                self.any_integer(3)
+            ),
+            2 => format!(
+                "v_{} {}= {};",
+                unsigned(ty),
+                self.pick(&["+", "-", "*", "<<", ">>"]),
+                self.integer(ty, 2)
+            ),
+            3 => format!(
+                "v_{}{};",
+                self.pick(&["uchar", "ushort", "uint", "ulong"]),
+                self.pick(&["++", "--"])
+            ),
+            4 => format!(
+                "array[{} & 3] += {};",
+                self.integer("uint", 1),
+                self.integer("uint", 2)
+            ),
+            5 => format!(
+                "rec.{} = {};",
+                self.pick(&["tag", "pair[id & 1]", "low", "wide"]),
+                self.integer(ty, 2)
+            ),
             6 => {
                 let ty = self.pick(&["float", "double"]);
-                format!("v_{ty} = clamp({}, ({ty})-1e4f, ({ty})1e4f);", self.float(ty, 2))
+                format!(
+                    "v_{ty} = clamp({}, ({ty})-1e4f, ({ty})1e4f);",
+                    self.float(ty, 2)
+                )
             }
-            7 => format!("vec.{0} = ({1}).{0};", self.pick(&["xyzw", "wx", "lo", "odd", "s2", "zyx"]), self.vector(2)),
-            8 if self.loops > 0 => format!("if ({}) {};", self.condition(), self.pick(&["break", "continue"])),
-            9 if self.in_helper => format!("if ({}) return {};", self.condition(), self.integer("uint", 1)),
-            9 => format!("v_uint = helper{seed}({}, &rec);", self.pick(&["id", "v_uchar", "id / 8"])),
+            7 => format!(
+                "vec.{0} = ({1}).{0};",
+                self.pick(&["xyzw", "wx", "lo", "odd", "s2", "zyx"]),
+                self.vector(2)
+            ),
+            8 if self.loops > 0 => format!(
+                "if ({}) {};",
+                self.condition(),
+                self.pick(&["break", "continue"])
+            ),
+            9 if self.in_helper => format!(
+                "if ({}) return {};",
+                self.condition(),
+                self.integer("uint", 1)
+            ),
+            9 => format!(
+                "v_uint = helper{seed}({}, &rec);",
+                self.pick(&["id", "v_uchar", "id / 8"])
+            ),
             10 if !self.in_helper => {
                 let (slot, op) = self.pick(&[(0, "add"), (1, "xor"), (2, "max"), (3, "or")]);
-                format!("atomic_{op}(sums{seed} + {slot}, {});", self.integer("uint", 1))
+                format!(
+                    "atomic_{op}(sums{seed} + {slot}, {});",
+                    self.integer("uint", 1)
+                )
             }
             8..=11 => format!("v_{ty} = {};", self.integer(ty, 3)),
             12 | 13 => format!("if ({}) {{\n{}}}", self.condition(), self.statements(inner)),
@@ -135,7 +209,10 @@ impl Generator {
                 self.integer("uint", 1),
                 self.looping(inner)
             ),
-            17 => format!("{{ int {k} = id % 4; while ({k}-- > 0) {{\n{}}} }}", self.looping(inner)),
+            17 => format!(
+                "{{ int {k} = id % 4; while ({k}-- > 0) {{\n{}}} }}",
+                self.looping(inner)
+            ),
             18 => format!(
                 "{{ int {k} = 0; do {{\n{}}} while (++{k} < 3 && {}); }}",
                 self.looping(inner),
@@ -146,7 +223,13 @@ impl Generator {
                 self.random.shuffle(&mut labels);
                 let arms: String = labels[..3]
                     .iter()
-                    .map(|label| format!("{label} {{\n{}}}{}\n", self.statements(inner), self.pick(&["", " break;"])))
+                    .map(|label| {
+                        format!(
+                            "{label} {{\n{}}}{}\n",
+                            self.statements(inner),
+                            self.pick(&["", " break;"])
+                        )
+                    })
                     .collect();
                 format!("switch ({} % 6) {{\n{arms}}}", self.integer("uint", 1))
             }
@@ -158,9 +241,22 @@ impl Generator {
         match self.random.u32(..6) {
             0 => format!("id % {} {comparison} 1", self.random.u32(2..9)),
             1 => format!("({} & {})", self.any_integer(1), 1 << self.random.u32(..6)),
-            2 => format!("({} {} {})", self.condition(), self.pick(&["&&", "||"]), self.condition()),
-            3 => format!("{} {comparison} {}", self.float("float", 1), self.float("double", 1)),
-            _ => format!("{} {comparison} {}", self.any_integer(1), self.any_integer(1)),
+            2 => format!(
+                "({} {} {})",
+                self.condition(),
+                self.pick(&["&&", "||"]),
+                self.condition()
+            ),
+            3 => format!(
+                "{} {comparison} {}",
+                self.float("float", 1),
+                self.float("double", 1)
+            ),
+            _ => format!(
+                "{} {comparison} {}",
+                self.any_integer(1),
+                self.any_integer(1)
+            ),
         }
     }
 
@@ -189,7 +285,16 @@ impl Generator {
                 ])
                 .into(),
             1 => self
-                .pick(&["id", "vec.x", "vec.s3", "array[id & 3]", "rec.tag", "rec.pair[1]", "rec.wide", "(&rec)->low"])
+                .pick(&[
+                    "id",
+                    "vec.x",
+                    "vec.s3",
+                    "array[id & 3]",
+                    "rec.tag",
+                    "rec.pair[1]",
+                    "rec.wide",
+                    "(&rec)->low",
+                ])
                 .into(),
             2 | 3 => format!("v_{}", self.pick(&INTEGERS)),
             4 | 5 => format!(
@@ -211,18 +316,41 @@ impl Generator {
                 self.any_integer(inner)
             ),
             8 => format!("{}{}", self.pick(&["~", "!"]), self.any_integer(inner)),
-            9 => format!("({}) ? {} : {}", self.condition(), self.any_integer(inner), self.any_integer(inner)),
+            9 => format!(
+                "({}) ? {} : {}",
+                self.condition(),
+                self.any_integer(inner),
+                self.any_integer(inner)
+            ),
             10 | 11 => {
-                let name =
-                    self.pick(&["min", "max", "add_sat", "sub_sat", "hadd", "rhadd", "mul_hi", "rotate", "abs_diff"]);
+                let name = self.pick(&[
+                    "min", "max", "add_sat", "sub_sat", "hadd", "rhadd", "mul_hi", "rotate",
+                    "abs_diff",
+                ]);
                 // PoCL 3.1 overflows in the signed one.
-                let name = if name == "abs_diff" && !ty.starts_with('u') { "min" } else { name };
-                format!("{name}({}, {})", self.integer(ty, inner), self.integer(ty, inner))
+                let name = if name == "abs_diff" && !ty.starts_with('u') {
+                    "min"
+                } else {
+                    name
+                };
+                format!(
+                    "{name}({}, {})",
+                    self.integer(ty, inner),
+                    self.integer(ty, inner)
+                )
             }
-            12 => format!("{}({})", self.pick(&["clz", "popcount"]), self.integer(ty, inner)),
+            12 => format!(
+                "{}({})",
+                self.pick(&["clz", "popcount"]),
+                self.integer(ty, inner)
+            ),
             13 => format!("convert_{ty}_sat({})", self.any_integer(inner)),
             14 => {
-                format!("convert_{ty}_sat{}({})", self.pick(&["", "_rte", "_rtp", "_rtn"]), self.float("float", inner))
+                format!(
+                    "convert_{ty}_sat{}({})",
+                    self.pick(&["", "_rte", "_rtp", "_rtn"]),
+                    self.float("float", inner)
+                )
             }
             _ => format!(
                 "{}({}, {}, {})",
@@ -238,10 +366,17 @@ impl Generator {
     fn float(&mut self, ty: &str, depth: u32) -> String {
         let inner = depth.saturating_sub(1);
         let value = match self.random.u32(if depth == 0 { 0..3 } else { 2..8 }) {
-            0 => self.pick(&["0.1f", "-2.5f", "3", "1e-2", "0x1.8p3f"]).into(),
+            0 => self
+                .pick(&["0.1f", "-2.5f", "3", "1e-2", "0x1.8p3f"])
+                .into(),
             1 => self.pick(&["v_char", "v_ushort", "id"]).into(),
             2 => self.pick(&["v_float", "v_double"]).into(),
-            3..=5 => format!("{} {} {}", self.float(ty, inner), self.pick(&["+", "-", "*"]), self.float(ty, inner)),
+            3..=5 => format!(
+                "{} {} {}",
+                self.float(ty, inner),
+                self.pick(&["+", "-", "*"]),
+                self.float(ty, inner)
+            ),
             6 => format!(
                 "{}({})",
                 self.pick(&["fabs", "floor", "ceil", "trunc", "rint", "round", "-"]),

@@ -25,7 +25,11 @@ pub struct Ran {
 impl Ran {
     #[track_caller]
     pub fn exits(self, status: i32) -> Ran {
-        assert_eq!(self.status, status, "stdout: {:.600}\nstderr: {}", self.out, self.err);
+        assert_eq!(
+            self.status, status,
+            "stdout: {:.600}\nstderr: {}",
+            self.out, self.err
+        );
         self
     }
 
@@ -42,11 +46,15 @@ impl Ran {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}: {}\n{}", self.out, self.err))
+        serde_json::from_str(&self.out)
+            .unwrap_or_else(|error| panic!("{error}: {}\n{}", self.out, self.err))
     }
 
     pub fn json_lines(&self) -> Vec<Value> {
-        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.out
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     #[track_caller]
@@ -64,7 +72,11 @@ impl Ran {
 pub fn finish(command: &mut Command) -> Ran {
     let done = command.output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Ran { status: done.status.code().unwrap_or(-1), out: text(&done.stdout), err: text(&done.stderr) }
+    Ran {
+        status: done.status.code().unwrap_or(-1),
+        out: text(&done.stdout),
+        err: text(&done.stderr),
+    }
 }
 
 pub fn warpscope(arguments: &[&str]) -> Ran {
@@ -101,7 +113,12 @@ pub fn on(source: &str, command: &str, flags: &[&str]) -> Ran {
 
 /// The kernels in one folder of `tests/cases`.
 pub fn cases(folder: &str) -> Vec<String> {
-    let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(folder)).unwrap();
+    let entries = std::fs::read_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/cases")
+            .join(folder),
+    )
+    .unwrap();
     let mut paths: Vec<String> = entries
         .map(|entry| entry.unwrap().path().display().to_string())
         .filter(|path| !path.ends_with(".json"))
@@ -118,18 +135,33 @@ pub fn case(name: &str) -> String {
 /// Whether a device of this platform is here. Where `WARPSCOPE_NEED_DEVICES` is set, it must be.
 pub fn has_device(name: &str) -> bool {
     static DEVICES: LazyLock<Value> = LazyLock::new(|| warpscope(&["devices", "--json"]).json());
-    let platform = if name == "pocl" { "portable computing" } else { name };
-    let is_here = DEVICES["devices"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .any(|device| device["platform"].as_str().unwrap().to_lowercase().contains(platform));
+    let platform = if name == "pocl" {
+        "portable computing"
+    } else {
+        name
+    };
+    let is_here = DEVICES["devices"].as_array().unwrap().iter().any(|device| {
+        device["platform"]
+            .as_str()
+            .unwrap()
+            .to_lowercase()
+            .contains(platform)
+    });
     if !is_here {
-        assert!(name == "nvidia" || std::env::var_os("WARPSCOPE_NEED_DEVICES").is_none(), "there is no {name} device");
+        assert!(
+            name == "nvidia" || std::env::var_os("WARPSCOPE_NEED_DEVICES").is_none(),
+            "there is no {name} device"
+        );
         // Written past the test harness, which hides what a passing test prints.
-        let test = std::thread::current().name().unwrap_or("a test").to_string();
-        std::io::Write::write_all(&mut std::io::stderr(), format!("skipped {test}: no {name} device\n").as_bytes())
-            .unwrap();
+        let test = std::thread::current()
+            .name()
+            .unwrap_or("a test")
+            .to_string();
+        std::io::Write::write_all(
+            &mut std::io::stderr(),
+            format!("skipped {test}: no {name} device\n").as_bytes(),
+        )
+        .unwrap();
     }
     is_here
 }

@@ -32,7 +32,13 @@ impl Terminal {
     }
 
     pub fn open_with(arguments: &[&str], variables: &[(&str, &str)]) -> Terminal {
-        let pair = native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
+        let pair = native_pty_system()
+            .openpty(PtySize {
+                rows: 24,
+                cols: 80,
+                ..PtySize::default()
+            })
+            .unwrap();
         let mut command = CommandBuilder::new(super::BINARY);
         command.args(arguments);
         command.env("TERM", "xterm-256color");
@@ -41,9 +47,15 @@ impl Terminal {
         let home = super::Folder::with("empty", "");
         command.env("XDG_DATA_HOME", home.path("data"));
         command.env("WARPSCOPE_WORKBOOK", home.path("work"));
-        variables.iter().for_each(|(name, value)| command.env(name, value));
+        variables
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
-        let parser = Arc::new(Mutex::new(vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0)));
+        let parser = Arc::new(Mutex::new(vt100::Parser::new(
+            24.try_into().unwrap(),
+            80.try_into().unwrap(),
+            0,
+        )));
         let (mut output, screen) = (pair.master.try_clone_reader().unwrap(), parser.clone());
         std::thread::spawn(move || {
             let mut bytes = [0; 16384];
@@ -51,7 +63,13 @@ impl Terminal {
                 screen.lock().unwrap().process(&bytes[..length]);
             }
         });
-        Terminal { child, keyboard: pair.master.take_writer().unwrap(), master: pair.master, parser, home }
+        Terminal {
+            child,
+            keyboard: pair.master.take_writer().unwrap(),
+            master: pair.master,
+            parser,
+            home,
+        }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Terminal {
@@ -60,14 +78,24 @@ impl Terminal {
     }
 
     pub fn screen(&self) -> String {
-        self.parser.lock().unwrap().screen().rows(0, 80).collect::<Vec<_>>().join("\n")
+        self.parser
+            .lock()
+            .unwrap()
+            .screen()
+            .rows(0, 80)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     #[track_caller]
     pub fn until(&mut self, what: &str, holds: impl Fn(&Terminal) -> bool) -> &mut Terminal {
         let start = Instant::now();
         while !holds(self) {
-            assert!(start.elapsed() < PATIENCE, "never saw {what}:\n{}", self.screen());
+            assert!(
+                start.elapsed() < PATIENCE,
+                "never saw {what}:\n{}",
+                self.screen()
+            );
             std::thread::sleep(Duration::from_millis(5));
         }
         self
@@ -83,7 +111,9 @@ impl Terminal {
     pub fn ends_cleanly(&mut self) -> portable_pty::ExitStatus {
         self.until("the shell's screen", |terminal| {
             let parser = terminal.parser.lock().unwrap();
-            !parser.screen().alternate_screen() && !parser.screen().hide_cursor() && !parser.screen().bracketed_paste()
+            !parser.screen().alternate_screen()
+                && !parser.screen().hide_cursor()
+                && !parser.screen().bracketed_paste()
         });
         let status = self.child.wait().unwrap();
         #[cfg(unix)]
