@@ -1,5 +1,6 @@
 //! Turns files, as people save them, into plain text with `\n` line ends.
 
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
@@ -7,99 +8,104 @@ use super::{Error, Result};
 
 pub const MAX_FILE_BYTES: u64 = 8 << 20;
 
+/// The text of a file.
+#[derive(Debug, PartialEq)]
+pub struct Decoded {
+    pub text: String,
+    /// Some bytes were not valid and became U+FFFD, so writing `text` back would destroy them.
+    pub is_lossy: bool,
+}
+
 /// Reads at most `limit` bytes, so that a huge file or an endless pipe is refused early.
 pub fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let name = path.display();
+    if path.is_dir() {
+        let message = format!("`{name}` is a folder");
+        return Err(Error::new(message, "name a file inside it"));
+    }
     let mut bytes = Vec::new();
     let read = if path == Path::new("-") {
         std::io::stdin().take(limit + 1).read_to_end(&mut bytes)
-    } else if path.is_dir() {
-        return Err(Error::new(
-            format!("`{name}` is a folder"),
-            "name a file inside it",
-        ));
     } else {
-        std::fs::File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
     };
-    read.map_err(|cause| {
-        Error::new(
-            format!("cannot read `{name}`: {cause}"),
-            "check the path and its permissions",
-        )
-    })?;
+    if let Err(cause) = read {
+        let message = format!("cannot read `{name}`: {cause}");
+        return Err(Error::new(message, "check the path and its permissions"));
+    }
     if bytes.len() as u64 > limit {
         let message = format!("`{name}` is larger than the limit of {} MiB", limit >> 20);
-        return Err(Error::new(
-            message,
-            "check that this is the right file, or cut it down",
-        ));
+        let remedy = "check that this is the right file, or cut it down";
+        return Err(Error::new(message, remedy));
     }
     Ok(bytes)
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    decode(
-        &path.display().to_string(),
-        &read_limited(path, MAX_FILE_BYTES)?,
-    )
+    read_decoded(path).map(|decoded| decoded.text)
+}
+
+/// Like [`read_text`], for a caller that may write the text back.
+pub fn read_decoded(path: &Path) -> Result<Decoded> {
+    let bytes = read_limited(path, MAX_FILE_BYTES)?;
+    Decoded::from_bytes(&path.display().to_string(), &bytes)
 }
 
 pub fn decode(name: &str, bytes: &[u8]) -> Result<String> {
-    let text = match bytes {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, 1..=0x7F, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => utf8_or_windows_1252(bytes),
-    };
-    // Old editors end a file with Ctrl-Z, and some tools with a NUL.
-    let text = text
-        .trim_start_matches('\u{FEFF}')
-        .trim_end_matches(['\0', '\u{1A}']);
-    if text.contains('\0') {
-        return Err(Error::new(
-            format!("`{name}` is not a text file"),
-            "give a kernel's source or a saved trace",
-        ));
+    Decoded::from_bytes(name, bytes).map(|decoded| decoded.text)
+}
+
+impl Decoded {
+    /// Reads UTF-8, or UTF-16 that starts with a byte-order mark.
+    fn from_bytes(name: &str, bytes: &[u8]) -> Result<Decoded> {
+        let (text, _, is_lossy) = encoding_rs::UTF_8.decode(bytes);
+        // Old editors end a file with Ctrl-Z, and some tools with a NUL.
+        let text = text.trim_end_matches(['\0', '\u{1A}']);
+        if text.contains('\0') {
+            return Err(Error::new(
+                format!("`{name}` is not a text file"),
+                "give a kernel's source or a saved trace; if it is text, save it as UTF-8",
+            ));
+        }
+        let text = text
+            .replace("\r\r\n", "\n")
+            .replace("\r\n", "\n")
+            .replace('\r', "\n");
+        Ok(Decoded { text, is_lossy })
     }
-    Ok(text
-        .replace("\r\r\n", "\n")
-        .replace("\r\n", "\n")
-        .replace('\r', "\n"))
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-    char::decode_utf16(units)
-        .map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER))
-        .collect()
-}
-
-/// Decides byte by byte, since files that several editors have touched mix the two.
-fn utf8_or_windows_1252(bytes: &[u8]) -> String {
-    let legacy = |&byte: &u8| match byte {
-        0x85 => '…',
-        0x91 => '‘',
-        0x92 => '’',
-        0x93 => '“',
-        0x94 => '”',
-        0x96 => '–',
-        0x97 => '—',
-        0x80..=0x9F => char::REPLACEMENT_CHARACTER,
-        _ => char::from(byte),
-    };
-    bytes
-        .utf8_chunks()
-        .flat_map(|chunk| {
-            chunk
-                .valid()
-                .chars()
-                .chain(chunk.invalid().iter().map(legacy))
-        })
-        .collect()
 }
 
 /// Whether `path` leads into `folder`, once links and `..` are followed.
 pub fn is_inside(path: &Path, folder: &Path) -> bool {
-    path.canonicalize()
-        .and_then(|path| Ok(path.starts_with(folder.join(".").canonicalize()?)))
-        .unwrap_or(false)
+    // An empty path means the current folder, but cannot be made canonical as it is.
+    let folder = folder.join(".");
+    match (path.canonicalize(), folder.canonicalize()) {
+        (Ok(path), Ok(folder)) => path.starts_with(folder),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mark_chooses_utf16() {
+        let decoded = Decoded::from_bytes("k", b"\xFF\xFEa\0\r\0\n\0").unwrap();
+        assert_eq!(decoded.text, "a\n");
+        assert!(!decoded.is_lossy);
+    }
+
+    #[test]
+    fn bytes_of_another_encoding_are_marked_as_lost() {
+        let decoded = Decoded::from_bytes("k", b"// \xCF\xDF\n").unwrap();
+        assert_eq!(decoded.text, "// \u{FFFD}\u{FFFD}\n");
+        assert!(decoded.is_lossy);
+    }
+
+    #[test]
+    fn utf16_with_no_mark_is_refused_with_the_remedy() {
+        let error = decode("k", b"i\0n\0t\0").unwrap_err();
+        assert!(error.to_string().contains("save it as UTF-8"));
+    }
 }

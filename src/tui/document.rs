@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::lesson::{keep_copy, workbook};
-use crate::source::{Result, read_text, write_whole};
+use crate::source::{Result, read_decoded, read_text, write_whole};
 
 pub struct Document {
     /// The kernel's name, as its job has it.
@@ -115,6 +115,10 @@ impl Document {
             Some(path) if is_changed(path) => (
                 keep_copy(path, "mine", &self.text).or_else(|_| in_workbook())?,
                 Some("The file changed meanwhile, so your edit is"),
+            ),
+            Some(path) if read_decoded(path).is_ok_and(|file| file.is_lossy) => (
+                keep_copy(path, "mine", &self.text).or_else(|_| in_workbook())?,
+                Some("The file is not UTF-8, and saving would garble it, so your edit is"),
             ),
             Some(path) => match self.write(path) {
                 Ok(()) => (path.clone(), None),

@@ -203,7 +203,7 @@ impl Preprocessor {
             }
             ("undef", Some(target)) => drop(self.macros.remove(&target.text)),
             ("pragma", Some(once)) if once.is("once") => {
-                drop(self.read_once.insert(once.span.file))
+                self.read_once.insert(once.span.file);
             }
             ("pragma", Some(pack)) if pack.is("pack") => self.packing.set(rest),
             ("error", _) => {
