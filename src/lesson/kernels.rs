@@ -143,17 +143,7 @@ impl Lesson {
         job.request
             .launches
             .extend(launch.or(scene.launch.as_ref()).cloned());
-        (
-            job.request.arch,
-            job.request.warp_size,
-            job.request.multiprocessors,
-            job.what_if,
-        ) = (
-            scene.arch.clone(),
-            scene.warp_size,
-            scene.sms,
-            scene.what_if,
-        );
+        scene.machine().apply_to(&mut job);
         let settings = scene
             .set
             .iter()

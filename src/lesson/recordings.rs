@@ -5,7 +5,7 @@ use std::path::Path;
 
 use include_dir::{Dir, include_dir};
 
-use super::{Course, Lesson, Pane, Scene};
+use super::{ChosenMachine, Course, Lesson, Pane, Scene};
 use crate::engine::{DeviceJob, Job, Schedule, Selection, Timing};
 use crate::source::{Error, Result, make_folder, write_whole};
 use crate::trace::Trace;
@@ -40,14 +40,10 @@ enum Take {
 /// The name holds a checksum of the text and the launch, so an edit finds no recording. `None` for a job that only the
 /// simulator can run.
 fn file_name(job: &Job, ending: &str) -> Option<String> {
-    let (mut sum, request) = (flate2::Crc::new(), &job.request);
+    let mut sum = flate2::Crc::new();
     sum.update(format!("{}{}", job.input.text, job.command("")).as_bytes());
-    let is_real = request.warp_size.is_none()
-        && request.arch.is_none()
-        && request.multiprocessors.is_none()
-        && job.what_if.is_none()
-        && job.schedule == Schedule::InOrder;
-    is_real.then(|| {
+    let can_be_recorded = ChosenMachine::of(job).is_real() && job.schedule == Schedule::InOrder;
+    can_be_recorded.then(|| {
         format!(
             "{}-{:08x}.{ending}",
             job.input.name.replace(['.', '/', '\\'], "-"),

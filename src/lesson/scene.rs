@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::machine::ChosenMachine;
 use crate::analysis::formation::Packing;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -117,13 +118,19 @@ impl Knob {
 }
 
 impl Scene {
+    pub(super) fn machine(&self) -> ChosenMachine {
+        ChosenMachine {
+            arch: self.arch.clone(),
+            warp_size: self.warp_size,
+            multiprocessors: self.sms,
+            what_if: self.what_if,
+        }
+    }
+
     /// Whether a device, or a recording from one, can show it.
     pub fn has_hardware(&self) -> bool {
-        let is_real = self.arch.is_none()
-            && self.warp_size.is_none()
-            && self.sms.is_none()
-            && self.what_if.is_none();
-        is_real && (self.recorded || !self.simulated_only) || self.shows(&Pane::TIMED)
+        let has_trace = self.machine().is_real() && (self.recorded || !self.simulated_only);
+        has_trace || self.shows(&Pane::TIMED)
     }
 
     /// A scene that names no kernel goes on with the last one's kernel, launch and machine.
