@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::in_dialect;
 use crate::ir::{Op, Pc, Reg};
 use crate::lang::Dialect;
-use crate::sim::{At, Context, Place, State, Warp, mix};
+use crate::sim::{LaunchContext, PathState, ThreadPosition, Warp, WarpEvent, mix};
 use crate::trace::{Finding, Kind, Mask, lanes};
 
 #[derive(Default)]
@@ -13,15 +13,15 @@ struct BlockState {
     index: u64,
     statements: u64,
     /// One thread for each `Exit` that some have taken.
-    exits: Vec<Place>,
+    exits: Vec<ThreadPosition>,
     /// In lockstep a warp arrives as a whole. These lanes were elsewhere, while that thread was at the barrier.
-    absent: Vec<(u32, Mask, Place)>,
+    absent: Vec<(u32, Mask, ThreadPosition)>,
     /// By thread, a hash of the work-group copies that it has asked for since the last barrier, and the last of them.
-    copies: Vec<(u64, Option<Place>)>,
+    copies: Vec<(u64, Option<ThreadPosition>)>,
 }
 
 pub struct Barriers<'a> {
-    context: &'a Context<'a>,
+    context: &'a LaunchContext,
     blocks: Vec<BlockState>,
     /// The barriers that the first fault in each block involves. Later ones only follow from it.
     blamed: BTreeSet<Pc>,
@@ -30,7 +30,7 @@ pub struct Barriers<'a> {
 }
 
 impl<'a> Barriers<'a> {
-    pub fn new(context: &'a Context<'a>) -> Self {
+    pub fn new(context: &'a LaunchContext) -> Self {
         Barriers {
             context,
             blocks: Vec::new(),
@@ -55,7 +55,7 @@ impl<'a> Barriers<'a> {
     }
 
     /// Lanes come to a barrier or leave the kernel.
-    pub fn arrive(&mut self, at: &At) {
+    pub fn arrive(&mut self, at: &WarpEvent) {
         let block = &mut self.blocks[at.slot];
         block.statements = at.statements;
         if matches!(at.op, Op::Exit { .. }) && block.exits.iter().all(|exit| exit.pc != at.pc) {
@@ -72,14 +72,12 @@ impl<'a> Barriers<'a> {
         }
     }
 
-    pub fn copy(&mut self, at: &At, arguments: Reg) {
-        let (plan, copies) = (self.context.plan, &mut self.blocks[at.slot].copies);
-        copies.resize(
-            plan.launches[self.context.launch].shape.block.count() as usize,
-            (0, None),
-        );
+    pub fn copy(&mut self, at: &WarpEvent, arguments: Reg) {
+        let (context, copies) = (self.context, &mut self.blocks[at.slot].copies);
+        copies.resize(context.shape().block.count() as usize, (0, None));
         for lane in lanes(at.mask) {
-            let (hash, last) = &mut copies[(at.warp.index * plan.arch.warp_size) as usize + lane];
+            let (hash, last) =
+                &mut copies[(at.warp.index * context.arch.warp_size) as usize + lane];
             (*hash, *last) = (
                 mix(
                     *hash ^ u64::from(at.pc),
@@ -121,7 +119,7 @@ impl<'a> Barriers<'a> {
         let BlockState {
             index, statements, ..
         } = self.blocks[slot];
-        let place = |warp: &Warp, lane: usize, pc: Pc| Place {
+        let place = |warp: &Warp, lane: usize, pc: Pc| ThreadPosition {
             block: index,
             warp: warp.index,
             lane: lane as u32,
@@ -133,7 +131,7 @@ impl<'a> Barriers<'a> {
             .flat_map(|warp| warp.paths.iter().map(move |path| (warp, path)));
         let waiting = paths
             .clone()
-            .filter(|(_, path)| path.state == State::AtBarrier);
+            .filter(|(_, path)| path.state == PathState::AtBarrier);
         let Some((first, path)) = waiting.clone().next() else {
             return;
         };
@@ -164,7 +162,7 @@ impl<'a> Barriers<'a> {
             .clone()
             .into_iter()
             .for_each(|exit| self.judge(waiter, exit));
-        for (warp, path) in paths.filter(|(_, path)| path.state != State::AtBarrier) {
+        for (warp, path) in paths.filter(|(_, path)| path.state != PathState::AtBarrier) {
             let absent = &mut self.blocks[slot].absent;
             if absent
                 .iter()
@@ -186,12 +184,12 @@ impl<'a> Barriers<'a> {
     }
 
     /// `waiter` is at a barrier, and `other` was counted with it.
-    fn judge(&mut self, waiter: Place, other: Place) {
+    fn judge(&mut self, waiter: ThreadPosition, other: ThreadPosition) {
         let (context, op) = (self.context, &self.context.kernel.ops[other.pc as usize]);
         let returned = *op == Op::Exit { early: true } && !self.went_round(waiter.pc, other.pc);
         if returned
-            && context.plan.program.dialect == Dialect::Cuda
-            && context.plan.arch.barriers_count_exits
+            && context.program().dialect == Dialect::Cuda
+            && context.arch.barriers_count_exits
         {
             return;
         }

@@ -1,16 +1,16 @@
 //! `divide-by-zero`
 
 use crate::ir::Reg;
-use crate::sim::{At, Context};
+use crate::sim::{LaunchContext, WarpEvent};
 use crate::trace::{Finding, Kind, Mask, lanes};
 
 pub struct Divisions<'a> {
-    context: &'a Context<'a>,
+    context: &'a LaunchContext,
     pub findings: Vec<Finding>,
 }
 
 impl<'a> Divisions<'a> {
-    pub fn new(context: &'a Context<'a>) -> Self {
+    pub fn new(context: &'a LaunchContext) -> Self {
         Divisions {
             context,
             findings: Vec::new(),
@@ -18,7 +18,7 @@ impl<'a> Divisions<'a> {
     }
 
     /// A divisor that has no value is another check's to report.
-    pub fn check(&mut self, at: &At, divisor: Reg, undefined: Mask) {
+    pub fn check(&mut self, at: &WarpEvent, divisor: Reg, undefined: Mask) {
         let asked = at.mask & !undefined;
         let suspects = if divisor.is_wide() {
             asked

@@ -1,8 +1,10 @@
 //! The checks. Each listens to the simulator's events, and gives one finding for each cause.
 
 mod barrier;
+mod defined;
 mod division;
 mod race;
+mod stop;
 mod undefined;
 mod warp_call;
 
@@ -10,11 +12,27 @@ use std::time::Instant;
 
 use crate::ir::{Op, Pc};
 use crate::lang::Dialect;
-use crate::sim::{At, Context, Memory, Observer, Stop, Warp};
+use crate::sim::{LaunchContext, MemoryView, Observer, Stop, Warp, WarpEvent};
 use crate::trace::{Finding, Kind};
 
+pub use defined::UndefinedBytes;
+
+/// All that was found in a launch: by the checks if they listened, and in why it stopped.
+pub fn findings(
+    context: &LaunchContext,
+    checker: Option<Checker>,
+    stop: Option<&Stop>,
+    max_steps: u64,
+) -> Vec<Finding> {
+    let stopped = stop.and_then(|stop| Some((stop, context.explain(stop, max_steps)?)));
+    match checker {
+        Some(checker) => checker.finish(stopped),
+        None => stopped.map(|(_, finding)| finding).into_iter().collect(),
+    }
+}
+
 pub struct Checker<'a> {
-    context: &'a Context<'a>,
+    context: &'a LaunchContext,
     /// Blocks that start later are not checked.
     deadline: Option<Instant>,
     pub is_partial: bool,
@@ -26,7 +44,11 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(context: &'a Context<'a>, deadline: Option<Instant>) -> Self {
+    pub fn new(
+        context: &'a LaunchContext,
+        global: &'a mut UndefinedBytes,
+        deadline: Option<Instant>,
+    ) -> Self {
         Checker {
             context,
             deadline,
@@ -34,13 +56,13 @@ impl<'a> Checker<'a> {
             barriers: barrier::Barriers::new(context),
             warp_calls: warp_call::WarpCalls::new(context),
             divisions: division::Divisions::new(context),
-            undefined: undefined::Undefined::new(context),
+            undefined: undefined::Undefined::new(context, global),
             races: race::Races::new(context),
         }
     }
 
     /// Causes come before what may follow from them. `stopped` is why the launch did not end, and the words for it.
-    pub fn finish(self, stopped: Option<(&Stop, Finding)>) -> Vec<Finding> {
+    fn finish(self, stopped: Option<(&Stop, Finding)>) -> Vec<Finding> {
         let mut findings = self.barriers.finish();
         findings.extend(self.warp_calls.findings);
         let racing = self.races.instructions();
@@ -78,7 +100,7 @@ impl Observer for Checker<'_> {
         !self.is_partial
     }
 
-    fn before(&mut self, at: At) {
+    fn before(&mut self, at: WarpEvent) {
         match *at.op {
             Op::Statement(_) | Op::Join { .. } => return,
             Op::Barrier(_) | Op::Exit { .. } => self.barriers.arrive(&at),
@@ -92,7 +114,7 @@ impl Observer for Checker<'_> {
         self.undefined.before(&at);
     }
 
-    fn access(&mut self, at: At, pointers: &[u64], memory: &Memory) {
+    fn access(&mut self, at: WarpEvent, pointers: &[u64], memory: &MemoryView) {
         self.undefined.access(&at, pointers);
         self.races.access(&at, pointers, memory);
     }
@@ -102,16 +124,16 @@ impl Observer for Checker<'_> {
         self.races.barrier(slot, warps);
     }
 
-    fn meeting(&mut self, at: At, pcs: &[Pc; 64]) {
-        self.warp_calls.meeting(&at, pcs);
-        self.undefined.meeting(&at, pcs);
-        self.races.meeting(&at);
+    fn collective(&mut self, at: WarpEvent, pcs: &[Pc; 64]) {
+        self.warp_calls.collective(&at, pcs);
+        self.undefined.collective(&at, pcs);
+        self.races.collective(&at);
     }
 }
 
 /// Whichever of two wordings suits the kernel's language.
-fn in_dialect(context: &Context, opencl: &'static str, cuda: &'static str) -> &'static str {
-    if context.plan.program.dialect == Dialect::Cuda {
+fn in_dialect(context: &LaunchContext, opencl: &'static str, cuda: &'static str) -> &'static str {
+    if context.program().dialect == Dialect::Cuda {
         cuda
     } else {
         opencl

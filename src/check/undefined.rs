@@ -1,10 +1,12 @@
 //! `uninitialized`, and `sync-mask` for a value read from an absent lane: follows undefined values until one is used.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use super::defined::UndefinedBytes;
+use crate::gpu::DeviceAddress;
 use crate::ir::{Access, Atomic, Op, Pc, Reg};
 use crate::lang::builtins::{AtomicOp, WarpOp};
-use crate::sim::{At, Backing, Context, Place, Pointer, Warp, collective_at};
+use crate::sim::{Backing, LaunchContext, Pointer, ThreadPosition, Warp, WarpEvent, collective_at};
 use crate::trace::{Finding, Kind, Mask, first_lanes, lanes};
 
 /// Says where an undefined value came from: an index into the origins, from [`FIRST_ORIGIN`] on.
@@ -71,7 +73,7 @@ impl BlockTags {
     /// `None` for global memory.
     fn bytes(
         &mut self,
-        context: &Context,
+        context: &LaunchContext,
         warp: usize,
         lane: usize,
         pointer: Pointer,
@@ -89,7 +91,7 @@ impl BlockTags {
 
     fn write(
         &mut self,
-        context: &Context,
+        context: &LaunchContext,
         warp: usize,
         lane: usize,
         pointer: Pointer,
@@ -111,20 +113,27 @@ impl BlockTags {
     }
 }
 
+/// Buffers come first among the allocations, so the allocation's number is the buffer's.
+fn address_of(pointer: Pointer) -> DeviceAddress {
+    DeviceAddress {
+        buffer: pointer.allocation(),
+        offset: pointer.offset() as u64,
+    }
+}
+
 pub struct Undefined<'a> {
-    context: &'a Context<'a>,
+    context: &'a LaunchContext,
     /// For each instruction, the registers that it reads and writes, and the memory that it reaches.
     operands: Vec<(Vec<Reg>, Vec<Reg>, &'static str)>,
     blocks: Vec<BlockTags>,
-    /// By buffer, for those that start with no values.
-    global: HashMap<usize, Vec<Tag>>,
+    global: &'a mut UndefinedBytes,
     origins: Vec<Origin>,
     /// The first use of each origin.
-    uses: Vec<(Tag, Place, &'static str)>,
+    uses: Vec<(Tag, ThreadPosition, &'static str)>,
 }
 
 impl<'a> Undefined<'a> {
-    pub fn new(context: &'a Context<'a>) -> Self {
+    pub fn new(context: &'a LaunchContext, global: &'a mut UndefinedBytes) -> Self {
         let operands = |(op, pc): (&Op, Pc)| {
             (
                 op.reads(),
@@ -133,20 +142,6 @@ impl<'a> Undefined<'a> {
             )
         };
         let operands = context.kernel.ops.iter().zip(0..).map(operands).collect();
-        let unset = context
-            .plan
-            .buffers
-            .iter()
-            .enumerate()
-            .filter(|(_, buffer)| buffer.undefined && context.launch == 0);
-        let global = unset
-            .map(|(index, _)| {
-                (
-                    index,
-                    vec![UNWRITTEN; context.layout.allocations[index].bytes as usize],
-                )
-            })
-            .collect();
         Undefined {
             context,
             operands,
@@ -159,7 +154,7 @@ impl<'a> Undefined<'a> {
 
     pub fn start(&mut self, slot: usize, warps: &[Warp]) {
         let (layout, registers) = (
-            self.context.layout,
+            &self.context.layout,
             self.context.kernel.registers.into_iter().max().unwrap_or(0) as usize * 2,
         );
         self.blocks
@@ -189,11 +184,11 @@ impl<'a> Undefined<'a> {
             .sum();
     }
 
-    pub fn lanes_without_value(&self, at: &At, reg: Reg) -> Mask {
+    pub fn lanes_without_value(&self, at: &WarpEvent, reg: Reg) -> Mask {
         self.blocks[at.slot].warps[at.warp.index as usize].undefined[WarpTags::index(reg)]
     }
 
-    fn warp(&mut self, at: &At) -> &mut WarpTags {
+    fn warp(&mut self, at: &WarpEvent) -> &mut WarpTags {
         &mut self.blocks[at.slot].warps[at.warp.index as usize]
     }
 
@@ -213,7 +208,7 @@ impl<'a> Undefined<'a> {
         (index + FIRST_ORIGIN) as Tag
     }
 
-    fn use_of(&mut self, at: &At, mask: Mask, reg: Reg, purpose: &'static str) {
+    fn use_of(&mut self, at: &WarpEvent, mask: Mask, reg: Reg, purpose: &'static str) {
         for lane in lanes(mask & self.lanes_without_value(at, reg)) {
             let tag = self.warp(at).get(reg, lane);
             if self.uses.iter().all(|&(known, ..)| known != tag) {
@@ -223,7 +218,7 @@ impl<'a> Undefined<'a> {
     }
 
     #[inline]
-    pub fn before(&mut self, at: &At) {
+    pub fn before(&mut self, at: &WarpEvent) {
         match at.op {
             Op::Undefine(regs) => {
                 let tag = self.origin(at.pc, || "a variable that was given no value".into());
@@ -257,7 +252,7 @@ impl<'a> Undefined<'a> {
         }
     }
 
-    fn follow(&mut self, at: &At) {
+    fn follow(&mut self, at: &WarpEvent) {
         let purpose = match at.op {
             Op::Branch { .. } | Op::Switch { .. } | Op::Assert(_) | Op::Barrier(_) => {
                 "decides a branch with"
@@ -315,7 +310,7 @@ impl<'a> Undefined<'a> {
         warp.define(dst, at.mask & !doubtful);
     }
 
-    pub fn access(&mut self, at: &At, pointers: &[u64]) {
+    pub fn access(&mut self, at: &WarpEvent, pointers: &[u64]) {
         let space = self.operands[at.pc as usize].2;
         let is_all_defined = space == ".global" && self.global.is_empty()
             || space == ".shared" && self.blocks[at.slot].undefined_shared == 0;
@@ -333,16 +328,16 @@ impl<'a> Undefined<'a> {
         }
     }
 
-    fn read(&mut self, at: &At, lane: usize, pointer: Pointer, size: u64) -> Tag {
+    fn read(&mut self, at: &WarpEvent, lane: usize, pointer: Pointer, size: u64) -> Tag {
         let (context, warp) = (self.context, at.warp.index as usize);
-        let global = self
-            .global
-            .get_mut(&pointer.allocation())
-            .map(|tags| &mut tags[pointer.offset() as usize..]);
-        match global
-            .or(self.blocks[at.slot].bytes(context, warp, lane, pointer))
-            .and_then(|bytes| bytes[..size as usize].iter().copied().max())
-        {
+        let tag = match self.blocks[at.slot].bytes(context, warp, lane, pointer) {
+            Some(bytes) => bytes[..size as usize].iter().copied().max(),
+            None => self
+                .global
+                .any(address_of(pointer), size)
+                .then_some(UNWRITTEN),
+        };
+        match tag {
             Some(UNWRITTEN) => self.origin(at.pc, || {
                 format!(
                     "`{}`, which nothing had written",
@@ -353,7 +348,7 @@ impl<'a> Undefined<'a> {
         }
     }
 
-    fn load(&mut self, at: &At, access: &Access, pointers: &[u64]) {
+    fn load(&mut self, at: &WarpEvent, access: &Access, pointers: &[u64]) {
         for &(leaf, reg) in &access.parts {
             for lane in lanes(at.mask) {
                 let tag = self.read(
@@ -367,12 +362,18 @@ impl<'a> Undefined<'a> {
         }
     }
 
-    fn write(&mut self, at: &At, lane: usize, pointer: Pointer, size: u64, reg: Reg, tag: Tag) {
+    fn write(
+        &mut self,
+        at: &WarpEvent,
+        lane: usize,
+        pointer: Pointer,
+        size: u64,
+        reg: Reg,
+        tag: Tag,
+    ) {
         match self.context.layout.allocations[pointer.allocation()].backing {
-            Backing::Buffer(buffer) => {
-                self.global.get_mut(&buffer).into_iter().for_each(|tags| {
-                    tags[pointer.offset() as usize..][..size as usize].fill(DEFINED)
-                });
+            Backing::Buffer(_) => {
+                self.global.define(address_of(pointer), size);
                 self.use_of(at, 1 << lane, reg, "stores to global memory")
             }
             _ => self.blocks[at.slot].write(
@@ -386,7 +387,7 @@ impl<'a> Undefined<'a> {
         }
     }
 
-    fn store(&mut self, at: &At, access: &Access, pointers: &[u64]) {
+    fn store(&mut self, at: &WarpEvent, access: &Access, pointers: &[u64]) {
         for &(leaf, reg) in &access.parts {
             for lane in lanes(at.mask) {
                 let tag = self.warp(at).get(reg, lane);
@@ -402,7 +403,7 @@ impl<'a> Undefined<'a> {
         }
     }
 
-    fn atomic(&mut self, at: &At, atomic: &Atomic, lane: usize, pointer: Pointer) {
+    fn atomic(&mut self, at: &WarpEvent, atomic: &Atomic, lane: usize, pointer: Pointer) {
         let (old, operand) = (
             self.read(at, lane, pointer, atomic.scalar.size()),
             self.warp(at).get(atomic.operand, lane),
@@ -420,8 +421,8 @@ impl<'a> Undefined<'a> {
         self.warp(at).set(atomic.dst, lane, old);
     }
 
-    pub fn meeting(&mut self, at: &At, pcs: &[Pc; 64]) {
-        let kernel = self.context.kernel;
+    pub fn collective(&mut self, at: &WarpEvent, pcs: &[Pc; 64]) {
+        let kernel = &*self.context.kernel;
         let calls =
             || lanes(at.mask).filter_map(|lane| Some((lane, collective_at(kernel, pcs[lane])?)));
         let mut given = [DEFINED; 64];
@@ -449,7 +450,7 @@ impl<'a> Undefined<'a> {
     /// Leaves out the origins that `is_explained` says another finding covers.
     pub fn finish(self, is_explained: impl Fn(Pc) -> bool) -> Vec<Finding> {
         let (context, mut lines, mut uses) = (self.context, HashSet::new(), HashSet::new());
-        let finding = |&(tag, place, purpose): &(Tag, Place, &str)| {
+        let finding = |&(tag, place, purpose): &(Tag, ThreadPosition, &str)| {
             let Origin { pc, what } = &self.origins[usize::from(tag) - FIRST_ORIGIN];
             let (kind, label, fix) = match context.kernel.ops[*pc as usize] {
                 Op::Collective(_) => (

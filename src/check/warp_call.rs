@@ -4,18 +4,18 @@ use std::collections::HashSet;
 
 use crate::ir::{Op, Pc};
 use crate::lang::builtins::Party;
-use crate::sim::{At, Context, State, Stop, collective_at, named};
+use crate::sim::{LaunchContext, PathState, Stop, WarpEvent, collective_at, named_lanes};
 use crate::trace::{Finding, Kind, Mask, lane_list, lanes};
 
 pub struct WarpCalls<'a> {
-    context: &'a Context<'a>,
+    context: &'a LaunchContext,
     /// Lines, and whether their finding is an error.
     reported: HashSet<(u32, bool)>,
     pub findings: Vec<Finding>,
 }
 
 impl<'a> WarpCalls<'a> {
-    pub fn new(context: &'a Context<'a>) -> Self {
+    pub fn new(context: &'a LaunchContext) -> Self {
         WarpCalls {
             context,
             reported: HashSet::new(),
@@ -23,10 +23,10 @@ impl<'a> WarpCalls<'a> {
         }
     }
 
-    pub fn meeting(&mut self, at: &At, pcs: &[Pc; 64]) {
+    pub fn collective(&mut self, at: &WarpEvent, pcs: &[Pc; 64]) {
         let Op::Collective(call) = at.op else { return };
         let (context, first) = (self.context, at.mask.trailing_zeros() as usize);
-        let wanted = named(call, at.warp, first, at.mask);
+        let wanted = named_lanes(call, at.warp, first, at.mask);
         let elsewhere = lanes(at.mask).map(|lane| pcs[lane]).find(|&pc| pc != at.pc);
         let of_warp = |mask: Mask| {
             format!(
@@ -115,18 +115,18 @@ impl<'a> WarpCalls<'a> {
 }
 
 /// A deadlock in which nothing spins comes from a warp function that names the wrong lanes, and is reported as that.
-pub fn blame_for_deadlock(context: &Context, stop: &Stop, finding: Finding) -> Finding {
+pub fn blame_for_deadlock(context: &LaunchContext, stop: &Stop, finding: Finding) -> Finding {
     let Stop::Deadlock { paths, .. } = stop else {
         return finding;
     };
     let call = paths
         .iter()
-        .find(|(_, path)| path.state == State::Meeting)
-        .and_then(|(_, path)| collective_at(context.kernel, path.pc));
+        .find(|(_, path)| path.state == PathState::AtCollective)
+        .and_then(|(_, path)| collective_at(&context.kernel, path.pc));
     match call.filter(|_| {
         !paths
             .iter()
-            .any(|(_, path)| matches!(path.state, State::Polling { .. }))
+            .any(|(_, path)| matches!(path.state, PathState::Polling { .. }))
     }) {
         Some(call) => Finding {
             kind: if call.party == Party::Masked {

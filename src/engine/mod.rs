@@ -8,6 +8,7 @@ mod load;
 mod on_device;
 mod regroup;
 mod simulate;
+mod simulator;
 mod witness;
 
 use std::time::{Duration, Instant};
@@ -24,6 +25,7 @@ pub use load::{Opened, open};
 pub use on_device::{DeviceJob, Timing};
 pub use regroup::Regrouping;
 pub use simulate::PARTLY_CHECKED;
+pub use simulator::Watch;
 
 const EXPLORING_TIME: Duration = Duration::from_millis(500);
 const EXPLORED_STEPS: usize = 2_000_000;
@@ -42,15 +44,6 @@ pub struct Job {
     pub watch: Watch,
     /// Explores what hardware that forms warps anew would do.
     pub what_if: Option<Packing>,
-}
-
-/// What listens to a simulation, besides a recording.
-#[derive(Clone, Copy, Default)]
-pub struct Watch {
-    pub checks: bool,
-    /// Of the blocks that are recorded, or else of all.
-    pub costs: bool,
-    pub paths: bool,
 }
 
 pub struct Run {

@@ -1,15 +1,17 @@
 //! Runs a job on the simulator, and grows the sizes that were guessed until it stays in bounds.
 
+use std::time::{Duration, Instant};
+
+use super::simulator::{LaunchReport, Simulator, SimulatorOptions};
 use super::{Job, Run, assemble};
-use crate::check::Checker;
-use crate::ir;
 use crate::lang::FragmentKind;
 use crate::launch::{Guessable, Plan, Request};
-use crate::sim::{
-    Audience, Context, Layout, Output, Profiler, Recorder, Selection, Stop, Summariser,
-};
-use crate::source::{Diagnostic, Error, Result, grouped};
-use crate::trace::{Ending, Finding, Kind, Launch, Origin, Trace};
+use crate::sim::{Allocation, Backing, LaunchContext, LaunchSize, PrintfBuffer, Selection, Stop};
+use crate::source::{Diagnostic, Error, Result, grouped, printable};
+use crate::trace::{Ending, Kind, Launch, Origin, Trace};
+
+/// A launch with no kernel runs for this long at most. Only its grid matters, and that may be of any size.
+const LONE_LAUNCH_TIME: Duration = Duration::from_millis(500);
 
 pub const PARTLY_CHECKED: &str =
     "This launch is long, so it was only partly checked. `warpscope check` goes to the end.";
@@ -91,206 +93,149 @@ fn attempt(
     mut plan: Plan,
     selection: Option<&Selection>,
 ) -> Result<Result<Run, Overrun>> {
-    let kernels = plan
-        .launches
-        .iter()
-        .map(|launch| ir::lower(&plan.program, launch.kernel).map_err(|error| plan.error(error)))
-        .collect::<Result<Vec<_>>>()?;
-    let layouts: Vec<Layout> = kernels
-        .iter()
-        .enumerate()
-        .map(|(launch, kernel)| Layout::new(&plan, launch, kernel))
-        .collect();
-    let mut results: Vec<Vec<u8>> = plan
-        .buffers
-        .iter_mut()
-        .map(|buffer| std::mem::take(&mut buffer.bytes))
-        .collect();
+    let mut simulator = Simulator::new(plan.arch.clone(), options(job, &plan, selection));
+    let results = plan.run_on(&mut simulator)?;
     let origin = Origin::Simulated {
         arch: plan.arch.name.clone(),
         schedule: job.schedule.to_string(),
     };
     let mut trace = assemble::empty_trace(job, &plan, origin);
-    let mut output = Output::default();
-    for (launch, (kernel, layout)) in kernels.iter().zip(&layouts).enumerate() {
-        let context = Context {
-            plan: &plan,
-            launch,
-            kernel,
-            layout,
-        };
-        let stop = run_launch(
-            job,
-            &context,
-            selection,
-            &mut results,
-            &mut output,
-            &mut trace,
-        );
-        match stop {
-            None => continue,
-            Some(Stop::BadPick(pick)) => {
-                return Err(Error::new(
-                    format!("the schedule picks `{pick}`, but no such lanes can run then"),
-                    "they may have ended, or be waiting at a barrier or for other lanes: pick another warp",
-                ));
-            }
-            Some(stop) => match overrun(&context, &stop) {
-                Some(overrun) => return Ok(Err(overrun)),
-                None => break,
-            },
+    for report in simulator.take_reports() {
+        if let Some(Stop::BadPick(pick)) = &report.stop {
+            return Err(Error::new(
+                format!("the schedule picks `{pick}`, but no such lanes can run then"),
+                "they may have ended, or be waiting at a barrier or for other lanes: pick another warp",
+            ));
         }
+        if let Some(overrun) = overrun(&plan, &report) {
+            return Ok(Err(overrun));
+        }
+        add_launch(&mut trace, &plan, report, selection);
     }
-    trace.notes.extend(
-        output
-            .is_cut
-            .then(|| "The kernel printed more than 16 MiB, and the rest was dropped.".into()),
-    );
-    trace.notes.extend(output.misuse.map(|misuse| {
-        format!(
-            "A `printf` gives {}. A GPU would print garbage there, where warpscope is forgiving.",
-            crate::source::printable(&misuse)
-        )
-    }));
-    trace.output = output.text;
+    trace.notes.extend(output_notes(simulator.output()));
+    trace.output = results.output;
     if trace.launches.iter().all(|launch| launch.totals.is_some()) {
-        trace.buffers = assemble::previews(&plan, &results);
+        trace.buffers = assemble::previews(&plan, &results.buffers);
     }
     Ok(Ok(Run {
         plan,
-        results,
+        results: results.buffers,
         trace,
     }))
 }
 
-/// Adds one launch, and what was found in it, to `trace`.
-fn run_launch(
-    job: &Job,
-    context: &Context,
-    selection: Option<&Selection>,
-    buffers: &mut [Vec<u8>],
-    output: &mut Output,
-    trace: &mut Trace,
-) -> Option<Stop> {
-    let Context { plan, launch, .. } = *context;
-    let mut limits = job.limits.clone();
-    // A later launch can be recorded only once this one has ended.
-    limits.deadline = limits
-        .deadline
-        .filter(|_| selection.is_none() || launch + 1 == plan.launches.len());
-    if plan.fragment == Some(FragmentKind::Launch) {
-        // Only its grid matters, and that may be of any size.
-        limits.deadline = Some(std::time::Instant::now() + std::time::Duration::from_millis(500));
-    }
-    let mut recorder = selection.map(|selection| Recorder::new(context, selection));
-    let mut checker = job
-        .watch
-        .checks
-        .then(|| Checker::new(context, job.limits.deadline));
-    let mut profiler = job.watch.costs.then(|| {
-        Profiler::new(
-            context,
-            selection.and_then(|selection| selection.blocks.as_ref()),
-        )
-    });
-    let mut summariser = job.watch.paths.then(|| Summariser::new(context));
-    let mut audience = Audience::default();
-    audience.add(recorder.as_mut());
-    audience.add(checker.as_mut());
-    audience.add(profiler.as_mut());
-    audience.add(summariser.as_mut());
-    let outcome = crate::sim::run(
-        context,
-        buffers,
-        output,
-        limits,
-        audience.observer(),
-        &job.schedule,
-    );
-
-    let mut recorded = Launch {
-        totals: outcome.stop.is_none().then_some(outcome.totals),
-        costs: profiler.map(|profiler| profiler.costs),
-        paths: summariser
-            .map(|summariser| summariser.threads)
-            .unwrap_or_default(),
-        timetable: outcome.timetable,
-        lockstep: !plan.arch.independent_threads,
-        offer: outcome.offer,
-        ..assemble::empty_launch(plan, launch)
+fn options(job: &Job, plan: &Plan, selection: Option<&Selection>) -> SimulatorOptions {
+    let mut options = SimulatorOptions {
+        schedule: job.schedule.clone(),
+        limits: job.limits.clone(),
+        watch: job.watch,
+        selection: selection.cloned(),
+        uninterrupted_launches: 0,
     };
-    recorder
-        .into_iter()
-        .for_each(|recorder| recorder.finish(&mut recorded));
-    let missed = selection.is_some_and(|selection| selection.blocks.is_none())
-        && outcome.stop.is_none()
-        && (recorded.blocks.len() as u64) < recorded.shape.grid.count();
-    if missed
-        || recorded
-            .blocks
-            .iter()
-            .any(|block| block.ending == Ending::Cut)
-    {
-        let whole = recorded
-            .blocks
-            .iter()
-            .filter(|block| block.ending == Ending::Finished)
-            .count() as u64;
+    if plan.fragment == Some(FragmentKind::Launch) {
+        options.limits.deadline = Some(Instant::now() + LONE_LAUNCH_TIME);
+    } else if selection.is_some() {
+        // The last launch can be recorded only once those before it have ended.
+        options.uninterrupted_launches = plan.launches.len() - 1;
+    }
+    options
+}
+
+fn output_notes(output: &PrintfBuffer) -> Vec<String> {
+    let mut notes = Vec::new();
+    if output.is_cut {
+        notes.push("The kernel printed more than 16 MiB, and the rest was dropped.".into());
+    }
+    if let Some(misuse) = &output.misuse {
+        notes.push(format!(
+            "A `printf` gives {}. A GPU would print garbage there, where warpscope is forgiving.",
+            printable(misuse)
+        ));
+    }
+    notes
+}
+
+/// Adds one launch, and what was found in it, to `trace`.
+fn add_launch(trace: &mut Trace, plan: &Plan, report: LaunchReport, selection: Option<&Selection>) {
+    let planned = &plan.launches[report.context.index];
+    let recorded = Launch {
+        text: planned.text.clone(),
+        ..report.trace
+    };
+    let wants_every_block = selection.is_some_and(|selection| selection.blocks.is_none());
+    let lacks_blocks = (recorded.blocks.len() as u64) < recorded.shape.grid.count();
+    let ending = |ending: Ending| {
+        let blocks = recorded.blocks.iter();
+        blocks.filter(|block| block.ending == ending).count() as u64
+    };
+    if (wants_every_block && report.stop.is_none() && lacks_blocks) || ending(Ending::Cut) > 0 {
         trace.notes.push(format!(
             "The recording is full: it holds {} of the {} blocks whole. Choose blocks with `--blocks`.",
-            grouped(whole),
+            grouped(ending(Ending::Finished)),
             grouped(recorded.shape.grid.count())
         ));
     }
     trace.launches.push(recorded);
 
-    let is_partial = checker
-        .as_ref()
-        .is_some_and(|checker| checker.is_partial || matches!(outcome.stop, Some(Stop::OutOfTime)));
-    if is_partial && !trace.notes.iter().any(|note| note == PARTLY_CHECKED) {
+    if report.is_partly_checked && !trace.notes.iter().any(|note| note == PARTLY_CHECKED) {
         trace.notes.push(PARTLY_CHECKED.into());
     }
-    let stopped = outcome
-        .stop
-        .as_ref()
-        .and_then(|stop| Some((stop, context.explain(stop, job.limits.max_steps)?)));
-    let findings = match checker {
-        Some(checker) => checker.finish(stopped),
-        None => stopped.map(|(_, finding)| finding).into_iter().collect(),
-    };
-    let doubt = plan.launches[launch].guessed.then_some(
-        "warpscope chose this launch, so the fault may be in its guess: add a `// launch:` line",
-    );
     let earlier = trace.findings.len();
-    for finding in findings {
+    for mut finding in report.findings {
         // The same kernel may be launched again.
-        if !trace.findings[..earlier]
+        if trace.findings[..earlier]
             .iter()
             .any(|known| known.is_like(&finding))
         {
-            trace
-                .findings
-                .push(doubt.into_iter().fold(finding, Finding::note));
+            continue;
         }
+        if planned.guessed {
+            finding = finding.note(
+                "warpscope chose this launch, so the fault may be in its guess: add a `// launch:` line",
+            );
+        }
+        trace.findings.push(finding);
     }
-    outcome.stop
 }
 
-fn overrun(context: &Context, stop: &Stop) -> Option<Overrun> {
-    let &Stop::OutOfBounds {
+/// The guess that gave an allocation its size, if one did.
+fn guess_behind(
+    plan: &Plan,
+    context: &LaunchContext,
+    allocation: &Allocation,
+) -> Option<Guessable> {
+    let launch = context.index;
+    let planned = &plan.launches[launch];
+    match (allocation.backing, allocation.sized_by) {
+        (Backing::Buffer(buffer), _) if plan.buffers[buffer].guessed => {
+            Some(Guessable::Buffer(buffer))
+        }
+        (_, Some(LaunchSize::LocalArgument(index)))
+            if planned.guessed_arguments.contains(&index) =>
+        {
+            Some(Guessable::Local { launch, index })
+        }
+        (_, Some(LaunchSize::DynamicShared)) if planned.guessed_shared => {
+            Some(Guessable::DynamicShared { launch })
+        }
+        _ => None,
+    }
+}
+
+fn overrun(plan: &Plan, report: &LaunchReport) -> Option<Overrun> {
+    let Some(Stop::OutOfBounds {
         place,
         pointer,
         bytes,
-    } = stop
+    }) = report.stop
     else {
         return None;
     };
+    let context = &report.context;
     let allocation = context.layout.allocations.get(pointer.allocation())?;
-    let (what, size, launch) = (
-        allocation.guess?,
-        allocation.element_bytes?,
-        &context.plan.launches[context.launch],
-    );
+    let what = guess_behind(plan, context, allocation)?;
+    let size = allocation.element_bytes?;
+    let launch = &plan.launches[context.index];
     // No size mends an index below zero, or an unsigned one that has wrapped.
     let needed = u64::try_from(pointer.offset())
         .ok()
@@ -298,12 +243,13 @@ fn overrun(context: &Context, stop: &Stop) -> Option<Overrun> {
         .filter(|&needed| needed < 1 << 31)?;
     let elements = Some(needed.next_power_of_two())
         .filter(|&elements| elements <= MAX_GUESS.max(8 * launch.shape.threads()));
-    let (name, has) = (&allocation.name, grouped(allocation.bytes / size));
     let message = format!(
-        "{} {} `{}`, but the size of `{name}`, {has}, was only a guess",
+        "{} {} `{}`, but the size of `{}`, {}, was only a guess",
         context.thread(place),
         context.verb(place.pc),
-        allocation.name_at(pointer.offset())
+        allocation.name_at(pointer.offset()),
+        allocation.name,
+        grouped(allocation.bytes / size)
     );
     let diagnostic = Diagnostic::at(context.kernel.span(place.pc), message).help(format!(
         "paste this line into the file, and correct the guess:\n// launch: {}",
@@ -312,6 +258,6 @@ fn overrun(context: &Context, stop: &Stop) -> Option<Overrun> {
     Some(Overrun {
         what,
         elements,
-        error: context.plan.error(diagnostic),
+        error: plan.error(diagnostic),
     })
 }

@@ -60,7 +60,6 @@ impl Binder<'_> {
                 Argument::Local {
                     count,
                     element_bytes: program.layouts.size(element),
-                    guessed: written.is_none(),
                 },
                 Data::Local(count),
             ));

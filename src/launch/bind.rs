@@ -284,6 +284,9 @@ impl<'a> Binder<'a> {
             shape,
             dynamic_shared: dynamic_shared.min(1 << 40),
             guessed_shared,
+            guessed_arguments: (0..given.len())
+                .filter(|&index| given[index].is_none())
+                .collect(),
             arguments,
             text,
             guessed,

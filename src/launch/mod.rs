@@ -3,7 +3,7 @@
 mod arguments;
 mod bind;
 mod buffer;
-mod cores;
+mod client;
 mod data_file;
 mod guess;
 mod host;
@@ -16,14 +16,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::arch::{Arch, DEFAULT_ARCH, Dim, Shape};
-use crate::lang::scalar::Scalar;
+pub use crate::cores::{cores, in_stretches};
+pub use crate::gpu::Argument;
 use crate::lang::token::{Name, Token, lex, synthesize};
 use crate::lang::tree::{FunctionId, Program, Variable};
 use crate::lang::types::Space;
 use crate::lang::{FragmentKind, Input, Unit};
 use crate::source::{Diagnostic, Error, Result, Sources, Span, list};
 pub use buffer::Buffer;
-pub use cores::{cores, in_stretches};
 use notation::Spec;
 pub use oclgrind::SimFile;
 
@@ -91,38 +91,13 @@ pub struct Launch {
     pub shape: Shape,
     pub dynamic_shared: u64,
     pub guessed_shared: bool,
+    /// The parameters whose arguments warpscope chose.
+    pub guessed_arguments: Vec<usize>,
     pub arguments: Vec<Argument>,
     /// In the launch notation, with nothing left out.
     pub text: String,
     /// Whether warpscope chose any of it.
     pub guessed: bool,
-}
-
-pub enum Argument {
-    /// A number, struct or pointer, with the offset and buffer of each pointer in it. A pointer's own bytes say how many
-    /// bytes into its buffer it points.
-    Value {
-        bytes: Vec<u8>,
-        pointers: Vec<(u64, usize)>,
-    },
-    Local {
-        count: u64,
-        element_bytes: u64,
-        guessed: bool,
-    },
-}
-
-impl Argument {
-    /// For each pointer in it: its offset in the argument, its buffer, and how many bytes into that it points.
-    pub fn targets(&self) -> Vec<(u64, usize, u64)> {
-        let Argument::Value { bytes, pointers } = self else {
-            return Vec::new();
-        };
-        pointers
-            .iter()
-            .map(|&(at, buffer)| (at, buffer, Scalar::U64.read(&bytes[at as usize..])))
-            .collect()
-    }
 }
 
 impl Plan {
@@ -197,21 +172,13 @@ impl Plan {
 
 impl Launch {
     fn shared_bytes(&self, program: &Program) -> u64 {
-        let local = |argument: &Argument| {
-            if let Argument::Local {
-                count,
-                element_bytes,
-                ..
-            } = argument
-            {
-                count * element_bytes
-            } else {
-                0
-            }
-        };
         static_shared_bytes(program, self.kernel)
             + self.dynamic_shared
-            + self.arguments.iter().map(local).sum::<u64>()
+            + self
+                .arguments
+                .iter()
+                .map(Argument::shared_bytes)
+                .sum::<u64>()
     }
 }
 

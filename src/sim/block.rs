@@ -1,9 +1,9 @@
 //! A resident block: its warps, its shared memory and its barrier.
 
-use super::memory::Layout;
+use super::memory::MemoryLayout;
 use super::observer::Observer;
 use super::registers::Registers;
-use super::warp::{State, Warp};
+use super::warp::{PathState, Warp};
 use crate::ir::{Kernel, Op};
 use crate::trace::{Mask, Totals, first_lanes};
 
@@ -29,7 +29,7 @@ impl Block {
     pub fn new(
         slot: usize,
         kernel: &Kernel,
-        layout: &Layout,
+        layout: &MemoryLayout,
         threads: usize,
         warp_size: usize,
     ) -> Block {
@@ -90,7 +90,7 @@ impl Block {
         let paths = &self.warps[warp].paths;
         let waiting = paths
             .iter()
-            .filter(|path| path.state == State::AtBarrier)
+            .filter(|path| path.state == PathState::AtBarrier)
             .count();
         if self.has_arrived[warp] || waiting < paths.len() && (independent || waiting == 0) {
             return;
@@ -112,7 +112,7 @@ impl Block {
             for path in warp
                 .paths
                 .iter()
-                .filter(|path| path.state == State::AtBarrier)
+                .filter(|path| path.state == PathState::AtBarrier)
             {
                 if let Op::Barrier(barrier) = &kernel.ops[path.pc as usize] {
                     counting.extend(barrier.count.map(|(dst, test)| {
@@ -132,10 +132,13 @@ impl Block {
         });
         for (warp, has_arrived) in self.warps.iter_mut().zip(&mut self.has_arrived) {
             match &mut warp.paths[..] {
-                [path] if path.state == State::AtBarrier => {
-                    (path.pc, path.state) = (path.pc + 1, State::Ready)
+                [path] if path.state == PathState::AtBarrier => {
+                    (path.pc, path.state) = (path.pc + 1, PathState::Ready)
                 }
-                _ => _ = warp.wake(|path| (path.state == State::AtBarrier).then_some(path.pc + 1)),
+                _ => {
+                    _ = warp
+                        .wake(|path| (path.state == PathState::AtBarrier).then_some(path.pc + 1))
+                }
             }
             *has_arrived = warp.live == 0;
         }

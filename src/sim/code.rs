@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::alu;
-use super::memory::{Allocation, Backing, Layout, Pointer};
+use super::memory::{Allocation, Backing, MemoryLayout, Pointer};
 use super::registers::{BANK_LANES, Bank, Word, each_lane, spread};
 use super::vectors::Routine;
 use crate::ir::{Access, Kernel, Op, Pc, Reg};
@@ -73,7 +73,7 @@ pub struct Code {
 
 impl Code {
     /// With `plain` there are no short cuts.
-    pub fn new(kernel: &Kernel, layout: &Layout, plain: bool) -> Code {
+    pub fn new(kernel: &Kernel, layout: &MemoryLayout, plain: bool) -> Code {
         let (mut routines, mut firsts) = (Vec::new(), vec![0]);
         for op in &kernel.ops {
             routines.extend(alu::compile(op, plain));
@@ -134,7 +134,7 @@ impl Code {
 }
 
 impl Finish {
-    fn of(op: &Op, direct: Option<Direct>, layout: &Layout, is_alone: bool) -> Finish {
+    fn of(op: &Op, direct: Option<Direct>, layout: &MemoryLayout, is_alone: bool) -> Finish {
         let cells = |value: Reg| {
             let Direct {
                 allocation,
@@ -198,7 +198,7 @@ impl Cells {
 }
 
 impl Direct {
-    fn of(op: &Op, layout: &Layout, fixed: &HashMap<Reg, u64>) -> Option<Direct> {
+    fn of(op: &Op, layout: &MemoryLayout, fixed: &HashMap<Reg, u64>) -> Option<Direct> {
         let (address, bytes) = op.access()?;
         let alignment = i128::from(if let Op::Load(access) | Op::Store(access) = op {
             access.alignment

@@ -1,7 +1,7 @@
 //! Warp functions: how lanes meet at one, and what each then gets.
 
 use super::execute::Turn;
-use super::warp::{Path, State};
+use super::warp::{Path, PathState};
 use crate::ir::{Collective, Kernel, Op, Pc};
 use crate::lang::builtins::{Party, WarpOp};
 use crate::lang::scalar::{self, BinaryOp, Value};
@@ -16,7 +16,7 @@ pub fn collective_at(kernel: &Kernel, pc: Pc) -> Option<&Collective> {
 }
 
 /// The lanes that `lane` names in its call.
-pub fn named(call: &Collective, warp: &super::warp::Warp, lane: usize, active: Mask) -> Mask {
+pub fn named_lanes(call: &Collective, warp: &super::warp::Warp, lane: usize, active: Mask) -> Mask {
     match (call.party, call.mask) {
         (Party::Active, _) => active,
         (_, Some(mask)) => warp.registers.get(mask, lane) & warp.present,
@@ -27,23 +27,24 @@ pub fn named(call: &Collective, warp: &super::warp::Warp, lane: usize, active: M
 impl Turn<'_> {
     /// Whether the lanes of `mask` could complete the call at `pc` without waiting. Otherwise they are parked.
     pub(super) fn arrive(&mut self, call: &Collective, pc: Pc, mask: Mask) -> bool {
-        let awaited = lanes(mask).fold(0, |all, lane| all | named(call, self.warp, lane, mask))
-            & self.warp.live
+        let awaited = lanes(mask).fold(0, |all, lane| {
+            all | named_lanes(call, self.warp, lane, mask)
+        }) & self.warp.live
             & !mask;
         if awaited != 0 && self.setting.independent {
             self.warp.park(Path {
                 pc,
                 mask,
-                state: State::Meeting,
+                state: PathState::AtCollective,
             });
             self.complete_meetings();
             return false;
         }
         let mut rest = mask;
         while let Some(first) = lanes(rest).next() {
-            let wanted = named(call, self.warp, first, mask);
+            let wanted = named_lanes(call, self.warp, first, mask);
             let group = lanes(rest)
-                .filter(|&lane| named(call, self.warp, lane, mask) == wanted)
+                .filter(|&lane| named_lanes(call, self.warp, lane, mask) == wanted)
                 .fold(0, |all, lane| all | 1 << lane);
             self.meet(group, &[pc; 64]);
             rest &= !group;
@@ -58,7 +59,7 @@ impl Turn<'_> {
             .warp
             .paths
             .iter()
-            .filter(|path| path.state == State::Meeting)
+            .filter(|path| path.state == PathState::AtCollective)
         {
             lanes(path.mask).for_each(|lane| pcs[lane] = path.pc);
             waiting |= path.mask;
@@ -67,7 +68,7 @@ impl Turn<'_> {
         while let Some(first) = lanes(waiting).next() {
             let request = |lane: usize| {
                 collective_at(kernel, pcs[lane])
-                    .map(|call| (call.op, named(call, self.warp, lane, 0)))
+                    .map(|call| (call.op, named_lanes(call, self.warp, lane, 0)))
             };
             let group = lanes(waiting)
                 .filter(|&lane| request(lane) == request(first))
@@ -83,7 +84,7 @@ impl Turn<'_> {
                     self.warp.park(Path {
                         pc: pcs[lane] + 1,
                         mask: 1 << lane,
-                        state: State::Ready,
+                        state: PathState::Ready,
                     })
                 });
             }
@@ -92,7 +93,9 @@ impl Turn<'_> {
 
     fn meet(&mut self, group: Mask, pcs: &[Pc; 64]) {
         let (kernel, first) = (self.setting.kernel, group.trailing_zeros() as usize);
-        self.tell(pcs[first], group, |observer, at| observer.meeting(at, pcs));
+        self.tell(pcs[first], group, |observer, at| {
+            observer.collective(at, pcs)
+        });
         let calls =
             || lanes(group).filter_map(|lane| Some((lane, collective_at(kernel, pcs[lane])?)));
         let mut values = [0; 64];

@@ -1,9 +1,9 @@
 //! Records what happens inside statements: instructions, accesses to memory, and values that cross lanes.
 
 use super::collective::collective_at;
+use super::context::LaunchContext;
 use super::memory::{Backing, Pointer};
-use super::observer::At;
-use super::report::Context;
+use super::observer::WarpEvent;
 use crate::ir::{self, Op, Pc, Reg};
 use crate::lang::builtins::{WarpOp, combiner_name};
 use crate::lang::scalar::Scalar;
@@ -33,15 +33,10 @@ pub struct Detailer {
 }
 
 impl Detailer {
-    pub fn new(context: &Context) -> Detailer {
-        let Context {
-            plan,
-            launch,
-            kernel,
-            layout,
-        } = *context;
+    pub fn new(context: &LaunchContext) -> Detailer {
+        let (kernel, layout) = (&*context.kernel, &context.layout);
         let (mut listing, mut lines) = (Vec::new(), vec![0; kernel.ops.len()]);
-        for printed in ir::print(kernel, &plan.program, plan.launches[launch].kernel, |pc| {
+        for printed in ir::print(kernel, context.program(), context.launch.kernel, |pc| {
             layout.space(pc)
         }) {
             lines[printed.pc as usize] = listing.len() as u32;
@@ -89,7 +84,7 @@ impl Detailer {
         self.bytes_left > 0
     }
 
-    pub fn issue(&mut self, detail: &mut Detail, step: u32, at: &At) {
+    pub fn issue(&mut self, detail: &mut Detail, step: u32, at: &WarpEvent) {
         if !at.op.is_mark() && self.has_room(detail, step, size_of::<Issue>()) {
             detail.issues.push(Issue {
                 step,
@@ -99,7 +94,7 @@ impl Detailer {
         }
     }
 
-    pub fn access(&mut self, detail: &mut Detail, step: u32, at: &At, pointers: &[u64]) {
+    pub fn access(&mut self, detail: &mut Detail, step: u32, at: &WarpEvent, pointers: &[u64]) {
         let (Some((kind, scalar, _)), Some((_, bytes)), mut rest) =
             (moved(at.op), at.op.access(), at.mask)
         else {
@@ -131,13 +126,13 @@ impl Detailer {
         }
     }
 
-    pub fn meeting(
+    pub fn collective(
         &mut self,
         detail: &mut Detail,
         step: u32,
-        at: &At,
+        at: &WarpEvent,
         pcs: &[Pc; 64],
-        context: &Context,
+        context: &LaunchContext,
     ) {
         let Op::Collective(call) = at.op else { return };
         let name = match call.op {
@@ -151,7 +146,7 @@ impl Detailer {
         if self.has_room(detail, step, 800) {
             let calls = || {
                 lanes(at.mask)
-                    .filter_map(|lane| Some((lane, collective_at(context.kernel, pcs[lane])?)))
+                    .filter_map(|lane| Some((lane, collective_at(&context.kernel, pcs[lane])?)))
             };
             let given = calls()
                 .map(|(lane, call)| {
@@ -177,7 +172,7 @@ impl Detailer {
     }
 
     /// Fills in the values that the instruction has just given.
-    pub fn after(&self, detail: &mut Detail, step: u32, at: &At) {
+    pub fn after(&self, detail: &mut Detail, step: u32, at: &WarpEvent) {
         let values = |mask: Mask, scalar: Scalar, reg: Reg| {
             lanes(mask)
                 .map(|lane| scalar.widen(at.warp.registers.get(reg, lane)) as u64)

@@ -1,13 +1,13 @@
 //! The interpreter: one warp's turn.
 
-use super::machine::{Place, Setting, Stop};
-use super::observer::{At, Observer};
-use super::printf::Output;
+use super::machine::{Setting, Stop, ThreadPosition};
+use super::observer::{Observer, WarpEvent};
+use super::printf::PrintfBuffer;
 use super::registers::{BANK_LANES, each_lane};
-use super::storage::Memory;
+use super::storage::MemoryView;
 use super::transfer::Targets;
 use super::vectors;
-use super::warp::{Path, State, Warp};
+use super::warp::{Path, PathState, Warp};
 use crate::ir::{Op, Pc, Reg};
 use crate::lang::builtins::Query;
 use crate::trace::{Mask, Totals, lanes};
@@ -33,10 +33,10 @@ pub enum Quantum {
 
 pub struct Turn<'a> {
     pub setting: &'a Setting<'a>,
-    pub memory: Memory<'a>,
+    pub memory: MemoryView<'a>,
     /// Counts the changes to shared and global memory.
     pub version: &'a mut u64,
-    pub output: &'a mut Output,
+    pub output: &'a mut PrintfBuffer,
     pub observer: Option<&'a mut dyn Observer>,
     pub block: u64,
     pub slot: usize,
@@ -82,7 +82,7 @@ impl Turn<'_> {
             if let []
             | [
                 Path {
-                    state: State::AtBarrier,
+                    state: PathState::AtBarrier,
                     ..
                 },
             ] = self.warp.paths[..]
@@ -92,7 +92,7 @@ impl Turn<'_> {
                 };
                 let [
                     Path {
-                        state: State::Ready,
+                        state: PathState::Ready,
                         pc: start,
                         ..
                     },
@@ -135,7 +135,7 @@ impl Turn<'_> {
             self.warp.park(Path {
                 pc,
                 mask: mask & !(1 << lane),
-                state: State::Ready,
+                state: PathState::Ready,
             });
             mask = 1 << lane;
         }
@@ -155,7 +155,7 @@ impl Turn<'_> {
                     _ => false,
                 };
                 if is_over {
-                    break State::Ready;
+                    break PathState::Ready;
                 }
                 self.tell(pc, mask, |observer, at| observer.before(at));
             }
@@ -172,7 +172,7 @@ impl Turn<'_> {
                     self.warp.wake_pollers(*self.version);
                     mask |= self.warp.take(pc);
                     if self.warp.awaits(*start, pc) {
-                        break State::Ready;
+                        break PathState::Ready;
                     }
                 }
                 Op::Branch { test, target, .. } => {
@@ -184,12 +184,12 @@ impl Turn<'_> {
                         self.warp.park(Path {
                             pc: *target,
                             mask: mask & !stay,
-                            state: State::Ready,
+                            state: PathState::Ready,
                         });
                         mask = stay;
                         if quantum != (Quantum::Warp { last_first: false }) {
                             pc += 1;
-                            break State::Ready;
+                            break PathState::Ready;
                         }
                     }
                 }
@@ -207,7 +207,7 @@ impl Turn<'_> {
                     if self.warp.paths.is_empty() {
                         continue;
                     } else {
-                        break State::Ready;
+                        break PathState::Ready;
                     }
                 }
                 Op::Repeat { target, deciding } => {
@@ -223,7 +223,7 @@ impl Turn<'_> {
                     pc = *target;
                     match waits {
                         Some(state) => break state,
-                        None if self.totals.instructions > end => break State::Ready,
+                        None if self.totals.instructions > end => break PathState::Ready,
                         None => continue,
                     }
                 }
@@ -234,7 +234,7 @@ impl Turn<'_> {
                     }
                     return Ok(());
                 }
-                Op::Barrier(_) => break State::AtBarrier,
+                Op::Barrier(_) => break PathState::AtBarrier,
                 Op::Collective(call) => {
                     if !self.arrive(call, pc, mask) {
                         return Ok(());
@@ -272,7 +272,7 @@ impl Turn<'_> {
                 && quantum == Quantum::Access
                 && matches!(op, Op::Load(_) | Op::Store(_) | Op::Atomic(_))
             {
-                break State::Ready;
+                break PathState::Ready;
             }
         };
         self.warp.park(Path { pc, mask, state });
@@ -298,7 +298,7 @@ impl Turn<'_> {
             self.warp.park(Path {
                 pc,
                 mask: 1 << lane,
-                state: State::Ready,
+                state: PathState::Ready,
             });
         }
     }
@@ -355,7 +355,12 @@ impl Turn<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn tell(&mut self, pc: Pc, mask: Mask, event: impl FnOnce(&mut dyn Observer, At)) {
+    pub(super) fn tell(
+        &mut self,
+        pc: Pc,
+        mask: Mask,
+        event: impl FnOnce(&mut dyn Observer, WarpEvent),
+    ) {
         if let Some(observer) = &mut self.observer {
             let (statements, op) = (
                 self.totals.statements,
@@ -363,7 +368,7 @@ impl Turn<'_> {
             );
             event(
                 *observer,
-                At {
+                WarpEvent {
                     block: self.block,
                     slot: self.slot,
                     statements,
@@ -376,8 +381,8 @@ impl Turn<'_> {
         }
     }
 
-    pub(super) fn place(&self, pc: Pc, lane: usize) -> Place {
-        Place {
+    pub(super) fn place(&self, pc: Pc, lane: usize) -> ThreadPosition {
+        ThreadPosition {
             block: self.block,
             warp: self.warp.index,
             lane: lane as u32,

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::reach::Reach;
+use super::reach::AllocationSet;
+use crate::cores::in_stretches;
 use crate::lang::scalar::{self, BinaryOp, Scalar};
-use crate::launch::in_stretches;
 
 const LINE: usize = 64;
 /// Fewer are written before another core has started.
@@ -31,8 +31,8 @@ struct Deferred {
 #[derive(Default)]
 pub struct Journal {
     /// The buffers that the launch may write, and those that anything but a deferred atomic reaches.
-    pub written: Reach,
-    pub observed: Reach,
+    pub written: AllocationSet,
+    pub observed: AllocationSet,
     lines: Vec<Line>,
     places: FxHashMap<u64, usize>,
     latest: usize,
@@ -43,7 +43,7 @@ pub struct Journal {
 pub type Committed = FxHashMap<u64, u64>;
 
 impl Journal {
-    pub fn new(written: Reach, observed: Reach) -> Journal {
+    pub fn new(written: AllocationSet, observed: AllocationSet) -> Journal {
         Journal {
             written,
             observed,
@@ -161,7 +161,7 @@ pub fn commit(journals: &[Journal], buffers: &mut [Vec<u8>], cores: usize) {
     for (buffer, bytes) in buffers.iter_mut().enumerate().filter(|(buffer, _)| {
         journals
             .first()
-            .is_some_and(|first| first.written.has(*buffer))
+            .is_some_and(|first| first.written.contains(*buffer))
     }) {
         let lines = || {
             journals

@@ -9,13 +9,13 @@ use std::time::Instant;
 use super::block::Block;
 use super::code::Code;
 use super::execute::{Quantum, Turn};
-use super::memory::{Layout, Pointer};
+use super::memory::{MemoryLayout, Pointer};
 use super::observer::Observer;
-use super::printf::Output;
+use super::printf::PrintfBuffer;
 use super::schedule::Schedule;
-use super::storage::{Buffers, Memory};
+use super::storage::{Buffers, MemoryView};
 use super::transfer::Targets;
-use super::warp::{Path, State};
+use super::warp::{Path, PathState};
 use crate::arch::{Arch, Shape};
 use crate::ir::{Kernel, Pc};
 
@@ -59,7 +59,7 @@ impl Default for Limits {
 
 /// One thread at one moment.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Place {
+pub struct ThreadPosition {
     pub block: u64,
     pub warp: u32,
     pub lane: u32,
@@ -72,20 +72,20 @@ pub struct Place {
 #[derive(Clone, Debug)]
 pub enum Stop {
     OutOfBounds {
-        place: Place,
+        place: ThreadPosition,
         pointer: Pointer,
         bytes: u8,
     },
     Misaligned {
-        place: Place,
+        place: ThreadPosition,
         pointer: Pointer,
         alignment: u8,
     },
-    Assertion(Place),
-    StepLimit(Place),
+    Assertion(ThreadPosition),
+    StepLimit(ThreadPosition),
     /// With every path that is left, and the number of blocks that never started.
     Deadlock {
-        paths: Vec<(Place, Path)>,
+        paths: Vec<(ThreadPosition, Path)>,
         queued: u64,
     },
     OutOfTime,
@@ -98,7 +98,7 @@ pub enum Stop {
 pub struct Setting<'a> {
     pub code: Arc<Code>,
     pub kernel: &'a Kernel,
-    pub layout: &'a Layout,
+    pub layout: &'a MemoryLayout,
     pub arch: &'a Arch,
     pub launch: usize,
     /// What one block takes of its multiprocessor's shared memory.
@@ -127,7 +127,7 @@ pub struct Machine<'a> {
     targets: Box<Targets>,
     /// The block before which it stops.
     end: u64,
-    output: &'a mut Output,
+    output: &'a mut PrintfBuffer,
     observer: Option<&'a mut dyn Observer>,
     /// In the order in which they started.
     pub(super) resident: Vec<Block>,
@@ -156,14 +156,11 @@ pub struct Outcome {
 }
 
 impl<'a> Setting<'a> {
-    pub fn new(context: &super::Context<'a>, limits: Limits) -> Setting<'a> {
-        let super::Context {
-            plan,
-            launch,
-            kernel,
-            layout,
-        } = *context;
-        let (arch, shape) = (&plan.arch, plan.launches[launch].shape);
+    pub fn new(context: &'a super::LaunchContext, limits: Limits) -> Setting<'a> {
+        let kernel = &*context.kernel;
+        let layout = &context.layout;
+        let arch = &*context.arch;
+        let shape = context.shape();
         let coordinate =
             |axis: usize, thread: u64| shape.block.locate(thread % shape.block.count())[axis];
         Setting {
@@ -171,8 +168,8 @@ impl<'a> Setting<'a> {
             kernel,
             layout,
             arch,
-            launch,
-            shared_bytes: plan.shared_bytes(launch),
+            launch: context.index,
+            shared_bytes: context.launch.shared_bytes(),
             shape,
             warp_size: arch.warp_size as usize,
             independent: arch.independent_threads,
@@ -192,7 +189,7 @@ impl<'a> Machine<'a> {
         setting: Setting<'a>,
         blocks: Range<u64>,
         buffers: Buffers<'a>,
-        output: &'a mut Output,
+        output: &'a mut PrintfBuffer,
         observer: Option<&'a mut dyn Observer>,
     ) -> Machine<'a> {
         let per_multiprocessor = setting
@@ -314,7 +311,7 @@ impl<'a> Machine<'a> {
         match warp.paths[..] {
             [
                 Path {
-                    state: State::Ready,
+                    state: PathState::Ready,
                     pc,
                     ..
                 },
@@ -322,7 +319,7 @@ impl<'a> Machine<'a> {
             []
             | [
                 Path {
-                    state: State::AtBarrier,
+                    state: PathState::AtBarrier,
                     ..
                 },
             ] => return None,
@@ -344,7 +341,7 @@ impl<'a> Machine<'a> {
     pub(super) fn advance(&mut self, choice: Choice, quantum: Quantum) -> Result<bool, Stop> {
         let block = &mut self.resident[choice.block];
         let (before, version) = (block.totals, self.version);
-        let memory = Memory {
+        let memory = MemoryView {
             layout: self.setting.layout,
             buffers: self.buffers.lend(),
             texts: &mut self.texts,
@@ -393,14 +390,14 @@ impl<'a> Machine<'a> {
             if warp
                 .paths
                 .iter()
-                .any(|path| matches!(path.state, State::Polling { stuck: true, .. }))
+                .any(|path| matches!(path.state, PathState::Polling { stuck: true, .. }))
             {
                 return Err(Stop::Deadlock {
                     paths: self.paths().collect(),
                     queued: 0,
                 });
             }
-            warp.wake(|path| matches!(path.state, State::Polling { .. }).then_some(path.pc));
+            warp.wake(|path| matches!(path.state, PathState::Polling { .. }).then_some(path.pc));
         }
         let observer = self
             .observer
@@ -465,10 +462,10 @@ impl<'a> Machine<'a> {
         let mut woke = false;
         let first_poller = self
             .paths()
-            .find(|(_, path)| matches!(path.state, State::Polling { .. }));
+            .find(|(_, path)| matches!(path.state, PathState::Polling { .. }));
         for warp in self.resident.iter_mut().flat_map(|block| &mut block.warps) {
             woke |= warp.wake(|path| {
-                matches!(path.state, State::Polling { stuck, version } if !stuck || version < self.version)
+                matches!(path.state, PathState::Polling { stuck, version } if !stuck || version < self.version)
                     .then_some(path.pc)
             });
         }
@@ -488,13 +485,13 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn paths(&self) -> impl Iterator<Item = (Place, Path)> {
+    fn paths(&self) -> impl Iterator<Item = (ThreadPosition, Path)> {
         let warps = self
             .resident
             .iter()
             .flat_map(|block| block.warps.iter().map(move |warp| (block, warp)));
         warps.flat_map(|(block, warp)| {
-            let place = |path: &Path| Place {
+            let place = |path: &Path| ThreadPosition {
                 block: block.index,
                 warp: warp.index,
                 lane: path.mask.trailing_zeros(),

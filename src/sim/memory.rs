@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use super::global::GlobalMemory;
+use crate::gpu::{Argument, Launch};
 use crate::ir::{Fixed, Kernel, Reg};
 use crate::lang::token::Name;
-use crate::lang::tree::VariableId;
+use crate::lang::tree::{Program, VariableId};
 use crate::lang::types::{Space, Type};
-use crate::launch::{Argument, Guessable, Plan};
 
 /// The top 16 bits number the allocation. The offset starts half way up the rest, so that it can go below zero.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +45,13 @@ pub enum Backing {
     Private(usize),
 }
 
+/// The part of a launch that gives a shared array its size, where the source does not.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LaunchSize {
+    LocalArgument(usize),
+    DynamicShared,
+}
+
 #[derive(Clone, Debug)]
 pub struct Allocation {
     pub name: Name,
@@ -51,8 +59,7 @@ pub struct Allocation {
     pub bytes: u64,
     /// The size of one element, or `None` if it is not an array.
     pub element_bytes: Option<u64>,
-    /// Set if warpscope chose its size.
-    pub guess: Option<Guessable>,
+    pub sized_by: Option<LaunchSize>,
     /// In constant memory, which has a cache of its own.
     pub is_constant: bool,
 }
@@ -68,36 +75,31 @@ impl Allocation {
 
 /// All the memory of one launch. The buffers come first, so that a pointer to one stays good in later launches.
 #[derive(Default)]
-pub struct Layout {
+pub struct MemoryLayout {
     pub allocations: Vec<Allocation>,
     pub texts: Vec<Vec<u8>>,
     pub shared_bytes: usize,
     pub private_bytes: usize,
     pub fixed: Vec<(Reg, u64)>,
-    pub reach: Vec<super::reach::Reach>,
+    pub reach: Vec<super::reach::AllocationSet>,
 }
 
-impl Layout {
-    pub fn new(plan: &Plan, launch: usize, kernel: &Kernel) -> Layout {
-        let mut layout = Layout::default();
-        for (index, buffer) in plan.buffers.iter().enumerate() {
-            let (bytes, guess) = (
-                buffer.bytes.len() as u64,
-                buffer.guessed.then_some(Guessable::Buffer(index)),
-            );
+impl MemoryLayout {
+    pub fn new(memory: &GlobalMemory, launch: &Launch, kernel: &Kernel) -> MemoryLayout {
+        let mut layout = MemoryLayout::default();
+        for (buffer, (info, bytes)) in memory.buffers().enumerate() {
             layout.allocations.push(Allocation {
-                name: buffer.name.clone(),
-                backing: Backing::Buffer(index),
+                name: info.name.clone(),
+                backing: Backing::Buffer(buffer),
                 bytes,
-                element_bytes: Some(buffer.element_bytes),
-                guess,
-                is_constant: buffer
-                    .variable
-                    .is_some_and(|id| plan.program.variables[id].space == Space::Constant),
+                element_bytes: Some(info.element_bytes),
+                sized_by: None,
+                is_constant: info.is_constant,
             });
         }
-        let arguments: Vec<Vec<u8>> = (0..plan.launches[launch].arguments.len())
-            .map(|index| layout.argument(plan, launch, index))
+        let program = &*launch.module.program;
+        let arguments: Vec<Vec<u8>> = (0..launch.arguments.len())
+            .map(|index| layout.argument(launch, index))
             .collect();
         // Every `extern __shared__` array is the same memory.
         let mut variables: HashMap<Option<VariableId>, Pointer> = HashMap::new();
@@ -110,15 +112,15 @@ impl Layout {
                     scalar,
                 } => scalar.read(&arguments[*index][*offset as usize..]),
                 Fixed::Variable(id) => {
-                    let key = (!plan.program.variables[*id].dynamic).then_some(*id);
+                    let key = (!program.variables[*id].dynamic).then_some(*id);
                     variables
                         .entry(key)
-                        .or_insert_with(|| layout.variable(plan, launch, *id))
+                        .or_insert_with(|| layout.variable(launch, *id))
                         .0
                 }
                 Fixed::Private(object) => {
                     let object = &kernel.private[*object];
-                    let variable = object.variable.map(|id| &plan.program.variables[id]);
+                    let variable = object.variable.map(|id| &program.variables[id]);
                     let name = variable
                         .map(|variable| variable.name.clone())
                         .filter(|name| !name.is_empty())
@@ -129,7 +131,7 @@ impl Layout {
                             name,
                             Backing::Private(start),
                             object.bytes,
-                            variable.and_then(|variable| element_bytes(plan, &variable.ty)),
+                            variable.and_then(|variable| element_bytes(program, &variable.ty)),
                             None,
                         )
                         .0
@@ -159,74 +161,58 @@ impl Layout {
         backing: Backing,
         bytes: u64,
         element_bytes: Option<u64>,
-        guess: Option<Guessable>,
+        sized_by: Option<LaunchSize>,
     ) -> Pointer {
         self.allocations.push(Allocation {
             name,
             backing,
             bytes,
             element_bytes,
-            guess,
+            sized_by,
             is_constant: false,
         });
         Pointer::to(self.allocations.len() - 1)
     }
 
-    fn argument(&mut self, plan: &Plan, launch: usize, index: usize) -> Vec<u8> {
-        match &plan.launches[launch].arguments[index] {
+    fn argument(&mut self, launch: &Launch, index: usize) -> Vec<u8> {
+        match &launch.arguments[index] {
             argument @ Argument::Value { bytes, .. } => {
                 let mut bytes = bytes.clone();
                 for (offset, buffer, skipped) in argument.targets() {
-                    bytes[offset as usize..][..8]
-                        .copy_from_slice(&(Pointer::to(buffer).0 + skipped).to_le_bytes());
+                    let pointer = Pointer::to(buffer).0 + skipped;
+                    bytes[offset as usize..][..8].copy_from_slice(&pointer.to_le_bytes());
                 }
                 bytes
             }
-            &Argument::Local {
-                count,
-                element_bytes,
-                guessed,
-            } => {
-                let name = plan.parameter(launch, index).name.clone();
-                let start = reserve(&mut self.shared_bytes, count * element_bytes);
-                let guess = guessed.then_some(Guessable::Local { launch, index });
-                self.add(
-                    name,
-                    Backing::Shared(start),
-                    count * element_bytes,
-                    Some(element_bytes),
-                    guess,
-                )
-                .0
-                .to_le_bytes()
-                .to_vec()
+            argument @ &Argument::Local { element_bytes, .. } => {
+                let name = launch.parameter(index).name.clone();
+                let bytes = argument.shared_bytes();
+                let backing = Backing::Shared(reserve(&mut self.shared_bytes, bytes));
+                let sized_by = Some(LaunchSize::LocalArgument(index));
+                let pointer = self.add(name, backing, bytes, Some(element_bytes), sized_by);
+                pointer.0.to_le_bytes().to_vec()
             }
         }
     }
 
-    fn variable(&mut self, plan: &Plan, launch: usize, id: VariableId) -> Pointer {
-        let (variable, sizes) = (&plan.program.variables[id], &plan.launches[launch]);
+    fn variable(&mut self, launch: &Launch, id: VariableId) -> Pointer {
+        let program = &*launch.module.program;
+        let variable = &program.variables[id];
         if variable.space != Space::Shared {
-            return plan
-                .buffers
-                .iter()
-                .position(|buffer| buffer.variable == Some(id))
-                .map_or(Pointer(0), Pointer::to);
+            return launch.buffer_of(id).map_or(Pointer(0), Pointer::to);
         }
         let bytes = if variable.dynamic {
-            sizes.dynamic_shared
+            launch.dynamic_shared
         } else {
-            plan.program.layouts.size(&variable.ty)
+            program.layouts.size(&variable.ty)
         };
-        let guess = (variable.dynamic && sizes.guessed_shared)
-            .then_some(Guessable::DynamicShared { launch });
         let start = reserve(&mut self.shared_bytes, bytes);
         self.add(
             variable.name.clone(),
             Backing::Shared(start),
             bytes,
-            element_bytes(plan, &variable.ty),
-            guess,
+            element_bytes(program, &variable.ty),
+            variable.dynamic.then_some(LaunchSize::DynamicShared),
         )
     }
 }
@@ -238,9 +224,9 @@ fn reserve(total: &mut usize, bytes: u64) -> usize {
 }
 
 /// For an array of any rank, the size of what it finally holds.
-fn element_bytes(plan: &Plan, ty: &Type) -> Option<u64> {
+fn element_bytes(program: &Program, ty: &Type) -> Option<u64> {
     let Type::Array(element, _) = ty else {
         return None;
     };
-    element_bytes(plan, element).or(Some(plan.program.layouts.size(element)))
+    element_bytes(program, element).or(Some(program.layouts.size(element)))
 }

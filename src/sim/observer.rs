@@ -1,14 +1,14 @@
 //! What the simulator announces. An observer can look at anything and change nothing.
 
-use super::machine::Place;
-use super::storage::Memory;
+use super::machine::ThreadPosition;
+use super::storage::MemoryView;
 use super::warp::Warp;
 use crate::ir::{Op, Pc};
 use crate::trace::Mask;
 
 /// Some lanes of a warp, at an instruction.
 #[derive(Clone, Copy)]
-pub struct At<'a> {
+pub struct WarpEvent<'a> {
     pub block: u64,
     /// Numbers the resident blocks from 0, and is used again when a block retires.
     pub slot: usize,
@@ -21,9 +21,9 @@ pub struct At<'a> {
     pub mask: Mask,
 }
 
-impl At<'_> {
-    pub fn place(&self, lane: usize) -> Place {
-        Place {
+impl WarpEvent<'_> {
+    pub fn place(&self, lane: usize) -> ThreadPosition {
+        ThreadPosition {
             block: self.block,
             warp: self.warp.index,
             lane: lane as u32,
@@ -45,29 +45,29 @@ pub trait Observer {
         false
     }
 
-    fn before(&mut self, at: At) {}
+    fn before(&mut self, at: WarpEvent) {}
 
     /// Follows an instruction that neither branches nor waits.
-    fn after(&mut self, at: At) {}
+    fn after(&mut self, at: WarpEvent) {}
 
     /// A load, store or atomic is about to use these pointers, one for each lane. Those of active lanes are good.
-    fn access(&mut self, at: At, pointers: &[u64], memory: &Memory) {}
+    fn access(&mut self, at: WarpEvent, pointers: &[u64], memory: &MemoryView) {}
 
     /// A barrier is about to release every path that waits at one.
     fn barrier(&mut self, slot: usize, warps: &[Warp]) {}
 
     /// The lanes of `at` are about to complete a warp function together, each at its own place in `pcs`.
-    fn meeting(&mut self, at: At, pcs: &[Pc; 64]) {}
+    fn collective(&mut self, at: WarpEvent, pcs: &[Pc; 64]) {}
 }
 
 /// Several observers, each of which hears only about the blocks that it wants.
 #[derive(Default)]
-pub struct Audience<'a> {
+pub struct Observers<'a> {
     /// With, for each slot, whether it watches the block there.
     members: Vec<(&'a mut dyn Observer, Vec<bool>)>,
 }
 
-impl<'a> Audience<'a> {
+impl<'a> Observers<'a> {
     pub fn add(&mut self, observer: Option<&'a mut impl Observer>) {
         self.members
             .extend(observer.map(|observer| (observer as _, Vec::new())));
@@ -90,7 +90,7 @@ impl<'a> Audience<'a> {
     }
 }
 
-impl Observer for Audience<'_> {
+impl Observer for Observers<'_> {
     fn block_started(&mut self, block: u64, slot: usize, warps: &[Warp]) -> bool {
         for (observer, watches) in &mut self.members {
             watches.resize(watches.len().max(slot + 1), false);
@@ -109,15 +109,15 @@ impl Observer for Audience<'_> {
             .any(|(observer, _)| observer.awaits_block())
     }
 
-    fn before(&mut self, at: At) {
+    fn before(&mut self, at: WarpEvent) {
         self.tell(at.slot, |observer| observer.before(at));
     }
 
-    fn after(&mut self, at: At) {
+    fn after(&mut self, at: WarpEvent) {
         self.tell(at.slot, |observer| observer.after(at));
     }
 
-    fn access(&mut self, at: At, pointers: &[u64], memory: &Memory) {
+    fn access(&mut self, at: WarpEvent, pointers: &[u64], memory: &MemoryView) {
         self.tell(at.slot, |observer| observer.access(at, pointers, memory));
     }
 
@@ -125,7 +125,7 @@ impl Observer for Audience<'_> {
         self.tell(slot, |observer| observer.barrier(slot, warps));
     }
 
-    fn meeting(&mut self, at: At, pcs: &[Pc; 64]) {
-        self.tell(at.slot, |observer| observer.meeting(at, pcs));
+    fn collective(&mut self, at: WarpEvent, pcs: &[Pc; 64]) {
+        self.tell(at.slot, |observer| observer.collective(at, pcs));
     }
 }

@@ -7,11 +7,12 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::context::LaunchContext;
+use super::global::GlobalMemory;
 use super::journal::{self, Committed, Journal};
 use super::machine::{Limits, Machine, Outcome, Setting};
 use super::observer::Observer;
-use super::printf::Output;
-use super::report::Context;
+use super::printf::PrintfBuffer;
 use super::schedule::Schedule;
 use super::storage::Buffers;
 use crate::ir::Op;
@@ -28,13 +29,14 @@ const BATCHES_PER_CORE: u64 = 48;
 const MOST_BYTES_PER_INSTRUCTION: u64 = 16;
 
 pub fn run(
-    context: &Context,
-    buffers: &mut [Vec<u8>],
-    output: &mut Output,
+    context: &LaunchContext,
+    memory: &mut GlobalMemory,
+    output: &mut PrintfBuffer,
     limits: Limits,
     observer: Option<&mut dyn Observer>,
     schedule: &Schedule,
 ) -> Outcome {
+    let buffers = memory.contents_mut();
     let setting = Setting::new(context, limits);
     let needs_order = setting.code.polls
         || context
@@ -65,7 +67,7 @@ pub fn run(
 
 /// Gives how many blocks are done.
 fn run_ahead(setting: &Setting, buffers: &mut [Vec<u8>]) -> (u64, Totals) {
-    let cores = crate::launch::cores(setting.limits.cores);
+    let cores = crate::cores::cores(setting.limits.cores);
     let (blocks, mut done, mut totals) = (setting.shape.grid.count(), 0, Totals::default());
     let (mut size, mut count) = (1, cores as u64);
     while cores > 1 && blocks - done > 1 {
@@ -128,7 +130,8 @@ fn round(
             let Some(batch) = batches.get(index) else {
                 break;
             };
-            let (mut journal, mut output) = (Journal::new(written, observed), Output::default());
+            let (mut journal, mut output) =
+                (Journal::new(written, observed), PrintfBuffer::default());
             let outcome = Machine::new(
                 setting.clone(),
                 batch.clone(),

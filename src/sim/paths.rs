@@ -1,36 +1,36 @@
 //! Sums up the path of every thread in the grid, in a few bytes each.
 
-use super::observer::{At, Observer};
-use super::report::Context;
+use super::context::LaunchContext;
+use super::observer::{Observer, WarpEvent};
 use super::warp::{Warp, mix};
 use crate::ir::{BranchKind, Op};
 use crate::trace::{PathSummary, lanes};
 
-pub struct Summariser {
+pub struct PathSummariser {
     block_threads: usize,
     warp_size: usize,
     /// By block, and then by thread.
     pub threads: Vec<PathSummary>,
 }
 
-impl Summariser {
-    pub fn new(context: &Context) -> Summariser {
-        let shape = context.plan.launches[context.launch].shape;
+impl PathSummariser {
+    pub fn new(context: &LaunchContext) -> PathSummariser {
+        let shape = context.shape();
         let threads = vec![PathSummary::default(); shape.threads() as usize];
-        Summariser {
+        PathSummariser {
             block_threads: shape.block.count() as usize,
-            warp_size: context.plan.arch.warp_size as usize,
+            warp_size: context.arch.warp_size as usize,
             threads,
         }
     }
 }
 
-impl Observer for Summariser {
+impl Observer for PathSummariser {
     fn block_started(&mut self, _: u64, _: usize, _: &[Warp]) -> bool {
         true
     }
 
-    fn before(&mut self, at: At) {
+    fn before(&mut self, at: WarpEvent) {
         // The arm of a `?:` counts as a statement does.
         let mask = match *at.op {
             Op::Statement(_) => at.mask,

@@ -12,7 +12,7 @@ const MAX_WIDTH: usize = 1000;
 
 /// What kernels have printed.
 #[derive(Default)]
-pub struct Output {
+pub struct PrintfBuffer {
     pub text: String,
     pub is_cut: bool,
     /// The first conversion that did not suit its argument, as in "`%d` a float".

@@ -2,36 +2,36 @@
 
 use std::collections::BTreeSet;
 
+use super::context::LaunchContext;
 use super::memory::{Backing, Pointer};
-use super::observer::{At, Observer};
-use super::report::Context;
-use super::storage::Memory;
+use super::observer::{Observer, WarpEvent};
+use super::storage::MemoryView;
 use super::warp::Warp;
 use crate::ir::Op;
 use crate::trace::{Costs, Counters, Traffic, lanes};
 
 pub struct Profiler<'a> {
-    context: &'a Context<'a>,
+    context: &'a LaunchContext,
     /// `None` for all.
     blocks: Option<&'a BTreeSet<u64>>,
     pub costs: Costs,
 }
 
 impl<'a> Profiler<'a> {
-    pub fn new(context: &'a Context<'a>, blocks: Option<&'a BTreeSet<u64>>) -> Self {
+    pub fn new(context: &'a LaunchContext, blocks: Option<&'a BTreeSet<u64>>) -> Self {
         Profiler {
             context,
             blocks,
             costs: Costs {
                 blocks: 0,
-                sites: vec![Counters::default(); context.plan.program.sites.len()],
+                sites: vec![Counters::default(); context.program().sites.len()],
             },
         }
     }
 
-    fn counters(&mut self, at: &At) -> Option<&mut Counters> {
+    fn counters(&mut self, at: &WarpEvent) -> Option<&mut Counters> {
         // What comes before the first statement is charged to it.
-        let kernel = self.context.kernel;
+        let kernel = &*self.context.kernel;
         kernel.origins[at.pc as usize]
             .site
             .or_else(|| kernel.site_at(at.pc))
@@ -46,7 +46,7 @@ impl Observer for Profiler<'_> {
         is_counted
     }
 
-    fn before(&mut self, at: At) {
+    fn before(&mut self, at: WarpEvent) {
         let (Some(counters), threads) = (self.counters(&at), u64::from(at.mask.count_ones()))
         else {
             return;
@@ -83,7 +83,7 @@ impl Observer for Profiler<'_> {
         counters.divergent_branches += u64::from(diverges);
     }
 
-    fn access(&mut self, at: At, pointers: &[u64], memory: &Memory) {
+    fn access(&mut self, at: WarpEvent, pointers: &[u64], memory: &MemoryView) {
         let (Some(counters), Some((_, bytes))) = (self.counters(&at), at.op.access()) else {
             return;
         };

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::context::LaunchContext;
 use super::detail::Detailer;
-use super::observer::{At, Observer};
-use super::report::Context;
-use super::storage::Memory;
-use super::warp::{State, Warp};
+use super::observer::{Observer, WarpEvent};
+use super::storage::MemoryView;
+use super::warp::{PathState, Warp};
 use crate::ir::{BranchKind, Fixed, JumpKind, Kernel, Op, Pc};
 use crate::lang::tree::SiteKind;
 use crate::trace::{Block, Detail, Ending, Idle, IdleTable, Launch, Reason, Step, Write, lanes};
@@ -35,7 +35,7 @@ struct WarpHistory {
 }
 
 pub struct Recorder<'a> {
-    context: &'a Context<'a>,
+    context: &'a LaunchContext,
     selection: &'a Selection,
     steps_left: usize,
     /// By slot.
@@ -45,7 +45,7 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(context: &'a Context<'a>, selection: &'a Selection) -> Self {
+    pub fn new(context: &'a LaunchContext, selection: &'a Selection) -> Self {
         Recorder {
             context,
             selection,
@@ -57,7 +57,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// The detail of the block at `at`, and the step that its warp is in.
-    fn detail(&mut self, at: &At) -> Option<(&mut Detailer, &mut Detail, u32)> {
+    fn detail(&mut self, at: &WarpEvent) -> Option<(&mut Detailer, &mut Detail, u32)> {
         let (detailer, recording) = (
             self.detailer.as_mut()?,
             self.open
@@ -100,7 +100,7 @@ impl Observer for Recorder<'_> {
         self.steps_left = self.steps_left.saturating_sub(warps.len() * 8);
         let threads = |warp: &Warp| {
             lanes(warp.present)
-                .map(|lane| warp.index * self.context.plan.arch.warp_size + lane as u32)
+                .map(|lane| warp.index * self.context.arch.warp_size + lane as u32)
                 .collect()
         };
         let block = Block {
@@ -141,10 +141,7 @@ impl Observer for Recorder<'_> {
     }
 
     fn awaits_block(&self) -> bool {
-        let count = self.context.plan.launches[self.context.launch]
-            .shape
-            .grid
-            .count();
+        let count = self.context.shape().grid.count();
         self.steps_left > 0
             && self
                 .selection
@@ -153,20 +150,20 @@ impl Observer for Recorder<'_> {
                 .is_some_and(|blocks| blocks.range(..count).count() > self.done.len())
     }
 
-    fn access(&mut self, at: At, pointers: &[u64], _: &Memory) {
+    fn access(&mut self, at: WarpEvent, pointers: &[u64], _: &MemoryView) {
         if let Some((detailer, detail, step)) = self.detail(&at) {
             detailer.access(detail, step, &at, pointers);
         }
     }
 
-    fn meeting(&mut self, at: At, pcs: &[Pc; 64]) {
+    fn collective(&mut self, at: WarpEvent, pcs: &[Pc; 64]) {
         let context = self.context;
         if let Some((detailer, detail, step)) = self.detail(&at) {
-            detailer.meeting(detail, step, &at, pcs, context);
+            detailer.collective(detail, step, &at, pcs, context);
         }
     }
 
-    fn before(&mut self, at: At) {
+    fn before(&mut self, at: WarpEvent) {
         if let Some((detailer, detail, step)) = self.detail(&at) {
             detailer.issue(detail, step, &at);
         }
@@ -180,7 +177,7 @@ impl Observer for Recorder<'_> {
         ) {
             return;
         }
-        let kernel = self.context.kernel;
+        let kernel = &*self.context.kernel;
         let (Some(recording), Some(site)) = (
             self.open.get_mut(&at.slot),
             kernel.origins[at.pc as usize].site,
@@ -196,7 +193,7 @@ impl Observer for Recorder<'_> {
             return;
         }
         let history = &mut recording.warps[at.warp.index as usize];
-        let is_site = |kind| self.context.plan.program.sites[site as usize].kind == kind;
+        let is_site = |kind| self.context.program().sites[site as usize].kind == kind;
         let (mut when_true, mut truths) = (Reason::ConditionTrue, 0);
         let reason = match *at.op {
             Op::Branch { test, kind, .. } => {
@@ -258,7 +255,7 @@ impl Observer for Recorder<'_> {
         });
     }
 
-    fn after(&mut self, at: At) {
+    fn after(&mut self, at: WarpEvent) {
         if let Some((detailer, detail, step)) = self.detail(&at) {
             detailer.after(detail, step, &at);
         }
@@ -281,7 +278,7 @@ impl Observer for Recorder<'_> {
         };
         let (variable, scalar) = (
             variable as u32,
-            self.context.plan.program.variables[variable].ty.scalar(),
+            self.context.program().variables[variable].ty.scalar(),
         );
         let (Some(step), Some(scalar)) = (warps[at.warp.index as usize].last_step, scalar) else {
             return;
@@ -303,9 +300,13 @@ impl Observer for Recorder<'_> {
 }
 
 /// The kernel's numeric parameters, as if a warp's first step wrote them.
-fn arguments<'a>(context: &'a Context, at: &'a At, step: u32) -> impl Iterator<Item = Write> + 'a {
-    let program = &context.plan.program;
-    let parameters = &program.functions[context.plan.launches[context.launch].kernel].parameters;
+fn arguments<'a>(
+    context: &'a LaunchContext,
+    at: &'a WarpEvent,
+    step: u32,
+) -> impl Iterator<Item = Write> + 'a {
+    let program = context.program();
+    let parameters = &program.functions[context.launch.kernel].parameters;
     context.kernel.fixed.iter().filter_map(move |(reg, fixed)| {
         let &Fixed::Argument { index, .. } = fixed else {
             return None;
@@ -323,19 +324,19 @@ fn arguments<'a>(context: &'a Context, at: &'a At, step: u32) -> impl Iterator<I
     })
 }
 
-fn idle_lanes(at: &At, history: &WarpHistory, kernel: &Kernel) -> Vec<Idle> {
+fn idle_lanes(at: &WarpEvent, history: &WarpHistory, kernel: &Kernel) -> Vec<Idle> {
     let mut idle = Vec::new();
     for path in &at.warp.paths {
         let next = kernel.site_at(path.pc);
         idle.extend(lanes(path.mask).map(|lane| {
             let (reason, cause) = match (path.state, history.causes[lane]) {
-                (State::AtBarrier, (_, site)) => (Reason::Barrier, next.unwrap_or(site)),
-                (State::Meeting, (_, site)) => (Reason::WarpSync, next.unwrap_or(site)),
-                (State::Polling { .. }, (_, site)) => (Reason::Polling, next.unwrap_or(site)),
-                (State::Ready, (Reason::ShortCircuit, site)) if next != Some(site) => {
+                (PathState::AtBarrier, (_, site)) => (Reason::Barrier, next.unwrap_or(site)),
+                (PathState::AtCollective, (_, site)) => (Reason::WarpSync, next.unwrap_or(site)),
+                (PathState::Polling { .. }, (_, site)) => (Reason::Polling, next.unwrap_or(site)),
+                (PathState::Ready, (Reason::ShortCircuit, site)) if next != Some(site) => {
                     (Reason::Ahead, site)
                 }
-                (State::Ready, cause) => cause,
+                (PathState::Ready, cause) => cause,
             };
             Idle {
                 lanes: 1 << lane,

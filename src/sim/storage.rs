@@ -1,7 +1,7 @@
 //! The bytes behind each kind of allocation, as one warp sees them.
 
 use super::journal::Journal;
-use super::memory::{Backing, Layout, Pointer};
+use super::memory::{Backing, MemoryLayout, Pointer};
 use crate::lang::scalar::Scalar;
 
 /// Global memory.
@@ -21,14 +21,14 @@ impl Buffers<'_> {
     }
 }
 
-pub struct Memory<'a> {
-    pub layout: &'a Layout,
+pub struct MemoryView<'a> {
+    pub layout: &'a MemoryLayout,
     pub buffers: Buffers<'a>,
     pub texts: &'a mut [Vec<u8>],
     pub shared: &'a mut [u8],
 }
 
-impl Memory<'_> {
+impl MemoryView<'_> {
     /// The allocation's bytes, and how far apart each lane's copy is. `None` for one that goes through a journal.
     #[inline(always)]
     pub fn bytes<'m>(&'m self, private: &'m [u8], allocation: usize) -> Option<(&'m [u8], usize)> {
@@ -37,7 +37,7 @@ impl Memory<'_> {
                 (Backing::Shared(start), _) => (&self.shared[start..], 0),
                 (Backing::Buffer(index), Buffers::Own(buffers)) => (&buffers[index], 0),
                 (Backing::Buffer(index), Buffers::Ahead(_, journal))
-                    if journal.written.has(index) =>
+                    if journal.written.contains(index) =>
                 {
                     return None;
                 }

@@ -6,7 +6,7 @@ use super::alu;
 use super::execute::Turn;
 use super::machine::Stop;
 use super::memory::{Backing, Pointer};
-use super::observer::At;
+use super::observer::WarpEvent;
 use super::registers::{BANK_LANES, Word, each_lane};
 use super::storage::Buffers;
 use super::warp::mix;
@@ -63,7 +63,7 @@ impl Turn<'_> {
                 self.totals.statements,
                 &self.setting.kernel.ops[pc as usize],
             );
-            let at = At {
+            let at = WarpEvent {
                 block: self.block,
                 slot: self.slot,
                 statements,
@@ -330,7 +330,7 @@ impl Turn<'_> {
             if let (Buffers::Ahead(buffers, journal), AtomicOp::Combine(op)) =
                 (&mut self.memory.buffers, atomic.op)
                 && pointer.allocation() < buffers.len()
-                && !journal.observed.has(pointer.allocation())
+                && !journal.observed.contains(pointer.allocation())
             {
                 journal.defer(
                     pointer.allocation(),

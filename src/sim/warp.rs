@@ -10,15 +10,15 @@ pub struct Path {
     /// A path that waits at an instruction has not yet left it.
     pub pc: Pc,
     pub mask: Mask,
-    pub state: State,
+    pub state: PathState,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum State {
+pub enum PathState {
     Ready,
     AtBarrier,
     /// At a warp function, for the other lanes that it names.
-    Meeting,
+    AtCollective,
     /// Going round a loop that waits for memory to change. It wakes when memory is newer than `version`.
     Polling {
         version: u64,
@@ -83,7 +83,7 @@ impl Warp {
         self.paths.push(Path {
             pc: 0,
             mask: self.present,
-            state: State::Ready,
+            state: PathState::Ready,
         });
     }
 
@@ -105,7 +105,7 @@ impl Warp {
         let found = self
             .paths
             .iter()
-            .position(|path| path.pc == pc && path.state == State::Ready);
+            .position(|path| path.pc == pc && path.state == PathState::Ready);
         found.map_or(0, |index| self.paths.swap_remove(index).mask)
     }
 
@@ -114,7 +114,7 @@ impl Warp {
     pub fn awaits(&self, start: Pc, end: Pc) -> bool {
         self.paths
             .iter()
-            .any(|path| path.state == State::Ready && (start..end).contains(&path.pc))
+            .any(|path| path.state == PathState::Ready && (start..end).contains(&path.pc))
     }
 
     /// Where the paths are that may run now. In lockstep, one path that waits holds up the whole warp.
@@ -124,11 +124,11 @@ impl Warp {
         kernel: &'a Kernel,
         independent: bool,
     ) -> impl Iterator<Item = Pc> + 'a {
-        let is_held = !independent && self.paths.iter().any(|path| path.state != State::Ready);
+        let is_held = !independent && self.paths.iter().any(|path| path.state != PathState::Ready);
         let ready = self
             .paths
             .iter()
-            .filter(move |path| !is_held && path.state == State::Ready)
+            .filter(move |path| !is_held && path.state == PathState::Ready)
             .map(|path| path.pc);
         ready.filter(
             |&pc| !matches!(kernel.ops[pc as usize], Op::Join { start } if self.awaits(start, pc)),
@@ -148,7 +148,7 @@ impl Warp {
             self.park(Path {
                 pc,
                 mask,
-                state: State::Ready,
+                state: PathState::Ready,
             });
             woke = true;
         }
@@ -159,7 +159,7 @@ impl Warp {
     pub fn wake_pollers(&mut self, now: u64) {
         if !self.laps.is_empty() {
             self.wake(|path| {
-                matches!(path.state, State::Polling { version, .. } if version < now)
+                matches!(path.state, PathState::Polling { version, .. } if version < now)
                     .then_some(path.pc)
             });
         }
@@ -172,7 +172,7 @@ impl Warp {
         mask: Mask,
         deciding: &[crate::ir::Reg],
         version: u64,
-    ) -> Option<State> {
+    ) -> Option<PathState> {
         let index = self
             .laps
             .iter()
@@ -206,14 +206,14 @@ impl Warp {
         }
         self.laps[index] = lap;
         match repeats {
-            true => Some(State::Polling {
+            true => Some(PathState::Polling {
                 version,
                 stuck: lap.state == last.state,
             }),
             false => lap
                 .count
                 .is_multiple_of(TIME_SLICE)
-                .then_some(State::Polling {
+                .then_some(PathState::Polling {
                     version: u64::MAX,
                     stuck: false,
                 }),

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use crate::ir::{Op, Pc, Reg};
-use crate::sim::{Backing, Context, Reach};
+use crate::sim::{AllocationSet, Backing, LaunchContext};
 
 /// Follows the racing accesses through registers, memory and branches. It may say too much.
-pub fn buffers_affected(context: &Context, racing: impl Iterator<Item = Pc>) -> Vec<usize> {
-    let (ops, layout) = (&context.kernel.ops, context.layout);
+pub fn buffers_affected(context: &LaunchContext, racing: impl Iterator<Item = Pc>) -> Vec<usize> {
+    let (ops, layout) = (&context.kernel.ops, &context.layout);
     let mut is_affected = vec![false; ops.len()];
     racing.for_each(|pc| is_affected[pc as usize] = true);
     let loops: Vec<(usize, usize)> = ops
@@ -22,7 +22,7 @@ pub fn buffers_affected(context: &Context, racing: impl Iterator<Item = Pc>) -> 
         })
         .collect();
     // Registers are reused, so each is affected only from some instruction on.
-    let (mut registers, mut memory) = (HashMap::<Reg, usize>::new(), Reach::default());
+    let (mut registers, mut memory) = (HashMap::<Reg, usize>::new(), AllocationSet::default());
     loop {
         let (before, mut is_steered) = ((registers.clone(), memory), false);
         for (pc, op) in ops.iter().enumerate() {
@@ -35,7 +35,7 @@ pub fn buffers_affected(context: &Context, racing: impl Iterator<Item = Pc>) -> 
             match op {
                 _ if !is_affected[pc] => continue,
                 Op::Branch { .. } | Op::Switch { .. } => is_steered = true,
-                Op::Store(_) | Op::Atomic(_) => memory = memory.and(layout.reach[pc]),
+                Op::Store(_) | Op::Atomic(_) => memory = memory.union(layout.reach[pc]),
                 _ => {}
             }
             let from = loops
@@ -57,7 +57,7 @@ pub fn buffers_affected(context: &Context, racing: impl Iterator<Item = Pc>) -> 
         .allocations
         .iter()
         .enumerate()
-        .filter(|(index, _)| memory.has(*index));
+        .filter(|(index, _)| memory.contains(*index));
     reached
         .filter_map(|(_, allocation)| {
             if let Backing::Buffer(buffer) = allocation.backing {

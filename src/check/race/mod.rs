@@ -10,7 +10,10 @@ use std::collections::{BTreeMap, HashSet};
 use crate::ir::{Op, Pc, Reg};
 use crate::lang::builtins::{AtomicOp, FenceScope, GLOBAL_FENCE, LOCAL_FENCE, WarpOp};
 use crate::lang::scalar::BinaryOp;
-use crate::sim::{At, Backing, Context, Memory, Place, Pointer, State, Warp, named, with_vectors};
+use crate::sim::{
+    Backing, LaunchContext, MemoryView, PathState, Pointer, ThreadPosition, Warp, WarpEvent,
+    named_lanes, with_vectors,
+};
 use crate::trace::{AccessKind, Finding, Mask, first_lanes, lanes};
 use order::{BlockClock, Order, Space, Stamp};
 use shadow::{Packing, Record, Shadow};
@@ -30,8 +33,8 @@ enum Apart {
 /// The widest example of a race between two instructions.
 #[derive(Clone, Copy)]
 struct Conflict {
-    first: Place,
-    second: Place,
+    first: ThreadPosition,
+    second: ThreadPosition,
     pointer: Pointer,
     apart: Apart,
     same_value: bool,
@@ -48,7 +51,7 @@ struct BlockState {
 }
 
 pub struct Races<'a> {
-    context: &'a Context<'a>,
+    context: &'a LaunchContext,
     packing: Packing,
     /// The kernel's loads, stores and atomics, and each one's place among them.
     accesses: Vec<Pc>,
@@ -65,13 +68,8 @@ pub struct Races<'a> {
 }
 
 impl<'a> Races<'a> {
-    pub fn new(context: &'a Context<'a>) -> Self {
-        let Context {
-            kernel,
-            layout,
-            plan,
-            launch,
-        } = *context;
+    pub fn new(context: &'a LaunchContext) -> Self {
+        let (kernel, layout) = (&*context.kernel, &context.layout);
         let accesses: Vec<Pc> = kernel
             .ops
             .iter()
@@ -86,7 +84,7 @@ impl<'a> Races<'a> {
             .enumerate()
             .map(|(index, allocation)| match allocation.backing {
                 Backing::Shared(_) => Some(Space::Shared),
-                Backing::Buffer(_) if written.has(index) => Some(Space::Global),
+                Backing::Buffer(_) if written.contains(index) => Some(Space::Global),
                 _ => None,
             });
         let expected = |op: &Op| {
@@ -98,14 +96,14 @@ impl<'a> Races<'a> {
         };
         let swapped = layout.reached_by(kernel, |op| expected(op).is_some());
         let is_guess = |&pc: &Pc| {
-            swapped.and(layout.reach[pc as usize]) == swapped
+            swapped.union(layout.reach[pc as usize]) == swapped
                 && kernel.load_reaches(pc, |op| matches!(op, Op::Move { .. }), expected)
         };
         Races {
             context,
             has_block_atomics: kernel.ops.iter().any(is_block_atomic),
             is_guess: accesses.iter().map(is_guess).collect(),
-            packing: Packing::new(accesses.len(), plan.launches[launch].shape.grid.count()),
+            packing: Packing::new(accesses.len(), context.shape().grid.count()),
             ordinals: (0..kernel.ops.len() as Pc)
                 .map(|pc| accesses.partition_point(|&access| access < pc))
                 .collect(),
@@ -113,7 +111,7 @@ impl<'a> Races<'a> {
             spaces: spaces.collect(),
             global: vec![Shadow::default(); layout.allocations.len()],
             blocks: Vec::new(),
-            order: Order::new(plan.arch.warp_size),
+            order: Order::new(context.arch.warp_size),
             conflicts: BTreeMap::new(),
         }
     }
@@ -166,7 +164,7 @@ impl<'a> Races<'a> {
             .iter()
             .flat_map(|warp| warp.paths.iter().map(move |path| (warp, path)))
         {
-            if let (State::AtBarrier, Op::Barrier(barrier)) =
+            if let (PathState::AtBarrier, Op::Barrier(barrier)) =
                 (path.state, &self.context.kernel.ops[path.pc as usize])
             {
                 (flags, pc) = (
@@ -183,13 +181,13 @@ impl<'a> Races<'a> {
         block.last_barrier = Some((pc, block.clock.now));
     }
 
-    pub fn meeting(&mut self, at: &At) {
+    pub fn collective(&mut self, at: &WarpEvent) {
         if let Op::Collective(call) = at.op
             && call.op == WarpOp::Sync
         {
             let first = at.mask.trailing_zeros() as usize;
             let (gone, spaces) = (
-                named(call, at.warp, first, at.mask) & !at.warp.live,
+                named_lanes(call, at.warp, first, at.mask) & !at.warp.live,
                 fenced(at.warp.registers.get(call.value, first)),
             );
             self.order.pass_warp_barrier(
@@ -203,7 +201,7 @@ impl<'a> Races<'a> {
         }
     }
 
-    pub fn fence(&mut self, at: &At, scope: FenceScope, flags: Reg) {
+    pub fn fence(&mut self, at: &WarpEvent, scope: FenceScope, flags: Reg) {
         let spaces = fenced(
             at.warp
                 .registers
@@ -218,7 +216,7 @@ impl<'a> Races<'a> {
         );
     }
 
-    pub fn access(&mut self, at: &At, pointers: &[u64], memory: &Memory) {
+    pub fn access(&mut self, at: &WarpEvent, pointers: &[u64], memory: &MemoryView) {
         let (alignment, bytes) = match at.op {
             Op::Load(access) | Op::Store(access) => (access.alignment, access.bytes),
             Op::Atomic(atomic) => (atomic.scalar.size() as u8, atomic.scalar.size() as u8),
@@ -232,7 +230,7 @@ impl<'a> Races<'a> {
             let allocation = Pointer(pointers[first]).allocation();
             let alike = pointers
                 .iter()
-                .take(self.context.plan.arch.warp_size as usize)
+                .take(self.context.arch.warp_size as usize)
                 .zip(0..)
                 .map(|(&pointer, lane)| {
                     u64::from(Pointer(pointer).allocation() == allocation) << lane
@@ -249,7 +247,7 @@ impl<'a> Races<'a> {
                     #[inline(always)]
                     || {
                         self.sweep(
-                            &At { mask, ..*at },
+                            &WarpEvent { mask, ..*at },
                             pointers,
                             memory,
                             (allocation, space),
@@ -259,13 +257,13 @@ impl<'a> Races<'a> {
                     },
                 );
                 if self.order.has_fences() {
-                    self.signal(&At { mask, ..*at }, pointers, memory, space);
+                    self.signal(&WarpEvent { mask, ..*at }, pointers, memory, space);
                 }
             }
         }
     }
 
-    fn plane(&self, at: &At) -> usize {
+    fn plane(&self, at: &WarpEvent) -> usize {
         match at.op {
             Op::Load(_) if !self.is_guess[self.ordinals[at.pc as usize]] => READS,
             Op::Store(_) => WRITES,
@@ -284,9 +282,9 @@ impl<'a> Races<'a> {
     #[inline(always)]
     fn sweep(
         &mut self,
-        at: &At,
+        at: &WarpEvent,
         pointers: &[u64],
-        memory: &Memory,
+        memory: &MemoryView,
         (allocation, space): (usize, Space),
         plane: usize,
         bytes: u8,
@@ -295,7 +293,7 @@ impl<'a> Races<'a> {
         let glance = self.packing.glance(at.block, clock.barrier[space as usize]);
         let stamp = Stamp {
             block: at.block,
-            thread: at.warp.index * self.context.plan.arch.warp_size,
+            thread: at.warp.index * self.context.arch.warp_size,
             time: clock.now,
         };
         let lane_0 = self.packing.pack(stamp, self.ordinals[at.pc as usize]);
@@ -336,14 +334,14 @@ impl<'a> Races<'a> {
     #[inline(never)]
     fn examine(
         &mut self,
-        at: &At,
+        at: &WarpEvent,
         pointers: &[u64],
-        memory: &Memory,
+        memory: &MemoryView,
         lane: usize,
         plane: usize,
         cell: usize,
     ) {
-        let (pointer, warp_size) = (Pointer(pointers[lane]), self.context.plan.arch.warp_size);
+        let (pointer, warp_size) = (Pointer(pointers[lane]), self.context.arch.warp_size);
         let (space, thread) = (
             self.spaces[pointer.allocation()].unwrap_or(Space::Global),
             at.warp.index * warp_size + lane as u32,
@@ -366,7 +364,7 @@ impl<'a> Races<'a> {
                 }
                 continue;
             }
-            let first = Place {
+            let first = ThreadPosition {
                 block: stamp.block,
                 warp: stamp.thread / warp_size,
                 lane: stamp.thread % warp_size,
@@ -426,7 +424,7 @@ impl<'a> Races<'a> {
     }
 
     /// A `volatile` flag is itself a race, but what it guards is not reported as a second one.
-    fn signal(&mut self, at: &At, pointers: &[u64], memory: &Memory, space: Space) {
+    fn signal(&mut self, at: &WarpEvent, pointers: &[u64], memory: &MemoryView, space: Space) {
         let only_reads = failing_swaps(at, pointers, memory);
         for lane in lanes(at.mask) {
             let (reads, writes) = match at.op {
@@ -442,7 +440,7 @@ impl<'a> Races<'a> {
             };
             let (clock, thread) = (
                 &mut self.blocks[at.slot].clock,
-                at.warp.index * self.context.plan.arch.warp_size + lane as u32,
+                at.warp.index * self.context.arch.warp_size + lane as u32,
             );
             if reads {
                 self.order.acquire(clock, thread, pointers[lane], space);
@@ -463,7 +461,7 @@ fn fenced(flags: u64) -> [bool; 2] {
 }
 
 /// Whether a lane's store changes nothing, after those of the lanes before it.
-fn writes_the_same(at: &At, pointers: &[u64], memory: &Memory, lane: usize) -> bool {
+fn writes_the_same(at: &WarpEvent, pointers: &[u64], memory: &MemoryView, lane: usize) -> bool {
     let Op::Store(access) = at.op else {
         return false;
     };
@@ -483,7 +481,7 @@ fn writes_the_same(at: &At, pointers: &[u64], memory: &Memory, lane: usize) -> b
 }
 
 /// The lanes whose compare-and-swap will find another value, and so only read.
-fn failing_swaps(at: &At, pointers: &[u64], memory: &Memory) -> Mask {
+fn failing_swaps(at: &WarpEvent, pointers: &[u64], memory: &MemoryView) -> Mask {
     let Op::Atomic(atomic) = at.op else { return 0 };
     let Some(expected) = atomic.expected else {
         return 0;

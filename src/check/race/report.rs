@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use super::{Apart, Conflict, effects, is_block_atomic};
 use crate::check::in_dialect;
 use crate::ir::{JumpKind, Op, Pc};
-use crate::sim::{Backing, Context};
+use crate::sim::{Backing, LaunchContext};
 use crate::source::line_list;
 use crate::trace::{Finding, Kind};
 
 /// Conflicts that share a line have one cause: one missing barrier exposes every read that follows a write.
 pub fn findings(
-    context: &Context,
+    context: &LaunchContext,
     conflicts: Vec<Conflict>,
     after_divergence: bool,
 ) -> Vec<Finding> {
@@ -61,7 +61,7 @@ pub fn findings(
     causes.into_iter().filter_map(finding).collect()
 }
 
-fn explain(context: &Context, conflict: Conflict, all: &[Conflict]) -> Finding {
+fn explain(context: &LaunchContext, conflict: Conflict, all: &[Conflict]) -> Finding {
     let Conflict {
         first,
         second,
@@ -111,12 +111,12 @@ fn explain(context: &Context, conflict: Conflict, all: &[Conflict]) -> Finding {
     }
 }
 
-fn is_too_narrow(context: &Context, conflict: Conflict) -> bool {
+fn is_too_narrow(context: &LaunchContext, conflict: Conflict) -> bool {
     let ops = [conflict.first.pc, conflict.second.pc].map(|pc| &context.kernel.ops[pc as usize]);
     ops.iter().all(|op| matches!(op, Op::Atomic(_))) && ops.into_iter().any(is_block_atomic)
 }
 
-fn why(context: &Context, conflict: Conflict, is_shared: bool) -> String {
+fn why(context: &LaunchContext, conflict: Conflict, is_shared: bool) -> String {
     let is_volatile = |pc: Pc| matches!(&context.kernel.ops[pc as usize], Op::Load(access) | Op::Store(access) if access.volatile);
     let reason = match (conflict.barrier, conflict.apart) {
         (Some(pc), _) => format!(
@@ -143,7 +143,7 @@ fn why(context: &Context, conflict: Conflict, is_shared: bool) -> String {
     }
 }
 
-fn fix(context: &Context, conflict: Conflict, all: &[Conflict], is_shared: bool) -> String {
+fn fix(context: &LaunchContext, conflict: Conflict, all: &[Conflict], is_shared: bool) -> String {
     let (ops, (first, second)) = (
         &context.kernel.ops,
         (

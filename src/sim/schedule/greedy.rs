@@ -4,7 +4,7 @@ use crate::ir::Op;
 use crate::lang::builtins::Party;
 use crate::sim::execute::Quantum;
 use crate::sim::machine::{Choice, Machine, Stop};
-use crate::sim::warp::State;
+use crate::sim::warp::PathState;
 use crate::trace::lanes;
 
 /// A block that may be waiting for another lets the next one run after this many instructions.
@@ -91,7 +91,7 @@ fn outermost_lane(machine: &Machine, choice: Choice) -> Option<(Choice, Quantum)
     let ready = machine.resident[choice.block].warps[choice.warp]
         .paths
         .iter()
-        .filter(|path| path.state == State::Ready);
+        .filter(|path| path.state == PathState::Ready);
     let each = ready.flat_map(|path| lanes(path.mask).map(|lane| (lane, path.pc)));
     let (lane, pc) = if machine.backwards {
         each.max()

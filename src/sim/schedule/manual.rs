@@ -6,7 +6,7 @@ use super::greedy;
 use crate::ir::Op;
 use crate::sim::execute::Quantum;
 use crate::sim::machine::{Choice, Machine, Stop};
-use crate::sim::warp::State;
+use crate::sim::warp::PathState;
 use crate::trace::{Offer, OfferedPath};
 
 /// A warp runs some statements: `w1`, or in full `k0b2w1l16x3` for launch, block, warp, a lane of the path, and times.
@@ -141,7 +141,7 @@ fn offer(machine: &mut Machine, index: u64) -> Result<Vec<(Choice, OfferedPath)>
                 };
                 let paths = machine.resident[block].warps[warp].paths.iter();
                 let mask = paths
-                    .filter(|path| path.pc == pc && path.state == State::Ready)
+                    .filter(|path| path.pc == pc && path.state == PathState::Ready)
                     .fold(0, |all, path| all | path.mask);
                 offered.push((
                     Choice { block, warp, pc },

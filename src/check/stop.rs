@@ -2,33 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::collective::collective_at;
-use super::machine::{Place, Stop};
-use super::memory::{Backing, Layout, Pointer};
-use super::warp::{Path, State};
-use crate::ir::{Kernel, Op, Pc};
-use crate::launch::Plan;
+use crate::ir::{Op, Pc};
+use crate::sim::{
+    Backing, LaunchContext, Path, PathState, Pointer, Stop, ThreadPosition, collective_at,
+};
 use crate::source::{count, grouped};
 use crate::trace::{Finding, Kind, Moment, lane_list};
 
-/// One launch of a plan, ready to run.
-pub struct Context<'a> {
-    pub plan: &'a Plan,
-    pub launch: usize,
-    pub kernel: &'a Kernel,
-    pub layout: &'a Layout,
-}
-
-impl Context<'_> {
-    pub fn thread(&self, place: Place) -> String {
-        self.plan.launches[self.launch].shape.thread_name(
-            place.block,
-            place.warp * self.plan.arch.warp_size + place.lane,
-        )
+impl LaunchContext {
+    pub fn thread(&self, place: ThreadPosition) -> String {
+        self.shape()
+            .thread_name(place.block, place.warp * self.arch.warp_size + place.lane)
     }
 
     /// Leaves out the block if it is that of `other`.
-    pub fn thread_within(&self, place: Place, other: Place) -> String {
+    pub fn thread_within(&self, place: ThreadPosition, other: ThreadPosition) -> String {
         let name = self.thread(place);
         if place.block == other.block {
             name.split(" of ").next().unwrap_or("").into()
@@ -37,19 +25,15 @@ impl Context<'_> {
         }
     }
 
-    pub fn line(&self, pc: Pc) -> u32 {
-        self.plan.sources.line(self.kernel.span(pc))
-    }
-
     pub fn finding(
         &self,
         kind: Kind,
-        place: Place,
+        place: ThreadPosition,
         message: impl Into<String>,
         fix: impl Into<String>,
     ) -> Finding {
         let moment = Moment {
-            launch: self.launch,
+            launch: self.index,
             block: place.block,
             warp: place.warp,
             step: place.statements.saturating_sub(1),
@@ -58,7 +42,7 @@ impl Context<'_> {
     }
 
     pub fn label(&self, finding: Finding, pc: Pc, text: impl Into<String>) -> Finding {
-        finding.label(&self.plan.sources, self.kernel.span(pc), text)
+        finding.label(self.sources(), self.kernel.span(pc), text)
     }
 
     pub fn verb(&self, pc: Pc) -> &'static str {
@@ -140,7 +124,7 @@ impl Context<'_> {
         Some(self.label(finding, place.pc, label))
     }
 
-    fn out_of_bounds(&self, place: Place, pointer: Pointer, bytes: u8) -> Finding {
+    fn out_of_bounds(&self, place: ThreadPosition, pointer: Pointer, bytes: u8) -> Finding {
         let (thread, verb) = (self.thread(place), self.verb(place.pc));
         let Some(allocation) = self.layout.allocations.get(pointer.allocation()) else {
             let message =
@@ -190,14 +174,14 @@ impl Context<'_> {
         self.finding(Kind::OutOfBounds, place, message, fix)
     }
 
-    fn deadlock(&self, paths: &[(Place, Path)], queued: u64) -> Finding {
+    fn deadlock(&self, paths: &[(ThreadPosition, Path)], queued: u64) -> Finding {
         let rank = |path: &Path| match path.state {
-            State::Polling { .. } => 0,
-            State::Meeting => 1,
-            State::AtBarrier => 2,
-            State::Ready => 3,
+            PathState::Polling { .. } => 0,
+            PathState::AtCollective => 1,
+            PathState::AtBarrier => 2,
+            PathState::Ready => 3,
         };
-        let mut groups: BTreeMap<(u8, Pc), (Place, Path, u64)> = BTreeMap::new();
+        let mut groups: BTreeMap<(u8, Pc), (ThreadPosition, Path, u64)> = BTreeMap::new();
         for &(place, path) in paths {
             groups
                 .entry((rank(&path), path.pc))
@@ -213,7 +197,7 @@ impl Context<'_> {
             );
         };
         let held = paths.iter().find(|(other, held)| {
-            held.state == State::Ready && (other.block, other.warp) == (place.block, place.warp)
+            held.state == PathState::Ready && (other.block, other.warp) == (place.block, place.warp)
         });
         let (thread, line) = (self.thread(place), self.line(path.pc));
         // Lanes that merely wait for the end of a branch are not what the spinning ones wait for, if blocks are queued.
@@ -222,7 +206,7 @@ impl Context<'_> {
             path.state,
             held.filter(|(_, held)| queued == 0 || is_in_loop(held)),
         ) {
-            (State::Polling { .. }, Some((_, held))) => (
+            (PathState::Polling { .. }, Some((_, held))) => (
                 format!(
                     "warp {} spins on line {line} in {}, and in lockstep {} cannot run until that ends",
                     place.warp,
@@ -231,8 +215,8 @@ impl Context<'_> {
                 ),
                 "in lockstep, lanes of one warp cannot wait for each other: do the locked work inside the loop, or let one lane of each warp take the lock",
             ),
-            (State::Polling { .. }, _) if queued > 0 => {
-                let total = self.plan.launches[self.launch].shape.grid.count();
+            (PathState::Polling { .. }, _) if queued > 0 => {
+                let total = self.shape().grid.count();
                 let resident = paths.chunk_by(|a, b| a.0.block == b.0.block).count() as u64;
                 (
                     format!(
@@ -243,7 +227,7 @@ impl Context<'_> {
                     "a block may wait only for blocks that are resident with it: split the kernel into two launches, or launch fewer blocks",
                 )
             }
-            (State::Polling { .. }, _) => (
+            (PathState::Polling { .. }, _) => (
                 format!(
                     "{thread} spins on line {line} for a value that no thread is left to write"
                 ),
@@ -255,7 +239,7 @@ impl Context<'_> {
                     lane_list(path.mask),
                     place.warp
                 ),
-                match collective_at(self.kernel, path.pc).and_then(|call| call.mask) {
+                match collective_at(&self.kernel, path.pc).and_then(|call| call.mask) {
                     Some(_) => {
                         "name in the mask only the lanes that come here, or move the call out of the branch"
                     }
@@ -267,18 +251,18 @@ impl Context<'_> {
             self.finding(Kind::Deadlock, place, message, fix),
             |finding, (_, path, threads)| {
                 let (doing, span) = match path.state {
-                    State::Polling { .. } => ("spinning", None),
-                    State::Meeting => ("waiting for other lanes", None),
-                    State::AtBarrier => ("waiting at the barrier", None),
-                    State::Ready => (
+                    PathState::Polling { .. } => ("spinning", None),
+                    PathState::AtCollective => ("waiting for other lanes", None),
+                    PathState::AtBarrier => ("waiting at the barrier", None),
+                    PathState::Ready => (
                         "waiting for the rest of the warp",
                         self.kernel
                             .site_at(path.pc)
-                            .map(|site| self.plan.program.sites[site as usize].span),
+                            .map(|site| self.program().sites[site as usize].span),
                     ),
                 };
                 finding.label(
-                    &self.plan.sources,
+                    self.sources(),
                     span.unwrap_or(self.kernel.span(path.pc)),
                     format!("{} {doing}", count(*threads, "thread")),
                 )

@@ -1,0 +1,204 @@
+//! The simulator as a [`Gpu`]: global memory, and the observers that listen to each launch.
+
+use std::sync::Arc;
+
+use crate::arch::Arch;
+use crate::check::{self, Checker, UndefinedBytes};
+use crate::gpu::{BufferId, BufferInfo, Contents, DeviceAddress, Gpu, Launch, LaunchStatus};
+use crate::sim::{
+    self, GlobalMemory, LaunchContext, Limits, Observers, PathSummariser, PrintfBuffer, Profiler,
+    Recorder, Schedule, Selection, Stop,
+};
+use crate::source::Result;
+use crate::trace::{self, Finding};
+
+/// What listens to a simulation, besides a recording.
+#[derive(Clone, Copy, Default)]
+pub struct Watch {
+    pub checks: bool,
+    /// Of the blocks that are recorded, or else of all.
+    pub costs: bool,
+    pub paths: bool,
+}
+
+/// How the next launches run. A client may change these between launches.
+#[derive(Clone, Default)]
+pub struct SimulatorOptions {
+    pub schedule: Schedule,
+    pub limits: Limits,
+    pub watch: Watch,
+    /// The blocks to record.
+    pub selection: Option<Selection>,
+    /// This many launches run on past the deadline, because a later one is to be recorded.
+    pub uninterrupted_launches: usize,
+}
+
+/// What the simulator learnt from one launch.
+pub struct LaunchReport {
+    pub context: LaunchContext,
+    pub trace: trace::Launch,
+    pub findings: Vec<Finding>,
+    /// Why the launch did not run to its end.
+    pub stop: Option<Stop>,
+    /// The deadline came before every block had been checked.
+    pub is_partly_checked: bool,
+}
+
+pub struct Simulator {
+    pub options: SimulatorOptions,
+    arch: Arc<Arch>,
+    memory: GlobalMemory,
+    undefined: UndefinedBytes,
+    output: PrintfBuffer,
+    launches: usize,
+    reports: Vec<LaunchReport>,
+}
+
+impl Simulator {
+    pub fn new(arch: Arch, options: SimulatorOptions) -> Simulator {
+        Simulator {
+            options,
+            arch: Arc::new(arch),
+            memory: GlobalMemory::default(),
+            undefined: UndefinedBytes::default(),
+            output: PrintfBuffer::default(),
+            launches: 0,
+            reports: Vec::new(),
+        }
+    }
+
+    /// The reports of the launches since the last call, in order.
+    pub fn take_reports(&mut self) -> Vec<LaunchReport> {
+        std::mem::take(&mut self.reports)
+    }
+
+    /// Tells whether the kernels printed too much, or with the wrong conversions.
+    pub fn output(&self) -> &PrintfBuffer {
+        &self.output
+    }
+
+    fn simulate(&mut self, context: LaunchContext) -> LaunchReport {
+        let options = &self.options;
+        let watch = options.watch;
+        let selection = options.selection.as_ref();
+        let mut limits = options.limits.clone();
+        if context.index < options.uninterrupted_launches {
+            limits.deadline = None;
+        }
+
+        let counted_blocks = selection.and_then(|selection| selection.blocks.as_ref());
+        let mut recorder = selection.map(|selection| Recorder::new(&context, selection));
+        let mut checker = watch
+            .checks
+            .then(|| Checker::new(&context, &mut self.undefined, options.limits.deadline));
+        let mut profiler = watch.costs.then(|| Profiler::new(&context, counted_blocks));
+        let mut summariser = watch.paths.then(|| PathSummariser::new(&context));
+        let mut observers = Observers::default();
+        observers.add(recorder.as_mut());
+        observers.add(checker.as_mut());
+        observers.add(profiler.as_mut());
+        observers.add(summariser.as_mut());
+        let outcome = sim::run(
+            &context,
+            &mut self.memory,
+            &mut self.output,
+            limits,
+            observers.observer(),
+            &options.schedule,
+        );
+
+        let stop = outcome.stop;
+        let mut trace = trace::Launch {
+            shape: context.shape(),
+            warp_size: self.arch.warp_size,
+            totals: stop.is_none().then_some(outcome.totals),
+            costs: profiler.map(|profiler| profiler.costs),
+            paths: summariser.map_or(Vec::new(), |summariser| summariser.threads),
+            timetable: outcome.timetable,
+            lockstep: !self.arch.independent_threads,
+            offer: outcome.offer,
+            ..trace::Launch::default()
+        };
+        if let Some(recorder) = recorder {
+            recorder.finish(&mut trace);
+        }
+
+        let ran_out_of_time = matches!(stop, Some(Stop::OutOfTime));
+        let is_partly_checked = checker
+            .as_ref()
+            .is_some_and(|checker| checker.is_partial || ran_out_of_time);
+        let findings = check::findings(&context, checker, stop.as_ref(), options.limits.max_steps);
+        if !watch.checks || is_partly_checked {
+            // No check saw which bytes the kernel wrote, so none may be blamed later.
+            for buffer in context.buffers_written() {
+                self.undefined.forget(buffer);
+            }
+        }
+        LaunchReport {
+            context,
+            trace,
+            findings,
+            stop,
+            is_partly_checked,
+        }
+    }
+}
+
+impl Gpu for Simulator {
+    fn allocate(&mut self, info: BufferInfo, contents: Contents) -> Result<BufferId> {
+        Ok(match contents {
+            Contents::Bytes(bytes) => self.memory.allocate(info, bytes),
+            Contents::Undefined(length) => {
+                let buffer = self.memory.allocate(info, vec![0; length as usize]);
+                self.undefined.add(buffer, length);
+                buffer
+            }
+        })
+    }
+
+    fn free(&mut self, buffer: BufferId) {
+        self.undefined.forget(buffer);
+        self.memory.free(buffer);
+    }
+
+    fn write(&mut self, to: DeviceAddress, bytes: &[u8]) -> Result<()> {
+        self.memory
+            .bytes_mut(to, bytes.len())
+            .copy_from_slice(bytes);
+        self.undefined.define(to, bytes.len() as u64);
+        Ok(())
+    }
+
+    fn read(&mut self, from: DeviceAddress, bytes: &mut [u8]) -> Result<()> {
+        bytes.copy_from_slice(self.memory.bytes(from, bytes.len()));
+        Ok(())
+    }
+
+    fn copy(&mut self, to: DeviceAddress, from: DeviceAddress, length: u64) -> Result<()> {
+        self.memory.copy(to, from, length as usize);
+        self.undefined.define(to, length);
+        Ok(())
+    }
+
+    fn take(&mut self, buffer: BufferId) -> Result<Vec<u8>> {
+        self.undefined.forget(buffer);
+        Ok(self.memory.free(buffer))
+    }
+
+    /// The launch runs at once, so it has ended when this returns.
+    fn launch(&mut self, launch: Launch) -> Result<LaunchStatus> {
+        let context = LaunchContext::new(self.launches, launch, self.arch.clone(), &self.memory)?;
+        self.launches += 1;
+        let report = self.simulate(context);
+        let status = match report.stop {
+            Some(_) => LaunchStatus::Stopped,
+            None => LaunchStatus::Accepted,
+        };
+        self.reports.push(report);
+        Ok(status)
+    }
+
+    fn wait(&mut self) -> Result<String> {
+        Ok(std::mem::take(&mut self.output.text))
+    }
+}

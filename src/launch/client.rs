@@ -1,0 +1,76 @@
+//! Runs a plan on a [`Gpu`], as a host program would: allocate, launch, wait, and copy back.
+
+use std::sync::Arc;
+
+use super::Plan;
+use crate::gpu::{self, BufferId, BufferInfo, Contents, Gpu, LaunchStatus, Module};
+use crate::lang::types::Space;
+use crate::source::Result;
+
+/// What a plan's launches left behind.
+pub struct Results {
+    /// The bytes of each of the plan's buffers.
+    pub buffers: Vec<Vec<u8>>,
+    /// What the kernels printed.
+    pub output: String,
+}
+
+impl Plan {
+    /// The plan's launches, as calls to a GPU whose buffers are numbered like the plan's own.
+    pub fn calls(&self) -> Vec<gpu::Launch> {
+        let module = Arc::new(Module::new(self.program.clone(), self.sources.clone()));
+        let variables: Vec<_> = (0..self.buffers.len())
+            .filter_map(|buffer| Some((self.buffers[buffer].variable?, buffer)))
+            .collect();
+        let call = |launch: &super::Launch| gpu::Launch {
+            module: module.clone(),
+            kernel: launch.kernel,
+            shape: launch.shape,
+            dynamic_shared: launch.dynamic_shared,
+            arguments: launch.arguments.clone(),
+            variables: variables.clone(),
+        };
+        self.launches.iter().map(call).collect()
+    }
+
+    /// Runs the launches until one stops. `gpu` must have no buffers yet, and the plan's bytes move into it.
+    pub fn run_on(&mut self, gpu: &mut dyn Gpu) -> Result<Results> {
+        let calls = self.calls();
+        // A kernel that cannot be built is reported before any other has run.
+        for call in &calls {
+            call.module.lowered(call.kernel)?;
+        }
+        let mut buffers = Vec::new();
+        for index in 0..self.buffers.len() {
+            buffers.push(self.allocate(index, gpu)?);
+        }
+        for call in calls {
+            if gpu.launch(call)? == LaunchStatus::Stopped {
+                break;
+            }
+        }
+        let output = gpu.wait()?;
+        let buffers = buffers.into_iter().map(|buffer| gpu.take(buffer));
+        Ok(Results {
+            buffers: buffers.collect::<Result<_>>()?,
+            output,
+        })
+    }
+
+    fn allocate(&mut self, index: usize, gpu: &mut dyn Gpu) -> Result<BufferId> {
+        let buffer = &mut self.buffers[index];
+        let space = buffer.variable.map(|id| self.program.variables[id].space);
+        let info = BufferInfo {
+            name: buffer.name.clone(),
+            element_bytes: buffer.element_bytes,
+            is_constant: space == Some(Space::Constant),
+        };
+        let bytes = std::mem::take(&mut buffer.bytes);
+        let contents = if buffer.undefined {
+            Contents::Undefined(bytes.len() as u64)
+        } else {
+            Contents::Bytes(bytes)
+        };
+        gpu.allocate(info, contents)
+    }
+}
