@@ -200,6 +200,7 @@ impl<'a> Binder<'a> {
 
         let mut words = Vec::new();
         let mut arguments = Vec::new();
+        let mut guessed_iota = false;
         let clues = Clues {
             habits,
             shape,
@@ -212,6 +213,7 @@ impl<'a> Binder<'a> {
         for (index, &id) in function.parameters.iter().enumerate() {
             let hint = host.arguments.get(index).copied().unwrap_or_default();
             let (argument, data) = self.argument(id, index, given[index], hint, &clues)?;
+            guessed_iota |= given[index].is_none() && data.contains_iota();
             let name = &self.unit.program().variables[id].name;
             words.push(if name.is_empty() {
                 data.to_string()
@@ -290,6 +292,7 @@ impl<'a> Binder<'a> {
             arguments,
             text,
             guessed,
+            guessed_iota,
         };
         shape::check_fit(&launch, program, self.arch, block_span).map(|()| launch)
     }

@@ -98,6 +98,7 @@ pub struct Launch {
     pub text: String,
     /// Whether warpscope chose any of it.
     pub guessed: bool,
+    guessed_iota: bool,
 }
 
 impl Plan {
@@ -171,6 +172,12 @@ impl Plan {
 }
 
 impl Launch {
+    /// Whether warpscope chose `iota` for a buffer. Only then does [`Request::small_data`] change the launch.
+    #[allow(dead_code)]
+    pub fn has_guessed_iota(&self) -> bool {
+        self.guessed_iota
+    }
+
     fn shared_bytes(&self, program: &Program) -> u64 {
         static_shared_bytes(program, self.kernel)
             + self.dynamic_shared

@@ -47,6 +47,17 @@ pub enum Data {
     Offset(Box<Data>, u64),
 }
 
+impl Data {
+    pub fn contains_iota(&self) -> bool {
+        match self {
+            Data::Iota(_) => true,
+            Data::List(items) => items.iter().any(Data::contains_iota),
+            Data::Offset(buffer, _) => buffer.contains_iota(),
+            _ => false,
+        }
+    }
+}
+
 impl fmt::Display for Data {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
