@@ -1,0 +1,4 @@
+//! A kernel compiled for one launch.
+
+pub mod basic_block;
+pub mod routine;

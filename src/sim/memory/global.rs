@@ -1,0 +1,58 @@
+//! The simulated GPU's global memory, which outlives its launches.
+
+use crate::gpu::{BufferId, BufferInfo, DeviceAddress};
+
+#[derive(Default)]
+pub struct GlobalMemory {
+    infos: Vec<BufferInfo>,
+    /// A buffer that has been freed has no bytes, so every access to it is out of bounds.
+    contents: Vec<Vec<u8>>,
+    free_ids: Vec<BufferId>,
+}
+
+impl GlobalMemory {
+    pub fn allocate(&mut self, info: BufferInfo, bytes: Vec<u8>) -> BufferId {
+        if let Some(buffer) = self.free_ids.pop() {
+            self.infos[buffer] = info;
+            self.contents[buffer] = bytes;
+            return buffer;
+        }
+        self.infos.push(info);
+        self.contents.push(bytes);
+        self.contents.len() - 1
+    }
+
+    /// Gives the bytes that the buffer held.
+    pub fn free(&mut self, buffer: BufferId) -> Vec<u8> {
+        self.free_ids.push(buffer);
+        std::mem::take(&mut self.contents[buffer])
+    }
+
+    /// Each buffer and its size in bytes, in the order of their ids.
+    pub fn buffers(&self) -> impl Iterator<Item = (&BufferInfo, u64)> {
+        let sizes = self.contents.iter().map(|bytes| bytes.len() as u64);
+        self.infos.iter().zip(sizes)
+    }
+
+    pub fn bytes(&self, from: DeviceAddress, length: usize) -> &[u8] {
+        &self.contents[from.buffer][from.offset as usize..][..length]
+    }
+
+    pub fn bytes_mut(&mut self, from: DeviceAddress, length: usize) -> &mut [u8] {
+        &mut self.contents[from.buffer][from.offset as usize..][..length]
+    }
+
+    /// The two ranges may overlap.
+    pub fn copy(&mut self, to: DeviceAddress, from: DeviceAddress, length: usize) {
+        let source = from.offset as usize..from.offset as usize + length;
+        let target = to.offset as usize;
+        match self.contents.get_disjoint_mut([to.buffer, from.buffer]) {
+            Ok([to, from]) => to[target..][..length].copy_from_slice(&from[source]),
+            Err(_) => self.contents[to.buffer].copy_within(source, target),
+        }
+    }
+
+    pub(in crate::sim) fn contents_mut(&mut self) -> &mut [Vec<u8>] {
+        &mut self.contents
+    }
+}
