@@ -1,35 +1,55 @@
-//! An asciicast, version 2.
+//! A screencast as an asciicast (version 2), which asciinema plays.
 
+use ratatui::buffer::Buffer;
 use serde_json::json;
 
-use super::{INDEXED, runs, seconds};
-use crate::tui::Film;
+use super::text_run::{TextRun, text_runs};
+use crate::source::printable;
+use crate::tui::Screencast;
 
-pub fn recording(film: &Film) -> String {
-    let area = film.frames[0].buffer.area;
-    let mut lines = vec![
-        json!({"version": 2, "width": area.width, "height": area.height, "title": crate::source::printable(&film.title)}),
-    ];
+const HIDE_CURSOR: &str = "\x1b[?25l";
+const RESET_AND_SHOW_CURSOR: &str = "\x1b[0m\x1b[?25h";
+
+pub fn recording(screencast: &Screencast) -> String {
+    let area = screencast.area();
+    let header = json!({
+        "version": 2,
+        "width": area.width,
+        "height": area.height,
+        "title": printable(&screencast.title),
+    });
+    let mut lines = vec![header];
     let mut time = 0.0;
-    for (index, frame) in film.frames.iter().enumerate() {
-        let mut text = String::from("\x1b[?25l");
-        for row in 0..area.height {
-            text += &format!("\x1b[{};1H", row + 1);
-            for run in runs(&frame.buffer, row) {
-                let colour = run
-                    .colour
-                    .checked_sub(2)
-                    .map_or(String::new(), |colour| format!(";38;5;{}", INDEXED[colour]));
-                text += &format!(
-                    "\x1b[0{}{colour}m{}",
-                    if run.bold { ";1" } else { "" },
-                    run.text
-                );
-            }
-        }
-        lines.push(json!([time, "o", text]));
-        time += seconds(frame, index + 1 == film.frames.len());
+    for (frame, seconds) in screencast.timed_frames() {
+        lines.push(json!([time, "o", repaint(&frame.buffer)]));
+        time += seconds;
     }
-    lines.push(json!([time, "o", "\x1b[0m\x1b[?25h"]));
+    lines.push(json!([time, "o", RESET_AND_SHOW_CURSOR]));
     lines.iter().map(|line| format!("{line}\n")).collect()
+}
+
+/// What a terminal must be sent to show the whole of `buffer`.
+fn repaint(buffer: &Buffer) -> String {
+    let mut output = String::from(HIDE_CURSOR);
+    for row in 0..buffer.area.height {
+        output += &move_to_row(row);
+        for run in text_runs(buffer, row) {
+            output += &set_style(&run);
+            output += &run.text;
+        }
+    }
+    output
+}
+
+fn move_to_row(row: u16) -> String {
+    format!("\x1b[{};1H", row + 1)
+}
+
+fn set_style(run: &TextRun) -> String {
+    let bold = if run.is_bold { ";1" } else { "" };
+    let colour = match run.ink.terminal_index {
+        Some(index) => format!(";38;5;{index}"),
+        None => String::new(),
+    };
+    format!("\x1b[0{bold}{colour}m")
 }

@@ -1,55 +1,73 @@
-//! A page that steps and plays with no network. Each distinct row is drawn once, and frames only point at rows.
+//! A screencast as a web page that steps and plays with no network.
 
 use std::collections::HashMap;
 
-use super::{escaped, hex, seconds, svg};
-use crate::source::printable;
-use crate::tui::Film;
+use serde_json::{Value, json};
 
-pub fn page(film: &Film, palette: &[[u8; 3]], with_notes: bool) -> String {
-    let (mut numbers, mut definitions) = (HashMap::new(), String::new());
-    let mut frames = Vec::new();
-    for (index, frame) in film.frames.iter().enumerate() {
-        let number = |y: u16| {
-            let fresh = numbers.len();
-            *numbers
-                .entry(svg::row(&frame.buffer, y, palette))
-                .or_insert_with_key(|row| {
-                    definitions += &format!("<g id=\"r{fresh}\">{row}</g>\n");
-                    fresh
-                })
-        };
-        let rows: Vec<usize> = (0..frame.buffer.area.height).map(number).collect();
-        frames.push(serde_json::json!({"rows": rows, "seconds": seconds(frame, index + 1 == film.frames.len()), "notes": if with_notes { &frame.notes } else { "" }}));
+use super::glyph::CELL_HEIGHT;
+use super::palette::{BACKGROUND, Palette, TEXT};
+use super::svg;
+use crate::tui::Screencast;
+
+/// The page, with holes written as `@@name@@`.
+const TEMPLATE: &str = include_str!("../../assets/player.html");
+
+/// Frames share most of their rows, so each distinct row is drawn once and frames refer to it by number.
+#[derive(Default)]
+struct RowTable {
+    numbers: HashMap<String, usize>,
+    definitions: String,
+}
+
+impl RowTable {
+    fn intern(&mut self, row: String) -> usize {
+        if let Some(&number) = self.numbers.get(&row) {
+            return number;
+        }
+        let number = self.numbers.len();
+        self.definitions += &format!("<g id=\"r{number}\">{row}</g>\n");
+        self.numbers.insert(row, number);
+        number
     }
-    let parts = [
-        ("title", escaped(&printable(&film.title))),
-        ("background", hex(palette[0])),
-        ("text", hex(palette[1])),
-        (
-            "picture",
-            format!(
-                "{}<defs>{definitions}</defs><g id=\"screen\"></g></svg>",
-                svg::start(&film.frames[0].buffer, palette)
-            ),
-        ),
-        (
-            "frames",
-            serde_json::Value::from(frames)
-                .to_string()
-                .replace('<', "\\u003c"),
-        ),
-        ("row", svg::CELL.1.to_string()),
-    ];
-    // One pass, so that nothing in a kernel's text is taken for a place to fill.
-    let filled = include_str!("../../assets/player.html")
-        .split("@@")
-        .enumerate()
-        .map(|(index, piece)| {
-            parts
-                .iter()
-                .find(|(name, _)| index % 2 == 1 && *name == piece)
-                .map_or(piece, |(_, part)| part)
-        });
-    filled.collect()
+}
+
+pub fn page(screencast: &Screencast, palette: Palette, with_notes: bool) -> String {
+    let mut table = RowTable::default();
+    let mut frames = Vec::new();
+    for (frame, seconds) in screencast.timed_frames() {
+        let mut rows = Vec::new();
+        for y in 0..frame.buffer.area.height {
+            rows.push(table.intern(svg::row(&frame.buffer, y, palette)));
+        }
+        let notes = if with_notes { &frame.notes } else { "" };
+        frames.push(json!({"rows": rows, "seconds": seconds, "notes": notes}));
+    }
+    let picture = format!(
+        "{}<defs>{}</defs><g id=\"screen\"></g></svg>",
+        svg::opening(screencast.area(), palette),
+        table.definitions
+    );
+    // A `</script>` in the notes must not end the script that holds them.
+    let frames = Value::from(frames).to_string().replace('<', "\\u003c");
+    fill_template(&HashMap::from([
+        ("title", svg::escaped(&screencast.title)),
+        ("background", palette.hex(BACKGROUND)),
+        ("text", palette.hex(TEXT)),
+        ("picture", picture),
+        ("frames", frames),
+        ("row", CELL_HEIGHT.to_string()),
+    ]))
+}
+
+/// Fills every hole in one pass, so that nothing in a kernel's text is taken for a hole.
+fn fill_template(values: &HashMap<&str, String>) -> String {
+    let mut page = String::new();
+    for (index, piece) in TEMPLATE.split("@@").enumerate() {
+        let is_hole = index % 2 == 1;
+        match values.get(piece) {
+            Some(value) if is_hole => page += value,
+            _ => page += piece,
+        }
+    }
+    page
 }

@@ -1,98 +1,126 @@
-//! One frame as an SVG.
+//! One frame as an SVG, whole or row by row.
 
 use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use strum::VariantArray;
 use unicode_width::UnicodeWidthChar;
 
-use super::{escaped, hex, runs, shape};
+use super::glyph::{CELL_HEIGHT, CELL_WIDTH, GRID, Rectangle, Shade, shape_of};
+use super::palette::{BACKGROUND, Palette};
+use super::text_run::{TextRun, text_runs};
+use crate::source::printable;
+use crate::tui::Screencast;
 
-pub const CELL: (f32, f32) = (9.0, 18.0);
+const FONT: &str = "ui-monospace, 'DejaVu Sans Mono', Menlo, Consolas, monospace";
+/// The empty room above the first row and below the last.
+const MARGIN: usize = CELL_HEIGHT / 2;
+const BASELINE: usize = 14;
 
-/// One row, as if it were the first.
-pub fn row(buffer: &Buffer, row: u16, palette: &[[u8; 3]]) -> String {
-    let mut drawn = String::new();
-    for run in runs(buffer, row) {
-        let (mut column, mut letters, mut places, mut paths) = (
-            run.column,
-            String::new(),
-            Vec::new(),
-            [const { String::new() }; 5],
-        );
-        for glyph in run.text.chars() {
-            let x = column as f32 * CELL.0;
-            column += glyph.width().unwrap_or(0);
-            let Some((rectangles, quarters)) = shape(glyph) else {
-                letters.push(glyph);
-                places.push(x.to_string());
-                continue;
-            };
-            for [left, top, right, bottom] in rectangles
-                .into_iter()
-                .map(|edges| edges.map(|edge| f32::from(edge) / 16.0))
-            {
-                paths[usize::from(quarters)] += &format!(
-                    "M{:.1} {:.1}H{:.1}V{:.1}H{:.1}z",
-                    x + left * CELL.0,
-                    top * CELL.1,
-                    x + right * CELL.0,
-                    bottom * CELL.1,
-                    x + left * CELL.0
-                );
-            }
-        }
-        let (fill, letters) = (hex(palette[run.colour]), letters.trim_end());
-        for (quarters, path) in paths
-            .iter()
-            .enumerate()
-            .filter(|(_, path)| !path.is_empty())
-        {
-            drawn += &format!(
-                r#"<path fill="{fill}" opacity="{}" d="{path}"/>"#,
-                [0.0, 0.35, 0.6, 0.8, 1.0][quarters]
-            );
-        }
-        if !letters.is_empty() {
-            let (weight, places) = (
-                if run.bold {
-                    r#" font-weight="bold""#
-                } else {
-                    ""
-                },
-                places[..letters.chars().count()].join(" "),
-            );
-            drawn += &format!(
-                r#"<text x="{places}" y="14" fill="{fill}"{weight} xml:space="preserve">{}</text>"#,
-                escaped(letters)
-            );
-        }
+pub fn first_frame(screencast: &Screencast, palette: Palette) -> String {
+    let buffer = &screencast.frames[0].buffer;
+    let mut svg = opening(buffer.area, palette);
+    svg += &format!("<title>{}</title>\n", escaped(&screencast.title));
+    for y in 0..buffer.area.height {
+        let top = usize::from(y) * CELL_HEIGHT;
+        let row = row(buffer, y, palette);
+        svg += &format!("<g transform=\"translate(0 {top})\">{row}</g>\n");
     }
-    drawn
+    svg + "</svg>\n"
 }
 
 /// The opening tag and the background.
-pub fn start(buffer: &Buffer, palette: &[[u8; 3]]) -> String {
-    let (width, height) = (
-        f32::from(buffer.area.width) * CELL.0,
-        f32::from(buffer.area.height + 1) * CELL.1,
-    );
-    let font = "ui-monospace, 'DejaVu Sans Mono', Menlo, Consolas, monospace";
+pub fn opening(area: Rect, palette: Palette) -> String {
+    let width = usize::from(area.width) * CELL_WIDTH;
+    let height = usize::from(area.height) * CELL_HEIGHT + 2 * MARGIN;
+    let fill = palette.hex(BACKGROUND);
     format!(
-        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 -9 {width} {height}" width="{width}" height="{height}" font-family="{font}" font-size="14.5"><rect y="-9" width="100%" height="100%" fill="{}"/>"#,
-        hex(palette[0])
+        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 -{MARGIN} {width} {height}" width="{width}" height="{height}" font-family="{FONT}" font-size="14.5"><rect y="-{MARGIN}" width="100%" height="100%" fill="{fill}"/>"#
     )
 }
 
-pub fn picture(buffer: &Buffer, title: &str, palette: &[[u8; 3]]) -> String {
-    let rows = (0..buffer.area.height).map(|y| {
-        format!(
-            "<g transform=\"translate(0 {})\">{}</g>\n",
-            f32::from(y) * CELL.1,
-            row(buffer, y, palette)
-        )
-    });
+/// One row, drawn at the top. The caller moves it into place.
+pub fn row(buffer: &Buffer, y: u16, palette: Palette) -> String {
+    let mut svg = String::new();
+    for run in text_runs(buffer, y) {
+        let fill = palette.hex(run.ink);
+        for &shade in Shade::VARIANTS {
+            svg += &path_element(&run, shade, &fill);
+        }
+        svg += &text_element(&run, &fill);
+    }
+    svg
+}
+
+/// Makes any text safe inside XML or HTML.
+pub fn escaped(text: &str) -> String {
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        // XML has no way to write these two.
+        .replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}")
+}
+
+/// Each character of the run, with the x of its left edge.
+fn placed_glyphs(run: &TextRun) -> Vec<(char, usize)> {
+    let mut placed = Vec::new();
+    let mut column = run.column;
+    for glyph in run.text.chars() {
+        placed.push((glyph, column * CELL_WIDTH));
+        column += glyph.width().unwrap_or(0);
+    }
+    placed
+}
+
+/// The run's shapes of one shade, or nothing if it has none.
+fn path_element(run: &TextRun, shade: Shade, fill: &str) -> String {
+    let mut path = String::new();
+    for (glyph, x) in placed_glyphs(run) {
+        if let Some(shape) = shape_of(glyph)
+            && shape.shade == shade
+        {
+            path.extend(shape.rectangles.iter().map(|each| outline(each, x)));
+        }
+    }
+    if path.is_empty() {
+        return path;
+    }
+    let opacity = f64::from(shade.percent()) / 100.0;
+    format!(r#"<path fill="{fill}" opacity="{opacity}" d="{path}"/>"#)
+}
+
+fn outline(rectangle: &Rectangle, cell_x: usize) -> String {
+    let x = |edge: usize| cell_x as f32 + (edge * CELL_WIDTH) as f32 / GRID as f32;
+    let y = |edge: usize| (edge * CELL_HEIGHT) as f32 / GRID as f32;
+    let left = x(rectangle.left);
+    let right = x(rectangle.right);
+    let top = y(rectangle.top);
+    let bottom = y(rectangle.bottom);
+    format!("M{left:.1} {top:.1}H{right:.1}V{bottom:.1}H{left:.1}z")
+}
+
+/// The run's letters, or nothing if it has none. Each is placed by itself, since fonts differ in width.
+fn text_element(run: &TextRun, fill: &str) -> String {
+    let mut letters = placed_glyphs(run);
+    letters.retain(|&(glyph, _)| shape_of(glyph).is_none());
+    let Some(last) = letters
+        .iter()
+        .rposition(|(glyph, _)| !glyph.is_whitespace())
+    else {
+        return String::new();
+    };
+    letters.truncate(last + 1);
+    let text: String = letters.iter().map(|(glyph, _)| glyph).collect();
+    let xs: Vec<String> = letters.iter().map(|(_, x)| x.to_string()).collect();
+    let weight = if run.is_bold {
+        r#" font-weight="bold""#
+    } else {
+        ""
+    };
     format!(
-        "{}<title>{}</title>\n{}</svg>\n",
-        start(buffer, palette),
-        escaped(&crate::source::printable(title)),
-        rows.collect::<String>()
+        r#"<text x="{}" y="{BASELINE}" fill="{fill}"{weight} xml:space="preserve">{}</text>"#,
+        xs.join(" "),
+        escaped(&text)
     )
 }

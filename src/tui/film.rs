@@ -15,7 +15,7 @@ use crate::trace::Trace;
 
 const MAX_FRAMES: usize = 2000;
 
-pub struct Frame {
+pub struct Screenshot {
     pub buffer: Buffer,
     /// For the speaker.
     pub notes: String,
@@ -23,16 +23,16 @@ pub struct Frame {
     pub is_new_page: bool,
 }
 
-pub struct Film {
+pub struct Screencast {
     pub title: String,
-    pub frames: Vec<Frame>,
+    pub frames: Vec<Screenshot>,
     /// Whether there was more than fits.
     pub is_cut: bool,
 }
 
 /// How to draw it. The view and the warp matter only for a trace, and the dialect only for a lesson.
 #[derive(Clone, Copy)]
-pub struct Framing {
+pub struct ScreencastOptions {
     pub width: u16,
     pub height: u16,
     pub view: usize,
@@ -47,8 +47,31 @@ fn shoot(app: &App, width: u16, height: u16) -> (Buffer, usize) {
     (buffer, overflow)
 }
 
-impl Film {
-    pub fn of_trace(job: Option<Job>, trace: Trace, framing: Framing) -> Result<Film> {
+impl Screencast {
+    /// The size of every frame.
+    pub fn area(&self) -> Rect {
+        self.frames[0].buffer.area
+    }
+
+    /// Each frame, with the seconds for which it stays.
+    pub fn timed_frames(&self) -> impl Iterator<Item = (&Screenshot, f64)> {
+        self.frames.iter().enumerate().map(|(index, frame)| {
+            let seconds = if frame.is_new_page {
+                5.0
+            } else if index + 1 == self.frames.len() {
+                2.0
+            } else {
+                0.7
+            };
+            (frame, seconds)
+        })
+    }
+
+    pub fn of_trace(
+        job: Option<Job>,
+        trace: Trace,
+        framing: ScreencastOptions,
+    ) -> Result<Screencast> {
         let title = trace.files[0].name.clone();
         let mut app = App::new(
             Course::built_in()?,
@@ -79,7 +102,7 @@ impl Film {
         });
         let frame = |step: usize| {
             app.act(Action::Seek(step));
-            Frame {
+            Screenshot {
                 buffer: shoot(&app, framing.width, framing.height).0,
                 notes: String::new(),
                 is_new_page: false,
@@ -91,7 +114,7 @@ impl Film {
             .take(MAX_FRAMES)
             .map(frame)
             .collect();
-        Ok(Film {
+        Ok(Screencast {
             title,
             frames,
             is_cut: extent / stride >= MAX_FRAMES,
@@ -99,7 +122,11 @@ impl Film {
     }
 
     /// What a presenter would see, click by click.
-    pub fn of_lesson(course: Course, lesson: usize, framing: Framing) -> Result<Film> {
+    pub fn of_lesson(
+        course: Course,
+        lesson: usize,
+        framing: ScreencastOptions,
+    ) -> Result<Screencast> {
         let (own, mut progress) = (course.lessons[lesson].clone(), Progress::default());
         progress.record.cuda = framing.cuda;
         // A step that fails must fail here, and not be drawn as an error.
@@ -131,7 +158,7 @@ impl Film {
         {
             let is_new_page =
                 last.replace((page.step, page.is_revealed)) != Some((page.step, page.is_revealed));
-            frames.push(Frame {
+            frames.push(Screenshot {
                 buffer: shoot(&app, framing.width, framing.height).0,
                 notes: own.steps[page.step].notes.clone(),
                 is_new_page,
@@ -139,7 +166,7 @@ impl Film {
             app.act(Action::Page(1));
             app.settle();
         }
-        Ok(Film {
+        Ok(Screencast {
             title: own.title.clone(),
             is_cut: app.page.is_some(),
             frames,

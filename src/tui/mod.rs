@@ -30,7 +30,7 @@ mod variations;
 
 pub use app::App;
 pub use bench::time_the_scope;
-pub use film::{Film, Frame, Framing, overflow};
+pub use film::{Screencast, Screencast as Film, ScreencastOptions as Framing, overflow};
 pub use scope::VIEWS;
 pub use terminal::{has_terminal, run};
 pub use theme::{Theme, ascii};
