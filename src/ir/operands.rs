@@ -1,38 +1,26 @@
-//! The registers that each instruction reads and writes.
+//! The registers that each instruction reads and writes. Marks count as doing neither.
 
-use super::{Address, Op, Reg};
+use std::iter::once;
+
+use super::op::{Access, Address, Op};
+use super::register::Reg;
 
 impl Address {
     pub fn registers(&self) -> impl Iterator<Item = Reg> {
-        std::iter::once(self.base).chain(self.index.map(|(index, _)| index))
+        let index = self.index.map(|(index, _)| index);
+        once(self.base).chain(index)
+    }
+}
+
+impl Access {
+    /// The registers that are loaded or stored.
+    fn values(&self) -> impl Iterator<Item = Reg> {
+        self.parts.iter().map(|(_, reg)| *reg)
     }
 }
 
 impl Op {
-    /// Whether it only annotates the code, and costs nothing.
-    #[inline(always)]
-    pub fn is_mark(&self) -> bool {
-        matches!(
-            self,
-            Op::Statement(_)
-                | Op::Join { .. }
-                | Op::Undefine(_)
-                | Op::UndefineMemory(_)
-                | Op::Lap { .. }
-                | Op::Agree(_)
-        )
-    }
-
-    /// Where a load, store or atomic goes, and how many bytes it moves.
-    pub fn access(&self) -> Option<(&Address, u8)> {
-        match self {
-            Op::Load(access) | Op::Store(access) => Some((&access.address, access.bytes)),
-            Op::Atomic(atomic) => Some((&atomic.address, atomic.scalar.size() as u8)),
-            _ => None,
-        }
-    }
-
-    /// The result of an instruction that only computes.
+    /// The result of an instruction that gives one value and has no other effect.
     pub fn result_mut(&mut self) -> Option<&mut Reg> {
         match self {
             Op::Move { dst, .. }
@@ -52,31 +40,27 @@ impl Op {
 
     pub fn writes(&self) -> Vec<Reg> {
         match self {
-            Op::Load(access) => access.parts.iter().map(|(_, reg)| *reg).collect(),
+            Op::Load(access) => access.values().collect(),
             Op::Atomic(atomic) => vec![atomic.dst],
             Op::Barrier(barrier) => barrier.count.iter().map(|(dst, _)| *dst).collect(),
-            Op::Collective(collective) => vec![collective.dst],
-            _ => self
-                .clone()
-                .result_mut()
-                .map(|dst| *dst)
-                .into_iter()
-                .collect(),
+            Op::Collective(call) => vec![call.dst],
+            // Working on a copy saves a second list of the instructions that have a result.
+            _ => Vec::from_iter(self.clone().result_mut().copied()),
         }
     }
 
     pub fn reads(&self) -> Vec<Reg> {
         match self {
-            Op::Move { src: a, .. }
-            | Op::Unary { a, .. }
-            | Op::Convert { a, .. }
-            | Op::Round { a, .. }
-            | Op::Query { axis: a, .. } => vec![*a],
-            Op::Assert(a)
-            | Op::Fence(_, a)
-            | Op::Clear(a)
-            | Op::Branch { test: a, .. }
-            | Op::Switch { value: a, .. } => vec![*a],
+            Op::Move { src: operand, .. }
+            | Op::Unary { a: operand, .. }
+            | Op::Convert { a: operand, .. }
+            | Op::Round { a: operand, .. }
+            | Op::Query { axis: operand, .. }
+            | Op::Assert(operand)
+            | Op::Fence(_, operand)
+            | Op::Clear(operand)
+            | Op::Branch { test: operand, .. }
+            | Op::Switch { value: operand, .. } => vec![*operand],
             Op::Binary { a, b, .. } | Op::Compare { a, b, .. } => vec![*a, *b],
             Op::Select { test, yes, no, .. } => vec![*test, *yes, *no],
             Op::Math {
@@ -86,32 +70,32 @@ impl Op {
             } => arguments[..function.arity].to_vec(),
             Op::Address { address, .. } => address.registers().collect(),
             Op::Load(access) => access.address.registers().collect(),
-            Op::Store(access) => access
-                .address
-                .registers()
-                .chain(access.parts.iter().map(|(_, reg)| *reg))
-                .collect(),
-            Op::Atomic(atomic) => atomic
-                .address
-                .registers()
-                .chain([atomic.operand])
-                .chain(atomic.expected)
-                .collect(),
-            Op::Barrier(barrier) => std::iter::once(barrier.flags)
-                .chain(barrier.count.map(|(_, predicate)| predicate))
-                .collect(),
-            Op::Collective(collective) => collective
-                .mask
-                .into_iter()
-                .chain([collective.value])
-                .chain(collective.lane)
-                .collect(),
-            Op::Print(arguments) => arguments
-                .iter()
-                .flat_map(|(_, regs)| regs)
-                .copied()
-                .collect(),
-            _ => Vec::new(),
+            Op::Store(access) => access.address.registers().chain(access.values()).collect(),
+            Op::Atomic(atomic) => {
+                let values = once(atomic.operand).chain(atomic.expected);
+                atomic.address.registers().chain(values).collect()
+            }
+            Op::Barrier(barrier) => {
+                let predicate = barrier.count.map(|(_, predicate)| predicate);
+                once(barrier.flags).chain(predicate).collect()
+            }
+            Op::Collective(call) => {
+                let operands = [call.mask, Some(call.value), call.lane];
+                operands.into_iter().flatten().collect()
+            }
+            Op::Print(arguments) => {
+                let values = arguments.iter().flat_map(|(_, regs)| regs);
+                values.copied().collect()
+            }
+            Op::Statement(_)
+            | Op::Join { .. }
+            | Op::Undefine(_)
+            | Op::UndefineMemory(_)
+            | Op::Agree(_)
+            | Op::Lap { .. }
+            | Op::Jump { .. }
+            | Op::Repeat { .. }
+            | Op::Exit { .. } => Vec::new(),
         }
     }
 }

@@ -1,220 +1,160 @@
-//! Lowers expressions. A value is one register for each of its leaves.
+//! Lowers expressions to values.
 
-use super::place::Place;
-use super::{Lowered, Lowering};
+use super::context::{Location, Lowering, component_type};
+use super::error::Lowered;
 use crate::ir::{Address, BranchKind, Op, Reg};
 use crate::lang::builtins::Intrinsic;
-use crate::lang::scalar::{BinaryOp, CompareOp, Scalar, UnaryOp};
+use crate::lang::scalar::{BinaryOp, CompareOp, Scalar};
 use crate::lang::tree::{Expr, ExprKind};
 use crate::lang::types::{Space, Type};
 
-/// The type of a number's components; a pointer is a `ulong`.
-pub fn element(ty: &Type) -> Scalar {
-    ty.element().unwrap_or(Scalar::U64)
-}
+/// The most operations in both arms of a `?:` that is evaluated whole, with no branch.
+const MAX_SPECULATED: i32 = 12;
+/// The longest list in braces that is searched for a part that changes a variable.
+const MAX_ORDERED_PARTS: usize = 16;
 
 impl Lowering<'_> {
-    pub(super) fn scalar(&mut self, expr: &Expr) -> Lowered<Reg> {
-        self.value(expr).map(|regs| regs[0])
+    /// A register for each leaf of the expression's type.
+    pub fn value(&mut self, expr: &Expr) -> Lowered<Vec<Reg>> {
+        self.with_span(expr.span, |this| this.value_by_kind(expr))
     }
 
-    pub(super) fn value(&mut self, expr: &Expr) -> Lowered<Vec<Reg>> {
-        self.at(expr.span, |lowering| lowering.plain_value(expr))
+    /// The value of a number or a pointer.
+    pub fn scalar_value(&mut self, expr: &Expr) -> Lowered<Reg> {
+        Ok(self.value(expr)?[0])
     }
 
-    fn plain_value(&mut self, expr: &Expr) -> Lowered<Vec<Reg>> {
-        use ExprKind::*;
-        let scalar = element(&expr.ty);
-        Ok(match &expr.kind {
-            Constant(value) => vec![self.constant(value.scalar, value.bits)],
-            Zero => self.zeros(&expr.ty, 0)?,
-            String(_) | Variable(_) | Temporary(..) | Deref(_) | Member(..) | Swizzle(..) => self
-                .place(expr)
-                .and_then(|place| self.read(&place, &expr.ty))?,
-            AddressOf(_) | Offset(..) => self
-                .address(expr)
-                .map(|address| vec![self.pointer(address)])?,
-            Unary(op, a) => self
-                .value(a)?
-                .into_iter()
-                .map(|a| self.unary(*op, scalar, a))
-                .collect(),
-            Binary(op, a, b) => self
-                .pairs(a, b)?
-                .into_iter()
-                .map(|(a, b)| self.binary(*op, scalar, a, b))
-                .collect(),
-            Compare(op, a, b) => {
-                let truths: Vec<Reg> = self
-                    .pairs(a, b)?
-                    .into_iter()
-                    .map(|(x, y)| self.compare(*op, element(&a.ty), x, y))
-                    .collect();
-                truths
-                    .into_iter()
-                    .map(|truth| self.truth(truth, &expr.ty))
-                    .collect()
-            }
-            Conditional(test, yes, no) => self.conditional(test, yes, no, &expr.ty)?,
-            Comma(first, second) => self.discard(first).and_then(|()| self.value(second))?,
-            Assign(target, value) => {
-                let (regs, place) = (self.value(value)?, self.place(target)?);
-                self.at(target.span, |lowering| {
-                    lowering.write(&place, &expr.ty, regs)
-                })?
-            }
-            Update {
-                target,
-                op,
-                operand,
-                gives_old,
-            } => self.update(target, *op, operand, *gives_old)?,
-            Convert(a) if expr.ty == Type::Void => self.discard(a).map(|()| Vec::new())?,
-            Convert(a) => self.conversion(a, &expr.ty)?,
-            Bitcast(a)
-                if a.ty.components() == expr.ty.components()
-                    && element(&a.ty).size() == scalar.size() =>
-            {
-                self.value(a)?
-                    .into_iter()
-                    .map(|reg| {
-                        if scalar.size() < 4 {
-                            self.convert(Scalar::U32, scalar, reg)
-                        } else {
-                            reg
-                        }
-                    })
-                    .collect()
-            }
-            Bitcast(a) => self
-                .value(a)
-                .and_then(|regs| self.reinterpret(regs, &a.ty, &expr.ty))?,
-            Aggregate(parts) => self.aggregate(parts, &expr.ty)?,
-            Call(function, arguments) => self.call(*function, arguments)?,
-            Intrinsic(intrinsic, arguments) => self.intrinsic(*intrinsic, arguments, &expr.ty)?,
+    /// Evaluates arguments from left to right.
+    pub fn values(&mut self, exprs: &[Expr]) -> Lowered<Vec<Vec<Reg>>> {
+        exprs.iter().map(|expr| self.value(expr)).collect()
+    }
+
+    /// Evaluates `expr` into `result`, and keeps no other register.
+    pub fn evaluate_into(&mut self, result: &[Reg], expr: &Expr) -> Lowered<()> {
+        self.with_scope(|this| {
+            let value = this.value(expr)?;
+            this.assign_registers(result, &value);
+            Ok(())
         })
     }
 
     /// Evaluates `expr` for its effects alone.
-    pub(super) fn discard(&mut self, expr: &Expr) -> Lowered<()> {
-        self.scoped(|lowering| match &expr.kind {
+    pub fn discard(&mut self, expr: &Expr) -> Lowered<()> {
+        self.with_scope(|this| this.effects_of(expr))
+    }
+
+    fn effects_of(&mut self, expr: &Expr) -> Lowered<()> {
+        match &expr.kind {
+            ExprKind::Variable(_) => {}
+            // `i++` as a statement need not keep the old value.
             ExprKind::Update {
                 target,
                 op,
                 operand,
                 ..
-            } => lowering
-                .at(expr.span, |lowering| {
-                    lowering.update(target, *op, operand, false)
-                })
-                .map(drop),
+            } => {
+                self.with_span(expr.span, |this| this.update(target, *op, operand, false))?;
+            }
             ExprKind::Intrinsic(Intrinsic::Atomic(..), _) => {
-                lowering.value(expr)?;
-                if let Some(Op::Atomic(atomic)) = lowering.kernel.ops.last_mut() {
+                self.value(expr)?;
+                if let Some(Op::Atomic(atomic)) = self.kernel.ops.last_mut() {
                     atomic.dropped = true;
                 }
-                Ok(())
             }
-            ExprKind::Variable(_) => Ok(()),
-            _ if matches!(expr.ty, Type::Array(..)) => lowering.place(expr).map(drop),
-            _ => lowering.value(expr).map(drop),
-        })
-    }
-
-    fn pairs(&mut self, a: &Expr, b: &Expr) -> Lowered<Vec<(Reg, Reg)>> {
-        Ok(self.value(a)?.into_iter().zip(self.value(b)?).collect())
-    }
-
-    fn zeros(&mut self, ty: &Type, skip: usize) -> Lowered<Vec<Reg>> {
-        Ok(self
-            .leaves(ty)?
-            .iter()
-            .skip(skip)
-            .map(|leaf| self.constant(leaf.scalar, 0))
-            .collect())
-    }
-
-    fn aggregate(&mut self, parts: &[Expr], ty: &Type) -> Lowered<Vec<Reg>> {
-        let mut regs = Vec::new();
-        for part in parts {
-            // C++ evaluates braces in order, so `{i, i++}` must keep the first value.
-            let changes_later = parts.len() <= 16
-                && parts.iter().any(|other| {
-                    matches!(other.kind, ExprKind::Update { .. } | ExprKind::Assign(..))
-                });
-            let value = self.value(part)?;
-            regs.extend(
-                value
-                    .into_iter()
-                    .map(|reg| if changes_later { self.copy(reg) } else { reg }),
-            );
+            _ => {
+                // Naming an array does not read it.
+                if matches!(expr.ty, Type::Array(..)) {
+                    self.locate(expr)?;
+                } else {
+                    self.value(expr)?;
+                }
+            }
         }
-        if let (true, [first]) = (self.program.layouts.is_union(ty), parts) {
-            return self.reinterpret(regs, &first.ty, ty);
+        Ok(())
+    }
+
+    fn value_by_kind(&mut self, expr: &Expr) -> Lowered<Vec<Reg>> {
+        let ty = &expr.ty;
+        match &expr.kind {
+            ExprKind::Constant(value) => Ok(vec![self.constant(value.scalar, value.bits)]),
+            ExprKind::Zero => self.padded_with_zeros(Vec::new(), ty),
+            ExprKind::String(_)
+            | ExprKind::Variable(_)
+            | ExprKind::Temporary(..)
+            | ExprKind::Deref(_)
+            | ExprKind::Member(..)
+            | ExprKind::Swizzle(..) => {
+                let location = self.locate(expr)?;
+                self.read(&location, ty)
+            }
+            ExprKind::AddressOf(_) | ExprKind::Offset(..) => {
+                let address = self.address(expr)?;
+                Ok(vec![self.pointer_to(address)])
+            }
+            ExprKind::Unary(op, operand) => {
+                let operands = self.value(operand)?.into_iter();
+                let scalar = component_type(ty);
+                Ok(operands.map(|a| self.unary(*op, scalar, a)).collect())
+            }
+            ExprKind::Binary(op, left, right) => {
+                let pairs = self.paired_values(left, right)?.into_iter();
+                let scalar = component_type(ty);
+                Ok(pairs.map(|(a, b)| self.binary(*op, scalar, a, b)).collect())
+            }
+            ExprKind::Compare(op, left, right) => self.comparison(*op, left, right, ty),
+            ExprKind::Conditional(test, yes, no) => self.conditional(test, yes, no, ty),
+            ExprKind::Comma(first, second) => {
+                self.discard(first)?;
+                self.value(second)
+            }
+            ExprKind::Assign(target, source) => {
+                let value = self.value(source)?;
+                let location = self.locate(target)?;
+                self.with_span(target.span, |this| this.write(&location, ty, value))
+            }
+            ExprKind::Update {
+                target,
+                op,
+                operand,
+                gives_old,
+            } => self.update(target, *op, operand, *gives_old),
+            ExprKind::Convert(source) => self.conversion(source, ty),
+            ExprKind::Bitcast(source) => self.bitcast(source, ty),
+            ExprKind::Aggregate(parts) => self.aggregate(parts, ty),
+            ExprKind::Call(callee, arguments) => self.call(*callee, arguments),
+            ExprKind::Intrinsic(intrinsic, arguments) => self.intrinsic(*intrinsic, arguments, ty),
         }
-        regs.extend(self.zeros(ty, regs.len())?);
-        Ok(regs)
     }
 
-    fn unary(&mut self, op: UnaryOp, scalar: Scalar, a: Reg) -> Reg {
-        let result = self.compute(scalar, |dst| Op::Unary {
-            op,
-            scalar: scalar.promoted(),
-            dst,
-            a,
-        });
-        self.convert(scalar.promoted(), scalar, result)
+    /// Evaluates two operands of one type, and pairs their leaves.
+    fn paired_values(&mut self, left: &Expr, right: &Expr) -> Lowered<Vec<(Reg, Reg)>> {
+        let left = self.value(left)?;
+        let right = self.value(right)?;
+        Ok(left.into_iter().zip(right).collect())
     }
 
-    pub(super) fn binary(&mut self, op: BinaryOp, scalar: Scalar, a: Reg, mut b: Reg) -> Reg {
-        if op.is_shift() && scalar.size() < 4 {
-            let most = self.constant(Scalar::I32, scalar.size() * 8 - 1);
-            b = self.binary(BinaryOp::And, Scalar::I32, b, most);
+    fn comparison(
+        &mut self,
+        op: CompareOp,
+        left: &Expr,
+        right: &Expr,
+        ty: &Type,
+    ) -> Lowered<Vec<Reg>> {
+        let mut results = Vec::new();
+        for (a, b) in self.paired_values(left, right)? {
+            results.push(self.compare(op, component_type(&left.ty), a, b));
         }
-        let result = self.compute(scalar, |dst| Op::Binary {
-            op,
-            scalar: scalar.promoted(),
-            dst,
-            a,
-            b,
-        });
-        self.convert(scalar.promoted(), scalar, result)
-    }
-
-    pub(super) fn compare(&mut self, op: CompareOp, scalar: Scalar, a: Reg, b: Reg) -> Reg {
-        self.compute(Scalar::Bool, |dst| Op::Compare {
-            op,
-            scalar: scalar.promoted(),
-            dst,
-            a,
-            b,
-        })
-    }
-
-    /// A vector's truth is all ones.
-    pub(super) fn truth(&mut self, one_or_zero: Reg, ty: &Type) -> Reg {
-        let Type::Vector(scalar, _) = *ty else {
-            return one_or_zero;
-        };
-        let negated = self.unary(UnaryOp::Negate, Scalar::I32, one_or_zero);
-        self.convert(Scalar::I32, scalar.promoted(), negated)
-    }
-
-    fn convert(&mut self, from: Scalar, to: Scalar, a: Reg) -> Reg {
-        let same_bits = !from.is_float() && !to.is_float() && to.size() == from.promoted().size();
-        if from == to || same_bits {
-            a
-        } else {
-            self.compute(to, |dst| Op::Convert {
-                from: from.promoted(),
-                to,
-                dst,
-                a,
-            })
+        for result in &mut results {
+            *result = self.truth_value(*result, ty);
         }
+        Ok(results)
     }
 
     fn conversion(&mut self, mut source: &Expr, to: &Type) -> Lowered<Vec<Reg>> {
+        if *to == Type::Void {
+            self.discard(source)?;
+            return Ok(Vec::new());
+        }
         // `int i = get_global_id(0)` need not pass through 64 bits.
         if let ExprKind::Convert(narrow) = &source.kind
             && source.ty == Type::ULONG
@@ -222,18 +162,64 @@ impl Lowering<'_> {
         {
             source = narrow;
         }
-        let regs: Vec<Reg> = self
-            .value(source)?
-            .into_iter()
-            .map(|reg| self.convert(element(&source.ty), element(to), reg))
-            .collect();
-        Ok(if regs.len() == to.components() {
-            regs
-        } else {
-            vec![regs[0]; to.components()]
-        })
+        let mut value = self.value(source)?;
+        for reg in &mut value {
+            *reg = self.convert(component_type(&source.ty), component_type(to), *reg);
+        }
+        // A scalar becomes a vector by being repeated.
+        if value.len() != to.components() {
+            value = vec![value[0]; to.components()];
+        }
+        Ok(value)
     }
 
+    fn bitcast(&mut self, source: &Expr, to: &Type) -> Lowered<Vec<Reg>> {
+        let mut value = self.value(source)?;
+        let component = component_type(to);
+        let has_same_components = source.ty.components() == to.components()
+            && component_type(&source.ty).size() == component.size();
+        if !has_same_components {
+            return self.reinterpret(value, &source.ty, to);
+        }
+        // A narrow integer is kept extended, and its sign may have changed.
+        if component.size() < 4 {
+            for reg in &mut value {
+                *reg = self.convert(Scalar::U32, component, *reg);
+            }
+        }
+        Ok(value)
+    }
+
+    fn aggregate(&mut self, parts: &[Expr], ty: &Type) -> Lowered<Vec<Reg>> {
+        // C++ evaluates braces in order, so `{i, i++}` must keep the first value.
+        let assigns =
+            |part: &Expr| matches!(part.kind, ExprKind::Update { .. } | ExprKind::Assign(..));
+        let needs_copies = parts.len() <= MAX_ORDERED_PARTS && parts.iter().any(assigns);
+        let mut whole = Vec::new();
+        for part in parts {
+            let mut value = self.value(part)?;
+            if needs_copies {
+                value = self.copy_value(&value);
+            }
+            whole.extend(value);
+        }
+        match parts {
+            [member] if self.program.layouts.is_union(ty) => {
+                self.reinterpret(whole, &member.ty, ty)
+            }
+            _ => self.padded_with_zeros(whole, ty),
+        }
+    }
+
+    /// Makes a whole value of `ty` from its first leaves.
+    fn padded_with_zeros(&mut self, mut value: Vec<Reg>, ty: &Type) -> Lowered<Vec<Reg>> {
+        for leaf in self.leaves(ty)?.into_iter().skip(value.len()) {
+            value.push(self.constant(leaf.scalar, 0));
+        }
+        Ok(value)
+    }
+
+    /// `target op= operand`, and so also `++` and `--`.
     fn update(
         &mut self,
         target: &Expr,
@@ -241,93 +227,97 @@ impl Lowering<'_> {
         operand: &Expr,
         gives_old: bool,
     ) -> Lowered<Vec<Reg>> {
-        let (operands, place) = (self.value(operand)?, self.place(target)?);
-        let mut old = self.at(target.span, |lowering| lowering.read(&place, &target.ty))?;
-        if gives_old && matches!(place, Place::Registers(..)) {
-            old = old.into_iter().map(|reg| self.copy(reg)).collect();
+        let operands = self.value(operand)?;
+        let location = self.locate(target)?;
+        let mut old = self.with_span(target.span, |this| this.read(&location, &target.ty))?;
+        // Reading a variable gives its own registers, which the write is about to change.
+        if gives_old && matches!(location, Location::Registers { .. }) {
+            old = self.copy_value(&old);
         }
-        let (stored, computed) = (element(&target.ty), element(&operand.ty));
-        let combine = |(&a, b): (&Reg, Reg)| match target.ty.pointee() {
-            Some((to, _)) => {
-                let size = self.program.layouts.size(to) as i64;
-                self.pointer(Address {
-                    base: a,
-                    index: Some((b, computed)),
-                    scale: if op == BinaryOp::Add { size } else { -size },
-                    offset: 0,
-                })
-            }
-            None => {
-                let a = self.convert(stored, computed, a);
-                let result = self.binary(op, computed, a, b);
-                self.convert(computed, stored, result)
-            }
-        };
-        let new: Vec<Reg> = old.iter().zip(operands).map(combine).collect();
-        let new = self.at(target.span, |lowering| {
-            lowering.write(&place, &target.ty, new)
-        })?;
+        let operand_type = component_type(&operand.ty);
+        let mut new = Vec::new();
+        for (&a, b) in old.iter().zip(operands) {
+            new.push(self.updated_component(op, &target.ty, a, operand_type, b));
+        }
+        let new = self.with_span(target.span, |this| this.write(&location, &target.ty, new))?;
         Ok(if gives_old { old } else { new })
     }
 
-    fn conditional(&mut self, test: &Expr, yes: &Expr, no: &Expr, ty: &Type) -> Lowered<Vec<Reg>> {
-        let mut budget = 12;
-        if self.is_harmless(yes, &mut budget) && self.is_harmless(no, &mut budget) {
-            let (test, leaves) = (self.scalar(test)?, self.leaves(ty)?);
-            let choices = self.pairs(yes, no)?.into_iter().zip(leaves);
-            return Ok(choices
-                .map(|((yes, no), leaf)| {
-                    self.compute(leaf.scalar, |dst| Op::Select { dst, test, yes, no })
-                })
-                .collect());
+    /// A number is combined in the operand's type, and a pointer moves by whole elements.
+    fn updated_component(
+        &mut self,
+        op: BinaryOp,
+        target_type: &Type,
+        old: Reg,
+        operand_type: Scalar,
+        operand: Reg,
+    ) -> Reg {
+        if let Some((element, _)) = target_type.pointee() {
+            let bytes = self.program.layouts.size(element) as i64;
+            return self.pointer_to(Address {
+                base: old,
+                index: Some((operand, operand_type)),
+                scale: if op == BinaryOp::Add { bytes } else { -bytes },
+                offset: 0,
+            });
         }
-        let result = self.pinned_registers(ty)?;
-        let side = |lowering: &mut Self, expr: &Expr| {
-            lowering.scoped(|lowering| {
-                lowering
-                    .value(expr)
-                    .map(|regs| _ = lowering.assign_registers(&result, &regs))
-            })
-        };
-        self.branch(
-            test,
-            BranchKind::Operand,
-            |lowering| side(lowering, yes),
-            Some(|lowering: &mut Self| side(lowering, no)),
-        )?;
+        let stored_type = component_type(target_type);
+        let converted = self.convert(stored_type, operand_type, old);
+        let result = self.binary(op, operand_type, converted, operand);
+        self.convert(operand_type, stored_type, result)
+    }
+
+    /// Short, harmless arms are both evaluated and one is selected, as a compiler would do. Others need a branch.
+    fn conditional(&mut self, test: &Expr, yes: &Expr, no: &Expr, ty: &Type) -> Lowered<Vec<Reg>> {
+        let mut budget = MAX_SPECULATED;
+        if self.can_speculate(yes, &mut budget) && self.can_speculate(no, &mut budget) {
+            return self.selection(test, yes, no, ty);
+        }
+        let result = self.pinned_registers_for(ty)?;
+        self.if_else(BranchKind::Operand, test, yes, Some(no), |this, arm| {
+            this.evaluate_into(&result, arm)
+        })?;
         Ok(result)
     }
 
-    /// Whether `expr` is short, and can be evaluated for lanes that did not ask for it.
-    fn is_harmless(&self, expr: &Expr, budget: &mut i32) -> bool {
-        let by_itself = match &expr.kind {
+    fn selection(&mut self, test: &Expr, yes: &Expr, no: &Expr, ty: &Type) -> Lowered<Vec<Reg>> {
+        let test = self.scalar_value(test)?;
+        let leaves = self.leaves(ty)?;
+        let mut result = Vec::new();
+        for ((yes, no), leaf) in self.paired_values(yes, no)?.into_iter().zip(leaves) {
+            result.push(self.compute(leaf.scalar, |dst| Op::Select { dst, test, yes, no }));
+        }
+        Ok(result)
+    }
+
+    /// Whether `expr` can be evaluated for lanes that did not ask for it: it touches no memory, cannot divide by
+    /// zero, and has no more operations than are left in `budget`.
+    fn can_speculate(&self, expr: &Expr, budget: &mut i32) -> bool {
+        let cost = match &expr.kind {
             ExprKind::Variable(id) => {
-                return self.program.variables[*id].space == Space::Private
-                    && matches!(self.homes.get(id), Some(Place::Registers(..)));
+                let is_private = self.program.variables[*id].space == Space::Private;
+                let location = self.locations.get(id);
+                return is_private && matches!(location, Some(Location::Registers { .. }));
             }
-            ExprKind::Constant(_)
-            | ExprKind::Zero
-            | ExprKind::Intrinsic(Intrinsic::Query(_), _) => true,
-            ExprKind::Binary(op, _, b) => {
-                !op.divides() || b.as_constant().is_some_and(|divisor| divisor.is_true())
+            ExprKind::Binary(op, _, divisor) if op.divides() && may_be_zero(divisor) => {
+                return false;
             }
-            ExprKind::Unary(..)
+            ExprKind::Constant(_) | ExprKind::Zero | ExprKind::Convert(_) => 0,
+            ExprKind::Intrinsic(Intrinsic::Query(_), _)
+            | ExprKind::Unary(..)
+            | ExprKind::Binary(..)
             | ExprKind::Compare(..)
-            | ExprKind::Convert(_)
             | ExprKind::Conditional(..)
             | ExprKind::Member(..)
-            | ExprKind::Swizzle(..) => true,
-            _ => false,
+            | ExprKind::Swizzle(..) => 1,
+            _ => return false,
         };
-        *budget -= i32::from(!matches!(
-            expr.kind,
-            ExprKind::Constant(_) | ExprKind::Zero | ExprKind::Convert(_)
-        ));
-        by_itself
-            && *budget >= 0
-            && expr
-                .children()
-                .into_iter()
-                .all(|child| self.is_harmless(child, budget))
+        *budget -= cost;
+        let mut operands = expr.children().into_iter();
+        *budget >= 0 && operands.all(|operand| self.can_speculate(operand, budget))
     }
+}
+
+fn may_be_zero(expr: &Expr) -> bool {
+    expr.as_constant().is_none_or(|value| !value.is_true())
 }
