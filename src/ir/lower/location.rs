@@ -104,8 +104,22 @@ impl Lowering<'_> {
         let unit = alignment.min(Access::MAX_BYTES);
         let leaves = self.leaves(ty)?;
         let parts: Vec<(Leaf, Reg)> = leaves.into_iter().zip(value.iter().copied()).collect();
-        let units = parts.chunk_by(|(a, _), (b, _)| a.offset / unit == b.offset / unit);
-        Ok(units.map(|parts| access(memory, unit, parts)).collect())
+        let mut accesses = Vec::new();
+        for parts in parts.chunk_by(|(a, _), (b, _)| a.offset / unit == b.offset / unit) {
+            // A member of a packed struct may start in one unit and end in the next. If that makes the access too
+            // long, it goes alone and unaligned.
+            let fits = |(leaf, _): &(Leaf, Reg)| {
+                leaf.offset % unit + leaf.scalar.size() <= Access::MAX_BYTES
+            };
+            let (fitting, overhanging): (Vec<_>, Vec<_>) = parts.iter().copied().partition(fits);
+            if !fitting.is_empty() {
+                accesses.push(access(memory, unit, fitting));
+            }
+            for part in overhanging {
+                accesses.push(access(memory, 1, vec![part]));
+            }
+        }
+        Ok(accesses)
     }
 
     /// Makes `targets` hold what `sources` do. Says whether the last op is then one that writes a target.
@@ -162,10 +176,9 @@ impl Lowering<'_> {
 }
 
 /// One access for the `parts` of a value that start in the same aligned `unit` of bytes.
-fn access(memory: &MemoryLocation, unit: u64, parts: &[(Leaf, Reg)]) -> Access {
+fn access(memory: &MemoryLocation, unit: u64, mut parts: Vec<(Leaf, Reg)>) -> Access {
     let (first, _) = parts[0];
     let start = first.offset / unit * unit;
-    let mut parts = parts.to_vec();
     let mut bytes = unit;
     for (leaf, _) in &mut parts {
         leaf.offset -= start;

@@ -258,6 +258,20 @@ fn a_struct_is_moved_in_the_widest_accesses_that_its_alignment_allows() {
 }
 
 #[test]
+fn a_packed_member_that_straddles_sixteen_bytes_is_moved_alone() {
+    let lowered = lower_source(
+        "typedef struct __attribute__((packed)) { char c; double d; } Packed;
+         typedef struct { Packed a, b; int4 v; } S;
+         kernel void k(global S* s) { S copy = s[0]; }",
+    );
+    let accesses = lowered.kernel.ops.iter().filter_map(Op::access);
+    let bytes: Vec<_> = accesses
+        .map(|(address, bytes)| address.offset..address.offset + i64::from(bytes))
+        .collect();
+    assert_eq!(bytes, [0..16, 10..18, 32..48]);
+}
+
+#[test]
 fn an_atomic_knows_whether_its_result_is_used() {
     let mut dropped = Vec::new();
     for op in lower_body("atomic_inc(x); i = atomic_inc(x);").kernel.ops {
