@@ -1,257 +1,258 @@
-//! Evaluates constant expressions, `constexpr` functions included.
+//! Evaluates constant expressions, calls of `constexpr` functions included.
 //!
-//! A value is an expression made only of `Constant`, `Zero` and `Aggregate`.
+//! A constant here is an expression made only of `Constant`, `Zero` and `Aggregate`. Every function gives `None`
+//! for what depends on the run, or takes too long.
 
 use std::collections::HashMap;
+use std::mem;
 
 use super::builtins::Intrinsic;
-use super::scalar::{self, Value};
-use super::tree::{Expr, ExprKind, Program, Stmt, StmtKind, VariableId};
+use super::math::MathFunction;
+use super::scalar::{self, BinaryOp, Scalar, Value};
+use super::tree::{Arm, Clause, Expr, ExprKind, FunctionId, Program, Stmt, StmtKind, VariableId};
 use super::types::{Layouts, Type};
 
-const MAX_STEPS: usize = 200_000;
+const MAX_STATEMENTS: usize = 200_000;
 const MAX_DEPTH: usize = 1500;
 
 pub struct Evaluator<'a> {
     program: &'a Program,
-    known: &'a HashMap<VariableId, Expr>,
+    /// The values of `const` variables.
+    constants: &'a HashMap<VariableId, Expr>,
+    /// The variables of the call that is being evaluated.
     locals: HashMap<VariableId, Expr>,
-    steps: usize,
+    statements_run: usize,
     depth: usize,
 }
 
-enum Flow {
-    Next,
+/// How a statement ends.
+enum Completion {
+    Normal,
     Break,
     Continue,
     Return(Expr),
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(program: &'a Program, known: &'a HashMap<VariableId, Expr>) -> Self {
+    pub fn new(program: &'a Program, constants: &'a HashMap<VariableId, Expr>) -> Self {
         Evaluator {
             program,
-            known,
+            constants,
             locals: HashMap::new(),
-            steps: 0,
+            statements_run: 0,
             depth: 0,
         }
     }
 
-    /// `None` if `expr` depends on the run, or takes too long.
+    /// The constant that `expr` comes to.
     pub fn evaluate(&mut self, expr: &Expr) -> Option<Expr> {
+        self.nested(|evaluator| evaluator.expression(expr))
+    }
+
+    fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         if self.depth > MAX_DEPTH {
             return None;
         }
         self.depth += 1;
-        let value = self.value(expr);
+        let result = work(self);
         self.depth -= 1;
-        value
+        result
+    }
+
+    fn evaluate_all(&mut self, exprs: &[Expr]) -> Option<Vec<Expr>> {
+        exprs.iter().map(|expr| self.evaluate(expr)).collect()
     }
 
     fn scalar(&mut self, expr: &Expr) -> Option<Value> {
         self.evaluate(expr)?.as_constant()
     }
 
-    fn value(&mut self, expr: &Expr) -> Option<Expr> {
-        let number = |bits: u64| {
-            Some(Expr::constant(
-                Value {
-                    scalar: expr.ty.scalar()?,
-                    bits,
-                },
-                expr.span,
-            ))
-        };
-        let aggregate = |parts: Vec<Expr>| {
-            Some(Expr::new(
-                ExprKind::Aggregate(parts),
-                expr.ty.clone(),
-                expr.span,
-            ))
-        };
+    fn holds(&mut self, condition: &Expr) -> Option<bool> {
+        Some(self.scalar(condition)?.is_true())
+    }
+
+    fn expression(&mut self, expr: &Expr) -> Option<Expr> {
+        let aggregate = |parts| Expr::new(ExprKind::Aggregate(parts), expr.ty.clone(), expr.span);
         match &expr.kind {
             ExprKind::Constant(_) => Some(expr.clone()),
-            ExprKind::Zero => Some(zero(expr)),
-            ExprKind::Variable(id) => self.locals.get(id).or(self.known.get(id)).cloned(),
-            ExprKind::Aggregate(parts) => aggregate(
-                parts
-                    .iter()
-                    .map(|part| self.evaluate(part))
-                    .collect::<Option<_>>()?,
-            ),
+            ExprKind::Zero => Some(Expr::zero(&expr.ty, expr.span)),
+            ExprKind::Variable(id) => self.locals.get(id).or(self.constants.get(id)).cloned(),
+            ExprKind::Aggregate(parts) => self.evaluate_all(parts).map(aggregate),
             ExprKind::Member(whole, index) if !self.program.layouts.is_union(&whole.ty) => {
-                Some(part(self.evaluate(whole)?, *index, expr))
+                let whole = self.evaluate(whole)?;
+                Some(part_or_zero(whole, *index, expr))
             }
-            ExprKind::Deref(pointer) => {
-                let ExprKind::Offset(base, index) = &pointer.kind else {
-                    return None;
-                };
-                let ExprKind::AddressOf(array) = &base.kind else {
-                    return None;
-                };
-                let (Type::Array(_, length), index) = (&array.ty, self.scalar(index)?.as_integer())
-                else {
-                    return None;
-                };
-                (0..i128::from(*length)).contains(&index).then_some(part(
-                    self.evaluate(array)?,
-                    index as usize,
-                    expr,
-                ))
+            ExprKind::Deref(pointer) => self.array_element(pointer, expr),
+            ExprKind::Conditional(condition, then, otherwise) => {
+                let is_true = self.holds(condition)?;
+                self.evaluate(if is_true { then } else { otherwise })
             }
-            ExprKind::Unary(op, a) => {
-                number(scalar::unary(*op, a.ty.scalar()?, self.scalar(a)?.bits))
-            }
-            ExprKind::Binary(op, a, b) => {
-                let (a, b) = (self.scalar(a)?, self.scalar(b)?);
-                number(scalar::binary(*op, a.scalar, a.bits, b.bits))
-                    .filter(|_| !op.divides() || b.is_true() || b.scalar.is_float())
-            }
-            ExprKind::Compare(op, a, b) => number(
-                scalar::compare(
-                    *op,
-                    a.ty.scalar()?,
-                    self.scalar(a)?.bits,
-                    self.scalar(b)?.bits,
-                )
-                .into(),
-            ),
-            ExprKind::Conditional(test, yes, no) => self
-                .scalar(test)
-                .and_then(|test| self.evaluate(if test.is_true() { yes } else { no })),
             ExprKind::Comma(first, second) => {
-                self.evaluate(first).and_then(|_| self.evaluate(second))
+                self.evaluate(first)?;
+                self.evaluate(second)
             }
-            ExprKind::Convert(a) if expr.ty.is_vector() && !a.ty.is_vector() => {
-                aggregate(vec![self.evaluate(a)?; expr.ty.components()])
+            ExprKind::Convert(operand) if expr.ty.is_vector() && !operand.ty.is_vector() => {
+                let component = self.evaluate(operand)?;
+                Some(aggregate(vec![component; expr.ty.components()]))
             }
-            ExprKind::Convert(a) => number(self.scalar(a)?.to(expr.ty.scalar()?).bits),
-            ExprKind::Bitcast(a) => number(expr.ty.scalar()?.wrap(self.scalar(a)?.bits)),
-            ExprKind::Assign(target, value) => self
-                .evaluate(value)
-                .and_then(|value| self.assign(target, value)),
+            ExprKind::Assign(target, value) => {
+                let value = self.evaluate(value)?;
+                self.assign(target, value.clone())?;
+                Some(value)
+            }
+            ExprKind::Call(function, arguments) => self.call(*function, arguments),
+            _ => {
+                let scalar = expr.ty.scalar()?;
+                let bits = self.arithmetic(expr, scalar)?;
+                Some(Expr::constant(Value { scalar, bits }, expr.span))
+            }
+        }
+    }
+
+    /// The bits that an operation on scalars gives. `result` is its type.
+    fn arithmetic(&mut self, expr: &Expr, result: Scalar) -> Option<u64> {
+        match &expr.kind {
+            ExprKind::Unary(op, operand) => {
+                let operand = self.scalar(operand)?;
+                Some(scalar::unary(*op, result, operand.bits))
+            }
+            ExprKind::Binary(op, left, right) => {
+                let left = self.scalar(left)?;
+                let right = self.scalar(right)?;
+                if op.divides() && right.is_integer_zero() {
+                    return None;
+                }
+                Some(scalar::binary(*op, left.scalar, left.bits, right.bits))
+            }
+            ExprKind::Compare(op, left, right) => {
+                let compared = left.ty.scalar()?;
+                let left = self.scalar(left)?;
+                let right = self.scalar(right)?;
+                Some(scalar::compare(*op, compared, left.bits, right.bits).into())
+            }
+            ExprKind::Convert(operand) => Some(self.scalar(operand)?.to(result).bits),
+            ExprKind::Bitcast(operand) => Some(result.wrap(self.scalar(operand)?.bits)),
             ExprKind::Update {
                 target,
                 op,
                 operand,
                 gives_old,
             } => {
-                let (old, operand) = (self.scalar(target)?, self.scalar(operand)?);
-                let new = Value {
-                    bits: scalar::binary(
-                        *op,
-                        operand.scalar,
-                        old.to(operand.scalar).bits,
-                        operand.bits,
-                    ),
-                    ..operand
-                };
-                let new = self.assign(target, number(new.to(old.scalar).bits)?)?;
-                if *gives_old {
-                    number(old.bits)
-                } else {
-                    Some(new)
-                }
+                let old = self.scalar(target)?;
+                let new = combine(*op, old, self.scalar(operand)?);
+                self.assign(target, Expr::constant(new, expr.span))?;
+                Some(if *gives_old { old.bits } else { new.bits })
             }
             ExprKind::Intrinsic(Intrinsic::Math(function), arguments) => {
-                let mut bits = [0; 3];
-                for (slot, argument) in bits.iter_mut().zip(arguments) {
-                    *slot = self.scalar(argument)?.bits;
-                }
-                number(function.apply(arguments[0].ty.scalar()?, bits))
-            }
-            ExprKind::Call(function, arguments) => {
-                let function = &self.program.functions[*function];
-                let arguments = arguments
-                    .iter()
-                    .map(|argument| self.evaluate(argument))
-                    .collect::<Option<Vec<_>>>()?;
-                let caller = std::mem::replace(
-                    &mut self.locals,
-                    function.parameters.iter().copied().zip(arguments).collect(),
-                );
-                let flow = self.block(&function.body);
-                self.locals = caller;
-                if let Flow::Return(value) = flow? {
-                    Some(value)
-                } else {
-                    None
-                }
+                self.math(function, arguments)
             }
             _ => None,
         }
     }
 
-    fn assign(&mut self, target: &Expr, value: Expr) -> Option<Expr> {
-        match &target.kind {
-            ExprKind::Variable(id) => *self.locals.get_mut(id)? = value.clone(),
-            ExprKind::Member(whole, index) => {
-                let current = self.evaluate(whole)?;
-                let fields = self.program.layouts.fields(&whole.ty).iter().enumerate();
-                let mut parts: Vec<Expr> = fields
-                    .map(|(i, field)| {
-                        part(
-                            current.clone(),
-                            i,
-                            &Expr::new(ExprKind::Zero, field.ty.clone(), whole.span),
-                        )
-                    })
-                    .collect();
-                parts[*index] = value.clone();
-                self.assign(
-                    whole,
-                    Expr {
-                        kind: ExprKind::Aggregate(parts),
-                        ..current
-                    },
-                )?;
-            }
-            _ => return None,
+    fn math(&mut self, function: &MathFunction, arguments: &[Expr]) -> Option<u64> {
+        let mut bits = [0; 3];
+        for (slot, argument) in bits.iter_mut().zip(arguments) {
+            *slot = self.scalar(argument)?.bits;
         }
-        Some(value)
+        Some(function.apply(arguments[0].ty.scalar()?, bits))
     }
 
-    fn block(&mut self, body: &[Stmt]) -> Option<Flow> {
-        body.iter()
-            .map(|statement| self.statement(statement))
-            .find(|flow| !matches!(flow, Some(Flow::Next)))
-            .unwrap_or(Some(Flow::Next))
-    }
-
-    fn statement(&mut self, statement: &Stmt) -> Option<Flow> {
-        self.steps += 1;
-        if self.steps > MAX_STEPS || self.depth > MAX_DEPTH {
+    /// `array[index]`, which is the only use of a pointer that is evaluated.
+    fn array_element(&mut self, pointer: &Expr, element: &Expr) -> Option<Expr> {
+        let ExprKind::Offset(base, index) = &pointer.kind else {
+            return None;
+        };
+        let ExprKind::AddressOf(array) = &base.kind else {
+            return None;
+        };
+        let Type::Array(_, length) = array.ty else {
+            return None;
+        };
+        let index = self.scalar(index)?.as_integer();
+        if !(0..i128::from(length)).contains(&index) {
             return None;
         }
-        self.depth += 1;
-        let flow = self.flow(statement);
-        self.depth -= 1;
-        flow
+        Some(part_or_zero(self.evaluate(array)?, index as usize, element))
     }
 
-    fn flow(&mut self, statement: &Stmt) -> Option<Flow> {
-        match &statement.kind {
-            StmtKind::Block(body) => return self.block(body),
-            StmtKind::Declare(variables) => {
-                for (id, value) in variables {
-                    let variable = &self.program.variables[*id];
-                    let value = self.evaluate(value.as_ref().unwrap_or(&Expr::new(
-                        ExprKind::Zero,
-                        variable.ty.clone(),
-                        variable.span,
-                    )))?;
-                    self.locals.insert(*id, value);
-                }
+    fn call(&mut self, function: FunctionId, arguments: &[Expr]) -> Option<Expr> {
+        let function = &self.program.functions[function];
+        let arguments = self.evaluate_all(arguments)?;
+        let parameters = function.parameters.iter().copied().zip(arguments);
+        let callers_locals = mem::replace(&mut self.locals, parameters.collect());
+        let completion = self.block(&function.body);
+        self.locals = callers_locals;
+        match completion? {
+            Completion::Return(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Stores a constant in a local variable, or in a field of one.
+    fn assign(&mut self, target: &Expr, value: Expr) -> Option<()> {
+        match &target.kind {
+            ExprKind::Variable(id) => {
+                *self.locals.get_mut(id)? = value;
+                Some(())
             }
-            StmtKind::Expr(expr) => drop(self.evaluate(expr)?),
-            StmtKind::If(test, then, otherwise) => {
-                let chosen = if self.scalar(test)?.is_true() {
-                    Some(then)
-                } else {
-                    otherwise.as_ref()
+            ExprKind::Member(whole, index) => {
+                let mut changed = self.evaluate(whole)?;
+                let mut parts = match changed.kind {
+                    ExprKind::Aggregate(parts) => parts,
+                    _ => Vec::new(),
                 };
-                return chosen.map_or(Some(Flow::Next), |chosen| self.statement(chosen));
+                let fields = self.program.layouts.fields(&whole.ty);
+                for field in fields.iter().skip(parts.len()) {
+                    parts.push(Expr::zero(&field.ty, whole.span));
+                }
+                parts[*index] = value;
+                changed.kind = ExprKind::Aggregate(parts);
+                self.assign(whole, changed)
+            }
+            _ => None,
+        }
+    }
+
+    fn block(&mut self, body: &[Stmt]) -> Option<Completion> {
+        for statement in body {
+            match self.run(statement)? {
+                Completion::Normal => {}
+                jump => return Some(jump),
+            }
+        }
+        Some(Completion::Normal)
+    }
+
+    fn run(&mut self, statement: &Stmt) -> Option<Completion> {
+        self.statements_run += 1;
+        if self.statements_run > MAX_STATEMENTS {
+            return None;
+        }
+        self.nested(|evaluator| evaluator.statement(statement))
+    }
+
+    fn statement(&mut self, statement: &Stmt) -> Option<Completion> {
+        match &statement.kind {
+            StmtKind::Block(body) => self.block(body),
+            StmtKind::Declare(variables) => {
+                for (id, initializer) in variables {
+                    self.declare(*id, initializer.as_ref())?;
+                }
+                Some(Completion::Normal)
+            }
+            StmtKind::Expr(expr) => {
+                self.evaluate(expr)?;
+                Some(Completion::Normal)
+            }
+            StmtKind::If(condition, then, otherwise) => {
+                if self.holds(condition)? {
+                    self.run(then)
+                } else if let Some(otherwise) = otherwise {
+                    self.run(otherwise)
+                } else {
+                    Some(Completion::Normal)
+                }
             }
             StmtKind::Loop {
                 condition,
@@ -259,80 +260,105 @@ impl<'a> Evaluator<'a> {
                 body,
                 test_first,
             } => {
-                let mut tests = *test_first;
-                while !std::mem::replace(&mut tests, true)
-                    || condition
-                        .as_ref()
-                        .map_or(Some(true), |test| Some(self.scalar(&test.expr)?.is_true()))?
-                {
-                    match self.statement(body)? {
-                        Flow::Break => break,
-                        Flow::Return(value) => return Some(Flow::Return(value)),
-                        _ => step
-                            .iter()
-                            .try_for_each(|step| self.evaluate(&step.expr).map(drop))?,
-                    }
+                if *test_first && !self.loop_goes_on(condition.as_ref())? {
+                    return Some(Completion::Normal);
                 }
+                self.iterate(condition.as_ref(), step.as_ref(), body)
             }
-            StmtKind::Switch(value, arms) => {
-                let value = self.scalar(value)?;
-                let first = arms
-                    .iter()
-                    .position(|arm| arm.values.contains(&value))
-                    .or(arms.iter().position(|arm| arm.is_default));
-                for arm in &arms[first.unwrap_or(arms.len())..] {
-                    match self.block(&arm.body)? {
-                        Flow::Next => {}
-                        Flow::Break => break,
-                        flow => return Some(flow),
-                    }
-                }
-            }
-            StmtKind::Break => return Some(Flow::Break),
-            StmtKind::Continue => return Some(Flow::Continue),
-            StmtKind::Return(value) => return self.evaluate(value.as_ref()?).map(Flow::Return),
+            StmtKind::Switch(value, arms) => self.switch(value, arms),
+            StmtKind::Break => Some(Completion::Break),
+            StmtKind::Continue => Some(Completion::Continue),
+            StmtKind::Return(value) => self.evaluate(value.as_ref()?).map(Completion::Return),
         }
-        Some(Flow::Next)
+    }
+
+    fn declare(&mut self, id: VariableId, initializer: Option<&Expr>) -> Option<()> {
+        let variable = &self.program.variables[id];
+        let value = match initializer {
+            Some(initializer) => self.evaluate(initializer)?,
+            None => Expr::zero(&variable.ty, variable.span),
+        };
+        self.locals.insert(id, value);
+        Some(())
+    }
+
+    fn loop_goes_on(&mut self, condition: Option<&Clause>) -> Option<bool> {
+        match condition {
+            Some(condition) => self.holds(&condition.expr),
+            None => Some(true),
+        }
+    }
+
+    /// Runs a loop from the start of its body.
+    fn iterate(
+        &mut self,
+        condition: Option<&Clause>,
+        step: Option<&Clause>,
+        body: &Stmt,
+    ) -> Option<Completion> {
+        loop {
+            match self.run(body)? {
+                Completion::Normal | Completion::Continue => {}
+                Completion::Break => return Some(Completion::Normal),
+                returned @ Completion::Return(_) => return Some(returned),
+            }
+            if let Some(step) = step {
+                self.evaluate(&step.expr)?;
+            }
+            if !self.loop_goes_on(condition)? {
+                return Some(Completion::Normal);
+            }
+        }
+    }
+
+    fn switch(&mut self, value: &Expr, arms: &[Arm]) -> Option<Completion> {
+        let value = self.scalar(value)?;
+        let matching = arms.iter().position(|arm| arm.values.contains(&value));
+        let default = arms.iter().position(|arm| arm.is_default);
+        let first = matching.or(default).unwrap_or(arms.len());
+        for arm in &arms[first..] {
+            match self.block(&arm.body)? {
+                Completion::Normal => {}
+                Completion::Break => break,
+                jump => return Some(jump),
+            }
+        }
+        Some(Completion::Normal)
     }
 }
 
-/// Zero, in the type of `model`.
-fn zero(model: &Expr) -> Expr {
-    let kind = model.ty.scalar().map_or(ExprKind::Zero, |scalar| {
-        ExprKind::Constant(Value { scalar, bits: 0 })
-    });
-    Expr::new(kind, model.ty.clone(), model.span)
+/// `old op operand`, computed in the operand's type and converted back.
+fn combine(op: BinaryOp, old: Value, operand: Value) -> Value {
+    let scalar = operand.scalar;
+    let bits = scalar::binary(op, scalar, old.to(scalar).bits, operand.bits);
+    Value { scalar, bits }.to(old.scalar)
 }
 
-fn part(whole: Expr, index: usize, model: &Expr) -> Expr {
+/// The part of a constant that `access` reads. One that the aggregate leaves out is zero.
+fn part_or_zero(whole: Expr, index: usize, access: &Expr) -> Expr {
     match whole.kind {
         ExprKind::Aggregate(mut parts) if index < parts.len() => parts.swap_remove(index),
-        _ => zero(model),
+        _ => Expr::zero(&access.ty, access.span),
     }
 }
 
 /// Where each of an aggregate's `parts` lies in it, in bytes.
 pub fn part_offsets(layouts: &Layouts, ty: &Type, parts: &[Expr]) -> Vec<u64> {
     if ty.is_struct() {
-        return layouts
-            .fields(ty)
-            .iter()
-            .map(|field| field.offset)
-            .collect();
+        let fields = layouts.fields(ty).iter();
+        return fields.map(|field| field.offset).collect();
     }
-    let size = |part: &Expr| {
-        if ty.is_vector() {
-            part.ty.components() as u64 * ty.element().map_or(0, |element| element.size())
-        } else {
-            layouts.size(&part.ty)
-        }
-    };
-    parts
-        .iter()
-        .scan(0, |next, part| {
-            Some(std::mem::replace(next, *next + size(part)))
-        })
-        .collect()
+    let mut offsets = Vec::with_capacity(parts.len());
+    let mut offset = 0;
+    for part in parts {
+        offsets.push(offset);
+        offset += match ty {
+            // A vector of three has no padding when it is part of a longer one.
+            Type::Vector(element, _) => part.ty.components() as u64 * element.size(),
+            _ => layouts.size(&part.ty),
+        };
+    }
+    offsets
 }
 
 /// Writes an evaluated constant over zeroed `bytes`.
@@ -340,7 +366,8 @@ pub fn write_constant(layouts: &Layouts, value: &Expr, bytes: &mut [u8]) {
     match &value.kind {
         ExprKind::Constant(value) => value.scalar.write(value.bits, bytes),
         ExprKind::Aggregate(parts) => {
-            for (part, offset) in parts.iter().zip(part_offsets(layouts, &value.ty, parts)) {
+            let offsets = part_offsets(layouts, &value.ty, parts);
+            for (part, offset) in parts.iter().zip(offsets) {
                 write_constant(layouts, part, &mut bytes[offset as usize..]);
             }
         }

@@ -1,6 +1,7 @@
 //! The front end: preprocesses, parses and types OpenCL C and CUDA C into one [`tree`].
 
 pub mod builtins;
+mod cause;
 mod dialect;
 pub mod evaluate;
 mod fragment;
@@ -8,7 +9,6 @@ mod literal;
 pub mod math;
 mod parse;
 mod preprocess;
-mod rewrite;
 pub mod scalar;
 mod syntax;
 pub mod token;

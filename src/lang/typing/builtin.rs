@@ -32,7 +32,11 @@ impl Typer {
             arguments.iter().map(|argument| argument.ty.to_string()),
             span,
         );
-        if let Builtin::Atomic(_, _, Some(implied)) = builtin {
+        if let Builtin::Atomic {
+            implied: Some(implied),
+            ..
+        } = builtin
+        {
             arguments.push(Expr::constant(
                 Value::integer(Scalar::I32, implied.into()),
                 span,
@@ -61,22 +65,27 @@ impl Typer {
             {
                 return Ok(bitcast(arguments.remove(0), to));
             }
-            (Builtin::Convert(to, saturate, rounding), [from])
-                if from.components() == to.components() =>
-            {
+            (
+                Builtin::Convert {
+                    to,
+                    saturate,
+                    rounding,
+                },
+                [from],
+            ) if from.components() == to.components() => {
                 match conversion(from, to, *saturate, *rounding) {
                     Some(signature) => Some(signature),
                     None if from.element().is_some() => return Ok(cast(arguments.remove(0), to)),
                     None => None,
                 }
             }
-            (Builtin::Math(function, forced), _) => self.math(function, *forced, &types),
-            (Builtin::Query(query, _), _) => Some((
+            (Builtin::Math { function, forced }, _) => self.math(function, *forced, &types),
+            (Builtin::Query(query), _) => Some((
                 Intrinsic::Query(*query),
                 vec![Type::UINT; usize::from(query.has_dimension())],
                 Type::UINT,
             )),
-            (Builtin::Atomic(op, scope, _), _) => {
+            (Builtin::Atomic { op, scope, .. }, _) => {
                 Some(self.atomic(*op, *scope, name, &arguments, span)?)
             }
             (Builtin::VectorLoad(length), [_, _]) | (Builtin::VectorStore(length), [_, _, _]) => {
@@ -130,11 +139,15 @@ impl Typer {
             result,
             span,
         );
-        Ok(if let Builtin::Query(_, scalar) = builtin {
-            cast(call, &Type::Scalar(scalar))
-        } else {
-            call
-        })
+        Ok(
+            if let Builtin::Query(query) = builtin
+                && query.has_dimension()
+            {
+                cast(call, &Type::ULONG)
+            } else {
+                call
+            },
+        )
     }
 
     fn math(

@@ -3,7 +3,7 @@
 use super::convert::{cast, deref};
 use super::scope::{Entity, not_a};
 use super::{Declared, LIBRARY, Typed, Typer};
-use crate::lang::builtins::{CUDA_VARIABLES, Intrinsic, Query};
+use crate::lang::builtins::{Intrinsic, Query, cuda_variable};
 use crate::lang::scalar::{Scalar, Value};
 use crate::lang::syntax::{self, Decl, Measure, Path, Segment, TypeExpr};
 use crate::lang::tree::{Expr, ExprKind};
@@ -131,15 +131,11 @@ impl Typer {
             )
         };
         match (
-            CUDA_VARIABLES
-                .iter()
-                .find(|(each, _)| *each == name && self.is_cuda()),
+            cuda_variable(name).filter(|_| self.is_cuda()),
             self.frame.this.clone(),
         ) {
-            (Some(&(_, Query::WarpSize)), _) => {
-                Ok(cast(query(Query::WarpSize, Vec::new()), &Type::INT))
-            }
-            (Some(&(_, which)), _) => {
+            (Some(Query::WarpSize), _) => Ok(cast(query(Query::WarpSize, Vec::new()), &Type::INT)),
+            (Some(which), _) => {
                 let segment = Segment {
                     name: if name.ends_with("Dim") {
                         "dim3"

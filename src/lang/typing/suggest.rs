@@ -80,7 +80,7 @@ impl Typer {
                 .chain([
                     "float", "double", "int", "char", "unsigned", "return", "const",
                 ])
-                .filter(|name| !name.starts_with("__ws_")),
+                .filter(|name| !name.starts_with(builtins::LIBRARY_PREFIX)),
         ) {
             error = error.help(format!("did you mean `{near}`?"));
         }
