@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
+use crate::check::LegacyWarpCalls;
 use crate::lang::builtins::Intrinsic;
 use crate::lang::scalar::Scalar;
 use crate::lang::tree::{self, Expr, ExprKind, Stmt, StmtKind};
 use crate::launch::Plan;
-use crate::trace::{
-    Finding, Kind, Launch, Number, Origin, Preview, Site, SiteKind, SourceFile, Trace, Variable,
-};
+use crate::trace::{Launch, Number, Origin, Preview, Site, SiteKind, SourceFile, Trace, Variable};
 
 const PREVIEWED: usize = 64;
 
@@ -90,7 +89,8 @@ pub fn empty_trace(job: &super::Job, plan: &Plan, origin: Origin) -> Trace {
         sites,
         variables: variables(plan),
         launches: Vec::new(),
-        findings: old_warp_calls(plan),
+        findings: Vec::from_iter(LegacyWarpCalls(&plan.old_warp_calls).to_finding(sources)),
+        is_partly_checked: false,
         output: String::new(),
         defines: job.input.defines.clone(),
         results: None,
@@ -126,29 +126,6 @@ pub fn previews(plan: &Plan, results: &[Vec<u8>]) -> Vec<Preview> {
             .collect(),
     };
     shown.map(preview).collect()
-}
-
-fn old_warp_calls(plan: &Plan) -> Vec<Finding> {
-    let Some((name, _)) = plan.old_warp_calls.first() else {
-        return Vec::new();
-    };
-    let message = format!(
-        "`{name}` works on whichever lanes happen to be active, and CUDA dropped it with Volta"
-    );
-    let finding = Finding::new(
-        Kind::SyncMask,
-        message,
-        format!("use `{name}_sync`, and name the lanes that take part"),
-        None,
-    )
-    .warning();
-    vec![
-        plan.old_warp_calls
-            .iter()
-            .fold(finding, |finding, (_, span)| {
-                finding.label(&plan.sources, *span, "has no mask")
-            }),
-    ]
 }
 
 /// Numbered as in the program. Those that cannot be shown have no name and no scope.

@@ -185,8 +185,13 @@ fn compares_floats(run: &Run) -> bool {
 }
 
 fn in_results(job: &Job, run: &Run, results: &[Vec<u8>]) -> Option<Difference> {
-    let (buffer, index, (own, theirs)) = run.differences(results).next()?;
-    let differing = count(run.differences(results).count() as u64, "value");
+    let super::run::Mismatch {
+        buffer,
+        index,
+        own,
+        other: theirs,
+    } = run.mismatches(results).next()?;
+    let differing = count(run.mismatches(results).count() as u64, "value");
     let explanation = if job
         .check(None)
         .is_ok_and(|checked| checked.trace.findings.iter().any(Finding::is_error))

@@ -2,89 +2,27 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Job, Limits, Run, Schedule, Watch, simulate};
+use super::Job;
+use super::error::EngineError;
+use super::note::RunNote;
+use super::simulate::simulate_request;
+use super::simulation::{LaunchFault, Simulation};
+use super::simulator::Watch;
+use crate::arch::Arch;
 use crate::device::{Abilities, Device};
 use crate::launch::{Lack, Request};
-use crate::source::{Diagnostic, Result, line_list};
-use crate::trace::{Finding, Kind, Trace};
+use crate::sim::Schedule;
+use crate::source::Result;
+use crate::trace::Trace;
 
 const CHECKING_TIME: Duration = Duration::from_secs(2);
 
-fn is_hazard(finding: &&Finding) -> bool {
-    finding.is_error()
-        && match finding.kind {
-            Kind::Race | Kind::DivideByZero => false,
-            Kind::Uninitialized => finding.message.contains("an address"),
-            _ => true,
-        }
-}
-
-fn what_is_missing(lack: Lack) -> &'static str {
-    match lack {
-        Lack::IndependentThreads => {
-            "independent thread scheduling, so lanes of a warp cannot wait for each other"
-        }
-        Lack::ResidentBlocks => {
-            "promise that blocks run together, so they cannot wait for each other"
-        }
-        Lack::WarpsTakingTurns => "scheduler that runs other threads while one spins",
-        Lack::BarriersCountingExits => "barrier that lets threads leave before it",
-    }
-}
-
-fn model_of(device: &Device, abilities: Abilities, request: &Request) -> Request {
-    let (about, mut model) = (&device.description, request.clone());
-    let lacks = [
-        (Lack::IndependentThreads, !abilities.independent_threads),
-        (Lack::WarpsTakingTurns, !about.is_gpu),
-        (Lack::ResidentBlocks, !device.is_nvidia()),
-        (Lack::BarriersCountingExits, !device.is_nvidia()),
-    ];
-    model.lacks = lacks
-        .into_iter()
-        .filter(|(_, is_lacking)| *is_lacking)
-        .map(|(lack, _)| lack)
-        .collect();
-    if device.is_nvidia() {
-        let generations = crate::arch::Arch::all()
-            .iter()
-            .filter(|arch| arch.name.starts_with("sm_"));
-        model.arch = generations
-            .filter(|arch| arch.cuda_arch() <= 10 * about.compute_capability.max(52))
-            .max_by_key(|arch| arch.cuda_arch())
-            .map(|arch| arch.name.clone());
-        model.multiprocessors = Some(about.compute_units.max(1));
-    }
-    model.warp_size = abilities
-        .width
-        .filter(|width| abilities.true_masks() && [4, 8, 16, 32, 64].contains(width))
-        .or(model.warp_size);
-    model
-}
-
-fn check(job: &Job, model: &mut Request) -> Result<Run> {
-    let limits = Limits {
-        deadline: Some(Instant::now() + CHECKING_TIME),
-        ..job.limits.clone()
-    };
-    let watch = Watch {
-        checks: true,
-        ..Watch::default()
-    };
-    simulate::run_settling(
-        &Job {
-            limits,
-            watch,
-            device: None,
-            schedule: Schedule::InOrder,
-            ..job.clone()
-        },
-        None,
-        model,
-    )
-}
+/// An NVIDIA device that gives a lower compute capability, or none, is modelled as this one.
+const OLDEST_COMPUTE_CAPABILITY: u32 = 52;
 
 /// Gives the notes for a kernel that may be sent, and leaves in `request` the sizes that it needs.
+///
+/// With `force`, any kernel may be sent.
 pub fn pass(
     job: &Job,
     force: bool,
@@ -98,62 +36,107 @@ pub fn pass(
     if force {
         return Ok(Vec::new());
     }
-    let Run { plan, trace, .. } = checked?;
-    let Some(hazard) = trace.findings.iter().find(is_hazard) else {
-        return Ok(notes(&trace));
-    };
-    let (name, lacks) = (&device.description.name, model.lacks.clone());
-    let is_safe = |lacks: Vec<Lack>| {
-        check(
-            job,
-            &mut Request {
-                lacks,
-                ..model.clone()
-            },
-        )
-        .is_ok_and(|run| !run.trace.findings.iter().any(|finding| is_hazard(&finding)))
-    };
-    let refusal = match (!lacks.is_empty() && is_safe(Vec::new()))
-        .then(|| lacks.into_iter().find(|&lack| !is_safe(vec![lack])))
-        .flatten()
-    {
-        Some(lack) => Diagnostic::new(format!(
-            "{name} has no {}, so this kernel was not sent to it",
-            what_is_missing(lack)
-        ))
-        .help(format!(
-            "it needs that on {}: run it on the simulator, or on an NVIDIA GPU from Volta on",
-            line_list(&hazard.lines)
-        )),
-        None => Diagnostic::new(format!(
-            "this kernel was not sent to {name}, which it could hang or crash"
-        ))
-        .help(format!("{}: {}", hazard.headline(), hazard.message))
-        .help(&hazard.fix),
-    };
-    Err(plan.error(
-        refusal.help("to send it all the same, pass `--force`; a hung GPU can freeze the display"),
-    ))
+    let checked = checked?;
+    if let Some(refusal) = refusal(job, &model, &checked, &device.description.name) {
+        return Err(checked.run.plan.error(refusal.diagnostic()));
+    }
+    let notes = notes(&checked.run.trace);
+    Ok(notes.iter().map(RunNote::to_string).collect())
 }
 
-fn notes(trace: &Trace) -> Vec<String> {
-    let doubt = |finding: &Finding| {
-        format!(
-            "The simulator finds `{}` on {}, so the results may vary: see `warpscope check`.",
-            finding.kind.name(),
-            line_list(&finding.lines)
-        )
+/// The request that makes the simulator behave like the device, and do without what the device may lack.
+fn model_of(device: &Device, abilities: Abilities, request: &Request) -> Request {
+    let description = &device.description;
+    let mut model = request.clone();
+    model.lacks.clear();
+    if !abilities.independent_threads {
+        model.lacks.push(Lack::IndependentThreads);
+    }
+    if !description.is_gpu {
+        model.lacks.push(Lack::WarpsTakingTurns);
+    }
+    if device.is_nvidia() {
+        model.arch = nvidia_generation(description.compute_capability);
+        model.multiprocessors = Some(description.compute_units.max(1));
+    } else {
+        model.lacks.push(Lack::ResidentBlocks);
+        model.lacks.push(Lack::BarriersCountingExits);
+    }
+    if let Some(width) = abilities.width
+        && abilities.true_masks()
+        && super::job::is_warp_size(width)
+    {
+        model.warp_size = Some(width);
+    }
+    model
+}
+
+/// The name of the newest architecture that is no newer than a compute capability such as 86.
+fn nvidia_generation(compute_capability: u32) -> Option<String> {
+    let cuda_arch = 10 * compute_capability.max(OLDEST_COMPUTE_CAPABILITY);
+    let newest = Arch::all()
+        .iter()
+        .filter(|arch| arch.name.starts_with("sm_") && arch.cuda_arch() <= cuda_arch)
+        .max_by_key(|arch| arch.cuda_arch())?;
+    Some(newest.name.clone())
+}
+
+/// Runs the job on the model with every check, for a moment at most.
+fn check(job: &Job, model: &mut Request) -> Result<Simulation> {
+    let mut job = job.simulated(Watch::CHECKS);
+    job.schedule = Schedule::InOrder;
+    job.limits.deadline = Some(Instant::now() + CHECKING_TIME);
+    simulate_request(&job, None, model)
+}
+
+/// A fault that could hang or crash a device. One that was folded into a harmless finding counts too.
+fn danger(checked: &Simulation) -> Option<&LaunchFault> {
+    let faults = checked.faults.iter();
+    let dangers = faults.filter(|each| each.fault.endangers_device());
+    // One that `check` reports is the easier to look into.
+    dangers.min_by_key(|each| each.finding.is_none())
+}
+
+/// Why the kernel may not be sent to `device`, given how it fared on the model.
+fn refusal(job: &Job, model: &Request, checked: &Simulation, device: &str) -> Option<EngineError> {
+    let danger = danger(checked)?;
+    let finding = danger.fault.to_finding(&danger.context);
+    let device = device.to_string();
+    Some(match lack_to_blame(job, model) {
+        Some(lack) => EngineError::DeviceLacks {
+            device,
+            lack,
+            finding,
+        },
+        None => EngineError::UnsafeForDevice { device, finding },
+    })
+}
+
+/// If the kernel is safe on a machine that lacks nothing, the first of the model's lacks that alone makes it unsafe.
+fn lack_to_blame(job: &Job, model: &Request) -> Option<Lack> {
+    let is_safe_with = |lacks: &[Lack]| {
+        let mut model = model.clone();
+        model.lacks = lacks.to_vec();
+        check(job, &mut model).is_ok_and(|checked| danger(&checked).is_none())
     };
-    let partly = "The kernel was only partly checked before it was sent: the simulator had not finished after two seconds.";
-    let is_partial = trace
-        .notes
-        .iter()
-        .any(|note| note == simulate::PARTLY_CHECKED);
-    trace
-        .findings
-        .iter()
-        .filter(|finding| finding.is_error())
-        .map(doubt)
-        .chain(is_partial.then(|| partly.into()))
-        .collect()
+    if model.lacks.is_empty() || !is_safe_with(&[]) {
+        return None;
+    }
+    let mut lacks = model.lacks.iter().copied();
+    lacks.find(|&lack| !is_safe_with(&[lack]))
+}
+
+/// What the user should know about a kernel that is sent.
+fn notes(trace: &Trace) -> Vec<RunNote> {
+    let mut notes = Vec::new();
+    for finding in trace.findings.iter().filter(|each| each.is_error()) {
+        notes.push(RunNote::ResultsMayVary {
+            kind: finding.kind,
+            lines: finding.lines.clone(),
+        });
+    }
+    if trace.is_partly_checked {
+        notes.push(RunNote::SentPartlyChecked);
+    }
+    notes
 }

@@ -1,19 +1,25 @@
 //! Runs and re-runs a kernel file, on the simulator or on a device, for the commands, the scope and the lessons.
 
 mod assemble;
+mod command;
 mod compare;
+mod error;
 mod gate;
 mod grouping;
+mod job;
 mod load;
+mod note;
 mod on_device;
+mod overrun;
 mod regroup;
+mod run;
 mod simulate;
+mod simulation;
 mod simulator;
 mod witness;
 
 use std::time::{Duration, Instant};
 
-use crate::analysis::formation::Packing;
 pub use crate::device::Host;
 use crate::lang::Input;
 use crate::launch::{Plan, Request};
@@ -21,44 +27,24 @@ pub use crate::sim::{Limits, Pick, Schedule, Selection};
 use crate::source::{Error, Result};
 use crate::trace::{Timetable, Trace};
 
+pub use job::Job;
 pub use load::{Opened, open};
+pub use note::PARTLY_CHECKED;
 pub use on_device::{DeviceJob, Timing};
 pub use regroup::Regrouping;
-pub use simulate::PARTLY_CHECKED;
+pub use run::Run;
+use simulate::simulate;
 pub use simulator::Watch;
 
 const EXPLORING_TIME: Duration = Duration::from_millis(500);
 const EXPLORED_STEPS: usize = 2_000_000;
-
-/// A kernel file and how to run it.
-#[derive(Clone, Default)]
-pub struct Job {
-    pub input: Input,
-    pub request: Request,
-    pub schedule: Schedule,
-    pub limits: Limits,
-    /// What to run on, if not the simulator.
-    pub device: Option<DeviceJob>,
-    /// The file as the user named it, for a command that runs it again.
-    pub path: String,
-    pub watch: Watch,
-    /// Explores what hardware that forms warps anew would do.
-    pub what_if: Option<Packing>,
-}
-
-pub struct Run {
-    pub plan: Plan,
-    /// The bytes of each of the plan's buffers afterwards.
-    pub results: Vec<Vec<u8>>,
-    pub trace: Trace,
-}
 
 impl Job {
     /// Runs for the results, and records what `selection` asks for. On a device those are two runs.
     pub fn run(&self, selection: Option<&Selection>) -> Result<Run> {
         match &self.device {
             Some(device) => on_device::run(self, device, true, selection),
-            None => simulate::run(self, selection),
+            None => Ok(simulate(self, selection)?.run),
         }
     }
 
@@ -66,7 +52,7 @@ impl Job {
     pub fn record(&self, selection: &Selection) -> Result<Trace> {
         let run = match &self.device {
             Some(device) => on_device::run(self, device, false, Some(selection)),
-            None => simulate::run(self, Some(selection)),
+            None => Ok(simulate(self, Some(selection))?.run),
         };
         run.map(|run| run.trace)
     }
@@ -134,9 +120,9 @@ impl Job {
             },
             ..self.clone()
         };
-        let mut run = simulate::run(&job, selection)?;
-        witness::look_further(&job, &mut run);
-        Ok(run)
+        let mut simulation = simulate(&job, selection)?;
+        witness::try_other_schedules(&job, &mut simulation);
+        Ok(simulation.run)
     }
 
     /// The same job with another value for `block`, `grid`, `arch`, `warp-size`, `schedule`, an argument or a macro.

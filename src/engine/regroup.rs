@@ -227,7 +227,7 @@ impl Job {
             if issued(&profile(&after.trace)) < issued(&best.profiles[1]) {
                 (best.profiles[1], best.results_match, best.order) = (
                     profile(&after.trace),
-                    before.differences(&after.results).next().is_none(),
+                    before.mismatches(&after.results).next().is_none(),
                     order,
                 );
             }

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use crate::arch::Arch;
-use crate::check::{self, Checker, UndefinedBytes};
+use crate::check::{self, Checker, Fault, UndefinedBytes};
 use crate::gpu::{BufferId, BufferInfo, Contents, DeviceAddress, Gpu, Launch, LaunchStatus};
 use crate::sim::{
     self, GlobalMemory, LaunchContext, Limits, Observers, PathSummariser, PrintfBuffer, Profiler,
     Recorder, Schedule, Selection, Stop,
 };
 use crate::source::Result;
-use crate::trace::{self, Finding};
+use crate::trace;
 
 /// What listens to a simulation, besides a recording.
 #[derive(Clone, Copy, Default)]
@@ -19,6 +19,14 @@ pub struct Watch {
     /// Of the blocks that are recorded, or else of all.
     pub costs: bool,
     pub paths: bool,
+}
+
+impl Watch {
+    pub const CHECKS: Watch = Watch {
+        checks: true,
+        costs: false,
+        paths: false,
+    };
 }
 
 /// How the next launches run. A client may change these between launches.
@@ -35,9 +43,12 @@ pub struct SimulatorOptions {
 
 /// What the simulator learnt from one launch.
 pub struct LaunchReport {
-    pub context: LaunchContext,
+    pub context: Arc<LaunchContext>,
     pub trace: trace::Launch,
-    pub findings: Vec<Finding>,
+    /// One for each cause, in the order in which to report them. `context` gives them their words.
+    pub faults: Vec<Fault>,
+    /// Faults that share their cause with one of `faults`, and so need no report. They can still endanger a device.
+    pub folded_faults: Vec<Fault>,
     /// Why the launch did not run to its end.
     pub stop: Option<Stop>,
     /// The deadline came before every block had been checked.
@@ -127,7 +138,7 @@ impl Simulator {
         let is_partly_checked = checker
             .as_ref()
             .is_some_and(|checker| checker.is_partial || ran_out_of_time);
-        let findings = check::findings(&context, checker, stop.as_ref(), options.limits.max_steps);
+        let faults = check::faults_of_launch(&context, checker, stop.as_ref(), &options.limits);
         if !watch.checks || is_partly_checked {
             // No check saw which bytes the kernel wrote, so none may be blamed later.
             for buffer in context.buffers_written() {
@@ -135,9 +146,10 @@ impl Simulator {
             }
         }
         LaunchReport {
-            context,
+            context: Arc::new(context),
             trace,
-            findings,
+            faults: faults.reported,
+            folded_faults: faults.folded,
             stop,
             is_partly_checked,
         }

@@ -1,254 +1,198 @@
 //! Runs a checked kernel under other schedules: for faults that hide behind atomics, and for output that differs.
+//!
+//! The witness of a race is one element of the output that two schedules leave with different values.
 
-use super::{Job, Run, Schedule, Watch, simulate};
-use crate::lang::builtins::Intrinsic;
+use super::Job;
+use super::command::shell_quoted;
+use super::note::FindingNote;
+use super::run::{Mismatch, Run};
+use super::simulate::simulate;
+use super::simulation::Simulation;
+use super::simulator::Watch;
+use crate::check::Fault;
+use crate::gpu::BufferId;
 use crate::lang::scalar::Value;
-use crate::launch::Buffer;
-use crate::trace::{Finding, Kind, Outcome};
+use crate::sim::Schedule;
+use crate::trace::{Kind, Outcome, Trace};
 
-/// Other schedules are tried on launches of up to this many warp instructions, and the costly ones on a 32nd of it.
+/// Another schedule is tried if it costs no more than this many warp instructions do under the default one.
 const MAX_INSTRUCTIONS: u64 = 16_000_000;
-const RANDOM_TRIES: u64 = 4;
+/// How many times slower a run is that changes warps often, or that is checked.
+const SLOWDOWN: u64 = 32;
+const RANDOM_SCHEDULES: u64 = 4;
 
-pub fn look_further(job: &Job, run: &mut Run) {
-    let Some(size) = run
-        .trace
-        .launches
-        .iter()
-        .map(|launch| Some(launch.totals?.instructions))
-        .sum::<Option<u64>>()
-    else {
+/// A race that is an error, and the search for its witness.
+struct RaceToShow {
+    /// Its place among the trace's findings.
+    finding: usize,
+    affected_buffers: Vec<BufferId>,
+    /// An outcome for each of the two schedules, or none yet.
+    witness: Vec<Outcome>,
+}
+
+/// `checked` is the run of `job`, with every check. Its findings gain what other schedules show.
+pub fn try_other_schedules(job: &Job, checked: &mut Simulation) {
+    let Some(instructions) = total_instructions(&checked.run.trace) else {
         return;
     };
-    let is_race = |finding: &Finding| finding.kind == Kind::Race && finding.is_error();
     // What a thread reads from an atomic can decide which accesses it makes at all.
-    if size <= MAX_INSTRUCTIONS / 32
+    if checked.run.uses_atomics()
         && job.schedule == Schedule::InOrder
-        && run
-            .plan
-            .uses(|intrinsic| matches!(intrinsic, Intrinsic::Atomic(..)))
+        && instructions * SLOWDOWN <= MAX_INSTRUCTIONS
     {
-        for schedule in [Schedule::Reverse, Schedule::Interleave] {
-            // Blocks that wait for earlier ones may rely on starting in order, as in practice they do.
-            let counts = |finding: &Finding| {
-                is_race(finding)
-                    || finding.kind == Kind::Deadlock && schedule == Schedule::Interleave
-            };
-            let other = Job {
-                schedule: schedule.clone(),
-                ..job.clone()
-            };
-            for finding in simulate::run(&other, None)
-                .into_iter()
-                .flat_map(|other| other.trace.findings)
-                .filter(counts)
-            {
-                if !run
-                    .trace
-                    .findings
-                    .iter()
-                    .any(|known| known.is_like(&finding))
-                {
-                    let note = format!(
-                        "the default schedule does not come to it: {}",
-                        other.command("check")
-                    );
-                    run.trace.findings.push(
-                        Finding {
-                            moment: None,
-                            ..finding
-                        }
-                        .note(note),
-                    );
-                }
-            }
-        }
+        add_hidden_faults(job, checked, Schedule::Reverse);
+        add_hidden_faults(job, checked, Schedule::Interleave);
     }
-    let races = run
-        .trace
-        .findings
-        .iter()
-        .filter(|finding| is_race(finding))
-        .count();
-    if races == 0 {
-        return;
-    }
-    let is_cheap = |schedule: &Schedule| {
-        size * if *schedule == Schedule::Reverse {
-            1
-        } else {
-            32
-        } <= MAX_INSTRUCTIONS
+    add_witnesses(job, checked, &schedules_to_try(job, instructions));
+}
+
+/// `None` if a launch did not run to its end.
+fn total_instructions(trace: &Trace) -> Option<u64> {
+    let launches = trace.launches.iter();
+    launches.map(|each| Some(each.totals?.instructions)).sum()
+}
+
+/// Adds the races and deadlocks that only `schedule` comes to.
+fn add_hidden_faults(job: &Job, checked: &mut Simulation, schedule: Schedule) {
+    // Blocks that wait for earlier ones may rely on starting in order, as in practice they do.
+    let counts_deadlocks = schedule != Schedule::Reverse;
+    let job = Job {
+        schedule,
+        ..job.clone()
     };
-    let schedules = [Schedule::InOrder]
-        .into_iter()
-        .chain(Schedule::HOSTILE)
-        .chain((1..=RANDOM_TRIES).map(Schedule::Random));
-    let tried: Vec<Schedule> = schedules
-        .filter(|schedule| *schedule != job.schedule && is_cheap(schedule))
-        .collect();
-    let mut witnesses: Vec<Option<[Outcome; 2]>> = vec![None; races];
-    for schedule in &tried {
-        let again = Job {
-            schedule: schedule.clone(),
-            watch: Watch::default(),
-            ..job.clone()
+    let Ok(other) = simulate(&job, None) else {
+        return;
+    };
+    for found in other.faults {
+        let counts = match found.fault.kind() {
+            Kind::Race => found.fault.is_error(),
+            Kind::Deadlock => counts_deadlocks,
+            _ => false,
         };
-        let other = simulate::run(&again, None)
-            .ok()
-            .filter(|other| !other.trace.findings.iter().any(Finding::is_error));
-        for (finding, witness) in run
-            .trace
-            .findings
-            .iter()
-            .filter(|finding| is_race(finding))
-            .zip(&mut witnesses)
-        {
-            *witness = witness
-                .take()
-                .or_else(|| differing_output([job, &again], [run, other.as_ref()?], finding));
+        if !counts || found.finding.is_none() {
+            continue;
         }
-        if witnesses.iter().all(Option::is_some) {
+        let fingerprint = found.fault.fingerprint(&found.context);
+        let known = checked.fingerprints();
+        if known.iter().any(|known| known.matches(&fingerprint)) {
+            continue;
+        }
+        let finding = checked.add_finding(found.fault, found.context);
+        // Its moment is in the other run, which the trace does not hold.
+        finding.moment = None;
+        let note = FindingNote::OnlyUnderSchedule(job.command("check"));
+        finding.notes.push(note.to_string());
+    }
+}
+
+/// Those other than the job's own that are quick enough for a run of so many instructions.
+fn schedules_to_try(job: &Job, instructions: u64) -> Vec<Schedule> {
+    let mut schedules = vec![Schedule::InOrder];
+    schedules.extend(Schedule::HOSTILE);
+    schedules.extend((1..=RANDOM_SCHEDULES).map(Schedule::Random));
+    schedules.retain(|schedule| {
+        let slowdown = match schedule {
+            Schedule::Reverse => 1,
+            _ => SLOWDOWN,
+        };
+        *schedule != job.schedule && instructions * slowdown <= MAX_INSTRUCTIONS
+    });
+    schedules
+}
+
+fn add_witnesses(job: &Job, checked: &mut Simulation, schedules: &[Schedule]) {
+    let mut races = races_to_show(checked);
+    for schedule in schedules {
+        if races.iter().all(|race| !race.witness.is_empty()) {
             break;
         }
+        look_for_witnesses(job, &checked.run, schedule, &mut races);
     }
-    for (finding, witness) in run
-        .trace
-        .findings
-        .iter_mut()
-        .filter(|finding| is_race(finding))
-        .zip(&witnesses)
-    {
-        let is_shared = witnesses.iter().filter(|other| *other == witness).count() > 1;
-        finding.witness = witness.iter().flatten().cloned().collect();
-        finding.notes.extend(match witness {
-            Some(_) => is_shared.then(|| "the output depends on the schedule, through this race or another".into()),
-            None if tried.is_empty() => {
-                Some("the launch is too long to try other schedules: make it smaller to see the output change".into())
-            }
-            None => Some(format!("{} other schedules gave the same output, which is luck and no promise", tried.len())),
-        });
+    for race in &races {
+        let finding = &mut checked.run.trace.findings[race.finding];
+        finding.witness = race.witness.clone();
+        if let Some(note) = witness_note(race, &races, schedules.len()) {
+            finding.notes.push(note.to_string());
+        }
     }
 }
 
-fn differing_output(
-    jobs: [&Job; 2],
-    [run, other]: [&Run; 2],
-    race: &Finding,
-) -> Option<[Outcome; 2]> {
-    let is_affected = |buffer: &Buffer| {
-        race.affected
-            .iter()
-            .any(|&each| run.plan.buffers[each].name == buffer.name)
+fn races_to_show(checked: &Simulation) -> Vec<RaceToShow> {
+    let mut races = Vec::new();
+    for found in &checked.faults {
+        if let Fault::Race(race) = &found.fault
+            && let Some(finding) = found.finding
+            && found.fault.is_error()
+        {
+            races.push(RaceToShow {
+                finding,
+                affected_buffers: race.affected_buffers(&found.context),
+                witness: Vec::new(),
+            });
+        }
+    }
+    races
+}
+
+/// Runs the job under `schedule`, and gives a witness to each race that has none and whose output that changes.
+fn look_for_witnesses(job: &Job, run: &Run, schedule: &Schedule, races: &mut [RaceToShow]) {
+    let mut other_job = job.simulated(Watch::default());
+    other_job.schedule = schedule.clone();
+    let Ok(Simulation { run: other, .. }) = simulate(&other_job, None) else {
+        return;
     };
-    let (buffer, index, values) = run
-        .differences(&other.results)
-        .find(|(buffer, ..)| is_affected(buffer))
-        .or_else(
-            // A later launch can carry the race's effect anywhere.
-            || {
-                run.differences(&other.results)
-                    .next()
-                    .filter(|_| run.plan.launches.len() > 1)
-            },
-        )?;
-    let element = format!("{}[{index}]", buffer.name);
-    let outcome = |job: &Job, value: Value| Outcome {
+    if other.first_error().is_some() {
+        return;
+    }
+    for race in races.iter_mut().filter(|race| race.witness.is_empty()) {
+        if let Some(mismatch) = mismatch_from_race(run, &other, &race.affected_buffers) {
+            race.witness = vec![
+                outcome(job, &mismatch, mismatch.own),
+                outcome(&other_job, &mismatch, mismatch.other),
+            ];
+        }
+    }
+}
+
+/// A difference between two runs that a race on the `affected` buffers can have caused.
+fn mismatch_from_race<'a>(
+    run: &'a Run,
+    other: &'a Run,
+    affected: &[BufferId],
+) -> Option<Mismatch<'a>> {
+    let is_affected = |mismatch: &Mismatch| {
+        let mut buffers = affected.iter().map(|&id| &run.plan.buffers[id]);
+        buffers.any(|buffer| buffer.name == mismatch.buffer.name)
+    };
+    let direct = run.mismatches(&other.results).find(is_affected);
+    // A later launch can carry the race's effect anywhere.
+    if direct.is_none() && run.plan.launches.len() > 1 {
+        return run.mismatches(&other.results).next();
+    }
+    direct
+}
+
+/// `value` is what `job` left at the place of `mismatch`.
+fn outcome(job: &Job, mismatch: &Mismatch, value: Value) -> Outcome {
+    let element = format!("{}[{}]", mismatch.buffer.name, mismatch.index);
+    Outcome {
         schedule: job.schedule.to_string(),
         value: value.to_string(),
-        command: format!("{} --show {}", job.command("run"), quoted(&element)),
-        element: element.clone(),
-    };
-    Some([outcome(jobs[0], values.0), outcome(jobs[1], values.1)])
-}
-
-impl Run {
-    /// Each scalar that is another in `results`.
-    pub fn differences<'a>(
-        &'a self,
-        results: &'a [Vec<u8>],
-    ) -> impl Iterator<Item = (&'a Buffer, usize, (Value, Value))> {
-        let buffers = self
-            .plan
-            .buffers
-            .iter()
-            .zip(&self.results)
-            .zip(results)
-            .filter(|((buffer, own), other)| buffer.shown && own != other);
-        buffers.flat_map(move |((buffer, own), other)| {
-            let pairs = buffer.values(own).zip(buffer.values(other)).enumerate();
-            pairs
-                .filter(|&(_, (a, b))| !a.is_close_to(b))
-                .map(move |(index, pair)| (buffer, index, pair))
-        })
+        command: format!("{} --show {}", job.command("run"), shell_quoted(&element)),
+        element,
     }
 }
 
-fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or(word.into(), Into::into)
-}
-
-impl Job {
-    /// The command line that simulates this job.
-    pub fn command(&self, verb: &str) -> String {
-        let (request, number) = (&self.request, |number: Option<u32>| {
-            number.map(|number| number.to_string())
-        });
-        let single = [
-            (
-                "--kernel",
-                request
-                    .kernel
-                    .clone()
-                    .filter(|_| request.sim_file.is_none()),
-            ),
-            ("--grid", request.grid.clone()),
-            ("--block", request.block.clone()),
-            ("--global", request.global.clone()),
-            (
-                "--input-seed",
-                (request.input_seed != 0).then(|| request.input_seed.to_string()),
-            ),
-            ("--arch", request.arch.clone()),
-            ("--warp-size", number(request.warp_size)),
-            ("--sms", number(request.multiprocessors)),
-            ("--registers", number(request.registers)),
-            (
-                "--max-steps",
-                (self.limits.max_steps != super::Limits::DEFAULT_STEPS)
-                    .then(|| self.limits.max_steps.to_string()),
-            ),
-            (
-                "--schedule",
-                (self.schedule != Schedule::InOrder).then(|| self.schedule.to_string()),
-            ),
-        ];
-        let folders: Vec<String> = self
-            .input
-            .include_folders
-            .iter()
-            .map(|folder| folder.display().to_string())
-            .collect();
-        let lists = [
-            ("-D", &self.input.defines),
-            ("-I", &folders),
-            ("--launch", &request.launches),
-            ("--set", &request.settings),
-        ];
-        let repeated = lists
-            .into_iter()
-            .flat_map(|(flag, values)| values.iter().map(move |value| (flag, Some(value.clone()))));
-        let flags = repeated
-            .chain(single)
-            .filter_map(|(flag, value)| Some(format!(" {flag} {}", quoted(&value?))));
-        format!(
-            "warpscope {verb} {}{}",
-            quoted(if self.path.is_empty() {
-                &self.input.name
-            } else {
-                &self.path
-            }),
-            flags.collect::<String>()
-        )
+fn witness_note(race: &RaceToShow, all: &[RaceToShow], tried: usize) -> Option<FindingNote> {
+    if tried == 0 {
+        return Some(FindingNote::TooLongForOtherSchedules);
     }
+    if race.witness.is_empty() {
+        return Some(FindingNote::NoWitness(tried));
+    }
+    let sharers = all.iter().filter(|other| other.witness == race.witness);
+    if sharers.count() > 1 {
+        return Some(FindingNote::WitnessShared);
+    }
+    None
 }

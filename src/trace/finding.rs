@@ -1,12 +1,13 @@
-//! A fault in a kernel: one for each cause, in a teacher's words.
+//! A fault as a trace stores it: in a teacher's words, with the pieces of source that they speak of.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Snippet};
 use serde::{Deserialize, Serialize};
 
-use crate::source::{Sources, Span, line_list, printable, printable_lines};
+use crate::source::{self, Sources, Span, line_list, printable, printable_lines};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Kind {
     BarrierDivergence,
     Deadlock,
@@ -22,18 +23,31 @@ pub enum Kind {
 
 impl Kind {
     pub fn name(self) -> String {
-        serde_json::to_value(self)
-            .ok()
-            .and_then(|name| name.as_str().map(String::from))
-            .unwrap_or_default()
+        self.to_string()
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     Error,
     Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: Kind,
+    pub severity: Severity,
+    /// Every source line involved, in order.
+    pub lines: Vec<u32>,
+    pub message: String,
+    pub labels: Vec<Label>,
+    pub notes: Vec<String>,
+    pub fix: String,
+    pub moment: Option<Moment>,
+    /// For a race, two schedules that give different output.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub witness: Vec<Outcome>,
 }
 
 /// When something happened: during this step of this block.
@@ -64,164 +78,126 @@ pub struct Outcome {
     pub schedule: String,
     pub element: String,
     pub value: String,
-    /// Replays it.
+    /// The command that replays it.
     pub command: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
+/// Enough of a fault to tell, without its words, whether another has the same cause.
+#[derive(Clone, Debug)]
+pub struct Fingerprint {
     pub kind: Kind,
     pub severity: Severity,
-    /// Every source line involved.
     pub lines: Vec<u32>,
-    pub message: String,
-    pub labels: Vec<Label>,
-    pub notes: Vec<String>,
-    pub fix: String,
-    pub moment: Option<Moment>,
-    /// For a race, two schedules that give different output.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub witness: Vec<Outcome>,
-    /// For a race just found, the buffers whose contents it can change.
-    #[serde(skip)]
-    pub(crate) affected: Vec<usize>,
+}
+
+impl Fingerprint {
+    /// Faults of one kind and severity that share a line are taken to have one cause.
+    pub fn matches(&self, other: &Fingerprint) -> bool {
+        let shares_a_line = self.lines.iter().any(|line| other.lines.contains(line));
+        self.kind == other.kind && self.severity == other.severity && shares_a_line
+    }
+}
+
+impl Label {
+    /// Marks as much of `span` as is on its first line. `None` in text that warpscope wrote, which is never shown.
+    pub fn new(sources: &Sources, span: Span, text: String) -> Option<Label> {
+        if sources.is_built_in(span) {
+            return None;
+        }
+        let file = sources.file(span.file);
+        let column = sources.column(span) as usize;
+        let line_start = span.start as usize - column;
+        let source = file.text[line_start..].lines().next().unwrap_or("");
+        Some(Label {
+            file: file.name.clone(),
+            line: sources.line(span),
+            source: source.into(),
+            start: column,
+            end: source.len().min(span.end as usize - line_start),
+            text,
+        })
+    }
+
+    fn annotation(&self) -> Annotation<'_> {
+        let underline = AnnotationKind::Primary.span(self.start..self.end);
+        underline.label(printable(&self.text))
+    }
 }
 
 impl Finding {
-    pub fn new(
-        kind: Kind,
-        message: impl Into<String>,
-        fix: impl Into<String>,
-        moment: Option<Moment>,
-    ) -> Finding {
-        let (message, fix) = (message.into(), fix.into());
-        Finding {
-            kind,
-            severity: Severity::Error,
-            lines: Vec::new(),
-            message,
-            labels: Vec::new(),
-            notes: Vec::new(),
-            fix,
-            moment,
-            witness: Vec::new(),
-            affected: Vec::new(),
-        }
-    }
-
-    pub fn label(mut self, sources: &Sources, span: Span, text: impl Into<String>) -> Finding {
-        if sources.is_built_in(span) {
-            return self;
-        }
-        let (file, line, start) = (
-            sources.file(span.file),
-            sources.line(span),
-            span.start as usize,
-        );
-        let first = file.text[..start]
-            .rfind('\n')
-            .map_or(0, |newline| newline + 1);
-        let source = file.text[first..].lines().next().unwrap_or("");
-        let end = source.len().min(span.end as usize - first);
-        self.labels.push(Label {
-            file: file.name.clone(),
-            line,
-            source: source.into(),
-            start: start - first,
-            end,
-            text: text.into(),
-        });
-        if let Err(at) = self.lines.binary_search(&line) {
-            self.lines.insert(at, line);
-        }
-        self
-    }
-
-    pub fn note(mut self, note: impl Into<String>) -> Finding {
-        self.notes.push(note.into());
-        self
-    }
-
-    pub fn warning(self) -> Finding {
-        Finding {
-            severity: Severity::Warning,
-            ..self
-        }
-    }
-
-    /// Whether both tell of one cause.
-    pub fn is_like(&self, other: &Finding) -> bool {
-        (self.kind, self.severity) == (other.kind, other.severity)
-            && self.lines.iter().any(|line| other.lines.contains(line))
-    }
-
-    /// "race on lines 3 and 7"
-    pub fn headline(&self) -> String {
-        format!("{} on {}", self.kind.name(), line_list(&self.lines))
-    }
-
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
 
-    pub fn render(&self, colour: bool) -> String {
-        let level = if self.is_error() {
-            Level::ERROR
-        } else {
-            Level::WARNING
-        };
-        let mut group = Group::with_title(
-            level
-                .primary_title(printable(&self.message))
-                .id(self.kind.name()),
-        );
-        let mut labels: Vec<_> = self.labels.iter().collect();
-        labels.sort_by_key(|label| (&label.file, label.line));
-        for (index, on_line) in labels
-            .chunk_by(|a, b| (&a.file, a.line) == (&b.file, b.line))
-            .enumerate()
-        {
-            let first = on_line[0];
-            let annotations = on_line.iter().map(|label| {
-                AnnotationKind::Primary
-                    .span(label.start..label.end)
-                    .label(printable(&label.text))
-            });
-            let path = (index == 0 || first.file != labels[0].file).then(|| printable(&first.file));
-            group = group.element(
-                Snippet::source(&first.source)
-                    .line_start(first.line as usize)
-                    .path(path)
-                    .annotations(annotations),
-            );
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint {
+            kind: self.kind,
+            severity: self.severity,
+            lines: self.lines.clone(),
         }
-        let outcomes = self.witness.iter().map(|each| {
-            format!(
-                "`{}` is {} after: {}",
-                each.element, each.value, each.command
-            )
-        });
-        let notes = self
-            .notes
-            .iter()
-            .cloned()
-            .chain(outcomes)
-            .map(|note| Level::NOTE.message(printable_lines(&note)));
-        let text = crate::source::render(
-            group
-                .elements(notes)
-                .element(Level::HELP.message(printable_lines(&self.fix))),
-            colour,
-        );
-        // A later line of the same file needs no heading.
-        let is_empty_heading = |line: &&str| {
-            line.split_once("::: ").is_some_and(|(start, rest)| {
-                !start.contains('|') && rest.trim_end_matches("\u{1b}[0m").is_empty()
-            })
-        };
-        text.lines()
-            .filter(|line| !is_empty_heading(line))
-            .collect::<Vec<_>>()
-            .join("\n")
     }
+
+    /// "race on lines 3 and 7"
+    pub fn headline(&self) -> String {
+        format!("{} on {}", self.kind, line_list(&self.lines))
+    }
+
+    /// The whole finding as a compiler would print it, with its lines of source.
+    pub fn render(&self, colour: bool) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let title = level.primary_title(printable(&self.message));
+        let mut group = Group::with_title(title.id(self.kind.name())).elements(self.snippets());
+        for note in &self.notes {
+            group = group.element(Level::NOTE.message(printable_lines(note)));
+        }
+        for outcome in &self.witness {
+            let Outcome {
+                element,
+                value,
+                command,
+                ..
+            } = outcome;
+            let note = format!("`{element}` is {value} after: {command}");
+            group = group.element(Level::NOTE.message(printable_lines(&note)));
+        }
+        group = group.element(Level::HELP.message(printable_lines(&self.fix)));
+        let text = source::render(group, colour);
+        let lines: Vec<&str> = text
+            .lines()
+            .filter(|line| !is_empty_heading(line))
+            .collect();
+        lines.join("\n")
+    }
+
+    /// One snippet for each line that has labels.
+    fn snippets(&self) -> Vec<Snippet<'_, Annotation<'_>>> {
+        let mut labels: Vec<&Label> = self.labels.iter().collect();
+        labels.sort_by_key(|label| (&label.file, label.line));
+        let mut snippets = Vec::new();
+        for on_line in labels.chunk_by(|a, b| a.file == b.file && a.line == b.line) {
+            let first = on_line[0];
+            let mut snippet = Snippet::source(&first.source)
+                .line_start(first.line as usize)
+                .annotations(on_line.iter().map(|label| label.annotation()));
+            // A later line of the first file needs no heading.
+            if snippets.is_empty() || first.file != labels[0].file {
+                snippet = snippet.path(printable(&first.file));
+            }
+            snippets.push(snippet);
+        }
+        snippets
+    }
+}
+
+/// Whether a rendered line is the `:::` that the renderer puts above a snippet even when it has no path.
+fn is_empty_heading(line: &str) -> bool {
+    const RESET_STYLE: &str = "\u{1b}[0m";
+    let Some((margin, path)) = line.split_once("::: ") else {
+        return false;
+    };
+    let is_source = margin.contains('|');
+    !is_source && path.trim_end_matches(RESET_STYLE).is_empty()
 }

@@ -7,6 +7,7 @@ mod cursor;
 mod file;
 mod finding;
 mod infer;
+mod mask;
 mod pieces;
 mod streams;
 
@@ -18,50 +19,10 @@ use crate::arch::Shape;
 pub use cost::{BANK_BYTES, BANKS, SECTOR_BYTES};
 pub use cursor::{Cursor, LaneState};
 pub use file::is_trace;
-pub use finding::{Finding, Kind, Moment, Outcome};
+pub use finding::{Finding, Fingerprint, Kind, Label, Moment, Outcome, Severity};
 pub use infer::infer_idle;
+pub use mask::{Mask, first_lanes, has_lane, lane_list, lanes, lowest_lane, mask_of, of_lane};
 pub use streams::*;
-
-/// A set of lanes: bit 0 is lane 0.
-pub type Mask = u64;
-
-pub fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> + Clone {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        lane
-    })
-}
-
-/// "lane 3", "lanes 0–15 and 31"
-pub fn lane_list(mask: Mask) -> String {
-    let all: Vec<usize> = lanes(mask).collect();
-    let runs = all.chunk_by(|a, b| a + 1 == *b).map(|run| {
-        if run.len() == 1 {
-            run[0].to_string()
-        } else {
-            format!("{}–{}", run[0], run[run.len() - 1])
-        }
-    });
-    match runs.collect::<Vec<_>>() {
-        runs if runs.len() > 4 => {
-            format!("lanes {}, … ({} in all)", runs[..3].join(", "), all.len())
-        }
-        runs => format!(
-            "lane{} {}",
-            if all.len() == 1 { "" } else { "s" },
-            crate::source::list(runs)
-        ),
-    }
-}
-
-pub fn first_lanes(count: usize) -> Mask {
-    if count >= 64 {
-        Mask::MAX
-    } else {
-        (1 << count) - 1
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trace {
@@ -87,6 +48,9 @@ pub struct Trace {
     /// The start of each buffer afterwards, if the run came to its end.
     #[serde(default)]
     pub buffers: Vec<Preview>,
+    /// Time ran out before the checks had seen every block. A saved trace has only the note that says so.
+    #[serde(skip)]
+    pub is_partly_checked: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

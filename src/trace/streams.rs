@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Mask, Number, first_lanes};
+use super::{Mask, Number};
 
 /// One line of a kernel's listing, in PTX's style.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -91,14 +91,6 @@ pub struct Exchange {
     pub sources: Option<Vec<u32>>,
     /// Empty where the call had to wait. A vote's results are masks.
     pub results: Vec<u64>,
-}
-
-/// The entry of a list that has one for each lane in `mask`.
-pub fn of_lane<T: Copy>(entries: &[T], mask: Mask, lane: usize) -> Option<T> {
-    entries
-        .get((mask & first_lanes(lane)).count_ones() as usize)
-        .filter(|_| mask >> lane & 1 == 1)
-        .copied()
 }
 
 /// What one statement cost, summed over warps.

@@ -1,0 +1,40 @@
+//! `assert`: an assertion in the kernel is false.
+
+use crate::check::cause::{Cause, Explanation};
+use crate::check::detector::FromStop;
+use crate::check::wording::thread_name;
+use crate::sim::{LaunchContext, Limits, Stop, ThreadPosition};
+use crate::trace::Kind;
+
+#[derive(Clone, Debug)]
+pub struct FailedAssertion {
+    pub thread: ThreadPosition,
+}
+
+impl FromStop for FailedAssertion {
+    fn from_stop(stop: &Stop, _: &LaunchContext, _: &Limits) -> Option<Self> {
+        let Stop::Assertion(thread) = *stop else {
+            return None;
+        };
+        Some(FailedAssertion { thread })
+    }
+}
+
+impl Cause for FailedAssertion {
+    fn kind(&self) -> Kind {
+        Kind::Assert
+    }
+
+    fn position(&self) -> Option<ThreadPosition> {
+        Some(self.thread)
+    }
+
+    fn explain(&self, context: &LaunchContext) -> Explanation {
+        let thread = thread_name(context, self.thread);
+        Explanation::new(
+            format!("an assertion fails in {thread}"),
+            "open the file in the scope to see that thread's values",
+        )
+        .label(context.kernel.span(self.thread.pc), "this is false")
+    }
+}

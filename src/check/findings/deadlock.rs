@@ -1,0 +1,250 @@
+//! `deadlock`: threads are left, and none of them can go on.
+
+use std::collections::BTreeMap;
+
+use crate::check::cause::{Cause, Explanation, user_lines};
+use crate::check::detector::FromStop;
+use crate::check::wording::thread_name;
+use crate::ir::Op;
+use crate::lang::builtins::Party;
+use crate::sim::{LaunchContext, Limits, Path, PathState, Stop, ThreadPosition, collective_at};
+use crate::source::{Span, count, grouped};
+use crate::trace::{Kind, Mask, lane_list};
+
+/// A finding shows at most this many places where threads are stuck.
+const MAX_GROUPS: usize = 5;
+
+#[derive(Clone, Debug)]
+pub struct Deadlock {
+    /// Where threads are stuck. The first group is the one that the others wait for.
+    pub groups: Vec<StuckGroup>,
+    /// Why the first group cannot go on. `None` if there is no group, because no block could even start.
+    pub obstacle: Option<Obstacle>,
+    /// If nothing spins, who must take part in the warp function at which lanes wait.
+    stuck_call: Option<Party>,
+    /// It is reported as the misuse of that warp function.
+    blames_call: bool,
+}
+
+/// The threads that are stuck at one instruction in one way.
+#[derive(Clone, Copy, Debug)]
+pub struct StuckGroup {
+    /// One of them, and its path.
+    pub thread: ThreadPosition,
+    pub path: Path,
+    pub threads: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Obstacle {
+    /// It spins, and in lockstep these lanes of its warp cannot run until it stops.
+    Lockstep { held_lanes: Mask },
+    /// It spins, and the blocks that it may wait for have no room to start.
+    GpuFull { resident: u64, queued: u64 },
+    /// It spins for a value that no thread is left to write.
+    NoWriter,
+    /// It is at a warp function that other lanes never call.
+    AbsentLanes { has_mask: bool },
+}
+
+impl FromStop for Deadlock {
+    fn from_stop(stop: &Stop, context: &LaunchContext, _: &Limits) -> Option<Self> {
+        let Stop::Deadlock { paths, queued } = stop else {
+            return None;
+        };
+        let groups = stuck_groups(paths);
+        let obstacle = groups
+            .first()
+            .map(|first| obstacle(context, first, paths, *queued));
+        Some(Deadlock {
+            groups,
+            obstacle,
+            stuck_call: stuck_call(context, paths),
+            blames_call: false,
+        })
+    }
+}
+
+fn is_spinning(path: &Path) -> bool {
+    matches!(path.state, PathState::Polling { .. })
+}
+
+fn stuck_groups(paths: &[(ThreadPosition, Path)]) -> Vec<StuckGroup> {
+    let mut groups = BTreeMap::new();
+    for &(thread, path) in paths {
+        // Each state waits for those that rank before it.
+        let rank = match path.state {
+            PathState::Polling { .. } => 0,
+            PathState::AtCollective => 1,
+            PathState::AtBarrier => 2,
+            PathState::Ready => 3,
+        };
+        let group = groups.entry((rank, path.pc)).or_insert(StuckGroup {
+            thread,
+            path,
+            threads: 0,
+        });
+        group.threads += u64::from(path.mask.count_ones());
+    }
+    groups.into_values().take(MAX_GROUPS).collect()
+}
+
+fn obstacle(
+    context: &LaunchContext,
+    first: &StuckGroup,
+    paths: &[(ThreadPosition, Path)],
+    queued: u64,
+) -> Obstacle {
+    if !is_spinning(&first.path) {
+        let call = collective_at(&context.kernel, first.path.pc);
+        let has_mask = call.is_some_and(|call| call.mask.is_some());
+        return Obstacle::AbsentLanes { has_mask };
+    }
+    let held = paths.iter().find(|(thread, path)| {
+        let is_same_warp = thread.block == first.thread.block && thread.warp == first.thread.warp;
+        is_same_warp && path.state == PathState::Ready
+    });
+    if let Some((_, held)) = held {
+        let has_left_the_loop = matches!(
+            context.kernel.ops[held.pc as usize],
+            Op::Join { start } if start >= first.path.pc
+        );
+        // Lanes that only wait for the end of an outer branch are less likely to be the cause than queued blocks.
+        if has_left_the_loop || queued == 0 {
+            let held_lanes = held.mask;
+            return Obstacle::Lockstep { held_lanes };
+        }
+    }
+    if queued == 0 {
+        return Obstacle::NoWriter;
+    }
+    let blocks = paths.chunk_by(|(a, _), (b, _)| a.block == b.block);
+    let resident = blocks.count() as u64;
+    Obstacle::GpuFull { resident, queued }
+}
+
+fn stuck_call(context: &LaunchContext, paths: &[(ThreadPosition, Path)]) -> Option<Party> {
+    if paths.iter().any(|(_, path)| is_spinning(path)) {
+        return None;
+    }
+    let (_, waiting) = paths
+        .iter()
+        .find(|(_, path)| path.state == PathState::AtCollective)?;
+    Some(collective_at(&context.kernel, waiting.pc)?.party)
+}
+
+impl Deadlock {
+    /// A deadlock in which nothing spins comes from a warp function that names the wrong lanes. When warp functions
+    /// are checked it is reported as that, so that it has the same kind on a machine where it would not hang.
+    pub fn blame_warp_call(&mut self) {
+        self.blames_call = self.stuck_call.is_some();
+    }
+}
+
+impl Cause for Deadlock {
+    fn kind(&self) -> Kind {
+        if !self.blames_call {
+            return Kind::Deadlock;
+        }
+        match self.stuck_call {
+            Some(Party::Masked) => Kind::SyncMask,
+            _ => Kind::BarrierDivergence,
+        }
+    }
+
+    fn position(&self) -> Option<ThreadPosition> {
+        self.groups.first().map(|group| group.thread)
+    }
+
+    fn lines(&self, context: &LaunchContext) -> Vec<u32> {
+        let spans = self.groups.iter().map(|group| group.span(context));
+        user_lines(context, spans)
+    }
+
+    fn explain(&self, context: &LaunchContext) -> Explanation {
+        let Some(obstacle) = self.obstacle else {
+            return Explanation::new("no block fits", "launch smaller blocks");
+        };
+        let message = obstacle.message(context, &self.groups[0]);
+        let mut explanation = Explanation::new(message, obstacle.fix());
+        for group in &self.groups {
+            explanation = explanation.label(group.span(context), group.label());
+        }
+        if self.blames_call {
+            explanation = explanation.note("here that is a deadlock: no thread can go on");
+        }
+        explanation
+    }
+}
+
+impl StuckGroup {
+    /// Lanes that are ready stand at the end of a region, so the statement that they come to next shows them best.
+    fn span(&self, context: &LaunchContext) -> Span {
+        if self.path.state == PathState::Ready
+            && let Some(site) = context.kernel.site_at(self.path.pc)
+        {
+            return context.program().sites[site as usize].span;
+        }
+        context.kernel.span(self.path.pc)
+    }
+
+    fn label(&self) -> String {
+        let doing = match self.path.state {
+            PathState::Polling { .. } => "spinning",
+            PathState::AtCollective => "waiting for other lanes",
+            PathState::AtBarrier => "waiting at the barrier",
+            PathState::Ready => "waiting for the rest of the warp",
+        };
+        format!("{} {doing}", count(self.threads, "thread"))
+    }
+}
+
+impl Obstacle {
+    fn message(self, context: &LaunchContext, first: &StuckGroup) -> String {
+        let line = context.line(first.path.pc);
+        let lanes = lane_list(first.path.mask);
+        let warp = first.thread.warp;
+        match self {
+            Obstacle::Lockstep { held_lanes } => format!(
+                "warp {warp} spins on line {line} in {lanes}, and in lockstep {} cannot run until that ends",
+                lane_list(held_lanes)
+            ),
+            Obstacle::GpuFull { resident, queued } => format!(
+                "the GPU is full with {}, spinning on line {line}, so {} of the {} can never start",
+                count(resident, "block"),
+                grouped(queued),
+                context.shape().grid.count()
+            ),
+            Obstacle::NoWriter => format!(
+                "{} spins on line {line} for a value that no thread is left to write",
+                thread_name(context, first.thread)
+            ),
+            Obstacle::AbsentLanes { .. } => format!(
+                "the call on line {line}, by {lanes} of warp {warp}, waits for other lanes that never make it"
+            ),
+        }
+    }
+
+    fn fix(self) -> &'static str {
+        match self {
+            Obstacle::Lockstep { .. } => {
+                "in lockstep, lanes of one warp cannot wait for each other: \
+                 do the locked work inside the loop, or let one lane of each warp take the lock"
+            }
+            Obstacle::GpuFull { .. } => {
+                "a block may wait only for blocks that are resident with it: \
+                 split the kernel into two launches, or launch fewer blocks"
+            }
+            Obstacle::NoWriter => {
+                "make sure that the thread which writes it gets there: \
+                 it must not exit first, or wait at a barrier for this one"
+            }
+            Obstacle::AbsentLanes { has_mask: true } => {
+                "name in the mask only the lanes that come here, or move the call out of the branch"
+            }
+            Obstacle::AbsentLanes { has_mask: false } => {
+                "every lane must make this call: move it out of the branch"
+            }
+        }
+    }
+}

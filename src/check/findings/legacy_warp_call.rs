@@ -1,0 +1,38 @@
+//! `sync-mask`, as a warning: the source calls warp functions that take no mask, such as `__shfl`.
+//!
+//! The compiler finds these, so they belong to no launch, and are no [`Fault`](crate::check::Fault).
+
+use crate::lang::token::Name;
+use crate::source::{Sources, Span};
+use crate::trace::{Finding, Kind, Label, Severity};
+
+/// The function that each call names, and where the call is.
+pub struct LegacyWarpCalls<'a>(pub &'a [(Name, Span)]);
+
+impl LegacyWarpCalls<'_> {
+    /// One finding for all the calls, if there are any.
+    pub fn to_finding(&self, sources: &Sources) -> Option<Finding> {
+        let (name, _) = self.0.first()?;
+        let labels: Vec<Label> = self
+            .0
+            .iter()
+            .filter_map(|&(_, span)| Label::new(sources, span, "has no mask".into()))
+            .collect();
+        let mut lines: Vec<u32> = labels.iter().map(|label| label.line).collect();
+        lines.sort_unstable();
+        lines.dedup();
+        Some(Finding {
+            kind: Kind::SyncMask,
+            severity: Severity::Warning,
+            lines,
+            message: format!(
+                "`{name}` works on whichever lanes happen to be active, and CUDA dropped it with Volta"
+            ),
+            labels,
+            notes: Vec::new(),
+            fix: format!("use `{name}_sync`, and name the lanes that take part"),
+            moment: None,
+            witness: Vec::new(),
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! What the engine adds to a run or to a finding, and the words for each.
+
+use std::fmt;
+
+use crate::source::{grouped, line_list, printable};
+use crate::trace::Kind;
+
+pub const PARTLY_CHECKED: &str =
+    "This launch is long, so it was only partly checked. `warpscope check` goes to the end.";
+
+/// A note on a whole run.
+#[derive(Debug, PartialEq)]
+pub enum RunNote {
+    /// With the launch in the launch notation.
+    LaunchGuessed(String),
+    PartlyChecked,
+    RecordingFull {
+        whole_blocks: u64,
+        blocks: u64,
+    },
+    OutputCut,
+    /// With what a `printf` gave to which conversion.
+    PrintfMisused(String),
+    /// A kernel was sent to a device with a fault that can change its results, but not harm the device.
+    ResultsMayVary {
+        kind: Kind,
+        lines: Vec<u32>,
+    },
+    SentPartlyChecked,
+}
+
+impl fmt::Display for RunNote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            RunNote::LaunchGuessed(launch) => write!(
+                f,
+                "warpscope chose this launch. Paste it into the file to edit it:\n// launch: {launch}"
+            ),
+            RunNote::PartlyChecked => f.write_str(PARTLY_CHECKED),
+            RunNote::RecordingFull {
+                whole_blocks,
+                blocks,
+            } => write!(
+                f,
+                "The recording is full: it holds {} of the {} blocks whole. Choose blocks with `--blocks`.",
+                grouped(*whole_blocks),
+                grouped(*blocks)
+            ),
+            RunNote::OutputCut => {
+                f.write_str("The kernel printed more than 16 MiB, and the rest was dropped.")
+            }
+            RunNote::PrintfMisused(misuse) => write!(
+                f,
+                "A `printf` gives {}. A GPU would print garbage there, where warpscope is forgiving.",
+                printable(misuse)
+            ),
+            RunNote::ResultsMayVary { kind, lines } => write!(
+                f,
+                "The simulator finds `{kind}` on {}, so the results may vary: see `warpscope check`.",
+                line_list(lines)
+            ),
+            RunNote::SentPartlyChecked => f.write_str(
+                "The kernel was only partly checked before it was sent: \
+                 the simulator had not finished after two seconds.",
+            ),
+        }
+    }
+}
+
+/// A note on one finding.
+pub enum FindingNote {
+    LaunchGuessed,
+    /// Only another schedule comes to the fault. With the command that checks under that schedule.
+    OnlyUnderSchedule(String),
+    /// The same difference in the output is the witness of another race too.
+    WitnessShared,
+    TooLongForOtherSchedules,
+    /// This many other schedules gave the same output.
+    NoWitness(usize),
+}
+
+impl fmt::Display for FindingNote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            FindingNote::LaunchGuessed => f.write_str(
+                "warpscope chose this launch, so the fault may be in its guess: add a `// launch:` line",
+            ),
+            FindingNote::OnlyUnderSchedule(command) => {
+                write!(f, "the default schedule does not come to it: {command}")
+            }
+            FindingNote::WitnessShared => {
+                f.write_str("the output depends on the schedule, through this race or another")
+            }
+            FindingNote::TooLongForOtherSchedules => f.write_str(
+                "the launch is too long to try other schedules: make it smaller to see the output change",
+            ),
+            FindingNote::NoWitness(tried) => write!(
+                f,
+                "{tried} other schedules gave the same output, which is luck and no promise"
+            ),
+        }
+    }
+}
