@@ -1,0 +1,122 @@
+//! `warpscope compare`: holds the simulator against a device or a saved trace.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use super::Command;
+use crate::cli::options::{KernelOptions, RecordingOptions};
+use crate::cli::{Status, output};
+use crate::engine::{self, Job, Opened};
+use crate::source::{Error, Result, count, printable};
+use crate::trace::Trace;
+
+const EXAMPLES: &str = "Example:
+  warpscope compare kernel.cl --via 'ssh cluster'";
+
+/// The width of the column that names what was compared.
+const LEVEL_WIDTH: usize = 9;
+
+/// Hold the simulator against a device or a saved trace
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The kernel, to run on a device, or a saved trace
+    file: PathBuf,
+
+    /// A saved trace of that kernel, in place of a device
+    trace: Option<PathBuf>,
+
+    /// Print the verdict as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    recording: RecordingOptions,
+    #[command(flatten)]
+    kernel: KernelOptions,
+}
+
+impl Command for Arguments {
+    const NAME: &str = "compare";
+
+    fn run(self) -> Result<Status> {
+        let (job, reference) = self.open_both_sides()?;
+        let comparison = job.compare(&reference, reference.results.as_deref())?;
+        output::notes(&comparison.notes);
+        if self.json {
+            output::json(&comparison)?;
+        } else {
+            let levels = [
+                ("results", comparison.results_match),
+                ("paths", Some(comparison.paths_match)),
+                ("masks", comparison.masks_match),
+                ("order", comparison.order_match),
+            ];
+            output::data(|out| {
+                let against = printable(&comparison.against);
+                let blocks = count(comparison.blocks_compared, "block");
+                writeln!(out, "simulated, against {against} ({blocks} compared)\n")?;
+                for (level, is_same) in levels {
+                    write!(out, "{level:<LEVEL_WIDTH$}")?;
+                    let mut differences = comparison.differences.iter();
+                    match (is_same, differences.find(|each| each.level == level)) {
+                        (Some(true), _) => writeln!(out, "the same")?,
+                        (None, _) => writeln!(out, "unknown: the other side does not tell")?,
+                        (_, None) => writeln!(out, "different, which follows from the above")?,
+                        (_, Some(difference)) => {
+                            writeln!(out, "different: {}", printable(&difference.message))?;
+                            if let Some(explanation) = difference.explanation {
+                                write_explanation(out, explanation, difference.harmless)?;
+                            }
+                        }
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        let is_harmless = comparison.differences.iter().all(|each| each.harmless);
+        Ok(Status::success_if(is_harmless))
+    }
+}
+
+impl Arguments {
+    /// The job to simulate, and the trace to hold it against.
+    fn open_both_sides(&self) -> Result<(Job, Trace)> {
+        let second = match &self.trace {
+            Some(path) => Some(engine::open(path, Job::default())?),
+            None => None,
+        };
+        let first = self.kernel.open(&self.file)?;
+        match (first, second) {
+            (Opened::Trace(trace), None) => Ok((self.kernel.job().of_trace(&trace), *trace)),
+            (Opened::Kernel(job), Some(Opened::Trace(trace))) => Ok((job.of_trace(&trace), *trace)),
+            (Opened::Kernel(job), None) => {
+                let trace = self.record_on_device(&job)?;
+                Ok((*job, trace))
+            }
+            _ => Err(Error::new(
+                "of two files, the first must be a kernel and the second a trace",
+                "record one with `warpscope run FILE --record OUT`",
+            )),
+        }
+    }
+
+    /// Runs `job` on the device that the flags name, or else on the best one. The trace holds the results too.
+    fn record_on_device(&self, job: &Job) -> Result<Trace> {
+        let mut job = job.clone();
+        job.device.get_or_insert_default();
+        let mut run = job.run(Some(&self.recording.selection()))?;
+        self.recording.check_blocks_exist(&run.trace)?;
+        run.trace.results = Some(run.results);
+        Ok(run.trace)
+    }
+}
+
+fn write_explanation(out: &mut dyn Write, explanation: &str, is_harmless: bool) -> io::Result<()> {
+    let label = if is_harmless {
+        "harmless"
+    } else {
+        "likely cause"
+    };
+    writeln!(out, "{:LEVEL_WIDTH$}{label}: {explanation}", "")
+}

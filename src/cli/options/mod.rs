@@ -1,0 +1,13 @@
+//! The groups of flags that several commands share. A command takes one with `#[command(flatten)]`.
+
+mod device;
+mod kernel;
+mod launch;
+mod machine;
+mod recording;
+mod screen;
+
+pub use device::DeviceOptions;
+pub use kernel::KernelOptions;
+pub use recording::{RecordingOptions, refuse_to_record_over};
+pub use screen::{ScreenOptions, require_terminal};

@@ -1,0 +1,116 @@
+//! A profile as text: the annotated source of each run, their totals, and advice on their costliest lines.
+
+use std::io::{self, Write};
+
+use super::{ADVISED_LINES, ProfiledRun, annotated_source};
+use crate::analysis::profile::{Profile, advice, spread_divergence};
+use crate::cli::report::table::{TextTable, row};
+use crate::cli::report::{header_name, percent};
+use crate::source::{grouped, printable};
+use crate::trace::{Counters, Traffic};
+
+/// What two runs are called when they stand side by side.
+const ORDINALS: [&str; 2] = ["first", "second"];
+
+/// `width` is the terminal's, if the text goes to one.
+pub fn write_text(
+    out: &mut dyn Write,
+    runs: &[ProfiledRun],
+    width: Option<usize>,
+) -> io::Result<()> {
+    for run in runs {
+        write_heading(out, run)?;
+        for line in annotated_source::lines(run, width) {
+            writeln!(out, "{line}")?;
+        }
+        writeln!(out)?;
+    }
+    totals(runs).write(out)?;
+    for (run, ordinal) in runs.iter().zip(ORDINALS) {
+        if runs.len() == 1 {
+            writeln!(out, "\nThe costliest lines:")?;
+        } else {
+            writeln!(out, "\nThe costliest lines of the {ordinal}:")?;
+        }
+        write_advice(out, run)?;
+    }
+    Ok(())
+}
+
+fn write_heading(out: &mut dyn Write, run: &ProfiledRun) -> io::Result<()> {
+    for launch in &run.trace.launches {
+        writeln!(out, "{}", printable(&launch.text))?;
+    }
+    write!(out, "{}", printable(&run.trace.origin.label()))?;
+    let (counted, all) = run.profile.blocks;
+    if counted < all {
+        write!(out, " · {} of {} blocks", grouped(counted), grouped(all))?;
+    }
+    if !run.profile.is_whole {
+        write!(out, " · masks tell nothing of memory")?;
+    }
+    writeln!(out, "\n")
+}
+
+fn write_advice(out: &mut dyn Write, run: &ProfiledRun) -> io::Result<()> {
+    let profile = &run.profile;
+    let total_weight = profile.total.weight().max(1);
+    for ((file, line), counters) in profile.costliest(ADVISED_LINES) {
+        write!(out, "  line {line}")?;
+        if let Some(name) = header_name(&run.trace, file) {
+            write!(out, " of {}", printable(name))?;
+        }
+        let share = 100.0 * counters.weight() as f64 / total_weight as f64;
+        writeln!(out, " ({share:.0}%): {}", advice(&counters, profile))?;
+    }
+    if let Some(sentence) = spread_divergence(profile) {
+        writeln!(out, "{sentence}")?;
+    }
+    Ok(())
+}
+
+/// A row for each figure, and a column for each run.
+fn totals(runs: &[ProfiledRun]) -> TextTable {
+    let mut table = TextTable::with_left_aligned(&[0]);
+    if runs.len() > 1 {
+        table.add_header(row!["", ORDINALS[0], ORDINALS[1]]);
+    }
+    let mut add_figure = |name: &str, figure: &dyn Fn(&Profile) -> String| {
+        let mut cells = row![name];
+        cells.extend(runs.iter().map(|run| figure(&run.profile)));
+        table.add_row(cells);
+    };
+    add_figure("warp execution efficiency", &|profile| {
+        percent(profile.efficiency())
+    });
+    add_figure("branch efficiency", &|profile| {
+        percent(profile.total.branch_efficiency())
+    });
+    add_figure("warp instructions", &warp_instructions);
+
+    let mut add_traffic = |name: &str, traffic: fn(&Counters) -> Traffic| {
+        let is_used = |run: &ProfiledRun| traffic(&run.profile.total).requests > 0;
+        if runs.iter().any(is_used) {
+            add_figure(name, &|profile| cost_and_ideal(traffic(&profile.total)));
+        }
+    };
+    add_traffic("global load sectors", |total| total.global_load);
+    add_traffic("global store sectors", |total| total.global_store);
+    add_traffic("shared load wavefronts", |total| total.shared_load);
+    add_traffic("shared store wavefronts", |total| total.shared_store);
+    table
+}
+
+fn warp_instructions(profile: &Profile) -> String {
+    if profile.is_whole {
+        grouped(profile.total.instructions)
+    } else {
+        "unknown".into()
+    }
+}
+
+fn cost_and_ideal(traffic: Traffic) -> String {
+    let cost = grouped(traffic.cost);
+    let ideal = grouped(traffic.ideal);
+    format!("{cost} (ideal {ideal})")
+}
