@@ -1,300 +1,236 @@
 //! Prints expressions, with every conversion and bracket written out.
 
-use super::spaces::{merge, settled};
-use super::types::scalar_name;
-use super::{Printed, Printer};
-use crate::lang::scalar::{BinaryOp, Scalar, UnaryOp, Value};
-use crate::lang::tree::{Expr, ExprKind, VariableId};
-use crate::lang::types::{Qualifiers, Space, Type};
-
-pub fn literal(value: Value) -> String {
-    match value.scalar {
-        Scalar::F32 | Scalar::F64 if !value.as_float().is_finite() => {
-            format!(
-                "(({}){})",
-                value.scalar.name(),
-                if value.as_float().is_nan() {
-                    "NAN"
-                } else if value.as_float() > 0.0 {
-                    "INFINITY"
-                } else {
-                    "-INFINITY"
-                }
-            )
-        }
-        _ if value.scalar.is_signed()
-            && value.as_integer() == *value.scalar.range().start()
-            && value.scalar.size() >= 4 =>
-        {
-            format!(
-                "({} - 1)",
-                literal(Value::integer(value.scalar, value.as_integer() + 1))
-            )
-        }
-        scalar if scalar.size() < 4 => format!("(({}){value})", scalar_name(scalar)),
-        scalar => {
-            let suffix = [
-                (Scalar::U32, "u"),
-                (Scalar::I64, "L"),
-                (Scalar::U64, "UL"),
-                (Scalar::F32, "f"),
-            ]
-            .into_iter()
-            .find(|(each, _)| *each == scalar);
-            let text = format!("{value}{}", suffix.map_or("", |(_, suffix)| suffix));
-            if text.starts_with('-') {
-                format!("({text})")
-            } else {
-                text
-            }
-        }
-    }
-}
-
-pub fn string(bytes: &[u8]) -> String {
-    let escape = |&byte: &u8| {
-        if byte.is_ascii_graphic() && !b"\"\\?".contains(&byte) || byte == b' ' {
-            char::from(byte).to_string()
-        } else {
-            format!("\\{byte:03o}")
-        }
-    };
-    format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
-}
+use super::literal::{number_literal, string_literal};
+use super::printer::{Helper, Printer};
+use super::refusal::PrintResult;
+use super::spaces::{resolved, unify};
+use super::types::field_name;
+use crate::lang::scalar::{BinaryOp, UnaryOp};
+use crate::lang::tree::{Expr, ExprKind};
+use crate::lang::types::Type;
 
 impl Printer<'_> {
-    pub(super) fn list(&mut self, items: &[Expr]) -> Printed<Vec<String>> {
-        items.iter().map(|item| self.expression(item)).collect()
-    }
-
-    pub(super) fn type_of(&mut self, expr: &Expr) -> Printed<String> {
-        self.concrete(expr)
-            .map(|ty| self.declaration(&settled(&ty), ""))
-    }
-
-    /// In braces, where it is an array or a struct that is written out.
-    pub(super) fn initializer(&mut self, value: &Expr) -> Printed<String> {
-        match &value.kind {
-            ExprKind::Aggregate(parts) if !value.ty.is_vector() && !parts.is_empty() => {
-                for (part, field) in parts.iter().zip(self.program.layouts.fields(&value.ty)) {
-                    merge(&settled(&field.ty), &self.concrete(part)?, part.span)?;
-                }
-                Ok(format!(
-                    "{{{}}}",
-                    parts
-                        .iter()
-                        .map(|part| self.initializer(part))
-                        .collect::<Printed<Vec<_>>>()?
-                        .join(", ")
-                ))
+    pub(super) fn expression(&mut self, expr: &Expr) -> PrintResult<String> {
+        match &expr.kind {
+            ExprKind::Constant(value) => Ok(number_literal(*value)),
+            ExprKind::Zero => self.zero(expr),
+            ExprKind::Aggregate(parts) => self.aggregate(expr, parts),
+            ExprKind::String(bytes) => Ok(string_literal(bytes)),
+            ExprKind::Variable(id) => self.variable(*id, expr),
+            ExprKind::Temporary(id, value) => {
+                // A temporary is an lvalue and a comma expression is not, so the comma gives its address.
+                let name = self.variable_name(*id);
+                let value = self.expression(value)?;
+                Ok(format!("(*({name} = {value}, &{name}))"))
             }
-            ExprKind::Aggregate(_) | ExprKind::Zero
-                if matches!(value.ty, Type::Array(..) | Type::Struct(..)) =>
-            {
-                Ok("{0}".into())
+            ExprKind::Deref(pointer) => self.dereference(pointer),
+            ExprKind::AddressOf(lvalue) => self.address_of(expr, lvalue),
+            ExprKind::Member(whole, index) => {
+                let field = &self.program.layouts.fields(&whole.ty)[*index];
+                let whole = self.expression(whole)?;
+                Ok(format!("{whole}.{}", field_name(field, *index)))
             }
-            _ => self.expression(value),
-        }
-    }
-
-    pub(super) fn expression(&mut self, expr: &Expr) -> Printed<String> {
-        use ExprKind::*;
-        Ok(match &expr.kind {
-            Constant(value) => literal(*value),
-            Zero if expr.ty.pointee().is_some() => "0".into(),
-            Zero | Aggregate(_) if expr.ty.element().is_none() => {
-                format!("(({}){})", self.type_of(expr)?, self.initializer(expr)?)
+            ExprKind::Swizzle(vector, components) => {
+                let digits: String = components.iter().map(|each| format!("{each:x}")).collect();
+                Ok(format!("{}.s{digits}", self.expression(vector)?))
             }
-            Zero => format!("(({})0)", self.type_of(expr)?),
-            Aggregate(parts) => format!("(({})({}))", expr.ty, self.list(parts)?.join(", ")),
-            String(bytes) => string(bytes),
-            Variable(id) => self.variable(*id, expr)?,
-            Temporary(id, value) => format!(
-                "(*({0} = {1}, &{0}))",
-                self.name(*id),
-                self.expression(value)?
-            ),
-            Deref(pointer) => match &pointer.kind {
-                Offset(base, index) => {
-                    format!("{}[{}]", self.expression(base)?, self.expression(index)?)
-                }
-                _ => format!("(*{})", self.expression(pointer)?),
-            },
-            AddressOf(target) => format!(
-                "(({}){}{})",
-                self.type_of(expr)?,
-                if matches!(target.ty, Type::Array(..)) {
-                    ""
-                } else {
-                    "&"
-                },
-                self.expression(target)?
-            ),
-            Member(whole, index) => format!(
-                "{}.{}",
-                self.expression(whole)?,
-                self.field_name(&whole.ty, *index)
-            ),
-            Swizzle(vector, components) => format!(
-                "{}.s{}",
-                self.expression(vector)?,
-                components
-                    .iter()
-                    .map(|each| format!("{each:x}"))
-                    .collect::<std::string::String>()
-            ),
-            Offset(base, index) => {
-                format!("({} + {})", self.expression(base)?, self.expression(index)?)
+            ExprKind::Offset(pointer, index) => self.infix(pointer, "+", index),
+            ExprKind::Unary(op, operand) => {
+                let symbol = if *op == UnaryOp::Negate { "-" } else { "~" };
+                Ok(format!("({symbol}{})", self.expression(operand)?))
             }
-            Unary(op, a) => format!(
-                "({}{})",
-                if *op == UnaryOp::Negate { "-" } else { "~" },
-                self.expression(a)?
-            ),
-            Binary(op, a, b) => self.binary(*op, a, b)?,
-            Compare(op, a, b) => format!(
-                "({} {} {})",
-                self.expression(a)?,
-                op.symbol(),
-                self.expression(b)?
-            ),
-            Conditional(test, yes, no) => self.concrete(expr).and_then(|_| {
-                Ok(format!(
-                    "({} ? {} : {})",
-                    self.expression(test)?,
-                    self.expression(yes)?,
-                    self.expression(no)?
-                ))
-            })?,
-            Comma(first, second) => format!(
-                "({}, {})",
-                self.expression(first)?,
-                self.expression(second)?
-            ),
-            Assign(target, value) => {
-                merge(
-                    &settled(&self.concrete(target)?),
-                    &self.concrete(value)?,
-                    value.span,
-                )?;
-                format!(
-                    "({} = {})",
-                    self.expression(target)?,
-                    self.expression(value)?
-                )
+            ExprKind::Binary(op, left, right) => self.binary(*op, left, right),
+            ExprKind::Compare(op, left, right) => self.infix(left, op.symbol(), right),
+            ExprKind::Conditional(condition, if_true, if_false) => {
+                // This refuses a choice between pointers into two spaces.
+                self.inferred_type(expr)?;
+                let condition = self.expression(condition)?;
+                let if_true = self.expression(if_true)?;
+                let if_false = self.expression(if_false)?;
+                Ok(format!("({condition} ? {if_true} : {if_false})"))
             }
-            Update {
+            ExprKind::Comma(first, second) => {
+                let first = self.expression(first)?;
+                let second = self.expression(second)?;
+                Ok(format!("({first}, {second})"))
+            }
+            ExprKind::Assign(target, value) => {
+                let target_type = self.inferred_type(target)?;
+                self.check_spaces_agree(&target_type, value)?;
+                self.infix(target, "=", value)
+            }
+            // Only a postfix `++` or `--` gives the old value.
+            ExprKind::Update {
                 target,
                 op,
                 gives_old: true,
                 ..
-            } => format!("({}{1}{1})", self.expression(target)?, op.symbol()),
-            // A `bool` is printed as a `uchar`, which would keep more than one bit.
-            Update {
-                target,
-                op,
-                operand,
-                ..
-            } if target.ty == Type::BOOL => {
-                format!(
-                    "({0} = ({0} {1} {2}) != 0)",
-                    self.expression(target)?,
-                    op.symbol(),
-                    self.expression(operand)?
-                )
-            }
-            Update {
-                target,
-                op,
-                operand,
-                ..
             } => {
-                format!(
-                    "({} {}= {})",
-                    self.expression(target)?,
-                    op.symbol(),
-                    self.expression(operand)?
-                )
+                let symbol = op.symbol();
+                Ok(format!("({}{symbol}{symbol})", self.expression(target)?))
             }
-            Convert(a) if a.ty.is_vector() && expr.ty.is_vector() => {
-                format!("convert_{}({})", expr.ty, self.expression(a)?)
+            ExprKind::Update {
+                target,
+                op,
+                operand,
+                ..
+            } => self.compound_assignment(target, *op, operand),
+            ExprKind::Convert(operand) => self.conversion(expr, operand),
+            ExprKind::Bitcast(operand) => {
+                // The cast undoes C's promotion of a narrow operand, which would change its size.
+                let operand = self.cast(operand, operand)?;
+                Ok(format!("as_{}({operand})", expr.ty))
             }
-            Convert(a) => format!("(({})({}))", self.type_of(expr)?, self.expression(a)?),
-            Bitcast(a) => format!(
-                "as_{}(({})({}))",
+            ExprKind::Call(function, arguments) => self.call(*function, arguments),
+            ExprKind::Intrinsic(intrinsic, arguments) => {
+                self.intrinsic(*intrinsic, arguments, expr)
+            }
+        }
+    }
+
+    pub(super) fn expressions(&mut self, exprs: &[Expr]) -> PrintResult<Vec<String>> {
+        exprs.iter().map(|expr| self.expression(expr)).collect()
+    }
+
+    /// The value that a declaration gives. An array or a struct that is written out goes in braces.
+    pub(super) fn initializer(&mut self, value: &Expr) -> PrintResult<String> {
+        let takes_braces = matches!(value.ty, Type::Array(..) | Type::Struct(..));
+        match &value.kind {
+            ExprKind::Aggregate(parts) if !value.ty.is_vector() && !parts.is_empty() => {
+                self.initializer_list(&value.ty, parts)
+            }
+            ExprKind::Aggregate(_) | ExprKind::Zero if takes_braces => Ok("{0}".into()),
+            _ => self.expression(value),
+        }
+    }
+
+    fn initializer_list(&mut self, ty: &Type, parts: &[Expr]) -> PrintResult<String> {
+        for (field, part) in self.program.layouts.fields(ty).iter().zip(parts) {
+            self.check_spaces_agree(&field.ty, part)?;
+        }
+        let mut texts = Vec::new();
+        for part in parts {
+            texts.push(self.initializer(part)?);
+        }
+        Ok(format!("{{{}}}", texts.join(", ")))
+    }
+
+    /// Fails if `value` points into another space than the place that it is stored in is printed with.
+    fn check_spaces_agree(&mut self, destination: &Type, value: &Expr) -> PrintResult<()> {
+        let value_type = self.inferred_type(value)?;
+        unify(&resolved(destination), &value_type, value.span)?;
+        Ok(())
+    }
+
+    /// The type of `expr`, as a cast writes it.
+    pub(super) fn type_name_of(&mut self, expr: &Expr) -> PrintResult<String> {
+        let ty = resolved(&self.inferred_type(expr)?);
+        Ok(self.type_name(&ty))
+    }
+
+    /// `operand`, cast to the type of `model`.
+    fn cast(&mut self, model: &Expr, operand: &Expr) -> PrintResult<String> {
+        let ty = self.type_name_of(model)?;
+        Ok(format!("({ty})({})", self.expression(operand)?))
+    }
+
+    fn conversion(&mut self, expr: &Expr, operand: &Expr) -> PrintResult<String> {
+        // OpenCL allows no cast from one vector type to another.
+        if operand.ty.is_vector() && expr.ty.is_vector() {
+            return Ok(format!(
+                "convert_{}({})",
                 expr.ty,
-                self.type_of(a)?,
-                self.expression(a)?
-            ),
-            Call(function, arguments) => {
-                let mut list = self.list(arguments)?;
-                list.extend(self.needs_context(*function).then(|| "ws".into()));
-                format!(
-                    "{}({})",
-                    self.callee(*function, arguments)?.0,
-                    list.join(", ")
-                )
-            }
-            Intrinsic(intrinsic, arguments) => self.intrinsic(*intrinsic, arguments, expr)?,
-        })
+                self.expression(operand)?
+            ));
+        }
+        Ok(format!("({})", self.cast(expr, operand)?))
     }
 
-    fn variable(&mut self, id: VariableId, expr: &Expr) -> Printed<String> {
-        let (variable, name) = (&self.program.variables[id], self.name(id));
-        if let Some(initial) = variable.initial.as_ref().filter(|_| self.is_literal(id)) {
-            if !self.declared.contains(&name) {
-                let text = format!(
-                    "{} = {};",
-                    self.placed_declaration(&variable.ty, Space::Constant, &name),
-                    self.initializer(initial)?
-                );
-                self.declare(&name, |_| text);
-            }
-            return Ok(name);
+    fn zero(&mut self, expr: &Expr) -> PrintResult<String> {
+        match expr.ty {
+            // With no cast, a null pointer suits any address space.
+            Type::Pointer(..) => Ok("0".into()),
+            Type::Scalar(_) | Type::Vector(..) => Ok(format!("(({})0)", self.type_name_of(expr)?)),
+            _ => self.compound_literal(expr),
         }
-        Ok(match (variable.space, self.pointer_to(id)) {
-            (Space::Private, _) => name,
-            (_, Type::Pointer(to, qualifiers))
-                if expr.place.is_some_and(|place| place.volatile) =>
-            {
-                format!(
-                    "(*({})ws->{name})",
-                    self.declaration(
-                        &Type::Pointer(
-                            to,
-                            Qualifiers {
-                                volatile: true,
-                                ..qualifiers
-                            }
-                        ),
-                        ""
-                    )
-                )
-            }
-            _ => format!("(*ws->{name})"),
-        })
     }
 
-    fn binary(&mut self, op: BinaryOp, a: &Expr, b: &Expr) -> Printed<String> {
-        let (left, right, ty) = (self.expression(a)?, self.expression(b)?, &a.ty);
-        let width = self.program.layouts.size(ty) * 8;
-        if !matches!(op, BinaryOp::ShiftLeftClamped | BinaryOp::ShiftRightClamped)
-            || b.as_constant().is_some_and(|count| count.bits < width)
-        {
-            return Ok(format!("({left} {} {right})", op.symbol()));
+    fn aggregate(&mut self, expr: &Expr, parts: &[Expr]) -> PrintResult<String> {
+        if expr.ty.element().is_none() {
+            return self.compound_literal(expr);
         }
-        let (name, symbol) = (
-            format!(
-                "ws_shift_{}_{ty}",
-                if op == BinaryOp::ShiftLeftClamped {
-                    "left"
-                } else {
-                    "right"
-                }
-            ),
-            op.symbol(),
-        );
-        self.declare(&name, |_| format!("{ty} {name}({ty} a, {ty} b) {{ return (ulong)b < {width} ? a {symbol} b : a {symbol} {} {symbol} 1; }}", width - 1));
-        Ok(format!("{name}({left}, {right})"))
+        let components = self.expressions(parts)?.join(", ");
+        Ok(format!("(({})({components}))", expr.ty))
+    }
+
+    fn compound_literal(&mut self, expr: &Expr) -> PrintResult<String> {
+        let ty = self.type_name_of(expr)?;
+        Ok(format!("(({ty}){})", self.initializer(expr)?))
+    }
+
+    fn dereference(&mut self, pointer: &Expr) -> PrintResult<String> {
+        let ExprKind::Offset(base, index) = &pointer.kind else {
+            return Ok(format!("(*{})", self.expression(pointer)?));
+        };
+        let base = self.expression(base)?;
+        let index = self.expression(index)?;
+        Ok(format!("{base}[{index}]"))
+    }
+
+    fn address_of(&mut self, address: &Expr, lvalue: &Expr) -> PrintResult<String> {
+        let ty = self.type_name_of(address)?;
+        // An array decays to its address by itself.
+        let is_array = matches!(lvalue.ty, Type::Array(..));
+        let operator = if is_array { "" } else { "&" };
+        Ok(format!("(({ty}){operator}{})", self.expression(lvalue)?))
+    }
+
+    fn infix(&mut self, left: &Expr, symbol: &str, right: &Expr) -> PrintResult<String> {
+        let left = self.expression(left)?;
+        let right = self.expression(right)?;
+        Ok(format!("({left} {symbol} {right})"))
+    }
+
+    fn compound_assignment(
+        &mut self,
+        target: &Expr,
+        op: BinaryOp,
+        operand: &Expr,
+    ) -> PrintResult<String> {
+        let symbol = op.symbol();
+        if target.ty != Type::BOOL {
+            return self.infix(target, &format!("{symbol}="), operand);
+        }
+        // A `bool` is printed as a `uchar`, which would keep more than one bit.
+        let target = self.expression(target)?;
+        let operand = self.expression(operand)?;
+        Ok(format!("({target} = ({target} {symbol} {operand}) != 0)"))
+    }
+
+    fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> PrintResult<String> {
+        let is_clamped = matches!(op, BinaryOp::ShiftLeftClamped | BinaryOp::ShiftRightClamped);
+        let bits = self.program.layouts.size(&left.ty) * 8;
+        let is_within_width = right.as_constant().is_some_and(|count| count.bits < bits);
+        if !is_clamped || is_within_width {
+            return self.infix(left, op.symbol(), right);
+        }
+        let value = self.expression(left)?;
+        let count = self.expression(right)?;
+        let helper = self.define_helper(clamped_shift(op, &left.ty, bits));
+        Ok(format!("{helper}({value}, {count})"))
+    }
+}
+
+/// In CUDA a shift by the width of the type or more shifts every bit out, but OpenCL takes the count modulo the width.
+fn clamped_shift(op: BinaryOp, ty: &Type, bits: u64) -> Helper {
+    let is_left = op == BinaryOp::ShiftLeftClamped;
+    let direction = if is_left { "left" } else { "right" };
+    let shift = op.symbol();
+    let all_out = format!("a {shift} {} {shift} 1", bits - 1);
+    Helper {
+        result: ty.to_string(),
+        name: format!("ws_shift_{direction}_{ty}"),
+        parameters: format!("{ty} a, {ty} b"),
+        body: format!("return (ulong)b < {bits} ? a {shift} b : {all_out};"),
     }
 }

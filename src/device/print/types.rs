@@ -1,119 +1,115 @@
 //! Prints types and declarations.
 
-use super::{Printer, identifier, spaces};
-use crate::lang::scalar::Scalar;
-use crate::lang::types::{Space, Type};
+use super::literal::scalar_name;
+use super::printer::{Printer, identifier};
+use super::spaces::{resolved, space_or_global};
+use crate::lang::types::{Field, Layout, Space, Type};
 
-/// OpenCL keeps `bool` out of buffers and arguments, and the tree has already made every one 0 or 1.
-pub fn scalar_name(scalar: Scalar) -> &'static str {
-    if scalar == Scalar::Bool {
-        "uchar"
+/// The name of a scalar or vector type.
+pub fn arithmetic_type_name(ty: &Type) -> String {
+    match ty.scalar() {
+        Some(scalar) => scalar_name(scalar).into(),
+        None => ty.to_string(),
+    }
+}
+
+fn volatile_prefix(is_volatile: bool) -> &'static str {
+    if is_volatile { "volatile " } else { "" }
+}
+
+/// The attribute that puts `field` where the front end laid it out, if C would put it elsewhere.
+fn placement_attribute(field: &Field, natural_offset: u64, layout: &Layout) -> String {
+    if field.offset > natural_offset {
+        let offset_alignment = 1 << field.offset.trailing_zeros();
+        let alignment = layout.alignment.min(offset_alignment);
+        format!(" __attribute__((aligned({alignment})))")
+    } else if field.offset < natural_offset && !layout.is_union {
+        " __attribute__((packed))".into()
     } else {
-        scalar.name()
+        String::new()
     }
 }
 
 impl Printer<'_> {
-    /// C's declaration of `name`, or with no name the type as a cast writes it.
-    pub(super) fn declaration(&mut self, ty: &Type, name: &str) -> String {
-        self.qualified(ty, String::new(), name)
+    /// The type as a cast writes it.
+    pub(super) fn type_name(&mut self, ty: &Type) -> String {
+        self.declaration(ty, "")
     }
 
-    pub(super) fn placed_declaration(&mut self, ty: &Type, space: Space, name: &str) -> String {
-        self.qualified(ty, format!("{} ", space.opencl_name()), name)
+    pub(super) fn declaration(&mut self, ty: &Type, declarator: &str) -> String {
+        self.qualified_declaration(ty, "", declarator)
     }
 
-    fn qualified(&mut self, ty: &Type, qualifiers: String, name: &str) -> String {
-        let base = match ty {
+    /// The declaration of a variable that itself lies in `space`.
+    pub(super) fn declaration_in(&mut self, space: Space, ty: &Type, name: &str) -> String {
+        let qualifiers = format!("{} ", space.opencl_name());
+        self.qualified_declaration(ty, &qualifiers, name)
+    }
+
+    /// C writes a type inside out, so each array or pointer wraps the declarator and hands it to the type within.
+    /// `qualifiers` apply to `ty` itself, and end in a space unless there are none.
+    fn qualified_declaration(&mut self, ty: &Type, qualifiers: &str, declarator: &str) -> String {
+        let specifier = match ty {
             Type::Array(element, length) => {
-                let name = if name.starts_with('*') {
-                    format!("({name})")
+                // An array whose length was left out still needs one.
+                let length = (*length).max(1);
+                // `[]` binds tighter than `*`, so a pointer to an array needs brackets.
+                let declarator = if declarator.starts_with('*') {
+                    format!("({declarator})[{length}]")
                 } else {
-                    name.into()
+                    format!("{declarator}[{length}]")
                 };
-                return self.qualified(
-                    element,
-                    qualifiers,
-                    &format!("{name}[{}]", (*length).max(1)),
+                return self.qualified_declaration(element, qualifiers, &declarator);
+            }
+            Type::Pointer(pointee, pointee_qualifiers) => {
+                let volatile = volatile_prefix(pointee_qualifiers.volatile);
+                let space = space_or_global(pointee_qualifiers.space).opencl_name();
+                let declarator = format!("*{qualifiers}{declarator}");
+                return self.qualified_declaration(
+                    pointee,
+                    &format!("{volatile}{space} "),
+                    &declarator,
                 );
             }
-            Type::Pointer(to, pointed) => {
-                let space = if pointed.space == Space::Generic {
-                    Space::Global
-                } else {
-                    pointed.space
-                };
-                return self.qualified(
-                    to,
-                    format!(
-                        "{}{} ",
-                        if pointed.volatile { "volatile " } else { "" },
-                        space.opencl_name()
-                    ),
-                    &format!("*{qualifiers}{name}"),
-                );
+            Type::Struct(id, name) => {
+                let layout = &self.program.layouts.0[id.0];
+                let keyword = if layout.is_union { "union" } else { "struct" };
+                let specifier = format!("{keyword} {}_s{}", identifier(name), id.0);
+                self.declare(&specifier, |printer| {
+                    printer.struct_definition(&specifier, layout)
+                });
+                specifier
             }
-            Type::Scalar(scalar) => scalar_name(*scalar).into(),
-            Type::Struct(..) => self.struct_name(ty),
-            _ => ty.to_string(),
+            _ => arithmetic_type_name(ty),
         };
-        format!("{qualifiers}{base} {name}").trim_end().into()
+        let declaration = format!("{qualifiers}{specifier} {declarator}");
+        declaration.trim_end().into()
     }
 
-    fn struct_name(&mut self, ty: &Type) -> String {
-        let (Type::Struct(id, shown), Some(layout)) = (ty, self.program.layouts.of(ty)) else {
-            return String::new();
-        };
-        let name = format!(
-            "{} {}_s{}",
-            if layout.is_union { "union" } else { "struct" },
-            identifier(shown),
-            id.0
-        );
-        self.declare(&name, |printer| {
-            let (mut fields, mut end) = (String::new(), 0u64);
-            for (index, field) in layout.fields.iter().enumerate() {
-                let qualifiers = if field.qualifiers.volatile {
-                    "volatile "
-                } else {
-                    ""
-                };
-                fields += &printer.qualified(
-                    &spaces::settled(&field.ty),
-                    qualifiers.into(),
-                    &printer.field_name(ty, index),
-                );
-                fields += &match end.next_multiple_of(printer.program.layouts.alignment(&field.ty))
-                {
-                    natural if !layout.is_union && field.offset < natural => {
-                        " __attribute__((packed)); ".into()
-                    }
-                    natural if field.offset > natural => format!(
-                        " __attribute__((aligned({}))); ",
-                        layout.alignment.min(1 << field.offset.trailing_zeros())
-                    ),
-                    _ => "; ".into(),
-                };
-                end = field.offset + printer.program.layouts.size(&field.ty);
-            }
-            let packed = if layout.packed { "packed, " } else { "" };
-            format!(
-                "{name} {{ {}}} __attribute__(({packed}aligned({})));",
-                if fields.is_empty() {
-                    "char unused; "
-                } else {
-                    &fields
-                },
-                layout.alignment
-            )
-        });
-        name
+    /// The offsets and the alignment are spelled out, because the host has filled buffers in our layout.
+    fn struct_definition(&mut self, specifier: &str, layout: &Layout) -> String {
+        let layouts = &self.program.layouts;
+        let mut fields = String::new();
+        let mut previous_end: u64 = 0;
+        for (index, field) in layout.fields.iter().enumerate() {
+            let volatile = volatile_prefix(field.qualifiers.volatile);
+            let name = field_name(field, index);
+            let declaration = self.qualified_declaration(&resolved(&field.ty), volatile, &name);
+            let natural_offset = previous_end.next_multiple_of(layouts.alignment(&field.ty));
+            let attribute = placement_attribute(field, natural_offset, layout);
+            fields += &format!("{declaration}{attribute}; ");
+            previous_end = field.offset + layouts.size(&field.ty);
+        }
+        // C has no empty structs.
+        if fields.is_empty() {
+            fields += "char unused; ";
+        }
+        let packed = if layout.packed { "packed, " } else { "" };
+        let alignment = layout.alignment;
+        format!("{specifier} {{ {fields}}} __attribute__(({packed}aligned({alignment})));")
     }
+}
 
-    pub(super) fn field_name(&self, ty: &Type, index: usize) -> String {
-        format!(
-            "{}_{index}",
-            identifier(&self.program.layouts.fields(ty)[index].name)
-        )
-    }
+pub fn field_name(field: &Field, index: usize) -> String {
+    format!("{}_{index}", identifier(&field.name))
 }

@@ -1,0 +1,95 @@
+//! Prints a function once for each set of address spaces that it is called with.
+
+use super::printer::{Printer, Specialization, SpecializationKey, call_text, identifier};
+use super::refusal::PrintResult;
+use super::spaces::resolved;
+use crate::device::Warps;
+use crate::lang::builtins::Intrinsic;
+use crate::lang::tree::{Expr, ExprKind, FunctionId};
+
+impl Printer<'_> {
+    pub(super) fn call(&mut self, function: FunctionId, arguments: &[Expr]) -> PrintResult<String> {
+        let mut texts = self.expressions(arguments)?;
+        if self.needs_context(function) {
+            texts.push("ws".into());
+        }
+        let callee = self.callee(function, arguments)?;
+        Ok(call_text(&callee.name, &texts))
+    }
+
+    /// The copy of `function` that suits these arguments. It is printed on first use.
+    pub(super) fn callee(
+        &mut self,
+        function: FunctionId,
+        arguments: &[Expr],
+    ) -> PrintResult<Specialization> {
+        let mut parameters = Vec::new();
+        for argument in arguments {
+            parameters.push(resolved(&self.inferred_type(argument)?));
+        }
+        let key = SpecializationKey {
+            function,
+            parameters,
+        };
+        if let Some(known) = self.specializations.get(&key) {
+            return Ok(known.clone());
+        }
+        let callers_types = std::mem::take(&mut self.inferred);
+        let specialization = self.specialize(&key)?;
+        self.inferred = callers_types;
+        self.specializations.insert(key, specialization.clone());
+        Ok(specialization)
+    }
+
+    fn specialize(&mut self, key: &SpecializationKey) -> PrintResult<Specialization> {
+        let function = &self.program.functions[key.function];
+        // The count of names only grows, so no two functions get the same number.
+        let name = format!("{}_f{}", identifier(&function.name), self.declared.len());
+        self.declared.insert(name.clone());
+
+        for (&id, ty) in function.parameters.iter().zip(&key.parameters) {
+            self.inferred.variables.insert(id, ty.clone());
+        }
+        // The body comes first, because its `return`s tell which space the result points into.
+        let body = self.body(function)?;
+        let result = resolved(&self.inferred_result_type(function));
+
+        let mut parameters = Vec::new();
+        for (&id, ty) in function.parameters.iter().zip(&key.parameters) {
+            parameters.push(self.declaration(ty, &self.variable_name(id)));
+        }
+        if self.needs_context(key.function) {
+            parameters.push("ws_context* ws".into());
+        }
+        if parameters.is_empty() {
+            parameters.push("void".into());
+        }
+        let signature = self.declaration(&result, &call_text(&name, &parameters));
+        self.functions += &format!("\n{signature} {{\n{body}}}\n");
+        Ok(Specialization { name, result })
+    }
+
+    /// Whether `function`, or any that it reaches, uses the context.
+    fn needs_context(&self, function: FunctionId) -> bool {
+        let mut is_needed = self.has_probes(function);
+        self.program.walk_reachable(function, &mut |expr| {
+            is_needed |= self.uses_context(expr);
+        });
+        is_needed
+    }
+
+    fn uses_context(&self, expr: &Expr) -> bool {
+        match expr.kind {
+            ExprKind::Variable(id) => self.is_in_context(id),
+            // The context also holds the probes' log, the emulation's scratch space, and the barrier's counter.
+            ExprKind::Call(callee, _) => self.has_probes(callee),
+            ExprKind::Intrinsic(Intrinsic::Warp(..), _) => self.target.warps == Warps::Emulated,
+            ExprKind::Intrinsic(Intrinsic::Barrier { counts }, _) => counts,
+            _ => false,
+        }
+    }
+
+    fn has_probes(&self, function: FunctionId) -> bool {
+        self.target.probes && !self.program.functions[function].built_in
+    }
+}

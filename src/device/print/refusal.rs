@@ -1,0 +1,50 @@
+//! What a kernel may do on the simulator, but OpenCL C cannot say.
+
+use crate::lang::types::Space;
+use crate::source::{Diagnostic, Span};
+
+pub type PrintResult<T> = Result<T, Unprintable>;
+
+#[derive(Debug, PartialEq)]
+pub enum Unprintable {
+    /// One pointer is given addresses in two spaces.
+    TwoAddressSpaces {
+        span: Span,
+        first: Space,
+        second: Space,
+    },
+    /// An atomic works on fewer than 32 bits, or on private memory.
+    UnsupportedAtomic(Span),
+    /// The format of a `printf` is not a string literal.
+    FormatNotLiteral(Span),
+}
+
+impl Unprintable {
+    pub fn into_diagnostic(self) -> Diagnostic {
+        match self {
+            Unprintable::TwoAddressSpaces {
+                span,
+                first,
+                second,
+            } => {
+                let first = first.opencl_name();
+                let second = second.opencl_name();
+                let cause = format!(
+                    "this pointer points to {first} memory at one time and {second} at another, \
+                     which an OpenCL device cannot do"
+                );
+                let remedy = "use one pointer for each memory, keep only global pointers in structs, \
+                              or run it on the simulator";
+                Diagnostic::at(span, cause).help(remedy)
+            }
+            Unprintable::UnsupportedAtomic(span) => {
+                let cause = "OpenCL has atomics only on 32 and 64 bits of local or global memory";
+                Diagnostic::at(span, cause).help("run this kernel on the simulator")
+            }
+            Unprintable::FormatNotLiteral(span) => {
+                let cause = "on a device, the format of `printf` must be written in the call";
+                Diagnostic::at(span, cause).help("put the string here")
+            }
+        }
+    }
+}

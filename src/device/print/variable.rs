@@ -1,0 +1,110 @@
+//! Decides where each variable lives on a device, and prints a use of it.
+//!
+//! A private variable is a plain local, and a constant that nothing sets is a global `constant` in the source. Any
+//! other is reached through a pointer in the context.
+
+use super::printer::{Printer, identifier};
+use super::refusal::PrintResult;
+use super::spaces::resolved;
+use crate::lang::Dialect;
+use crate::lang::tree::{Expr, VariableId};
+use crate::lang::types::{Qualifiers, Space, Type};
+
+impl<'a> Printer<'a> {
+    pub(super) fn variable_name(&self, id: VariableId) -> String {
+        format!("{}_{id}", identifier(&self.program.variables[id].name))
+    }
+
+    /// CUDA's constants may be set by the launch, so on a device they are buffers in global memory.
+    pub(super) fn variable_space(&self, id: VariableId) -> Space {
+        match self.program.variables[id].space {
+            Space::Constant if self.program.dialect == Dialect::Cuda => Space::Global,
+            space => space,
+        }
+    }
+
+    /// The value of a constant that the printed source can hold itself, because the launch does not set it.
+    fn embedded_value(&self, id: VariableId) -> Option<&'a Expr> {
+        if self.variable_space(id) != Space::Constant {
+            return None;
+        }
+        let mut buffers = self.plan.buffers.iter();
+        let is_set_by_launch = buffers.any(|buffer| buffer.variable == Some(id) && buffer.shown);
+        if is_set_by_launch {
+            return None;
+        }
+        self.program.variables[id].initial.as_ref()
+    }
+
+    pub(super) fn is_in_context(&self, id: VariableId) -> bool {
+        self.variable_space(id) != Space::Private && self.embedded_value(id).is_none()
+    }
+
+    /// The type of the context's pointer to a variable.
+    pub(super) fn context_pointer_type(&self, id: VariableId) -> Type {
+        self.pointer_to_variable(id, Qualifiers::default())
+    }
+
+    fn pointer_to_variable(&self, id: VariableId, mut qualifiers: Qualifiers) -> Type {
+        qualifiers.space = self.variable_space(id);
+        resolved(&self.program.variables[id].ty).pointer(qualifiers)
+    }
+
+    /// The definition of the context's struct, once every kernel has been printed.
+    pub(super) fn context_definition(&mut self) -> String {
+        let mut pointers = String::new();
+        for id in self.context_variables.clone() {
+            let ty = self.context_pointer_type(id);
+            pointers += &self.declaration(&ty, &self.variable_name(id));
+            pointers += "; ";
+        }
+        let log = if self.target.probes {
+            "ws_log log; "
+        } else {
+            ""
+        };
+        format!(
+            "typedef struct {{ {log}local int* count; local uint* scratch; {pointers} }} ws_context;\n"
+        )
+    }
+
+    /// The declaration of a private variable, with the spaces that were inferred for it.
+    pub(super) fn local_declaration(&mut self, id: VariableId) -> String {
+        let ty = resolved(&self.inferred_variable_type(id));
+        self.declaration(&ty, &self.variable_name(id))
+    }
+
+    /// Prints `expr`, which names the variable `id`.
+    pub(super) fn variable(&mut self, id: VariableId, expr: &Expr) -> PrintResult<String> {
+        let name = self.variable_name(id);
+        if let Some(value) = self.embedded_value(id) {
+            self.define_constant(id, value)?;
+            return Ok(name);
+        }
+        if !self.is_in_context(id) {
+            return Ok(name);
+        }
+        let is_volatile = expr.place.is_some_and(|qualifiers| qualifiers.volatile);
+        if !is_volatile {
+            return Ok(format!("(*ws->{name})"));
+        }
+        let volatile = Qualifiers {
+            volatile: true,
+            ..Qualifiers::default()
+        };
+        let pointer = self.type_name(&self.pointer_to_variable(id, volatile));
+        Ok(format!("(*({pointer})ws->{name})"))
+    }
+
+    fn define_constant(&mut self, id: VariableId, value: &Expr) -> PrintResult<()> {
+        let name = self.variable_name(id);
+        if self.declared.contains(&name) {
+            return Ok(());
+        }
+        let ty = &self.program.variables[id].ty;
+        let declaration = self.declaration_in(Space::Constant, ty, &name);
+        let initializer = self.initializer(value)?;
+        self.declare(&name, |_| format!("{declaration} = {initializer};"));
+        Ok(())
+    }
+}
