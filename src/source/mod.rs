@@ -21,7 +21,7 @@ pub struct Span {
 }
 
 impl Span {
-    /// From the start of `self` to the end of `other`, where both are in one file.
+    /// The smallest span that covers both. A span cannot cross files, so if `other` is elsewhere this is `self`.
     pub fn to(self, other: Span) -> Span {
         if self.file != other.file {
             return self;
@@ -38,8 +38,9 @@ impl Span {
 pub struct File {
     pub name: String,
     pub text: String,
-    /// Written by warpscope, so never shown as the user's code.
+    /// It was written by warpscope, so it is never shown as the user's code.
     pub built_in: bool,
+    /// The offset in `text` of each line's first byte.
     line_starts: Vec<u32>,
 }
 
@@ -50,50 +51,77 @@ pub struct Sources {
 }
 
 impl Sources {
+    /// Adds a file, and gives the index by which spans refer to it.
     pub fn add(&mut self, name: &str, text: String, built_in: bool) -> u32 {
-        let breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
-        let line_starts = std::iter::once(0).chain(breaks).collect();
+        let mut line_starts = vec![0];
+        for (offset, _) in text.match_indices('\n') {
+            line_starts.push(offset as u32 + 1);
+        }
+        let index = self.files.len() as u32;
         self.files.push(Arc::new(File {
             name: name.into(),
             text,
             built_in,
             line_starts,
         }));
-        self.files.len() as u32 - 1
+        index
     }
 
     pub fn file(&self, index: u32) -> &Arc<File> {
         &self.files[index as usize]
     }
 
+    /// The text of `span`, or nothing if the span lies outside its file or cuts a character.
     pub fn text(&self, span: Span) -> &str {
-        self.file(span.file)
-            .text
-            .get(span.start as usize..span.end as usize)
-            .unwrap_or("")
+        let bytes = span.start as usize..span.end as usize;
+        self.file(span.file).text.get(bytes).unwrap_or("")
     }
 
     /// The text of `span` on one line, for quoting in a sentence.
     pub fn quote(&self, span: Span) -> String {
-        self.text(span)
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
+        let words: Vec<&str> = self.text(span).split_whitespace().collect();
+        words.join(" ")
     }
 
     /// The line on which `span` starts, from 1.
     pub fn line(&self, span: Span) -> u32 {
-        self.file(span.file)
-            .line_starts
-            .partition_point(|&start| start <= span.start) as u32
+        let line_starts = &self.file(span.file).line_starts;
+        line_starts.partition_point(|&start| start <= span.start) as u32
     }
 
     /// The byte of its line at which `span` starts, from 0.
     pub fn column(&self, span: Span) -> u32 {
-        span.start - self.file(span.file).line_starts[self.line(span) as usize - 1]
+        let line_index = self.line(span) as usize - 1;
+        span.start - self.file(span.file).line_starts[line_index]
     }
 
     pub fn is_built_in(&self, span: Span) -> bool {
         self.file(span.file).built_in
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn span(file: u32, start: u32, end: u32) -> Span {
+        Span { file, start, end }
+    }
+
+    #[test]
+    fn lines_count_from_one_and_columns_from_zero() {
+        let mut sources = Sources::default();
+        let file = sources.add("k.cl", "a\n  b +\n c".into(), false);
+        let sum = span(file, 4, 10);
+        assert_eq!(sources.line(sum), 2);
+        assert_eq!(sources.column(sum), 2);
+        assert_eq!(sources.quote(sum), "b + c");
+        assert_eq!(sources.line(span(file, 1, 2)), 1);
+    }
+
+    #[test]
+    fn spans_join_only_within_a_file() {
+        assert_eq!(span(0, 5, 6).to(span(0, 1, 2)), span(0, 1, 6));
+        assert_eq!(span(0, 5, 6).to(span(1, 8, 9)), span(0, 5, 6));
     }
 }
