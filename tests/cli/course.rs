@@ -1,346 +1,276 @@
 //! The built-in course: its pages, its exercises and the learner's progress.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use crate::support::terminal::*;
-use crate::support::{Folder, case, warpscope};
+use serde_json::Value;
 
-fn project(path: &str) -> String {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join(path)
-        .display()
-        .to_string()
+use crate::support::json::{array, integer, string};
+use crate::support::terminal::{DOWN, ESCAPE, LEFT, PAGE_DOWN, PAGE_UP, RIGHT, Terminal};
+use crate::support::{Folder, case, project_path, read, warpscope};
+
+const PROGRESS_FILE: &str = "data/warpscope/progress.json";
+/// Every exercise starts with these goals: `results`, `schedules` and `findings`. Any others are budgets.
+const CORRECTNESS_GOALS: usize = 3;
+
+fn files_in(folder: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(project_path(folder)).unwrap();
+    entries.map(|entry| entry.unwrap().path()).collect()
 }
 
-/// Each lesson's number and its count of steps.
-fn lessons() -> Vec<(u64, u64)> {
-    let list = warpscope(&["lessons", "--json"]).json();
-    list["lessons"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|lesson| {
-            (
-                lesson["number"].as_u64().unwrap(),
-                lesson["steps"].as_u64().unwrap(),
-            )
-        })
-        .collect()
+fn exercise_file(name: &str) -> String {
+    read(project_path(&format!("cl/exercises/{name}")))
 }
 
 #[test]
 fn every_step_runs_and_fits_and_every_exercise_is_proved() {
-    assert_eq!(
-        warpscope(&["lessons", "check"])
-            .exits(0)
-            .out
-            .lines()
-            .filter(|line| line.starts_with("ok"))
-            .count(),
-        18
-    );
+    let report = warpscope(&["lessons", "check"]).exits(0).out;
+    let passed = report.lines().filter(|line| line.starts_with("ok"));
+    assert_eq!(passed.count(), 18);
 }
 
 #[test]
 fn each_lesson_can_be_walked_from_first_step_to_last() {
-    for (number, steps) in lessons() {
-        let mut terminal = Terminal::open(&["lesson", &number.to_string()]);
+    let listing = warpscope(&["lessons", "--json"]).json();
+    for lesson in array(&listing["lessons"]) {
+        let steps = integer(&lesson["steps"]);
+        let mut terminal = Terminal::open(&["lesson", &lesson["number"].to_string()]);
         for step in 1..=steps {
-            terminal
-                .sees(&format!(" · {step}/{steps}"))
-                .press("?")
-                .sees("Esc close")
-                .press(ESCAPE)
-                .sees("? keys");
-            if terminal.screen().contains("PgDn skip") {
-                terminal.press(PAGE_DOWN).until("the reveal", |terminal| {
-                    terminal.screen().contains("? keys") && !terminal.screen().contains("PgDn skip")
-                });
-            }
-            assert!(
-                !terminal.screen().contains("{{") && !terminal.screen().contains("error:"),
-                "{}",
-                terminal.screen()
-            );
+            terminal.sees(&format!(" · {step}/{steps}"));
+            terminal.press("?").sees("Esc close");
+            terminal.press(ESCAPE).sees("? keys");
+            skip_any_question(&mut terminal);
+            let screen = terminal.screen();
+            assert!(!screen.contains("{{"), "{screen}");
+            assert!(!screen.contains("error:"), "{screen}");
             terminal.press(PAGE_DOWN);
         }
     }
 }
 
+fn skip_any_question(terminal: &mut Terminal) {
+    if !terminal.screen().contains("PgDn skip") {
+        return;
+    }
+    terminal.press(PAGE_DOWN).until("the reveal", |terminal| {
+        let screen = terminal.screen();
+        screen.contains("? keys") && !screen.contains("PgDn skip")
+    });
+}
+
 #[test]
 fn lessons_3_to_6_are_one_lecture_with_two_keys_and_leave_no_progress() {
+    const MAX_CLICKS: usize = 100_000;
     let mut terminal = Terminal::open(&["lesson", "3", "--present"]);
-    terminal
-        .sees("3 Divergence · 1/9")
-        .press(PAGE_DOWN)
-        .sees("It takes turns")
-        .press(PAGE_UP)
-        .sees("What does the warp do?");
-    for _ in 0..100_000 {
+    terminal.sees("3 Divergence · 1/9");
+    terminal.press(PAGE_DOWN).sees("It takes turns");
+    terminal.press(PAGE_UP).sees("What does the warp do?");
+    for _ in 0..MAX_CLICKS {
         let before = terminal.screen();
-        assert!(
-            !before.contains("Your turn") && !before.contains("Take a vote"),
-            "{before}"
-        );
+        assert!(!before.contains("Your turn"), "{before}");
+        assert!(!before.contains("Take a vote"), "{before}");
         if before.contains("7 Choosing") {
             break;
         }
-        terminal
-            .press(PAGE_DOWN)
-            .until("the click's effect", |terminal| terminal.screen() != before);
+        terminal.press(PAGE_DOWN);
+        terminal.until("the click's effect", |terminal| terminal.screen() != before);
     }
-    terminal
-        .sees("7 Choosing")
-        .press("/")
-        .sees("Jump to")
-        .press(&PAGE_UP.repeat(9))
-        .press("\r")
-        .sees("1 Threads");
-    terminal
-        .press("\t")
-        .sees("back to the lesson")
-        .press(ESCAPE)
-        .sees("One function, many threads");
-    assert!(!terminal.home.path("data").exists());
+    terminal.sees("7 Choosing");
+    terminal.press("/").sees("Jump to");
+    terminal.press(&PAGE_UP.repeat(9));
+    terminal.press("\r").sees("1 Threads");
+    terminal.press("\t").sees("back to the lesson");
+    terminal.press(ESCAPE).sees("One function, many threads");
+    assert!(!terminal.home.has("data"));
+}
+
+/// The steps of block 0, warp by warp. CUDA spells out its index, so its warps may change over at other points.
+fn steps_by_warp(kernel: &Path) -> Vec<Value> {
+    let kernel = kernel.to_str().unwrap();
+    let mut steps = warpscope(&["trace", kernel, "--json", "--blocks", "0"]).json_lines();
+    steps.sort_by_key(|step| (integer(&step["launch"]), integer(&step["warp"])));
+    steps
 }
 
 #[test]
 fn each_twin_gives_the_masks_of_its_opencl_kernel() {
-    for folder in ["cl/lessons", "cl/exercises"] {
-        for path in std::fs::read_dir(project(folder))
-            .unwrap()
-            .map(|entry| entry.unwrap().path())
-            .filter(|path| path.extension().unwrap() == "cl")
-        {
-            let (name, twin) = (path.display().to_string(), path.with_extension("cu"));
-            if ["reference", "welcome", "early_opencl"]
-                .iter()
-                .all(|word| !name.contains(word))
-            {
-                let [own, other] = [&path, &twin].map(|path| {
-                    let mut steps =
-                        warpscope(&["trace", path.to_str().unwrap(), "--json", "--blocks", "0"])
-                            .json_lines();
-                    // Warps may change over at other points, since CUDA spells out its index.
-                    steps.sort_by_key(|step| (step["launch"].as_u64(), step["warp"].as_u64()));
-                    steps
-                });
-                assert!(!own.is_empty() && own == other, "{name}");
-            }
+    let without_twin = ["reference", "welcome", "early_opencl"];
+    for path in [files_in("cl/lessons"), files_in("cl/exercises")].concat() {
+        let name = path.file_name().unwrap().to_str().unwrap();
+        if !name.ends_with(".cl") || without_twin.iter().any(|word| name.contains(word)) {
+            continue;
         }
+        let opencl = steps_by_warp(&path);
+        let cuda = steps_by_warp(&path.with_extension("cu"));
+        assert!(!opencl.is_empty(), "{name}");
+        assert!(opencl == cuda, "{name}");
     }
 }
 
 #[test]
 fn tempting_wrong_answers_fail() {
-    for entry in std::fs::read_dir(project("lessons")).unwrap() {
-        let lesson = entry.unwrap().path();
-        let text = std::fs::read_to_string(&lesson).unwrap();
-        for (block, number) in text.split("```exercise").skip(1).zip(1..) {
-            let value = |key: &str| {
-                block
-                    .split_once(&format!("{key} = "))
-                    .unwrap()
-                    .1
-                    .split('"')
-                    .nth(1)
-                    .unwrap()
-                    .to_string()
-            };
-            let [starter, solution] = ["starter", "solution"].map(|key| {
-                std::fs::read_to_string(project(&format!("cl/exercises/{}", value(key)))).unwrap()
-            });
-            let mut folder = Folder::with("in/right.cl", &solution).and("in/starter.cl", &starter);
-            for (barrier, index) in solution
-                .match_indices("barrier(")
-                .map(|(at, _)| solution[..at].rfind('\n').unwrap())
-                .zip(0..)
-            {
-                let end = barrier + 1 + solution[barrier + 1..].find('\n').unwrap();
-                folder = folder.and(
-                    &format!("in/no-barrier-{index}.cl"),
-                    [&solution[..barrier], &solution[end..]].concat(),
-                );
-            }
-            // The right output for the inputs that the learner sees, written out as constants.
-            let output = value("outputs");
-            let seen =
-                folder.run(&["run", "in/right.cl", "--json"]).json()["buffers"][&output].clone();
-            let stores: String = seen
-                .as_array()
-                .unwrap()
-                .iter()
-                .enumerate()
-                .map(|(index, value)| format!("{output}[{index}] = {value};\n"))
-                .collect();
-            let last = solution
-                .rmatch_indices("kernel void")
-                .map(|(at, _)| at)
-                .find(|&at| {
-                    solution[at..]
-                        .lines()
-                        .next()
-                        .unwrap()
-                        .contains(&format!("* {output}"))
-                })
-                .unwrap();
-            let folder = folder.and(
-                "in/constant.cl",
-                format!(
-                    "{}{}",
-                    &solution[..last],
-                    solution[last..].replacen(
-                        "{\n",
-                        &format!("{{\nif (get_global_linear_id() == 0) {{ {stores} }}\nreturn;\n"),
-                        1
-                    )
-                ),
-            );
-
-            let marks = folder
-                .run(&[
-                    "grade",
-                    lesson.to_str().unwrap(),
-                    "in",
-                    "--exercise",
-                    &number.to_string(),
-                    "--json",
-                ])
+    for lesson in files_in("lessons") {
+        let text = read(&lesson);
+        let exercises = text.split("```exercise").skip(1);
+        for (number, exercise) in (1..).zip(exercises) {
+            let folder = answers_to(exercise);
+            let lesson = lesson.to_str().unwrap();
+            let number = format!("{number}");
+            let report = folder
+                .run(&["grade", lesson, "in", "--exercise", &number, "--json"])
                 .exits(1)
                 .json();
-            for mark in marks["submissions"].as_array().unwrap() {
-                let (file, goals) = (
-                    mark["file"].as_str().unwrap(),
-                    mark["goals"].as_array().unwrap(),
-                );
-                assert_eq!(
-                    mark["points"] == mark["out_of"],
-                    file.ends_with("right.cl"),
-                    "{lesson:?}: {mark}"
-                );
-                assert!(
-                    !file.ends_with("constant.cl")
-                        || goals[0]["message"].as_str().unwrap().contains("should be"),
-                    "{mark}"
-                );
-                let is_only_slow = file.ends_with("starter.cl") && goals.len() > 3;
-                assert!(
-                    !is_only_slow || goals[..3].iter().all(|goal| goal["passed"] == true),
-                    "{mark}"
-                );
+            for mark in array(&report["submissions"]) {
+                assert_fairly_marked(lesson, mark);
             }
+        }
+    }
+}
+
+/// A folder whose `in` holds the solution to an exercise, and the wrong answers that a learner might try.
+fn answers_to(exercise: &str) -> Folder {
+    let starter = exercise_file(first_string(exercise, "starter"));
+    let solution = exercise_file(first_string(exercise, "solution"));
+    let folder = Folder::with("in/right.cl", &solution).and("in/starter.cl", starter);
+    for (index, line) in solution.lines().enumerate() {
+        if line.contains("barrier(") {
+            let name = format!("in/no-barrier-{index}.cl");
+            folder.write(&name, without_line(&solution, index));
+        }
+    }
+    let output = first_string(exercise, "outputs");
+    let report = folder.run_line("run in/right.cl --json").json();
+    let values = array(&report["buffers"][output]);
+    folder.and(
+        "in/constant.cl",
+        storing_constants(&solution, output, values),
+    )
+}
+
+/// The first string in the value of `key` in an exercise's TOML.
+fn first_string<'a>(exercise: &'a str, key: &str) -> &'a str {
+    let (_, value) = exercise.split_once(&format!("{key} = ")).unwrap();
+    value.split('"').nth(1).unwrap()
+}
+
+fn without_line(text: &str, index: usize) -> String {
+    let mut lines: Vec<&str> = text.lines().collect();
+    lines.remove(index);
+    lines.join("\n")
+}
+
+/// `solution`, changed so that the last kernel which takes `output` only stores `values` in it. That is right for the
+/// inputs that the learner sees, and for no others.
+fn storing_constants(solution: &str, output: &str, values: &[Value]) -> String {
+    let mut stores = String::new();
+    for (index, value) in values.iter().enumerate() {
+        stores += &format!("{output}[{index}] = {value};\n");
+    }
+    let takes_output = |&start: &usize| {
+        let signature = solution[start..].lines().next().unwrap();
+        signature.contains(&format!("* {output}"))
+    };
+    let mut kernel_starts = solution
+        .rmatch_indices("kernel void")
+        .map(|(start, _)| start);
+    let (before, kernel) = solution.split_at(kernel_starts.find(takes_output).unwrap());
+    let opening = format!("{{\nif (get_global_linear_id() == 0) {{ {stores} }}\nreturn;\n");
+    format!("{before}{}", kernel.replacen("{\n", &opening, 1))
+}
+
+fn assert_fairly_marked(lesson: &str, mark: &Value) {
+    let file = string(&mark["file"]);
+    let goals = array(&mark["goals"]);
+    let has_full_marks = mark["points"] == mark["out_of"];
+    assert_eq!(
+        has_full_marks,
+        file.ends_with("right.cl"),
+        "{lesson}: {mark}"
+    );
+    if file.ends_with("constant.cl") {
+        assert!(string(&goals[0]["message"]).contains("should be"), "{mark}");
+    }
+    // Where an exercise has a budget, its starter is right and only too costly.
+    if file.ends_with("starter.cl") && goals.len() > CORRECTNESS_GOALS {
+        for goal in &goals[..CORRECTNESS_GOALS] {
+            assert_eq!(goal["passed"], true, "{mark}");
         }
     }
 }
 
 #[test]
 fn a_stride_that_suits_one_grid_fails() {
-    let solution = std::fs::read_to_string(project("cl/exercises/few_blocks.solution.cl")).unwrap();
-    let folder = Folder::with("mine.cl", solution.replace("get_global_size(0)", "128"));
-    folder
-        .run(&["grade", "12", "mine.cl"])
+    let solution = exercise_file("few_blocks.solution.cl");
+    Folder::with("mine.cl", solution.replace("get_global_size(0)", "128"))
+        .run_line("grade 12 mine.cl")
         .exits(1)
         .says("should be");
 }
 
 #[test]
 fn an_exercise_is_graded_on_save_and_progress_is_kept() {
-    let home = Folder::with(
-        "data/warpscope/progress.json",
-        std::fs::read(case("progress/format-1.json")).unwrap(),
-    );
-    let (data, work) = (
-        home.path("data").display().to_string(),
-        home.path("work").display().to_string(),
-    );
+    let home = Folder::with(PROGRESS_FILE, read(case("progress/format-1.json")));
+    let data = home.argument("data");
+    let workbook = home.argument("work");
     let variables = [
         ("XDG_DATA_HOME", data.as_str()),
-        ("WARPSCOPE_WORKBOOK", work.as_str()),
+        ("WARPSCOPE_WORKBOOK", workbook.as_str()),
     ];
-    let (mut first, mut second) = (
-        Terminal::open_with(&[], &variables),
-        Terminal::open_with(&["lesson", "2"], &variables),
-    );
+    // Two are open at once, to show that neither loses what the other saves.
+    let mut first = Terminal::open_with(&[], &variables);
+    let mut second = Terminal::open_with(&["lesson", "2"], &variables);
+
+    first.sees("✓  1").sees("Barriers · at step 7 of 7");
+    first.press("\r").sees("should be");
+    first.press("H").sees("Hint 1 of 3");
+    first.press("f").sees("race:").sees("back to the lesson");
+    first.press(ESCAPE).sees("Your turn");
+    home.write("work/08-smooth.cl", exercise_file("smooth.solution.cl"));
+    first.sees("Solved.");
     first
-        .sees("✓  1")
-        .sees("Barriers · at step 7 of 7")
-        .press("\r")
-        .sees("should be")
-        .press("H")
-        .sees("Hint 1 of 3");
-    first
-        .press("f")
-        .sees("race:")
-        .sees("back to the lesson")
-        .press(ESCAPE)
-        .sees("Your turn");
-    std::fs::copy(
-        project("cl/exercises/smooth.solution.cl"),
-        home.path("work/08-smooth.cl"),
-    )
-    .unwrap();
-    first
-        .sees("Solved.")
         .press("X")
         .sees("What you had is in")
         .sees("should be");
-    assert!(
-        std::fs::read_to_string(home.path("work/08-smooth.old.cl"))
-            .unwrap()
-            .contains("barrier")
-    );
+    assert!(home.read("work/08-smooth.old.cl").contains("barrier"));
+
     second.sees("1/9").press(PAGE_DOWN).sees("2/9");
-    let saved: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(home.path("data/warpscope/progress.json")).unwrap())
-            .unwrap();
-    assert!(
-        saved["lessons"]["barriers"]["solved"][0] == "smooth.cl"
-            && saved["lessons"]["warps"]["step"] == 1
-            && saved["lessons"]["threads"]["finished"] == true
-    );
+    let progress: Value = serde_json::from_str(&home.read(PROGRESS_FILE)).unwrap();
+    let lessons = &progress["lessons"];
+    assert_eq!(lessons["barriers"]["solved"][0], "smooth.cl");
+    assert_eq!(lessons["warps"]["step"], 1);
+    assert_eq!(lessons["threads"]["finished"], true);
 }
 
 #[test]
-fn a_damaged_or_unwritable_progress_file_costs_only_the_saving() {
-    let home =
-        Folder::with("data/warpscope/progress.json", "{\"version\": 1, \"less").and("file", "");
-    Terminal::open_with(
-        &[],
-        &[("XDG_DATA_HOME", &home.path("data").display().to_string())],
-    )
-    .sees("was damaged");
-    assert!(home.path("data/warpscope/progress.damaged.json").exists());
-    let nowhere = home.path("file/below").display().to_string();
-    let mut terminal = Terminal::open_with(
-        &[],
-        &[
-            ("XDG_DATA_HOME", &nowhere),
-            ("WARPSCOPE_WORKBOOK", &nowhere),
-        ],
-    );
-    terminal
-        .sees("Enter open")
-        .press("\r")
-        .sees("cannot be saved")
-        .press("/")
-        .sees("Jump to")
-        .press(&DOWN.repeat(10))
-        .press("\r")
-        .sees("should be");
+fn a_damaged_progress_file_is_set_aside() {
+    let home = Folder::with(PROGRESS_FILE, r#"{"version": 1, "less"#);
+    let data = home.argument("data");
+    Terminal::open_with(&[], &[("XDG_DATA_HOME", &data)]).sees("was damaged");
+    assert!(home.has("data/warpscope/progress.damaged.json"));
+}
+
+#[test]
+fn an_unwritable_progress_file_costs_only_the_saving() {
+    // Nobody can make a folder inside a file, not even root.
+    let home = Folder::with("file", "");
+    let nowhere = home.argument("file/below");
+    let variables = [
+        ("XDG_DATA_HOME", nowhere.as_str()),
+        ("WARPSCOPE_WORKBOOK", nowhere.as_str()),
+    ];
+    let mut terminal = Terminal::open_with(&[], &variables);
+    terminal.sees("Enter open");
+    terminal.press("\r").sees("cannot be saved");
+    terminal.press("/").sees("Jump to");
+    terminal.press(&DOWN.repeat(10));
+    terminal.press("\r").sees("should be");
 }
 
 #[test]
 fn a_learner_breaks_the_racy_kernel_by_playing_scheduler() {
     let mut terminal = Terminal::open(&["lesson", "barriers"]);
-    terminal
-        .sees("1/7")
-        .press(&PAGE_DOWN.repeat(4))
-        .sees("Who runs next?")
-        .sees("0 (×32) 7 (×32)");
-    terminal
-        .press(DOWN)
-        .press(&RIGHT.repeat(4))
-        .sees("0 (×64)")
-        .press(&LEFT.repeat(4))
-        .sees("7 (×32)");
+    terminal.sees("1/7").press(&PAGE_DOWN.repeat(4));
+    terminal.sees("Who runs next?").sees("0 (×32) 7 (×32)");
+    terminal.press(DOWN).press(&RIGHT.repeat(4)).sees("0 (×64)");
+    terminal.press(&LEFT.repeat(4)).sees("7 (×32)");
 }

@@ -1,36 +1,27 @@
 //! Fast paths and more cores change nothing that a learner sees.
 
-use crate::support::{cases, generator, on};
+use crate::support::{cases, correct_cases, generator, on, read};
 
+/// Asserts that each command gives the same status and JSON on any number of cores as it does with no fast paths.
 #[track_caller]
-fn assert_unchanged(source: &str, verbs: &[&str]) {
-    for verb in verbs {
-        let run = |flags: &[&str]| {
-            let ran = on(source, verb, &[&["--json"], flags].concat());
-            (ran.status, ran.out)
-        };
-        let plain = run(&["--no-fast-paths"]);
-        assert!(plain.0 < 2, "{source}");
+fn assert_unchanged(source: &str, commands: &[&str]) {
+    for command in commands {
+        let plain = on(source, command, &["--json", "--no-fast-paths"]);
+        assert!(plain.status < 2, "{source}");
         for cores in ["1", "2", "5"] {
-            assert!(
-                run(&["--cores", cores]) == plain,
-                "`{verb}` differs on {cores} cores:\n{source}"
-            );
+            let fast = on(source, command, &["--json", "--cores", cores]);
+            let is_same = fast.status == plain.status && fast.out == plain.out;
+            assert!(is_same, "`{command}` differs on {cores} cores:\n{source}");
         }
     }
 }
 
 #[test]
 fn the_reference_cases_and_random_kernels_are_the_same_without_fast_paths() {
-    for case in [cases("masks"), cases("results"), cases("findings")]
-        .concat()
-        .iter()
-        .filter(|case| !case.contains("grid_barrier"))
-    {
-        assert_unchanged(
-            &std::fs::read_to_string(case).unwrap(),
-            &["run", "trace", "check", "profile"],
-        );
+    for case in [correct_cases(), cases("findings")].concat() {
+        if !case.contains("grid_barrier") {
+            assert_unchanged(&read(case), &["run", "trace", "check", "profile"]);
+        }
     }
     assert_unchanged(&generator::file(100..130), &["run", "trace"]);
 }
@@ -51,12 +42,14 @@ fn blocks_that_depend_on_each_other_give_the_result_of_one_core() {
         "if (b == 99) assert(t < 5); x[i] = 1;",
     ];
     for body in bodies {
+        // The loop makes the launch long enough to be shared among cores.
         let source = format!(
-            "// launch: k<<<200, 64>>>(x = iota(12800), f = zeros(2))
+            "\
+// launch: k<<<200, 64>>>(x = iota(12800), f = zeros(2))
 __global__ void k(int* x, float* f) {{
-int t = threadIdx.x, b = blockIdx.x, i = b * 64 + t, work = 0;
-for (int j = 0; j < 100; j++) work += j;
-{body}
+    int t = threadIdx.x, b = blockIdx.x, i = b * 64 + t, work = 0;
+    for (int j = 0; j < 100; j++) work += j;
+    {body}
 }}"
         );
         assert_unchanged(&source, &["run"]);
@@ -65,28 +58,34 @@ for (int j = 0; j < 100; j++) work += j;
 
 #[test]
 fn division_is_exact_at_the_edges() {
-    let source =
-        "// launch: k<<<9, 9>>>(v = [0, 1, -1, 3, -7, 2147483647, -2147483648, 2147483646, 65536], out = zeros(324))
+    let source = "\
+// launch: k<<<9, 9>>>(v = [0, 1, -1, 3, -7, 2147483647, -2147483648, 2147483646, 65536], out = zeros(324))
 kernel void k(global int* v, global int4* out) {
-int a = v[get_group_id(0)], b = v[get_local_id(0)];
-out[get_global_id(0)] = (int4)(a / b, a % b, (uint)a / (uint)b, (uint)a % (uint)b);
+    int a = v[get_group_id(0)], b = v[get_local_id(0)];
+    out[get_global_id(0)] = (int4)(a / b, a % b, (uint)a / (uint)b, (uint)a % (uint)b);
 }";
     assert_unchanged(source, &["run"]);
 }
 
 #[test]
 fn large_buffers_are_filled_and_written_alike_on_any_cores() {
-    let source = "// launch: k<<<4096, 256>>>(x = random(1 << 20, 0, 1000), y = iota(1 << 20))
+    let source = "\
+// launch: k<<<4096, 256>>>(x = random(1 << 20, 0, 1000), y = iota(1 << 20))
 // launch: total<<<4096, 256>>>(y, sum = zeros(1))
-__global__ void k(int* x, unsigned* y) { int i = blockIdx.x * 256 + threadIdx.x; if (x[i] % 3) y[i] = y[i] * 3 + x[i]; }
-__global__ void total(unsigned* y, unsigned* sum) { int i = blockIdx.x * 256 + threadIdx.x; atomicAdd(sum, y[i] * (i | 1)); }";
-    let sum = |flags: &[&str]| {
-        on(source, "run", &[&["--show", "sum[0]"], flags].concat())
-            .exits(0)
-            .out
+__global__ void k(int* x, unsigned* y) {
+    int i = blockIdx.x * 256 + threadIdx.x;
+    if (x[i] % 3) y[i] = y[i] * 3 + x[i];
+}
+__global__ void total(unsigned* y, unsigned* sum) {
+    int i = blockIdx.x * 256 + threadIdx.x;
+    atomicAdd(sum, y[i] * (i | 1));
+}";
+    let checksum = |flags: &[&str]| {
+        let flags = [&["--show", "sum[0]"], flags].concat();
+        on(source, "run", &flags).exits(0).out
     };
-    assert_eq!(
-        [sum(&["--cores", "2"]), sum(&["--cores", "5"])],
-        [sum(&["--cores", "1"]), sum(&["--no-fast-paths"])]
-    );
+    let plain = checksum(&["--no-fast-paths"]);
+    for cores in ["1", "2", "5"] {
+        assert_eq!(checksum(&["--cores", cores]), plain, "on {cores} cores");
+    }
 }

@@ -1,4 +1,7 @@
-//! Tests of the built program, through its command line and its screen. One binary, so that it links once.
+//! Tests of the built program, through its command line and its screen. They are one binary, so that it links once.
+//!
+//! A test that needs more than Rust is `#[ignore = "needs ..."]`, and fails if it is run without what it needs. One
+//! that needs an NVIDIA GPU has `nvidia` in its name, by which `.ci/run` leaves it out.
 
 mod costs;
 mod course;
@@ -9,7 +12,9 @@ mod files;
 mod findings;
 mod guessing;
 mod language;
+mod races;
 mod random_kernels;
+mod readme;
 mod reference;
 mod schedules;
 mod scope;

@@ -1,43 +1,55 @@
 //! Holds the compiler and the simulator against PoCL on random kernels.
 //!
-//! `WARPSCOPE_SEEDS=0..5000 cargo test --release random_kernels` tries more.
+//! `WARPSCOPE_SEEDS=0..5000 cargo test --release random_kernels -- --ignored` tries more.
 
-use crate::support::{generator, has_device, on};
+use std::ops::Range;
 
+use crate::support::{generator, on, require_device};
+
+const USUAL_SEEDS: Range<u64> = 0..40;
+/// Kernels share a file, because PoCL takes long to start each build.
 const KERNELS_IN_FILE: u64 = 10;
 
-fn seeds(usual: std::ops::Range<u64>) -> impl Iterator<Item = std::ops::Range<u64>> {
-    let chosen = std::env::var("WARPSCOPE_SEEDS").ok().and_then(|range| {
-        range
-            .split_once("..")
-            .map(|(a, b)| a.parse().unwrap()..b.parse().unwrap())
-    });
-    let all = chosen.unwrap_or(usual);
-    all.clone()
-        .step_by(KERNELS_IN_FILE as usize)
-        .map(move |first| first..all.end.min(first + KERNELS_IN_FILE))
+fn chosen_seeds() -> Range<u64> {
+    let Ok(range) = std::env::var("WARPSCOPE_SEEDS") else {
+        return USUAL_SEEDS;
+    };
+    let (start, end) = range.split_once("..").expect("a range such as 0..5000");
+    start.parse().unwrap()..end.parse().unwrap()
 }
 
-#[test]
-fn buffers_match_pocl() {
-    if !has_device("pocl") {
-        return;
-    }
-    let mut different = Vec::new();
-    for seeds in seeds(0..40) {
-        let source = generator::file(seeds.clone());
-        let simulated = on(&source, "run", &["--json"]).exits(0).json();
-        let real = on(&source, "run", &["--json", "--device", "pocl"]).exits(0);
-        assert_eq!(real.err, "", "PoCL must build the text as it stands");
-        let real = real.json();
-        for name in seeds.flat_map(|seed| [format!("out{seed}"), format!("sums{seed}")]) {
+/// The names of the buffers on which the simulator and PoCL disagree.
+fn differing_buffers(source: &str, seeds: Range<u64>) -> Vec<String> {
+    let simulated = on(source, "run", &["--json"]).exits(0).json();
+    let ran = on(source, "run", &["--json", "--device", "pocl"]).exits(0);
+    assert_eq!(ran.err, "", "PoCL must build the text as it stands");
+    let real = ran.json();
+    let mut differing = Vec::new();
+    for seed in seeds {
+        for name in [format!("out{seed}"), format!("sums{seed}")] {
             assert!(simulated["buffers"][&name].is_array());
             if simulated["buffers"][&name] != real["buffers"][&name] {
-                let kept = std::env::temp_dir().join(format!("{name}.cl"));
-                std::fs::write(&kept, &source).unwrap();
-                different.push(kept);
+                differing.push(name);
             }
         }
     }
-    assert!(different.is_empty(), "these differ: {different:#?}");
+    differing
+}
+
+#[test]
+#[ignore = "needs PoCL"]
+fn buffers_match_pocl() {
+    require_device("pocl");
+    let all = chosen_seeds();
+    let mut kept_files = Vec::new();
+    for first in all.clone().step_by(KERNELS_IN_FILE as usize) {
+        let seeds = first..all.end.min(first + KERNELS_IN_FILE);
+        let source = generator::file(seeds.clone());
+        for buffer in differing_buffers(&source, seeds) {
+            let path = std::env::temp_dir().join(format!("{buffer}.cl"));
+            std::fs::write(&path, &source).unwrap();
+            kept_files.push(path);
+        }
+    }
+    assert!(kept_files.is_empty(), "these differ: {kept_files:#?}");
 }
