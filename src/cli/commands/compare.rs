@@ -1,6 +1,5 @@
 //! `warpscope compare`: holds the simulator against a device or a saved trace.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::Command;
@@ -43,39 +42,34 @@ impl Command for Arguments {
         let (job, reference) = self.open_both_sides()?;
         let comparison = job.compare(&reference, reference.results.as_deref())?;
         output::notes(&comparison.notes);
+        let is_harmless = comparison.differences.iter().all(|each| each.harmless);
+        let status = Status::success_if(is_harmless);
         if self.json {
             output::json(&comparison)?;
-        } else {
-            let levels = [
-                ("results", comparison.results_match),
-                ("paths", Some(comparison.paths_match)),
-                ("masks", comparison.masks_match),
-                ("order", comparison.order_match),
-            ];
-            output::data(|out| {
-                let against = printable(&comparison.against);
-                let blocks = count(comparison.blocks_compared, "block");
-                writeln!(out, "simulated, against {against} ({blocks} compared)\n")?;
-                for (level, is_same) in levels {
-                    write!(out, "{level:<LEVEL_WIDTH$}")?;
-                    let mut differences = comparison.differences.iter();
-                    match (is_same, differences.find(|each| each.level == level)) {
-                        (Some(true), _) => writeln!(out, "the same")?,
-                        (None, _) => writeln!(out, "unknown: the other side does not tell")?,
-                        (_, None) => writeln!(out, "different, which follows from the above")?,
-                        (_, Some(difference)) => {
-                            writeln!(out, "different: {}", printable(&difference.message))?;
-                            if let Some(explanation) = difference.explanation {
-                                write_explanation(out, explanation, difference.harmless)?;
-                            }
-                        }
-                    }
-                }
-                Ok(())
-            })?;
+            return Ok(status);
         }
-        let is_harmless = comparison.differences.iter().all(|each| each.harmless);
-        Ok(Status::success_if(is_harmless))
+
+        let against = printable(&comparison.against);
+        let blocks = count(comparison.blocks_compared, "block");
+        let mut text = format!("simulated, against {against} ({blocks} compared)\n");
+        let levels = [
+            ("results", comparison.results_match),
+            ("paths", Some(comparison.paths_match)),
+            ("masks", comparison.masks_match),
+            ("order", comparison.order_match),
+        ];
+        for (level, is_same) in levels {
+            let mut differences = comparison.differences.iter();
+            let verdict = match (is_same, differences.find(|each| each.level == level)) {
+                (Some(true), _) => "the same".into(),
+                (None, _) => "unknown: the other side does not tell".into(),
+                (_, None) => "different, which follows from the above".into(),
+                (_, Some(first)) => describe(&first.message, first.explanation, first.harmless),
+            };
+            text += &format!("\n{level:<LEVEL_WIDTH$}{verdict}");
+        }
+        output::text(&text)?;
+        Ok(status)
     }
 }
 
@@ -112,11 +106,17 @@ impl Arguments {
     }
 }
 
-fn write_explanation(out: &mut dyn Write, explanation: &str, is_harmless: bool) -> io::Result<()> {
+/// Says what differs, with any explanation on a line below.
+fn describe(difference: &str, explanation: Option<&str>, is_harmless: bool) -> String {
+    let verdict = format!("different: {}", printable(difference));
+    let Some(explanation) = explanation else {
+        return verdict;
+    };
     let label = if is_harmless {
         "harmless"
     } else {
         "likely cause"
     };
-    writeln!(out, "{:LEVEL_WIDTH$}{label}: {explanation}", "")
+    let indent = " ".repeat(LEVEL_WIDTH);
+    format!("{verdict}\n{indent}{label}: {explanation}")
 }
