@@ -26,6 +26,6 @@ pub fn has_device(name: &str) -> bool {
 /// Fails the test if the platform is missing. Without this, `--device intel` could find PoCL on an Intel processor.
 #[track_caller]
 pub fn require_device(name: &str) {
-    let remedy = "`scripts/install-cpu-devices` installs PoCL and Intel's runtime";
+    let remedy = "`docs/devices.md` says how to get one";
     assert!(has_device(name), "there is no {name} device; {remedy}");
 }
