@@ -30,6 +30,24 @@ fn a_kernel_that_could_hang_is_not_sent() {
 
 #[test]
 #[ignore = "needs PoCL"]
+fn an_undefined_address_is_not_sent_even_if_a_branch_uses_it_first() {
+    require_device("pocl");
+    // The store stays in bounds, so that no device is harmed if the gate lets it through.
+    let source = "\
+// launch: poke<<<1, 32>>>(out = zeros(32))
+__global__ void poke(int* out) {
+    __shared__ int slot[32];
+    int at = slot[threadIdx.x];
+    if (at >= 0)
+        out[(at + threadIdx.x) % 32] = 1;
+}";
+    on(source, "run", &["--device", "pocl"])
+        .exits(2)
+        .says("was not sent");
+}
+
+#[test]
+#[ignore = "needs PoCL"]
 fn a_kernel_that_is_forced_on_a_device_and_hangs_is_stopped() {
     require_device("pocl");
     let source = "\
