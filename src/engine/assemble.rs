@@ -1,204 +1,150 @@
 //! Makes the parts of a trace that come from the source, whichever side then runs it.
 
-use std::ops::Range;
-
+use super::job::Job;
+use super::note::RunNote;
+use super::scopes;
 use crate::check::LegacyWarpCalls;
+use crate::lang::FragmentKind;
 use crate::lang::builtins::Intrinsic;
-use crate::lang::scalar::Scalar;
-use crate::lang::tree::{self, Expr, ExprKind, Stmt, StmtKind};
-use crate::launch::Plan;
-use crate::trace::{Launch, Number, Origin, Preview, Site, SiteKind, SourceFile, Trace, Variable};
+use crate::lang::tree::{self, Expr, ExprKind, Program, Stmt};
+use crate::launch::{Buffer, Plan};
+use crate::source::Sources;
+use crate::trace::{Launch, Origin, Preview, Site, SiteKind, SourceFile, Trace};
 
-const PREVIEWED: usize = 64;
+/// A trace keeps this many values from the start of each buffer.
+const PREVIEWED_VALUES: usize = 64;
+/// A trace keeps this many characters of each statement's text.
+const MAX_SITE_CHARS: usize = 200;
 
 /// A trace with no launches yet.
-pub fn empty_trace(job: &super::Job, plan: &Plan, origin: Origin) -> Trace {
-    let (program, sources) = (&plan.program, &plan.sources);
-    let mut files = vec![0];
-    let site = |site: &tree::Site| {
-        if !files.contains(&site.span.file) {
-            files.push(site.span.file);
-        }
-        let kind = match site.kind {
-            tree::SiteKind::Plain => SiteKind::Plain,
-            tree::SiteKind::If => SiteKind::If,
-            tree::SiteKind::LoopTest => SiteKind::LoopTest,
-            tree::SiteKind::Switch => SiteKind::Switch,
-            tree::SiteKind::Break => SiteKind::Break,
-            tree::SiteKind::Continue => SiteKind::Continue,
-            tree::SiteKind::Return => SiteKind::Return,
-        };
-        let file = files
-            .iter()
-            .position(|&file| file == site.span.file)
-            .unwrap_or(0) as u32;
-        Site {
-            file,
-            line: sources.line(site.span),
-            column: sources.column(site.span),
-            kind,
-            text: sources.quote(site.span).chars().take(200).collect(),
-            body: site.body.clone(),
-            is_barrier: false,
-        }
-    };
-    let mut sites: Vec<Site> = program.sites.iter().map(site).collect();
-    let is_barrier = |intrinsic| matches!(intrinsic, Intrinsic::Barrier { .. });
-    for function in &program.functions {
-        function.walk_statements(&mut |statement| {
-            let Some(site) = statement.site.map(|site| &mut sites[site as usize]) else {
-                return;
-            };
-            let mut visit = |expr: &Expr| {
-                site.is_barrier |= match expr.kind {
-                    ExprKind::Intrinsic(intrinsic, _) => is_barrier(intrinsic),
-                    ExprKind::Call(callee, _) => {
-                        program.functions[callee].built_in && program.uses(callee, is_barrier)
-                    }
-                    _ => false,
-                }
-            };
-            statement
-                .expressions()
-                .into_iter()
-                .for_each(|expr| expr.walk(&mut visit));
-        });
-    }
-    let files = files
-        .into_iter()
-        .map(|file| sources.file(file))
-        .map(|file| SourceFile {
+pub fn empty_trace(job: &Job, plan: &Plan, origin: Origin) -> Trace {
+    let files = files_with_statements(&plan.program);
+    let source_file = |&file: &u32| {
+        let file = plan.sources.file(file);
+        SourceFile {
             name: file.name.clone(),
             text: file.text.clone(),
-        })
-        .collect();
-    let chosen = plan
-        .launches
-        .iter()
-        .filter(|launch| launch.guessed)
-        .map(|launch| {
-            format!(
-                "warpscope chose this launch. Paste it into the file to edit it:\n// launch: {}",
-                launch.text
-            )
-        });
-    let notes = plan.notes.iter().cloned().chain(chosen).collect();
+        }
+    };
+    let legacy_calls = LegacyWarpCalls(&plan.old_warp_calls);
     Trace {
         origin,
-        files,
-        sites,
-        variables: variables(plan),
+        files: files.iter().map(source_file).collect(),
+        sites: sites(&plan.program, &plan.sources, &files),
+        variables: scopes::variables(&plan.program),
         launches: Vec::new(),
-        findings: Vec::from_iter(LegacyWarpCalls(&plan.old_warp_calls).to_finding(sources)),
-        is_partly_checked: false,
+        findings: Vec::from_iter(legacy_calls.to_finding(&plan.sources)),
         output: String::new(),
+        notes: notes(plan),
+        is_lone_launch: plan.fragment == Some(FragmentKind::Launch),
         defines: job.input.defines.clone(),
         results: None,
         buffers: Vec::new(),
-        notes,
-        is_lone_launch: plan.fragment == Some(crate::lang::FragmentKind::Launch),
+        is_partly_checked: false,
     }
 }
 
+/// A launch of which nothing is recorded yet.
 pub fn empty_launch(plan: &Plan, launch: usize) -> Launch {
-    let launch = &plan.launches[launch];
+    let planned = &plan.launches[launch];
     Launch {
-        text: launch.text.clone(),
-        shape: launch.shape,
+        text: planned.text.clone(),
+        shape: planned.shape,
         warp_size: plan.arch.warp_size,
         ..Launch::default()
     }
 }
 
+/// The start of each buffer that is shown. `results` has the bytes of each of the plan's buffers.
 pub fn previews(plan: &Plan, results: &[Vec<u8>]) -> Vec<Preview> {
-    let shown = plan
-        .buffers
-        .iter()
-        .zip(results)
-        .filter(|(buffer, _)| buffer.shown);
-    let preview = |(buffer, bytes): (&crate::launch::Buffer, &Vec<u8>)| Preview {
-        name: buffer.name.to_string(),
-        length: bytes.len() as u64 / buffer.element_bytes * buffer.leaves.len() as u64,
-        values: buffer
-            .values(bytes)
-            .take(PREVIEWED)
-            .map(|value| value.to_string())
-            .collect(),
-    };
-    shown.map(preview).collect()
+    let buffers = plan.buffers.iter().zip(results);
+    buffers
+        .filter(|(buffer, _)| buffer.shown)
+        .map(|(buffer, bytes)| preview(buffer, bytes))
+        .collect()
 }
 
-/// Numbered as in the program. Those that cannot be shown have no name and no scope.
-fn variables(plan: &Plan) -> Vec<Variable> {
-    let number = |scalar: Option<Scalar>| scalar.map_or(Number::Unsigned, crate::sim::number);
-    let program = &plan.program;
-    let mut variables: Vec<Variable> = program
-        .variables
-        .iter()
-        .map(|variable| Variable {
-            name: String::new(),
-            number: number(variable.ty.scalar()),
-            scope: 0..0,
-        })
-        .collect();
-    let mut declare = |id: usize, scope: Range<u32>| {
-        if program.variables[id].ty.scalar().is_some() {
-            (variables[id].name, variables[id].scope) =
-                (program.variables[id].name.to_string(), scope);
-        }
-    };
-    for function in program
-        .functions
-        .iter()
-        .filter(|function| !function.built_in)
-    {
-        function
-            .parameters
-            .iter()
-            .for_each(|&id| declare(id, sites_in(&function.body)));
-        let mut blocks = vec![&function.body[..]];
-        function.walk_statements(&mut |statement| match &statement.kind {
-            StmtKind::Block(body) => blocks.push(body),
-            StmtKind::Switch(_, arms) => blocks.extend(arms.iter().map(|arm| &arm.body[..])),
-            _ => {}
-        });
-        for block in blocks {
-            let sites = sites_in(block);
-            for statement in block {
-                if let StmtKind::Declare(declared) = &statement.kind {
-                    declared.iter().for_each(|(id, _)| {
-                        declare(
-                            *id,
-                            statement.site.map_or(sites.start, |site| site + 1)..sites.end,
-                        )
-                    });
-                }
-            }
+fn preview(buffer: &Buffer, bytes: &[u8]) -> Preview {
+    let elements = bytes.len() as u64 / buffer.element_bytes;
+    let values = buffer.values(bytes).take(PREVIEWED_VALUES);
+    Preview {
+        name: buffer.name.to_string(),
+        length: elements * buffer.leaves.len() as u64,
+        values: values.map(|value| value.to_string()).collect(),
+    }
+}
+
+fn notes(plan: &Plan) -> Vec<String> {
+    let mut notes: Vec<String> = plan.notes.iter().map(ToString::to_string).collect();
+    for launch in plan.launches.iter().filter(|launch| launch.guessed) {
+        notes.push(RunNote::LaunchGuessed(launch.text.clone()).to_string());
+    }
+    notes
+}
+
+/// The user's own file, and then each other that holds a statement, as the plan's sources number them.
+fn files_with_statements(program: &Program) -> Vec<u32> {
+    let mut files = vec![0];
+    for site in &program.sites {
+        if !files.contains(&site.span.file) {
+            files.push(site.span.file);
         }
     }
-    variables
+    files
 }
 
-fn sites_in(body: &[Stmt]) -> Range<u32> {
+/// The program's statements. Each names its file by its place in `files`.
+fn sites(program: &Program, sources: &Sources, files: &[u32]) -> Vec<Site> {
     let mut sites = Vec::new();
-    let mut visit = |statement: &Stmt| {
-        sites.extend(statement.site);
-        if let StmtKind::Loop {
-            condition, step, ..
-        } = &statement.kind
-        {
-            sites.extend(
-                condition
-                    .iter()
-                    .chain(step)
-                    .filter_map(|clause| clause.site),
-            );
-        }
-    };
-    body.iter().for_each(|statement| statement.walk(&mut visit));
+    for site in &program.sites {
+        let file = files.iter().position(|&file| file == site.span.file);
+        let text = sources.quote(site.span);
+        sites.push(Site {
+            file: file.unwrap_or(0) as u32,
+            line: sources.line(site.span),
+            column: sources.column(site.span),
+            kind: site_kind(site.kind),
+            text: text.chars().take(MAX_SITE_CHARS).collect(),
+            body: site.body.clone(),
+            is_barrier: false,
+        });
+    }
+    for function in &program.functions {
+        function.walk_statements(&mut |statement| {
+            if let Some(site) = statement.site {
+                sites[site as usize].is_barrier |= has_barrier(program, statement);
+            }
+        });
+    }
     sites
-        .iter()
-        .min()
-        .zip(sites.iter().max())
-        .map_or(0..0, |(&first, &last)| first..last + 1)
+}
+
+fn site_kind(kind: tree::SiteKind) -> SiteKind {
+    match kind {
+        tree::SiteKind::Plain => SiteKind::Plain,
+        tree::SiteKind::If => SiteKind::If,
+        tree::SiteKind::LoopTest => SiteKind::LoopTest,
+        tree::SiteKind::Switch => SiteKind::Switch,
+        tree::SiteKind::Break => SiteKind::Break,
+        tree::SiteKind::Continue => SiteKind::Continue,
+        tree::SiteKind::Return => SiteKind::Return,
+    }
+}
+
+/// Whether a statement's own expressions wait at a barrier. A call of the user's function does not count, since the
+/// barrier in it is a statement of its own.
+fn has_barrier(program: &Program, statement: &Stmt) -> bool {
+    let is_barrier = |intrinsic| matches!(intrinsic, Intrinsic::Barrier { .. });
+    let waits = |expr: &Expr| match expr.kind {
+        ExprKind::Intrinsic(intrinsic, _) => is_barrier(intrinsic),
+        ExprKind::Call(callee, _) => {
+            program.functions[callee].built_in && program.uses(callee, is_barrier)
+        }
+        _ => false,
+    };
+    let mut found = false;
+    for expr in statement.expressions() {
+        expr.walk(&mut |expr| found |= waits(expr));
+    }
+    found
 }

@@ -1,6 +1,6 @@
 //! Writes a job as the command line that runs it again.
 
-use super::Job;
+use super::job::Job;
 use crate::sim::{Limits, Schedule};
 
 /// Quotes a word for a shell, if it needs that.

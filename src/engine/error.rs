@@ -49,7 +49,7 @@ pub enum EngineError {
     NothingToCompare(Finding),
     TraceOfAnotherLaunch,
     /// The simulator stops at this finding, so the threads' paths are not whole.
-    NothingToRegroup(Finding),
+    Unfinished(Finding),
     TooManyToRegroup {
         max_threads: u64,
     },
@@ -148,7 +148,7 @@ impl EngineError {
                     .help("record it again, or pass the trace alone")
             }
 
-            EngineError::NothingToRegroup(finding) => Diagnostic::new(format!(
+            EngineError::Unfinished(finding) => Diagnostic::new(format!(
                 "the kernel does not run to its end: {}",
                 finding.message
             ))

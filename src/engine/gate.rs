@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::Job;
 use super::error::EngineError;
+use super::job::{Job, is_warp_size};
 use super::note::RunNote;
 use super::simulate::simulate_request;
 use super::simulation::{LaunchFault, Simulation};
@@ -64,7 +64,7 @@ fn model_of(device: &Device, abilities: Abilities, request: &Request) -> Request
     }
     if let Some(width) = abilities.width
         && abilities.true_masks()
-        && super::job::is_warp_size(width)
+        && is_warp_size(width)
     {
         model.warp_size = Some(width);
     }

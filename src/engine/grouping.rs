@@ -4,64 +4,90 @@ use std::collections::{HashMap, HashSet};
 
 use crate::ir::{Kernel, Op, Pc};
 
+/// How far one lane has come along its path.
+#[derive(Clone, Copy, Default)]
+struct LaneProgress {
+    sites_run: usize,
+    /// The instruction after the start of the last of them.
+    pc: Pc,
+}
+
+/// A lane's way to its next statement. The least goes first, which is what makes lanes wait where regions end.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Route {
+    /// The greatest program counter on the way. It is past the statement if the lane must go round a loop.
+    furthest: Pc,
+    /// Where the statement starts.
+    statement: Pc,
+    site: u32,
+}
+
 /// The lanes of each step, given the sites that each lane ran.
 pub fn group(kernel: &Kernel, paths: &[Vec<u32>]) -> Vec<Vec<usize>> {
-    let mut routes = HashMap::new();
-    // For each lane: how many sites it has run, and the instruction after the last.
-    let mut lanes: Vec<(usize, Pc)> = vec![(0, 0); paths.len()];
+    let mut known_routes = HashMap::new();
+    let mut lanes = vec![LaneProgress::default(); paths.len()];
     let mut groups = Vec::new();
     loop {
-        let mut next = |(lane, &(done, pc)): (usize, &(usize, Pc))| {
-            let site = *paths[lane].get(done)?;
-            Some((
-                *routes
-                    .entry((pc, site))
-                    .or_insert_with(|| route(kernel, pc, site)),
-                site,
-            ))
+        let next_route = |(lane, path): (&LaneProgress, &Vec<u32>)| {
+            let site = *path.get(lane.sites_run)?;
+            let known = known_routes.entry((lane.pc, site));
+            Some(*known.or_insert_with(|| route(kernel, lane.pc, site)))
         };
-        let wishes: Vec<_> = lanes.iter().enumerate().map(&mut next).collect();
-        // The lowest program counter goes first, which is what makes lanes wait where regions end.
-        let Some(first @ ((_, statement), _)) = wishes.iter().flatten().min().copied() else {
+        let routes: Vec<Option<Route>> = lanes.iter().zip(paths).map(next_route).collect();
+        let Some(&first) = routes.iter().flatten().min() else {
             return groups;
         };
-        let group: Vec<usize> = (0..wishes.len())
-            .filter(|&lane| wishes[lane] == Some(first))
+        let group: Vec<usize> = (0..routes.len())
+            .filter(|&lane| routes[lane] == Some(first))
             .collect();
-        group
-            .iter()
-            .for_each(|&lane| lanes[lane] = (lanes[lane].0 + 1, statement + 1));
+        for &lane in &group {
+            lanes[lane].sites_run += 1;
+            lanes[lane].pc = first.statement + 1;
+        }
         groups.push(group);
     }
 }
 
-/// The furthest instruction on the way from `pc` to the next start of `site`, and that start.
-fn route(kernel: &Kernel, pc: Pc, site: u32) -> (Pc, Pc) {
-    let (mut pending, mut seen) = (vec![(pc, pc)], HashSet::new());
-    while let Some((pc, furthest)) = pending
-        .pop()
-        .filter(|(pc, _)| (*pc as usize) < kernel.ops.len())
+/// Searches depth first for a way from `start` to `site` that passes no other statement.
+fn route(kernel: &Kernel, start: Pc, site: u32) -> Route {
+    // Each instruction to look at, with the greatest program counter on the way to it.
+    let mut pending = vec![(start, start)];
+    let mut seen = HashSet::new();
+    while let Some((pc, furthest_before)) = pending.pop()
+        && let Some(op) = kernel.ops.get(pc as usize)
     {
-        let next = match &kernel.ops[pc as usize] {
-            _ if !seen.insert(pc) => Vec::new(),
-            Op::Statement(found) if *found == site => return (furthest.max(pc), pc),
-            Op::Statement(_) | Op::Exit { .. } => Vec::new(),
-            Op::Jump { target, .. } | Op::Repeat { target, .. } => vec![*target],
-            Op::Branch { target, .. } => vec![*target, pc + 1],
-            Op::Switch { cases, default, .. } => cases
-                .iter()
-                .map(|(_, target)| *target)
-                .chain([*default])
-                .collect(),
-            _ => vec![pc + 1],
-        };
-        pending.extend(next.into_iter().map(|next| (next, furthest.max(pc))));
+        let furthest = furthest_before.max(pc);
+        if *op == Op::Statement(site) {
+            return Route {
+                furthest,
+                statement: pc,
+                site,
+            };
+        }
+        if seen.insert(pc) {
+            pending.extend(successors(op, pc).into_iter().map(|next| (next, furthest)));
+        }
     }
-    // The driver evaluated two calls in the other order.
-    let start = kernel
-        .ops
-        .iter()
-        .position(|op| *op == Op::Statement(site))
-        .unwrap_or(0) as Pc;
-    (start, start)
+    // There is no such way, because the driver evaluated two calls in the other order.
+    let statement = kernel.ops.iter().position(|op| *op == Op::Statement(site));
+    let statement = statement.unwrap_or(0) as Pc;
+    Route {
+        furthest: statement,
+        statement,
+        site,
+    }
+}
+
+/// Where a lane at `pc` can go without starting a statement.
+fn successors(op: &Op, pc: Pc) -> Vec<Pc> {
+    match op {
+        Op::Statement(_) | Op::Exit { .. } => Vec::new(),
+        Op::Jump { target, .. } | Op::Repeat { target, .. } => vec![*target],
+        Op::Branch { target, .. } => vec![*target, pc + 1],
+        Op::Switch { cases, default, .. } => {
+            let targets = cases.iter().map(|&(_, target)| target);
+            targets.chain([*default]).collect()
+        }
+        _ => vec![pc + 1],
+    }
 }

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Job;
+use super::error::EngineError;
+use super::job::Job;
+use crate::lang::Input;
 use crate::launch::SimFile;
-use crate::source::{Error, MAX_FILE_BYTES, Result, decode, read_limited, read_text};
+use crate::source::{MAX_FILE_BYTES, Result, decode, read_limited, read_text};
 use crate::trace::{Trace, is_trace};
 
 const MAX_TRACE_BYTES: u64 = 512 << 20;
@@ -21,45 +23,47 @@ pub fn open(path: &Path, mut job: Job) -> Result<Opened> {
     } else {
         path.display().to_string()
     };
-    let bytes = read_limited(
-        path,
-        if path.is_file() {
-            MAX_TRACE_BYTES
-        } else {
-            MAX_FILE_BYTES
-        },
-    )?;
+    // Only a plain file may be as large as a trace, so that an endless pipe is refused quickly.
+    let max_bytes = if path.is_file() {
+        MAX_TRACE_BYTES
+    } else {
+        MAX_FILE_BYTES
+    };
+    let bytes = read_limited(path, max_bytes)?;
     if is_trace(&bytes) || name.ends_with(".wstrace") {
-        return Trace::load(&name, &bytes).map(|trace| Opened::Trace(trace.into()));
+        return Ok(Opened::Trace(Box::new(Trace::load(&name, &bytes)?)));
     }
     if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(Error::new(
-            format!(
-                "`{name}` is larger than the limit of {} MiB for source",
-                MAX_FILE_BYTES >> 20
-            ),
-            "move its data into a `.npy` or CSV file",
-        ));
+        return Err(EngineError::SourceTooLarge { name }.into());
     }
+    let text = decode(&name, &bytes)?;
     job.path = path.display().to_string();
-    let folder = |path: &Path| Some(path.parent().map_or(PathBuf::new(), Path::to_path_buf));
-    (job.input.text, job.input.folder, job.input.name) =
-        (decode(&name, &bytes)?, folder(path), name);
-    if path
-        .extension()
-        .is_some_and(|ending| ending.eq_ignore_ascii_case("sim"))
-    {
-        let sim = SimFile::parse(&job.input.name, &job.input.text)?;
-        let kernel = Some(path.with_file_name(&sim.program))
-            .filter(|beside| beside.exists())
-            .unwrap_or(sim.program.clone().into());
-        (job.input.text, job.input.folder, job.input.name) = (
-            read_text(&kernel)?,
-            folder(&kernel),
-            kernel.display().to_string(),
-        );
-        job.request.kernel.get_or_insert(sim.kernel.clone());
-        job.request.sim_file = Some(sim);
+    let extension = path.extension().unwrap_or_default();
+    if extension.eq_ignore_ascii_case("sim") {
+        use_sim_file(&mut job, path, SimFile::parse(&name, &text)?)?;
+    } else {
+        set_source(&mut job.input, path, name, text);
     }
-    Ok(Opened::Kernel(job.into()))
+    Ok(Opened::Kernel(Box::new(job)))
+}
+
+/// A `.sim` file names its program, which is looked for beside it and then from the working directory.
+fn use_sim_file(job: &mut Job, path: &Path, sim: SimFile) -> Result<()> {
+    let beside = path.with_file_name(&sim.program);
+    let program = if beside.exists() {
+        beside
+    } else {
+        PathBuf::from(&sim.program)
+    };
+    let name = program.display().to_string();
+    set_source(&mut job.input, &program, name, read_text(&program)?);
+    job.request.kernel.get_or_insert(sim.kernel.clone());
+    job.request.sim_file = Some(sim);
+    Ok(())
+}
+
+fn set_source(input: &mut Input, path: &Path, name: String, text: String) {
+    input.name = name;
+    input.text = text;
+    input.folder = Some(path.parent().unwrap_or(Path::new("")).to_path_buf());
 }

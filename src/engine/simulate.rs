@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
+use super::assemble;
 use super::error::EngineError;
+use super::job::Job;
 use super::overrun::Overrun;
 use super::run::Run;
 use super::simulation::Simulation;
 use super::simulator::{Simulator, SimulatorOptions};
-use super::{Job, assemble};
 use crate::lang::FragmentKind;
 use crate::launch::{Plan, Request};
 use crate::sim::{Selection, Stop};
@@ -27,6 +28,15 @@ enum Attempt {
 
 pub fn simulate(job: &Job, selection: Option<&Selection>) -> Result<Simulation> {
     simulate_request(job, selection, &mut job.request.clone())
+}
+
+/// For work that needs each thread's whole path, so that a fault in the kernel is an error.
+pub fn simulate_to_the_end(job: &Job, selection: Option<&Selection>) -> Result<Run> {
+    let run = simulate(job, selection)?.run;
+    match run.first_error() {
+        Some(finding) => Err(EngineError::Unfinished(finding.clone()).into()),
+        None => Ok(run),
+    }
 }
 
 /// Runs `request` in place of the job's own, and leaves in it the guesses that the run needed.

@@ -27,6 +27,11 @@ impl Watch {
         costs: false,
         paths: false,
     };
+
+    pub const CHECKS_AND_COSTS: Watch = Watch {
+        costs: true,
+        ..Watch::CHECKS
+    };
 }
 
 /// How the next launches run. A client may change these between launches.

@@ -2,8 +2,8 @@
 //!
 //! The witness of a race is one element of the output that two schedules leave with different values.
 
-use super::Job;
 use super::command::shell_quoted;
+use super::job::Job;
 use super::note::FindingNote;
 use super::run::{Mismatch, Run};
 use super::simulate::simulate;

@@ -1,26 +1,20 @@
 //! A place in one warp's history, which moves both ways. Each step holds all its state, so a seek costs nothing.
+//!
+//! A *position* counts the steps of the cursor's warp. A *block step* counts those of all the block's warps.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{
-    Access, Block, Exchange, Idle, Launch, Mask, Site, Step, Trace, Variable, Write, first_lanes,
-    of_lane,
-};
+use super::block::{Block, Step, Write};
+use super::detail::{Access, Exchange};
+use super::idle::Idle;
+use super::launch::Launch;
+use super::mask::{Mask, first_lanes, has_lane, of_lane};
+use super::program::{Site, Variable};
+use super::run::Trace;
+use super::warp_index::{WarpIndex, index_warps};
 
-/// How far to look for the point where lanes rejoin, or for a lane's last write.
-const HORIZON: usize = 20_000;
-
-/// One warp's part in each of its block's streams, as indices into them.
-#[derive(Clone, Default)]
-struct WarpIndex {
-    steps: Vec<u32>,
-    barriers: Vec<u32>,
-    accesses: Vec<u32>,
-    exchanges: Vec<u32>,
-    /// By variable.
-    writes: HashMap<u32, Vec<u32>>,
-}
+/// A search from the cursor looks at this many events at most, so that a long trace draws as fast as a short one.
+const MAX_SEARCHED: usize = 20_000;
 
 #[derive(Clone)]
 pub struct Cursor {
@@ -29,8 +23,9 @@ pub struct Cursor {
     /// An index into the launch's recorded blocks.
     block: usize,
     warp: usize,
-    index: Arc<Vec<WarpIndex>>,
-    /// From 0 to the number of steps, which is the end.
+    /// By warp.
+    indices: Arc<Vec<WarpIndex>>,
+    /// From 0 to the number of the warp's steps, which is the end.
     position: usize,
 }
 
@@ -46,147 +41,57 @@ pub enum LaneState {
     Unknown,
 }
 
+/// Moving.
 impl Cursor {
-    /// `None` if the launch has no such recorded block.
+    /// At the start of a warp. `None` if the launch has no such recorded block.
     pub fn new(trace: Arc<Trace>, launch: usize, block: u64, warp: usize) -> Option<Cursor> {
         let blocks = &trace.launches.get(launch)?.blocks;
         let block = blocks.iter().position(|each| each.index == block)?;
-        let recorded = &blocks[block];
-        let warp = warp.min(recorded.warps.len() - 1);
-        let mut index = vec![WarpIndex::default(); recorded.warps.len()];
-        for (step, number) in recorded.steps.iter().zip(0..) {
-            index[step.warp as usize].steps.push(number);
-            index[step.warp as usize]
-                .barriers
-                .extend(trace.sites[step.site as usize].is_barrier.then_some(number));
-        }
-        let warp_of = |step: u32| recorded.steps[step as usize].warp as usize;
-        for (write, number) in recorded.writes.iter().flatten().zip(0..) {
-            index[warp_of(write.step)]
-                .writes
-                .entry(write.variable)
-                .or_default()
-                .push(number);
-        }
-        for detail in recorded.detail.iter() {
-            detail
-                .accesses
-                .iter()
-                .zip(0..)
-                .for_each(|(access, number)| index[warp_of(access.step)].accesses.push(number));
-            detail
-                .exchanges
-                .iter()
-                .zip(0..)
-                .for_each(|(exchange, number)| {
-                    index[warp_of(exchange.step)].exchanges.push(number)
-                });
-        }
+        let indices = index_warps(&blocks[block], &trace.sites);
         Some(Cursor {
-            trace,
             launch,
             block,
-            warp,
-            index: Arc::new(index),
+            warp: warp.min(indices.len() - 1),
+            indices: Arc::new(indices),
             position: 0,
+            trace,
         })
     }
 
-    fn own(&self) -> &WarpIndex {
-        &self.index[self.warp]
+    pub fn seek(&mut self, position: usize) {
+        self.position = position.min(self.len());
     }
 
     /// Keeps the position, as far as that warp has steps.
     pub fn choose_warp(&mut self, warp: usize) {
-        self.warp = warp.min(self.index.len() - 1);
+        self.warp = warp.min(self.indices.len() - 1);
         self.seek(self.position);
     }
 
-    /// Goes to a step of the block, in whichever warp takes it.
-    pub fn follow(&mut self, step: usize) {
+    /// Goes to a block step, in whichever warp takes it.
+    pub fn follow(&mut self, block_step: usize) {
         let steps = &self.block().steps;
-        self.warp = steps
-            .get(step)
-            .or(steps.last())
-            .map_or(0, |step| step.warp as usize);
-        self.seek_from(step);
+        let step = steps.get(block_step).or(steps.last());
+        self.warp = step.map_or(0, |step| step.warp as usize);
+        self.seek_from(block_step);
     }
 
-    /// Goes to the warp's first step that is not before this step of the block.
-    pub fn seek_from(&mut self, step: usize) {
-        self.seek(
-            self.own()
-                .steps
-                .partition_point(|&each| (each as usize) < step),
-        );
+    /// Goes to the warp's first step that is not before a block step.
+    pub fn seek_from(&mut self, block_step: usize) {
+        let earlier = steps_before(&self.index().steps, block_step);
+        self.seek(earlier.len());
     }
 
-    /// For each warp, the steps of the block that it has taken before this moment, and whether it has more.
-    pub fn progress(&self) -> impl Iterator<Item = (&[u32], bool)> {
-        self.index.iter().map(|warp| {
-            let taken = warp
-                .steps
-                .partition_point(|&step| (step as usize) < self.block_step());
-            (&warp.steps[..taken], taken < warp.steps.len())
-        })
+    /// Goes to the warp's latest step that is not after a block step.
+    pub fn seek_block_step(&mut self, block_step: u64) {
+        let steps = &self.index().steps;
+        let not_after = steps.partition_point(|&step| u64::from(step) <= block_step);
+        self.seek(not_after.saturating_sub(1));
     }
+}
 
-    /// The steps before this moment in which a warp came to a barrier.
-    pub fn arrivals(&self, warp: usize) -> &[u32] {
-        let barriers = &self.index[warp].barriers;
-        &barriers[..barriers.partition_point(|&step| (step as usize) < self.block_step())]
-    }
-
-    /// The warp's accesses to memory up to and including this step, the newest first.
-    pub fn accesses(&self) -> impl Iterator<Item = &Access> {
-        let (all, own) = (
-            self.block()
-                .detail
-                .as_ref()
-                .map_or(&[][..], |detail| &detail.accesses),
-            &self.own().accesses,
-        );
-        let count = own
-            .partition_point(|&access| (all[access as usize].step as usize) < self.steps_through());
-        own[..count]
-            .iter()
-            .rev()
-            .take(HORIZON)
-            .map(move |&access| &all[access as usize])
-    }
-
-    pub fn exchanges(&self) -> impl Iterator<Item = &Exchange> {
-        let (all, own) = (
-            self.block()
-                .detail
-                .as_ref()
-                .map_or(&[][..], |detail| &detail.exchanges),
-            &self.own().exchanges,
-        );
-        let count = own.partition_point(|&exchange| {
-            (all[exchange as usize].step as usize) < self.steps_through()
-        });
-        own[..count]
-            .iter()
-            .rev()
-            .take(HORIZON)
-            .map(move |&exchange| &all[exchange as usize])
-    }
-
-    /// How many steps the block has taken, counting this one.
-    pub fn steps_through(&self) -> usize {
-        self.block_step() + usize::from(!self.at_end())
-    }
-
-    /// Whether this step has its instructions and accesses.
-    pub fn has_detail(&self) -> bool {
-        self.block().detail.as_ref().is_some_and(|detail| {
-            detail
-                .cut_at
-                .is_none_or(|cut| self.block_step() < cut as usize)
-        })
-    }
-
+/// Where it is.
+impl Cursor {
     pub fn launch_index(&self) -> usize {
         self.launch
     }
@@ -203,17 +108,23 @@ impl Cursor {
         self.warp
     }
 
+    fn index(&self) -> &WarpIndex {
+        &self.indices[self.warp]
+    }
+
     /// The thread in each lane.
     pub fn threads(&self) -> &[u32] {
         &self.block().warps[self.warp]
     }
 
+    /// The lanes that have a thread.
     pub fn present(&self) -> Mask {
         first_lanes(self.threads().len())
     }
 
+    /// How many steps the warp has.
     pub fn len(&self) -> usize {
-        self.own().steps.len()
+        self.index().steps.len()
     }
 
     pub fn position(&self) -> usize {
@@ -224,50 +135,26 @@ impl Cursor {
         self.position == self.len()
     }
 
-    pub fn seek(&mut self, position: usize) {
-        self.position = position.min(self.len());
-    }
-
-    /// Goes to the warp's latest step that is not after this step of the block.
-    pub fn seek_block_step(&mut self, step: u64) {
-        self.seek(
-            self.own()
-                .steps
-                .partition_point(|&each| u64::from(each) <= step)
-                .saturating_sub(1),
-        );
-    }
-
     /// How many steps the whole block had taken before this one.
     pub fn block_step(&self) -> usize {
-        self.own().steps.get(self.position).map_or(
-            self.own().steps.last().map_or(0, |last| last + 1),
-            |&step| step,
-        ) as usize
+        let steps = &self.index().steps;
+        match steps.get(self.position) {
+            Some(&step) => step as usize,
+            None => steps.last().map_or(0, |&last| last as usize + 1),
+        }
     }
 
-    /// For each warp of the block, the lanes with which it runs this statement as often as this warp has by now.
-    pub fn masks_across_block(&self) -> Option<Vec<Mask>> {
-        let site = self.step()?.site;
-        let earlier = (0..self.position)
-            .filter(|&at| self.step_at(at).is_some_and(|step| step.site == site))
-            .count();
-        let mut visits = vec![(0, 0); self.block().warps.len()];
-        for step in self.block().steps.iter().filter(|step| step.site == site) {
-            let (count, mask) = &mut visits[step.warp as usize];
-            *mask = if *count == earlier { step.mask } else { *mask };
-            *count += 1;
-        }
-        Some(visits.into_iter().map(|(_, mask)| mask).collect())
+    /// How many steps the block has taken, counting this one.
+    pub fn steps_through(&self) -> usize {
+        self.block_step() + usize::from(!self.at_end())
     }
 
     pub fn step_at(&self, position: usize) -> Option<&Step> {
-        self.own()
-            .steps
-            .get(position)
-            .map(|&index| &self.block().steps[index as usize])
+        let block_step = *self.index().steps.get(position)?;
+        Some(&self.block().steps[block_step as usize])
     }
 
+    /// `None` at the end.
     pub fn step(&self) -> Option<&Step> {
         self.step_at(self.position)
     }
@@ -275,75 +162,158 @@ impl Cursor {
     pub fn site(&self, site: u32) -> &Site {
         &self.trace.sites[site as usize]
     }
+}
 
+/// The warp's lanes in this step.
+impl Cursor {
     pub fn idle(&self) -> &[Idle] {
-        self.step()
-            .map_or(&[], |step| &self.block().idle[step.idle as usize])
-    }
-
-    pub fn lane(&self, lane: usize) -> LaneState {
-        let has = |mask: Mask| mask >> lane & 1 == 1;
         match self.step() {
-            _ if !has(self.present()) => LaneState::Absent,
-            None => LaneState::Ended,
-            Some(step) if has(step.mask) => LaneState::Running,
-            Some(_) => self
-                .idle()
-                .iter()
-                .find(|idle| has(idle.lanes))
-                .map_or(LaneState::Unknown, |idle| LaneState::Idle(*idle)),
+            Some(step) => &self.block().idle[step.idle as usize],
+            None => &[],
         }
     }
 
-    /// The next step in which the running lanes have company again.
+    pub fn lane(&self, lane: usize) -> LaneState {
+        if !has_lane(self.present(), lane) {
+            return LaneState::Absent;
+        }
+        let Some(step) = self.step() else {
+            return LaneState::Ended;
+        };
+        if has_lane(step.mask, lane) {
+            return LaneState::Running;
+        }
+        match self.idle().iter().find(|idle| has_lane(idle.lanes, lane)) {
+            Some(&idle) => LaneState::Idle(idle),
+            None => LaneState::Unknown,
+        }
+    }
+
+    /// The next step in which the running lanes are joined by others. `None` if all run already.
     pub fn rejoin(&self) -> Option<&Step> {
-        let now = self.step().filter(|step| step.mask != self.present())?.mask;
-        let mut later = (self.position + 1..self.len())
-            .take(HORIZON)
-            .filter_map(|position| self.step_at(position));
-        later.find(|step| step.mask & now != 0 && step.mask & !now != 0)
+        let running = self.step()?.mask;
+        if running == self.present() {
+            return None;
+        }
+        (self.position + 1..self.len())
+            .take(MAX_SEARCHED)
+            .filter_map(|position| self.step_at(position))
+            .find(|step| step.mask & running != 0 && step.mask & !running != 0)
     }
 
     /// The variables that are in scope for `lane`, each with the write that gave it its value before this step.
     pub fn writes(&self, lane: usize) -> Vec<(&Variable, &Write)> {
-        let (Some(step), Some(writes)) = (self.step(), &self.block().writes) else {
+        let Some(step) = self.step() else {
             return Vec::new();
         };
-        let site = if let LaneState::Idle(idle) = self.lane(lane) {
-            idle.cause
-        } else {
-            step.site
+        let site = match self.lane(lane) {
+            LaneState::Idle(idle) => idle.cause,
+            _ => step.site,
         };
-        let in_scope = self
-            .trace
-            .variables
-            .iter()
-            .zip(0..)
-            .filter(|(variable, _)| variable.scope.contains(&site));
-        let latest = |id: u32| {
-            let own = self.own().writes.get(&id)?;
-            let before = own.partition_point(|&write| {
-                (writes[write as usize].step as usize) < self.block_step()
-            });
-            own[..before]
-                .iter()
-                .rev()
-                .take(HORIZON)
-                .map(|&write| &writes[write as usize])
-                .find(|write| write.mask >> lane & 1 == 1)
-        };
-        in_scope
-            .filter_map(|(variable, id)| Some((variable, latest(id)?)))
+        let variables = self.trace.variables.iter().zip(0..);
+        variables
+            .filter(|(variable, _)| variable.scope.contains(&site))
+            .filter_map(|(variable, id)| Some((variable, self.last_write(id, lane)?)))
             .collect()
     }
 
-    pub fn values(&self, lane: usize) -> Vec<(&Variable, u64)> {
-        let value = |write: &Write| {
-            of_lane(&write.values, write.mask, lane).or(write.values.first().copied())
-        };
-        self.writes(lane)
-            .into_iter()
-            .filter_map(|(variable, write)| Some((variable, value(write)?)))
-            .collect()
+    fn last_write(&self, variable: u32, lane: usize) -> Option<&Write> {
+        let all = self.block().writes.as_ref()?;
+        let own = self.index().writes.get(&variable)?;
+        let is_earlier = |write: &Write| (write.step as usize) < self.block_step();
+        newest_first(all, own, is_earlier).find(|write| has_lane(write.mask, lane))
     }
+
+    /// The variables that are in scope for `lane`, each with its bits before this step.
+    pub fn values(&self, lane: usize) -> Vec<(&Variable, u64)> {
+        let mut values = Vec::new();
+        for (variable, write) in self.writes(lane) {
+            // A write with only one value gave it to every lane.
+            let own = of_lane(&write.values, write.mask, lane);
+            if let Some(bits) = own.or(write.values.first().copied()) {
+                values.push((variable, bits));
+            }
+        }
+        values
+    }
+}
+
+/// What the warp did inside its statements.
+impl Cursor {
+    /// Whether this step has its instructions and accesses.
+    pub fn has_detail(&self) -> bool {
+        let Some(detail) = &self.block().detail else {
+            return false;
+        };
+        let is_before = |cut: u32| self.block_step() < cut as usize;
+        detail.cut_at.is_none_or(is_before)
+    }
+
+    /// The warp's accesses to memory up to and including this step, the newest first.
+    pub fn accesses(&self) -> impl Iterator<Item = &Access> {
+        let detail = self.block().detail.as_ref();
+        let all = detail.map_or(&[][..], |detail| &detail.accesses);
+        let has_happened = |access: &Access| (access.step as usize) < self.steps_through();
+        newest_first(all, &self.index().accesses, has_happened)
+    }
+
+    /// The warp's shuffles, votes and reductions up to and including this step, the newest first.
+    pub fn exchanges(&self) -> impl Iterator<Item = &Exchange> {
+        let detail = self.block().detail.as_ref();
+        let all = detail.map_or(&[][..], |detail| &detail.exchanges);
+        let has_happened = |exchange: &Exchange| (exchange.step as usize) < self.steps_through();
+        newest_first(all, &self.index().exchanges, has_happened)
+    }
+}
+
+/// The block's other warps at this moment.
+impl Cursor {
+    /// For each warp, the block steps that it has taken before this moment, and whether it has more.
+    pub fn progress(&self) -> impl Iterator<Item = (&[u32], bool)> {
+        self.indices.iter().map(|warp| {
+            let taken = steps_before(&warp.steps, self.block_step());
+            (taken, taken.len() < warp.steps.len())
+        })
+    }
+
+    /// The block steps before this moment in which a warp came to a barrier.
+    pub fn arrivals(&self, warp: usize) -> &[u32] {
+        steps_before(&self.indices[warp].barriers, self.block_step())
+    }
+
+    /// If this is the warp's nth visit to its statement, the lanes with which each warp makes its own nth visit.
+    pub fn masks_across_block(&self) -> Option<Vec<Mask>> {
+        let site = self.step()?.site;
+        let earlier_visits = (0..self.position)
+            .filter_map(|position| self.step_at(position))
+            .filter(|step| step.site == site)
+            .count();
+        let block = self.block();
+        let mut visits = vec![0; block.warps.len()];
+        let mut masks = vec![0; block.warps.len()];
+        for step in block.steps.iter().filter(|step| step.site == site) {
+            let warp = step.warp as usize;
+            if visits[warp] == earlier_visits {
+                masks[warp] = step.mask;
+            }
+            visits[warp] += 1;
+        }
+        Some(masks)
+    }
+}
+
+/// Those of some block steps, which are in order, that come before `end`.
+fn steps_before(steps: &[u32], end: usize) -> &[u32] {
+    &steps[..steps.partition_point(|&step| (step as usize) < end)]
+}
+
+/// The events of `all` that the indices `own` name, backwards from the last that has happened.
+fn newest_first<'a, T>(
+    all: &'a [T],
+    own: &'a [u32],
+    has_happened: impl Fn(&T) -> bool,
+) -> impl Iterator<Item = &'a T> {
+    let happened = own.partition_point(|&index| has_happened(&all[index as usize]));
+    let indices = own[..happened].iter().rev().take(MAX_SEARCHED);
+    indices.map(move |&index| &all[index as usize])
 }

@@ -21,7 +21,7 @@ pub fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> + Clone {
     })
 }
 
-/// The mask must not be empty.
+/// For an empty mask it is 64, which is no lane.
 #[inline]
 pub fn lowest_lane(mask: Mask) -> usize {
     mask.trailing_zeros() as usize
