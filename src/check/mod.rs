@@ -15,6 +15,8 @@ mod detector;
 mod fault;
 mod findings;
 mod taint;
+#[cfg(test)]
+pub mod testing;
 mod triage;
 pub mod wording;
 

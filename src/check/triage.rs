@@ -97,3 +97,51 @@ fn add_stop(context: &LaunchContext, triaged: &mut Triaged, mut fault: Fault) {
         triaged.reported.push(fault);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::TestKernel;
+    use crate::trace::Kind;
+
+    fn kinds(kernel: &TestKernel) -> Vec<Kind> {
+        kernel
+            .report()
+            .faults
+            .iter()
+            .map(|fault| fault.kind())
+            .collect()
+    }
+
+    #[test]
+    fn an_undefined_read_that_races_is_folded_into_the_race() {
+        let kernel =
+            TestKernel::cuda("__shared__ int s[64];\n s[t] = t;\n x[t] = s[63 - t];").shape(1, 64);
+        assert_eq!(kernel.kinds_and_lines(), [(Kind::Race, vec![2, 3])]);
+        assert_eq!(kernel.report().folded_faults[0].kind(), Kind::Uninitialized);
+    }
+
+    #[test]
+    fn a_missed_barrier_comes_before_the_race_that_it_leaves() {
+        let kernel =
+            TestKernel::cuda("if (t >= 32) x[t] = 1;\n else { __syncthreads();\n }\n y[0] = t;");
+        assert_eq!(
+            kinds(&kernel.shape(1, 64)),
+            [Kind::BarrierDivergence, Kind::Race]
+        );
+    }
+
+    #[test]
+    fn a_race_that_decides_a_branch_comes_before_the_missed_barrier() {
+        let kernel = TestKernel::cuda("if (t == 32) x[0] = 1;\n if (x[0]) __syncthreads();");
+        assert_eq!(
+            kinds(&kernel.shape(1, 64)),
+            [Kind::Race, Kind::BarrierDivergence]
+        );
+    }
+
+    #[test]
+    fn errors_come_before_warnings() {
+        let kernel = TestKernel::cuda("x[0] = 1;\n y[t] = 1 / t;");
+        assert_eq!(kinds(&kernel), [Kind::DivideByZero, Kind::Race]);
+    }
+}

@@ -140,3 +140,147 @@ fn notes(trace: &Trace) -> Vec<RunNote> {
     }
     notes
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::testing::TestKernel;
+    use crate::trace::Kind;
+
+    #[derive(Debug, PartialEq)]
+    enum Decision {
+        Sent(Vec<RunNote>),
+        Unsafe(Kind),
+        Lacks(Lack),
+    }
+
+    /// What the gate does with a kernel, for a device that has these lacks.
+    fn decide(kernel: &TestKernel, lacks: &[Lack]) -> Decision {
+        let job = &kernel.job;
+        let mut model = job.request.clone();
+        model.lacks = lacks.to_vec();
+        let checked = check(job, &mut model).unwrap_or_else(|error| panic!("{error}"));
+        match refusal(job, &model, &checked, "a device") {
+            None => Decision::Sent(notes(&checked.run.trace)),
+            Some(EngineError::UnsafeForDevice { finding, .. }) => Decision::Unsafe(finding.kind),
+            Some(EngineError::DeviceLacks { lack, .. }) => Decision::Lacks(lack),
+            Some(other) => panic!("{:?}", other.diagnostic()),
+        }
+    }
+
+    #[test]
+    fn a_fault_that_only_changes_results_is_sent_with_a_note() {
+        let cases = [
+            ("x[0] = t;", Kind::Race),
+            ("x[t] = 1 / t;", Kind::DivideByZero),
+            ("int u; if (u) x[t] = 1;", Kind::Uninitialized),
+            (
+                "int u; x[t] = u; x[t] = t; y[x[t]] = 1;",
+                Kind::Uninitialized,
+            ),
+        ];
+        for (body, kind) in cases {
+            let note = RunNote::ResultsMayVary {
+                kind,
+                lines: vec![1],
+            };
+            assert_eq!(
+                decide(&TestKernel::cuda(body), &[]),
+                Decision::Sent(vec![note]),
+                "{body}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_fault_that_can_crash_or_hang_is_kept_back() {
+        let cases = [
+            ("x[t - 1] = 1;", Kind::OutOfBounds),
+            ("if (t < 32) __syncthreads();", Kind::BarrierDivergence),
+            ("while (atomicAdd(x, 0) == 0) {}", Kind::Deadlock),
+        ];
+        for (body, kind) in cases {
+            let kernel = TestKernel::cuda(body).shape(1, 64);
+            assert_eq!(decide(&kernel, &[]), Decision::Unsafe(kind), "{body}");
+        }
+    }
+
+    #[test]
+    fn an_undefined_address_is_kept_back_whatever_hides_it() {
+        let cases = [
+            ("nothing", "int u; x[t + u] = 1;"),
+            ("an earlier use", "int u; if (u >= 0) x[t + u] = 1;"),
+            (
+                "another value from its line",
+                "int u, v = 0, a[1]; if (a[0]) v = 1; x[t + u] = v;",
+            ),
+            (
+                "a race",
+                "__shared__ int s[64]; s[t] = t; x[t + s[63 - t]] = 1;",
+            ),
+            (
+                "a trip through a buffer",
+                "int u; y[t] = u; x[t + y[t]] = 1;",
+            ),
+        ];
+        for (hidden_by, body) in cases {
+            let kernel = TestKernel::cuda(body).shape(1, 64);
+            assert_eq!(
+                decide(&kernel, &[]),
+                Decision::Unsafe(Kind::Uninitialized),
+                "{hidden_by}"
+            );
+        }
+    }
+
+    #[test]
+    fn an_undefined_address_in_a_later_launch_is_kept_back() {
+        let bodies = [
+            "int u; if (gridDim.x == 1) x[t] = u; else x[b * 32 + t + u] = 1;",
+            "int u; if (gridDim.x == 1) y[t] = u; else x[b * 32 + t + y[t]] = 1;",
+        ];
+        for body in bodies {
+            let mut kernel = TestKernel::cuda(body);
+            kernel
+                .job
+                .request
+                .launches
+                .push("k<<<2, 32>>>(x, y)".into());
+            assert_eq!(
+                decide(&kernel, &[]),
+                Decision::Unsafe(Kind::Uninitialized),
+                "{body}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_hang_that_only_the_device_causes_names_what_it_lacks() {
+        let kernel =
+            TestKernel::cuda("while (atomicCAS(x, 0, 1)) {} atomicExch(x, 0);").shape(1, 4);
+        assert_eq!(decide(&kernel, &[]), Decision::Sent(Vec::new()));
+        let lacks = [Lack::ResidentBlocks, Lack::IndependentThreads];
+        assert_eq!(
+            decide(&kernel, &lacks),
+            Decision::Lacks(Lack::IndependentThreads)
+        );
+    }
+
+    #[test]
+    fn a_kernel_that_was_not_checked_to_its_end_is_sent_with_a_note() {
+        let mut job = TestKernel::cuda("x[t] = 1;").job.simulated(Watch::CHECKS);
+        job.limits.deadline = Some(Instant::now() - CHECKING_TIME);
+        let checked = simulate_request(&job, None, &mut job.request.clone());
+        assert_eq!(
+            notes(&checked.unwrap().run.trace),
+            [RunNote::SentPartlyChecked]
+        );
+    }
+
+    #[test]
+    fn an_nvidia_device_is_modelled_by_the_newest_generation_that_is_no_newer() {
+        assert_eq!(nvidia_generation(90).as_deref(), Some("sm_90"));
+        assert_eq!(nvidia_generation(62).as_deref(), Some("sm_61"));
+        assert_eq!(nvidia_generation(0).as_deref(), Some("sm_52"));
+    }
+}

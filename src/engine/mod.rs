@@ -47,4 +47,6 @@ pub use on_device::{DeviceJob, Timing};
 pub use regroup::Regrouping;
 pub use run::Run;
 pub use simulator::Watch;
+#[cfg(test)]
+pub use simulator::{LaunchReport, Simulator, SimulatorOptions};
 pub use thread::spawn;

@@ -38,3 +38,16 @@ impl Cause for FailedAssertion {
         .label(context.kernel.span(self.thread.pc), "this is false")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::{TestKernel, facts};
+
+    #[test]
+    fn it_names_the_first_thread_in_which_the_assertion_is_false() {
+        let kernel = TestKernel::cuda("assert(t < 37);").shape(1, 64);
+        let thread = facts!(FailedAssertion, kernel).thread;
+        assert_eq!((thread.warp, thread.lane), (1, 5));
+        TestKernel::cuda("assert(t < 37);").assert_clean();
+    }
+}

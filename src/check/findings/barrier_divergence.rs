@@ -417,3 +417,69 @@ impl Whereabouts {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::testing::{TestKernel, facts};
+
+    #[track_caller]
+    fn whereabouts_in(kernel: TestKernel) -> Whereabouts {
+        match facts!(BarrierDivergence, kernel.shape(2, 64)) {
+            BarrierDivergence::Barrier { whereabouts, .. } => whereabouts,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn it_tells_where_the_other_threads_are() {
+        let cases = [
+            ("if (t < 32) __syncthreads();", Whereabouts::Ended),
+            (
+                "if (t < 32) __syncthreads();\n else __syncthreads();",
+                Whereabouts::OtherBarrier,
+            ),
+            (
+                "for (int i = 0; i < 2; i++) if (i == t / 32) __syncthreads();",
+                Whereabouts::OtherIteration,
+            ),
+        ];
+        for (body, expected) in cases {
+            assert_eq!(whereabouts_in(TestKernel::cuda(body)), expected, "{body}");
+        }
+    }
+
+    #[test]
+    fn a_return_before_a_barrier_is_allowed_only_in_cuda() {
+        let opencl = TestKernel::opencl("if (t > 40) return;\n barrier(CLK_LOCAL_MEM_FENCE);");
+        assert_eq!(whereabouts_in(opencl), Whereabouts::Returned);
+        TestKernel::cuda("if (t > 40) return;\n __syncthreads();")
+            .shape(1, 64)
+            .assert_clean();
+    }
+
+    #[test]
+    fn in_lockstep_the_lanes_that_skip_a_barrier_are_caught_when_they_leave() {
+        let kernel = TestKernel::cuda("if (t % 2) __syncthreads();").in_lockstep();
+        assert_eq!(whereabouts_in(kernel), Whereabouts::Ended);
+    }
+
+    #[test]
+    fn a_branch_that_a_whole_block_takes_may_hold_a_barrier() {
+        TestKernel::cuda("if (b == 1) __syncthreads();")
+            .shape(2, 64)
+            .assert_clean();
+    }
+
+    #[test]
+    fn every_thread_must_ask_for_the_same_work_group_copy() {
+        let copy_from = |source: &str| {
+            TestKernel::opencl(&format!(
+                "local int s[4]; event_t e = async_work_group_copy(s, {source}, 4, 0); wait_group_events(1, &e);"
+            ))
+        };
+        let fault = facts!(BarrierDivergence, copy_from("x + t / 8"));
+        assert!(matches!(fault, BarrierDivergence::WorkGroupCopy { .. }));
+        copy_from("x").assert_clean();
+    }
+}

@@ -248,3 +248,52 @@ impl Obstacle {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::testing::{TestKernel, facts};
+
+    const SPIN_LOCK: &str = "while (atomicCAS(x, 0, 1)) {}\n atomicExch(x, 0);";
+
+    #[test]
+    fn a_spin_lock_within_a_warp_hangs_only_in_lockstep() {
+        let deadlock = facts!(Deadlock, TestKernel::cuda(SPIN_LOCK).in_lockstep());
+        assert_eq!(
+            deadlock.obstacle,
+            Some(Obstacle::Lockstep { held_lanes: 1 })
+        );
+        let sizes: Vec<u64> = deadlock.groups.iter().map(|group| group.threads).collect();
+        assert_eq!(sizes, [31, 1]);
+        TestKernel::cuda(SPIN_LOCK).shape(1, 4).assert_clean();
+    }
+
+    #[test]
+    fn a_spin_for_a_value_that_nobody_writes_has_no_writer() {
+        let kernel = TestKernel::cuda("while (atomicAdd(x, 0) == 0) {}");
+        assert_eq!(facts!(Deadlock, kernel).obstacle, Some(Obstacle::NoWriter));
+    }
+
+    #[test]
+    fn blocks_that_wait_for_more_blocks_than_fit_fill_the_gpu() {
+        let mut kernel =
+            TestKernel::cuda("atomicAdd(x, 1); while (atomicAdd(x, 0) < 40) {}").shape(40, 1);
+        kernel.job.request.multiprocessors = Some(1);
+        let full = Obstacle::GpuFull {
+            resident: 32,
+            queued: 8,
+        };
+        assert_eq!(facts!(Deadlock, kernel).obstacle, Some(full));
+    }
+
+    #[test]
+    fn a_hang_at_a_warp_function_is_blamed_on_its_mask() {
+        let kernel = TestKernel::cuda("if (t < 16) __syncwarp();\n __syncthreads();");
+        let deadlock = facts!(Deadlock, kernel);
+        assert_eq!(
+            deadlock.obstacle,
+            Some(Obstacle::AbsentLanes { has_mask: true })
+        );
+        assert_eq!(deadlock.kind(), Kind::SyncMask);
+    }
+}

@@ -89,3 +89,30 @@ impl Cause for DivideByZero {
         .note("a GPU does not stop here: it goes on with a meaningless value")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::{TestKernel, facts};
+    use crate::trace::Kind;
+
+    #[test]
+    fn a_line_is_reported_once_for_its_first_thread() {
+        let kernel = TestKernel::cuda("x[b * 32 + t] = 9 / (t - 5) + 9L % (t - 7L);").shape(2, 32);
+        let thread = facts!(DivideByZero, kernel).thread;
+        assert_eq!((thread.block, thread.lane), (0, 5));
+    }
+
+    #[test]
+    fn floats_and_idle_lanes_may_divide_by_zero() {
+        TestKernel::cuda("y[t] = 1.0f / t > 0; if (t > 0) x[t] = 9 / t;").assert_clean();
+    }
+
+    #[test]
+    fn an_undefined_divisor_is_reported_only_as_undefined() {
+        let kernel = TestKernel::cuda("int d;\n x[t] = 9 / d;");
+        assert_eq!(
+            kernel.kinds_and_lines(),
+            [(Kind::Uninitialized, vec![1, 2])]
+        );
+    }
+}

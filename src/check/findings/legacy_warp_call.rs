@@ -36,3 +36,26 @@ impl LegacyWarpCalls<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn all_the_calls_share_one_warning() {
+        let mut sources = Sources::default();
+        let file = sources.add("k.cu", "__any(a);\n__shfl(v, 0);".into(), false);
+        let span = |start, end| Span { file, start, end };
+        let calls = [
+            ("__shfl".into(), span(10, 16)),
+            ("__any".into(), span(0, 5)),
+        ];
+        let finding = LegacyWarpCalls(&calls).to_finding(&sources).unwrap();
+        assert_eq!(
+            (finding.severity, finding.lines),
+            (Severity::Warning, vec![1, 2])
+        );
+        assert!(finding.fix.contains("`__shfl_sync`"));
+        assert_eq!(LegacyWarpCalls(&[]).to_finding(&sources), None);
+    }
+}

@@ -60,3 +60,20 @@ impl Cause for Misaligned {
         .label(context.kernel.span(self.thread.pc), "this access")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::{TestKernel, facts};
+
+    #[test]
+    fn a_vector_must_start_at_a_multiple_of_its_size() {
+        let store_at = |index: u32| {
+            TestKernel::cuda(&format!(
+                "if (t == 0) *(int4*)(x + {index}) = make_int4(1, 2, 3, 4);"
+            ))
+        };
+        let fault = facts!(Misaligned, store_at(2));
+        assert_eq!((fault.pointer.offset(), fault.alignment), (8, 16));
+        store_at(4).assert_clean();
+    }
+}

@@ -114,3 +114,37 @@ fn fix(allocation: &Allocation, offset: i64) -> &'static str {
         Backing::Private(_) | Backing::Text(_) => "check the index against the array's length",
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::TestKernel;
+    use crate::sim::Pointer;
+
+    #[test]
+    fn it_gives_the_buffer_and_the_pointer_that_left_it() {
+        let report = TestKernel::cuda("y[t + 225] = 1;").report();
+        let fault = &report.faults[0];
+        assert_eq!(fault.buffer(&report.context), Some(1));
+        assert_eq!(fault.pointer().map(Pointer::offset), Some(256 * 4));
+        TestKernel::cuda("y[t + 224] = 1;").assert_clean();
+    }
+
+    #[test]
+    fn a_pointer_into_no_allocation_is_kept_as_it_is() {
+        let report = TestKernel::cuda("*(int*)0x7f001000 = 1;").report();
+        let fault = &report.faults[0];
+        assert_eq!(fault.pointer(), Some(Pointer(0x7f00_1000)));
+        assert_eq!(fault.buffer(&report.context), None);
+    }
+
+    #[test]
+    fn the_fix_suits_the_way_in_which_the_index_went_wrong() {
+        let fix = |body: &str| {
+            let report = TestKernel::cuda(body).report();
+            report.faults[0].to_finding(&report.context).fix
+        };
+        assert!(fix("x[t - 1] = 1;").contains("never goes below 0"));
+        assert!(fix("x[t - 1u] = 1;").contains("has wrapped"));
+        assert!(fix("__shared__ int s[8]; s[t] = 1;").contains("as large as the block needs"));
+    }
+}

@@ -45,3 +45,16 @@ impl Cause for StepLimit {
         .label(context.kernel.span(self.thread.pc), "still going round")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::{TestKernel, facts};
+
+    #[test]
+    fn a_loop_that_outlasts_the_limit_is_blamed_in_a_thread_that_is_still_in_it() {
+        let mut kernel = TestKernel::cuda("for (int i = 0; i != t; i += 2) x[t] = i;");
+        kernel.job.limits.max_steps = 500;
+        let fault = facts!(StepLimit, kernel);
+        assert_eq!((fault.thread.lane, fault.max_steps), (1, 500));
+    }
+}

@@ -226,3 +226,50 @@ fn fix(provenance: Provenance) -> &'static str {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::Fault;
+    use crate::check::testing::{TestKernel, facts};
+
+    #[test]
+    fn each_sink_is_told_apart() {
+        let cases = [
+            ("if (u) x[t] = 1;", Sink::Branch),
+            ("printf(\"%d\", u);", Sink::Print),
+            ("__syncwarp(u | ~0);", Sink::Mask),
+            ("x[t + u * 0] = 1;", Sink::Address),
+            ("atomicCAS(x, u, 1);", Sink::Swap),
+            ("x[t] = u;", Sink::GlobalStore),
+        ];
+        for (statement, sink) in cases {
+            let kernel = TestKernel::cuda(&format!("int u;\n {statement}"));
+            assert_eq!(facts!(UndefinedValue, kernel).sink, sink, "{statement}");
+        }
+    }
+
+    #[test]
+    fn copying_and_computing_are_no_use() {
+        TestKernel::cuda("__shared__ int s[32]; int u, a[1]; a[0] = u * 2; s[t] = a[0] + 1;")
+            .assert_clean();
+    }
+
+    #[test]
+    fn it_gives_the_buffer_that_the_value_was_read_from() {
+        let report = TestKernel::cuda("y[t] = x[t + 3];")
+            .with_unwritten_x()
+            .report();
+        let fault = &report.faults[0];
+        assert_eq!(fault.buffer(&report.context), Some(0));
+        assert_eq!(fault.pointer().map(Pointer::offset), Some(12));
+    }
+
+    #[test]
+    fn a_later_use_in_an_address_is_kept_but_not_reported() {
+        let report = TestKernel::cuda("int u;\n if (u == 0)\n x[t + u] = 1;").report();
+        let dangers = |faults: &[Fault]| Vec::from_iter(faults.iter().map(Fault::endangers_device));
+        assert_eq!(dangers(&report.faults), [false]);
+        assert_eq!(dangers(&report.folded_faults), [true]);
+    }
+}

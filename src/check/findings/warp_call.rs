@@ -207,3 +207,51 @@ impl WarpCallMisuse {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::testing::{TestKernel, facts};
+
+    #[test]
+    fn a_caller_must_be_in_its_own_mask() {
+        let call = facts!(BadWarpCall, TestKernel::cuda("__syncwarp(0xffff);"));
+        let misuse = WarpCallMisuse::CallersLeftOut {
+            mask: 0xffff,
+            left_out: 0xffff_0000,
+        };
+        assert_eq!(call.misuse, misuse);
+    }
+
+    #[test]
+    fn a_mask_must_not_name_lanes_that_are_elsewhere() {
+        let kernel = TestKernel::cuda("if (t < 8) __syncwarp(0xffff);\n x[t] = 1;").in_lockstep();
+        let misuse = WarpCallMisuse::NamedLanesAbsent {
+            mask: 0xffff,
+            absent: 0xff00,
+        };
+        assert_eq!(facts!(BadWarpCall, kernel).misuse, misuse);
+    }
+
+    #[test]
+    fn a_mask_may_name_lanes_that_have_nothing_left_to_run() {
+        TestKernel::cuda("if (t < 8) __syncwarp();")
+            .in_lockstep()
+            .assert_clean();
+    }
+
+    #[test]
+    fn meeting_from_two_calls_is_one_warning_on_both_lines() {
+        let kernel = TestKernel::cuda("if (t % 2) __syncwarp();\n else __syncwarp();");
+        assert_eq!(kernel.kinds_and_lines(), [(Kind::SyncMask, vec![1, 2])]);
+        assert!(!kernel.fault().is_error());
+    }
+
+    #[test]
+    fn a_sub_group_function_needs_every_lane() {
+        let kernel = TestKernel::opencl("if (t < 4) x[t] = sub_group_reduce_add(t);").in_lockstep();
+        let call = facts!(BadWarpCall, kernel);
+        assert_eq!(call.misuse, WarpCallMisuse::PartOfSubGroup { callers: 0xf });
+        assert_eq!(call.kind(), Kind::BarrierDivergence);
+    }
+}

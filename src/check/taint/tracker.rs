@@ -388,3 +388,86 @@ fn space_reached(context: &LaunchContext, pc: Pc) -> Space {
         Space::Generic
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::testing::{TestKernel, facts};
+
+    /// The source of the undefined value that a kernel uses, and the first lane that uses it.
+    #[track_caller]
+    fn provenance_and_lane(kernel: TestKernel) -> (Provenance, u32) {
+        let value = facts!(UndefinedValue, kernel);
+        (value.source.provenance, value.user.lane)
+    }
+
+    #[test]
+    fn each_lane_of_a_register_has_its_own_taint() {
+        let kernel = TestKernel::cuda("int u; if (t < 9) u = 1; int v = u + 2; x[t] = v;");
+        assert_eq!(provenance_and_lane(kernel), (Provenance::Variable, 9));
+        TestKernel::cuda("int u; int v = u + 2; v = 3; x[t] = v;").assert_clean();
+    }
+
+    #[test]
+    fn a_choice_takes_the_taint_of_the_chosen_operand_only() {
+        let kernel = TestKernel::opencl("int u; x[t] = select(1, u, t > 20);");
+        assert_eq!(provenance_and_lane(kernel), (Provenance::Variable, 21));
+    }
+
+    #[test]
+    fn taint_goes_through_shared_memory_to_another_thread() {
+        let kernel = TestKernel::cuda(
+            "__shared__ int s[32]; int u; if (t != 1) u = 0; s[t] = u; __syncthreads(); x[t] = s[31 - t];",
+        );
+        assert_eq!(provenance_and_lane(kernel), (Provenance::Variable, 30));
+    }
+
+    #[test]
+    fn each_byte_of_private_memory_has_its_own_taint() {
+        let read = |index: u32| {
+            TestKernel::cuda(&format!(
+                "int a[2]; a[0] = 1; *(char*)(a + 1) = 1; x[t] = a[{index}];"
+            ))
+        };
+        read(0).assert_clean();
+        let (provenance, _) = provenance_and_lane(read(1));
+        assert!(matches!(provenance, Provenance::Unwritten(pointer) if pointer.offset() == 4));
+    }
+
+    #[test]
+    fn each_block_starts_with_undefined_shared_memory() {
+        let body = "__shared__ int s; if (b == 0) s = 1; x[b] = s;";
+        let value = facts!(UndefinedValue, TestKernel::cuda(body).shape(2, 1));
+        assert_eq!(value.user.block, 1);
+    }
+
+    #[test]
+    fn a_store_defines_bytes_of_a_buffer() {
+        let kernel = TestKernel::cuda("if (t < 5) x[t] = 1; y[t] = x[t];").with_unwritten_x();
+        let (_, lane) = provenance_and_lane(kernel);
+        assert_eq!(lane, 5);
+    }
+
+    #[test]
+    fn an_exchange_defines_memory_and_an_addition_does_not() {
+        let after = |atomic: &str| {
+            TestKernel::cuda(&format!("__shared__ int s; {atomic}(&s, 1); x[0] = s;")).shape(1, 1)
+        };
+        after("atomicExch").assert_clean();
+        let (provenance, _) = provenance_and_lane(after("atomicAdd"));
+        assert!(matches!(provenance, Provenance::Unwritten(_)));
+    }
+
+    #[test]
+    fn a_shuffle_carries_taint_and_makes_it_from_an_absent_lane() {
+        let carried =
+            TestKernel::cuda("int u; if (t != 7) u = 0; x[t] = __shfl_down_sync(~0, u, 2);");
+        assert_eq!(provenance_and_lane(carried), (Provenance::Variable, 5));
+        let made = TestKernel::cuda("if (t < 16) x[t] = __shfl_down_sync(0xffff, t, 4);");
+        let absent_lane = Provenance::AbsentLane {
+            reader: 12,
+            absent: 16,
+        };
+        assert_eq!(provenance_and_lane(made), (absent_lane, 12));
+    }
+}

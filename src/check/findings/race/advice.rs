@@ -189,3 +189,49 @@ impl Advice<'_> {
 fn is_barrier(op: &Op) -> bool {
     matches!(op, Op::Barrier(_))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::TestKernel;
+
+    fn fix(body: &str, blocks: u32, threads: u32) -> String {
+        let report = TestKernel::cuda(body).shape(blocks, threads).report();
+        report.faults[0].to_finding(&report.context).fix
+    }
+
+    #[test]
+    fn the_barrier_advised_is_as_wide_as_the_threads_are_apart() {
+        let body =
+            "int i = b * blockDim.x + t; x[i] = i;\n y[i] = x[gridDim.x * blockDim.x - 1 - i];";
+        assert_eq!(
+            fix(body, 1, 32),
+            "put `__syncwarp()` between line 1 and line 2"
+        );
+        assert_eq!(
+            fix(body, 1, 64),
+            "put `__syncthreads()` between line 1 and line 2"
+        );
+        assert!(fix(body, 2, 32).starts_with("write to a second buffer"));
+    }
+
+    #[test]
+    fn competing_writers_are_told_to_use_an_atomic() {
+        assert!(fix("x[0] += t;", 1, 64).ends_with("such as `atomicAdd`"));
+    }
+
+    #[test]
+    fn the_two_sides_of_an_if_cannot_have_a_barrier_between_them() {
+        let body = "if (t < 32) x[t] = t;\n else y[t] = x[t - 32];";
+        assert!(fix(body, 1, 64).starts_with("lines 1 and 2 are two sides of one `if`"));
+    }
+
+    #[test]
+    fn a_loop_needs_a_second_barrier_before_it_goes_round() {
+        let body =
+            "for (int i = 0; i < 2; i++) { x[t] = i;\n __syncthreads();\n y[t] += x[63 - t]; }";
+        assert_eq!(
+            fix(body, 1, 64),
+            "put another `__syncthreads()` after line 3, before the loop goes round"
+        );
+    }
+}

@@ -321,3 +321,84 @@ impl WarpClock {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::FenceSpace::{Global, Shared};
+    use super::*;
+
+    fn two_warps() -> BlockClock {
+        BlockClock::new(0, 2, 32)
+    }
+
+    /// An access that `thread` makes now.
+    fn access(clock: &BlockClock, thread: u32) -> Epoch {
+        Epoch {
+            block: clock.block,
+            thread,
+            time: clock.now,
+        }
+    }
+
+    fn meet_in_warp_0(clock: &mut BlockClock, callers: Mask) {
+        clock.pass_warp_barrier(&WarpBarrier {
+            warp: 0,
+            callers,
+            exited: 0,
+            present: u32::MAX.into(),
+            spaces: FencedSpaces::BOTH,
+        });
+    }
+
+    #[test]
+    fn with_no_barrier_a_thread_follows_only_itself() {
+        let clock = two_warps();
+        let earlier = access(&clock, 3);
+        let follows = |thread| clock.orders(earlier, thread, Shared);
+        assert_eq!([3, 4, 35].map(follows), [true, false, false]);
+    }
+
+    #[test]
+    fn a_barrier_orders_what_came_before_it_in_its_block_and_its_spaces() {
+        let mut clock = two_warps();
+        let before = access(&clock, 3);
+        clock.pass_barrier(FencedSpaces::from_flags(LOCAL_FENCE.into()));
+        assert!(clock.orders(before, 35, Shared));
+        assert!(!clock.orders(before, 35, Global));
+        assert!(!clock.orders(access(&clock, 3), 35, Shared));
+        assert!(!clock.orders(Epoch { block: 1, ..before }, 35, Shared));
+    }
+
+    #[test]
+    fn a_warp_barrier_orders_only_its_own_warp() {
+        let mut clock = two_warps();
+        let earlier = access(&clock, 3);
+        meet_in_warp_0(&mut clock, u32::MAX.into());
+        assert!(clock.orders(earlier, 31, Shared));
+        assert!(!clock.orders(earlier, 32, Shared));
+    }
+
+    #[test]
+    fn warp_barriers_of_some_lanes_order_transitively() {
+        let mut clock = two_warps();
+        let by_lane_0 = access(&clock, 0);
+        let by_lane_2 = access(&clock, 2);
+        meet_in_warp_0(&mut clock, 0b011);
+        assert!(!clock.orders(by_lane_0, 2, Shared));
+        meet_in_warp_0(&mut clock, 0b110);
+        assert!(clock.orders(by_lane_0, 2, Shared));
+        assert!(!clock.orders(by_lane_2, 0, Shared));
+    }
+
+    #[test]
+    fn joining_vector_clocks_keeps_the_greater_counts() {
+        let mut one = VectorClock::default();
+        one.advance(0, 5);
+        let mut other = one.clone();
+        other.advance(1, 2);
+        one.advance(0, 7);
+        one.join(&other);
+        assert_eq!(Vec::from_iter(one.entries()), [(0, 7), (1, 2)]);
+        assert_eq!(Vec::from_iter(other.entries()), [(0, 5), (1, 2)]);
+    }
+}

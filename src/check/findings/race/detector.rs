@@ -384,3 +384,91 @@ impl RaceDetector<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::testing::{TestKernel, facts};
+
+    #[track_caller]
+    fn example(kernel: TestKernel) -> Conflict {
+        *facts!(Race, kernel).example()
+    }
+
+    #[test]
+    fn the_example_is_the_pair_of_threads_farthest_apart() {
+        let separation = |blocks, threads| {
+            example(TestKernel::cuda("x[0] = b * 64 + t;").shape(blocks, threads)).separation()
+        };
+        assert_eq!(separation(1, 32), Separation::Lanes);
+        assert_eq!(separation(1, 64), Separation::Warps);
+        assert_eq!(separation(2, 64), Separation::Blocks);
+    }
+
+    #[test]
+    fn reads_do_not_race_with_reads_nor_atomics_with_atomics() {
+        let body = "atomicAdd(x, x[1]);";
+        TestKernel::cuda(body).shape(2, 64).assert_clean();
+    }
+
+    #[test]
+    fn stores_of_one_value_are_benign() {
+        assert!(example(TestKernel::cuda("x[0] = 7;")).is_benign);
+        assert!(!example(TestKernel::cuda("x[0] = t;")).is_benign);
+    }
+
+    #[test]
+    fn accesses_of_different_widths_race_only_where_they_overlap() {
+        let with_int_at = |index: u32| {
+            TestKernel::cuda(&format!("if (t == 0) x[{index}] = 999; ((char*)x)[t] = t;"))
+        };
+        assert_eq!(example(with_int_at(7)).pointer.offset(), 28);
+        with_int_at(8).assert_clean();
+    }
+
+    #[test]
+    fn a_barrier_with_the_wrong_flag_is_named() {
+        let with_flag = |flag: &str| {
+            TestKernel::opencl(&format!("x[t] = t; barrier({flag}); y[t] = x[31 - t];"))
+        };
+        assert!(
+            example(with_flag("CLK_LOCAL_MEM_FENCE"))
+                .unfenced_barrier
+                .is_some()
+        );
+        with_flag("CLK_GLOBAL_MEM_FENCE").assert_clean();
+    }
+
+    #[test]
+    fn block_atomics_race_only_across_blocks() {
+        let kernel = || TestKernel::cuda("atomicAdd_block(x, 1);");
+        kernel().shape(1, 64).assert_clean();
+        assert_eq!(
+            example(kernel().shape(2, 1)).separation(),
+            Separation::Blocks
+        );
+    }
+
+    #[test]
+    fn a_swap_that_fails_does_not_race_with_a_read() {
+        let looking_for = |value: u32| {
+            TestKernel::cuda(&format!(
+                "if (t == 0) y[0] = x[0]; else atomicCAS(x, {value}, 1);"
+            ))
+        };
+        looking_for(5).assert_clean();
+        assert!(!example(looking_for(0)).is_benign);
+    }
+
+    #[test]
+    fn a_lock_orders_what_it_guards_only_with_fences() {
+        let with_fence = |fence: &str| {
+            let body = format!(
+                "while (atomicCAS(x, 0, 1)) {{}} {fence}; y[0] += 1; {fence}; atomicExch(x, 0);"
+            );
+            TestKernel::cuda(&body).shape(3, 1)
+        };
+        with_fence("__threadfence()").assert_clean();
+        assert_eq!(example(with_fence("")).separation(), Separation::Blocks);
+    }
+}

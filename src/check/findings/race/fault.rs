@@ -172,3 +172,28 @@ impl Cause for Race {
         explanation
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::Fault;
+    use crate::check::testing::TestKernel;
+    use crate::trace::Kind;
+
+    #[test]
+    fn conflicts_that_share_a_line_are_one_race() {
+        let kernel =
+            TestKernel::cuda("x[t] = t;\n int a = x[31 - t];\n int c = x[t ^ 1];\n y[0] = t;");
+        let races = [(Kind::Race, vec![1, 2, 3]), (Kind::Race, vec![4])];
+        assert_eq!(kernel.kinds_and_lines(), races);
+    }
+
+    #[test]
+    fn a_race_affects_only_the_buffers_that_its_values_reach() {
+        let body = "__shared__ int s[32]; x[t] = t; s[t] = t; int v = s[31 - t] * 2; y[t] = v;";
+        let report = TestKernel::cuda(body).report();
+        let [Fault::Race(race)] = &report.faults[..] else {
+            panic!("{:?}", report.faults);
+        };
+        assert_eq!(race.affected_buffers(&report.context), [1]);
+    }
+}

@@ -227,3 +227,92 @@ impl Fence {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FLAG: Pointer = Pointer(8);
+    const OTHER_FLAG: Pointer = Pointer(16);
+
+    /// What thread 0 of a block does.
+    #[derive(Clone, Copy)]
+    enum Event {
+        Fence(FenceScope),
+        Barrier,
+        Release(Pointer),
+        Acquire(Pointer),
+    }
+    use Event::{Acquire, Barrier, Release};
+    const FENCE: Event = Event::Fence(FenceScope::Device);
+
+    /// Whether an access at the start of the first block happens before the end of the last, if they run in turn.
+    fn is_ordered(blocks: &[&[Event]]) -> bool {
+        let space = FenceSpace::Global;
+        let mut order = HappensBefore::default();
+        let mut clock = BlockClock::default();
+        for (events, block) in blocks.iter().zip(0..) {
+            clock = BlockClock::new(block, 1, 32);
+            for &event in *events {
+                match event {
+                    Event::Fence(scope) => order.fence(&mut clock, 0, 1, scope, FencedSpaces::BOTH),
+                    Barrier => clock.pass_barrier(FencedSpaces::BOTH),
+                    Release(flag) => order.release(&clock, 0, flag, space),
+                    Acquire(flag) => order.acquire(&mut clock, 0, flag, space),
+                }
+            }
+        }
+        let access = Epoch {
+            block: 0,
+            thread: 0,
+            time: 1,
+        };
+        order.orders(access, &clock, 0, space)
+    }
+
+    #[test]
+    fn a_fence_a_release_an_acquire_and_a_fence_or_barrier_order_two_blocks() {
+        assert!(is_ordered(&[
+            &[FENCE, Release(FLAG)],
+            &[Acquire(FLAG), FENCE]
+        ]));
+        assert!(is_ordered(&[
+            &[FENCE, Release(FLAG)],
+            &[Acquire(FLAG), Barrier]
+        ]));
+    }
+
+    #[test]
+    fn each_link_of_the_chain_is_needed_in_its_place() {
+        assert!(!is_ordered(&[
+            &[Release(FLAG), FENCE],
+            &[Acquire(FLAG), FENCE]
+        ]));
+        assert!(!is_ordered(&[
+            &[FENCE, Release(FLAG)],
+            &[FENCE, Acquire(FLAG)]
+        ]));
+        assert!(!is_ordered(&[
+            &[FENCE, Release(FLAG)],
+            &[Acquire(OTHER_FLAG), FENCE]
+        ]));
+    }
+
+    #[test]
+    fn a_block_fence_publishes_nothing_to_another_block() {
+        let block_fence = Event::Fence(FenceScope::Block);
+        assert!(!is_ordered(&[
+            &[block_fence, Release(FLAG)],
+            &[Acquire(FLAG), FENCE]
+        ]));
+    }
+
+    #[test]
+    fn the_order_passes_through_a_third_block() {
+        assert!(is_ordered(&[
+            &[FENCE, Release(FLAG)],
+            &[Acquire(FLAG), FENCE, Release(OTHER_FLAG)],
+            &[Acquire(OTHER_FLAG), FENCE],
+        ]));
+    }
+}

@@ -244,3 +244,80 @@ impl IndexMut<AccessKind> for ShadowMemory {
         &mut self.histories[kind as usize]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn epoch(block: u64, thread: u32, time: Time) -> Epoch {
+        Epoch {
+            block,
+            thread,
+            time,
+        }
+    }
+
+    fn layout() -> WordLayout {
+        WordLayout::new(5, 100)
+    }
+
+    fn word(block: u64, thread: u32, time: Time) -> ShadowWord {
+        layout().pack(epoch(block, thread, time), 0)
+    }
+
+    #[test]
+    fn a_word_gives_back_what_was_packed_into_it() {
+        let greatest = epoch(99, 1023, Time::MAX);
+        assert!(layout().has_room_for(greatest.block, greatest.time));
+        assert_eq!(
+            layout().unpack(layout().pack(greatest, 4)),
+            Some((greatest, 4))
+        );
+        assert_eq!(layout().unpack(word(0, 0, 1)), Some((epoch(0, 0, 1), 0)));
+        assert_eq!(layout().unpack(NO_ACCESS), None);
+        assert_eq!(word(3, 7, 2) + layout().thread_step(), word(3, 8, 2));
+    }
+
+    #[test]
+    fn a_huge_launch_leaves_less_room_for_the_time() {
+        let layout = WordLayout::new(1 << 12, 1 << 30);
+        assert!(layout.has_room_for(MAX_BLOCKS - 1, u16::MAX.into()));
+        assert!(!layout.has_room_for(MAX_BLOCKS, 1));
+        assert!(!layout.has_room_for(0, 1 << 16));
+    }
+
+    #[test]
+    fn the_filter_passes_only_accesses_that_may_race_and_ranks_them() {
+        let own = word(2, 0, 5);
+        let distance = |earlier| layout().filter(2, 5).distance(earlier, own);
+        assert_eq!([NO_ACCESS, own, word(2, 40, 4)].map(distance), [0; 3]);
+        let [lane, warp, block] = [word(2, 31, 5), word(2, 32, 5), word(1, 0, 1)].map(distance);
+        assert!(0 < lane && lane < warp && warp < block);
+    }
+
+    #[test]
+    fn a_cell_remembers_the_latest_access_and_the_farthest() {
+        let mut shadow = ShadowMemory::default();
+        shadow.prepare(AccessKind::Load, 4, 16);
+        let reads = &mut shadow[AccessKind::Load];
+        let filter = layout().filter(0, 0);
+        for thread in [40, 1, 2] {
+            reads.record(3, word(0, thread, 1), filter);
+        }
+        assert_eq!(*reads.word_mut(3, Remembered::Latest), word(0, 2, 1));
+        assert_eq!(*reads.word_mut(3, Remembered::Farthest), word(0, 40, 1));
+        assert!(reads.may_race(3, word(0, 2, 1), filter));
+        assert!(!reads.may_race(2, word(0, 2, 1), filter));
+    }
+
+    #[test]
+    fn a_narrower_access_splits_the_cells_and_keeps_their_history() {
+        let mut shadow = ShadowMemory::default();
+        let filter = layout().filter(0, 0);
+        shadow.prepare(AccessKind::Store, 4, 8);
+        shadow[AccessKind::Store].record(1, word(0, 9, 1), filter);
+        shadow.prepare(AccessKind::Load, 2, 8);
+        let is_written = |cell| shadow[AccessKind::Store].may_race(cell, word(0, 0, 1), filter);
+        assert_eq!([0, 1, 2, 3].map(is_written), [false, false, true, true]);
+    }
+}
