@@ -13,11 +13,15 @@
 //! launches only shapes that the machine allows.
 
 mod launch;
+mod limits;
 mod memory;
 mod module;
 
 use crate::source::Result;
 pub use launch::{Argument, Launch};
+pub use limits::{
+    LimitViolation, SharedMemoryUse, check_resources, check_shape, grid_for_global_size,
+};
 pub use memory::{BufferId, BufferInfo, Contents, DeviceAddress};
 pub use module::Module;
 

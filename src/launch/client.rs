@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Plan;
+use super::plan::{Launch, Plan};
 use crate::gpu::{self, BufferId, BufferInfo, Contents, Gpu, LaunchStatus, Module};
 use crate::lang::types::Space;
 use crate::source::Result;
@@ -19,10 +19,13 @@ impl Plan {
     /// The plan's launches, as calls to a GPU whose buffers are numbered like the plan's own.
     pub fn calls(&self) -> Vec<gpu::Launch> {
         let module = Arc::new(Module::new(self.program.clone(), self.sources.clone()));
-        let variables: Vec<_> = (0..self.buffers.len())
-            .filter_map(|buffer| Some((self.buffers[buffer].variable?, buffer)))
-            .collect();
-        let call = |launch: &super::Launch| gpu::Launch {
+        let mut variables = Vec::new();
+        for (index, buffer) in self.buffers.iter().enumerate() {
+            if let Some(variable) = buffer.variable {
+                variables.push((variable, index));
+            }
+        }
+        let call = |launch: &Launch| gpu::Launch {
             module: module.clone(),
             kernel: launch.kernel,
             shape: launch.shape,

@@ -1,0 +1,317 @@
+//! Gives each parameter its argument: the user's, or else the host's, or else a guess.
+
+use super::buffers::BufferTable;
+use super::encode::encode_argument;
+use super::error::{BindError, Mismatch};
+use super::members::ArgumentPart;
+use crate::gpu::{Argument, BufferId};
+use crate::lang::token::Name;
+use crate::lang::tree::{FunctionId, Program, VariableId};
+use crate::lang::types::{Space, Type};
+use crate::launch::buffer::element_bytes;
+use crate::launch::guess::{Guess, MAX_GUESSED_BYTES, ValueGuesser};
+use crate::launch::host::{HostArgument, HostLaunch};
+use crate::launch::notation::{ArgumentSyntax, ArgumentValue, write_argument};
+use crate::launch::request::{Guessable, Request};
+
+/// No machine has room for more, and the limit keeps sums of sizes from overflowing.
+const MAX_LOCAL_ELEMENTS: u64 = 1 << 32;
+
+/// The arguments of one launch.
+#[derive(Default)]
+pub struct BoundArguments {
+    pub arguments: Vec<Argument>,
+    /// Each in the launch notation.
+    pub texts: Vec<String>,
+    pub has_guessed_iota: bool,
+}
+
+pub struct ArgumentBinder<'a, 'input> {
+    pub program: &'a Program,
+    pub request: &'a Request,
+    /// The launch's index in the plan.
+    pub launch_index: usize,
+    pub host: &'a HostLaunch,
+    pub guesser: &'a ValueGuesser<'a>,
+    pub buffers: &'a mut BufferTable<'input>,
+    pub guesses: &'a mut Vec<Guess>,
+}
+
+/// One of the kernel's parameters, with what the user and the host pass for it.
+struct ParameterSlot<'a> {
+    id: VariableId,
+    index: usize,
+    /// Its own name, or a made-up one if it has none.
+    name: Name,
+    ty: &'a Type,
+    given: Option<&'a ArgumentSyntax>,
+    host: HostArgument,
+}
+
+/// An argument, and the value that it was made from.
+struct BoundArgument {
+    argument: Argument,
+    value: ArgumentValue,
+}
+
+impl ArgumentBinder<'_, '_> {
+    /// `given` has an entry for each of the kernel's parameters.
+    pub fn bind_all(
+        &mut self,
+        kernel: FunctionId,
+        given: &[Option<ArgumentSyntax>],
+    ) -> Result<BoundArguments, BindError> {
+        let program = self.program;
+        let mut all = BoundArguments::default();
+        for (index, &id) in program.functions[kernel].parameters.iter().enumerate() {
+            let parameter = &program.variables[id];
+            let slot = ParameterSlot {
+                id,
+                index,
+                name: name_or_position(&parameter.name, index),
+                ty: &parameter.ty,
+                given: given[index].as_ref(),
+                host: self.host.arguments.get(index).copied().unwrap_or_default(),
+            };
+            let span = slot.given.map_or(parameter.span, |given| given.span);
+            let bound = self.bind(&slot).map_err(|mismatch| mismatch.at(span))?;
+            all.has_guessed_iota |= slot.given.is_none() && bound.value.contains_iota();
+            all.texts
+                .push(write_argument(&parameter.name, &bound.value));
+            all.arguments.push(bound.argument);
+        }
+        Ok(all)
+    }
+
+    fn bind(&mut self, slot: &ParameterSlot) -> Result<BoundArgument, Mismatch> {
+        if let Some((element, qualifiers)) = slot.ty.pointee()
+            && qualifiers.space == Space::Shared
+        {
+            return self.bind_local(slot, element);
+        }
+        let is_guessed = slot.given.is_none();
+        let value = match slot.given {
+            Some(given) => given.value.clone(),
+            None => self.guess_parameter(slot),
+        };
+        let whole = ArgumentPart::whole(&slot.name, slot.ty);
+        let layouts = &self.program.layouts;
+        let argument = encode_argument(&whole, &value, is_guessed, layouts, self.buffers)?;
+        if is_guessed {
+            self.note_growth(slot, &argument);
+        }
+        Ok(BoundArgument { argument, value })
+    }
+
+    /// An OpenCL local argument is only a size. The guess is an element for each thread of a block.
+    fn bind_local(&self, slot: &ParameterSlot, element: &Type) -> Result<BoundArgument, Mismatch> {
+        let count = match slot.given.map(|given| &given.value) {
+            Some(&ArgumentValue::Local(count)) => count.min(MAX_LOCAL_ELEMENTS),
+            Some(_) => {
+                let parameter = slot.name.clone();
+                return Err(Mismatch::ExpectedLocal { parameter });
+            }
+            None => {
+                let least = self.request.least_size(Guessable::Local {
+                    launch: self.launch_index,
+                    index: slot.index,
+                });
+                self.guesser.shape.block.count().max(least.unwrap_or(0))
+            }
+        };
+        Ok(BoundArgument {
+            argument: Argument::Local {
+                count,
+                element_bytes: self.program.layouts.size(element),
+            },
+            value: ArgumentValue::Local(count),
+        })
+    }
+
+    fn guess_parameter(&self, slot: &ParameterSlot) -> ArgumentValue {
+        if let Type::Scalar(scalar) = *slot.ty
+            && let Some(number) = slot.host.number
+        {
+            return ArgumentValue::Number(number.to(scalar));
+        }
+        if let Type::Pointer(pointee, _) = slot.ty {
+            return self.guess_pointer_parameter(slot, pointee);
+        }
+        let mut next_buffer = self.buffers.next_id();
+        self.guess_part(&ArgumentPart::whole(&slot.name, slot.ty), &mut next_buffer)
+    }
+
+    /// The buffer is as long as the host's allocation, and the pointer goes as far into it as the host's does.
+    fn guess_pointer_parameter(&self, slot: &ParameterSlot, pointee: &Type) -> ArgumentValue {
+        let host_length = slot
+            .host
+            .allocated_bytes
+            .filter(|&bytes| bytes <= MAX_GUESSED_BYTES)
+            .map(|bytes| bytes / self.item_bytes(pointee));
+        let buffer = self.earlier_buffer(&slot.name).unwrap_or_else(|| {
+            self.guess_buffer(self.buffers.next_id(), pointee, Some(slot.id), host_length)
+        });
+        if let Some(elements) = slot.host.offset
+            && host_length.is_some_and(|length| elements < length)
+        {
+            let buffer = Box::new(buffer);
+            return ArgumentValue::Offset { buffer, elements };
+        }
+        buffer
+    }
+
+    /// Guesses from a type and a name alone. `next_buffer` counts the buffers that the value will make.
+    fn guess_part(&self, part: &ArgumentPart, next_buffer: &mut BufferId) -> ArgumentValue {
+        match &part.ty {
+            Type::Scalar(scalar) => self.guesser.number(&part.path, *scalar),
+            Type::Pointer(pointee, _) => {
+                if let Some(earlier) = self.earlier_buffer(&part.path) {
+                    return earlier;
+                }
+                let buffer = self.guess_buffer(*next_buffer, pointee, None, None);
+                *next_buffer += 1;
+                buffer
+            }
+            _ => {
+                let mut items = Vec::new();
+                for member in part.members(&self.program.layouts) {
+                    items.push(self.guess_part(&member, next_buffer));
+                }
+                ArgumentValue::List(items)
+            }
+        }
+    }
+
+    /// A pointer with the name of an earlier launch's buffer is taken to mean that buffer.
+    fn earlier_buffer(&self, name: &str) -> Option<ArgumentValue> {
+        self.buffers.find(name).map(|_| ArgumentValue::Named {
+            name: name.into(),
+            constant: None,
+        })
+    }
+
+    /// The value for the buffer that will get the number `id`.
+    fn guess_buffer(
+        &self,
+        id: BufferId,
+        pointee: &Type,
+        parameter: Option<VariableId>,
+        host_length: Option<u64>,
+    ) -> ArgumentValue {
+        let layouts = &self.program.layouts;
+        let item_bytes = self.item_bytes(pointee);
+        // An overrun is measured in the buffer's elements, and an item may be an array of those.
+        let least_length = match self.request.least_size(Guessable::Buffer(id)) {
+            Some(elements) => (elements * element_bytes(pointee, layouts)).div_ceil(item_bytes),
+            None => 1,
+        };
+        let length = host_length
+            .unwrap_or_else(|| self.guesser.buffer_length(item_bytes))
+            .max(least_length);
+        if layouts.holds_pointer(pointee) {
+            // Any other number would be a wild pointer.
+            return ArgumentValue::Zeros(length);
+        }
+        self.guesser.buffer_contents(parameter, length)
+    }
+
+    fn item_bytes(&self, pointee: &Type) -> u64 {
+        self.program.layouts.size(pointee).max(1)
+    }
+
+    /// Says so if a guessed buffer has had to outgrow the host's allocation.
+    fn note_growth(&mut self, slot: &ParameterSlot, argument: &Argument) {
+        if let Some(host_bytes) = slot.host.allocated_bytes
+            && let Argument::Value { pointers, .. } = argument
+            && let [(_, buffer)] = pointers[..]
+            && self.buffers.size(buffer) > host_bytes
+        {
+            self.guesses.push(Guess::LargerBuffer {
+                parameter: slot.name.clone(),
+                host_bytes,
+            });
+        }
+    }
+}
+
+fn name_or_position(name: &Name, index: usize) -> Name {
+    if name.is_empty() {
+        format!("argument{}", index + 1).into()
+    } else {
+        name.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::launch::testing::{plan, plan_with, texts};
+
+    const COPY: &str = "__global__ void k(int* in, int* out) { out[threadIdx.x] = in[0]; }\n";
+
+    #[test]
+    fn an_input_gets_iota_and_an_output_zeros() {
+        let plan = plan(COPY);
+        assert_eq!(
+            texts(&plan),
+            ["k<<<1, 64>>>(in = iota(64), out = zeros(64))"]
+        );
+        assert!(plan.launches[0].has_guessed_iota());
+    }
+
+    #[test]
+    fn the_users_own_iota_is_no_guess() {
+        let plan = plan(&format!("// launch: k(in = iota(4))\n{COPY}"));
+        assert!(plan.launches[0].guessed);
+        assert!(!plan.launches[0].has_guessed_iota());
+    }
+
+    #[test]
+    fn small_data_takes_the_place_of_iota() {
+        let request = Request {
+            small_data: true,
+            ..Request::default()
+        };
+        let plan = plan_with(COPY, &request).unwrap();
+        assert_eq!(
+            texts(&plan),
+            ["k<<<1, 64>>>(in = random(64, 1, 4), out = zeros(64))"]
+        );
+    }
+
+    #[test]
+    fn a_buffer_that_outgrows_the_hosts_allocation_is_noted() {
+        let host = "int main() { cudaMalloc(&a, 40); cudaMalloc(&b, 8); k<<<1, 8>>>(a + 1, b); }";
+        let mut request = Request::default();
+        request.least_sizes.insert(Guessable::Buffer(1), 8);
+        let plan = plan_with(&format!("{COPY}{host}"), &request).unwrap();
+        assert_eq!(
+            texts(&plan),
+            ["k<<<1, 8>>>(in = iota(10) + 1, out = zeros(8))"]
+        );
+        let expected = Guess::LargerBuffer {
+            parameter: "out".into(),
+            host_bytes: 8,
+        };
+        assert_eq!(plan.guesses, [expected]);
+    }
+
+    #[test]
+    fn each_pointer_in_a_struct_grows_by_itself() {
+        let source = "struct Pair { int n; int *a, *b; };\n__global__ void k(Pair p) {}";
+        let mut request = Request::default();
+        request.least_sizes.insert(Guessable::Buffer(1), 128);
+        let plan = plan_with(source, &request).unwrap();
+        assert_eq!(
+            texts(&plan),
+            ["k<<<1, 64>>>(p = [64, iota(64), iota(128)])"]
+        );
+    }
+
+    #[test]
+    fn a_local_argument_has_an_element_for_each_thread() {
+        let plan = plan("kernel void k(local float* scratch) {}");
+        assert_eq!(texts(&plan), ["k<<<1, 64>>>(scratch = local(64))"]);
+        assert_eq!(plan.shared_bytes(0), 256);
+    }
+}

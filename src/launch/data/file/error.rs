@@ -1,0 +1,85 @@
+//! The reasons why a data file gives no numbers, and the words for each.
+
+use std::fmt::Display;
+
+use crate::source::Diagnostic;
+
+#[derive(Debug)]
+pub enum DataFileError {
+    /// The kernel's text has no folder, as when it was pasted, and may read no files.
+    Forbidden,
+    /// The path leads to a folder, a pipe or a device.
+    NotAPlainFile,
+    /// The file is missing, unreadable or too large, as the diagnostic says.
+    Unreadable(Box<Diagnostic>),
+    UnknownFormat,
+    MalformedNpy(std::io::Error),
+    /// A `.npy` file holds a structured array.
+    NpyOfRecords,
+    /// A `.npy` file holds a type with this name in NumPy, which is not a plain integer or float.
+    NpyElementType(String),
+    /// A `.npy` file is smaller than its shape needs.
+    NpyCutShort,
+    MalformedTable(csv::Error),
+    EmptyCell {
+        line: u64,
+    },
+    NotANumber {
+        line: u64,
+        cell: String,
+    },
+    /// A row has more cells than the first, which is a sign of decimal commas.
+    LongRow {
+        line: u64,
+        cells: usize,
+    },
+    NoNumbers,
+}
+
+impl DataFileError {
+    /// `name` is the file's path, as the user wrote it.
+    pub fn into_diagnostic(self, name: &str) -> Diagnostic {
+        const KEEP_ONLY_NUMBERS: &str = "keep only numbers below the heading, written like \
+                                         `1234.5`, with one kind of separator";
+        match self {
+            Self::Forbidden => Diagnostic::new("this launch may not read files")
+                .help("write the numbers out as `[1, 2, 3]`"),
+            Self::NotAPlainFile => Diagnostic::new(format!("`{name}` is not a plain file"))
+                .help("name a `.npy` or `.csv` file"),
+            Self::Unreadable(diagnostic) => *diagnostic,
+            Self::UnknownFormat => {
+                Diagnostic::new(format!("`{name}` is neither text nor a `.npy` file"))
+                    .help("save it with `numpy.save`, or as CSV")
+            }
+            Self::MalformedNpy(cause) => bad_npy(name, cause),
+            Self::NpyOfRecords => bad_npy(name, "its elements are records"),
+            Self::NpyElementType(ty) => bad_npy(name, format!("its elements are of type `{ty}`")),
+            Self::NpyCutShort => bad_npy(name, "it is cut short"),
+            Self::MalformedTable(cause) => {
+                Diagnostic::new(format!("cannot read `{name}`: {cause}"))
+                    .help("save it again as CSV")
+            }
+            Self::EmptyCell { line } => {
+                Diagnostic::new(format!("line {line} of `{name}` has an empty cell"))
+                    .help(KEEP_ONLY_NUMBERS)
+            }
+            Self::NotANumber { line, cell } => {
+                let message =
+                    format!("line {line} of `{name}` holds `{cell}`, which is not a number");
+                Diagnostic::new(message).help(KEEP_ONLY_NUMBERS)
+            }
+            Self::LongRow { line, cells } => {
+                let message =
+                    format!("line {line} of `{name}` has {cells} cells, more than the rows above");
+                Diagnostic::new(message).help("if its commas are decimal commas, write `.` instead")
+            }
+            Self::NoNumbers => Diagnostic::new(format!("`{name}` holds no numbers"))
+                .help("put them in rows, separated by commas"),
+        }
+    }
+}
+
+fn bad_npy(name: &str, cause: impl Display) -> Diagnostic {
+    Diagnostic::new(format!("cannot read `{name}`: {cause}"))
+        .help("save an array of integers or floats with `numpy.save`")
+}

@@ -1,0 +1,123 @@
+//! Reads an array that NumPy has saved.
+
+use npyz::{DType, Deserialize, NpyFile, Order, TypeChar, TypeStr};
+
+use super::error::DataFileError;
+use crate::lang::scalar::{Scalar, Value};
+
+/// The array's elements in row-major order, which is how a kernel indexes, whichever way they were stored.
+pub fn read_npy(bytes: &[u8]) -> Result<Vec<Value>, DataFileError> {
+    let file = NpyFile::new(bytes).map_err(DataFileError::MalformedNpy)?;
+    let DType::Plain(ty) = file.dtype() else {
+        return Err(DataFileError::NpyOfRecords);
+    };
+    let shape = file.shape().to_vec();
+    // This comes before any reading, so that a wrong header cannot ask for all of memory.
+    let needed_bytes = array_bytes(&shape, ty.size_field());
+    if needed_bytes.is_none_or(|needed| needed > bytes.len() as u64) {
+        return Err(DataFileError::NpyCutShort);
+    }
+    let order = file.order();
+    let values = read_elements(file, &ty)?;
+    match order {
+        Order::C => Ok(values),
+        Order::Fortran => Ok(to_row_major(&values, &shape)),
+    }
+}
+
+/// Gives `None` if the size overflows.
+fn array_bytes(shape: &[u64], element_bytes: u64) -> Option<u64> {
+    let mut bytes = element_bytes;
+    for &length in shape {
+        bytes = bytes.checked_mul(length)?;
+    }
+    Some(bytes)
+}
+
+fn read_elements(file: NpyFile<&[u8]>, ty: &TypeStr) -> Result<Vec<Value>, DataFileError> {
+    match (ty.type_char(), ty.size_field()) {
+        (TypeChar::Float, 4) => read_as(file, |x: f32| Value::float(Scalar::F32, x.into())),
+        (TypeChar::Float, 8) => read_as(file, |x: f64| Value::float(Scalar::F64, x)),
+        (TypeChar::Bool, _) => read_as(file, long::<bool>),
+        (TypeChar::Int, 1) => read_as(file, long::<i8>),
+        (TypeChar::Int, 2) => read_as(file, long::<i16>),
+        (TypeChar::Int, 4) => read_as(file, long::<i32>),
+        (TypeChar::Int, 8) => read_as(file, long::<i64>),
+        (TypeChar::Uint, 1) => read_as(file, long::<u8>),
+        (TypeChar::Uint, 2) => read_as(file, long::<u16>),
+        (TypeChar::Uint, 4) => read_as(file, long::<u32>),
+        (TypeChar::Uint, 8) => read_as(file, |x: u64| Value::integer(Scalar::U64, x.into())),
+        _ => Err(DataFileError::NpyElementType(ty.to_string())),
+    }
+}
+
+fn read_as<T: Deserialize>(
+    file: NpyFile<&[u8]>,
+    to_value: impl Fn(T) -> Value,
+) -> Result<Vec<Value>, DataFileError> {
+    let elements = file.into_vec().map_err(DataFileError::MalformedNpy)?;
+    Ok(elements.into_iter().map(to_value).collect())
+}
+
+fn long<T: Into<i128>>(integer: T) -> Value {
+    Value::integer(Scalar::I64, integer.into())
+}
+
+fn to_row_major(column_major: &[Value], shape: &[u64]) -> Vec<Value> {
+    (0..column_major.len() as u64)
+        .map(|index| column_major[column_major_index(index, shape) as usize])
+        .collect()
+}
+
+/// Where column-major order puts the element that row-major order puts at `index`.
+fn column_major_index(mut index: u64, shape: &[u64]) -> u64 {
+    let mut position = 0;
+    for &length in shape.iter().rev() {
+        position = position * length + index % length;
+        index /= length;
+    }
+    position
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn npy(ty: &str, order: Order, shape: &str, data: &[u8]) -> Result<Vec<i128>, DataFileError> {
+        let is_fortran = if order == Order::C { "False" } else { "True" };
+        let header =
+            format!("{{'descr': '{ty}', 'fortran_order': {is_fortran}, 'shape': {shape}}}\n");
+        let mut bytes = b"\x93NUMPY\x01\x00".to_vec();
+        bytes.extend((header.len() as u16).to_le_bytes());
+        bytes.extend(header.bytes());
+        bytes.extend(data);
+        let values = read_npy(&bytes)?;
+        Ok(values.into_iter().map(Value::as_integer).collect())
+    }
+
+    #[test]
+    fn elements_come_in_row_major_order() {
+        let by_rows = npy("|u1", Order::C, "(2, 3)", &[1, 2, 3, 4, 5, 6]);
+        let by_columns = npy("|u1", Order::Fortran, "(2, 3)", &[1, 4, 2, 5, 3, 6]);
+        assert_eq!(by_rows.unwrap(), [1, 2, 3, 4, 5, 6]);
+        assert_eq!(by_columns.unwrap(), [1, 2, 3, 4, 5, 6]);
+    }
+
+    #[test]
+    fn the_header_gives_the_sign_and_the_byte_order() {
+        let values = npy(">i2", Order::C, "(2,)", &[0xFF, 0xFE, 1, 0]);
+        assert_eq!(values.unwrap(), [-2, 256]);
+    }
+
+    #[test]
+    fn a_shape_larger_than_the_file_is_refused() {
+        let values = npy("<f4", Order::C, "(1000000, 1000000)", &[0; 4]);
+        assert!(matches!(values, Err(DataFileError::NpyCutShort)));
+    }
+
+    #[test]
+    fn an_unusable_element_type_is_named() {
+        let values = npy("<c8", Order::C, "(1,)", &[0; 8]);
+        assert!(matches!(values, Err(DataFileError::NpyElementType(ty)) if ty == "<c8"));
+    }
+}

@@ -1,0 +1,89 @@
+//! The guesses that the user is told about, and the sentence for each.
+
+use std::fmt;
+
+use crate::lang::token::Name;
+use crate::launch::host::AssumedVariable;
+use crate::source::{count, grouped, list};
+
+/// A choice of warpscope's that the completed launch does not explain by itself.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Guess {
+    /// The file is a fragment. The front end says, a clause for each, what it took the undeclared names to mean.
+    Fragment { meanings: Vec<String> },
+    /// The file has several kernels, and nothing says which to run.
+    Kernel { chosen: Name, others: Vec<Name> },
+    /// The host's launch is used, with made-up values for these of its variables.
+    HostVariables(Vec<AssumedVariable>),
+    /// The host's grid is not used, since it would take long.
+    SmallerGrid { host_threads: u64 },
+    /// The host's grid and arguments are not used, since its buffers are large.
+    SmallerBuffers,
+    /// The host's grid is not used, since it would run no threads.
+    NonEmptyGrid,
+    /// A buffer is larger than the host's allocation, which the kernel overran.
+    LargerBuffer { parameter: Name, host_bytes: u64 },
+    /// The `extern __shared__` array is larger than the host's launch makes it.
+    LargerDynamicShared,
+    /// Nothing sets this variable in constant memory, so it holds zeros.
+    ZeroedConstant { variable: Name },
+}
+
+impl fmt::Display for Guess {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Guess::Fragment { meanings } => {
+                let meanings = list(meanings);
+                write!(
+                    f,
+                    "This is a fragment, so warpscope guessed that {meanings}."
+                )
+            }
+            Guess::Kernel { chosen, others } => {
+                let others = list(others.iter().map(|name| format!("`{name}`")));
+                write!(
+                    f,
+                    "This runs `{chosen}`. The file also has {others}: choose with `--kernel`."
+                )
+            }
+            Guess::HostVariables(variables) => {
+                let mut clauses: Vec<String> = variables
+                    .iter()
+                    .map(|variable| format!("`{}` to be {}", variable.name, variable.value))
+                    .collect();
+                clauses.sort();
+                let clauses = list(clauses);
+                write!(f, "No constant gives it, so warpscope took {clauses}.")
+            }
+            Guess::SmallerGrid { host_threads } => write!(
+                f,
+                "The host launches {} threads, which would take long. This grid is smaller.",
+                grouped(*host_threads)
+            ),
+            Guess::SmallerBuffers => f.write_str(
+                "The host passes far more data than a picture needs. These buffers are smaller.",
+            ),
+            Guess::NonEmptyGrid => f.write_str(
+                "The host's launch has a size of 0, and would run nothing. To round a division \
+                 up, write `(n + 255) / 256`.",
+            ),
+            Guess::LargerBuffer {
+                parameter,
+                host_bytes,
+            } => write!(
+                f,
+                "The host allocates {} for `{parameter}`, and the kernel went past them, so it is \
+                 larger here. Look for a missing `if (i < n)` or `sizeof`.",
+                count(*host_bytes, "byte")
+            ),
+            Guess::LargerDynamicShared => f.write_str(
+                "The host's launch gives too few bytes for the `extern __shared__` array, so it \
+                 has more here. They go third in `<<< >>>`.",
+            ),
+            Guess::ZeroedConstant { variable } => write!(
+                f,
+                "`{variable}` is all zeros: set it in the launch, as `{variable} = [1, 2, 3]`."
+            ),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The syntax tree of the launch notation.
+
+use strum::{EnumIter, EnumString, VariantNames};
+
+use crate::arch::Dim;
+use crate::lang::scalar::Value;
+use crate::lang::token::{Name, Token};
+use crate::source::Span;
+
+/// A launch as it was written. Any part may have been left out.
+#[derive(Clone, Debug, Default)]
+pub struct LaunchSyntax {
+    /// The kernel's name, with any template arguments.
+    pub kernel: Vec<Token>,
+    pub grid: Option<SpannedDim>,
+    pub block: Option<SpannedDim>,
+    /// The bytes of the `extern __shared__` array.
+    pub dynamic_shared: Option<u64>,
+    pub arguments: Vec<ArgumentSyntax>,
+}
+
+/// The size of a grid or a block, and where an error about it should point.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SpannedDim {
+    pub dim: Dim,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct ArgumentSyntax {
+    /// `None` for an argument that goes by its position.
+    pub name: Option<Token>,
+    pub value: ArgumentValue,
+    /// The span of the value.
+    pub span: Span,
+}
+
+/// What stands for one argument. Each count is of the type that the parameter points to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ArgumentValue {
+    Number(Value),
+    /// The name of a buffer that was made earlier, or else of one of the file's constants.
+    Named {
+        name: Name,
+        /// The value of the constant, if the file has one of this name.
+        constant: Option<Value>,
+    },
+    List(Vec<ArgumentValue>),
+    Zeros(u64),
+    Fill {
+        count: u64,
+        value: Value,
+    },
+    /// 0, 1, 2 and so on.
+    Iota(u64),
+    /// From `low` up to but not including `high`.
+    Random {
+        count: u64,
+        low: Value,
+        high: Value,
+    },
+    /// The numbers in the file at this path.
+    File(String),
+    /// An OpenCL local argument.
+    Local(u64),
+    /// A buffer that nothing has written. Only a `.sim` file can ask for one.
+    Undefined(u64),
+    /// A pointer this many elements into a buffer, as for a halo.
+    Offset {
+        buffer: Box<ArgumentValue>,
+        elements: u64,
+    },
+}
+
+impl ArgumentValue {
+    /// The number that it is, whether it is written out or names a constant.
+    pub fn as_number(&self) -> Option<Value> {
+        match self {
+            ArgumentValue::Number(value) => Some(*value),
+            ArgumentValue::Named { constant, .. } => *constant,
+            _ => None,
+        }
+    }
+
+    pub fn contains_iota(&self) -> bool {
+        match self {
+            ArgumentValue::Iota(_) => true,
+            ArgumentValue::List(items) => items.iter().any(ArgumentValue::contains_iota),
+            ArgumentValue::Offset { buffer, .. } => buffer.contains_iota(),
+            _ => false,
+        }
+    }
+}
+
+/// The functions of the notation, each of which makes a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, EnumIter, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Generator {
+    Zeros,
+    Fill,
+    Iota,
+    Random,
+    File,
+    Local,
+}

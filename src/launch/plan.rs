@@ -1,0 +1,84 @@
+//! A plan: launches with nothing left out, and the buffers that they start with.
+
+use std::sync::Arc;
+
+use super::buffer::Buffer;
+use super::guess::Guess;
+use crate::arch::{Arch, Shape};
+use crate::gpu::{Argument, SharedMemoryUse};
+use crate::lang::FragmentKind;
+use crate::lang::builtins::Intrinsic;
+use crate::lang::token::Name;
+use crate::lang::tree::{FunctionId, Program, Variable};
+use crate::source::{Diagnostic, Error, Sources, Span};
+
+pub struct Plan {
+    pub program: Arc<Program>,
+    /// The texts that the program's spans point into.
+    pub sources: Sources,
+    pub arch: Arch,
+    /// In the order in which they run.
+    pub launches: Vec<Launch>,
+    pub buffers: Vec<Buffer>,
+    /// The choices of warpscope's that the launches' texts do not explain by themselves.
+    pub guesses: Vec<Guess>,
+    /// The same guesses, each as a sentence.
+    pub notes: Vec<String>,
+    /// Set if the file held no kernel, and one was made from what it did hold.
+    pub fragment: Option<FragmentKind>,
+    /// The kernels' calls of warp functions that take no mask, such as `__shfl`.
+    pub old_warp_calls: Vec<(Name, Span)>,
+}
+
+pub struct Launch {
+    pub kernel: FunctionId,
+    pub shape: Shape,
+    /// The bytes of the `extern __shared__` array.
+    pub dynamic_shared: u64,
+    /// One for each of the kernel's parameters.
+    pub arguments: Vec<Argument>,
+    /// The launch in the launch notation, with nothing left out.
+    pub text: String,
+    /// Whether warpscope chose the shape or any argument.
+    pub guessed: bool,
+    /// Whether warpscope chose `dynamic_shared`.
+    pub guessed_shared: bool,
+    /// The indices of the parameters whose arguments warpscope chose.
+    pub guessed_arguments: Vec<usize>,
+    pub(super) guessed_iota: bool,
+}
+
+impl Plan {
+    pub fn parameter(&self, launch: usize, index: usize) -> &Variable {
+        let kernel = &self.program.functions[self.launches[launch].kernel];
+        &self.program.variables[kernel.parameters[index]]
+    }
+
+    /// All the shared memory that one block takes.
+    pub fn shared_bytes(&self, launch: usize) -> u64 {
+        self.launches[launch].shared_memory(&self.program).total()
+    }
+
+    /// Whether any launch reaches a built-in that passes `test`.
+    pub fn uses(&self, test: impl Fn(Intrinsic) -> bool) -> bool {
+        self.launches
+            .iter()
+            .any(|launch| self.program.uses(launch.kernel, &test))
+    }
+
+    pub fn error(&self, diagnostic: Diagnostic) -> Error {
+        Error::of(vec![diagnostic], &self.sources)
+    }
+}
+
+impl Launch {
+    /// Whether warpscope chose `iota` for a buffer. Only then does asking for small data change the launch.
+    pub fn has_guessed_iota(&self) -> bool {
+        self.guessed_iota
+    }
+
+    pub(super) fn shared_memory(&self, program: &Program) -> SharedMemoryUse {
+        let local_bytes: u64 = self.arguments.iter().map(Argument::shared_bytes).sum();
+        SharedMemoryUse::new(program, self.kernel, self.dynamic_shared + local_bytes)
+    }
+}

@@ -1,0 +1,55 @@
+//! Makes a [`Plan`]: compiles the file, chooses its launches, and completes each one.
+
+use std::sync::Arc;
+
+use super::architecture::choose_arch;
+use super::bind::Binder;
+use super::guess::Guess;
+use super::plan::Plan;
+use super::reorder::reorder_threads;
+use super::request::Request;
+use super::select::select_launches;
+use crate::lang::{Input, Unit};
+use crate::source::Result;
+
+impl Plan {
+    pub fn new(input: &Input, request: &Request) -> Result<Plan> {
+        let arch = choose_arch(input, request)?;
+        let mut unit = Unit::new(input, arch.cuda_arch())?;
+        let mut guesses = Vec::new();
+        if let Some(fragment) = &unit.fragment
+            && !fragment.guesses.is_empty()
+        {
+            let meanings = fragment.guesses.clone();
+            guesses.push(Guess::Fragment { meanings });
+        }
+
+        let written = select_launches(&mut unit, input, request, &mut guesses)?;
+        let mut binder = Binder::new(&mut unit, input, request, &arch, &mut guesses);
+        let mut launches = Vec::new();
+        for syntax in written {
+            launches.push(binder.bind(syntax)?);
+        }
+        let buffers = binder.finish()?;
+
+        let fragment = unit.fragment.as_ref().map(|fragment| fragment.kind);
+        let old_warp_calls = unit.old_warp_calls().to_vec();
+        let (program, sources) = unit.finish();
+        let mut plan = Plan {
+            program: Arc::new(program),
+            sources,
+            arch,
+            launches,
+            buffers,
+            guesses,
+            notes: Vec::new(),
+            fragment,
+            old_warp_calls,
+        };
+        plan.notes = plan.guesses.iter().map(Guess::to_string).collect();
+        if let Some((launch, order)) = &request.order {
+            reorder_threads(&mut plan, *launch, order);
+        }
+        Ok(plan)
+    }
+}
