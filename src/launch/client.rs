@@ -8,7 +8,7 @@ use crate::lang::types::Space;
 use crate::source::Result;
 
 /// What a plan's launches left behind.
-pub struct Results {
+pub struct PlanResults {
     /// The bytes of each of the plan's buffers.
     pub buffers: Vec<Vec<u8>>,
     /// What the kernels printed.
@@ -37,7 +37,7 @@ impl Plan {
     }
 
     /// Runs the launches until one stops. `gpu` must have no buffers yet, and the plan's bytes move into it.
-    pub fn run_on(&mut self, gpu: &mut dyn Gpu) -> Result<Results> {
+    pub fn run_on(&mut self, gpu: &mut dyn Gpu) -> Result<PlanResults> {
         let calls = self.calls();
         // A kernel that cannot be built is reported before any other has run.
         for call in &calls {
@@ -54,7 +54,7 @@ impl Plan {
         }
         let output = gpu.wait()?;
         let buffers = buffers.into_iter().map(|buffer| gpu.take(buffer));
-        Ok(Results {
+        Ok(PlanResults {
             buffers: buffers.collect::<Result<_>>()?,
             output,
         })

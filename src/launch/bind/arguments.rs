@@ -2,7 +2,7 @@
 
 use super::buffers::BufferTable;
 use super::encode::encode_argument;
-use super::error::{BindError, Mismatch};
+use super::error::{BindError, LaunchMismatch};
 use super::members::ArgumentPart;
 use crate::gpu::{Argument, BufferId};
 use crate::lang::token::Name;
@@ -83,7 +83,7 @@ impl ArgumentBinder<'_, '_> {
         Ok(all)
     }
 
-    fn bind(&mut self, slot: &ParameterSlot) -> Result<BoundArgument, Mismatch> {
+    fn bind(&mut self, slot: &ParameterSlot) -> Result<BoundArgument, LaunchMismatch> {
         if let Some((element, qualifiers)) = slot.ty.pointee()
             && qualifiers.space == Space::Shared
         {
@@ -104,12 +104,16 @@ impl ArgumentBinder<'_, '_> {
     }
 
     /// An OpenCL local argument is only a size. The guess is an element for each thread of a block.
-    fn bind_local(&self, slot: &ParameterSlot, element: &Type) -> Result<BoundArgument, Mismatch> {
+    fn bind_local(
+        &self,
+        slot: &ParameterSlot,
+        element: &Type,
+    ) -> Result<BoundArgument, LaunchMismatch> {
         let count = match slot.given.map(|given| &given.value) {
             Some(&ArgumentValue::Local(count)) => count.min(MAX_LOCAL_ELEMENTS),
             Some(_) => {
                 let parameter = slot.name.clone();
-                return Err(Mismatch::ExpectedLocal { parameter });
+                return Err(LaunchMismatch::ExpectedLocal { parameter });
             }
             None => {
                 let least = self.request.least_size(Guessable::Local {

@@ -1,7 +1,7 @@
 //! Turns an argument's value into its bytes, and makes the buffers that it points to.
 
 use super::buffers::BufferTable;
-use super::error::Mismatch;
+use super::error::LaunchMismatch;
 use super::members::ArgumentPart;
 use crate::gpu::{Argument, BufferId};
 use crate::lang::scalar::{Scalar, Value};
@@ -17,7 +17,7 @@ pub fn encode_argument(
     is_guessed: bool,
     layouts: &Layouts,
     buffers: &mut BufferTable,
-) -> Result<Argument, Mismatch> {
+) -> Result<Argument, LaunchMismatch> {
     let mut encoder = ArgumentEncoder {
         layouts,
         buffers,
@@ -42,7 +42,7 @@ struct ArgumentEncoder<'a, 'input> {
 }
 
 impl ArgumentEncoder<'_, '_> {
-    fn encode(&mut self, part: &ArgumentPart, value: &ArgumentValue) -> Result<(), Mismatch> {
+    fn encode(&mut self, part: &ArgumentPart, value: &ArgumentValue) -> Result<(), LaunchMismatch> {
         match &part.ty {
             Type::Scalar(scalar) => self.encode_scalar(part, *scalar, value),
             Type::Pointer(pointee, _) => self.encode_pointer(part, pointee, value),
@@ -55,7 +55,7 @@ impl ArgumentEncoder<'_, '_> {
         part: &ArgumentPart,
         scalar: Scalar,
         value: &ArgumentValue,
-    ) -> Result<(), Mismatch> {
+    ) -> Result<(), LaunchMismatch> {
         if let Some(number) = value.as_number() {
             return self.write_number(part.offset, scalar, number);
         }
@@ -64,19 +64,24 @@ impl ArgumentEncoder<'_, '_> {
             ArgumentValue::Offset { buffer, .. } if is_name(buffer) => buffer,
             _ => value,
         };
-        Err(Mismatch::ExpectedNumber {
+        Err(LaunchMismatch::ExpectedNumber {
             parameter: part.path.clone(),
             value: culprit.clone(),
         })
     }
 
-    fn write_number(&mut self, offset: u64, scalar: Scalar, number: Value) -> Result<(), Mismatch> {
+    fn write_number(
+        &mut self,
+        offset: u64,
+        scalar: Scalar,
+        number: Value,
+    ) -> Result<(), LaunchMismatch> {
         // A `bool` takes whatever a byte can hold.
         let holder = match scalar {
             Scalar::Bool => Scalar::U8,
             other => other,
         };
-        let number = convert_exactly(number, holder).map_err(Mismatch::Fill)?;
+        let number = convert_exactly(number, holder).map_err(LaunchMismatch::Fill)?;
         scalar.write(number.to(scalar).bits, &mut self.bytes[offset as usize..]);
         Ok(())
     }
@@ -86,7 +91,7 @@ impl ArgumentEncoder<'_, '_> {
         part: &ArgumentPart,
         pointee: &Type,
         value: &ArgumentValue,
-    ) -> Result<(), Mismatch> {
+    ) -> Result<(), LaunchMismatch> {
         let (target, elements) = match value {
             ArgumentValue::Offset { buffer, elements } => (&**buffer, *elements),
             _ => (value, 0),
@@ -97,7 +102,7 @@ impl ArgumentEncoder<'_, '_> {
         };
         let byte_offset = elements.saturating_mul(self.layouts.size(pointee).max(1));
         if byte_offset > self.buffers.size(buffer) {
-            return Err(Mismatch::OffsetPastEnd { elements });
+            return Err(LaunchMismatch::OffsetPastEnd { elements });
         }
         Scalar::U64.write(byte_offset, &mut self.bytes[part.offset as usize..]);
         self.pointers.push((part.offset, buffer));
@@ -110,7 +115,7 @@ impl ArgumentEncoder<'_, '_> {
         path: &str,
         pointee: &Type,
         value: &ArgumentValue,
-    ) -> Result<Option<BufferId>, Mismatch> {
+    ) -> Result<Option<BufferId>, LaunchMismatch> {
         if let ArgumentValue::Named { name, .. } = value
             && let Some(earlier) = self.buffers.find(name)
         {
@@ -120,7 +125,7 @@ impl ArgumentEncoder<'_, '_> {
             return Ok(None);
         }
         if let ArgumentValue::Named { name, .. } = value {
-            return Err(Mismatch::UnknownBuffer {
+            return Err(LaunchMismatch::UnknownBuffer {
                 name: name.clone(),
                 known: self.buffers.names(),
             });
@@ -129,7 +134,7 @@ impl ArgumentEncoder<'_, '_> {
         let mut buffer = Buffer::new(self.buffers.unique_name(path), pointee, self.layouts);
         buffer.guessed = self.is_guessed;
         let options = self.buffers.fill_options(self.layouts.size(pointee));
-        fill(&mut buffer, value, &options).map_err(Mismatch::Fill)?;
+        fill(&mut buffer, value, &options).map_err(LaunchMismatch::Fill)?;
         Ok(Some(self.buffers.add_argument(path, buffer)))
     }
 
@@ -138,7 +143,7 @@ impl ArgumentEncoder<'_, '_> {
         &mut self,
         part: &ArgumentPart,
         value: &ArgumentValue,
-    ) -> Result<(), Mismatch> {
+    ) -> Result<(), LaunchMismatch> {
         let members = part.members(self.layouts);
         if let ArgumentValue::List(items) = value
             && has_an_item_for_each(items, &members)
@@ -150,10 +155,10 @@ impl ArgumentEncoder<'_, '_> {
         }
 
         let leaves = self.layouts.shown_leaves(&part.ty);
-        let numbers = flatten_numbers(value).map_err(Mismatch::Fill)?;
+        let numbers = flatten_numbers(value).map_err(LaunchMismatch::Fill)?;
         let is_broadcast = numbers.len() == 1 && part.ty.is_vector();
         if numbers.len() != leaves.len() && !is_broadcast {
-            return Err(Mismatch::ExpectedNumbers {
+            return Err(LaunchMismatch::ExpectedNumbers {
                 parameter: part.path.clone(),
                 ty: part.ty.clone(),
                 numbers: leaves.len(),

@@ -16,12 +16,12 @@ pub enum BindError {
     /// This `--set` is for a parameter that no launch has.
     UnusedSetting(String),
     /// A mistake in one part of the launch, or of the kernel.
-    At(Span, Box<Mismatch>),
+    At(Span, Box<LaunchMismatch>),
 }
 
 /// A way in which a launch does not suit its kernel or its machine.
 #[derive(Debug)]
-pub enum Mismatch {
+pub enum LaunchMismatch {
     Limit(LimitViolation),
     Fill(FillError),
     UnknownParameter {
@@ -77,7 +77,7 @@ pub struct KernelSignature {
     pub parameters: Vec<Name>,
 }
 
-impl Mismatch {
+impl LaunchMismatch {
     pub fn at(self, span: Span) -> BindError {
         BindError::At(span, Box::new(self))
     }
@@ -112,33 +112,33 @@ impl BindError {
     }
 }
 
-fn describe(mismatch: Mismatch) -> Diagnostic {
+fn describe(mismatch: LaunchMismatch) -> Diagnostic {
     match mismatch {
-        Mismatch::Limit(violation) => violation.into_diagnostic(),
-        Mismatch::Fill(error) => error.into_diagnostic(),
-        Mismatch::UnknownParameter { kernel, name } => {
+        LaunchMismatch::Limit(violation) => violation.into_diagnostic(),
+        LaunchMismatch::Fill(error) => error.into_diagnostic(),
+        LaunchMismatch::UnknownParameter { kernel, name } => {
             let help = suggest(&name, &kernel.parameters).unwrap_or_else(|| parameters(&kernel));
             let message = format!("`{}` has no parameter named `{name}`", kernel.name);
             Diagnostic::new(message).help(help)
         }
-        Mismatch::TooManyArguments { kernel } => {
+        LaunchMismatch::TooManyArguments { kernel } => {
             let arguments = count(kernel.parameters.len() as u64, "argument");
             Diagnostic::new(format!("`{}` takes only {arguments}", kernel.name))
                 .help(parameters(&kernel))
         }
-        Mismatch::RepeatedArgument { kernel, name } => {
+        LaunchMismatch::RepeatedArgument { kernel, name } => {
             Diagnostic::new(format!("`{name}` is given twice")).help(parameters(&kernel))
         }
-        Mismatch::ExpectedLocal { parameter } => {
+        LaunchMismatch::ExpectedLocal { parameter } => {
             let message =
                 format!("`{parameter}` points to local memory, which starts out undefined");
             Diagnostic::new(message).help("give only its size, as `local(n)`")
         }
-        Mismatch::ExpectedNumber { parameter, value } => {
+        LaunchMismatch::ExpectedNumber { parameter, value } => {
             let help = format!("write `{parameter} = 1`, or use a constant that the file defines");
             Diagnostic::new(format!("`{parameter}` takes one number, not `{value}`")).help(help)
         }
-        Mismatch::ExpectedNumbers {
+        LaunchMismatch::ExpectedNumbers {
             parameter,
             ty,
             numbers,
@@ -147,25 +147,25 @@ fn describe(mismatch: Mismatch) -> Diagnostic {
             Diagnostic::new(format!("`{parameter}` is a `{ty}`, which takes {numbers}"))
                 .help("list them in order, as `[1, 2, 3]`")
         }
-        Mismatch::UnknownBuffer { name, known } => {
+        LaunchMismatch::UnknownBuffer { name, known } => {
             let help = suggest(&name, &known)
                 .unwrap_or_else(|| "make one with `zeros(n)`, `iota(n)` or `[1, 2, 3]`".into());
             Diagnostic::new(format!("there is no buffer named `{name}` yet")).help(help)
         }
-        Mismatch::OffsetPastEnd { elements } => {
+        LaunchMismatch::OffsetPastEnd { elements } => {
             Diagnostic::new(format!("`+ {elements}` points past the end of the buffer"))
                 .help("make the buffer longer, or the offset smaller")
         }
-        Mismatch::VariableInUse { variable } => {
+        LaunchMismatch::VariableInUse { variable } => {
             Diagnostic::new(format!("an earlier launch already uses `{variable}`"))
                 .help("set it in the first launch that does")
         }
-        Mismatch::VariableOverfilled { variable, capacity } => {
+        LaunchMismatch::VariableOverfilled { variable, capacity } => {
             let elements = count(capacity, "element");
             Diagnostic::new(format!("`{variable}` holds only {elements}"))
                 .help("give it no more than that")
         }
-        Mismatch::VariableTooLarge => {
+        LaunchMismatch::VariableTooLarge => {
             Diagnostic::new("all buffers and variables together may take 2 GiB")
                 .help("make this one smaller")
         }

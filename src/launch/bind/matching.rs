@@ -1,6 +1,6 @@
 //! Matches the arguments that the user wrote to the kernel's parameters, by name or by position.
 
-use super::error::{BindError, KernelSignature, Mismatch};
+use super::error::{BindError, KernelSignature, LaunchMismatch};
 use crate::lang::Unit;
 use crate::lang::token::Name;
 use crate::lang::tree::{FunctionId, Program, VariableId};
@@ -73,7 +73,7 @@ fn match_written(
                 });
                 continue;
             } else {
-                let mismatch = Mismatch::UnknownParameter {
+                let mismatch = LaunchMismatch::UnknownParameter {
                     kernel: signature.clone(),
                     name: name.text.clone(),
                 };
@@ -108,10 +108,10 @@ impl GivenArguments {
     ) -> Result<(), BindError> {
         let Some(slot) = self.parameters.get_mut(index) else {
             let kernel = signature.clone();
-            return Err(Mismatch::TooManyArguments { kernel }.at(argument.span));
+            return Err(LaunchMismatch::TooManyArguments { kernel }.at(argument.span));
         };
         if slot.is_some() {
-            let mismatch = Mismatch::RepeatedArgument {
+            let mismatch = LaunchMismatch::RepeatedArgument {
                 kernel: signature.clone(),
                 name: signature.parameters[index].clone(),
             };

@@ -1,6 +1,6 @@
 //! Settles a launch's grid and block: as the user gives them, or else as the host does, or else by a guess.
 
-use super::error::{BindError, Mismatch};
+use super::error::{BindError, LaunchMismatch};
 use crate::arch::{Dim, Shape};
 use crate::gpu::{LimitViolation, check_shape, grid_for_global_size};
 use crate::lang::Unit;
@@ -110,7 +110,7 @@ impl GivenShape {
             _ => self.block,
         };
         let span = size.map_or(self.default_span, |size| size.span);
-        Mismatch::Limit(violation).at(span)
+        LaunchMismatch::Limit(violation).at(span)
     }
 }
 

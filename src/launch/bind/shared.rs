@@ -1,6 +1,6 @@
 //! Sizes a launch's `extern __shared__` array, and checks that its blocks fit the machine.
 
-use super::error::{BindError, Mismatch};
+use super::error::{BindError, LaunchMismatch};
 use super::shape::GivenShape;
 use crate::arch::{Arch, Dim};
 use crate::gpu::{LimitViolation, check_resources};
@@ -60,7 +60,7 @@ pub fn check_block_fits(
         && let Some(largest) = shared_variables(program, launch.kernel)
             .max_by_key(|array| program.layouts.size(&array.ty))
     {
-        return Err(Mismatch::Limit(violation).at(largest.span));
+        return Err(LaunchMismatch::Limit(violation).at(largest.span));
     }
     Err(given_shape.error(violation))
 }

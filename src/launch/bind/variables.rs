@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::buffers::BufferTable;
-use super::error::{BindError, Mismatch};
+use super::error::{BindError, LaunchMismatch};
 use super::matching::VariableValue;
 use crate::lang::evaluate::write_constant;
 use crate::lang::tree::{FunctionId, Program, VariableId};
@@ -57,7 +57,7 @@ impl VariableBinder<'_, '_> {
                 self.bind(id, given)?;
             } else if let Some(given) = given {
                 let variable = self.program.variables[id].name.clone();
-                return Err(Mismatch::VariableInUse { variable }.at(given.span));
+                return Err(LaunchMismatch::VariableInUse { variable }.at(given.span));
             }
         }
         Ok(())
@@ -68,7 +68,7 @@ impl VariableBinder<'_, '_> {
         let variable = &self.program.variables[id];
         let size = layouts.size(&variable.ty);
         if size > self.buffers.free_bytes() {
-            return Err(Mismatch::VariableTooLarge.at(variable.span));
+            return Err(LaunchMismatch::VariableTooLarge.at(variable.span));
         }
         let mut buffer = Buffer::new(variable.name.clone(), &variable.ty, layouts);
         buffer.variable = Some(id);
@@ -91,7 +91,12 @@ impl VariableBinder<'_, '_> {
     }
 
     /// Fills the start of a variable of `size` bytes with `value`, and the rest with zeros.
-    fn set(&self, buffer: &mut Buffer, value: &ArgumentValue, size: u64) -> Result<(), Mismatch> {
+    fn set(
+        &self,
+        buffer: &mut Buffer,
+        value: &ArgumentValue,
+        size: u64,
+    ) -> Result<(), LaunchMismatch> {
         // The request's seed varies only the arguments.
         let options = FillOptions {
             seed: 0,
@@ -103,9 +108,9 @@ impl VariableBinder<'_, '_> {
             }
             _ => fill(buffer, value, &options),
         };
-        filled.map_err(Mismatch::Fill)?;
+        filled.map_err(LaunchMismatch::Fill)?;
         if buffer.bytes.len() as u64 > size {
-            return Err(Mismatch::VariableOverfilled {
+            return Err(LaunchMismatch::VariableOverfilled {
                 variable: buffer.name.clone(),
                 capacity: size / buffer.element_bytes,
             });
