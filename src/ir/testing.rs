@@ -18,7 +18,7 @@ pub struct TypedKernel {
     pub sources: Sources,
 }
 
-pub struct TestKernel {
+pub struct LoweredKernel {
     pub typed: TypedKernel,
     pub kernel: Kernel,
 }
@@ -45,14 +45,14 @@ pub fn type_source(source: &str) -> TypedKernel {
 }
 
 /// Lowers the first kernel in `source`.
-pub fn lower_source(source: &str) -> TestKernel {
+pub fn lower_source(source: &str) -> LoweredKernel {
     let typed = type_source(source);
     let kernel = lower(&typed.program, typed.function).unwrap();
-    TestKernel { typed, kernel }
+    LoweredKernel { typed, kernel }
 }
 
 /// Lowers OpenCL statements that can use the buffers `x` and `flag`, the argument `n` and the thread's index `i`.
-pub fn lower_body(body: &str) -> TestKernel {
+pub fn lower_body(body: &str) -> LoweredKernel {
     lower_source(&format!(
         "kernel void k(global int* x, volatile global int* flag, int n) {{
             int i = get_local_id(0);
@@ -61,7 +61,7 @@ pub fn lower_body(body: &str) -> TestKernel {
     ))
 }
 
-impl TestKernel {
+impl LoweredKernel {
     /// The first op that passes `test`.
     pub fn find(&self, test: impl Fn(&Op) -> bool) -> Pc {
         let found = self.kernel.ops.iter().position(test);

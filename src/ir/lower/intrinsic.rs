@@ -57,10 +57,11 @@ impl Lowering<'_> {
     ) -> Lowered<Vec<Reg>> {
         let values = self.values(arguments)?;
         let scalar = component_type(&arguments[0].ty);
-        let last = function.arity - 1;
+        // `Op::Math` always has three operands, so the last argument stands in for any that are missing.
+        let padded = [0, 1, 2].map(|argument: usize| &values[argument.min(function.arity - 1)]);
         let mut results = Vec::new();
         for component in 0..ty.components() {
-            let operands = [0, 1, 2].map(|argument| values[last.min(argument)][component]);
+            let operands = padded.map(|argument| argument[component]);
             let mut result = self.math_on_scalars(function, scalar, operands);
             if function.result == Yields::Truth {
                 result = self.truth_value(result, ty);

@@ -3,10 +3,10 @@
 use super::error::LowerCause;
 use super::lower_kernel;
 use crate::ir::Op;
-use crate::ir::testing::{TestKernel, lower_body, lower_source, type_source};
+use crate::ir::testing::{LoweredKernel, lower_body, lower_source, type_source};
 
 /// The kernel's control flow, with each store as its offset into `x`. Ops are numbered among those that are shown.
-fn outline(lowered: &TestKernel) -> Vec<String> {
+fn outline(lowered: &LoweredKernel) -> Vec<String> {
     let is_shown = |op: &Op| {
         let is_landmark = matches!(op, Op::Join { .. } | Op::Store(_) | Op::Exit { .. });
         is_landmark || !op.targets().is_empty()
