@@ -1,35 +1,42 @@
-//! Moments worth going to.
+//! Finds moments worth going to: where a warp splits, rejoins or waits, and where a lane's values were written.
 
-use crate::trace::{AccessKind, Cursor, Mask, lanes, of_lane};
+use crate::trace::{Access, AccessKind, Cursor, Mask, lanes, of_lane};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Event {
     /// The step after which some of its lanes go another way.
     Divergence,
+    /// The step in which the lanes of the step before are joined by others.
     Rejoin,
     Barrier,
 }
 
 impl Event {
-    fn is_at(self, cursor: &Cursor, position: usize) -> bool {
-        let mask = |position: usize| cursor.step_at(position).map_or(0, |step| step.mask);
-        let Some(step) = cursor.step_at(position) else {
-            return false;
-        };
-        let (before, after): (Mask, Mask) = (mask(position.wrapping_sub(1)), mask(position + 1));
-        match self {
-            Event::Divergence => after & step.mask != 0 && step.mask & !after != 0,
-            Event::Rejoin => before & step.mask != 0 && step.mask & !before != 0,
-            Event::Barrier => cursor.site(step.site).is_barrier,
-        }
-    }
-
+    /// The nearest position of the cursor's warp at which this happens.
     pub fn find(self, cursor: &Cursor, forwards: bool) -> Option<usize> {
         search(cursor, forwards, |position| self.is_at(cursor, position))
     }
+
+    fn is_at(self, cursor: &Cursor, position: usize) -> bool {
+        let Some(step) = cursor.step_at(position) else {
+            return false;
+        };
+        let neighbour = match self {
+            Event::Barrier => return cursor.site(step.site).is_barrier,
+            Event::Divergence => position.checked_add(1),
+            Event::Rejoin => position.checked_sub(1),
+        };
+        let neighbour = neighbour.and_then(|position| cursor.step_at(position));
+        neighbour.is_some_and(|other| has_some_but_not_all(other.mask, step.mask))
+    }
 }
 
-/// The nearest other position of the warp that passes `test`.
+fn has_some_but_not_all(mask: Mask, of: Mask) -> bool {
+    let common = mask & of;
+    common != 0 && common != of
+}
+
+/// The nearest other position of the cursor's warp that passes `test`.
 pub fn search(cursor: &Cursor, forwards: bool, test: impl Fn(usize) -> bool) -> Option<usize> {
     if forwards {
         (cursor.position() + 1..cursor.len()).find(|&at| test(at))
@@ -38,60 +45,90 @@ pub fn search(cursor: &Cursor, forwards: bool, test: impl Fn(usize) -> bool) -> 
     }
 }
 
-/// A value that a lane has or reads at this step, and the step of the block and the lane that wrote it.
+/// A value that a lane has or reads at the cursor's step.
 pub struct Source {
+    /// Such as `x[3] = 7`.
     pub value: String,
+    /// The step of the block, and the lane, that wrote it. `None` if no recorded step of this block did.
     pub writer: Option<(usize, usize)>,
 }
 
-/// What the step loads comes first, then its variables, the newest first.
+/// What the step loads comes first, then the lane's variables, the newest first.
 pub fn sources(cursor: &Cursor, lane: usize) -> Vec<Source> {
-    let all = cursor
-        .block()
-        .detail
-        .as_ref()
-        .map_or(&[][..], |detail| &detail.accesses);
-    let loads = cursor
-        .accesses()
-        .take_while(|access| access.step as usize == cursor.block_step())
-        .filter(|access| access.kind != AccessKind::Store);
-    let loaded = loads.filter_map(|load| {
-        let (offset, array) = (
-            of_lane(&load.offsets, load.mask, lane)?,
-            &cursor.launch().arrays[load.array as usize],
-        );
-        let earlier = all[..all.iter().position(|each| std::ptr::eq(each, load))?]
-            .iter()
-            .rev();
-        let writer = earlier
-            .filter(|store| store.kind != AccessKind::Load && store.array == load.array)
-            .find_map(|store| {
-                let covers =
-                    |&(_, &start): &(usize, &u32)| offset.wrapping_sub(start) < store.bytes.into();
-                lanes(store.mask)
-                    .zip(&store.offsets)
-                    .filter(covers)
-                    .last()
-                    .map(|(lane, _)| (store.step as usize, lane))
-            });
-        let value = load.number.show(of_lane(&load.values, load.mask, lane)?);
-        Some(Source {
-            value: format!(
-                "{}[{}] = {value}",
-                array.name,
-                u64::from(offset) / array.element_bytes
-            ),
-            writer,
-        })
-    });
-    let held = cursor
-        .writes(lane)
-        .into_iter()
-        .zip(cursor.values(lane))
-        .rev()
-        .map(|((variable, write), (_, bits))| Source {
+    let is_in_step = |access: &&Access| access.step as usize == cursor.block_step();
+    let mut sources = Vec::new();
+    for access in cursor.accesses().take_while(is_in_step) {
+        if access.kind != AccessKind::Store {
+            sources.extend(loaded_value(cursor, access, lane));
+        }
+    }
+    let variables = cursor.writes(lane).into_iter().zip(cursor.values(lane));
+    for ((variable, write), (_, bits)) in variables.rev() {
+        sources.push(Source {
             value: format!("{} = {}", variable.name, variable.number.show(bits)),
             writer: Some((write.step as usize, lane)),
         });
-    loaded.chain(held).collect()
+    }
+    sources
+}
+
+/// `None` if the lane takes no part in the load.
+fn loaded_value(cursor: &Cursor, load: &Access, lane: usize) -> Option<Source> {
+    let offset = of_lane(&load.offsets, load.mask, lane)?;
+    let bits = of_lane(&load.values, load.mask, lane)?;
+    let array = &cursor.launch().arrays[load.array as usize];
+    let index = u64::from(offset) / array.element_bytes;
+
+    let accesses = &cursor.block().detail.as_ref()?.accesses;
+    let position = accesses.iter().position(|each| std::ptr::eq(each, load))?;
+    let newest_first = accesses[..position].iter().rev();
+    let writer = newest_first
+        .filter(|store| store.kind != AccessKind::Load && store.array == load.array)
+        .find_map(|store| Some((store.step as usize, lane_that_covers(store, offset)?)));
+    Some(Source {
+        value: format!("{}[{index}] = {}", array.name, load.number.show(bits)),
+        writer,
+    })
+}
+
+/// Of the lanes that store to the byte at `offset`, the last, whose value is the one that stays.
+fn lane_that_covers(store: &Access, offset: u32) -> Option<usize> {
+    let covers = |start: u32| offset.wrapping_sub(start) < u32::from(store.bytes);
+    let starts = lanes(store.mask).zip(&store.offsets);
+    let (lane, _) = starts.filter(|(_, start)| covers(**start)).last()?;
+    Some(lane)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::testing::{cursor, if_else};
+    use crate::trace::Number;
+
+    #[test]
+    fn a_warp_diverges_at_the_test_and_rejoins_after_both_arms() {
+        let start = cursor(if_else(), 0, 0);
+        let end = cursor(if_else(), 0, 3);
+        assert_eq!(Event::Divergence.find(&end, false), Some(0));
+        assert_eq!(Event::Rejoin.find(&start, true), Some(3));
+        // Going from one arm to the other is neither.
+        assert_eq!(Event::Divergence.find(&start, true), None);
+        assert_eq!(Event::Rejoin.find(&end, false), None);
+    }
+
+    #[test]
+    fn of_the_lanes_that_store_to_one_byte_the_last_wins() {
+        let store = Access {
+            step: 0,
+            kind: AccessKind::Store,
+            array: 0,
+            mask: 0b1011,
+            bytes: 4,
+            number: Number::Signed,
+            offsets: vec![0, 8, 8],
+            values: vec![1, 2, 3],
+        };
+        let writers = [3, 4, 11].map(|offset| lane_that_covers(&store, offset));
+        assert_eq!(writers, [Some(0), None, Some(3)]);
+    }
 }

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::trace::{Block, Ending, Step};
+use crate::trace::{Block, Ending, Mask, Step};
 
+/// Which lane of a new warp a thread may be put in.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Packing {
@@ -24,7 +25,9 @@ pub struct IssueCounts {
     pub formation_in_any_lane: u64,
 }
 
-/// `groups` are the threads that wait together, in the order of issue, and `paths` the sites that each thread runs.
+/// The block as it would run with its warps formed anew for each statement. All its steps are shown as one warp's.
+///
+/// `paths` are the sites that each thread runs, and `groups` the threads that wait together, in the order of issue.
 pub fn form(
     block: &Block,
     paths: &[Vec<u32>],
@@ -32,60 +35,115 @@ pub fn form(
     warp_size: usize,
     packing: Packing,
 ) -> Block {
-    let (mut steps, mut formed, mut done) = (Vec::new(), Vec::new(), vec![0; paths.len()]);
+    let mut steps = Vec::new();
+    let mut threads_of_steps = Vec::new();
+    let mut statements_done = vec![0; paths.len()];
     for group in groups {
-        let mut warps: Vec<Vec<(usize, u32)>> = Vec::new();
-        let mut taken = vec![0; warp_size];
-        for (order, &thread) in group.iter().enumerate() {
-            let lane = if packing == Packing::KeepLanes {
-                thread
-            } else {
-                order
-            } % warp_size;
-            warps.resize(warps.len().max(taken[lane] + 1), Vec::new());
-            warps[taken[lane]].push((lane, thread as u32));
-            taken[lane] += 1;
-        }
-        for mut warp in warps {
-            warp.sort_unstable();
+        for warp in pack(group, warp_size, packing) {
+            let leader = group[0];
             steps.push(Step {
                 warp: 0,
-                site: paths[group[0]][done[group[0]]],
-                mask: warp.iter().fold(0, |mask, (lane, _)| mask | 1 << lane),
+                site: paths[leader][statements_done[leader]],
+                mask: warp.mask,
                 idle: 0,
             });
-            formed.push(warp.into_iter().map(|(_, thread)| thread).collect());
+            threads_of_steps.push(warp.threads);
         }
-        group.iter().for_each(|&thread| done[thread] += 1);
+        for &thread in group {
+            statements_done[thread] += 1;
+        }
     }
-    let ending = if block.ending == Ending::Finished {
-        Ending::Finished
-    } else {
-        Ending::Cut
-    };
-    let warps = vec![(0..warp_size.min(paths.len()) as u32).collect()];
+    let lane_count = warp_size.min(paths.len()) as u32;
     Block {
         index: block.index,
-        warps,
+        warps: vec![(0..lane_count).collect()],
         steps,
         idle: vec![Vec::new()],
-        ending,
-        formed: Some(formed),
+        ending: match block.ending {
+            Ending::Finished => Ending::Finished,
+            Ending::Stopped | Ending::Cut => Ending::Cut,
+        },
+        formed: Some(threads_of_steps),
         ..Block::default()
     }
 }
 
-/// Without reconvergence lanes that have parted never share an issue again, so each distinct start of a path is one.
-pub fn issues_without_reconvergence(block: &Block, paths: &[Vec<u32>]) -> u64 {
-    let starts = |threads: &Vec<u32>| {
-        let mut tree: HashMap<(usize, u32), usize> = HashMap::new();
-        for &thread in threads {
-            paths[thread as usize].iter().fold(0, |node, &site| {
-                let fresh = tree.len() + 1;
-                *tree.entry((node, site)).or_insert(fresh)
-            });
+#[derive(Default)]
+struct FormedWarp {
+    mask: Mask,
+    /// One for each lane in the mask.
+    threads: Vec<u32>,
+}
+
+/// Queues each thread for a lane. Each warp then takes the next thread from every queue.
+fn pack(group: &[usize], warp_size: usize, packing: Packing) -> Vec<FormedWarp> {
+    let mut queues = vec![Vec::new(); warp_size];
+    for (position, &thread) in group.iter().enumerate() {
+        let lane = match packing {
+            Packing::KeepLanes => thread % warp_size,
+            Packing::AnyLane => position % warp_size,
+        };
+        queues[lane].push(thread as u32);
+    }
+    let mut warps = Vec::new();
+    let longest_queue = queues.iter().map(Vec::len).max().unwrap_or(0);
+    warps.resize_with(longest_queue, FormedWarp::default);
+    for (lane, queue) in queues.into_iter().enumerate() {
+        for (warp, thread) in warps.iter_mut().zip(queue) {
+            warp.mask |= 1 << lane;
+            warp.threads.push(thread);
         }
-        tree.len() as u64
-    };
-    block.warps.iter().map(starts).sum()
+    }
+    warps
+}
+
+/// The statements that a block would issue if lanes that have parted never ran together again.
+pub fn issues_without_reconvergence(block: &Block, paths: &[Vec<u32>]) -> u64 {
+    let of_warps = block
+        .warps
+        .iter()
+        .map(|threads| distinct_prefixes(threads, paths));
+    of_warps.sum()
+}
+
+/// Threads share an issue only while their paths have been the same, so each distinct prefix of a path is one issue.
+fn distinct_prefixes(threads: &[u32], paths: &[Vec<u32>]) -> u64 {
+    const ROOT: usize = 0;
+    // A trie of the paths: from a node and a site to the next node.
+    let mut edges: HashMap<(usize, u32), usize> = HashMap::new();
+    for &thread in threads {
+        let mut node = ROOT;
+        for &site in &paths[thread as usize] {
+            let unused_node = edges.len() + 1;
+            node = *edges.entry((node, site)).or_insert(unused_node);
+        }
+    }
+    edges.len() as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::testing::if_else;
+    use crate::analysis::thread_paths;
+
+    fn packed(group: &[usize], packing: Packing) -> Vec<(Mask, Vec<u32>)> {
+        let warps = pack(group, 4, packing).into_iter();
+        warps.map(|warp| (warp.mask, warp.threads)).collect()
+    }
+
+    #[test]
+    fn threads_that_need_the_same_lane_share_a_warp_only_if_they_may_move() {
+        let group = [2, 4, 6];
+        let kept = [(0b0101, vec![4, 2]), (0b0100, vec![6])];
+        assert_eq!(packed(&group, Packing::KeepLanes), kept);
+        assert_eq!(packed(&group, Packing::AnyLane), [(0b0111, vec![2, 4, 6])]);
+    }
+
+    #[test]
+    fn without_reconvergence_the_code_after_a_branch_is_issued_for_each_arm() {
+        let block = if_else();
+        let issues = issues_without_reconvergence(&block, &thread_paths(&block));
+        assert_eq!(issues, 5);
+    }
 }

@@ -1,91 +1,93 @@
-//! The built-in lessons, or a folder of someone else's.
+//! A course: the built-in lessons, or a folder of someone else's.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use include_dir::{Dir, include_dir};
 
-use super::Lesson;
-use crate::source::{Error, Result, closest, read_text};
+use super::content::Lesson;
+use super::course_error::CourseError;
+use crate::source::{Result, closest, read_text};
 
 static LESSONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/lessons");
 
-/// Never empty.
 #[derive(Clone)]
 pub struct Course {
+    /// In order, and never empty.
     pub lessons: Vec<Arc<Lesson>>,
-    /// The folder or file that it was read from.
+    /// The folder or file that it was read from. `None` for the built-in course.
     pub path: Option<PathBuf>,
 }
 
 impl Course {
     pub fn built_in() -> Result<Course> {
-        let parse = |file: &include_dir::File| {
-            Lesson::parse(
-                &file.path().to_string_lossy(),
-                file.contents_utf8().unwrap_or(""),
-                None,
-            )
-        };
-        LESSONS
-            .files()
-            .map(parse)
-            .collect::<Result<_>>()
-            .map(Course::of)
-    }
-
-    pub fn in_folder(folder: &Path) -> Result<Course> {
-        let entries = std::fs::read_dir(folder).map_err(|cause| {
-            Error::new(
-                format!("cannot read `{}`: {cause}", folder.display()),
-                "name a folder of lessons",
-            )
-        })?;
-        let is_lesson = |path: &PathBuf| {
-            path.extension()
-                .is_some_and(|ending| ending.eq_ignore_ascii_case("md"))
-                && !path.ends_with("README.md")
-        };
-        let lessons: Vec<Lesson> = entries
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(is_lesson)
-            .map(|path| read(&path))
-            .collect::<Result<_>>()?;
-        if lessons.is_empty() {
-            return Err(Error::new(
-                format!("`{}` holds no lessons", folder.display()),
-                "a lesson is a `.md` file",
-            ));
+        let mut lessons = Vec::new();
+        for file in LESSONS.files() {
+            let name = file.path().to_string_lossy();
+            let text = file.contents_utf8().unwrap_or("");
+            lessons.push(Lesson::parse(&name, text, None)?);
         }
-        Ok(Course {
-            path: Some(folder.into()),
-            ..Course::of(lessons)
-        })
-    }
-
-    fn of(mut lessons: Vec<Lesson>) -> Course {
-        lessons.sort_by(|a, b| (a.number, &a.id).cmp(&(b.number, &b.id)));
-        lessons
-            .iter_mut()
-            .zip(1..)
-            .filter(|(lesson, _)| lesson.number == 0)
-            .for_each(|(lesson, number)| lesson.number = number);
-        Course {
-            lessons: lessons.into_iter().map(Arc::new).collect(),
-            path: None,
-        }
+        Ok(Course::new(lessons, None))
     }
 
     /// A folder of lessons, or one lesson.
     pub fn at(path: &Path) -> Result<Course> {
         if path.is_dir() {
-            Course::in_folder(path)
-        } else {
-            Ok(Course {
-                path: Some(path.into()),
-                ..Course::of(vec![read(path)?])
-            })
+            return Course::in_folder(path);
+        }
+        Ok(Course::new(vec![read_lesson(path)?], Some(path)))
+    }
+
+    pub(super) fn in_folder(folder: &Path) -> Result<Course> {
+        let entries = std::fs::read_dir(folder).map_err(|cause| {
+            let folder = folder.into();
+            CourseError::UnreadableFolder { folder, cause }.into_error()
+        })?;
+        let mut lessons = Vec::new();
+        for entry in entries.flatten() {
+            let path = entry.path();
+            if is_lesson_file(&path) {
+                lessons.push(read_lesson(&path)?);
+            }
+        }
+        if lessons.is_empty() {
+            return Err(CourseError::NoLessons(folder.into()).into_error());
+        }
+        Ok(Course::new(lessons, Some(folder)))
+    }
+
+    /// The course that holds the lesson with this number, name or path, and the lesson's index in it.
+    pub fn find(name: &str) -> Result<(Course, usize)> {
+        let course = Course::built_in()?;
+        let lowercase = name.to_lowercase();
+        let is_meant = |lesson: &Arc<Lesson>| is_called(lesson, &lowercase);
+        if let Some(index) = course.lessons.iter().position(is_meant) {
+            return Ok((course, index));
+        }
+        let path = Path::new(name);
+        if path.exists() || lowercase.ends_with(".md") {
+            return Ok((Course::at(path)?, 0));
+        }
+        let ids = course.lessons.iter().map(|lesson| lesson.id.as_str());
+        let unknown = CourseError::NoSuchLesson {
+            name: name.into(),
+            closest: closest(&lowercase, ids).map(String::from),
+        };
+        Err(unknown.into_error())
+    }
+
+    /// Sorts the lessons. One whose file has no number is numbered by its position.
+    fn new(mut lessons: Vec<Lesson>, path: Option<&Path>) -> Course {
+        lessons.sort_by_key(|lesson| (lesson.number, lesson.id.clone()));
+        for (index, lesson) in lessons.iter_mut().enumerate() {
+            if lesson.number == 0 {
+                lesson.number = index + 1;
+            }
+        }
+        Course {
+            lessons: lessons.into_iter().map(Arc::new).collect(),
+            path: path.map(Path::to_path_buf),
         }
     }
 
@@ -93,63 +95,59 @@ impl Course {
         self.path.is_some() && self.lessons.len() > 1
     }
 
-    /// Changes when a file in the course's folder does.
-    pub fn stamp(&self) -> Option<(std::time::SystemTime, u64)> {
-        let entries = std::fs::read_dir(self.lessons[0].folder.as_ref()?.join("."))
+    /// The newest time and the total size of the files in the course's folder, which change when a file is saved.
+    pub fn stamp(&self) -> Option<(SystemTime, u64)> {
+        let mut newest = None;
+        let mut total_bytes = 0;
+        for entry in std::fs::read_dir(folder_of(&self.lessons[0])?)
             .ok()?
             .flatten()
-            .filter_map(|entry| entry.metadata().ok());
-        entries
-            .filter_map(|file| Some((file.modified().ok()?, file.len())))
-            .reduce(|all, each| (all.0.max(each.0), all.1 + each.1))
+        {
+            if let Ok(file) = entry.metadata()
+                && let Ok(modified) = file.modified()
+            {
+                newest = newest.max(Some(modified));
+                total_bytes += file.len();
+            }
+        }
+        Some((newest?, total_bytes))
     }
 
     /// What a lesson's progress is saved under. Another course may have a lesson of the same name.
     pub fn key(&self, lesson: usize) -> String {
-        let Lesson { id, folder, .. } = &*self.lessons[lesson];
-        let folder = folder.as_ref().and_then(|folder| {
-            Some(
-                folder
-                    .join(".")
-                    .canonicalize()
-                    .ok()?
-                    .file_name()?
-                    .to_string_lossy()
-                    .into_owned(),
-            )
-        });
-        folder.map_or(id.clone(), |folder| format!("{folder}/{id}"))
-    }
-
-    /// The lesson with this number, name or path, and the course that it is in.
-    pub fn find(name: &str) -> Result<(Course, usize)> {
-        let (course, lower, path) = (Course::built_in()?, name.to_lowercase(), Path::new(name));
-        let is_named = |lesson: &Arc<Lesson>| {
-            let numbered = format!("{:02}-{}", lesson.number, lesson.id);
-            name.parse() == Ok(lesson.number)
-                || [&lesson.id, &lesson.title.to_lowercase(), &numbered].contains(&&lower)
-        };
-        match course.lessons.iter().position(is_named) {
-            Some(index) => Ok((course, index)),
-            None if path.exists() || lower.ends_with(".md") => Ok((Course::at(path)?, 0)),
-            None => {
-                let near = closest(
-                    &lower,
-                    course.lessons.iter().map(|lesson| lesson.id.as_str()),
-                );
-                let remedy = near.map_or("`warpscope lessons` lists them".into(), |near| {
-                    format!("did you mean `{near}`?")
-                });
-                Err(Error::new(format!("there is no lesson `{name}`"), remedy))
-            }
+        let lesson = &self.lessons[lesson];
+        match folder_name(lesson) {
+            Some(folder) => format!("{folder}/{}", lesson.id),
+            None => lesson.id.clone(),
         }
     }
 }
 
-fn read(path: &Path) -> Result<Lesson> {
-    Lesson::parse(
-        &path.display().to_string(),
-        &read_text(path)?,
-        Some(path.parent().map_or(PathBuf::new(), Path::to_path_buf)),
-    )
+fn is_lesson_file(path: &Path) -> bool {
+    let ending = path.extension().unwrap_or_default();
+    ending.eq_ignore_ascii_case("md") && !path.ends_with("README.md")
+}
+
+fn read_lesson(path: &Path) -> Result<Lesson> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let name = path.display().to_string();
+    Lesson::parse(&name, &read_text(path)?, Some(folder.into()))
+}
+
+/// Whether `name`, in lower case, is the lesson's number, its id, its title or its file's stem.
+fn is_called(lesson: &Lesson, name: &str) -> bool {
+    name.parse() == Ok(lesson.number)
+        || name == lesson.id
+        || name == lesson.title.to_lowercase()
+        || name == format!("{:02}-{}", lesson.number, lesson.id)
+}
+
+/// A lesson that was named with no folder has an empty one, which the system takes only with a `.` added.
+fn folder_of(lesson: &Lesson) -> Option<PathBuf> {
+    Some(lesson.folder.as_ref()?.join("."))
+}
+
+fn folder_name(lesson: &Lesson) -> Option<String> {
+    let folder = folder_of(lesson)?.canonicalize().ok()?;
+    Some(folder.file_name()?.to_string_lossy().into_owned())
 }

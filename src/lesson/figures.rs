@@ -1,182 +1,249 @@
-//! Fills in a step's `{{figures}}` from its runs.
+//! The figures that a step's text can quote, and how each is read from the step's runs.
+//!
+//! To add one, add a variant to [`FigureName`], its arm to [`Figures::read`], and its name to `docs/lessons.md`.
 
-use super::Scene;
-use super::kernels::Labels;
+use super::labels::Labels;
+use super::mistake::StepMistake;
 use super::recordings::Timed;
+use super::scene::Scene;
 use crate::analysis::instructions::issues;
-use crate::analysis::profile::Profile;
+use crate::analysis::profile::{Metric, Profile};
+use crate::engine::Timing;
 use crate::source::grouped;
-use crate::trace::{Cursor, Origin, Timetable, lanes};
+use crate::trace::{Cursor, Mask, Origin, Timetable};
 
+/// The first word of a figure, which a lesson spells in kebab case. The name of any [`Metric`] is one too.
+#[derive(Clone, Copy, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
+enum FigureName {
+    // Of the launch.
+    Blocks,
+    Threads,
+    BlockThreads,
+    Warps,
+    WarpSize,
+    WarpThreads,
+    SpareLanes,
+    Knob,
+    // Of the moment.
+    Active,
+    Idle,
+    Mask,
+    BlockActive,
+    BlockIdle,
+    Sectors,
+    Wavefronts,
+    Value,
+    // Of the whole run of a warp or a block.
+    Steps,
+    Issues,
+    Efficiency,
+    BlockSteps,
+    // Of the end.
+    Result,
+    Finding,
+    // Of the latency model.
+    Multiprocessors,
+    Room,
+    Queued,
+    Limit,
+    Cycles,
+    Busy,
+    // Of a device.
+    Device,
+    Registers,
+    Time,
+    Slowdown,
+    Speedup,
+}
+
+/// A moment in a run, and the labels that name its other moments.
 #[derive(Clone, Copy)]
-pub(super) struct Figures<'a> {
+pub struct LabelledCursor<'a> {
     pub cursor: &'a Cursor,
     pub labels: &'a Labels,
+}
+
+/// Everything that a step's figures are read from.
+#[derive(Clone, Copy)]
+pub struct Figures<'a> {
+    pub run: LabelledCursor<'a>,
+    pub versus: Option<LabelledCursor<'a>>,
     pub scene: &'a Scene,
-    pub knob: Option<usize>,
+    pub knob_position: Option<usize>,
     pub timetable: Option<&'a Timetable>,
+    /// One for each position of the knob.
     pub timings: &'a [Timed],
-    pub other: Option<(&'a Cursor, &'a Labels)>,
 }
 
 impl Figures<'_> {
-    pub fn fill(&self, text: &str) -> Result<String, String> {
-        let mut parts = text.split("{{");
-        let mut filled = parts.next().unwrap_or("").to_string();
-        for part in parts {
-            let (name, rest) = part.split_once("}}").ok_or("a `{{` has no `}}`")?;
-            // Markdown would take a line that starts with "4." for a list.
-            let is_like_list =
-                (filled.is_empty() || filled.ends_with('\n')) && rest.starts_with(['.', ')']);
-            filled += &self.figure(&name.split_whitespace().collect::<Vec<_>>().join(" "))?;
-            filled.extend(is_like_list.then_some('\\'));
-            filled += rest;
-        }
-        Ok(filled)
-    }
-
-    pub fn figure(&self, name: &str) -> Result<String, String> {
+    /// `name` is what stands between `{{` and `}}`: a word, and perhaps an argument or a `@moment`.
+    pub fn figure(&self, name: &str) -> Result<String, StepMistake> {
         let (word, argument) = name.split_once(' ').unwrap_or((name, ""));
-        let there = match (word, argument.strip_prefix('@'), self.other) {
-            ("other", _, Some((cursor, labels))) => {
-                return Figures {
-                    cursor,
-                    labels,
-                    other: None,
-                    ..*self
-                }
-                .figure(argument);
-            }
-            ("line", Some(label), _) => {
-                return self.labels.line(label).map(|line| line.to_string());
-            }
-            (_, Some(moment), _) => self.labels.find(moment, self.cursor)?,
-            _ => self.cursor.clone(),
+        if word == "other"
+            && let Some(versus) = self.versus
+        {
+            let of_versus = Figures {
+                run: versus,
+                versus: None,
+                ..*self
+            };
+            return of_versus.figure(argument);
+        }
+        let LabelledCursor { cursor, labels } = self.run;
+        let at = match argument.strip_prefix('@') {
+            Some(label) if word == "line" => return Ok(labels.line(label)?.to_string()),
+            Some(moment) => labels.seek(cursor, moment)?,
+            None => cursor.clone(),
         };
-        let found = self
-            .count(word, &there)
-            .map(grouped)
-            .or_else(|| self.words(word, argument, &there));
-        found.ok_or_else(|| format!("this step has no figure `{name}`"))
+        if let Ok(metric) = word.parse::<Metric>() {
+            return Ok(grouped(metric.of(&Profile::of(&at.trace))));
+        }
+        let known = word.parse::<FigureName>().ok();
+        let figure = known.and_then(|known| self.read(known, argument, &at));
+        figure.ok_or_else(|| StepMistake::NoSuchFigure(name.into()))
     }
 
-    fn count(&self, word: &str, there: &Cursor) -> Option<u64> {
-        let (launch, mask) = (there.launch(), there.step().map_or(0, |step| step.mask));
-        let in_block = || {
-            there
-                .masks_across_block()
-                .into_iter()
-                .flatten()
-                .map(|mask| u64::from(mask.count_ones()))
-                .sum::<u64>()
-        };
-        let accesses = there
-            .accesses()
-            .take_while(|access| access.step as usize == there.block_step());
-        let costliest = |is_shared: bool| {
-            let arrays = accesses
-                .map(|access| (access, &launch.arrays[access.array as usize]))
-                .filter(|(_, array)| array.shared_offset.is_some() == is_shared);
-            arrays
-                .map(|(access, array)| access.traffic(array).cost)
-                .max()
-        };
-        let room = || Some(self.timetable?.room.as_ref()?.0);
-        Some(match word {
-            "blocks" => launch.shape.grid.count(),
-            "threads" => launch.shape.threads(),
-            "block-threads" => launch.shape.block.count(),
-            "warps" => there.block().warps.len() as u64,
-            "warp-size" => launch.warp_size.into(),
-            "warp-threads" => there.threads().len() as u64,
-            "spare-lanes" => u64::from(launch.warp_size) - there.threads().len() as u64,
-            "active" => mask.count_ones().into(),
-            "idle" => (there.present() & !mask).count_ones().into(),
-            "block-active" => in_block(),
-            "block-idle" => launch.shape.block.count() - in_block(),
-            "steps" => there.len() as u64,
-            "block-steps" => there.block().steps.len() as u64,
-            "issues" => {
-                issues(launch, there.block(), there.warp(), self.scene.predicated).len() as u64
+    /// `None` if the step has nothing to read it from.
+    fn read(&self, name: FigureName, argument: &str, at: &Cursor) -> Option<String> {
+        let launch = at.launch();
+        let shape = launch.shape;
+        let warp_threads = at.threads().len() as u64;
+        let active = at.step().map_or(0, |step| step.mask);
+        Some(match name {
+            FigureName::Blocks => grouped(shape.grid.count()),
+            FigureName::Threads => grouped(shape.threads()),
+            FigureName::BlockThreads => grouped(shape.block.count()),
+            FigureName::Warps => grouped(at.block().warps.len() as u64),
+            FigureName::WarpSize => grouped(launch.warp_size.into()),
+            FigureName::WarpThreads => grouped(warp_threads),
+            FigureName::SpareLanes => grouped(u64::from(launch.warp_size) - warp_threads),
+            FigureName::Knob => self.scene.knob_at(self.knob_position)?.value.into(),
+
+            FigureName::Active => grouped(lane_count(active)),
+            FigureName::Idle => grouped(lane_count(at.present() & !active)),
+            FigureName::Mask => format!("{:#010x}", at.step()?.mask),
+            FigureName::BlockActive => grouped(active_in_block(at)),
+            FigureName::BlockIdle => grouped(shape.block.count() - active_in_block(at)),
+            FigureName::Sectors => grouped(costliest_access(at, false)?),
+            FigureName::Wavefronts => grouped(costliest_access(at, true)?),
+            FigureName::Value => variable_value(at, self.scene.lane, argument)?,
+
+            FigureName::Steps => grouped(at.len() as u64),
+            FigureName::Issues => {
+                let issues = issues(launch, at.block(), at.warp(), self.scene.predicated);
+                grouped(issues.len() as u64)
             }
-            "sectors" => costliest(false)?,
-            "wavefronts" => costliest(true)?,
-            "multiprocessors" => self.timetable?.multiprocessors.into(),
-            "room" => room()?,
-            "queued" => launch
-                .shape
-                .grid
-                .count()
-                .saturating_sub(room()? * u64::from(self.timetable?.multiprocessors)),
-            "cycles" => self.timetable?.length,
-            "registers" => self.timing("")?.timing.registers?.into(),
-            _ => Profile::of(&there.trace).figure(word)?,
+            FigureName::Efficiency => percent(warp_efficiency(at)),
+            FigureName::BlockSteps => grouped(at.block().steps.len() as u64),
+
+            FigureName::Result => final_element(at, argument)?,
+            FigureName::Finding => at.trace.findings.first()?.kind.name().to_string(),
+
+            FigureName::Multiprocessors => grouped(self.timetable?.multiprocessors.into()),
+            FigureName::Room => grouped(self.blocks_per_multiprocessor()?),
+            FigureName::Queued => {
+                let multiprocessors = u64::from(self.timetable?.multiprocessors);
+                let resident = self.blocks_per_multiprocessor()? * multiprocessors;
+                grouped(shape.grid.count().saturating_sub(resident))
+            }
+            FigureName::Limit => {
+                let (_, resource) = self.timetable?.room.as_ref()?;
+                resource.clone()
+            }
+            FigureName::Cycles => grouped(self.timetable?.length),
+            FigureName::Busy => {
+                let (busy_cycles, all_cycles) = self.timetable?.busy?;
+                percent(busy_cycles as f64 / all_cycles.max(1) as f64)
+            }
+
+            FigureName::Device => match &at.trace.origin {
+                Origin::Device { device, .. } => device.clone(),
+                Origin::Simulated { .. } => self.present_timing()?.device.clone(),
+            },
+            FigureName::Registers => grouped(self.present_timing()?.registers?.into()),
+            FigureName::Time => format!("{:.3} ms", self.median_ms(argument)?),
+            FigureName::Slowdown => format!("{:.1}", self.median_ms(argument)? / self.first_ms()?),
+            FigureName::Speedup => format!("{:.1}", self.first_ms()? / self.median_ms(argument)?),
         })
     }
 
-    /// For a value of the knob, or with none for its present one.
-    fn timing(&self, value: &str) -> Option<&Timed> {
-        if value.is_empty() {
-            self.timings.get(self.knob.unwrap_or(0))
-        } else {
-            self.timings.iter().find(|timed| timed.value == value)
+    fn blocks_per_multiprocessor(&self) -> Option<u64> {
+        let (blocks, _) = self.timetable?.room.as_ref()?;
+        Some(*blocks)
+    }
+
+    fn present_timing(&self) -> Option<&Timing> {
+        let timed = self.timings.get(self.knob_position.unwrap_or(0))?;
+        Some(&timed.timing)
+    }
+
+    /// The time at a value of the knob, or at its present one if `knob_value` is empty.
+    fn median_ms(&self, knob_value: &str) -> Option<f64> {
+        if knob_value.is_empty() {
+            return Some(self.present_timing()?.median_ms);
+        }
+        let timed = self
+            .timings
+            .iter()
+            .find(|timed| timed.value == knob_value)?;
+        Some(timed.timing.median_ms)
+    }
+
+    /// The time at the knob's first value, which the others are compared with.
+    fn first_ms(&self) -> Option<f64> {
+        Some(self.timings.first()?.timing.median_ms)
+    }
+}
+
+fn lane_count(mask: Mask) -> u64 {
+    mask.count_ones().into()
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
+
+/// The threads of the whole block that run the cursor's statement.
+fn active_in_block(at: &Cursor) -> u64 {
+    let masks = at.masks_across_block().unwrap_or_default();
+    masks.into_iter().map(lane_count).sum()
+}
+
+/// The share of the warp's lanes that are active, over all its steps.
+fn warp_efficiency(at: &Cursor) -> f64 {
+    let steps = (0..at.len()).filter_map(|position| at.step_at(position));
+    let active: u64 = steps.map(|step| lane_count(step.mask)).sum();
+    let possible = at.len().max(1) as f64 * f64::from(at.launch().warp_size);
+    active as f64 / possible
+}
+
+/// The highest cost among the step's accesses to shared memory, or among those to global memory.
+fn costliest_access(at: &Cursor, in_shared_memory: bool) -> Option<u64> {
+    let mut highest = None;
+    for access in at.accesses() {
+        if access.step as usize != at.block_step() {
+            break;
+        }
+        let array = &at.launch().arrays[access.array as usize];
+        if array.shared_offset.is_some() == in_shared_memory {
+            highest = highest.max(Some(access.traffic(array).cost));
         }
     }
+    highest
+}
 
-    fn words(&self, word: &str, argument: &str, there: &Cursor) -> Option<String> {
-        let percent = |share: f64| format!("{:.0}%", 100.0 * share);
-        Some(match (word, &there.trace.origin) {
-            ("efficiency", _) => {
-                let busy = (0..there.len())
-                    .filter_map(|position| there.step_at(position))
-                    .flat_map(|step| lanes(step.mask))
-                    .count();
-                percent(
-                    busy as f64 / (there.len().max(1) as f64 * f64::from(there.launch().warp_size)),
-                )
-            }
-            ("mask", _) => format!("{:#010x}", there.step()?.mask),
-            ("knob", _) => self.scene.knob_at(self.knob)?.1.into(),
-            ("limit", _) => self.timetable?.room.as_ref()?.1.clone(),
-            ("busy", _) => self
-                .timetable?
-                .busy
-                .map(|(busy, all)| percent(busy as f64 / all.max(1) as f64))?,
-            ("device", Origin::Device { device, .. }) => device.clone(),
-            ("device", _) => self.timing("")?.timing.device.clone(),
-            ("time", _) => format!("{:.3} ms", self.timing(argument)?.timing.median_ms),
-            ("slowdown", _) => {
-                format!(
-                    "{:.1}",
-                    self.timing(argument)?.timing.median_ms
-                        / self.timings.first()?.timing.median_ms
-                )
-            }
-            ("speedup", _) => {
-                format!(
-                    "{:.1}",
-                    self.timings.first()?.timing.median_ms
-                        / self.timing(argument)?.timing.median_ms
-                )
-            }
-            ("finding", _) => there.trace.findings.first()?.kind.name(),
-            ("value", _) => there
-                .values(self.scene.lane)
-                .into_iter()
-                .rfind(|(variable, _)| variable.name == argument)
-                .map(|(variable, bits)| variable.number.show(bits))?,
-            ("result", _) => {
-                let (name, index) = argument.strip_suffix(']')?.split_once('[')?;
-                there
-                    .trace
-                    .buffers
-                    .iter()
-                    .find(|buffer| buffer.name == name)?
-                    .values
-                    .get(index.parse::<usize>().ok()?)?
-                    .clone()
-            }
-            _ => return None,
-        })
-    }
+/// Of several variables with this name, the innermost.
+fn variable_value(at: &Cursor, lane: usize, name: &str) -> Option<String> {
+    let mut values = at.values(lane).into_iter();
+    let (variable, bits) = values.rfind(|(variable, _)| variable.name == name)?;
+    Some(variable.number.show(bits))
+}
+
+/// What an element such as `x[3]` holds after the run.
+fn final_element(at: &Cursor, element: &str) -> Option<String> {
+    let (name, index) = element.strip_suffix(']')?.split_once('[')?;
+    let index: usize = index.parse().ok()?;
+    let buffer = at.trace.buffers.iter().find(|buffer| buffer.name == name)?;
+    buffer.values.get(index).cloned()
 }

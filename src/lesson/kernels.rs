@@ -1,159 +1,112 @@
-//! Finds a lesson's kernels, and the labels in them.
+//! Finds a lesson's kernels, and makes the job that runs a scene.
 
-use std::collections::HashMap;
+use std::path::PathBuf;
 
 use include_dir::{Dir, include_dir};
 
-use super::{Lesson, Scene};
+use super::content::Lesson;
+use super::labels::Labels;
+use super::mistake::StepMistake;
+use super::scene::{KnobSetting, Scene, TomlText};
 use crate::engine::Job;
 use crate::source::{Result, read_text};
-use crate::trace::Cursor;
 
-static FOLDERS: [Dir; 2] = [
+static BUILT_IN_FOLDERS: [Dir; 2] = [
     include_dir!("$CARGO_MANIFEST_DIR/cl/lessons"),
     include_dir!("$CARGO_MANIFEST_DIR/cl/exercises"),
 ];
 
-/// The line of each `// @label` in a kernel.
-pub(super) struct Labels(HashMap<String, u32>);
-
-impl Labels {
-    /// Takes the labels out of `text`, so that learners do not see them.
-    fn take(text: &mut String) -> Labels {
-        let mut labels = HashMap::new();
-        let lines =
-            text.split('\n')
-                .zip(1..)
-                .map(|(line, number)| match line.rsplit_once("// @") {
-                    Some((code, label)) => {
-                        labels.insert(label.trim().to_string(), number);
-                        code.trim_end()
-                    }
-                    None => line,
-                });
-        *text = lines.collect::<Vec<_>>().join("\n");
-        Labels(labels)
-    }
-
-    pub fn line(&self, label: &str) -> Result<u32, String> {
-        self.0
-            .get(label)
-            .copied()
-            .ok_or_else(|| format!("the kernel has no line that ends in `// @{label}`"))
-    }
-
-    /// The cursor at `start`, `end`, `label`, or `label#2` for the second time there.
-    pub fn find(&self, moment: &str, cursor: &Cursor) -> Result<Cursor, String> {
-        let ((label, visit), mut there) = (
-            moment.split_once('#').unwrap_or((moment, "1")),
-            cursor.clone(),
-        );
-        let position = match label {
-            "start" => Some(0),
-            "end" => Some(cursor.len()),
-            _ => {
-                let line = self.line(label)?;
-                let is_there = |&position: &usize| {
-                    cursor
-                        .step_at(position)
-                        .map(|step| cursor.site(step.site))
-                        .is_some_and(|site| (site.file, site.line) == (0, line))
-                };
-                visit.parse::<usize>().ok().and_then(|visit| {
-                    (0..cursor.len())
-                        .filter(is_there)
-                        .nth(visit.checked_sub(1)?)
-                })
-            }
-        };
-        there.seek(
-            position.ok_or_else(|| format!("warp {} never comes to `{moment}`", cursor.warp()))?,
-        );
-        Ok(there)
-    }
+/// A job for a lesson's kernel, and the labels that were taken out of its text.
+pub struct LabelledJob {
+    pub job: Job,
+    pub labels: Labels,
 }
 
 /// A job for one of the kernels in `cl/lessons` or `cl/exercises`.
 pub fn built_in_job(name: &str) -> Option<Job> {
+    let mut folders = BUILT_IN_FOLDERS.iter();
+    let file = folders.find_map(|folder| folder.get_file(name))?;
     let mut job = Job::default();
-    (job.input.name, job.input.text) = (
-        name.into(),
-        FOLDERS
-            .iter()
-            .find_map(|folder| folder.get_file(name))?
-            .contents_utf8()?
-            .replace("\r\n", "\n"),
-    );
+    job.input.name = name.into();
+    // A checkout on Windows may have changed the line endings, and recordings are found by their kernel's text.
+    job.input.text = file.contents_utf8()?.replace("\r\n", "\n");
     Some(job)
 }
 
 impl Lesson {
-    /// With `cuda`, the `.cu` twin if there is one.
-    pub(super) fn kernel(&self, step: usize, name: &str, cuda: bool) -> Result<(Job, Labels)> {
-        let beside = |name: &str| {
-            self.folder
-                .as_ref()
-                .map(|folder| folder.join(name))
-                .filter(|path| path.exists())
+    /// The kernel of this name beside the lesson, or else the built-in one. With `cuda`, its `.cu` twin if it has one.
+    pub(super) fn kernel(&self, step: usize, name: &str, cuda: bool) -> Result<LabelledJob> {
+        let twin = if cuda { self.cuda_twin(name) } else { None };
+        let name = twin.as_deref().unwrap_or(name);
+        let mut job = if let Some(path) = self.file_beside(name) {
+            let mut job = Job::default();
+            job.input.name = name.into();
+            job.input.text = read_text(&path)?;
+            job.input.folder = path.parent().map(PathBuf::from);
+            job
+        } else {
+            let missing = || self.step_error(step, StepMistake::MissingKernel(name.into()));
+            built_in_job(name).ok_or_else(missing)?
         };
-        let has_twin = |twin: &String| {
-            beside(twin).is_some() || beside(name).is_none() && built_in_job(twin).is_some()
-        };
-        let name = name
-            .strip_suffix(".cl")
-            .map(|stem| format!("{stem}.cu"))
-            .filter(|twin| cuda && has_twin(twin))
-            .unwrap_or(name.into());
-        let mut job = match beside(&name) {
-            Some(path) => {
-                let mut job = Job::default();
-                (job.input.name, job.input.text, job.input.folder) =
-                    (name, read_text(&path)?, path.parent().map(Into::into));
-                job
-            }
-            None => built_in_job(&name).ok_or_else(|| {
-                self.mistake(
-                    step,
-                    format!("there is no kernel `{name}` beside the lesson"),
-                )
-            })?,
-        };
-        let labels = Labels::take(&mut job.input.text);
-        Ok((job, labels))
+        let labels = Labels::take_from(&mut job.input.text);
+        Ok(LabelledJob { job, labels })
     }
 
-    /// `knob` is a name and its value, and `launch` stands in for the scene's own.
+    /// A built-in `.cu` file is no twin of an author's own kernel that happens to have its name.
+    fn cuda_twin(&self, name: &str) -> Option<String> {
+        let twin = format!("{}.cu", name.strip_suffix(".cl")?);
+        let is_beside = self.file_beside(&twin).is_some();
+        let both_built_in = self.file_beside(name).is_none() && built_in_job(&twin).is_some();
+        (is_beside || both_built_in).then_some(twin)
+    }
+
+    fn file_beside(&self, name: &str) -> Option<PathBuf> {
+        let path = self.folder.as_ref()?.join(name);
+        path.exists().then_some(path)
+    }
+
+    /// The job that runs `scene`, which is `step`'s own or is made from it.
     pub(super) fn job(
         &self,
         step: usize,
         scene: &Scene,
         cuda: bool,
-        knob: Option<(&str, &str)>,
-        launch: Option<&String>,
-    ) -> Result<(Job, Labels)> {
-        let name = knob
-            .filter(|(name, _)| *name == "kernel")
-            .map(|(_, file)| file)
-            .or(scene.kernel.as_deref());
-        let (mut job, labels) = self.kernel(
-            step,
-            name.ok_or_else(|| self.mistake(step, "this step names no `kernel`"))?,
-            cuda,
-        )?;
-        job.request
-            .launches
-            .extend(launch.or(scene.launch.as_ref()).cloned());
-        scene.machine().apply_to(&mut job);
-        let settings = scene
-            .set
-            .iter()
-            .map(|(name, value)| (name.as_str(), value.0.as_str()))
-            .chain(scene.schedule.as_deref().map(|name| ("schedule", name)));
-        for (name, value) in settings.chain(knob.filter(|(name, _)| *name != "kernel")) {
-            job = job
-                .with_value(name, value)
-                .map_err(|error| self.mistake(step, error.diagnostics[0].message.clone()))?;
+        knob: Option<KnobSetting>,
+    ) -> Result<LabelledJob> {
+        let mut kernel = scene.kernel.as_deref();
+        let mut values: Vec<(&str, &str)> = Vec::new();
+        for (name, TomlText(value)) in &scene.set {
+            values.push((name, value));
         }
-        Ok((job, labels))
+        if let Some(schedule) = &scene.schedule {
+            values.push(("schedule", schedule));
+        }
+        // The knob comes last, so that it overrides the rest.
+        if let Some(knob) = knob {
+            if knob.chooses_kernel() {
+                kernel = Some(knob.value);
+            } else {
+                values.push((knob.name, knob.value));
+            }
+        }
+
+        let kernel = kernel.ok_or_else(|| self.step_error(step, StepMistake::NoKernel))?;
+        let LabelledJob { mut job, labels } = self.kernel(step, kernel, cuda)?;
+        job.request.launches.extend(scene.launch.clone());
+        scene.machine().apply_to(&mut job);
+        for (name, value) in values {
+            job =
+                with_value(&job, name, value).map_err(|mistake| self.step_error(step, mistake))?;
+        }
+        Ok(LabelledJob { job, labels })
     }
+}
+
+fn with_value(job: &Job, name: &str, value: &str) -> Result<Job, StepMistake> {
+    let changed = job.with_value(name, value);
+    changed.map_err(|error| StepMistake::RefusedSetting {
+        name: name.into(),
+        value: value.into(),
+        reason: error.diagnostics[0].message.clone(),
+    })
 }

@@ -1,23 +1,34 @@
-//! How far the learner has come. It is a JSON file in the platform's data folder.
+//! How far the learner has come. It is kept in a JSON file in the platform's data folder.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
+use etcetera::base_strategy::choose_native_strategy;
 use serde::{Deserialize, Serialize};
 
+use super::workbook::unused_name;
 use crate::source::write_whole;
 
+/// Of the file's format. A file of a later version is neither read nor written.
 const VERSION: u32 = 1;
 
+const NEWER_NOTICE: &str = "A newer warpscope saved your progress, so this one leaves it alone.";
+const DAMAGED_NOTICE: &str =
+    "Your progress file was damaged. It is kept, and progress starts anew.";
+const UNSAVED_NOTICE: &str = "Progress cannot be saved here, so it lasts only until you quit.";
+
+/// What the file holds.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
     version: u32,
+    /// The learner prefers CUDA to OpenCL.
     pub cuda: bool,
     /// The lesson that was open last.
     pub last: Option<String>,
+    /// By the key that the course gives each lesson.
     pub lessons: BTreeMap<String, LessonRecord>,
 }
 
@@ -39,97 +50,130 @@ pub struct Progress {
     pub notice: Option<String>,
 }
 
-enum Stored {
+/// What reading the file finds.
+enum StoredRecord {
     Whole(Record),
     Damaged,
     Newer,
 }
 
-fn read(path: &Path) -> Stored {
-    let Ok(bytes) = std::fs::read(path) else {
-        return Stored::Whole(Record::default());
-    };
-    match serde_json::from_slice::<serde_json::Value>(&bytes) {
-        Ok(json) if json["version"].as_u64() > Some(VERSION.into()) => Stored::Newer,
-        json => json
-            .and_then(serde_json::from_value)
-            .map_or(Stored::Damaged, Stored::Whole),
-    }
-}
-
 impl Progress {
     pub fn load() -> Progress {
-        let chosen = std::env::var_os("XDG_DATA_HOME")
-            .map(PathBuf::from)
-            .filter(|folder| folder.is_absolute());
-        let folder = chosen.or_else(|| {
-            etcetera::base_strategy::choose_native_strategy()
-                .ok()
-                .map(|folders| folders.data_dir())
-        });
-        let Some(path) = folder.map(|folder| folder.join("warpscope/progress.json")) else {
-            return Progress::default();
-        };
-        match read(&path) {
-            Stored::Whole(record) => Progress {
-                record,
-                path: Some(path),
-                notice: None,
-            },
-            Stored::Newer => Progress {
-                notice: Some(
-                    "A newer warpscope saved your progress, so this one leaves it alone.".into(),
-                ),
-                ..Progress::default()
-            },
-            Stored::Damaged => {
-                let is_kept =
-                    std::fs::rename(&path, super::workbook::unused(&path, "damaged")).is_ok();
-                Progress {
-                    path: is_kept.then_some(path),
-                    notice: Some(
-                        "Your progress file was damaged. It is kept, and progress starts anew."
-                            .into(),
-                    ),
-                    ..Progress::default()
-                }
-            }
+        match data_folder() {
+            Some(folder) => Progress::load_from(folder.join("warpscope/progress.json")),
+            None => Progress::default(),
         }
     }
 
-    /// Makes the change to what is in the file now, so that another instance's changes stay.
+    fn load_from(path: PathBuf) -> Progress {
+        let mut progress = Progress::default();
+        match read(&path) {
+            StoredRecord::Whole(record) => {
+                progress.record = record;
+                progress.path = Some(path);
+            }
+            StoredRecord::Newer => progress.notice = Some(NEWER_NOTICE.into()),
+            StoredRecord::Damaged => {
+                progress.notice = Some(DAMAGED_NOTICE.into());
+                // Nothing is saved unless the damaged file could be moved out of the way.
+                if std::fs::rename(&path, unused_name(&path, "damaged")).is_ok() {
+                    progress.path = Some(path);
+                }
+            }
+        }
+        progress
+    }
+
+    /// Makes the change here, and to what is in the file now, so that another instance's changes stay.
     pub fn update(&mut self, change: impl Fn(&mut Record)) {
         change(&mut self.record);
         let Some(path) = &self.path else { return };
-        let save = || {
-            std::fs::create_dir_all(path.parent()?).ok()?;
-            let lock = File::create(path.with_extension("lock")).ok()?;
-            // Some network drives have no locks, which risks only the other instance's last change.
-            let _ = lock.lock();
-            let mut record = match read(path) {
-                Stored::Whole(record) => record,
-                Stored::Damaged => self.record.clone(),
-                Stored::Newer => return None,
-            };
-            change(&mut record);
-            record.version = VERSION;
-            write_whole(path, &serde_json::to_vec_pretty(&record).ok()?)
-                .ok()
-                .map(|()| record)
-        };
-        match save() {
-            Some(record) => {
-                self.record = Record {
-                    cuda: self.record.cuda,
-                    ..record
-                }
-            }
-            None => {
-                (self.notice, self.path) = (
-                    Some("Progress cannot be saved here, so it lasts only until you quit.".into()),
-                    None,
-                )
-            }
+        if let Some(mut saved) = self.update_file(path, change) {
+            // Another instance's choice of language must not change this one's screen.
+            saved.cuda = self.record.cuda;
+            self.record = saved;
+        } else {
+            self.notice = Some(UNSAVED_NOTICE.into());
+            self.path = None;
         }
+    }
+
+    /// Gives what the file then holds, or `None` if it could not be written.
+    fn update_file(&self, path: &Path, change: impl Fn(&mut Record)) -> Option<Record> {
+        std::fs::create_dir_all(path.parent()?).ok()?;
+        let lock = File::create(path.with_extension("lock")).ok()?;
+        // Some network drives have no locks, which risks only the other instance's last change.
+        let _ = lock.lock();
+        let mut record = match read(path) {
+            StoredRecord::Whole(record) => record,
+            StoredRecord::Damaged => self.record.clone(),
+            StoredRecord::Newer => return None,
+        };
+        change(&mut record);
+        record.version = VERSION;
+        let json = serde_json::to_vec_pretty(&record).ok()?;
+        write_whole(path, &json).ok()?;
+        Some(record)
+    }
+}
+
+/// `XDG_DATA_HOME` is obeyed on every platform.
+fn data_folder() -> Option<PathBuf> {
+    if let Some(chosen) = std::env::var_os("XDG_DATA_HOME")
+        && Path::new(&chosen).is_absolute()
+    {
+        return Some(chosen.into());
+    }
+    Some(choose_native_strategy().ok()?.data_dir())
+}
+
+/// A file that is not there yet counts as an empty record.
+fn read(path: &Path) -> StoredRecord {
+    let Ok(bytes) = std::fs::read(path) else {
+        return StoredRecord::Whole(Record::default());
+    };
+    let Ok(json) = serde_json::from_slice::<serde_json::Value>(&bytes) else {
+        return StoredRecord::Damaged;
+    };
+    // The version is looked at first, since a later format may not parse as this one.
+    let version = json["version"].as_u64().unwrap_or(0);
+    if version > VERSION.into() {
+        return StoredRecord::Newer;
+    }
+    serde_json::from_value(json).map_or(StoredRecord::Damaged, StoredRecord::Whole)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn finish(progress: &mut Progress, lesson: &str) {
+        progress.update(|record| record.lessons.entry(lesson.into()).or_default().finished = true);
+    }
+
+    #[test]
+    fn two_instances_keep_each_others_progress() {
+        let folder = tempfile::tempdir().unwrap();
+        let load = || Progress::load_from(folder.path().join("progress.json"));
+        let mut first = load();
+        let mut second = load();
+        finish(&mut first, "a");
+        finish(&mut second, "b");
+        assert_eq!(
+            Vec::from_iter(load().record.lessons.into_keys()),
+            ["a", "b"]
+        );
+    }
+
+    #[test]
+    fn a_later_versions_file_is_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("progress.json");
+        let newer = r#"{"version": 2, "lessons": []}"#;
+        std::fs::write(&path, newer).unwrap();
+        let mut progress = Progress::load_from(path.clone());
+        finish(&mut progress, "a");
+        assert_eq!(progress.notice.as_deref(), Some(NEWER_NOTICE));
+        assert_eq!(std::fs::read_to_string(path).unwrap(), newer);
     }
 }

@@ -1,11 +1,16 @@
-//! Runs a step's kernel, and finds its moments, its figures and the answer to its question.
+//! Makes a step ready to show: runs its kernel, and finds its moments, its figures and the answer to its question.
 
 use std::sync::Arc;
 
-use super::figures::Figures;
-use super::kernels::Labels;
+use super::content::{Lesson, Step};
+use super::figures::{Figures, LabelledCursor};
+use super::kernels::LabelledJob;
+use super::labels::Labels;
+use super::mistake::StepMistake;
+use super::question::Answer;
 use super::recordings::{Timed, recording_of};
-use super::{Answer, Lesson, Pane, Scene};
+use super::scene::{KnobSetting, Pane, Scene};
+use super::template::fill;
 use crate::engine::Job;
 use crate::source::Result;
 use crate::trace::{Cursor, Timetable};
@@ -13,8 +18,9 @@ use crate::trace::{Cursor, Timetable};
 /// What the learner has chosen.
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
+    /// Shows a kernel's CUDA twin, where it has one.
     pub cuda: bool,
-    /// Which of the knob's values, if not the one that it starts at.
+    /// The position of the knob, if not the one that it starts at.
     pub knob: Option<usize>,
 }
 
@@ -22,12 +28,15 @@ pub struct Settings {
 #[derive(Clone)]
 pub struct Stage {
     pub job: Job,
+    /// The moment at which the step opens.
     pub cursor: Cursor,
     /// Where the step's animation ends.
     pub until: Option<Cursor>,
+    /// The second run, at its start.
     pub versus: Option<(Job, Cursor)>,
     pub timetable: Option<Timetable>,
     pub timings: Vec<Timed>,
+    /// The position of the knob, if there is one.
     pub knob: Option<usize>,
     /// Markdown, with its figures filled in.
     pub text: String,
@@ -36,120 +45,61 @@ pub struct Stage {
     pub reveal: Option<(String, Cursor)>,
 }
 
-impl Lesson {
-    fn run(
-        &self,
-        step: usize,
-        scene: &Scene,
-        cuda: bool,
-        knob: Option<(&str, &str)>,
-    ) -> Result<(Job, Cursor, Labels)> {
-        let (job, labels) = self.job(step, scene, cuda, knob, None)?;
-        let trace = match scene.recorded {
-            true => recording_of(&job, scene.on_cpu)
-                .ok_or_else(|| self.mistake(step, "no recording matches this kernel and launch"))?,
-            false => job.explore_whole(scene.block)?,
-        };
-        let cursor = Cursor::new(Arc::new(trace), 0, scene.block, scene.warp).filter(|cursor| {
-            cursor.warp() == scene.warp && scene.lane < cursor.launch().warp_size as usize
-        });
-        let lacking = || {
-            self.mistake(
-                step,
-                format!(
-                    "the launch has no lane {} in warp {} of block {}",
-                    scene.lane, scene.warp, scene.block
-                ),
-            )
-        };
-        Ok((job, cursor.ok_or_else(lacking)?, labels))
-    }
+/// A scene that has been simulated, or whose recording has been loaded.
+struct SceneRun {
+    job: Job,
+    labels: Labels,
+    /// At the first step of the warp that the scene looks at.
+    start: Cursor,
+}
 
+impl Lesson {
     pub fn stage(&self, index: usize, settings: Settings) -> Result<Stage> {
-        let (step, mistake) = (&self.steps[index], |cause: String| {
-            self.mistake(index, cause)
-        });
-        let (scene, knob) = (
-            &step.scene,
-            step.scene.knob.as_ref().map(|knob| {
-                settings
-                    .knob
-                    .unwrap_or(knob.first())
-                    .min(knob.values.len() - 1)
-            }),
-        );
-        let (job, start, labels) = self.run(index, scene, settings.cuda, scene.knob_at(knob))?;
-        let find = |moment: &Option<String>| {
-            moment
-                .as_deref()
-                .map(|moment| labels.find(moment, &start))
-                .transpose()
-                .map_err(mistake)
-        };
-        let cursor = find(&scene.at)?.unwrap_or(start.clone());
-        let revealed = find(&scene.reveal)?.unwrap_or(cursor.clone());
-        let shared_knob = scene.knob_at(knob).filter(|(name, _)| *name != "kernel");
-        let other = scene
-            .versus
-            .as_ref()
-            .map(|other| self.run(index, other, settings.cuda, shared_knob))
-            .transpose()?;
-        let is_modelled = scene.shows(&[Pane::Machine, Pane::Scheduler]) && !scene.recorded;
-        let timetable = if is_modelled {
-            job.timetable(0)?
-        } else {
-            start.launch().timetable.clone()
-        };
+        let step = &self.steps[index];
+        let scene = &step.scene;
+        let in_step = |mistake| self.step_error(index, mistake);
+        let knob = knob_position(scene, settings);
+
+        let run = self.run_scene(index, scene, settings.cuda, scene.knob_at(knob))?;
+        let at = run.seek(scene.at.as_deref()).map_err(in_step)?;
+        let cursor = at.unwrap_or_else(|| run.start.clone());
+        let revealed = run.seek(scene.reveal.as_deref()).map_err(in_step)?;
+        let revealed = revealed.unwrap_or_else(|| cursor.clone());
+        let mut versus = None;
+        if let Some(other) = &scene.versus {
+            versus =
+                Some(self.run_scene(index, other, settings.cuda, scene.versus_knob_at(knob))?);
+        }
+        let timetable = run.timetable(scene)?;
         let timings = self.timings(index, None)?;
 
-        let figures = Figures {
-            cursor: &cursor,
-            labels: &labels,
+        let before = Figures {
+            run: run.at(&cursor),
+            versus: versus.as_ref().map(|other| other.at(&other.start)),
             scene,
-            knob,
+            knob_position: knob,
             timetable: timetable.as_ref(),
             timings: &timings,
-            other: other.as_ref().map(|(_, cursor, labels)| (cursor, labels)),
         };
         let after = Figures {
-            cursor: &revealed,
-            ..figures
+            run: run.at(&revealed),
+            ..before
         };
-        let answer = match scene.predict.as_deref() {
-            None if step.choices.is_empty() => None,
-            None => Some(Answer::Choice(step.choices.clone())),
-            Some("lanes") => Some(Answer::Lanes(revealed.clone())),
-            Some(name) => {
-                let shown = after.figure(name).map_err(mistake)?;
-                let value = shown
-                    .replace([',', '%'], "")
-                    .parse()
-                    .map_err(|_| mistake(format!("`{name}` is no number to predict")))?;
-                Some(Answer::Number {
-                    value,
-                    shown,
-                    within: scene.within,
-                })
-            }
-        };
-        let text = figures.fill(&step.text).map_err(mistake)?;
-        let reveal = step
-            .reveal
-            .as_deref()
-            .or(answer.as_ref().map(|_| ""))
-            .map(|text| after.fill(text))
-            .transpose()
-            .map_err(mistake)?;
-        let until = find(&scene.until.clone().or(scene.play.then(|| "end".into())))?;
-        let (reveal, versus) = (
-            reveal.map(|text| (text, revealed)),
-            other.map(|(job, cursor, _)| (job, cursor)),
-        );
+        let answer = answer(step, &after).map_err(in_step)?;
+        let text = fill(&step.text, |name| before.figure(name)).map_err(in_step)?;
+        // A question moves on to the revealed moment even if it has no text to reveal.
+        let mut reveal = None;
+        if step.reveal.is_some() || answer.is_some() {
+            let template = step.reveal.as_deref().unwrap_or("");
+            let text = fill(template, |name| after.figure(name)).map_err(in_step)?;
+            reveal = Some((text, revealed));
+        }
+        let until = run.seek(last_moment(scene)).map_err(in_step)?;
         Ok(Stage {
-            job,
+            job: run.job,
             cursor,
             until,
-            versus,
+            versus: versus.map(|other| (other.job, other.start)),
             timetable,
             timings,
             knob,
@@ -158,4 +108,85 @@ impl Lesson {
             reveal,
         })
     }
+
+    fn run_scene(
+        &self,
+        step: usize,
+        scene: &Scene,
+        cuda: bool,
+        knob: Option<KnobSetting>,
+    ) -> Result<SceneRun> {
+        let &Scene {
+            block, warp, lane, ..
+        } = scene;
+        let LabelledJob { job, labels } = self.job(step, scene, cuda, knob)?;
+        let trace = if scene.recorded {
+            let recording = recording_of(&job, scene.on_cpu);
+            recording.ok_or_else(|| self.step_error(step, StepMistake::NoRecording))?
+        } else {
+            job.explore_whole(block)?
+        };
+        // A cursor that is asked for a warp past the last goes to the last.
+        if let Some(start) = Cursor::new(Arc::new(trace), 0, block, warp)
+            && start.warp() == warp
+            && lane < start.launch().warp_size as usize
+        {
+            return Ok(SceneRun { job, labels, start });
+        }
+        Err(self.step_error(step, StepMistake::NoSuchLane { block, warp, lane }))
+    }
+}
+
+impl SceneRun {
+    /// The cursor at a moment that the scene may have left out.
+    fn seek(&self, moment: Option<&str>) -> Result<Option<Cursor>, StepMistake> {
+        let found = moment.map(|moment| self.labels.seek(&self.start, moment));
+        found.transpose()
+    }
+
+    fn at<'a>(&'a self, cursor: &'a Cursor) -> LabelledCursor<'a> {
+        let labels = &self.labels;
+        LabelledCursor { cursor, labels }
+    }
+
+    /// The latency model takes a run of its own, so that is made only for the panes that show it.
+    fn timetable(&self, scene: &Scene) -> Result<Option<Timetable>> {
+        if scene.shows(&[Pane::Machine, Pane::Scheduler]) && !scene.recorded {
+            return self.job.timetable(0);
+        }
+        Ok(self.start.launch().timetable.clone())
+    }
+}
+
+fn knob_position(scene: &Scene, settings: Settings) -> Option<usize> {
+    let knob = scene.knob.as_ref()?;
+    let position = settings.knob.unwrap_or(knob.first());
+    Some(position.min(knob.values.len() - 1))
+}
+
+/// The moment to which the scene plays, if it plays at all.
+fn last_moment(scene: &Scene) -> Option<&str> {
+    let by_default = scene.play.then_some("end");
+    scene.until.as_deref().or(by_default)
+}
+
+/// `revealed` are the figures at the moment that the question asks about. `None` if the step asks nothing.
+fn answer(step: &Step, revealed: &Figures) -> Result<Option<Answer>, StepMistake> {
+    let answer = match step.scene.predict.as_deref() {
+        None if step.choices.is_empty() => return Ok(None),
+        None => Answer::Choice(step.choices.clone()),
+        Some("lanes") => Answer::Lanes(revealed.run.cursor.clone()),
+        Some(name) => {
+            let shown = revealed.figure(name)?;
+            let Ok(value) = shown.replace([',', '%'], "").parse() else {
+                return Err(StepMistake::FigureIsNoNumber(name.into()));
+            };
+            Answer::Number {
+                value,
+                shown,
+                within: step.scene.within,
+            }
+        }
+    };
+    Ok(Some(answer))
 }

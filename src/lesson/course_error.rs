@@ -1,0 +1,49 @@
+//! Why a course cannot be found, started or packed, and the words for each cause.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::source::Error;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CourseError {
+    #[error("cannot read `{}`: {cause}", folder.display())]
+    UnreadableFolder { folder: PathBuf, cause: io::Error },
+    #[error("`{}` holds no lessons", .0.display())]
+    NoLessons(PathBuf),
+    #[error("there is no lesson `{name}`")]
+    NoSuchLesson {
+        name: String,
+        closest: Option<String>,
+    },
+    #[error("`{}` exists, so nothing was written", .0.display())]
+    ScaffoldWouldOverwrite(PathBuf),
+    #[error("`{}` is not empty, so nothing was written", .0.display())]
+    PackWouldOverwrite(PathBuf),
+    #[error("cannot read `{}`: {cause}", file.display())]
+    UnreadableFile { file: PathBuf, cause: io::Error },
+}
+
+impl CourseError {
+    pub fn into_error(self) -> Error {
+        Error::new(self.to_string(), self.remedy())
+    }
+
+    fn remedy(&self) -> String {
+        match self {
+            CourseError::UnreadableFolder { .. } => "name a folder of lessons".into(),
+            CourseError::NoLessons(_) => "a lesson is a `.md` file".into(),
+            CourseError::NoSuchLesson { closest, .. } => match closest {
+                Some(closest) => format!("did you mean `{closest}`?"),
+                None => "`warpscope lessons` lists them".into(),
+            },
+            CourseError::ScaffoldWouldOverwrite(_) => {
+                "name a new folder, or copy a lesson that is there".into()
+            }
+            CourseError::PackWouldOverwrite(_) => {
+                "remove it, or name another folder with `-o`".into()
+            }
+            CourseError::UnreadableFile { .. } => "move it out of the course".into(),
+        }
+    }
+}

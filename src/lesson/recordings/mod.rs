@@ -1,0 +1,8 @@
+//! The traces and timings from real devices that ship with the lessons, for learners who have no GPU.
+
+mod record;
+mod store;
+mod timings;
+
+pub use store::{RECORDINGS_FOLDER, recording_of};
+pub use timings::Timed;
