@@ -2,27 +2,46 @@
 //!
 //! A warp is a set of [paths](Path), each some lanes at one program counter. Any path can be parked and another
 //! resumed, which is all that reconvergence, barriers, spin locks and schedules need.
+//!
+//! Read its folders in this order. Each imports only those above it.
+//!
+//! | Folder | Holds |
+//! |---|---|
+//! | [`state`] | Registers, warps and blocks, and the rules by which their lanes wait for each other |
+//! | [`memory`] | Pointers, the layout of a launch's allocations, global memory, views and journals |
+//! | [`execution`] | The interpreter, its fast path, and the [`Observer`] trait through which it announces events |
+//! | [`scheduling`] | The resident blocks, the schedules that choose among their warps, and running on many cores |
+//! | [`observers`] | The recorder, the profiler and the path summaries |
+//!
+//! A client keeps a [`GlobalMemory`], makes a [`LaunchContext`] for each launch, and calls [`run`].
 
 mod execution;
 mod memory;
 mod observers;
 mod scheduling;
 mod state;
+#[cfg(test)]
+pub(crate) mod testing;
 
 pub use execution::context::LaunchContext;
-pub use execution::interpreter::collective::{collective_at, named_lanes};
-pub use execution::observer::{Observer, Observers, WarpEvent};
+pub use execution::interpreter::{collective_at, named_lanes};
+pub use execution::limits::Limits;
+pub use execution::observer::{Observer, WarpEvent};
+pub use execution::pick::Pick;
 pub use execution::printf::PrintfBuffer;
-pub use execution::simd::run as with_vectors;
+pub use execution::simd::with_vectors;
+pub use execution::stop::{Stop, ThreadPosition};
+pub use memory::allocation::{Allocation, AllocationSet, Backing, LaunchSize};
 pub use memory::global::GlobalMemory;
-pub use memory::layout::{Allocation, Backing, LaunchSize, Pointer};
-pub use memory::points_to::AllocationSet;
+pub use memory::pointer::Pointer;
 pub use memory::view::MemoryView;
 pub use observers::detail::number;
+pub use observers::fan_out::Observers;
 pub use observers::path_summary::PathSummariser;
 pub use observers::profiler::Profiler;
 pub use observers::recorder::{Recorder, Selection};
-pub use scheduling::machine::{Limits, Stop, ThreadPosition};
-pub use scheduling::parallel::run;
-pub use scheduling::schedule::{Pick, Schedule};
-pub use state::warp::{Path, PathState, Warp, mix};
+pub use scheduling::run;
+pub use scheduling::schedule::Schedule;
+pub use state::hash::mix;
+pub use state::path::{Path, PathState};
+pub use state::warp::Warp;

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use crate::arch::{Arch, Shape};
 use crate::gpu::{BufferId, Launch};
-use crate::ir::{Kernel, Op, Pc};
+use crate::ir::{Kernel, Pc};
 use crate::lang::tree::Program;
+use crate::sim::memory::allocation::Backing;
 use crate::sim::memory::global::GlobalMemory;
-use crate::sim::memory::layout::{Backing, MemoryLayout};
+use crate::sim::memory::layout::MemoryLayout;
 use crate::source::{Result, Sources};
 
 pub struct LaunchContext {
@@ -51,11 +52,10 @@ impl LaunchContext {
 
     /// The buffers that the kernel may write. It may name too many, but never too few.
     pub fn buffers_written(&self) -> impl Iterator<Item = BufferId> {
-        let writes = |op: &Op| matches!(op, Op::Store(_) | Op::Atomic(_));
-        let written = self.layout.reached_by(&self.kernel, writes);
-        let allocations = self.layout.allocations.iter().enumerate();
-        allocations.filter_map(move |(index, allocation)| match allocation.backing {
-            Backing::Buffer(buffer) if written.contains(index) => Some(buffer),
+        let written = self.layout.written_by(&self.kernel);
+        let allocations = self.layout.allocations.iter();
+        allocations.filter_map(move |allocation| match allocation.backing {
+            Backing::Buffer(buffer) if written.contains(buffer) => Some(buffer),
             _ => None,
         })
     }

@@ -1,8 +1,9 @@
-//! What the simulator announces. An observer can look at anything and change nothing.
+//! The events that the simulator announces. An observer can look at anything and change nothing.
 
+use super::stop::ThreadPosition;
 use crate::ir::{Op, Pc};
 use crate::sim::memory::view::MemoryView;
-use crate::sim::scheduling::machine::ThreadPosition;
+use crate::sim::state::registers::MAX_WARP_LANES;
 use crate::sim::state::warp::Warp;
 use crate::trace::Mask;
 
@@ -10,11 +11,11 @@ use crate::trace::Mask;
 #[derive(Clone, Copy)]
 pub struct WarpEvent<'a> {
     pub block: u64,
-    /// Numbers the resident blocks from 0, and is used again when a block retires.
+    /// Numbers the resident blocks from 0. A later block takes over the number of one that has ended.
     pub slot: usize,
     /// How many statements the block has started.
     pub statements: u64,
-    /// Its paths are all but this one.
+    /// Its parked paths do not include these lanes.
     pub warp: &'a Warp,
     pub pc: Pc,
     pub op: &'a Op,
@@ -35,7 +36,7 @@ impl WarpEvent<'_> {
 
 #[allow(unused_variables)]
 pub trait Observer {
-    /// Whether to hear about this block. One that nobody watches runs at full speed.
+    /// Tells whether it wants to hear about this block. A block that nobody observes takes the fast path.
     fn block_started(&mut self, block: u64, slot: usize, warps: &[Warp]) -> bool;
 
     fn block_ended(&mut self, block: u64, slot: usize) {}
@@ -45,87 +46,18 @@ pub trait Observer {
         false
     }
 
+    /// Comes before every instruction and mark.
     fn before(&mut self, at: WarpEvent) {}
 
-    /// Follows an instruction that neither branches nor waits.
+    /// Follows an instruction or mark from which the lanes go straight on to the next.
     fn after(&mut self, at: WarpEvent) {}
 
-    /// A load, store or atomic is about to use these pointers, one for each lane. Those of active lanes are good.
+    /// A load, store or atomic is about to use these pointers, one for each lane. Those of active lanes are in bounds.
     fn access(&mut self, at: WarpEvent, pointers: &[u64], memory: &MemoryView) {}
 
     /// A barrier is about to release every path that waits at one.
     fn barrier(&mut self, slot: usize, warps: &[Warp]) {}
 
     /// The lanes of `at` are about to complete a warp function together, each at its own place in `pcs`.
-    fn collective(&mut self, at: WarpEvent, pcs: &[Pc; 64]) {}
-}
-
-/// Several observers, each of which hears only about the blocks that it wants.
-#[derive(Default)]
-pub struct Observers<'a> {
-    /// With, for each slot, whether it watches the block there.
-    members: Vec<(&'a mut dyn Observer, Vec<bool>)>,
-}
-
-impl<'a> Observers<'a> {
-    pub fn add(&mut self, observer: Option<&'a mut impl Observer>) {
-        self.members
-            .extend(observer.map(|observer| (observer as _, Vec::new())));
-    }
-
-    /// A lone member is spared the detour.
-    pub fn observer(&mut self) -> Option<&mut dyn Observer> {
-        match self.members.len() {
-            0 => None,
-            1 => Some(self.members[0].0),
-            _ => Some(self),
-        }
-    }
-
-    fn tell(&mut self, slot: usize, event: impl Fn(&mut dyn Observer)) {
-        self.members
-            .iter_mut()
-            .filter(|(_, watches)| watches[slot])
-            .for_each(|(observer, _)| event(*observer));
-    }
-}
-
-impl Observer for Observers<'_> {
-    fn block_started(&mut self, block: u64, slot: usize, warps: &[Warp]) -> bool {
-        for (observer, watches) in &mut self.members {
-            watches.resize(watches.len().max(slot + 1), false);
-            watches[slot] = observer.block_started(block, slot, warps);
-        }
-        self.members.iter().any(|(_, watches)| watches[slot])
-    }
-
-    fn block_ended(&mut self, block: u64, slot: usize) {
-        self.tell(slot, |observer| observer.block_ended(block, slot));
-    }
-
-    fn awaits_block(&self) -> bool {
-        self.members
-            .iter()
-            .any(|(observer, _)| observer.awaits_block())
-    }
-
-    fn before(&mut self, at: WarpEvent) {
-        self.tell(at.slot, |observer| observer.before(at));
-    }
-
-    fn after(&mut self, at: WarpEvent) {
-        self.tell(at.slot, |observer| observer.after(at));
-    }
-
-    fn access(&mut self, at: WarpEvent, pointers: &[u64], memory: &MemoryView) {
-        self.tell(at.slot, |observer| observer.access(at, pointers, memory));
-    }
-
-    fn barrier(&mut self, slot: usize, warps: &[Warp]) {
-        self.tell(slot, |observer| observer.barrier(slot, warps));
-    }
-
-    fn collective(&mut self, at: WarpEvent, pcs: &[Pc; 64]) {
-        self.tell(at.slot, |observer| observer.collective(at, pcs));
-    }
+    fn collective(&mut self, at: WarpEvent, pcs: &[Pc; MAX_WARP_LANES]) {}
 }

@@ -1,10 +1,13 @@
 //! Chooses vector instructions at run time, so that one binary starts on every processor and is fast on most.
+//!
+//! Code gets the wider instructions only if it is inlined into one of the functions here that enable them. That is why
+//! all of the hot path, closures included, is marked `#[inline(always)]`.
 #![allow(unsafe_code)]
 
-use crate::sim::state::registers::Bank;
+use crate::sim::state::registers::{ChunkMask, RegisterChunk};
 
-/// One instruction's work on the active lanes of a bank.
-pub type Routine = Box<dyn Fn(&mut Bank, u32) + Send + Sync>;
+/// One instruction's work on the active lanes of a chunk.
+pub type Routine = Box<dyn Fn(&mut RegisterChunk, ChunkMask) + Send + Sync>;
 
 #[cfg(target_arch = "x86_64")]
 fn has_avx2() -> bool {
@@ -14,35 +17,39 @@ fn has_avx2() -> bool {
         && is_x86_feature_detected!("bmi2")
 }
 
-/// `work` must be `#[inline(always)]`, so that it is compiled again for the wider instructions.
-pub fn routine(work: impl Fn(&mut Bank, u32) + Send + Sync + 'static) -> Routine {
+/// Makes a routine that does `work`, which must be `#[inline(always)]`, with the widest instructions there are.
+pub fn vector_routine(
+    work: impl Fn(&mut RegisterChunk, ChunkMask) + Send + Sync + 'static,
+) -> Routine {
     #[cfg(target_arch = "x86_64")]
     if has_avx2() {
         #[target_feature(enable = "avx2,popcnt,bmi1,bmi2")]
-        fn widened(work: impl Fn(&mut Bank, u32) + Send + Sync + 'static) -> Routine {
+        fn with_avx2(
+            work: impl Fn(&mut RegisterChunk, ChunkMask) + Send + Sync + 'static,
+        ) -> Routine {
             #[allow(
                 clippy::redundant_closure,
                 reason = "only a closure written here has the features"
             )]
-            Box::new(move |bank, mask| work(bank, mask))
+            Box::new(move |chunk, mask| work(chunk, mask))
         }
         // SAFETY: the processor has these features. They make arithmetic on a warp several times faster.
-        return unsafe { widened(work) };
+        return unsafe { with_avx2(work) };
     }
     Box::new(work)
 }
 
 /// Runs `work`, which must be `#[inline(always)]`, with the widest instructions there are.
 #[inline(always)]
-pub fn run<T>(work: impl FnOnce() -> T) -> T {
+pub fn with_vectors<T>(work: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
     if has_avx2() {
         #[target_feature(enable = "avx2,popcnt,bmi1,bmi2")]
-        fn widened<T>(work: impl FnOnce() -> T) -> T {
+        fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
-        // SAFETY: as above.
-        return unsafe { widened(work) };
+        // SAFETY: the processor has these features.
+        return unsafe { with_avx2(work) };
     }
     work()
 }

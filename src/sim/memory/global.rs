@@ -48,11 +48,55 @@ impl GlobalMemory {
         let target = to.offset as usize;
         match self.contents.get_disjoint_mut([to.buffer, from.buffer]) {
             Ok([to, from]) => to[target..][..length].copy_from_slice(&from[source]),
+            // Both ranges are in one buffer.
             Err(_) => self.contents[to.buffer].copy_within(source, target),
         }
     }
 
+    /// The bytes of every buffer, in the order of their ids.
     pub(in crate::sim) fn contents_mut(&mut self) -> &mut [Vec<u8>] {
         &mut self.contents
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn allocate(memory: &mut GlobalMemory, bytes: &[u8]) -> BufferId {
+        let info = BufferInfo {
+            name: "buffer".into(),
+            element_bytes: 1,
+            is_constant: false,
+        };
+        memory.allocate(info, bytes.to_vec())
+    }
+
+    fn at(buffer: BufferId, offset: u64) -> DeviceAddress {
+        DeviceAddress { buffer, offset }
+    }
+
+    #[test]
+    fn a_freed_buffer_has_no_bytes_until_its_id_is_used_again() {
+        let mut memory = GlobalMemory::default();
+        let first = allocate(&mut memory, &[1, 2]);
+        allocate(&mut memory, &[3]);
+
+        assert_eq!(memory.free(first), [1, 2]);
+        let sizes: Vec<u64> = memory.buffers().map(|(_, size)| size).collect();
+        assert_eq!(sizes, [0, 1]);
+        assert_eq!(allocate(&mut memory, &[4]), first);
+    }
+
+    #[test]
+    fn a_copy_may_overlap_itself_or_cross_buffers() {
+        let mut memory = GlobalMemory::default();
+        let first = allocate(&mut memory, &[1, 2, 3, 4]);
+        let second = allocate(&mut memory, &[0, 0, 0]);
+
+        memory.copy(at(first, 1), at(first, 0), 3);
+        assert_eq!(memory.bytes(at(first, 0), 4), [1, 1, 2, 3]);
+        memory.copy(at(second, 1), at(first, 2), 2);
+        assert_eq!(memory.bytes(at(second, 0), 3), [0, 2, 3]);
     }
 }

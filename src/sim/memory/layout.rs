@@ -1,94 +1,132 @@
-//! Allocations, and the pointers that know which one they point into.
+//! Lays out the memory of one launch: its allocations, and the pointers to them that the kernel starts with.
 
 use std::collections::HashMap;
 
+use super::allocation::{Allocation, AllocationSet, Backing, LaunchSize};
+use super::global::GlobalMemory;
+use super::pointer::Pointer;
+use super::points_to;
 use crate::gpu::{Argument, Launch};
-use crate::ir::{Fixed, Kernel, Reg};
+use crate::ir::{Fixed, Kernel, Op, Pc, PrivateObject, Reg};
 use crate::lang::token::Name;
 use crate::lang::tree::{Program, VariableId};
 use crate::lang::types::{Space, Type};
-use crate::sim::memory::global::GlobalMemory;
 
-/// The top 16 bits number the allocation. The offset starts half way up the rest, so that it can go below zero.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pointer(pub u64);
+/// The alignment of the widest access, which an object needs only if it is at least as large.
+const VECTOR_ALIGNMENT: usize = 16;
+const SCALAR_ALIGNMENT: usize = 8;
 
-impl Pointer {
-    const OFFSET_BITS: u32 = 48;
-    const START: u64 = 1 << (Self::OFFSET_BITS - 1);
-
-    /// Allocation 0 is kept for the null pointer.
-    #[inline(always)]
-    pub fn to(allocation: usize) -> Pointer {
-        Pointer((allocation as u64 + 1) << Self::OFFSET_BITS | Self::START)
-    }
-
-    #[inline(always)]
-    pub fn allocation(self) -> usize {
-        ((self.0 >> Self::OFFSET_BITS) as usize).wrapping_sub(1)
-    }
-
-    #[inline(always)]
-    pub fn offset(self) -> i64 {
-        (self.0 & ((1 << Self::OFFSET_BITS) - 1)) as i64 - Self::START as i64
-    }
-}
-
-/// Where an allocation's bytes are.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Backing {
-    Buffer(usize),
-    Text(usize),
-    /// From this offset in the block's memory.
-    Shared(usize),
-    /// From this offset in each thread's memory.
-    Private(usize),
-}
-
-/// The part of a launch that gives a shared array its size, where the source does not.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum LaunchSize {
-    LocalArgument(usize),
-    DynamicShared,
-}
-
-#[derive(Clone, Debug)]
-pub struct Allocation {
-    pub name: Name,
-    pub backing: Backing,
-    pub bytes: u64,
-    /// The size of one element, or `None` if it is not an array.
-    pub element_bytes: Option<u64>,
-    pub sized_by: Option<LaunchSize>,
-    /// In constant memory, which has a cache of its own.
-    pub is_constant: bool,
-}
-
-impl Allocation {
-    /// `tile[3]`, or just the name of what is no array.
-    pub fn name_at(&self, offset: i64) -> String {
-        self.element_bytes.map_or(self.name.to_string(), |bytes| {
-            format!("{}[{}]", self.name, offset.div_euclid(bytes as i64))
-        })
-    }
-}
-
-/// All the memory of one launch. The buffers come first, so that a pointer to one stays good in later launches.
 #[derive(Default)]
 pub struct MemoryLayout {
+    /// The buffers come first, so that a pointer to one stays good in later launches.
     pub allocations: Vec<Allocation>,
+    /// The string literals, each with its final zero.
     pub texts: Vec<Vec<u8>>,
+    /// The shared memory of one block.
     pub shared_bytes: usize,
+    /// The private memory of one thread.
     pub private_bytes: usize,
+    /// The registers that are set before the kernel starts, and their values.
     pub fixed: Vec<(Reg, u64)>,
-    pub reach: Vec<crate::sim::memory::points_to::AllocationSet>,
+    /// For each instruction, the allocations that it may access.
+    pub reach: Vec<AllocationSet>,
 }
 
 impl MemoryLayout {
     pub fn new(memory: &GlobalMemory, launch: &Launch, kernel: &Kernel) -> MemoryLayout {
-        let mut layout = MemoryLayout::default();
+        let mut builder = LayoutBuilder::new(launch, kernel);
+        builder.add_buffers(memory);
+        builder.add_arguments();
+        builder.set_fixed_registers();
+        let mut layout = builder.layout;
+        layout.reach = points_to::analyse(kernel, &layout.fixed, layout.allocations.len());
+        layout
+    }
+
+    /// The kind of memory that the access at `pc` reaches, if it can reach only one kind.
+    pub fn sole_space(&self, pc: Pc) -> Option<Space> {
+        let reach = self.reach[pc as usize];
+        let allocations = self.allocations.iter().enumerate();
+        let mut spaces = allocations
+            .filter(|&(id, _)| reach.contains(id))
+            .map(|(_, allocation)| space_of(allocation.backing));
+        let first = spaces.next()?;
+        spaces.all(|space| space == first).then_some(first)
+    }
+
+    /// PTX's name for the memory that the access at `pc` reaches. It is empty if that may be of several kinds.
+    pub fn space(&self, pc: Pc) -> &'static str {
+        match self.sole_space(pc) {
+            Some(Space::Shared) => ".shared",
+            Some(Space::Private) => ".local",
+            Some(_) => ".global",
+            None => "",
+        }
+    }
+
+    /// All that the instructions which pass `test` can reach.
+    pub fn reached_by(&self, kernel: &Kernel, test: impl Fn(&Op) -> bool) -> AllocationSet {
+        let mut reached = AllocationSet::default();
+        for (op, &reach) in kernel.ops.iter().zip(&self.reach) {
+            if test(op) {
+                reached = reached.union(reach);
+            }
+        }
+        reached
+    }
+
+    /// All that the kernel may write.
+    pub fn written_by(&self, kernel: &Kernel) -> AllocationSet {
+        self.reached_by(kernel, |op| matches!(op, Op::Store(_) | Op::Atomic(_)))
+    }
+}
+
+fn space_of(backing: Backing) -> Space {
+    match backing {
+        Backing::Shared(_) => Space::Shared,
+        Backing::Private(_) => Space::Private,
+        Backing::Buffer(_) | Backing::Text(_) => Space::Global,
+    }
+}
+
+struct LayoutBuilder<'a> {
+    launch: &'a Launch,
+    program: &'a Program,
+    kernel: &'a Kernel,
+    layout: MemoryLayout,
+    /// The bytes of each argument, with the simulator's own pointers in them.
+    arguments: Vec<Vec<u8>>,
+    shared_variables: HashMap<SharedVariable, Pointer>,
+}
+
+/// Tells shared variables apart.
+#[derive(PartialEq, Eq, Hash)]
+enum SharedVariable {
+    Static(VariableId),
+    /// Every `extern __shared__` array is the same memory.
+    Dynamic,
+}
+
+impl<'a> LayoutBuilder<'a> {
+    fn new(launch: &'a Launch, kernel: &'a Kernel) -> LayoutBuilder<'a> {
+        LayoutBuilder {
+            launch,
+            program: &launch.module.program,
+            kernel,
+            layout: MemoryLayout::default(),
+            arguments: Vec::new(),
+            shared_variables: HashMap::new(),
+        }
+    }
+
+    fn add(&mut self, allocation: Allocation) -> Pointer {
+        self.layout.allocations.push(allocation);
+        Pointer::to(self.layout.allocations.len() - 1)
+    }
+
+    fn add_buffers(&mut self, memory: &GlobalMemory) {
         for (buffer, (info, bytes)) in memory.buffers().enumerate() {
-            layout.allocations.push(Allocation {
+            self.add(Allocation {
                 name: info.name.clone(),
                 backing: Backing::Buffer(buffer),
                 bytes,
@@ -97,136 +135,201 @@ impl MemoryLayout {
                 is_constant: info.is_constant,
             });
         }
-        let program = &*launch.module.program;
-        let arguments: Vec<Vec<u8>> = (0..launch.arguments.len())
-            .map(|index| layout.argument(launch, index))
-            .collect();
-        // Every `extern __shared__` array is the same memory.
-        let mut variables: HashMap<Option<VariableId>, Pointer> = HashMap::new();
-        for (reg, fixed) in &kernel.fixed {
+    }
+
+    fn add_arguments(&mut self) {
+        for (index, argument) in self.launch.arguments.iter().enumerate() {
+            let bytes = match argument {
+                Argument::Value { bytes, .. } => with_pointers(bytes.clone(), argument),
+                Argument::Local { element_bytes, .. } => {
+                    let pointer = self.add_local_argument(index, *element_bytes);
+                    pointer.0.to_le_bytes().to_vec()
+                }
+            };
+            self.arguments.push(bytes);
+        }
+    }
+
+    fn add_local_argument(&mut self, index: usize, element_bytes: u64) -> Pointer {
+        let bytes = self.launch.arguments[index].shared_bytes();
+        let start = reserve(&mut self.layout.shared_bytes, bytes);
+        self.add(Allocation {
+            name: self.launch.parameter(index).name.clone(),
+            backing: Backing::Shared(start),
+            bytes,
+            element_bytes: Some(element_bytes),
+            sized_by: Some(LaunchSize::LocalArgument(index)),
+            is_constant: false,
+        })
+    }
+
+    /// Gives each fixed register its value, and adds the allocations that they point to.
+    fn set_fixed_registers(&mut self) {
+        for (reg, fixed) in &self.kernel.fixed {
             let bits = match fixed {
                 Fixed::Bits(bits) => *bits,
                 Fixed::Argument {
                     index,
                     offset,
                     scalar,
-                } => scalar.read(&arguments[*index][*offset as usize..]),
-                Fixed::Variable(id) => {
-                    let key = (!program.variables[*id].dynamic).then_some(*id);
-                    variables
-                        .entry(key)
-                        .or_insert_with(|| layout.variable(launch, *id))
-                        .0
-                }
-                Fixed::Private(object) => {
-                    let object = &kernel.private[*object];
-                    let variable = object.variable.map(|id| &program.variables[id]);
-                    let name = variable
-                        .map(|variable| variable.name.clone())
-                        .filter(|name| !name.is_empty())
-                        .unwrap_or("a temporary".into());
-                    let start = reserve(&mut layout.private_bytes, object.bytes);
-                    layout
-                        .add(
-                            name,
-                            Backing::Private(start),
-                            object.bytes,
-                            variable.and_then(|variable| element_bytes(program, &variable.ty)),
-                            None,
-                        )
-                        .0
-                }
-                Fixed::Text(text) => {
-                    layout.texts.push([&text[..], &[0]].concat());
-                    layout
-                        .add(
-                            "a string".into(),
-                            Backing::Text(layout.texts.len() - 1),
-                            text.len() as u64 + 1,
-                            Some(1),
-                            None,
-                        )
-                        .0
-                }
+                } => scalar.read(&self.arguments[*index][*offset as usize..]),
+                Fixed::Variable(id) => self.address_of(*id).0,
+                Fixed::Private(index) => self.add_private(&self.kernel.private[*index]).0,
+                Fixed::Text(text) => self.add_text(text).0,
             };
-            layout.fixed.push((*reg, bits));
+            self.layout.fixed.push((*reg, bits));
         }
-        layout.reach = crate::sim::memory::points_to::of_accesses(kernel, &layout);
-        layout
     }
 
-    fn add(
-        &mut self,
-        name: Name,
-        backing: Backing,
-        bytes: u64,
-        element_bytes: Option<u64>,
-        sized_by: Option<LaunchSize>,
-    ) -> Pointer {
-        self.allocations.push(Allocation {
-            name,
-            backing,
+    fn address_of(&mut self, id: VariableId) -> Pointer {
+        let variable = &self.program.variables[id];
+        if variable.space != Space::Shared {
+            return self.launch.buffer_of(id).map_or(Pointer::NULL, Pointer::to);
+        }
+        let key = if variable.dynamic {
+            SharedVariable::Dynamic
+        } else {
+            SharedVariable::Static(id)
+        };
+        if let Some(&pointer) = self.shared_variables.get(&key) {
+            return pointer;
+        }
+        let pointer = self.add_shared(id);
+        self.shared_variables.insert(key, pointer);
+        pointer
+    }
+
+    fn add_shared(&mut self, id: VariableId) -> Pointer {
+        let variable = &self.program.variables[id];
+        let bytes = if variable.dynamic {
+            self.launch.dynamic_shared
+        } else {
+            self.program.layouts.size(&variable.ty)
+        };
+        let start = reserve(&mut self.layout.shared_bytes, bytes);
+        self.add(Allocation {
+            name: variable.name.clone(),
+            backing: Backing::Shared(start),
             bytes,
-            element_bytes,
-            sized_by,
+            element_bytes: self.element_bytes(&variable.ty),
+            sized_by: variable.dynamic.then_some(LaunchSize::DynamicShared),
+            is_constant: false,
+        })
+    }
+
+    fn add_private(&mut self, object: &PrivateObject) -> Pointer {
+        let variable = object.variable.map(|id| &self.program.variables[id]);
+        let name = match variable {
+            Some(variable) if !variable.name.is_empty() => variable.name.clone(),
+            _ => Name::from("a temporary"),
+        };
+        let start = reserve(&mut self.layout.private_bytes, object.bytes);
+        self.add(Allocation {
+            name,
+            backing: Backing::Private(start),
+            bytes: object.bytes,
+            element_bytes: variable.and_then(|variable| self.element_bytes(&variable.ty)),
+            sized_by: None,
+            is_constant: false,
+        })
+    }
+
+    fn add_text(&mut self, text: &[u8]) -> Pointer {
+        let terminated = [text, &[0]].concat();
+        let pointer = self.add(Allocation {
+            name: Name::from("a string"),
+            backing: Backing::Text(self.layout.texts.len()),
+            bytes: terminated.len() as u64,
+            element_bytes: Some(1),
+            sized_by: None,
             is_constant: false,
         });
-        Pointer::to(self.allocations.len() - 1)
+        self.layout.texts.push(terminated);
+        pointer
     }
 
-    fn argument(&mut self, launch: &Launch, index: usize) -> Vec<u8> {
-        match &launch.arguments[index] {
-            argument @ Argument::Value { bytes, .. } => {
-                let mut bytes = bytes.clone();
-                for (offset, buffer, skipped) in argument.targets() {
-                    let pointer = Pointer::to(buffer).0 + skipped;
-                    bytes[offset as usize..][..8].copy_from_slice(&pointer.to_le_bytes());
-                }
-                bytes
-            }
-            argument @ &Argument::Local { element_bytes, .. } => {
-                let name = launch.parameter(index).name.clone();
-                let bytes = argument.shared_bytes();
-                let backing = Backing::Shared(reserve(&mut self.shared_bytes, bytes));
-                let sized_by = Some(LaunchSize::LocalArgument(index));
-                let pointer = self.add(name, backing, bytes, Some(element_bytes), sized_by);
-                pointer.0.to_le_bytes().to_vec()
-            }
-        }
-    }
-
-    fn variable(&mut self, launch: &Launch, id: VariableId) -> Pointer {
-        let program = &*launch.module.program;
-        let variable = &program.variables[id];
-        if variable.space != Space::Shared {
-            return launch.buffer_of(id).map_or(Pointer(0), Pointer::to);
-        }
-        let bytes = if variable.dynamic {
-            launch.dynamic_shared
-        } else {
-            program.layouts.size(&variable.ty)
+    /// For an array of any rank, the size of its innermost elements.
+    fn element_bytes(&self, ty: &Type) -> Option<u64> {
+        let Type::Array(element, _) = ty else {
+            return None;
         };
-        let start = reserve(&mut self.shared_bytes, bytes);
-        self.add(
-            variable.name.clone(),
-            Backing::Shared(start),
-            bytes,
-            element_bytes(program, &variable.ty),
-            variable.dynamic.then_some(LaunchSize::DynamicShared),
-        )
+        let inner = self.element_bytes(element);
+        Some(inner.unwrap_or_else(|| self.program.layouts.size(element)))
     }
 }
 
+/// Replaces each offset into a buffer, among the bytes of `argument`, with a pointer to that place.
+fn with_pointers(mut bytes: Vec<u8>, argument: &Argument) -> Vec<u8> {
+    for (position, buffer, offset) in argument.targets() {
+        let pointer = Pointer::to(buffer).plus(offset).0.to_le_bytes();
+        bytes[position as usize..][..pointer.len()].copy_from_slice(&pointer);
+    }
+    bytes
+}
+
+/// Takes room for an object at the end of a memory of `total` bytes, and gives where it starts.
 fn reserve(total: &mut usize, bytes: u64) -> usize {
-    let start = total.next_multiple_of(if bytes >= 16 { 16 } else { 8 });
-    *total = start + bytes as usize;
+    let bytes = bytes as usize;
+    let alignment = if bytes >= VECTOR_ALIGNMENT {
+        VECTOR_ALIGNMENT
+    } else {
+        SCALAR_ALIGNMENT
+    };
+    let start = total.next_multiple_of(alignment);
+    *total = start + bytes;
     start
 }
 
-/// For an array of any rank, the size of what it finally holds.
-fn element_bytes(program: &Program, ty: &Type) -> Option<u64> {
-    let Type::Array(element, _) = ty else {
-        return None;
-    };
-    element_bytes(program, element).or(Some(program.layouts.size(element)))
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sim::testing::TestLaunch;
+
+    #[test]
+    fn shared_variables_follow_the_buffers_and_are_aligned() {
+        let source = "__global__ void k(int* out) {
+            __shared__ char flag;
+            __shared__ float tile[2][4];
+            flag = 1;
+            tile[1][1] = 2;
+        }";
+        let layout = TestLaunch::cuda(source).zeros(1).context().layout;
+        let [buffer, flag, tile] = &layout.allocations[..] else {
+            panic!("{:?}", layout.allocations);
+        };
+        assert_eq!(buffer.backing, Backing::Buffer(0));
+        assert_eq!(flag.backing, Backing::Shared(0));
+        assert_eq!(flag.element_bytes, None);
+        assert_eq!(tile.backing, Backing::Shared(16));
+        assert_eq!(tile.element_bytes, Some(4));
+        assert_eq!(layout.shared_bytes, 48);
+    }
+
+    #[test]
+    fn extern_shared_arrays_are_one_memory() {
+        let source = "__global__ void k(int* out) {
+            extern __shared__ int first[];
+            extern __shared__ int second[];
+            first[1] = 7;
+            *out = second[1];
+        }";
+        let launch = TestLaunch::cuda(source).dynamic_shared(8).zeros(1);
+        assert_eq!(launch.context().layout.shared_bytes, 8);
+        assert_eq!(launch.run().ints(0), [7]);
+    }
+
+    #[test]
+    fn an_access_has_a_space_only_if_it_can_reach_no_other() {
+        let source = "__global__ void k(int* out) {
+            __shared__ int cell;
+            cell = 1;
+            *out = 2;
+            *(threadIdx.x ? out : &cell) = 3;
+        }";
+        let context = TestLaunch::cuda(source).zeros(1).context();
+        let ops = context.kernel.ops.iter().zip(0..);
+        let stores = ops.filter(|(op, _)| matches!(op, Op::Store(_)));
+        let spaces: Vec<&str> = stores.map(|(_, pc)| context.layout.space(pc)).collect();
+        assert_eq!(spaces, [".shared", ".global", ""]);
+    }
 }

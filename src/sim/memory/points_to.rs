@@ -1,107 +1,105 @@
-//! Works out, before a launch runs, which allocations each access can reach.
+//! A points-to analysis: works out, before a launch runs, which allocations each access can reach.
+//!
+//! It ignores the order of instructions, so it may name too many allocations, but never too few.
 
 use std::collections::HashMap;
 
-use crate::ir::{Kernel, Op, Pc, Reg};
+use super::allocation::AllocationSet;
+use super::pointer::Pointer;
+use crate::ir::{Kernel, Op, Reg};
 use crate::lang::scalar::Scalar;
-use crate::sim::memory::layout::{Backing, MemoryLayout, Pointer};
 
-/// A set of allocations. The last bit stands for all from the 64th on.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct AllocationSet(u64);
-
-impl AllocationSet {
-    const ANY: AllocationSet = AllocationSet(u64::MAX);
-
-    fn of(allocation: usize) -> AllocationSet {
-        AllocationSet(1 << allocation.min(63))
-    }
-
-    pub fn contains(self, allocation: usize) -> bool {
-        self.0 & AllocationSet::of(allocation).0 != 0
-    }
-
-    pub fn overlaps(self, other: AllocationSet) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    pub fn union(self, other: AllocationSet) -> AllocationSet {
-        AllocationSet(self.0 | other.0)
-    }
-}
-
-/// For each instruction. The order of instructions is ignored, so it may say too much but never too little.
-pub fn of_accesses(kernel: &Kernel, layout: &MemoryLayout) -> Vec<AllocationSet> {
-    let pointed_to = layout
-        .fixed
-        .iter()
-        .map(|&(reg, bits)| (reg, Pointer(bits).allocation()));
-    let mut registers: HashMap<Reg, AllocationSet> = pointed_to
-        .filter(|&(reg, allocation)| reg.is_wide() && allocation < layout.allocations.len())
-        .map(|(reg, allocation)| (reg, AllocationSet::of(allocation)))
-        .collect();
-    let mut grew = true;
-    while std::mem::take(&mut grew) {
-        for op in &kernel.ops {
-            let held = |reg: Reg| registers.get(&reg).copied().unwrap_or_default();
-            let reach = match *op {
-                Op::Move { src, .. } => held(src),
-                Op::Select { yes, no, .. } => held(yes).union(held(no)),
-                Op::Address { ref address, .. } => held(address.base),
-                Op::Binary {
-                    scalar: Scalar::F64,
-                    ..
-                }
-                | Op::Convert {
-                    to: Scalar::F64, ..
-                } => continue,
-                // A pointer can be made from any 64-bit integer.
-                _ => AllocationSet::ANY,
-            };
-            for reg in op.writes().into_iter().filter(|reg| reg.is_wide()) {
-                let known = registers.entry(reg).or_default();
-                grew |= known.union(reach) != *known;
-                *known = known.union(reach);
-            }
+/// For each instruction, the allocations that it may access.
+pub fn analyse(
+    kernel: &Kernel,
+    fixed_registers: &[(Reg, u64)],
+    allocation_count: usize,
+) -> Vec<AllocationSet> {
+    let mut points_to = PointsTo::default();
+    for &(reg, bits) in fixed_registers {
+        let allocation = Pointer(bits).allocation();
+        if reg.is_wide() && allocation < allocation_count {
+            points_to.add(reg, AllocationSet::of(allocation));
         }
     }
-    let reach = |op: &Op| {
-        op.access()
-            .map(|(address, _)| registers.get(&address.base).copied().unwrap_or_default())
+    while points_to.propagate(kernel) {}
+
+    let accessed = |op: &Op| match op.access() {
+        Some((address, _)) => points_to.of(address.base),
+        None => AllocationSet::default(),
     };
-    kernel
-        .ops
-        .iter()
-        .map(|op| reach(op).unwrap_or_default())
-        .collect()
+    kernel.ops.iter().map(accessed).collect()
 }
 
-impl MemoryLayout {
-    /// PTX's name for the memory that the access at `pc` reaches, or nothing if it may be of several kinds.
-    pub fn space(&self, pc: Pc) -> &'static str {
-        let reached = self
-            .allocations
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| self.reach[pc as usize].contains(*index));
-        let mut names = reached.map(|(_, allocation)| match allocation.backing {
-            Backing::Shared(_) => ".shared",
-            Backing::Private(_) => ".local",
-            _ => ".global",
-        });
-        names
-            .next()
-            .filter(|first| names.all(|name| name == *first))
-            .unwrap_or("")
+/// What each wide register may point into. A narrow one cannot hold a pointer.
+#[derive(Default)]
+struct PointsTo(HashMap<Reg, AllocationSet>);
+
+impl PointsTo {
+    fn of(&self, reg: Reg) -> AllocationSet {
+        self.0.get(&reg).copied().unwrap_or_default()
     }
 
-    /// All that the instructions which pass `test` can reach.
-    pub fn reached_by(&self, kernel: &Kernel, test: impl Fn(&Op) -> bool) -> AllocationSet {
-        kernel
-            .ops
-            .iter()
-            .zip(&self.reach)
-            .filter(|(op, _)| test(op))
-            .fold(AllocationSet::default(), |all, (_, each)| all.union(*each))
+    /// Tells whether the register's set grew.
+    fn add(&mut self, reg: Reg, allocations: AllocationSet) -> bool {
+        let known = self.0.entry(reg).or_default();
+        let before = *known;
+        *known = before.union(allocations);
+        *known != before
+    }
+
+    /// Carries the sets from operands to results once, and tells whether any grew.
+    fn propagate(&mut self, kernel: &Kernel) -> bool {
+        let mut has_grown = false;
+        for op in &kernel.ops {
+            let allocations = self.of_result(op);
+            for reg in op.writes() {
+                if reg.is_wide() {
+                    has_grown |= self.add(reg, allocations);
+                }
+            }
+        }
+        has_grown
+    }
+
+    fn of_result(&self, op: &Op) -> AllocationSet {
+        match *op {
+            Op::Move { src, .. } => self.of(src),
+            Op::Select { yes, no, .. } => self.of(yes).union(self.of(no)),
+            Op::Address { ref address, .. } => self.of(address.base),
+            Op::Binary { scalar, .. } | Op::Convert { to: scalar, .. } if scalar == Scalar::F64 => {
+                AllocationSet::default()
+            }
+            // A pointer can be made from any 64-bit integer.
+            _ => AllocationSet::ALL,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::sim::testing::TestLaunch;
+
+    fn buffers_written(body: &str) -> Vec<usize> {
+        let source = format!("__global__ void k(int* a, int* b, int* c) {{ {body} }}");
+        let launch = TestLaunch::cuda(&source).zeros(4).zeros(4).zeros(4);
+        launch.context().buffers_written().collect()
+    }
+
+    #[test]
+    fn a_buffer_that_is_only_read_is_not_written() {
+        assert_eq!(buffers_written("b[1] = a[0]; atomicAdd(c, 1);"), [1, 2]);
+    }
+
+    #[test]
+    fn a_pointer_reaches_what_a_later_instruction_of_its_loop_gives_it() {
+        let body = "int* p = a; int* q = a;
+            for (int i = 0; i < 3; i++) { *p = 1; p = q; q = c + 1; }";
+        assert_eq!(buffers_written(body), [0, 2]);
+    }
+
+    #[test]
+    fn a_pointer_that_is_loaded_may_reach_anything() {
+        assert_eq!(buffers_written("**(int**)a = 1;"), [0, 1, 2]);
     }
 }

@@ -4,38 +4,43 @@ use std::collections::BTreeSet;
 
 use crate::ir::Op;
 use crate::sim::execution::context::LaunchContext;
+use crate::sim::execution::interpreter::switch_target;
 use crate::sim::execution::observer::{Observer, WarpEvent};
-use crate::sim::memory::layout::{Backing, Pointer};
+use crate::sim::memory::allocation::Backing;
+use crate::sim::memory::layout::MemoryLayout;
+use crate::sim::memory::pointer::Pointer;
 use crate::sim::memory::view::MemoryView;
+use crate::sim::state::path::lowest_lane;
 use crate::sim::state::warp::Warp;
 use crate::trace::{Costs, Counters, Traffic, lanes};
 
 pub struct Profiler<'a> {
     context: &'a LaunchContext,
-    /// `None` for all.
+    /// The blocks to count, or `None` for all.
     blocks: Option<&'a BTreeSet<u64>>,
     pub costs: Costs,
 }
 
 impl<'a> Profiler<'a> {
     pub fn new(context: &'a LaunchContext, blocks: Option<&'a BTreeSet<u64>>) -> Self {
+        let site_count = context.program().sites.len();
         Profiler {
             context,
             blocks,
             costs: Costs {
                 blocks: 0,
-                sites: vec![Counters::default(); context.program().sites.len()],
+                sites: vec![Counters::default(); site_count],
             },
         }
     }
 
+    /// The counters of the statement that an instruction belongs to.
     fn counters(&mut self, at: &WarpEvent) -> Option<&mut Counters> {
-        // What comes before the first statement is charged to it.
         let kernel = &*self.context.kernel;
-        kernel.origins[at.pc as usize]
-            .site
-            .or_else(|| kernel.site_at(at.pc))
-            .map(|site| &mut self.costs.sites[site as usize])
+        let own_site = kernel.origins[at.pc as usize].site;
+        // What comes before the first statement is charged to it.
+        let site = own_site.or_else(|| kernel.site_at(at.pc))?;
+        Some(&mut self.costs.sites[site as usize])
     }
 }
 
@@ -47,71 +52,127 @@ impl Observer for Profiler<'_> {
     }
 
     fn before(&mut self, at: WarpEvent) {
-        let (Some(counters), threads) = (self.counters(&at), u64::from(at.mask.count_ones()))
-        else {
+        let Some(counters) = self.counters(&at) else {
             return;
         };
+        let threads = u64::from(at.mask.count_ones());
         if !at.op.is_mark() {
             counters.instructions += 1;
             counters.thread_instructions += threads;
         }
-        let diverges = match at.op {
-            Op::Statement(_) => {
-                return (counters.executions, counters.threads) =
-                    (counters.executions + 1, counters.threads + threads);
-            }
-            Op::Branch { test, .. } => {
-                ![0, at.mask].contains(&(at.warp.registers.truths(*test) & at.mask))
-            }
-            Op::Switch {
-                value,
-                cases,
-                default,
-            } => {
-                let target = |lane: usize| {
-                    cases
-                        .iter()
-                        .find(|(case, _)| *case == at.warp.registers.get(*value, lane))
-                        .map_or(*default, |(_, pc)| *pc)
-                };
-                let first = target(at.mask.trailing_zeros() as usize);
-                lanes(at.mask).any(|lane| target(lane) != first)
-            }
-            _ => return,
-        };
-        counters.branches += 1;
-        counters.divergent_branches += u64::from(diverges);
+        if let Op::Statement(_) = at.op {
+            counters.executions += 1;
+            counters.threads += threads;
+        }
+        if let Some(diverges) = branch_diverges(&at) {
+            counters.branches += 1;
+            counters.divergent_branches += u64::from(diverges);
+        }
     }
 
     fn access(&mut self, at: WarpEvent, pointers: &[u64], memory: &MemoryView) {
-        let (Some(counters), Some((_, bytes))) = (self.counters(&at), at.op.access()) else {
+        let Some((_, bytes)) = at.op.access() else {
             return;
         };
-        let (global, shared) = match at.op {
+        let Some(counters) = self.counters(&at) else {
+            return;
+        };
+        let (global_traffic, shared_traffic) = match at.op {
             Op::Load(_) => (&mut counters.global_load, &mut counters.shared_load),
             Op::Store(_) => (&mut counters.global_store, &mut counters.shared_store),
-            _ => return counters.atomics += 1,
-        };
-        let each = lanes(at.mask)
-            .map(|lane| Pointer(pointers[lane]))
-            .map(|pointer| (pointer, &memory.layout.allocations[pointer.allocation()]));
-        // A pointer's bits keep buffers apart, and each starts on a whole sector.
-        let in_global = each
-            .clone()
-            .filter(|(_, to)| matches!(to.backing, Backing::Buffer(_)) && !to.is_constant)
-            .map(|(pointer, _)| pointer.0);
-        let in_shared = each.filter_map(|(pointer, to)| {
-            if let Backing::Shared(start) = to.backing {
-                Some(start as u64 + pointer.offset() as u64)
-            } else {
-                None
+            _ => {
+                counters.atomics += 1;
+                return;
             }
-        });
+        };
+        let layout = memory.layout;
+        let active = lanes(at.mask).map(|lane| Pointer(pointers[lane]));
+        let in_global = active.clone().filter_map(|to| global_address(layout, to));
         if in_global.clone().next().is_some() {
-            *global += Traffic::global(in_global, bytes);
+            *global_traffic += Traffic::global(in_global, bytes);
         }
+        let in_shared = active.filter_map(|to| shared_address(layout, to));
         if in_shared.clone().next().is_some() {
-            *shared += Traffic::shared(in_shared, bytes);
+            *shared_traffic += Traffic::shared(in_shared, bytes);
         }
+    }
+}
+
+/// Whether the lanes are about to go different ways, or `None` if the instruction is no conditional branch.
+#[inline]
+fn branch_diverges(at: &WarpEvent) -> Option<bool> {
+    let registers = &at.warp.registers;
+    match at.op {
+        Op::Branch { test, .. } => {
+            let staying = registers.truths(*test) & at.mask;
+            Some(staying != 0 && staying != at.mask)
+        }
+        Op::Switch {
+            value,
+            cases,
+            default,
+        } => {
+            let target = |lane: usize| switch_target(registers.get(*value, lane), cases, *default);
+            let first_target = target(lowest_lane(at.mask));
+            Some(lanes(at.mask).any(|lane| target(lane) != first_target))
+        }
+        _ => None,
+    }
+}
+
+/// A pointer's own bits serve as its address: they keep buffers apart, and start each on a whole sector.
+#[inline]
+fn global_address(layout: &MemoryLayout, pointer: Pointer) -> Option<u64> {
+    let allocation = &layout.allocations[pointer.allocation()];
+    let is_global = matches!(allocation.backing, Backing::Buffer(_)) && !allocation.is_constant;
+    is_global.then_some(pointer.0)
+}
+
+#[inline]
+fn shared_address(layout: &MemoryLayout, pointer: Pointer) -> Option<u64> {
+    match layout.allocations[pointer.allocation()].backing {
+        Backing::Shared(start) => Some(start as u64 + pointer.offset() as u64),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sim::testing::TestLaunch;
+
+    /// The counters of each statement, for one block of two warps.
+    fn profile(body: &str) -> Vec<Counters> {
+        let source = format!("__global__ void k(int* data) {{ {body} }}");
+        let launch = TestLaunch::cuda(&source).blocks_of(1, 64).zeros(1024);
+        let context = launch.context();
+        let mut profiler = Profiler::new(&context, None);
+        let totals = launch.run_observed(&mut profiler).outcome.totals;
+        let sites = profiler.costs.sites;
+        let executions: u64 = sites.iter().map(|site| site.executions).sum();
+        assert_eq!(executions, totals.statements);
+        sites
+    }
+
+    #[test]
+    fn a_branch_diverges_only_in_a_warp_that_it_splits() {
+        let sites = profile("if (threadIdx.x < 40) *data = 1;");
+        assert_eq!(sites[0].branches, 2);
+        assert_eq!(sites[0].divergent_branches, 1);
+        assert_eq!(sites[1].threads, 40);
+    }
+
+    #[test]
+    fn a_strided_load_costs_more_sectors_than_a_dense_store() {
+        let site = profile("data[threadIdx.x] = data[threadIdx.x * 8];")[0];
+        assert_eq!([site.global_store.cost, site.global_store.ideal], [8, 8]);
+        assert_eq!([site.global_load.cost, site.global_load.ideal], [64, 8]);
+    }
+
+    #[test]
+    fn a_stride_of_two_words_is_a_two_way_bank_conflict() {
+        let sites = profile("__shared__ int tile[128]; tile[threadIdx.x * 2] = 1;");
+        let store = sites.last().unwrap().shared_store;
+        assert_eq!([store.requests, store.cost, store.ideal], [2, 4, 2]);
     }
 }

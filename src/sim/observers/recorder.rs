@@ -1,15 +1,22 @@
-//! Records chosen blocks as a trace.
+//! Records chosen blocks as a trace: each statement that a warp starts, and each variable that it writes.
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::ir::{BranchKind, Fixed, JumpKind, Kernel, Op, Pc};
-use crate::lang::tree::SiteKind;
+use super::detail::{DetailRecorder, DetailTables, traced_value, traced_values};
+use super::idle::IdleCauses;
+use crate::ir::{Fixed, Op, Pc};
+use crate::lang::tree::SiteId;
 use crate::sim::execution::context::LaunchContext;
 use crate::sim::execution::observer::{Observer, WarpEvent};
 use crate::sim::memory::view::MemoryView;
-use crate::sim::observers::detail::Detailer;
-use crate::sim::state::warp::{PathState, Warp};
-use crate::trace::{Block, Detail, Ending, Idle, IdleTable, Launch, Reason, Step, Write, lanes};
+use crate::sim::state::registers::MAX_WARP_LANES;
+use crate::sim::state::warp::Warp;
+use crate::trace::{Block, Detail, Ending, IdleTable, Launch, Step, Write, lanes};
+
+/// A warp's list of threads takes about as much room as this many steps.
+const STEPS_PER_WARP: usize = 8;
+/// This many recorded values count as one step.
+const VALUES_PER_STEP: usize = 16;
 
 /// Which blocks to record, and how much of them.
 #[derive(Clone, Debug, Default)]
@@ -17,31 +24,33 @@ pub struct Selection {
     /// `None` for as many as the steps allow.
     pub blocks: Option<BTreeSet<u64>>,
     pub max_steps: usize,
-    /// Variables, and what happens inside statements.
+    /// Also record variables, and what happens inside statements.
     pub values: bool,
-}
-
-struct Recording {
-    block: Block,
-    idle: IdleTable,
-    warps: Vec<WarpHistory>,
-}
-
-#[derive(Clone)]
-struct WarpHistory {
-    /// For each lane, what it last did that could leave it idle, and at which site.
-    causes: [(Reason, u32); 64],
-    last_step: Option<u32>,
 }
 
 pub struct Recorder<'a> {
     context: &'a LaunchContext,
     selection: &'a Selection,
     steps_left: usize,
-    /// By slot.
-    open: HashMap<usize, Recording>,
-    done: Vec<Block>,
-    detailer: Option<Detailer>,
+    /// The blocks that are being recorded, by slot.
+    open: HashMap<usize, OpenBlock>,
+    closed: Vec<Block>,
+    /// There are none unless values are recorded.
+    detail_tables: Option<DetailTables>,
+}
+
+/// A block whose recording has not ended.
+struct OpenBlock {
+    block: Block,
+    idle_table: IdleTable,
+    warps: Vec<WarpHistory>,
+}
+
+#[derive(Clone, Default)]
+struct WarpHistory {
+    idle_causes: IdleCauses,
+    /// The step that the warp is in, once it has started one.
+    current_step: Option<u32>,
 }
 
 impl<'a> Recorder<'a> {
@@ -51,307 +60,323 @@ impl<'a> Recorder<'a> {
             selection,
             steps_left: selection.max_steps,
             open: HashMap::new(),
-            done: Vec::new(),
-            detailer: selection.values.then(|| Detailer::new(context)),
+            closed: Vec::new(),
+            detail_tables: selection.values.then(|| DetailTables::new(context)),
         }
     }
 
-    /// The detail of the block at `at`, and the step that its warp is in.
-    fn detail(&mut self, at: &WarpEvent) -> Option<(&mut Detailer, &mut Detail, u32)> {
-        let (detailer, recording) = (
-            self.detailer.as_mut()?,
-            self.open
-                .get_mut(&at.slot)
-                .filter(|_| self.steps_left > 0)?,
-        );
-        Some((
-            detailer,
-            recording.block.detail.as_mut()?,
-            recording.warps[at.warp.index as usize].last_step?,
-        ))
+    /// Puts what was recorded into `launch`, with the blocks that had not ended.
+    pub fn finish(self, launch: &mut Launch) {
+        launch.blocks = self.closed;
+        let unfinished = self.open.into_values().map(OpenBlock::close);
+        launch.blocks.extend(unfinished);
+        launch.blocks.sort_by_key(|block| block.index);
+        if let Some(tables) = self.detail_tables {
+            tables.finish(launch);
+        }
     }
 
-    pub fn finish(mut self, launch: &mut Launch) {
-        self.done
-            .extend(self.open.into_values().map(|recording| Block {
-                idle: recording.idle.finish(),
-                ..recording.block
-            }));
-        self.done.sort_by_key(|block| block.index);
-        launch.blocks = self.done;
-        (launch.listing, launch.arrays) = self
-            .detailer
-            .map(|detailer| (detailer.listing, detailer.arrays))
-            .unwrap_or_default();
+    /// Gives `None` if no detail is being recorded for the warp of `at`.
+    fn detail_recorder(&mut self, at: &WarpEvent) -> Option<DetailRecorder<'_>> {
+        let tables = self.detail_tables.as_mut()?;
+        if self.steps_left == 0 {
+            return None;
+        }
+        let open = self.open.get_mut(&at.slot)?;
+        Some(DetailRecorder {
+            context: self.context,
+            tables,
+            detail: open.block.detail.as_mut()?,
+            step: open.warps[at.warp.index as usize].current_step?,
+        })
+    }
+
+    /// Follows the lanes of `at` into a statement, or through a branch.
+    fn record_control_flow(&mut self, at: &WarpEvent) {
+        let Some(site) = self.context.kernel.origins[at.pc as usize].site else {
+            return;
+        };
+        let Some(open) = self.open.get_mut(&at.slot) else {
+            return;
+        };
+        let starts_statement = matches!(at.op, Op::Statement(_));
+        if self.steps_left == 0 {
+            if starts_statement {
+                open.block.ending = Ending::Cut;
+            }
+            return;
+        }
+        if starts_statement {
+            open.add_step(self.context, at, site);
+            self.steps_left -= 1;
+        }
+        let site_kind = self.context.program().sites[site as usize].kind;
+        let history = &mut open.warps[at.warp.index as usize];
+        history.idle_causes.note(at, site, site_kind);
+    }
+
+    /// The write of a variable that the instruction at `at` has just made, if it made one.
+    fn variable_write(&self, at: &WarpEvent) -> Option<Write> {
+        let (variable, reg) = self.context.kernel.origins[at.pc as usize].assigns?;
+        let scalar = self.context.program().variables[variable].ty.scalar()?;
+        let open = self.open.get(&at.slot)?;
+        let step = open.warps[at.warp.index as usize].current_step?;
+        let mut values = traced_values(at.warp, reg, scalar, at.mask);
+        if values.iter().all(|&value| value == values[0]) {
+            values = vec![values[0]];
+        }
+        Some(Write {
+            step,
+            variable: variable as u32,
+            mask: at.mask,
+            values,
+        })
+    }
+
+    fn record_write(&mut self, slot: usize, write: Write) {
+        let steps_taken = write.values.len().div_ceil(VALUES_PER_STEP);
+        self.steps_left = self.steps_left.saturating_sub(steps_taken);
+        if let Some(open) = self.open.get_mut(&slot)
+            && let Some(writes) = &mut open.block.writes
+        {
+            writes.push(write);
+        }
     }
 }
 
 impl Observer for Recorder<'_> {
     fn block_started(&mut self, index: u64, slot: usize, warps: &[Warp]) -> bool {
-        if !self
-            .selection
-            .blocks
-            .as_ref()
-            .map_or(self.steps_left > 0, |blocks| blocks.contains(&index))
-        {
+        let is_selected = match &self.selection.blocks {
+            Some(blocks) => blocks.contains(&index),
+            None => self.steps_left > 0,
+        };
+        if !is_selected {
             return false;
         }
-        // A block with no statements still takes room.
-        self.steps_left = self.steps_left.saturating_sub(warps.len() * 8);
-        let threads = |warp: &Warp| {
-            lanes(warp.present)
-                .map(|lane| warp.index * self.context.arch.warp_size + lane as u32)
-                .collect()
+        // Even a block with no statements takes room.
+        self.steps_left = self.steps_left.saturating_sub(warps.len() * STEPS_PER_WARP);
+        let threads_of = |warp: &Warp| {
+            let first = warp.index * self.context.arch.warp_size;
+            let threads = lanes(warp.present).map(|lane| first + lane as u32);
+            threads.collect()
         };
         let block = Block {
             index,
-            warps: warps.iter().map(threads).collect(),
+            warps: warps.iter().map(threads_of).collect(),
             writes: self.selection.values.then(Vec::new),
             detail: self.selection.values.then(Detail::default),
             ..Block::default()
         };
-        let history = WarpHistory {
-            causes: [(Reason::Ahead, 0); 64],
-            last_step: None,
-        };
-        self.open.insert(
-            slot,
-            Recording {
-                block,
-                idle: IdleTable::default(),
-                warps: vec![history; warps.len()],
-            },
-        );
+        self.open.insert(slot, OpenBlock::new(block));
         true
     }
 
     fn block_ended(&mut self, _: u64, slot: usize) {
-        if let Some(Recording { block, idle, .. }) = self.open.remove(&slot) {
-            let ending = if block.ending == Ending::Cut {
-                Ending::Cut
-            } else {
-                Ending::Finished
-            };
-            self.done.push(Block {
-                idle: idle.finish(),
-                ending,
-                ..block
-            });
+        let Some(open) = self.open.remove(&slot) else {
+            return;
+        };
+        let mut block = open.close();
+        if block.ending != Ending::Cut {
+            block.ending = Ending::Finished;
         }
+        self.closed.push(block);
     }
 
     fn awaits_block(&self) -> bool {
-        let count = self.context.shape().grid.count();
-        self.steps_left > 0
-            && self
-                .selection
-                .blocks
-                .as_ref()
-                .is_some_and(|blocks| blocks.range(..count).count() > self.done.len())
-    }
-
-    fn access(&mut self, at: WarpEvent, pointers: &[u64], _: &MemoryView) {
-        if let Some((detailer, detail, step)) = self.detail(&at) {
-            detailer.access(detail, step, &at, pointers);
-        }
-    }
-
-    fn collective(&mut self, at: WarpEvent, pcs: &[Pc; 64]) {
-        let context = self.context;
-        if let Some((detailer, detail, step)) = self.detail(&at) {
-            detailer.collective(detail, step, &at, pcs, context);
-        }
+        let Some(selected) = &self.selection.blocks else {
+            return false;
+        };
+        let in_grid = selected.range(..self.context.shape().grid.count()).count();
+        self.steps_left > 0 && self.closed.len() < in_grid
     }
 
     fn before(&mut self, at: WarpEvent) {
-        if let Some((detailer, detail, step)) = self.detail(&at) {
-            detailer.issue(detail, step, &at);
+        if let Some(mut detail) = self.detail_recorder(&at) {
+            detail.issue(&at);
         }
-        if !matches!(
+        let is_control_flow = matches!(
             at.op,
             Op::Statement(_)
                 | Op::Branch { .. }
                 | Op::Switch { .. }
                 | Op::Jump { .. }
                 | Op::Exit { .. }
-        ) {
-            return;
+        );
+        if is_control_flow {
+            self.record_control_flow(&at);
         }
-        let kernel = &*self.context.kernel;
-        let (Some(recording), Some(site)) = (
-            self.open.get_mut(&at.slot),
-            kernel.origins[at.pc as usize].site,
-        ) else {
-            return;
-        };
-        if self.steps_left == 0 {
-            recording.block.ending = if matches!(at.op, Op::Statement(_)) {
-                Ending::Cut
-            } else {
-                recording.block.ending
-            };
-            return;
+    }
+
+    fn access(&mut self, at: WarpEvent, pointers: &[u64], _: &MemoryView) {
+        if let Some(mut detail) = self.detail_recorder(&at) {
+            detail.access(&at, pointers);
         }
-        let history = &mut recording.warps[at.warp.index as usize];
-        let is_site = |kind| self.context.program().sites[site as usize].kind == kind;
-        let (mut when_true, mut truths) = (Reason::ConditionTrue, 0);
-        let reason = match *at.op {
-            Op::Branch { test, kind, .. } => {
-                truths = at.warp.registers.truths(test);
-                match kind {
-                    BranchKind::If if is_site(SiteKind::If) => Reason::ConditionFalse,
-                    BranchKind::Loop if is_site(SiteKind::LoopTest) => Reason::LeftLoop,
-                    _ => {
-                        when_true = Reason::ShortCircuit;
-                        Reason::ShortCircuit
-                    }
-                }
-            }
-            Op::Switch { .. } => Reason::OtherCase,
-            Op::Jump {
-                kind: JumpKind::OverElse,
-                ..
-            }
-            | Op::Exit { early: false } => return,
-            Op::Jump {
-                kind: JumpKind::Break,
-                ..
-            } => Reason::Broke,
-            Op::Jump {
-                kind: JumpKind::Continue,
-                ..
-            } => Reason::Continued,
-            Op::Jump { .. } => Reason::Returned,
-            Op::Exit { .. } => Reason::Exited,
-            _ => {
-                let idle = recording.idle.add(idle_lanes(&at, history, kernel));
-                let step = recording.block.steps.len() as u32;
-                if history.last_step.replace(step).is_none() {
-                    recording
-                        .block
-                        .writes
-                        .iter_mut()
-                        .for_each(|writes| writes.extend(arguments(self.context, &at, step)));
-                }
-                recording.block.steps.push(Step {
-                    warp: at.warp.index,
-                    site,
-                    mask: at.mask,
-                    idle,
-                });
-                self.steps_left -= 1;
-                Reason::Ahead
-            }
-        };
-        lanes(at.mask).for_each(|lane| {
-            history.causes[lane] = (
-                if truths >> lane & 1 == 1 {
-                    when_true
-                } else {
-                    reason
-                },
-                site,
-            )
-        });
+    }
+
+    fn collective(&mut self, at: WarpEvent, pcs: &[Pc; MAX_WARP_LANES]) {
+        if let Some(mut detail) = self.detail_recorder(&at) {
+            detail.collective(&at, pcs);
+        }
     }
 
     fn after(&mut self, at: WarpEvent) {
-        if let Some((detailer, detail, step)) = self.detail(&at) {
-            detailer.after(detail, step, &at);
+        if !self.selection.values || self.steps_left == 0 {
+            return;
         }
-        let Some((variable, reg)) = self.context.kernel.origins[at.pc as usize]
-            .assigns
-            .filter(|_| self.steps_left > 0)
-        else {
-            return;
-        };
-        let Some(Recording {
-            block: Block {
-                writes: Some(writes),
-                ..
-            },
-            warps,
-            ..
-        }) = self.open.get_mut(&at.slot)
-        else {
-            return;
-        };
-        let (variable, scalar) = (
-            variable as u32,
-            self.context.program().variables[variable].ty.scalar(),
-        );
-        let (Some(step), Some(scalar)) = (warps[at.warp.index as usize].last_step, scalar) else {
-            return;
-        };
-        let mut values: Vec<u64> = lanes(at.mask)
-            .map(|lane| scalar.widen(at.warp.registers.get(reg, lane)) as u64)
-            .collect();
-        if values.iter().all(|&value| value == values[0]) {
-            values = vec![values[0]];
+        if let Some(mut detail) = self.detail_recorder(&at) {
+            detail.fill_in_values(&at);
         }
-        self.steps_left = self.steps_left.saturating_sub(values.len().div_ceil(16));
-        writes.push(Write {
-            step,
-            variable,
+        if let Some(write) = self.variable_write(&at) {
+            self.record_write(at.slot, write);
+        }
+    }
+}
+
+impl OpenBlock {
+    fn new(block: Block) -> OpenBlock {
+        OpenBlock {
+            warps: vec![WarpHistory::default(); block.warps.len()],
+            idle_table: IdleTable::default(),
+            block,
+        }
+    }
+
+    fn add_step(&mut self, context: &LaunchContext, at: &WarpEvent, site: SiteId) {
+        let step = self.block.steps.len() as u32;
+        let history = &mut self.warps[at.warp.index as usize];
+        let idle_lanes = history.idle_causes.idle_lanes(at, &context.kernel);
+        self.block.steps.push(Step {
+            warp: at.warp.index,
+            site,
             mask: at.mask,
-            values,
+            idle: self.idle_table.add(idle_lanes),
         });
+        let is_warps_first = history.current_step.is_none();
+        history.current_step = Some(step);
+        if is_warps_first && let Some(writes) = &mut self.block.writes {
+            writes.extend(parameter_writes(context, at.warp, step));
+        }
+    }
+
+    fn close(self) -> Block {
+        Block {
+            idle: self.idle_table.finish(),
+            ..self.block
+        }
     }
 }
 
 /// The kernel's numeric parameters, as if a warp's first step wrote them.
-fn arguments<'a>(
-    context: &'a LaunchContext,
-    at: &'a WarpEvent,
-    step: u32,
-) -> impl Iterator<Item = Write> + 'a {
-    let program = context.program();
-    let parameters = &program.functions[context.launch.kernel].parameters;
-    context.kernel.fixed.iter().filter_map(move |(reg, fixed)| {
+fn parameter_writes(context: &LaunchContext, warp: &Warp, step: u32) -> Vec<Write> {
+    let mut writes = Vec::new();
+    for (reg, fixed) in &context.kernel.fixed {
         let &Fixed::Argument { index, .. } = fixed else {
-            return None;
+            continue;
         };
-        let value = program.variables[parameters[index]]
-            .ty
-            .scalar()?
-            .widen(at.warp.registers.get(*reg, 0));
-        Some(Write {
+        let Some(scalar) = context.launch.parameter(index).ty.scalar() else {
+            continue;
+        };
+        writes.push(Write {
             step,
-            variable: parameters[index] as u32,
-            mask: at.warp.present,
-            values: vec![value as u64],
-        })
-    })
+            variable: context.launch.function().parameters[index] as u32,
+            mask: warp.present,
+            values: vec![traced_value(warp, *reg, scalar, 0)],
+        });
+    }
+    writes
 }
 
-fn idle_lanes(at: &WarpEvent, history: &WarpHistory, kernel: &Kernel) -> Vec<Idle> {
-    let mut idle = Vec::new();
-    for path in &at.warp.paths {
-        let next = kernel.site_at(path.pc);
-        idle.extend(lanes(path.mask).map(|lane| {
-            let (reason, cause) = match (path.state, history.causes[lane]) {
-                (PathState::AtBarrier, (_, site)) => (Reason::Barrier, next.unwrap_or(site)),
-                (PathState::AtCollective, (_, site)) => (Reason::WarpSync, next.unwrap_or(site)),
-                (PathState::Polling { .. }, (_, site)) => (Reason::Polling, next.unwrap_or(site)),
-                (PathState::Ready, (Reason::ShortCircuit, site)) if next != Some(site) => {
-                    (Reason::Ahead, site)
-                }
-                (PathState::Ready, cause) => cause,
-            };
-            Idle {
-                lanes: 1 << lane,
-                at: next,
-                reason,
-                cause,
-            }
-        }));
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sim::testing::TestLaunch;
+    use crate::trace::{AccessKind, Mask, Reason};
+
+    fn everything() -> Selection {
+        Selection {
+            blocks: None,
+            max_steps: 1000,
+            values: true,
+        }
     }
-    let gone = lanes(at.warp.present & !at.warp.live);
-    idle.extend(gone.map(|lane| Idle {
-        lanes: 1 << lane,
-        at: None,
-        reason: history.causes[lane].0,
-        cause: history.causes[lane].1,
-    }));
-    idle
+
+    /// Records two blocks of four threads.
+    fn record(body: &str, selection: &Selection) -> Vec<Block> {
+        let source = format!("__global__ void k(int* out, int n) {{ {body} }}");
+        let launch = TestLaunch::cuda(&source).blocks_of(2, 4).zeros(4).int(-7);
+        let context = launch.context();
+        let mut recorder = Recorder::new(&context, selection);
+        launch.run_observed(&mut recorder);
+        let mut recorded = Launch::default();
+        recorder.finish(&mut recorded);
+        recorded.blocks
+    }
+
+    /// The idle lanes at the step with this index, and why they are idle.
+    fn idle_at(block: &Block, step: usize) -> Vec<(Mask, Reason)> {
+        let idle = &block.idle[block.steps[step].idle as usize];
+        idle.iter().map(|idle| (idle.lanes, idle.reason)).collect()
+    }
+
+    #[test]
+    fn each_step_says_why_the_other_lanes_are_idle() {
+        let body = "if (threadIdx.x == 0) return;
+            if (threadIdx.x == 1) *out = 1;
+            else *out = 2;";
+        let block = &record(body, &everything())[0];
+        let masks: Vec<Mask> = block.steps.iter().map(|step| step.mask).collect();
+        assert_eq!(masks, [0b1111, 0b0001, 0b1110, 0b0010, 0b1100]);
+        let exited = (0b0001, Reason::Exited);
+        assert_eq!(
+            idle_at(block, 3),
+            [exited, (0b1100, Reason::ConditionFalse)]
+        );
+        assert_eq!(idle_at(block, 4), [exited, (0b0010, Reason::Ahead)]);
+    }
+
+    #[test]
+    fn a_value_that_all_lanes_share_is_kept_once() {
+        let block = &record("int own = threadIdx.x + n; *out = own;", &everything())[0];
+        let writes = block.writes.iter().flatten();
+        let values: Vec<Vec<i64>> = writes
+            .map(|write| write.values.iter().map(|&bits| bits as i64).collect())
+            .collect();
+        assert_eq!(values, [vec![-7], vec![-7, -6, -5, -4]]);
+    }
+
+    #[test]
+    fn the_detail_holds_what_lanes_exchange_and_store() {
+        let body = "out[3 - threadIdx.x] = __shfl_xor_sync(15, (int)threadIdx.x, 1);";
+        let blocks = record(body, &everything());
+        let detail = blocks[0].detail.as_ref().unwrap();
+        assert_eq!(detail.exchanges[0].given, [0, 1, 2, 3]);
+        assert_eq!(detail.exchanges[0].results, [1, 0, 3, 2]);
+        assert_eq!(detail.accesses[0].kind, AccessKind::Store);
+        assert_eq!(detail.accesses[0].offsets, [12, 8, 4, 0]);
+        assert_eq!(detail.accesses[0].values, [1, 0, 3, 2]);
+    }
+
+    #[test]
+    fn only_the_selected_blocks_are_recorded() {
+        let second_only = Selection {
+            blocks: Some(BTreeSet::from([1])),
+            ..everything()
+        };
+        let blocks = record("*out = 1;", &second_only);
+        assert_eq!(blocks.len(), 1);
+        assert_eq!(blocks[0].index, 1);
+        assert_eq!(blocks[0].ending, Ending::Finished);
+    }
+
+    #[test]
+    fn a_recording_that_is_full_is_marked_as_cut() {
+        let two_steps = Selection {
+            max_steps: STEPS_PER_WARP + 2,
+            ..everything()
+        };
+        let blocks = record("*out = 1; *out = 2; *out = 3;", &two_steps);
+        assert_eq!(blocks.len(), 1);
+        assert_eq!(blocks[0].steps.len(), 2);
+        assert_eq!(blocks[0].ending, Ending::Cut);
+    }
 }

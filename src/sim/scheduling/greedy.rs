@@ -1,19 +1,22 @@
 //! Schedules that let one warp, or one lane, run for as long as it can.
 
+use super::machine::{BlockAfterTurn, Machine, RunnablePath};
 use crate::ir::Op;
 use crate::lang::builtins::Party;
-use crate::sim::execution::interpreter::dispatch::Quantum;
-use crate::sim::scheduling::machine::{Choice, Machine, Stop};
-use crate::sim::state::warp::PathState;
+use crate::sim::execution::interpreter::Quantum;
+use crate::sim::execution::stop::Stop;
+use crate::sim::state::path::Direction;
 use crate::trace::lanes;
 
 /// A block that may be waiting for another lets the next one run after this many instructions.
-const TIME_SLICE: u64 = 1 << 16;
+const INSTRUCTIONS_PER_SLICE: u64 = 1 << 16;
+/// Lanes stop running alone after this many turns in which memory has not changed.
+const MAX_QUIET_LANE_TURNS: u64 = 1 << 14;
 
 pub fn by_warp(machine: &mut Machine) -> Result<(), Stop> {
-    machine.hands_over = !machine.backwards && !machine.setting.code.polls;
-    let mut block = 0;
-    while step(machine, &mut block, false)? {}
+    machine.hands_over = machine.direction == Direction::Forward && !machine.launch.polls;
+    let mut scheduler = GreedyScheduler::default();
+    while scheduler.step(machine, Runner::Warp)? {}
     Ok(())
 }
 
@@ -21,82 +24,113 @@ pub fn by_lane(machine: &mut Machine) -> Result<(), Stop> {
     // A function of "the active lanes" means what it says only if lanes stay together.
     let asks_who_is_active =
         |op: &Op| matches!(op, Op::Collective(call) if call.party == Party::Active);
-    if !machine.setting.independent || machine.setting.kernel.ops.iter().any(asks_who_is_active) {
+    let launch = machine.launch;
+    if !launch.independent_threads || launch.kernel.ops.iter().any(asks_who_is_active) {
         return by_warp(machine);
     }
-    let (mut block, mut quiet_since, mut turns) = (0, machine.version, 0u64);
-    // Spinning lanes are seen to be stuck only when they go round together, so after a long quiet they do.
-    while step(machine, &mut block, turns < 1 << 14)? {
-        turns = if std::mem::replace(&mut quiet_since, machine.version) == machine.version {
-            turns + 1
-        } else {
-            0
-        };
-    }
-    Ok(())
-}
 
-/// One turn, in `block` if it can run. False when the launch is over.
-pub fn step(machine: &mut Machine, block: &mut usize, alone: bool) -> Result<bool, Stop> {
-    let (count, last_first) = (machine.resident.len(), machine.backwards);
-    let Some(choice) =
-        (0..count).find_map(|offset| next_in_block(machine, (*block + offset) % count))
-    else {
-        let goes_on = machine.unblock()?;
-        *block = if machine.resident.len() > count {
-            count
+    let mut scheduler = GreedyScheduler::default();
+    let mut quiet_turns = 0;
+    loop {
+        // Spinning lanes are seen to be stuck only when they go round together, so after a long quiet they do.
+        let runner = if quiet_turns < MAX_QUIET_LANE_TURNS {
+            Runner::Lane
         } else {
-            0
+            Runner::Warp
         };
-        return Ok(goes_on);
-    };
-    let (choice, quantum) = alone
-        .then(|| outermost_lane(machine, choice))
-        .flatten()
-        .unwrap_or((choice, Quantum::Warp { last_first }));
-    let slices =
-        |machine: &Machine| machine.resident[choice.block].totals.instructions / TIME_SLICE;
-    let before = slices(machine);
-    *block = match machine.advance(choice, quantum)? {
-        true => 0,
-        false if machine.setting.code.polls && slices(machine) > before => {
-            machine.fill(choice.block + 2);
-            choice.block + 1
+        let changes_before = machine.memory_changes();
+        if !scheduler.step(machine, runner)? {
+            return Ok(());
         }
-        false => choice.block,
-    };
-    Ok(true)
+        if machine.memory_changes() == changes_before {
+            quiet_turns += 1;
+        } else {
+            quiet_turns = 0;
+        }
+    }
 }
 
-/// The warp that ran last goes on if it can, as one does that was the last to reach a barrier.
-fn next_in_block(machine: &mut Machine, block: usize) -> Option<Choice> {
-    let (resident, last_first) = (&machine.resident[block], machine.backwards);
+/// What gets a turn.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Runner {
+    Warp,
+    Lane,
+}
+
+/// Stays with one block until that ends or cannot run.
+#[derive(Default)]
+pub struct GreedyScheduler {
+    /// The resident block that gets the first chance of the next turn.
+    block: usize,
+}
+
+impl GreedyScheduler {
+    /// Runs one turn or unblocks the machine, and tells whether the launch goes on.
+    pub fn step(&mut self, machine: &mut Machine, runner: Runner) -> Result<bool, Stop> {
+        let Some(mut path) = self.choose(machine) else {
+            return self.unblock(machine);
+        };
+        let mut quantum = Quantum::Warp(machine.direction);
+        if runner == Runner::Lane
+            && let Some((lane, lane_path)) = first_ready_lane(machine, path)
+        {
+            path = lane_path;
+            quantum = Quantum::Lane(lane);
+        }
+
+        let slice_before = time_slice(machine, path.block);
+        if machine.run_turn(path, quantum)? == BlockAfterTurn::Retired {
+            self.block = 0;
+        } else if machine.launch.polls && time_slice(machine, path.block) > slice_before {
+            self.block = path.block + 1;
+            machine.admit_up_to(self.block + 1);
+        } else {
+            self.block = path.block;
+        }
+        Ok(true)
+    }
+
+    fn choose(&self, machine: &mut Machine) -> Option<RunnablePath> {
+        let count = machine.resident.len();
+        let mut blocks = (0..count).map(|offset| (self.block + offset) % count);
+        blocks.find_map(|block| choose_in_block(machine, block))
+    }
+
+    /// Goes on with the block that this starts, if it starts one.
+    fn unblock(&mut self, machine: &mut Machine) -> Result<bool, Stop> {
+        let count_before = machine.resident.len();
+        let goes_on = machine.unblock()?;
+        let has_admitted = machine.resident.len() > count_before;
+        self.block = if has_admitted { count_before } else { 0 };
+        Ok(goes_on)
+    }
+}
+
+/// The warp that ran last goes on if it can, as on a GPU the last warp to reach a barrier does.
+fn choose_in_block(machine: &mut Machine, block: usize) -> Option<RunnablePath> {
+    let direction = machine.direction;
+    let resident = &machine.resident[block];
     let count = resident.warps.len();
-    let current = if last_first && resident.totals.instructions == 0 {
+    let has_run = resident.totals.instructions > 0;
+    let first = if direction == Direction::Backward && !has_run {
         count - 1
     } else {
-        resident.current
+        resident.current_warp
     };
-    (0..count)
-        .map(|offset| current + if last_first { count - offset } else { offset })
-        .map(|warp| if warp >= count { warp - count } else { warp })
-        .find_map(|warp| {
-            machine
-                .first_runnable(block, warp, last_first)
-                .map(|pc| Choice { block, warp, pc })
-        })
+    let mut warps = (0..count).map(|steps| direction.step(first, steps, count));
+    warps.find_map(|warp| machine.first_runnable(block, warp, direction))
 }
 
-fn outermost_lane(machine: &Machine, choice: Choice) -> Option<(Choice, Quantum)> {
-    let ready = machine.resident[choice.block].warps[choice.warp]
-        .paths
-        .iter()
-        .filter(|path| path.state == PathState::Ready);
-    let each = ready.flat_map(|path| lanes(path.mask).map(|lane| (lane, path.pc)));
-    let (lane, pc) = if machine.backwards {
-        each.max()
-    } else {
-        each.min()
-    }?;
-    Some((Choice { pc, ..choice }, Quantum::Lane(lane)))
+/// The lane that goes first in the warp of `chosen`, and its path. That may be one that waits to reconverge.
+fn first_ready_lane(machine: &Machine, chosen: RunnablePath) -> Option<(usize, RunnablePath)> {
+    let warp = &machine.resident[chosen.block].warps[chosen.warp];
+    let ready_paths = warp.paths.iter().filter(|path| path.is_ready());
+    let ready_lanes = ready_paths.flat_map(|path| lanes(path.mask).map(|lane| (lane, path.pc)));
+    let (lane, pc) = machine.direction.first(ready_lanes)?;
+    Some((lane, RunnablePath { pc, ..chosen }))
+}
+
+/// How many whole time slices a resident block has had.
+fn time_slice(machine: &Machine, block: usize) -> u64 {
+    machine.resident[block].totals.instructions / INSTRUCTIONS_PER_SLICE
 }

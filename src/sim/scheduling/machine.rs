@@ -1,513 +1,461 @@
-//! One launch on one machine: blocks queue, become resident as occupancy allows, and retire.
+//! The machine that a schedule drives: it holds the resident blocks, and gives a turn to the path that is chosen.
 
-use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use crate::arch::{Arch, Shape};
-use crate::ir::{Kernel, Pc};
-use crate::sim::execution::code::basic_block::Code;
-use crate::sim::execution::interpreter::dispatch::{Quantum, Turn};
-use crate::sim::execution::interpreter::load_store::Targets;
+use super::queue::BlockQueue;
+use super::watchdog::Watchdog;
+use crate::ir::Pc;
+use crate::sim::execution::interpreter::{Interpreter, LaneAddresses, Quantum, TurnEnd};
 use crate::sim::execution::observer::Observer;
+use crate::sim::execution::prepared::PreparedLaunch;
 use crate::sim::execution::printf::PrintfBuffer;
-use crate::sim::memory::layout::{MemoryLayout, Pointer};
-use crate::sim::memory::view::{Buffers, MemoryView};
-use crate::sim::scheduling::schedule::Schedule;
-use crate::sim::state::block::Block;
-use crate::sim::state::warp::{Path, PathState};
-
-use crate::trace::{Offer, Timetable, Totals};
+use crate::sim::execution::stop::{Stop, ThreadPosition};
+use crate::sim::memory::view::{GlobalView, MemoryView};
+use crate::sim::state::block::ResidentBlock;
+use crate::sim::state::path::{Direction, Path, lowest_lane};
+use crate::trace::Totals;
 
 /// Resident blocks may take this much of the host's memory between them, unless they wait for each other.
-const RESIDENT_BYTES: usize = 256 << 20;
-
-#[derive(Clone, Debug)]
-pub struct Limits {
-    /// Warp instructions for each block.
-    pub max_steps: u64,
-    /// When to give up, unless the observer still waits for a block.
-    pub deadline: Option<Instant>,
-    /// Another thread sets this to stop the run.
-    pub cancelled: Arc<AtomicBool>,
-    /// How much of the running launch has ended, in thousandths, for another thread to show.
-    pub progress: Arc<AtomicU64>,
-    /// How many cores to use, or 0 for all.
-    pub cores: usize,
-    /// Takes no short cuts, so that a test can show that they change nothing.
-    pub plain: bool,
-}
-
-impl Limits {
-    pub const DEFAULT_STEPS: u64 = 50_000_000;
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Limits {
-            max_steps: Self::DEFAULT_STEPS,
-            deadline: None,
-            cancelled: Arc::default(),
-            progress: Arc::default(),
-            cores: 0,
-            plain: false,
-        }
-    }
-}
-
-/// One thread at one moment.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct ThreadPosition {
-    pub block: u64,
-    pub warp: u32,
-    pub lane: u32,
-    pub pc: Pc,
-    /// How many statements its block had started.
-    pub statements: u64,
-}
-
-/// Why a launch did not run to its end.
-#[derive(Clone, Debug)]
-pub enum Stop {
-    OutOfBounds {
-        place: ThreadPosition,
-        pointer: Pointer,
-        bytes: u8,
-    },
-    Misaligned {
-        place: ThreadPosition,
-        pointer: Pointer,
-        alignment: u8,
-    },
-    Assertion(ThreadPosition),
-    StepLimit(ThreadPosition),
-    /// With every path that is left, and the number of blocks that never started.
-    Deadlock {
-        paths: Vec<(ThreadPosition, Path)>,
-        queued: u64,
-    },
-    OutOfTime,
-    /// This pick of a manual schedule names lanes that cannot run.
-    BadPick(crate::sim::scheduling::schedule::Pick),
-}
-
-/// What stays the same throughout a launch.
-#[derive(Clone)]
-pub struct Setting<'a> {
-    pub code: Arc<Code>,
-    pub kernel: &'a Kernel,
-    pub layout: &'a MemoryLayout,
-    pub arch: &'a Arch,
-    pub launch: usize,
-    /// What one block takes of its multiprocessor's shared memory.
-    pub shared_bytes: u64,
-    pub shape: Shape,
-    pub warp_size: usize,
-    pub independent: bool,
-    pub limits: Limits,
-    /// For each axis, each thread's coordinate. Padded, so that a whole bank of lanes can be read.
-    pub thread_coordinates: [Vec<u32>; 3],
-}
+const MAX_RESIDENT_BYTES: usize = 256 << 20;
+/// Progress is shown in thousandths.
+const FULL_PROGRESS: u64 = 1000;
 
 /// A path that may run.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Choice {
+pub struct RunnablePath {
     /// An index into [`Machine::resident`].
     pub block: usize,
     pub warp: usize,
     pub pc: Pc,
 }
 
+/// What has become of a block after one of its turns.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BlockAfterTurn {
+    StillResident,
+    /// It has ended, so the later blocks have moved down in [`Machine::resident`].
+    Retired,
+}
+
+/// How far the interpreter got in one turn.
+struct TurnSummary {
+    end: TurnEnd,
+    /// The warp that was running at the end. It is a later one than the chosen warp if that handed over.
+    last_warp: usize,
+    instructions: u64,
+}
+
 pub struct Machine<'a> {
-    pub(in crate::sim) setting: Setting<'a>,
-    buffers: Buffers<'a>,
+    pub launch: &'a PreparedLaunch<'a>,
+    /// In the order in which they started.
+    pub resident: Vec<ResidentBlock>,
+    /// The end from which blocks start, and from which their warps follow each other.
+    pub direction: Direction,
+    /// A warp that stops hands over to the next in its block, without asking the schedule.
+    pub hands_over: bool,
+
+    queue: BlockQueue<'a>,
+    global: GlobalView<'a>,
+    /// A kernel may write to its string literals, so each machine has its own.
     texts: Vec<Vec<u8>>,
-    targets: Box<Targets>,
-    /// The block before which it stops.
-    end: u64,
+    addresses: Box<LaneAddresses>,
     output: &'a mut PrintfBuffer,
     observer: Option<&'a mut dyn Observer>,
-    /// In the order in which they started.
-    pub(in crate::sim) resident: Vec<Block>,
-    retired: Vec<Block>,
-    /// One entry for each block that there is room for, naming its multiprocessor.
-    room: VecDeque<u32>,
-    pub(in crate::sim) started: u64,
-    pub(in crate::sim) backwards: bool,
-    /// A warp that stops hands over to the next, with no word to the schedule.
-    pub(in crate::sim) hands_over: bool,
-    pub(in crate::sim) version: u64,
-    pub(in crate::sim) timetable: Option<Timetable>,
-    pub(in crate::sim) offer: Option<Offer>,
+    memory_changes: u64,
     totals: Totals,
-    /// The instructions issued when memory last changed or a block last ended.
-    last_progress: u64,
-    until_clock: i64,
-}
-
-#[derive(Default)]
-pub struct Outcome {
-    pub totals: Totals,
-    pub stop: Option<Stop>,
-    pub timetable: Option<Timetable>,
-    pub offer: Option<Offer>,
-}
-
-impl<'a> Setting<'a> {
-    pub fn new(context: &'a crate::sim::LaunchContext, limits: Limits) -> Setting<'a> {
-        let kernel = &*context.kernel;
-        let layout = &context.layout;
-        let arch = &*context.arch;
-        let shape = context.shape();
-        let coordinate =
-            |axis: usize, thread: u64| shape.block.locate(thread % shape.block.count())[axis];
-        Setting {
-            code: Arc::new(Code::new(kernel, layout, limits.plain)),
-            kernel,
-            layout,
-            arch,
-            launch: context.index,
-            shared_bytes: context.launch.shared_bytes(),
-            shape,
-            warp_size: arch.warp_size as usize,
-            independent: arch.independent_threads,
-            limits,
-            thread_coordinates: std::array::from_fn(|axis| {
-                (0..shape.block.count() + 64)
-                    .map(|thread| coordinate(axis, thread))
-                    .collect()
-            }),
-        }
-    }
+    watchdog: Watchdog,
 }
 
 impl<'a> Machine<'a> {
-    /// A machine that runs `blocks`, the ones before them having ended.
+    /// A machine that runs `blocks`. Those before them must have ended.
     pub fn new(
-        setting: Setting<'a>,
+        launch: &'a PreparedLaunch<'a>,
         blocks: Range<u64>,
-        buffers: Buffers<'a>,
+        global: GlobalView<'a>,
         output: &'a mut PrintfBuffer,
         observer: Option<&'a mut dyn Observer>,
     ) -> Machine<'a> {
-        let per_multiprocessor = setting
-            .arch
-            .occupancy(setting.shape.block.count(), setting.shared_bytes)
-            .0;
-        let room = (0..per_multiprocessor)
-            .flat_map(|_| 0..setting.arch.multiprocessors)
-            .take((blocks.end - blocks.start).min(1 << 20) as usize)
-            .collect();
         Machine {
-            texts: setting.layout.texts.clone(),
-            setting,
-            buffers,
-            targets: Box::default(),
-            end: blocks.end,
+            launch,
+            resident: Vec::new(),
+            direction: Direction::Forward,
+            hands_over: false,
+            queue: BlockQueue::new(launch, blocks),
+            global,
+            texts: launch.layout.texts.clone(),
+            addresses: Box::default(),
             output,
             observer,
-            resident: Vec::new(),
-            retired: Vec::new(),
-            room,
-            started: blocks.start,
-            backwards: false,
-            hands_over: false,
-            timetable: None,
-            offer: None,
-            version: 0,
+            memory_changes: 0,
             totals: Totals::default(),
-            last_progress: 0,
-            until_clock: 0,
+            watchdog: Watchdog::default(),
         }
     }
 
-    pub fn run(mut self, schedule: &Schedule) -> Outcome {
-        let stop = schedule.drive(&mut self).err();
-        Outcome {
-            totals: self.totals,
-            stop,
-            timetable: self.timetable,
-            offer: self.offer,
-        }
+    pub fn totals(&self) -> Totals {
+        self.totals
     }
 
-    /// Starts the next block, if there is one and there is room for it.
-    pub(in crate::sim) fn admit(&mut self) -> bool {
-        let Setting {
-            kernel,
-            layout,
-            shape,
-            warp_size,
-            ..
-        } = self.setting;
-        let Some(multiprocessor) = (self.started < self.end)
-            .then(|| self.room.pop_front())
-            .flatten()
-        else {
-            return false;
-        };
-        let slot = self.resident.len();
-        let mut block = self.retired.pop().unwrap_or_else(|| {
-            Block::new(
-                slot,
-                kernel,
-                layout,
-                shape.block.count() as usize,
-                warp_size,
-            )
-        });
-        let index = if self.backwards {
-            shape.grid.count() - 1 - self.started
-        } else {
-            self.started
-        };
-        block.start(index, shape.grid.locate(index), multiprocessor);
-        block.watched = self
-            .observer
-            .as_mut()
-            .is_some_and(|observer| observer.block_started(index, block.slot, &block.warps));
-        self.started += 1;
-        self.resident.push(block);
-        true
+    /// How often shared or global memory has changed.
+    pub fn memory_changes(&self) -> u64 {
+        self.memory_changes
     }
 
-    /// Starts up to `most` blocks in all, or as many as occupancy and the host's memory allow.
-    pub(in crate::sim) fn fill(&mut self, most: usize) {
-        let Setting {
-            kernel,
-            layout,
-            shape,
-            warp_size,
-            ..
-        } = self.setting;
-        let register_bytes = (kernel.registers[0] as usize * 4 + kernel.registers[1] as usize * 8)
-            * 32usize.div_ceil(warp_size);
-        let block_bytes = layout.shared_bytes
-            + shape.block.count() as usize * (layout.private_bytes + register_bytes + 1);
-        while self.resident.len() < most.min(RESIDENT_BYTES / block_bytes).max(1) && self.admit() {}
+    pub fn blocks_started(&self) -> u64 {
+        self.queue.started()
     }
 
-    /// The paths of one warp that may run. Under lockstep its stack offers only one.
-    pub(in crate::sim) fn runnable(
-        &mut self,
-        block: usize,
-        warp: usize,
-        last_first: bool,
-    ) -> Vec<Pc> {
-        let first = self.first_runnable(block, warp, last_first);
-        match self.setting.independent {
-            true => self.resident[block].warps[warp]
-                .runnable(self.setting.kernel, true)
-                .collect(),
-            false => first.into_iter().collect(),
-        }
-    }
-
-    #[inline]
-    pub(in crate::sim) fn first_runnable(
-        &mut self,
-        block: usize,
-        warp: usize,
-        last_first: bool,
-    ) -> Option<Pc> {
-        let warp = &mut self.resident[block].warps[warp];
-        match warp.paths[..] {
-            [
-                Path {
-                    state: PathState::Ready,
-                    pc,
-                    ..
-                },
-            ] => return Some(pc),
-            []
-            | [
-                Path {
-                    state: PathState::AtBarrier,
-                    ..
-                },
-            ] => return None,
-            _ => {}
-        }
-        warp.wake_pollers(self.version);
-        let pcs = warp.runnable(self.setting.kernel, self.setting.independent);
-        if last_first { pcs.max() } else { pcs.min() }
-    }
-
-    /// Where the block with this index is among the resident ones, which must have started in index order.
-    pub(in crate::sim) fn position(&self, index: u64) -> Option<usize> {
+    /// Where a block is among the resident ones, which must have started in the order of their indices.
+    pub fn find_resident(&self, index: u64) -> Option<usize> {
         self.resident
             .binary_search_by_key(&index, |block| block.index)
             .ok()
     }
 
-    /// Lets one path run. Whether its block then retired, which moves the later ones down.
-    pub(in crate::sim) fn advance(
-        &mut self,
-        choice: Choice,
-        quantum: Quantum,
-    ) -> Result<bool, Stop> {
-        let block = &mut self.resident[choice.block];
-        let (before, version) = (block.totals, self.version);
-        let memory = MemoryView {
-            layout: self.setting.layout,
-            buffers: self.buffers.lend(),
-            texts: &mut self.texts,
-            shared: &mut block.shared,
+    /// Starts the next block, and tells whether there was one with room for it.
+    pub fn admit(&mut self) -> bool {
+        let Some(mut block) = self.queue.start_next(self.direction) else {
+            return false;
         };
-        let (warps, later) = block.warps.split_at_mut(choice.warp + 1);
-        let later = if self.hands_over { later } else { &mut [] };
-        let mut turn = Turn {
-            setting: &self.setting,
-            memory,
-            version: &mut self.version,
-            output: self.output,
-            observer: self
-                .observer
-                .as_mut()
-                .filter(|_| block.watched)
-                .map(|observer| &mut **observer as _),
-            block: block.index,
-            slot: block.slot,
-            coordinates: block.coordinates,
-            totals: &mut block.totals,
-            extra_steps: &mut block.extra_steps,
-            warp: &mut warps[choice.warp],
-            later: later.iter_mut(),
-            targets: &mut self.targets,
-        };
-        let outcome = turn.run(choice.pc, quantum);
-        let last = turn.warp.index as usize;
-        let issued = block.totals.instructions - before.instructions;
-        self.totals.instructions += issued;
-        self.totals.statements += block.totals.statements - before.statements;
-        self.totals.thread_instructions +=
-            block.totals.thread_instructions - before.thread_instructions;
-        let next = if self.backwards {
-            block.warps.len() - 1
-        } else {
-            1
-        };
-        block.current = if outcome? {
-            (last + next) % block.warps.len()
-        } else {
-            last
-        };
-        if !self.setting.arch.warps_take_turns {
-            let warp = &mut block.warps[last];
-            if warp
-                .paths
-                .iter()
-                .any(|path| matches!(path.state, PathState::Polling { stuck: true, .. }))
-            {
-                return Err(Stop::Deadlock {
-                    paths: self.paths().collect(),
-                    queued: 0,
-                });
+        if let Some(observer) = &mut self.observer {
+            block.is_observed = observer.block_started(block.index, block.slot, &block.warps);
+        }
+        self.resident.push(block);
+        true
+    }
+
+    /// Starts blocks until `count` are resident, or as many as occupancy and the host's memory allow.
+    pub fn admit_up_to(&mut self, count: usize) {
+        let affordable = MAX_RESIDENT_BYTES / self.launch.block_template().host_bytes();
+        let wanted = count.min(affordable).max(1);
+        while self.resident.len() < wanted {
+            if !self.admit() {
+                return;
             }
-            warp.wake(|path| matches!(path.state, PathState::Polling { .. }).then_some(path.pc));
         }
-        let observer = self
-            .observer
-            .as_mut()
-            .filter(|_| block.watched)
-            .map(|observer| &mut **observer as _);
-        (choice.warp..last).for_each(|warp| {
-            block.settle(warp, self.setting.kernel, self.setting.independent, None)
-        });
-        block.settle(
-            last,
-            self.setting.kernel,
-            self.setting.independent,
-            observer,
-        );
-        let has_ended = block.live_warps == 0;
+    }
+
+    /// The path of one warp that goes first in `direction`, if any can run.
+    #[inline]
+    pub fn first_runnable(
+        &mut self,
+        block: usize,
+        warp: usize,
+        direction: Direction,
+    ) -> Option<RunnablePath> {
+        let rules = self.launch.rules();
+        let state = &mut self.resident[block].warps[warp];
+        let pc = state.first_runnable(rules, direction, self.memory_changes)?;
+        Some(RunnablePath { block, warp, pc })
+    }
+
+    /// Where the paths of one warp are that may run. In lockstep, its reconvergence stack offers only the first.
+    pub fn runnable(&mut self, block: usize, warp: usize, direction: Direction) -> Vec<Pc> {
+        let Some(first) = self.first_runnable(block, warp, direction) else {
+            return Vec::new();
+        };
+        if !self.launch.independent_threads {
+            return vec![first.pc];
+        }
+        let state = &self.resident[block].warps[warp];
+        state.runnable(self.launch.rules()).collect()
+    }
+
+    /// Gives a turn to one path, and then does what follows from it: a barrier may open, or the block may end.
+    pub fn run_turn(
+        &mut self,
+        path: RunnablePath,
+        quantum: Quantum,
+    ) -> Result<BlockAfterTurn, Stop> {
+        let changes_before = self.memory_changes;
+        let turn = self.interpret(path, quantum)?;
+        let block = &mut self.resident[path.block];
+        block.current_warp = match turn.end {
+            TurnEnd::Yielded => turn.last_warp,
+            TurnEnd::Preempted => self.direction.step(turn.last_warp, 1, block.warps.len()),
+        };
+        if !self.launch.arch.warps_take_turns {
+            self.keep_spinning(path.block, turn.last_warp)?;
+        }
+        self.count_arrivals(path.block, path.warp..turn.last_warp + 1);
+
+        let has_ended = self.resident[path.block].has_ended();
         if has_ended {
-            let block = self.resident.remove(choice.block);
-            self.observer
-                .as_mut()
-                .filter(|_| block.watched)
-                .into_iter()
-                .for_each(|observer| observer.block_ended(block.index, block.slot));
-            self.room.push_back(block.multiprocessor);
-            self.retired.push(block);
+            self.retire(path.block);
         }
-        if has_ended || self.version != version {
-            self.last_progress = self.totals.instructions;
-        }
-        self.until_clock -= issued as i64 + 16;
-        if self.until_clock < 0 {
-            self.until_clock = 1 << 14;
-            let Limits {
-                deadline,
-                cancelled,
-                progress,
-                ..
-            } = &self.setting.limits;
-            progress.store(
-                (self.started - self.resident.len() as u64) * 1000
-                    / self.setting.shape.grid.count(),
-                Ordering::Relaxed,
-            );
-            let is_late = deadline.is_some_and(|deadline| Instant::now() > deadline)
-                && !self
-                    .observer
-                    .as_ref()
-                    .is_some_and(|observer| observer.awaits_block());
-            let is_full = matches!(&self.buffers, Buffers::Ahead(_, journal) if journal.bytes() > crate::sim::scheduling::parallel::JOURNAL_BYTES);
-            if is_late || is_full || cancelled.load(Ordering::Relaxed) {
+        let has_made_progress = has_ended || self.memory_changes != changes_before;
+        self.watchdog
+            .note_turn(turn.instructions, has_made_progress);
+        if self.watchdog.take_due_check() {
+            self.publish_progress();
+            if self.must_give_up() {
                 return Err(Stop::OutOfTime);
             }
         }
-        Ok(has_ended)
+        Ok(if has_ended {
+            BlockAfterTurn::Retired
+        } else {
+            BlockAfterTurn::StillResident
+        })
     }
 
-    /// When no path can run: starts another block, or lets waiting loops go round again. False if the launch is over.
-    pub(in crate::sim) fn unblock(&mut self) -> Result<bool, Stop> {
+    #[inline(always)]
+    fn interpret(&mut self, path: RunnablePath, quantum: Quantum) -> Result<TurnSummary, Stop> {
+        let block = &mut self.resident[path.block];
+        let before = block.totals;
+        let (warps, later_warps) = block.warps.split_at_mut(path.warp + 1);
+        let next_warps = if self.hands_over {
+            later_warps
+        } else {
+            &mut []
+        };
+        let mut interpreter = Interpreter {
+            launch: self.launch,
+            memory: MemoryView {
+                layout: self.launch.layout,
+                global: self.global.reborrow(),
+                texts: &mut self.texts,
+                shared: &mut block.shared,
+            },
+            memory_changes: &mut self.memory_changes,
+            output: self.output,
+            observer: observer_if(block.is_observed, &mut self.observer),
+            addresses: &mut self.addresses,
+            block_index: block.index,
+            block_slot: block.slot,
+            block_coordinates: block.coordinates,
+            totals: &mut block.totals,
+            extra_steps: &mut block.extra_steps,
+            warp: &mut warps[path.warp],
+            next_warps: next_warps.iter_mut(),
+        };
+        let end = interpreter.run(path.pc, quantum);
+        let last_warp = interpreter.warp.index as usize;
+
+        // What ran before a stop still counts.
+        let done = Totals {
+            statements: block.totals.statements - before.statements,
+            instructions: block.totals.instructions - before.instructions,
+            thread_instructions: block.totals.thread_instructions - before.thread_instructions,
+        };
+        self.totals += done;
+        Ok(TurnSummary {
+            end: end?,
+            last_warp,
+            instructions: done.instructions,
+        })
+    }
+
+    /// On a CPU, no other warp runs while one spins. So it spins on at once, and if it is stuck it is stuck for ever.
+    fn keep_spinning(&mut self, block: usize, warp: usize) -> Result<(), Stop> {
+        let warp = &mut self.resident[block].warps[warp];
+        if warp.paths.iter().any(Path::is_stuck) {
+            return Err(Stop::Deadlock {
+                paths: self.parked_paths().collect(),
+                queued: 0,
+            });
+        }
+        warp.wake(Path::is_polling);
+        Ok(())
+    }
+
+    /// Opens the block's barrier if one of the `warps` that have just run was the last that it waited for.
+    #[inline(always)]
+    fn count_arrivals(&mut self, block: usize, warps: Range<usize>) {
+        let block = &mut self.resident[block];
+        for warp in warps {
+            if !block.count_arrival(warp, self.launch.independent_threads) {
+                continue;
+            }
+            if let Some(observer) = observer_if(block.is_observed, &mut self.observer) {
+                observer.barrier(block.slot, &block.warps);
+            }
+            block.release_barrier(self.launch.kernel);
+        }
+    }
+
+    fn retire(&mut self, block: usize) {
+        let block = self.resident.remove(block);
+        if let Some(observer) = observer_if(block.is_observed, &mut self.observer) {
+            observer.block_ended(block.index, block.slot);
+        }
+        self.queue.retire(block);
+    }
+
+    fn publish_progress(&self) {
+        let ended = self.queue.started() - self.resident.len() as u64;
+        let progress = ended * FULL_PROGRESS / self.launch.shape.grid.count();
+        let shown = &self.launch.limits.progress;
+        shown.store(progress, Ordering::Relaxed);
+    }
+
+    fn must_give_up(&self) -> bool {
+        let limits = &self.launch.limits;
+        if limits.cancelled.load(Ordering::Relaxed) {
+            return true;
+        }
+        if let GlobalView::Speculative { journal, .. } = &self.global
+            && journal.is_full()
+        {
+            return true;
+        }
+        let Some(deadline) = limits.deadline else {
+            return false;
+        };
+        let observer = self.observer.as_ref();
+        let is_awaited = observer.is_some_and(|observer| observer.awaits_block());
+        Instant::now() > deadline && !is_awaited
+    }
+
+    /// For when no path can run: starts another block, or lets polling loops go round again.
+    ///
+    /// Tells whether the launch goes on. If it has not ended and nothing helps, it is deadlocked.
+    pub fn unblock(&mut self) -> Result<bool, Stop> {
         if self.admit() {
             return Ok(true);
         }
-        let mut woke = false;
-        let first_poller = self
-            .paths()
-            .find(|(_, path)| matches!(path.state, PathState::Polling { .. }));
-        for warp in self.resident.iter_mut().flat_map(|block| &mut block.warps) {
-            woke |= warp.wake(|path| {
-                matches!(path.state, PathState::Polling { stuck, version } if !stuck || version < self.version)
-                    .then_some(path.pc)
-            });
+        if self.resident.is_empty() {
+            return Ok(false);
         }
-        match first_poller {
-            _ if self.resident.is_empty() => Ok(false),
-            Some((place, _))
-                if self.totals.instructions - self.last_progress
-                    > self.setting.limits.max_steps =>
-            {
-                Err(Stop::StepLimit(place))
-            }
-            _ if woke => Ok(true),
-            _ => Err(Stop::Deadlock {
-                paths: self.paths().collect(),
-                queued: self.setting.shape.grid.count() - self.started,
-            }),
+        // Many blocks that poll could take very long to reach the limit each, so here they share it.
+        let is_hopeless = self.watchdog.fruitless_instructions() > self.launch.limits.max_steps;
+        if is_hopeless
+            && let Some((place, _)) = self.parked_paths().find(|(_, path)| path.is_polling())
+        {
+            return Err(Stop::StepLimit(place));
         }
+        if self.wake_pollers_that_are_not_stuck() {
+            return Ok(true);
+        }
+        Err(Stop::Deadlock {
+            paths: self.parked_paths().collect(),
+            queued: self.launch.shape.grid.count() - self.queue.started(),
+        })
     }
 
-    fn paths(&self) -> impl Iterator<Item = (ThreadPosition, Path)> {
-        let warps = self
-            .resident
-            .iter()
-            .flat_map(|block| block.warps.iter().map(move |warp| (block, warp)));
-        warps.flat_map(|(block, warp)| {
-            let place = |path: &Path| ThreadPosition {
+    /// Tells whether there were any. A path that was stuck may not be so if memory has changed since.
+    fn wake_pollers_that_are_not_stuck(&mut self) -> bool {
+        let changes = self.memory_changes;
+        let may_get_further = |path: &Path| {
+            path.is_polling() && (!path.is_stuck() || path.has_missed_a_change(changes))
+        };
+        let mut has_woken = false;
+        for block in &mut self.resident {
+            for warp in &mut block.warps {
+                has_woken |= warp.wake(may_get_further);
+            }
+        }
+        has_woken
+    }
+
+    /// Every path of every resident block, with the position of its lowest lane.
+    fn parked_paths(&self) -> impl Iterator<Item = (ThreadPosition, Path)> {
+        self.resident.iter().flat_map(paths_of)
+    }
+}
+
+fn paths_of(block: &ResidentBlock) -> Vec<(ThreadPosition, Path)> {
+    let mut paths = Vec::new();
+    for warp in &block.warps {
+        for &path in &warp.paths {
+            let position = ThreadPosition {
                 block: block.index,
                 warp: warp.index,
-                lane: path.mask.trailing_zeros(),
+                lane: lowest_lane(path.mask) as u32,
                 pc: path.pc,
                 statements: block.totals.statements,
             };
-            warp.paths.iter().map(move |path| (place(path), *path))
-        })
+            paths.push((position, path));
+        }
+    }
+    paths
+}
+
+/// The observer, if it wants to hear about a block.
+#[inline(always)]
+fn observer_if<'s>(
+    is_observed: bool,
+    observer: &'s mut Option<&mut dyn Observer>,
+) -> Option<&'s mut dyn Observer> {
+    match observer {
+        Some(observer) if is_observed => Some(&mut **observer),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Instant;
+
+    use crate::sim::testing::{LOCKSTEP, TestLaunch};
+    use crate::sim::{Limits, Stop};
+
+    /// Each thread takes a lock, adds one, and gives the lock back.
+    const SPIN_LOCK: &str = "__global__ void k(int* lock, volatile int* count) {
+        while (atomicCAS(lock, 0, 1) != 0) {}
+        *count = *count + 1;
+        atomicExch(lock, 0);
+    }";
+
+    /// Each block waits until all have come.
+    const GRID_BARRIER: &str = "__global__ void k(int* arrived) {
+        atomicAdd(arrived, 1);
+        while (*(volatile int*)arrived < gridDim.x) {}
+    }";
+
+    #[test]
+    fn independent_lanes_get_through_a_spin_lock() {
+        let run = TestLaunch::cuda(SPIN_LOCK).zeros(1).zeros(1).run();
+        assert_eq!(run.ints(1), [32]);
+    }
+
+    #[test]
+    fn in_lockstep_a_spin_lock_is_a_deadlock() {
+        let launch = TestLaunch::cuda(SPIN_LOCK).arch(LOCKSTEP);
+        let run = launch.zeros(1).zeros(1).run();
+        let Stop::Deadlock { paths, queued: 0 } = run.stop() else {
+            panic!("{:?}", run.stop());
+        };
+        let stuck = paths.iter().find(|(_, path)| path.is_stuck());
+        assert_eq!(stuck.map(|(_, path)| path.mask), Some(0xFFFF_FFFE));
+    }
+
+    #[test]
+    fn blocks_can_wait_for_each_other_only_if_all_are_resident() {
+        // This machine has two multiprocessors, each with room for four such blocks.
+        let launch = TestLaunch::cuda(GRID_BARRIER).arch("whiteboard").zeros(1);
+        assert_eq!(launch.clone().blocks_of(8, 1).run().ints(0), [8]);
+        let too_many = launch.blocks_of(11, 1).run();
+        assert!(matches!(too_many.stop(), Stop::Deadlock { queued: 3, .. }));
+    }
+
+    #[test]
+    fn a_loop_that_polls_a_limited_number_of_times_is_no_deadlock() {
+        let source = "__global__ void k(volatile int* flag, int* out) {
+            int tries = 0;
+            while (*flag == 0 && tries < 50) tries++;
+            *out = tries;
+        }";
+        let run = TestLaunch::cuda(source).zeros(1).zeros(1).run();
+        assert_eq!(run.ints(1), [50]);
+    }
+
+    #[test]
+    fn a_launch_gives_up_at_its_deadline_or_when_it_is_cancelled() {
+        let launch = TestLaunch::cuda("__global__ void k() { for (;;); }");
+        let late = Limits {
+            deadline: Some(Instant::now()),
+            ..Limits::default()
+        };
+        let cancelled = Limits {
+            cancelled: std::sync::Arc::new(true.into()),
+            ..Limits::default()
+        };
+        for limits in [late, cancelled] {
+            let run = launch.clone().limits(limits).run();
+            assert!(matches!(run.stop(), Stop::OutOfTime));
+        }
     }
 }

@@ -1,161 +1,150 @@
-//! The schedule that the caller steps by hand, one statement at a time.
+//! The schedule that the user steps by hand, one statement at a time.
 
-use std::fmt;
-
-use super::greedy;
+use super::greedy::{GreedyScheduler, Runner};
+use super::machine::{Machine, RunnablePath};
 use crate::ir::Op;
-use crate::sim::execution::interpreter::dispatch::Quantum;
-use crate::sim::scheduling::machine::{Choice, Machine, Stop};
-use crate::sim::state::warp::PathState;
+use crate::sim::execution::interpreter::Quantum;
+use crate::sim::execution::pick::Pick;
+use crate::sim::execution::stop::Stop;
+use crate::sim::state::path::Direction;
 use crate::trace::{Offer, OfferedPath};
 
-/// A warp runs some statements: `w1`, or in full `k0b2w1l16x3` for launch, block, warp, a lane of the path, and times.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Pick {
-    pub launch: usize,
-    pub block: u64,
-    pub warp: usize,
-    pub lane: Option<u32>,
-    pub times: u64,
+/// A path that is at the start of a statement and may run it.
+struct PickablePath {
+    path: RunnablePath,
+    offered: OfferedPath,
 }
 
-impl fmt::Display for Pick {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts = [
-            ('k', Some(self.launch as u64).filter(|&launch| launch > 0)),
-            ('b', Some(self.block).filter(|&block| block > 0)),
-            ('w', Some(self.warp as u64)),
-            ('l', self.lane.map(u64::from)),
-            ('x', Some(self.times).filter(|&times| times != 1)),
-        ];
-        parts.into_iter().try_for_each(|(letter, number)| {
-            number.map_or(Ok(()), |number| write!(f, "{letter}{number}"))
-        })
+impl PickablePath {
+    fn is_named_by(&self, pick: &Pick) -> bool {
+        let has_lane = |lane: u32| self.offered.mask & (1 << lane) != 0;
+        self.path.warp == pick.warp && pick.lane.is_none_or(has_lane)
     }
 }
 
-pub fn spell(picks: &[Pick]) -> String {
-    let runs = picks.chunk_by(|a, b| {
-        Pick {
-            times: b.times,
-            ..*a
-        } == *b
-    });
-    runs.map(|run| {
-        Pick {
-            times: run.iter().map(|pick| pick.times).sum(),
-            ..run[0]
+/// Runs the picks that are for this launch. If there are any, gives what could be picked next in the last one's block.
+pub fn follow(machine: &mut Machine, picks: &[Pick]) -> Result<Option<Offer>, Stop> {
+    let mut last_block = None;
+    for pick in picks {
+        if pick.launch != machine.launch.index {
+            continue;
         }
-        .to_string()
-    })
-    .collect::<Vec<_>>()
-    .join(",")
-}
-
-pub fn parse(text: &str) -> Result<Vec<Pick>, String> {
-    let pick = |word: &str| {
-        let (mut pick, mut rest) = (
-            Pick {
-                times: 1,
-                ..Pick::default()
-            },
-            word.trim(),
-        );
-        while let Some(letter) = rest.chars().next() {
-            let digits = &rest[letter.len_utf8()..];
-            let end = digits
-                .find(|c: char| !c.is_ascii_digit())
-                .unwrap_or(digits.len());
-            let number: u32 = digits[..end].parse().ok()?;
-            match letter {
-                'k' => pick.launch = number as usize,
-                'b' => pick.block = number.into(),
-                'w' => pick.warp = number as usize,
-                'l' if number < 64 => pick.lane = Some(number),
-                'x' => pick.times = number.into(),
-                _ => return None,
-            }
-            rest = &digits[end..];
-        }
-        Some(pick)
-    };
-    let explain = |word: &str| {
-        format!(
-            "`{word}` is no pick: write w1 for a statement of warp 1, w1x3 for three, or b2w0l16 to name a block and a lane"
-        )
-    };
-    text.split(',')
-        .filter(|word| !word.trim().is_empty())
-        .map(|word| pick(word).ok_or_else(|| explain(word)))
-        .collect()
-}
-
-pub fn follow(machine: &mut Machine, picks: &[Pick]) -> Result<(), Stop> {
-    let launch = machine.setting.launch;
-    let own: Vec<Pick> = picks
-        .iter()
-        .copied()
-        .filter(|pick| pick.launch == launch)
-        .collect();
-    for &pick in &own {
         for _ in 0..pick.times {
-            let fits = |(_, path): &(Choice, OfferedPath)| {
-                path.warp as usize == pick.warp
-                    && pick.lane.is_none_or(|lane| path.mask >> lane & 1 == 1)
-            };
-            let (choice, _) = offer(machine, pick.block)?
-                .into_iter()
-                .find(fits)
-                .ok_or(Stop::BadPick(pick))?;
-            machine.advance(choice, Quantum::Statements(1))?;
+            let pickable = pickable_paths(machine, pick.block)?;
+            let picked = pickable.iter().find(|path| path.is_named_by(pick));
+            let picked = picked.ok_or(Stop::BadPick(*pick))?;
+            machine.run_turn(picked.path, Quantum::Statements(1))?;
         }
+        last_block = Some(pick.block);
     }
-    if let Some(&Pick { block, .. }) = own.last() {
-        let paths = offer(machine, block)?
-            .into_iter()
-            .map(|(_, path)| path)
-            .collect();
-        let step = machine
-            .position(block)
-            .map_or(u64::MAX, |block| machine.resident[block].totals.statements);
-        machine.offer = Some(Offer { block, step, paths });
-    }
-    Ok(())
+    last_block.map(|index| offer(machine, index)).transpose()
 }
 
-/// Brings each path of a block to the start of a statement, and lists those that can run it.
-fn offer(machine: &mut Machine, index: u64) -> Result<Vec<(Choice, OfferedPath)>, Stop> {
-    let mut turn = 0;
-    while machine.started <= index && (machine.admit() || greedy::step(machine, &mut turn, false)?)
-    {
-    }
-    'again: while let Some(block) = machine.position(index) {
-        let mut offered = Vec::new();
-        for warp in 0..machine.resident[block].warps.len() {
-            let mut pcs = machine.runnable(block, warp, false);
-            pcs.sort_unstable();
-            for pc in pcs {
-                let Op::Statement(site) = machine.setting.kernel.ops[pc as usize] else {
-                    machine.advance(Choice { block, warp, pc }, Quantum::Statements(0))?;
-                    continue 'again;
-                };
-                let paths = machine.resident[block].warps[warp].paths.iter();
-                let mask = paths
-                    .filter(|path| path.pc == pc && path.state == PathState::Ready)
-                    .fold(0, |all, path| all | path.mask);
-                offered.push((
-                    Choice { block, warp, pc },
-                    OfferedPath {
-                        warp: warp as u32,
-                        mask,
-                        site,
-                    },
-                ));
-            }
+fn offer(machine: &mut Machine, index: u64) -> Result<Offer, Stop> {
+    let pickable = pickable_paths(machine, index)?;
+    let step = match machine.find_resident(index) {
+        Some(block) => machine.resident[block].totals.statements,
+        // The block has ended, so this comes after all its steps.
+        None => u64::MAX,
+    };
+    Ok(Offer {
+        block: index,
+        step,
+        paths: pickable.iter().map(|path| path.offered).collect(),
+    })
+}
+
+/// Brings each path of the block with `index` to the start of a statement, and lists those that can run it.
+///
+/// Other blocks run only as far as they must, for this one to start or to get something that it waits for.
+fn pickable_paths(machine: &mut Machine, index: u64) -> Result<Vec<PickablePath>, Stop> {
+    let mut others = GreedyScheduler::default();
+    while machine.blocks_started() <= index {
+        let goes_on = machine.admit() || others.step(machine, Runner::Warp)?;
+        if !goes_on {
+            break;
         }
-        if !offered.is_empty() || !greedy::step(machine, &mut turn, false)? {
-            return Ok(offered);
+    }
+    while let Some(block) = machine.find_resident(index) {
+        match survey(machine, block) {
+            Survey::InsideStatement(path) => {
+                machine.run_turn(path, Quantum::Statements(0))?;
+            }
+            Survey::AtStatements(pickable) if !pickable.is_empty() => return Ok(pickable),
+            Survey::AtStatements(_) => {
+                if !others.step(machine, Runner::Warp)? {
+                    break;
+                }
+            }
         }
     }
     Ok(Vec::new())
+}
+
+/// Where the runnable paths of a block are.
+enum Survey {
+    /// This is the first that has yet to reach the start of a statement.
+    InsideStatement(RunnablePath),
+    AtStatements(Vec<PickablePath>),
+}
+
+fn survey(machine: &mut Machine, block: usize) -> Survey {
+    let mut pickable = Vec::new();
+    for warp in 0..machine.resident[block].warps.len() {
+        let mut pcs = machine.runnable(block, warp, Direction::Forward);
+        pcs.sort_unstable();
+        for pc in pcs {
+            let path = RunnablePath { block, warp, pc };
+            let Op::Statement(site) = machine.launch.kernel.ops[pc as usize] else {
+                return Survey::InsideStatement(path);
+            };
+            let offered = OfferedPath {
+                warp: warp as u32,
+                mask: machine.resident[block].warps[warp].ready_lanes_at(pc),
+                site,
+            };
+            pickable.push(PickablePath { path, offered });
+        }
+    }
+    Survey::AtStatements(pickable)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::sim::Stop;
+    use crate::sim::testing::TestLaunch;
+
+    /// Two warps each append their number, plus one, to the digits of `out[0]`, twice.
+    fn two_warps(picks: &str) -> TestLaunch {
+        let source = "__global__ void k(int* out) {
+            *out = *out * 10 + threadIdx.x / 32 + 1;
+            *out = *out * 10 + threadIdx.x / 32 + 1;
+        }";
+        let launch = TestLaunch::cuda(source).blocks_of(1, 64).zeros(1);
+        launch.schedule(&format!("manual:{picks}"))
+    }
+
+    #[test]
+    fn statements_run_as_picked_and_then_in_the_default_order() {
+        assert_eq!(two_warps("w1,w0x2").run().ints(0), [2112]);
+    }
+
+    #[test]
+    fn a_warp_that_has_ended_cannot_be_picked() {
+        let run = two_warps("w1x2,w1").run();
+        assert!(matches!(run.stop(), Stop::BadPick(pick) if pick.to_string() == "w1"));
+    }
+
+    #[test]
+    fn both_arms_of_a_branch_are_offered_and_a_lane_picks_one() {
+        let source = "__global__ void k(int* out) {
+            if (threadIdx.x < 8) *out = 1;
+            else *out = 2;
+        }";
+        let launch = TestLaunch::cuda(source).zeros(1);
+        let offer = launch.clone().schedule("manual:w0").run().outcome.offer;
+        let masks: Vec<u64> = offer.unwrap().paths.iter().map(|path| path.mask).collect();
+        assert_eq!(masks, [0xFF, 0xFFFF_FF00]);
+        assert_eq!(launch.schedule("manual:w0,w0l8").run().ints(0), [1]);
+    }
 }

@@ -1,9 +1,55 @@
-//! Decides which blocks are resident and which warp runs next.
+//! Decides which blocks are resident and which warp runs next, until the launch is over.
+//!
+//! Blocks wait in a [`queue`] for room on the [`machine`], which gives one warp at a time a turn, under the eye of a
+//! [`watchdog`]. A [`schedule`] chooses those turns: it is [`greedy`], [`mixed`], [`manual`] or the [`latency`] model.
+//! Where nothing could tell the difference, blocks first run in [`parallel`] on many cores.
 
-pub mod greedy;
-pub mod latency;
-pub mod machine;
-pub mod manual;
-pub mod mixed;
-pub mod parallel;
+mod greedy;
+mod latency;
+mod machine;
+mod manual;
+mod mixed;
+mod parallel;
+mod queue;
 pub mod schedule;
+mod watchdog;
+
+use super::execution::context::LaunchContext;
+use super::execution::limits::Limits;
+use super::execution::observer::Observer;
+use super::execution::prepared::PreparedLaunch;
+use super::execution::printf::PrintfBuffer;
+use super::memory::global::GlobalMemory;
+use super::memory::view::GlobalView;
+use machine::Machine;
+use parallel::Completed;
+pub use schedule::RunOutcome;
+use schedule::Schedule;
+
+/// Runs a launch until it ends or must stop.
+pub fn run(
+    context: &LaunchContext,
+    memory: &mut GlobalMemory,
+    output: &mut PrintfBuffer,
+    limits: Limits,
+    observer: Option<&mut dyn Observer>,
+    schedule: &Schedule,
+) -> RunOutcome {
+    let launch = PreparedLaunch::new(context, limits);
+    let buffers = memory.contents_mut();
+    let order_is_unseen = observer.is_none() && *schedule == Schedule::InOrder;
+    let completed = if order_is_unseen && parallel::suits(&launch) {
+        parallel::run_first_blocks(&launch, buffers)
+    } else {
+        Completed::default()
+    };
+
+    let other_blocks = completed.blocks..launch.shape.grid.count();
+    let global = GlobalView::Exclusive(buffers);
+    // The cast shortens the observer's lifetime to that of the machine.
+    let observer = observer.map(|observer| observer as &mut dyn Observer);
+    let machine = Machine::new(&launch, other_blocks, global, output, observer);
+    let mut outcome = schedule.run(machine);
+    outcome.totals += completed.totals;
+    outcome
+}

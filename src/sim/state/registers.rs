@@ -1,188 +1,295 @@
-//! A warp's registers.
+//! A warp's registers, laid out so that one vector instruction works on many lanes.
+//!
+//! Lanes come in chunks of 32. A narrower warp leaves some lanes of its chunk idle, and a wider one has two chunks.
 
 use wide::{CmpEq, i8x16, i16x8, i16x16, i32x8};
 
 use crate::ir::{Kernel, Reg};
-use crate::trace::Mask;
+use crate::trace::{Mask, lanes};
 
-/// Instructions work on this many lanes at once. A wider warp has a second bank.
-pub const BANK_LANES: usize = 32;
+pub const CHUNK_LANES: usize = 32;
+pub const MAX_CHUNKS: usize = 2;
+pub const MAX_WARP_LANES: usize = MAX_CHUNKS * CHUNK_LANES;
 
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub struct Row<T>(pub [T; BANK_LANES]);
+/// A set of a chunk's lanes: bit 0 is its first lane.
+pub type ChunkMask = u32;
+pub const WHOLE_CHUNK: ChunkMask = ChunkMask::MAX;
 
-#[derive(Clone)]
-pub struct Bank {
-    narrow: Vec<Row<u32>>,
-    wide: Vec<Row<u64>>,
+/// One value for each lane of a chunk.
+pub type PerLane<T> = [T; CHUNK_LANES];
+
+/// Makes a value for each lane, in a loop that the compiler vectorises.
+#[inline(always)]
+pub fn each_lane<T: Copy + Default>(value: impl Fn(usize) -> T) -> PerLane<T> {
+    let mut values = [T::default(); CHUNK_LANES];
+    for (lane, slot) in values.iter_mut().enumerate() {
+        *slot = value(lane);
+    }
+    values
 }
 
-/// What a register holds for one lane: `u32` or `u64`.
-pub trait Word: Copy + Default + Into<u64> + 'static {
-    /// `choice` is all ones or all zeros.
+/// The lanes of a chunk that are in `mask`, in order.
+#[inline(always)]
+pub fn chunk_lanes(mask: ChunkMask) -> impl Iterator<Item = usize> {
+    // The remainder changes nothing, but shows the compiler that indexing by the lane needs no bounds check.
+    lanes(mask.into()).map(|lane| lane % CHUNK_LANES)
+}
+
+/// Every bit if `condition` holds, and otherwise none. Vector code chooses with such bits in place of a branch.
+#[inline(always)]
+pub fn ones_if(condition: bool) -> u32 {
+    u32::from(condition).wrapping_neg()
+}
+
+#[inline(always)]
+pub fn ones_if_active(mask: ChunkMask, lane: usize) -> u32 {
+    ones_if(mask & (1 << lane) != 0)
+}
+
+/// What a register holds for one lane: a `u32` if it is narrow, and a `u64` if it is wide.
+pub trait LaneBits: Copy + Default + Into<u64> + 'static {
+    /// Gives `yes` if `choice` is all ones, and `no` if it is all zeros.
     fn blend(choice: u32, yes: Self, no: Self) -> Self;
-    fn cut(bits: u64) -> Self;
-    fn row(bank: &Bank, reg: Reg) -> &[Self; BANK_LANES];
-    fn row_mut(bank: &mut Bank, reg: Reg) -> &mut [Self; BANK_LANES];
+    fn truncate(bits: u64) -> Self;
+    fn register(chunk: &RegisterChunk, reg: Reg) -> &PerLane<Self>;
+    fn register_mut(chunk: &mut RegisterChunk, reg: Reg) -> &mut PerLane<Self>;
 }
 
-macro_rules! word {
-    ($type:ty, $rows:ident) => {
-        impl Word for $type {
+macro_rules! lane_bits {
+    ($type:ty, $registers:ident) => {
+        impl LaneBits for $type {
             #[inline(always)]
             fn blend(choice: u32, yes: Self, no: Self) -> Self {
-                no ^ (yes ^ no) & choice as i32 as $type
+                let sign_extended = choice as i32 as $type;
+                no ^ ((yes ^ no) & sign_extended)
             }
 
             #[inline(always)]
-            fn cut(bits: u64) -> Self {
+            fn truncate(bits: u64) -> Self {
                 bits as $type
             }
 
             #[inline(always)]
-            fn row(bank: &Bank, reg: Reg) -> &[Self; BANK_LANES] {
-                &bank.$rows[reg.index()].0
+            fn register(chunk: &RegisterChunk, reg: Reg) -> &PerLane<Self> {
+                &chunk.$registers[reg.index()].0
             }
 
             #[inline(always)]
-            fn row_mut(bank: &mut Bank, reg: Reg) -> &mut [Self; BANK_LANES] {
-                &mut bank.$rows[reg.index()].0
+            fn register_mut(chunk: &mut RegisterChunk, reg: Reg) -> &mut PerLane<Self> {
+                &mut chunk.$registers[reg.index()].0
             }
         }
     };
 }
-word!(u32, narrow);
-word!(u64, wide);
+lane_bits!(u32, narrow);
+lane_bits!(u64, wide);
 
-/// Builds a row in a loop that the compiler vectorises.
-#[inline(always)]
-pub fn each_lane<T: Copy + Default>(value: impl Fn(usize) -> T) -> [T; BANK_LANES] {
-    let mut row = [T::default(); BANK_LANES];
-    for (lane, slot) in row.iter_mut().enumerate() {
-        *slot = value(lane);
-    }
-    row
+/// A register that starts on a cache line, so that no vector load of it spans two.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct CacheAligned<T>(PerLane<T>);
+
+/// Every register of 32 lanes.
+#[derive(Clone)]
+pub struct RegisterChunk {
+    narrow: Vec<CacheAligned<u32>>,
+    wide: Vec<CacheAligned<u64>>,
 }
 
-/// All ones if the lane is in the mask, and otherwise 0.
-#[inline(always)]
-pub fn spread(mask: u32, lane: usize) -> u32 {
-    u32::from(mask & 1 << lane != 0).wrapping_neg()
-}
-
-impl Bank {
-    /// The lanes in which a narrow register is not 0.
+impl RegisterChunk {
+    /// All lanes of a register, whose width `T` must match.
     #[inline(always)]
-    pub fn truths(&self, reg: Reg) -> u32 {
-        // Packing with saturation keeps what is not 0 so.
-        let words =
-            |eight: &[u32; 8]| i16x8::from_i32x8_saturate(i32x8::new(eight.map(u32::cast_signed)));
-        let zeros = |low: &[u32; 8], high: &[u32; 8]| {
-            let words = i16x16::new(
-                *[words(low).to_array(), words(high).to_array()]
-                    .as_flattened()
-                    .first_chunk()
-                    .unwrap_or(&[0; 16]),
-            );
-            i8x16::from_i16x16_saturate(words)
-                .cmp_eq(i8x16::ZERO)
-                .move_mask() as u32
-        };
-        let eights = u32::row(self, reg).as_chunks().0;
-        !(zeros(&eights[0], &eights[1]) | zeros(&eights[2], &eights[3]) << 16)
+    pub fn read<T: LaneBits>(&self, reg: Reg) -> &PerLane<T> {
+        T::register(self, reg)
     }
 
+    /// Writes the lanes in `mask`. The others keep their values.
     #[inline(always)]
-    pub fn write<T: Word>(&mut self, reg: Reg, mask: u32, values: [T; BANK_LANES]) {
-        let row = T::row_mut(self, reg);
-        *row = if mask == u32::MAX {
+    pub fn write<T: LaneBits>(&mut self, reg: Reg, mask: ChunkMask, values: PerLane<T>) {
+        let register = T::register_mut(self, reg);
+        *register = if mask == WHOLE_CHUNK {
             values
         } else {
-            each_lane(|lane| T::blend(spread(mask, lane), values[lane], row[lane]))
+            each_lane(|lane| T::blend(ones_if_active(mask, lane), values[lane], register[lane]))
         };
     }
 
     #[inline(always)]
     pub fn get(&self, reg: Reg, lane: usize) -> u64 {
         if reg.is_wide() {
-            u64::row(self, reg)[lane]
+            self.read::<u64>(reg)[lane]
         } else {
-            u32::row(self, reg)[lane].into()
+            self.read::<u32>(reg)[lane].into()
         }
     }
 
     #[inline(always)]
     pub fn set(&mut self, reg: Reg, lane: usize, bits: u64) {
         if reg.is_wide() {
-            u64::row_mut(self, reg)[lane] = bits
+            u64::register_mut(self, reg)[lane] = bits;
         } else {
-            u32::row_mut(self, reg)[lane] = bits as u32
+            u32::register_mut(self, reg)[lane] = bits as u32;
         }
+    }
+
+    /// The lanes in which a narrow register is not 0.
+    #[inline(always)]
+    pub fn nonzero_lanes(&self, reg: Reg) -> ChunkMask {
+        let (eights, _) = self.read::<u32>(reg).as_chunks();
+        let low_zeros = zeros_among_sixteen(&eights[0], &eights[1]);
+        let high_zeros = zeros_among_sixteen(&eights[2], &eights[3]);
+        !(low_zeros | (high_zeros << 16))
     }
 }
 
+/// A bit for each of sixteen values that is 0.
+///
+/// One instruction gathers a bit from each of sixteen bytes, so the values are first narrowed to bytes. Narrowing
+/// saturates, so a value that is not 0 stays so.
+#[inline(always)]
+fn zeros_among_sixteen(low: &[u32; 8], high: &[u32; 8]) -> u32 {
+    let mut shorts = [0; 16];
+    shorts[..8].copy_from_slice(&narrow_to_shorts(low));
+    shorts[8..].copy_from_slice(&narrow_to_shorts(high));
+    let bytes = i8x16::from_i16x16_saturate(i16x16::new(shorts));
+    bytes.cmp_eq(i8x16::ZERO).move_mask() as u32
+}
+
+#[inline(always)]
+fn narrow_to_shorts(values: &[u32; 8]) -> [i16; 8] {
+    let signed = i32x8::new(values.map(u32::cast_signed));
+    i16x8::from_i32x8_saturate(signed).to_array()
+}
+
+/// A chunk that an instruction works on.
+pub struct ActiveChunk<'a> {
+    pub registers: &'a mut RegisterChunk,
+    pub mask: ChunkMask,
+    /// Its place in the warp, which is below [`MAX_CHUNKS`].
+    pub index: usize,
+}
+
+impl ActiveChunk<'_> {
+    /// The number that its first lane has in the warp.
+    #[inline(always)]
+    pub fn first_lane(&self) -> usize {
+        self.index * CHUNK_LANES
+    }
+}
+
+/// Every register of a warp.
 #[derive(Clone)]
-pub struct Registers(pub Vec<Bank>);
+pub struct Registers {
+    chunks: Vec<RegisterChunk>,
+}
 
 impl Registers {
     pub fn new(kernel: &Kernel, warp_size: usize) -> Registers {
-        let [narrow, wide] = kernel.registers.map(|count| count as usize);
-        let bank = Bank {
-            narrow: vec![Row([0; BANK_LANES]); narrow],
-            wide: vec![Row([0; BANK_LANES]); wide],
+        let [narrow_count, wide_count] = kernel.registers;
+        let chunk = RegisterChunk {
+            narrow: vec![CacheAligned([0; CHUNK_LANES]); narrow_count as usize],
+            wide: vec![CacheAligned([0; CHUNK_LANES]); wide_count as usize],
         };
-        Registers(vec![bank; warp_size.div_ceil(BANK_LANES)])
+        Registers {
+            chunks: vec![chunk; warp_size.div_ceil(CHUNK_LANES)],
+        }
     }
 
     #[inline(always)]
     pub fn get(&self, reg: Reg, lane: usize) -> u64 {
-        self.0[lane / BANK_LANES].get(reg, lane % BANK_LANES)
+        self.chunks[lane / CHUNK_LANES].get(reg, lane % CHUNK_LANES)
     }
 
     #[inline(always)]
     pub fn set(&mut self, reg: Reg, lane: usize, bits: u64) {
-        self.0[lane / BANK_LANES].set(reg, lane % BANK_LANES, bits);
+        self.chunks[lane / CHUNK_LANES].set(reg, lane % CHUNK_LANES, bits);
     }
 
-    /// Each bank that has active lanes, with those lanes and the number of its first lane. Without `MANY` there is one.
-    #[inline(always)]
-    pub fn active<const MANY: bool>(
-        &mut self,
-        mask: Mask,
-    ) -> impl Iterator<Item = (&mut Bank, u32, usize)> {
-        let banks = if MANY {
-            &mut self.0[..]
-        } else {
-            &mut self.0[..1]
-        };
-        let banks = banks.iter_mut().enumerate().map(move |(index, bank)| {
-            (
-                bank,
-                (mask >> (index * BANK_LANES)) as u32,
-                index * BANK_LANES,
-            )
-        });
-        banks.filter(|(_, mask, _)| !MANY || *mask != 0)
-    }
-
+    /// Gives every lane in `mask` the same value.
     #[inline(always)]
     pub fn fill(&mut self, reg: Reg, mask: Mask, bits: u64) {
-        for (bank, mask, _) in self.active::<true>(mask) {
+        for chunk in self.active_chunks::<false>(mask) {
             if reg.is_wide() {
-                bank.write(reg, mask, [bits; BANK_LANES])
+                chunk.registers.write(reg, chunk.mask, [bits; CHUNK_LANES]);
             } else {
-                bank.write(reg, mask, [bits as u32; BANK_LANES])
+                let bits = bits as u32;
+                chunk.registers.write(reg, chunk.mask, [bits; CHUNK_LANES]);
             }
         }
     }
 
+    /// The lanes in which a narrow register is not 0.
     #[inline(always)]
     pub fn truths(&self, reg: Reg) -> Mask {
-        Mask::from(self.0[0].truths(reg))
-            | self
-                .0
-                .get(1)
-                .map_or(0, |bank| Mask::from(bank.truths(reg)) << BANK_LANES)
+        let mut truths = Mask::from(self.chunks[0].nonzero_lanes(reg));
+        if let Some(second) = self.chunks.get(1) {
+            truths |= Mask::from(second.nonzero_lanes(reg)) << CHUNK_LANES;
+        }
+        truths
+    }
+
+    #[inline(always)]
+    pub fn chunk_count(&self) -> usize {
+        self.chunks.len().min(MAX_CHUNKS)
+    }
+
+    #[inline(always)]
+    pub fn first_chunk(&mut self) -> &mut RegisterChunk {
+        &mut self.chunks[0]
+    }
+
+    /// The chunks that have lanes in `mask`. With `ONE_CHUNK` the caller vouches that the warp has only one, and the
+    /// loop over them compiles to nothing.
+    #[inline(always)]
+    pub fn active_chunks<const ONE_CHUNK: bool>(
+        &mut self,
+        mask: Mask,
+    ) -> impl Iterator<Item = ActiveChunk<'_>> {
+        let count = if ONE_CHUNK { 1 } else { self.chunk_count() };
+        let chunks = self.chunks[..count].iter_mut().enumerate();
+        chunks
+            .map(move |(index, registers)| ActiveChunk {
+                registers,
+                mask: (mask >> (index * CHUNK_LANES)) as ChunkMask,
+                // The remainder changes nothing, but spares a bounds check wherever the index is used.
+                index: index % MAX_CHUNKS,
+            })
+            .filter(|chunk| ONE_CHUNK || chunk.mask != 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Op;
+    use crate::sim::testing::TestLaunch;
+
+    /// The registers of a warp of 64 lanes, and a narrow one among them.
+    fn wide_warp() -> (Registers, Reg) {
+        let launch = TestLaunch::cuda("__global__ void k(int* out) { *out = threadIdx.x; }");
+        let kernel = launch.zeros(1).context().kernel;
+        let mut written = kernel.ops.iter().flat_map(Op::writes);
+        let reg = written.find(|reg| !reg.is_wide()).unwrap();
+        (Registers::new(&kernel, 64), reg)
+    }
+
+    #[test]
+    fn a_write_leaves_idle_lanes_alone() {
+        let (mut registers, reg) = wide_warp();
+        registers.fill(reg, Mask::MAX, 7);
+        registers.fill(reg, (1 << 3) | (1 << 40), 9);
+        for lane in 0..64 {
+            let expected = if lane == 3 || lane == 40 { 9 } else { 7 };
+            assert_eq!(registers.get(reg, lane), expected, "lane {lane}");
+        }
+    }
+
+    #[test]
+    fn any_bit_makes_a_lane_true() {
+        let (mut registers, reg) = wide_warp();
+        for bit in 0..32 {
+            registers.set(reg, 2 * bit, 1 << bit);
+        }
+        assert_eq!(registers.truths(reg), 0x5555_5555_5555_5555);
     }
 }

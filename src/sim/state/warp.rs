@@ -1,65 +1,34 @@
-//! A warp: its paths, and the rules by which they wait for each other.
+//! A warp: its paths, and the rules by which they wait for each other and reconverge.
 
-use crate::ir::{Kernel, Op, Pc};
-use crate::sim::state::registers::Registers;
+use super::hash::mix;
+use super::path::{Direction, Path, PathState};
+use super::polling::SpinDetector;
+use super::registers::Registers;
+use crate::ir::{Kernel, Op, Pc, Reg};
 use crate::trace::{Mask, lanes};
-
-/// Lanes that are at one place together.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Path {
-    /// A path that waits at an instruction has not yet left it.
-    pub pc: Pc,
-    pub mask: Mask,
-    pub state: PathState,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum PathState {
-    Ready,
-    AtBarrier,
-    /// At a warp function, for the other lanes that it names.
-    AtCollective,
-    /// Going round a loop that waits for memory to change. It wakes when memory is newer than `version`.
-    Polling {
-        version: u64,
-        /// Its last lap changed nothing, so without help it will never leave.
-        stuck: bool,
-    },
-}
-
-/// What a polling loop's last lap was like.
-#[derive(Clone, Copy, Default)]
-struct Lap {
-    pc: Pc,
-    count: u32,
-    reads_so_far: u64,
-    reads: u64,
-    version: u64,
-    state: u64,
-}
-
-/// A loop that polls while it changes memory lets others run after this many laps.
-const TIME_SLICE: u32 = 1024;
 
 #[derive(Clone)]
 pub struct Warp {
+    /// Its place in its block.
     pub index: u32,
-    /// The lanes that have a thread, and those whose thread has not exited.
+    /// The lanes that have a thread. A block's last warp may have fewer than the others.
     pub present: Mask,
+    /// The lanes whose thread has not exited.
     pub live: Mask,
-    /// Every path but the one that is running.
+    /// The parked paths, which are all but the one that is running.
     pub paths: Vec<Path>,
     pub registers: Registers,
     /// Each lane's private memory, one after the other.
     pub private: Vec<u8>,
-    /// A running sum over the addresses and values of polled reads.
-    pub polled: u64,
-    laps: Vec<Lap>,
+    pub spin_detector: SpinDetector,
 }
 
-pub fn mix(a: u64, b: u64) -> u64 {
-    let product = u128::from(a ^ 0x9E37_79B9_7F4A_7C15) * u128::from(b ^ 0xD1B5_4A32_D192_ED03);
-    product as u64 ^ (product >> 64) as u64
+/// What decides whether a parked path may run.
+#[derive(Clone, Copy)]
+pub struct ReconvergenceRules<'a> {
+    pub kernel: &'a Kernel,
+    /// Each thread has its own program counter. Otherwise a warp runs in lockstep.
+    pub independent_threads: bool,
 }
 
 impl Warp {
@@ -71,152 +40,247 @@ impl Warp {
             paths: Vec::new(),
             registers,
             private,
-            polled: 0,
-            laps: Vec::new(),
+            spin_detector: SpinDetector::default(),
         }
     }
 
+    /// Puts every thread at the start of the kernel.
     pub fn start(&mut self) {
         self.live = self.present;
-        self.laps.clear();
+        self.spin_detector.forget_loops();
         self.paths.clear();
-        self.paths.push(Path {
-            pc: 0,
-            mask: self.present,
-            state: PathState::Ready,
-        });
+        self.paths.push(Path::ready(0, self.present));
     }
 
+    /// Sets a path aside. It merges with one that is at the same place in the same state.
     #[inline]
     pub fn park(&mut self, path: Path) {
-        match self
-            .paths
-            .iter_mut()
-            .find(|other| other.pc == path.pc && other.state == path.state)
-        {
+        let is_alike = |other: &&mut Path| other.pc == path.pc && other.state == path.state;
+        match self.paths.iter_mut().find(is_alike) {
             Some(other) => other.mask |= path.mask,
             None => self.paths.push(path),
         }
     }
 
-    /// Takes the lanes that are ready at `pc`.
+    /// Takes the lanes that are ready at `pc` out of the parked paths.
     #[inline]
-    pub fn take(&mut self, pc: Pc) -> Mask {
-        let found = self
-            .paths
-            .iter()
-            .position(|path| path.pc == pc && path.state == PathState::Ready);
-        found.map_or(0, |index| self.paths.swap_remove(index).mask)
+    pub fn unpark(&mut self, pc: Pc) -> Mask {
+        let is_wanted = |path: &Path| path.pc == pc && path.is_ready();
+        match self.paths.iter().position(is_wanted) {
+            Some(index) => self.paths.swap_remove(index).mask,
+            None => 0,
+        }
     }
 
-    /// Whether lanes at the end of this region must wait for some that are inside it and can run.
+    pub fn ready_lanes_at(&self, pc: Pc) -> Mask {
+        let is_wanted = |path: &&Path| path.pc == pc && path.is_ready();
+        let found = self.paths.iter().find(is_wanted);
+        found.map_or(0, |path| path.mask)
+    }
+
+    /// Where the warp is, if all its live lanes are together and ready.
+    #[inline(always)]
+    pub fn converged_pc(&self) -> Option<Pc> {
+        match self.paths[..] {
+            [path] if path.is_ready() => Some(path.pc),
+            _ => None,
+        }
+    }
+
+    /// Whether all its lanes have exited, or all that are left wait together at a barrier.
+    #[inline(always)]
+    pub fn has_exited_or_is_at_barrier(&self) -> bool {
+        match self.paths[..] {
+            [] => true,
+            [path] => path.is_at_barrier(),
+            _ => false,
+        }
+    }
+
+    /// Whether lanes that can run are still inside a region, so that those at its end must wait for them.
     #[inline]
-    pub fn awaits(&self, start: Pc, end: Pc) -> bool {
+    pub fn has_ready_lanes_in(&self, start: Pc, end: Pc) -> bool {
+        let is_inside = |path: &Path| path.is_ready() && (start..end).contains(&path.pc);
+        self.paths.iter().any(is_inside)
+    }
+
+    /// Where the paths are that may run now.
+    #[inline]
+    pub fn runnable<'a>(&'a self, rules: ReconvergenceRules<'a>) -> impl Iterator<Item = Pc> + 'a {
+        // In lockstep, one path that waits holds up the whole warp.
+        let is_held_up = !rules.independent_threads && !self.paths.iter().all(Path::is_ready);
+        let waits_to_reconverge = move |pc: Pc| match rules.kernel.ops[pc as usize] {
+            Op::Join { start } => self.has_ready_lanes_in(start, pc),
+            _ => false,
+        };
         self.paths
             .iter()
-            .any(|path| path.state == PathState::Ready && (start..end).contains(&path.pc))
+            .filter(move |path| !is_held_up && path.is_ready() && !waits_to_reconverge(path.pc))
+            .map(|path| path.pc)
     }
 
-    /// Where the paths are that may run now. In lockstep, one path that waits holds up the whole warp.
+    /// Wakes the paths that have missed a change to memory, and gives the place of the path that runs first.
+    #[inline(always)]
+    pub fn first_runnable(
+        &mut self,
+        rules: ReconvergenceRules,
+        direction: Direction,
+        memory_changes: u64,
+    ) -> Option<Pc> {
+        // These two cases are by far the commonest, and need no search.
+        if let Some(pc) = self.converged_pc() {
+            return Some(pc);
+        }
+        if self.has_exited_or_is_at_barrier() {
+            return None;
+        }
+        self.wake_pollers(memory_changes);
+        direction.first(self.runnable(rules))
+    }
+
+    /// Makes ready the polling paths that have missed a change to memory.
     #[inline]
-    pub fn runnable<'a>(
-        &'a self,
-        kernel: &'a Kernel,
-        independent: bool,
-    ) -> impl Iterator<Item = Pc> + 'a {
-        let is_held = !independent && self.paths.iter().any(|path| path.state != PathState::Ready);
-        let ready = self
-            .paths
-            .iter()
-            .filter(move |path| !is_held && path.state == PathState::Ready)
-            .map(|path| path.pc);
-        ready.filter(
-            |&pc| !matches!(kernel.ops[pc as usize], Op::Join { start } if self.awaits(start, pc)),
-        )
+    pub fn wake_pollers(&mut self, memory_changes: u64) {
+        if self.spin_detector.has_seen_a_loop() {
+            self.wake(|path| path.has_missed_a_change(memory_changes));
+        }
     }
 
-    /// Makes ready the paths for which `wakes` gives a place to go on from. Whether there were any.
-    pub fn wake(&mut self, wakes: impl Fn(&Path) -> Option<Pc>) -> bool {
-        let mut woke = false;
-        while let Some((index, pc)) = self
-            .paths
-            .iter()
-            .enumerate()
-            .find_map(|(index, path)| Some((index, wakes(path)?)))
+    /// Makes ready the waiting paths that pass `test`, and tells whether there were any.
+    pub fn wake(&mut self, test: impl Fn(&Path) -> bool) -> bool {
+        let mut has_woken = false;
+        while let Some(index) = self.paths.iter().position(&test) {
+            let path = self.paths.swap_remove(index);
+            self.park(Path::ready(path.pc, path.mask));
+            has_woken = true;
+        }
+        has_woken
+    }
+
+    /// Moves the paths that wait at a barrier past it.
+    #[inline]
+    pub fn leave_barrier(&mut self) {
+        // A warp is nearly always whole at a barrier, and then there is nothing to merge with.
+        if let [path] = &mut self.paths[..]
+            && path.is_at_barrier()
         {
-            let mask = self.paths.swap_remove(index).mask;
-            self.park(Path {
-                pc,
-                mask,
-                state: PathState::Ready,
-            });
-            woke = true;
+            *path = Path::ready(path.pc + 1, path.mask);
+            return;
         }
-        woke
-    }
-
-    #[inline]
-    pub fn wake_pollers(&mut self, now: u64) {
-        if !self.laps.is_empty() {
-            self.wake(|path| {
-                matches!(path.state, PathState::Polling { version, .. } if version < now)
-                    .then_some(path.pc)
-            });
+        while let Some(index) = self.paths.iter().position(Path::is_at_barrier) {
+            let path = self.paths.swap_remove(index);
+            self.park(Path::ready(path.pc + 1, path.mask));
         }
     }
 
-    /// Ends a lap of a polling loop, and says how the path should wait, if it should.
-    pub fn end_lap(
+    /// Ends an iteration of a polling loop, and gives how the lanes in `mask` should wait, if they should.
+    ///
+    /// `deciding` are the registers that decide what the loop does. A counter that it only adds to is not among them.
+    pub fn end_polling_iteration(
         &mut self,
         pc: Pc,
         mask: Mask,
-        deciding: &[crate::ir::Reg],
-        version: u64,
+        deciding: &[Reg],
+        memory_changes: u64,
     ) -> Option<PathState> {
-        let index = self
-            .laps
-            .iter()
-            .position(|lap| lap.pc == pc)
-            .unwrap_or_else(|| {
-                self.laps.push(Lap {
-                    pc,
-                    ..Lap::default()
-                });
-                self.laps.len() - 1
-            });
-        let last = self.laps[index];
-        let reads = self.polled.wrapping_sub(last.reads_so_far);
-        let mut lap = Lap {
-            pc,
-            count: last.count.wrapping_add(1),
-            reads_so_far: self.polled,
-            reads,
-            version,
-            state: 0,
+        let hash_state = || {
+            let mut hash = mask;
+            for &reg in deciding {
+                for lane in lanes(mask) {
+                    hash = mix(hash, self.registers.get(reg, lane));
+                }
+            }
+            for &byte in &self.private {
+                hash = mix(hash, byte.into());
+            }
+            hash
         };
-        let repeats = reads != 0 && reads == last.reads && version == last.version;
-        if repeats {
-            let values = deciding
-                .iter()
-                .flat_map(|&reg| lanes(mask).map(move |lane| (reg, lane)))
-                .map(|(reg, lane)| self.registers.get(reg, lane));
-            lap.state = values
-                .chain(self.private.iter().map(|&byte| byte.into()))
-                .fold(mask, mix);
+        self.spin_detector
+            .end_iteration(pc, memory_changes, hash_state)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const REGION_START: Pc = 1;
+    const JOIN: Pc = 4;
+
+    /// A kernel with one region. Only its join matters to these rules.
+    fn kernel() -> Kernel {
+        let mut ops = vec![Op::Exit { early: false }; 6];
+        ops[JOIN as usize] = Op::Join {
+            start: REGION_START,
+        };
+        Kernel {
+            ops,
+            ..Kernel::default()
         }
-        self.laps[index] = lap;
-        match repeats {
-            true => Some(PathState::Polling {
-                version,
-                stuck: lap.state == last.state,
-            }),
-            false => lap
-                .count
-                .is_multiple_of(TIME_SLICE)
-                .then_some(PathState::Polling {
-                    version: u64::MAX,
-                    stuck: false,
-                }),
+    }
+
+    fn warp_of(paths: &[Path]) -> Warp {
+        let registers = Registers::new(&kernel(), 32);
+        let mut warp = Warp::new(0, 0b1111, registers, Vec::new());
+        for &path in paths {
+            warp.park(path);
         }
+        warp
+    }
+
+    fn runnable(warp: &Warp, independent_threads: bool) -> Vec<Pc> {
+        let kernel = kernel();
+        let rules = ReconvergenceRules {
+            kernel: &kernel,
+            independent_threads,
+        };
+        warp.runnable(rules).collect()
+    }
+
+    fn waiting(pc: Pc, mask: Mask, state: PathState) -> Path {
+        Path { pc, mask, state }
+    }
+
+    #[test]
+    fn paths_merge_only_at_one_place_in_one_state() {
+        let at_barrier = waiting(2, 0b0100, PathState::AtBarrier);
+        let warp = warp_of(&[Path::ready(2, 0b0001), at_barrier, Path::ready(2, 0b0010)]);
+        assert_eq!(warp.paths, [Path::ready(2, 0b0011), at_barrier]);
+    }
+
+    #[test]
+    fn lanes_at_a_join_wait_for_lanes_inside_its_region() {
+        let warp = warp_of(&[Path::ready(JOIN, 0b0011), Path::ready(2, 0b1100)]);
+        assert_eq!(runnable(&warp, true), [2]);
+    }
+
+    #[test]
+    fn lanes_at_a_join_do_not_wait_for_lanes_outside_its_region() {
+        let warp = warp_of(&[Path::ready(JOIN, 0b0011), Path::ready(0, 0b1100)]);
+        assert_eq!(runnable(&warp, true), [JOIN, 0]);
+    }
+
+    #[test]
+    fn only_independent_lanes_leave_blocked_lanes_behind() {
+        let blocked = waiting(2, 0b1100, PathState::AtBarrier);
+        let warp = warp_of(&[Path::ready(JOIN, 0b0011), blocked]);
+        assert_eq!(runnable(&warp, true), [JOIN]);
+        assert!(runnable(&warp, false).is_empty());
+    }
+
+    #[test]
+    fn a_polling_path_wakes_only_when_memory_changes() {
+        let mut warp = warp_of(&[]);
+        let mut state = None;
+        while state.is_none() {
+            warp.spin_detector.note_read(42);
+            state = warp.end_polling_iteration(3, 0b0001, &[], 7);
+        }
+        warp.park(waiting(2, 0b0001, state.unwrap()));
+
+        warp.wake_pollers(7);
+        assert!(warp.paths[0].is_polling());
+        warp.wake_pollers(8);
+        assert_eq!(warp.paths, [Path::ready(2, 0b0001)]);
     }
 }

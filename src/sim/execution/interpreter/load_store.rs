@@ -1,480 +1,218 @@
-//! Loads, stores and atomics.
+//! Loads and stores: a chunk of lanes at a time where all are in one allocation, and otherwise lane by lane.
 
-use wide::u32x4;
-
-use crate::ir::{Access, Address, Atomic, Pc, Reg};
-use crate::lang::builtins::AtomicOp;
-use crate::lang::scalar::{self, Scalar};
-use crate::sim::execution::code::routine as alu;
-use crate::sim::execution::interpreter::dispatch::Turn;
-use crate::sim::execution::observer::WarpEvent;
-use crate::sim::memory::layout::{Backing, Pointer};
-use crate::sim::memory::view::Buffers;
-use crate::sim::scheduling::machine::Stop;
-use crate::sim::state::registers::{BANK_LANES, Word, each_lane};
-use crate::sim::state::warp::mix;
+use super::Interpreter;
+use super::gather::{gather, scatter};
+use super::locate::{Footprint, Located};
+use crate::ir::{Access, Pc, Reg};
+use crate::lang::types::Leaf;
+use crate::sim::execution::stop::Stop;
+use crate::sim::memory::allocation::Backing;
+use crate::sim::memory::pointer::Pointer;
+use crate::sim::state::hash::mix;
+use crate::sim::state::registers::{PerLane, each_lane};
 use crate::trace::{Mask, lanes};
 
-type Offsets = [u32; BANK_LANES];
-
-/// Where the lanes of the access in hand point. It is kept from turn to turn, since clearing it would cost time.
-#[derive(Default)]
-pub struct Targets {
-    /// Into the allocation that all lanes share, if they do.
-    offsets: [Offsets; 2],
-    /// Filled in only where the offsets are not enough.
-    pointers: [[u64; BANK_LANES]; 2],
+/// One scalar of an access, for the lanes that make it.
+#[derive(Clone, Copy)]
+struct Transfer {
+    located: Located,
+    leaf: Leaf,
+    reg: Reg,
+    mask: Mask,
 }
 
-impl Turn<'_> {
-    /// Finds and checks where each lane points. Gives the allocation if they all share one.
-    #[inline(always)]
-    fn locate<const WATCHED: bool>(
-        &mut self,
-        address: &Address,
-        bytes: u8,
-        alignment: u8,
-        pc: Pc,
-        mask: Mask,
-    ) -> Result<Option<usize>, Stop> {
-        let mut common = None;
-        if let Some(direct) = &self.setting.code.direct[pc as usize] {
-            common = Some(direct.allocation);
-            for (bank, mask, first) in self.warp.registers.active::<WATCHED>(mask) {
-                match direct.offsets(bank, mask) {
-                    Some(offsets) => self.targets.offsets[first / BANK_LANES % 2] = offsets,
-                    None => common = None,
-                }
-            }
-        }
-        if common.is_none() || WATCHED {
-            for (bank, _, first) in self.warp.registers.active::<WATCHED>(mask) {
-                self.targets.pointers[first / BANK_LANES % 2] = alu::pointers(address, bank);
-            }
-        }
-        if common.is_none() {
-            common = self
-                .common_allocation(mask, bytes, alignment)
-                .filter(|_| !self.setting.limits.plain);
-            common.map_or_else(|| self.check_each(bytes, alignment, pc, mask), |_| Ok(()))?;
-        }
-        if let (true, Some(observer)) = (WATCHED, &mut self.observer) {
-            let (statements, op) = (
-                self.totals.statements,
-                &self.setting.kernel.ops[pc as usize],
-            );
-            let at = WarpEvent {
-                block: self.block,
-                slot: self.slot,
-                statements,
-                warp: self.warp,
-                pc,
-                op,
-                mask,
-            };
-            observer.access(at, self.targets.pointers.as_flattened(), &self.memory);
-        }
-        Ok(common)
+#[inline(always)]
+fn footprint(access: &Access) -> Footprint {
+    Footprint {
+        bytes: access.bytes,
+        alignment: access.alignment,
     }
+}
 
-    /// The first active lane's allocation, if all may access `bytes` bytes of it. Fills in the offsets.
+impl Interpreter<'_> {
     #[inline(always)]
-    fn common_allocation(&mut self, mask: Mask, bytes: u8, alignment: u8) -> Option<usize> {
-        let allocation = self
-            .pointer(None, mask.trailing_zeros() as usize)
-            .allocation();
-        let last = self
-            .memory
-            .layout
-            .allocations
-            .get(allocation)?
-            .bytes
-            .checked_sub(bytes.into())
-            .filter(|&last| last < 1 << 31)?;
-        for bank in 0..self.warp.registers.0.len().min(2) {
-            let offsets = each_lane(|lane| {
-                self.targets.pointers[bank][lane].wrapping_sub(Pointer::to(allocation).0)
-            });
-            // An offset below the start or past the end sets the top bit.
-            let fault = |offset: u64| {
-                (offset | last.wrapping_sub(offset)) & 1 << 63 | offset & u64::from(alignment - 1)
-            };
-            let faults = each_lane(|lane| {
-                if mask >> (bank * BANK_LANES) & 1 << lane != 0 {
-                    fault(offsets[lane])
-                } else {
-                    0
-                }
-            });
-            if faults.into_iter().fold(0, |all, fault| all | fault) != 0 {
-                return None;
-            }
-            self.targets.offsets[bank] = each_lane(|lane| offsets[lane] as u32);
-        }
-        Some(allocation)
-    }
-
-    #[inline(always)]
-    fn pointer(&self, common: Option<usize>, lane: usize) -> Pointer {
-        let within = |allocation: usize| {
-            Pointer::to(allocation).0 + u64::from(self.targets.offsets.as_flattened()[lane])
-        };
-        Pointer(common.map_or_else(|| self.targets.pointers.as_flattened()[lane], within))
-    }
-
-    #[inline(never)]
-    fn check_each(&self, bytes: u8, alignment: u8, pc: Pc, mask: Mask) -> Result<(), Stop> {
-        let pointer = |lane: usize| self.pointer(None, lane);
-        let size = |pointer: Pointer| {
-            self.memory
-                .layout
-                .allocations
-                .get(pointer.allocation())
-                .map_or(0, |allocation| allocation.bytes as i64)
-        };
-        let is_outside = |&lane: &usize| {
-            !(0..=size(pointer(lane)) - i64::from(bytes)).contains(&pointer(lane).offset())
-        };
-        let is_misaligned = |&lane: &usize| pointer(lane).offset() % i64::from(alignment) != 0;
-        let outside = lanes(mask).find(is_outside);
-        let Some(lane) = outside.or_else(|| lanes(mask).find(is_misaligned)) else {
-            return Ok(());
-        };
-        let (place, pointer) = (self.place(pc, lane), pointer(lane));
-        Err(if outside.is_some() {
-            Stop::OutOfBounds {
-                place,
-                pointer,
-                bytes,
-            }
-        } else {
-            Stop::Misaligned {
-                place,
-                pointer,
-                alignment,
-            }
-        })
-    }
-
-    #[inline(always)]
-    pub(in crate::sim) fn load<const WATCHED: bool>(
+    pub(super) fn load<const FAST: bool>(
         &mut self,
         access: &Access,
         pc: Pc,
         mask: Mask,
     ) -> Result<(), Stop> {
-        let common =
-            self.locate::<WATCHED>(&access.address, access.bytes, access.alignment, pc, mask)?;
+        let located = self.locate::<FAST>(&access.address, footprint(access), pc, mask)?;
         for &(leaf, reg) in &access.parts {
-            if let Some(allocation) = common
-                && let Some((bytes, stride)) = self.memory.bytes(&self.warp.private, allocation)
-            {
-                for (bank, mask, first) in self.warp.registers.active::<WATCHED>(mask) {
-                    let (bytes, offsets) = (
-                        &bytes[first * stride + leaf.offset as usize..],
-                        &self.targets.offsets[first / BANK_LANES % 2],
-                    );
-                    let narrow = |words: [u32; BANK_LANES]| {
-                        each_lane(|lane| leaf.scalar.wrap(words[lane].into()) as u32)
-                    };
-                    match leaf.scalar.size() {
-                        4 => bank.write(reg, mask, gather::<u32, 4>(bytes, offsets, stride)),
-                        8 => bank.write(reg, mask, gather::<u64, 8>(bytes, offsets, stride)),
-                        2 => {
-                            bank.write(reg, mask, narrow(gather::<u32, 2>(bytes, offsets, stride)))
-                        }
-                        _ => {
-                            bank.write(reg, mask, narrow(gather::<u32, 1>(bytes, offsets, stride)))
-                        }
-                    }
-                }
-            } else {
-                self.load_each(common, leaf.offset, leaf.scalar, reg, mask);
+            let transfer = Transfer {
+                located,
+                leaf,
+                reg,
+                mask,
+            };
+            if !self.try_load_by_chunk::<FAST>(transfer) {
+                self.load_by_lane(transfer);
             }
             if access.polled {
-                self.note_poll(common, reg, mask);
+                self.note_polled_read(located, reg, mask);
             }
         }
         Ok(())
     }
 
+    #[inline(always)]
+    fn try_load_by_chunk<const FAST: bool>(&mut self, transfer: Transfer) -> bool {
+        let Transfer { leaf, reg, .. } = transfer;
+        let Located::Within(allocation) = transfer.located else {
+            return false;
+        };
+        let Some(source) = self.memory.bytes(&self.warp.private, allocation) else {
+            return false;
+        };
+        let stride = source.lane_stride;
+        // A register keeps a narrower integer extended to 32 bits.
+        let extend =
+            |bits: PerLane<u32>| each_lane(|lane| leaf.scalar.wrap(bits[lane].into()) as u32);
+        for chunk in self.warp.registers.active_chunks::<FAST>(transfer.mask) {
+            let bytes = &source.bytes[chunk.first_lane() * stride + leaf.offset as usize..];
+            let offsets = self.addresses.offsets(chunk.index);
+            let registers = chunk.registers;
+            let mask = chunk.mask;
+            match leaf.scalar.size() {
+                4 => registers.write(reg, mask, gather::<u32, 4>(bytes, offsets, stride)),
+                8 => registers.write(reg, mask, gather::<u64, 8>(bytes, offsets, stride)),
+                2 => registers.write(reg, mask, extend(gather::<u32, 2>(bytes, offsets, stride))),
+                _ => registers.write(reg, mask, extend(gather::<u32, 1>(bytes, offsets, stride))),
+            }
+        }
+        true
+    }
+
     #[inline(never)]
-    fn load_each(
-        &mut self,
-        common: Option<usize>,
-        offset: u64,
-        scalar: Scalar,
-        reg: Reg,
-        mask: Mask,
-    ) {
-        for lane in lanes(mask) {
-            let bits = self.memory.read(
-                &self.warp.private,
-                Pointer(self.pointer(common, lane).0 + offset),
-                lane,
-                scalar,
-            );
+    fn load_by_lane(&mut self, transfer: Transfer) {
+        let Transfer { leaf, reg, .. } = transfer;
+        for lane in lanes(transfer.mask) {
+            let start = self.addresses.pointer(transfer.located, lane);
+            let pointer = start.plus(leaf.offset);
+            let private = &self.warp.private;
+            let bits = self.memory.read(private, pointer, lane, leaf.scalar);
             self.warp.registers.set(reg, lane, bits);
         }
     }
 
+    /// Tells the warp's spin detector what a loop that may be waiting has just read into `value`, and from where.
+    pub(super) fn note_polled_read(&mut self, located: Located, value: Reg, mask: Mask) {
+        let mut hash = mask;
+        for lane in lanes(mask) {
+            hash = mix(hash, self.addresses.pointer(located, lane).0);
+            hash = mix(hash, self.warp.registers.get(value, lane));
+        }
+        self.warp.spin_detector.note_read(hash);
+    }
+
+    /// A volatile store counts as a change to memory only if it writes a new value, since a loop that waits may repeat
+    /// one. Any other store counts at once, because comparing would slow them all.
     #[inline(always)]
-    pub(in crate::sim) fn store<const WATCHED: bool>(
+    pub(super) fn store<const FAST: bool>(
         &mut self,
         access: &Access,
         pc: Pc,
         mask: Mask,
     ) -> Result<(), Stop> {
-        let common =
-            self.locate::<WATCHED>(&access.address, access.bytes, access.alignment, pc, mask)?;
+        let located = self.locate::<FAST>(&access.address, footprint(access), pc, mask)?;
         for &(leaf, reg) in &access.parts {
-            if let Some(allocation) = common.filter(|_| !access.volatile)
-                && let Some((bytes, stride)) =
-                    self.memory.bytes_mut(&mut self.warp.private, allocation)
-            {
-                for (bank, mask, first) in self.warp.registers.active::<WATCHED>(mask) {
-                    let (bytes, offsets) = (
-                        &mut bytes[first * stride + leaf.offset as usize..],
-                        &self.targets.offsets[first / BANK_LANES % 2],
-                    );
-                    match leaf.scalar.size() {
-                        4 => scatter::<u32, 4>(bytes, offsets, stride, u32::row(bank, reg), mask),
-                        8 => scatter::<u64, 8>(bytes, offsets, stride, u64::row(bank, reg), mask),
-                        2 => scatter::<u32, 2>(bytes, offsets, stride, u32::row(bank, reg), mask),
-                        _ => scatter::<u32, 1>(bytes, offsets, stride, u32::row(bank, reg), mask),
-                    }
-                }
-                // Comparing would slow every store, and a plain one is not what a spin repeats.
-                *self.version += u64::from(stride == 0);
-            } else {
-                self.store_each(common, leaf.offset, leaf.scalar, reg, mask, access.volatile);
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn store_each(
-        &mut self,
-        common: Option<usize>,
-        offset: u64,
-        scalar: Scalar,
-        reg: Reg,
-        mask: Mask,
-        volatile: bool,
-    ) {
-        for lane in lanes(mask) {
-            let (pointer, bits) = (
-                Pointer(self.pointer(common, lane).0 + offset),
-                self.warp.registers.get(reg, lane),
-            );
-            let changed = self
-                .memory
-                .write(&mut self.warp.private, pointer, lane, scalar, bits);
-            *self.version += u64::from(
-                changed
-                    || !volatile
-                        && !matches!(
-                            self.memory.layout.allocations[pointer.allocation()].backing,
-                            Backing::Private(_)
-                        ),
-            );
-        }
-    }
-
-    /// Lanes take their turns in order.
-    #[inline(always)]
-    pub(in crate::sim) fn atomic<const WATCHED: bool>(
-        &mut self,
-        atomic: &Atomic,
-        pc: Pc,
-        mask: Mask,
-    ) -> Result<(), Stop> {
-        let size = atomic.scalar.size() as u8;
-        let common = self.locate::<WATCHED>(&atomic.address, size, size, pc, mask)?;
-        if let Some(allocation) = common.filter(|_| atomic.counts())
-            && let Some((bytes, 0)) = self.memory.bytes_mut(&mut self.warp.private, allocation)
-        {
-            let (words, _) = bytes.as_chunks_mut::<4>();
-            for (bank, mask, first) in self.warp.registers.active::<WATCHED>(mask) {
-                let (operands, offsets) = (
-                    u32::row(bank, atomic.operand),
-                    &self.targets.offsets[first / BANK_LANES % 2],
-                );
-                let (mut olds, mut added) = ([0; BANK_LANES], 0);
-                for lane in lanes(mask.into()).map(|lane| lane % BANK_LANES) {
-                    let word = &mut words[offsets[lane] as usize / 4];
-                    olds[lane] = u32::from_le_bytes(*word);
-                    *word = olds[lane].wrapping_add(operands[lane]).to_le_bytes();
-                    added |= operands[lane];
-                }
-                bank.write(atomic.dst, mask, olds);
-                *self.version += u64::from(added != 0);
-            }
-        } else {
-            self.update_each(common, atomic, mask);
-        }
-        if atomic.polled {
-            self.note_poll(common, atomic.dst, mask);
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn update_each(&mut self, common: Option<usize>, atomic: &Atomic, mask: Mask) {
-        for lane in lanes(mask) {
-            let (pointer, operand) = (
-                self.pointer(common, lane),
-                self.warp.registers.get(atomic.operand, lane),
-            );
-            if let (Buffers::Ahead(buffers, journal), AtomicOp::Combine(op)) =
-                (&mut self.memory.buffers, atomic.op)
-                && pointer.allocation() < buffers.len()
-                && !journal.observed.contains(pointer.allocation())
-            {
-                journal.defer(
-                    pointer.allocation(),
-                    pointer.offset() as usize,
-                    op,
-                    atomic.scalar,
-                    operand,
-                );
-                continue;
-            }
-            let old = self
-                .memory
-                .read(&self.warp.private, pointer, lane, atomic.scalar);
-            let new = match atomic.op {
-                AtomicOp::Combine(op) => scalar::binary(op, atomic.scalar, old, operand),
-                AtomicOp::CompareExchange
-                    if atomic
-                        .expected
-                        .map(|reg| self.warp.registers.get(reg, lane))
-                        != Some(old) =>
-                {
-                    old
-                }
-                AtomicOp::WrappingIncrement if old >= operand => 0,
-                AtomicOp::WrappingIncrement => old + 1,
-                AtomicOp::WrappingDecrement if (1..=operand).contains(&old) => old - 1,
-                AtomicOp::Exchange | AtomicOp::CompareExchange | AtomicOp::WrappingDecrement => {
-                    operand
-                }
+            let transfer = Transfer {
+                located,
+                leaf,
+                reg,
+                mask,
             };
-            *self.version += u64::from(self.memory.write(
-                &mut self.warp.private,
-                pointer,
-                lane,
-                atomic.scalar,
-                new,
-            ));
-            self.warp.registers.set(atomic.dst, lane, old);
+            if access.volatile || !self.try_store_by_chunk::<FAST>(transfer) {
+                self.store_by_lane(transfer, access.volatile);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn try_store_by_chunk<const FAST: bool>(&mut self, transfer: Transfer) -> bool {
+        let Transfer { leaf, reg, .. } = transfer;
+        let Located::Within(allocation) = transfer.located else {
+            return false;
+        };
+        let Some(target) = self.memory.bytes_mut(&mut self.warp.private, allocation) else {
+            return false;
+        };
+        let stride = target.lane_stride;
+        for chunk in self.warp.registers.active_chunks::<FAST>(transfer.mask) {
+            let bytes = &mut target.bytes[chunk.first_lane() * stride + leaf.offset as usize..];
+            let offsets = self.addresses.offsets(chunk.index);
+            let registers = chunk.registers;
+            match leaf.scalar.size() {
+                4 => scatter::<u32, 4>(bytes, offsets, stride, registers.read(reg), chunk.mask),
+                8 => scatter::<u64, 8>(bytes, offsets, stride, registers.read(reg), chunk.mask),
+                2 => scatter::<u32, 2>(bytes, offsets, stride, registers.read(reg), chunk.mask),
+                _ => scatter::<u32, 1>(bytes, offsets, stride, registers.read(reg), chunk.mask),
+            }
+        }
+        *self.memory_changes += u64::from(!target.is_private());
+        true
+    }
+
+    #[inline(never)]
+    fn store_by_lane(&mut self, transfer: Transfer, is_volatile: bool) {
+        let Transfer { leaf, reg, .. } = transfer;
+        for lane in lanes(transfer.mask) {
+            let start = self.addresses.pointer(transfer.located, lane);
+            let pointer = start.plus(leaf.offset);
+            let bits = self.warp.registers.get(reg, lane);
+            let private = &mut self.warp.private;
+            let has_changed = self.memory.write(private, pointer, lane, leaf.scalar, bits);
+
+            let backing = self.memory.layout.allocations[pointer.allocation()].backing;
+            let counts_anyway = !is_volatile && !matches!(backing, Backing::Private(_));
+            *self.memory_changes += u64::from(has_changed || counts_anyway);
         }
     }
 
-    /// Zeroes each lane's copy of a private allocation.
-    pub(in crate::sim) fn clear(&mut self, object: Reg, mask: Mask) {
+    /// Zeroes each lane's copy of the private allocation that the fixed register `object` points to.
+    pub(super) fn clear(&mut self, object: Reg, mask: Mask) {
         let pointer = Pointer(self.warp.registers.get(object, 0));
-        lanes(mask).for_each(|lane| {
-            self.memory
-                .tail(&mut self.warp.private, pointer, lane)
-                .unwrap_or_default()
-                .fill(0)
-        });
-    }
-
-    fn note_poll(&mut self, common: Option<usize>, value: Reg, mask: Mask) {
-        let reads = lanes(mask).fold(mask, |hash, lane| {
-            mix(
-                mix(hash, self.pointer(common, lane).0),
-                self.warp.registers.get(value, lane),
-            )
-        });
-        self.warp.polled = self.warp.polled.wrapping_add(reads);
-    }
-}
-
-/// Whether each offset is `step` more than the one before.
-#[inline(always)]
-pub fn are_spaced<const LANES: usize>(offsets: &[u32; LANES], step: usize) -> bool {
-    let (step, mut odd) = (step as u32, u32x4::ZERO);
-    let mut expected = u32x4::splat(offsets[0]) + u32x4::new([0, step, 2 * step, 3 * step]);
-    for &four in offsets.as_chunks().0 {
-        odd |= u32x4::new(four) ^ expected;
-        expected += u32x4::splat(4 * step);
-    }
-    odd == u32x4::ZERO
-}
-
-#[inline(always)]
-fn word<T: Word, const SIZE: usize>(bytes: &[u8]) -> T {
-    let mut whole = [0; 8];
-    whole[..SIZE].copy_from_slice(&bytes[..SIZE]);
-    T::cut(u64::from_le_bytes(whole))
-}
-
-/// Idle lanes may have any offset, and get any value. Half a bank is often a row of a tile, or one cell of it.
-#[inline(always)]
-fn gather<T: Word, const SIZE: usize>(
-    bytes: &[u8],
-    offsets: &Offsets,
-    stride: usize,
-) -> [T; BANK_LANES] {
-    const HALF: usize = BANK_LANES / 2;
-    let mut values = [T::default(); BANK_LANES];
-    let Some(last) = bytes.len().checked_sub(SIZE) else {
-        return values;
-    };
-    for (half, (values, offsets)) in values
-        .as_chunks_mut::<HALF>()
-        .0
-        .iter_mut()
-        .zip(offsets.as_chunks::<HALF>().0)
-        .enumerate()
-    {
-        let first = offsets[0] as usize;
-        if let Some(run) = bytes.get(first..first + HALF * SIZE)
-            && stride == 0
-            && are_spaced(offsets, SIZE)
-        {
-            for (value, bytes) in values.iter_mut().zip(run.as_chunks::<SIZE>().0) {
-                *value = word::<T, SIZE>(bytes);
-            }
-        } else if stride == 0 && are_spaced(offsets, 0) {
-            *values = [word::<T, SIZE>(&bytes[first.min(last)..]); HALF];
-        } else {
-            for (lane, (value, &offset)) in values.iter_mut().zip(offsets).enumerate() {
-                *value = word::<T, SIZE>(
-                    &bytes[(offset as usize + (half * HALF + lane) * stride).min(last)..],
-                );
+        for lane in lanes(mask) {
+            let private = &mut self.warp.private;
+            if let Some(bytes) = self.memory.rest_of_allocation(private, pointer, lane) {
+                bytes.fill(0);
             }
         }
     }
-    values
 }
 
-#[inline(always)]
-fn scatter<T: Word, const SIZE: usize>(
-    bytes: &mut [u8],
-    offsets: &Offsets,
-    stride: usize,
-    values: &[T; BANK_LANES],
-    mask: u32,
-) {
-    let put = |bytes: &mut [u8], lane: usize| {
-        bytes[..SIZE].copy_from_slice(&values[lane % BANK_LANES].into().to_le_bytes()[..SIZE])
-    };
-    if mask == u32::MAX && stride == 0 && are_spaced(offsets, SIZE) {
-        let run = &mut bytes[offsets[0] as usize..][..BANK_LANES * SIZE];
-        for (lane, bytes) in run.as_chunks_mut::<SIZE>().0.iter_mut().enumerate() {
-            put(bytes, lane);
-        }
-        return;
+#[cfg(test)]
+mod tests {
+    use crate::sim::testing::TestLaunch;
+
+    #[test]
+    fn narrow_integers_are_extended_by_their_sign() {
+        let source = "__global__ void k(int* in, int* out) {
+            out[0] = *(signed char*)in;
+            out[1] = *(unsigned char*)in;
+            out[2] = *(short*)in;
+            out[3] = *(unsigned short*)in;
+        }";
+        let run = TestLaunch::cuda(source).ints([-2]).zeros(4).run();
+        assert_eq!(run.ints(1), [-2, 254, -2, 65534]);
     }
-    for lane in lanes(mask.into()) {
-        put(
-            &mut bytes[offsets[lane % BANK_LANES] as usize + lane * stride..],
-            lane,
-        );
+
+    #[test]
+    fn both_chunks_of_a_wide_warp_have_private_memory_of_their_own() {
+        let source = "kernel void k(global int* out) {
+            int t = get_local_id(0);
+            int own[3] = {0};
+            own[t % 3] = t;
+            out[t] = own[0] + own[1] + own[2];
+        }";
+        let launch = TestLaunch::opencl(source).arch("gcn").blocks_of(1, 100);
+        assert_eq!(launch.zeros(100).run().ints(0), Vec::from_iter(0..100));
+    }
+
+    #[test]
+    fn the_highest_lane_wins_a_store_to_one_place() {
+        let source = "__global__ void k(int* out) { *out = threadIdx.x; }";
+        assert_eq!(TestLaunch::cuda(source).zeros(1).run().ints(0), [31]);
     }
 }

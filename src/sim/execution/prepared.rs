@@ -1,0 +1,89 @@
+//! A launch that is ready to run: its compiled code, and all else that is worked out once for all its blocks.
+
+use super::code::CompiledKernel;
+use super::context::LaunchContext;
+use super::limits::Limits;
+use crate::arch::{Arch, Dim, Shape};
+use crate::ir::Kernel;
+use crate::sim::memory::layout::MemoryLayout;
+use crate::sim::state::block::BlockTemplate;
+use crate::sim::state::registers::MAX_WARP_LANES;
+use crate::sim::state::warp::ReconvergenceRules;
+
+/// It repeats some of the [`LaunchContext`], so that the interpreter need not follow pointers to reach that.
+pub struct PreparedLaunch<'a> {
+    /// How many launches came before this one on its GPU.
+    pub index: usize,
+    pub kernel: &'a Kernel,
+    pub code: CompiledKernel,
+    pub layout: &'a MemoryLayout,
+    pub arch: &'a Arch,
+    pub shape: Shape,
+    pub warp_size: usize,
+    pub independent_threads: bool,
+    /// How many blocks one multiprocessor holds.
+    pub blocks_per_multiprocessor: u64,
+    /// The resource that allows it no more.
+    pub limiting_resource: &'static str,
+    /// One of the kernel's loops may wait for memory to change.
+    pub polls: bool,
+    pub uses_fast_paths: bool,
+    pub limits: Limits,
+    /// For each axis, the coordinate of each thread in its block.
+    pub thread_coordinates: [Vec<u32>; 3],
+}
+
+impl<'a> PreparedLaunch<'a> {
+    pub fn new(context: &'a LaunchContext, limits: Limits) -> PreparedLaunch<'a> {
+        let kernel = &*context.kernel;
+        let arch = &*context.arch;
+        let shape = context.shape();
+        let uses_fast_paths = !limits.plain;
+        let (blocks_per_multiprocessor, limiting_resource) =
+            arch.occupancy(shape.block.count(), context.launch.shared_bytes());
+        PreparedLaunch {
+            index: context.index,
+            kernel,
+            code: CompiledKernel::new(kernel, &context.layout, uses_fast_paths),
+            layout: &context.layout,
+            arch,
+            shape,
+            warp_size: arch.warp_size as usize,
+            independent_threads: arch.independent_threads,
+            blocks_per_multiprocessor,
+            limiting_resource,
+            polls: kernel.polls(),
+            uses_fast_paths,
+            limits,
+            thread_coordinates: std::array::from_fn(|axis| thread_coordinates(shape.block, axis)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn rules(&self) -> ReconvergenceRules<'a> {
+        ReconvergenceRules {
+            kernel: self.kernel,
+            independent_threads: self.independent_threads,
+        }
+    }
+
+    pub fn block_template(&self) -> BlockTemplate<'a> {
+        BlockTemplate {
+            kernel: self.kernel,
+            fixed_registers: &self.layout.fixed,
+            threads: self.shape.block.count() as usize,
+            warp_size: self.warp_size,
+            shared_bytes: self.layout.shared_bytes,
+            private_bytes: self.layout.private_bytes,
+        }
+    }
+}
+
+/// The list runs on past the last thread, so that a last warp that is not full can still read a value for each lane.
+fn thread_coordinates(block: Dim, axis: usize) -> Vec<u32> {
+    let threads = block.count();
+    let padded = 0..threads + MAX_WARP_LANES as u64;
+    padded
+        .map(|thread| block.locate(thread % threads)[axis])
+        .collect()
+}
