@@ -5,14 +5,19 @@ use std::time::{Duration, Instant};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::keys::Action;
-use super::runs::{Arrival, explored};
-use super::{App, VIEWS, layout};
+use super::action::Action;
+use super::app::App;
+use super::task::{TaskOutput, TracedJob};
+use super::view::{self, VIEWS};
+use super::viewer::Viewer;
 use crate::engine::Job;
-use crate::lesson::{Course, Progress, built_in_job};
+use crate::lesson::{Course, Pane, Progress, built_in_job};
 use crate::source::{Error, Result};
 
-const LONG: &str = "// launch: k<<<1, 64>>>(x = iota(64))
+const SCREEN: Rect = Rect::new(0, 0, 200, 60);
+const MILLION_THREADS: &str = "sum<<<4096, 256>>>(x = iota(1048576), sums = zeros(4096))";
+const LAST_BLOCK: isize = 4095;
+const LONG_KERNEL: &str = "// launch: k<<<1, 64>>>(x = iota(64))
 kernel void k(global int* x) {
   int t = get_local_id(0);
   for (int i = 0; i < 90000; i++) {
@@ -21,80 +26,93 @@ kernel void k(global int* x) {
     barrier(CLK_GLOBAL_MEM_FENCE);
   }
 }";
+const SEEKS: usize = 21;
+/// It shares no factor with [`SEEKS`], so the seeks visit every part of the run, and out of order.
+const SEEK_STRIDE: usize = 8;
 
-fn open(job: Job) -> Result<App> {
-    let trace = job.explore_whole(0)?;
-    App::new(
-        Course::built_in()?,
-        Job::default(),
-        Progress::default(),
-        false,
-    )?
-    .at_trace(Some(job), trace)
-}
-
-fn timed(app: &mut App, work: impl FnOnce(&mut App)) -> Duration {
-    let start = Instant::now();
-    work(app);
-    app.settle();
-    layout::draw(app, &mut Buffer::empty(Rect::new(0, 0, 200, 60)));
-    start.elapsed()
-}
-
-fn measure() -> Result<Vec<(String, Duration)>> {
-    let (mut job, mut times) = (
-        built_in_job("sum_halves.cl").ok_or_else(Error::own_bug)?,
-        Vec::new(),
-    );
-    let mut app = open(job.clone())?;
-    times.push((
-        "an edit of a lesson's kernel".into(),
-        timed(&mut app, |app| {
-            app.start(job.clone(), |job| {
-                Ok(Arrival::Edited(explored(job, 0), None))
-            })
-        }),
-    ));
-
-    job.request.launches = vec!["sum<<<4096, 256>>>(x = iota(1048576), sums = zeros(4096))".into()];
-    let mut app = open(job.clone())?;
-    for (what, action) in [
-        ("its last block", Action::Block(4095)),
-        ("its multiprocessors", Action::Show(7)),
-    ] {
-        times.push((
-            format!("a launch of a million threads: {what}"),
-            timed(&mut app, |app| _ = app.act(action)),
-        ));
-    }
-
-    (job.input.text, job.request.launches) = (LONG.into(), Vec::new());
-    let mut app = open(job)?;
-    let steps = app
-        .scope
-        .as_ref()
-        .map_or(0, |scope| scope.cursor.block().steps.len());
-    for (view, (name, _)) in VIEWS.iter().enumerate() {
-        timed(&mut app, |app| _ = app.act(Action::Show(view)));
-        let extent = app.scope.as_ref().map_or(0, |scope| scope.extent());
-        let mut each: Vec<Duration> = (0..=20)
-            .map(|part| {
-                timed(&mut app, |app| {
-                    _ = app.act(Action::Seek(extent * (part * 8 % 21) / 21))
-                })
-            })
-            .collect();
-        each.sort();
-        times.push((
-            format!("a seek among {steps} steps, in the {name} view (slowest of 21)"),
-            each[20],
-        ));
-    }
-    Ok(times)
-}
+/// What was timed, and how long it took.
+type Timings = Vec<(String, Duration)>;
 
 /// What was timed, and how long it took to be drawn at 200 × 60.
 #[doc(hidden)]
 pub fn time_the_scope() -> Vec<(String, Duration)> {
-    measure().unwrap_or_else(|error| vec![(error.to_string(), Duration::ZERO)])
+    time_all().unwrap_or_else(|error| vec![(error.to_string(), Duration::ZERO)])
+}
+
+fn time_all() -> Result<Timings> {
+    let job = built_in_job("sum_halves.cl").ok_or_else(Error::own_bug)?;
+    let mut timings = time_an_edit(job.clone())?;
+    timings.extend(time_a_large_launch(job.clone())?);
+    timings.extend(time_seeks(job)?);
+    Ok(timings)
+}
+
+fn time_an_edit(job: Job) -> Result<Timings> {
+    let mut app = open(job.clone())?;
+    let time = time_until_drawn(&mut app, |app| {
+        app.ui.start(job, |job| {
+            let run = TracedJob::explore(job, 0);
+            Ok(TaskOutput::Edited { run, mark: None })
+        });
+    });
+    Ok(vec![("an edit of a lesson's kernel".into(), time)])
+}
+
+fn time_a_large_launch(mut job: Job) -> Result<Timings> {
+    job.request.launches = vec![MILLION_THREADS.into()];
+    let mut app = open(job)?;
+    let mut timings = Vec::new();
+    for (what, action) in [
+        ("its last block", Action::MoveBlock(LAST_BLOCK)),
+        (
+            "its multiprocessors",
+            Action::ShowView(view::showing(Pane::Machine)),
+        ),
+    ] {
+        let time = time_until_drawn(&mut app, |app| app.perform(action));
+        timings.push((format!("a launch of a million threads: {what}"), time));
+    }
+    Ok(timings)
+}
+
+fn time_seeks(mut job: Job) -> Result<Timings> {
+    job.input.text = LONG_KERNEL.into();
+    let mut app = open(job)?;
+    let viewer = app.screen.viewer().ok_or_else(Error::own_bug)?;
+    let steps = viewer.cursor().block().steps.len();
+    let mut timings = Vec::new();
+    for (index, view) in VIEWS.iter().enumerate() {
+        time_until_drawn(&mut app, |app| app.perform(Action::ShowView(index)));
+        let step_count = app.screen.viewer().map_or(0, Viewer::step_count);
+        let mut slowest = Duration::ZERO;
+        for seek in 0..SEEKS {
+            let step = step_count * (seek * SEEK_STRIDE % SEEKS) / SEEKS;
+            slowest = slowest.max(time_until_drawn(&mut app, |app| {
+                app.perform(Action::Seek(step))
+            }));
+        }
+        let name = view.name;
+        let what = format!("a seek among {steps} steps, in the {name} view (slowest of {SEEKS})");
+        timings.push((what, slowest));
+    }
+    Ok(timings)
+}
+
+fn open(job: Job) -> Result<App> {
+    let trace = job.explore_whole(0)?;
+    let app = App::new(
+        Course::built_in()?,
+        Job::default(),
+        Progress::default(),
+        false,
+    )?;
+    app.at_trace(Some(job), trace)
+}
+
+fn time_until_drawn(app: &mut App, work: impl FnOnce(&mut App)) -> Duration {
+    let start = Instant::now();
+    work(app);
+    app.settle();
+    app.draw(&mut Buffer::empty(SCREEN));
+    start.elapsed()
 }

@@ -1,36 +1,66 @@
-//! The scope: state, keys, and a file for each pane.
+//! The scope and the lessons, in a terminal.
+//!
+//! The modules are listed from the bottom up: each uses only those before it.
+
+// Styled text, and lanes as text.
+mod theme;
+
+mod text;
+
+mod lanes;
+
+// What there is to show: a moment in a run, and a course.
+mod curriculum;
+mod player;
+
+// What the user can ask for, and where on the screen.
+mod action;
+
+mod binding;
+mod canvas;
+
+// The pictures of a run, and the keys.
+mod pane;
+mod view;
+
+mod keymap;
+mod viewer;
+
+// What every screen shares.
+mod overlay;
+mod task;
+
+mod ui;
+
+mod workbench;
+
+// The screens, and the program that goes from one to another.
+mod screen;
 
 mod app;
-mod background;
+
+// What drives that program: a terminal, an export, a benchmark or a test.
 mod bench;
-mod chrome;
-mod document;
-mod editing;
-mod exercise;
-mod film;
-mod keys;
-mod lanes;
-mod layout;
-mod listing;
-mod menu;
-mod navigate;
-mod overlay;
-mod page;
-mod pane;
-mod prose;
-mod runs;
-mod scope;
-mod sheet;
+mod external_editor;
+mod screencast;
 mod terminal;
 #[cfg(test)]
 mod tests;
-mod text;
-mod theme;
-mod variations;
 
+use crate::lesson::Pane;
 pub use app::App;
 pub use bench::time_the_scope;
-pub use film::{Screencast, Screencast as Film, ScreencastOptions as Framing, overflow};
-pub use scope::VIEWS;
+pub use screencast::{Screencast, Screencast as Film, ScreencastOptions as Framing, overflow};
 pub use terminal::{has_terminal, run};
 pub use theme::{Theme, ascii};
+
+/// The name and the panes of each view, in the order of their tabs.
+pub const VIEWS: [(&str, &[Pane]); view::VIEWS.len()] = {
+    let mut views: [(&str, &[Pane]); view::VIEWS.len()] = [("", &[]); view::VIEWS.len()];
+    let mut index = 0;
+    while index < views.len() {
+        views[index] = (view::VIEWS[index].name, view::VIEWS[index].panes);
+        index += 1;
+    }
+    views
+};

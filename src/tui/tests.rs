@@ -1,17 +1,27 @@
 //! Pictures of each view, and properties of moving through a trace.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossterm::event::{Event, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use fastrand::Rng;
 use proptest::prelude::*;
 use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
+use ratatui::layout::{Rect, Size};
 
-use super::keys::{self, Action, Place, Setting};
-use super::{App, VIEWS, layout};
+use super::action::{Action, Counterpart, Direction, RunOption};
+use super::app::App;
+use super::binding::{KeyBinding, KeyContext};
+use super::curriculum::StepId;
+use super::keymap;
+use super::player::FileLine;
+use super::view::VIEWS;
+use crate::analysis::events::Event::{Barrier, Divergence, Rejoin};
 use crate::engine::Job;
 use crate::lesson::{Course, Progress};
 
+const USUAL: Size = Size::new(80, 24);
+const WIDE: Size = Size::new(200, 60);
 const KERNEL: &str = "// launch: tour<<<3, 96>>>(x = iota(600))
 kernel void tour(global int* x) {
   local int s[192];
@@ -27,181 +37,214 @@ kernel void tour(global int* x) {
   if (t == 5) printf(\"%d\\n\", v);
   x[t] = v;
 }";
+/// The step at which the tour's first warp has diverged twice.
+const DIVERGED: usize = 7;
 
-fn app(text: &str) -> App {
+fn open(kernel: &str, course: Course) -> App {
     let mut job = Job::default();
-    (job.input.name, job.input.text, job.path) = ("tour.cl".into(), text.into(), "-".into());
+    job.input.name = "tour.cl".into();
+    job.input.text = kernel.into();
+    job.path = "-".into();
     let trace = job.explore_whole(0).unwrap();
-    App::new(
-        Course::built_in().unwrap(),
-        Job::default(),
-        Progress::default(),
-        false,
-    )
-    .unwrap()
-    .at_trace(Some(job), trace)
-    .unwrap()
+    let app = App::new(course, Job::default(), Progress::default(), false).unwrap();
+    app.at_trace(Some(job), trace).unwrap()
 }
 
-fn act(app: &mut App, actions: &[Action]) {
-    for &action in actions {
-        app.act(action);
-        app.settle();
+fn tour() -> App {
+    open(KERNEL, Course::built_in().unwrap())
+}
+
+fn key(key: char) -> Action {
+    keymap::action(&[KeyContext::Kernel], KeyCode::Char(key)).unwrap()
+}
+
+fn screen(app: &mut App, size: Size) -> String {
+    let mut buffer = Buffer::empty(Rect::new(0, 0, size.width, size.height));
+    app.draw(&mut buffer);
+    let mut rows = Vec::new();
+    for y in 0..size.height {
+        let row: String = (0..size.width).map(|x| buffer[(x, y)].symbol()).collect();
+        rows.push(row.trim_end().to_string());
     }
-}
-
-fn screen(app: &App, width: u16, height: u16) -> String {
-    let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
-    layout::draw(app, &mut buffer);
-    let row = |y: u16| {
-        (0..width)
-            .map(|x| buffer[(x, y)].symbol())
-            .collect::<String>()
-            .trim_end()
-            .to_string()
-    };
-    (0..height).map(row).collect::<Vec<_>>().join("\n")
+    rows.join("\n")
 }
 
 #[test]
 fn each_view_looks_as_it_did() {
-    for (view, (name, _)) in VIEWS.iter().enumerate() {
-        let mut app = app(KERNEL);
-        act(
-            &mut app,
-            &[
-                Action::Seek(if *name == "warps" { 0 } else { 7 }),
-                Action::Show(view),
-                Action::Step(match *name {
-                    "warps" => 11,
-                    "chip" => 250,
-                    _ => 0,
-                }),
-            ],
-        );
-        insta::assert_snapshot!(*name, screen(&app, 80, 24));
+    for (index, view) in VIEWS.iter().enumerate() {
+        let mut app = tour();
+        app.perform(Action::Seek(DIVERGED));
+        app.perform(Action::ShowView(index));
+        // These two count their steps in other ways, and have more to show elsewhere.
+        match view.name {
+            "warps" => app.perform(Action::Seek(11)),
+            "chip" => app.perform(Action::Seek(250)),
+            _ => {}
+        }
+        insta::assert_snapshot!(view.name, screen(&mut app, USUAL));
     }
 }
 
 #[test]
 fn each_mode_looks_as_it_did() {
-    let modes: [(&str, &[Action], u16, u16); 6] = [
-        ("wide", &[], 200, 60),
-        ("wavefront", &[Action::Change(Setting::Arch, "gcn")], 80, 24),
+    let modes = [
+        ("wide", Action::Step(0), WIDE),
+        (
+            "wavefront",
+            Action::SetOption(RunOption::Arch, "gcn"),
+            USUAL,
+        ),
         (
             "versus",
-            &[Action::Change(Setting::Versus, "whiteboard")],
-            80,
-            24,
+            Action::Compare(Counterpart::Arch("whiteboard")),
+            USUAL,
         ),
-        ("scheduling", &[Action::PlayScheduler], 80, 24),
-        ("predicated", &[Action::Predicate], 80, 24),
-        ("writers", &[Action::Writer], 80, 24),
+        ("scheduling", Action::ToggleManualSchedule, USUAL),
+        ("predicated", key('P'), USUAL),
+        ("writers", Action::ListWriters, USUAL),
     ];
-    for (name, actions, width, height) in modes {
-        let mut app = app(KERNEL);
-        act(&mut app, &[&[Action::Seek(7)], actions].concat());
-        insta::assert_snapshot!(name, screen(&app, width, height));
+    for (name, action, size) in modes {
+        let mut app = tour();
+        app.perform(Action::Seek(DIVERGED));
+        app.perform(action);
+        insta::assert_snapshot!(name, screen(&mut app, size));
     }
+}
+
+#[test]
+fn each_pane_that_only_lessons_have_looks_as_it_did() {
     for (name, lesson, step) in [("timing", 5, 4), ("ptx", 4, 3), ("formed", 6, 5)] {
-        let mut app = app(KERNEL);
-        app.turn_to(super::page::Turn {
-            lesson,
-            step,
-            ..Default::default()
-        });
-        app.settle();
-        insta::assert_snapshot!(name, screen(&app, 80, 24));
+        let mut app = tour();
+        app.perform(Action::OpenStep(StepId { lesson, step }));
+        insta::assert_snapshot!(name, screen(&mut app, USUAL));
     }
 }
 
 #[test]
 fn keys_go_to_the_moments_that_they_name() {
-    use crate::analysis::events::Event::{Barrier, Divergence, Rejoin};
-    let mut app = app(KERNEL);
-    let mut line_after = |actions: &[Action]| {
-        act(&mut app, actions);
-        let cursor = &app.scope.as_ref().unwrap().cursor;
-        (cursor.warp(), cursor.site(cursor.step().unwrap().site).line)
+    let mut app = tour();
+    let mut warp_and_line_after = |action: Action| {
+        app.perform(action);
+        let player = &app.screen.viewer().unwrap().player;
+        (player.cursor.warp(), player.current_line().unwrap().line)
     };
-    assert_eq!(line_after(&[Action::Find(Barrier, true)]), (0, 7));
-    assert_eq!(line_after(&[Action::Find(Divergence, true)]), (0, 8));
-    assert_eq!(line_after(&[Action::Find(Rejoin, true)]), (0, 13));
+    let next = |event| Action::FindEvent(event, Direction::Forward);
+    assert_eq!(warp_and_line_after(next(Barrier)), (0, 7));
+    assert_eq!(warp_and_line_after(next(Divergence)), (0, 8));
+    assert_eq!(warp_and_line_after(next(Rejoin)), (0, 13));
+
+    warp_and_line_after(Action::ToggleBreakpoint(Some(FileLine {
+        file: 0,
+        line: 10,
+    })));
     assert_eq!(
-        line_after(&[
-            Action::Breakpoint(Some((0, 10))),
-            Action::FindBreakpoint(false)
-        ]),
+        warp_and_line_after(Action::FindBreakpoint(Direction::Backward)),
         (0, 10)
     );
-    assert_eq!(line_after(&[Action::Writer, Action::Open]), (2, 6));
+
+    warp_and_line_after(Action::ListWriters);
+    assert_eq!(warp_and_line_after(Action::Confirm), (2, 6));
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 24, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn seeking_equals_replaying(view in 0..VIEWS.len(), detours in prop::collection::vec(0usize..60, 0..5), target in 0usize..40) {
-        let (mut sought, mut replayed) = (app(KERNEL), app(KERNEL));
-        act(&mut sought, &[Action::Show(view)]);
-        detours.into_iter().chain([target]).for_each(|step| act(&mut sought, &[Action::Seek(step)]));
-        act(&mut replayed, &[vec![Action::Show(view), Action::Seek(0)], vec![Action::Step(1); target]].concat());
-        prop_assert_eq!(screen(&sought, 100, 40), screen(&replayed, 100, 40));
+    fn seeking_equals_replaying(
+        view in 0..VIEWS.len(),
+        detours in prop::collection::vec(0usize..60, 0..5),
+        target in 0usize..40,
+    ) {
+        let mut sought = tour();
+        sought.perform(Action::ShowView(view));
+        for step in detours {
+            sought.perform(Action::Seek(step));
+        }
+        sought.perform(Action::Seek(target));
+
+        let mut replayed = tour();
+        replayed.perform(Action::ShowView(view));
+        replayed.perform(Action::Seek(0));
+        for _ in 0..target {
+            replayed.perform(Action::Step(1));
+        }
+
+        let size = Size::new(100, 40);
+        prop_assert_eq!(screen(&mut sought, size), screen(&mut replayed, size));
     }
+}
+
+/// Every key but those that would quit, start a driver or write to the workbook.
+fn harmless_keys() -> Vec<KeyCode> {
+    let contexts = [
+        KeyContext::Menu,
+        KeyContext::Lesson,
+        KeyContext::Kernel,
+        KeyContext::Overlay,
+    ];
+    let bindings = contexts.into_iter().flat_map(keymap::bindings);
+    let mut keys: Vec<KeyCode> = bindings.map(KeyBinding::main_key).collect();
+    keys.extend("0123456789>.]}lj+ZVRSFBKWou".chars().map(KeyCode::Char));
+    keys.retain(|key| !matches!(key, KeyCode::Char('e' | 'E' | 'd' | 'x' | 'q')));
+    keys
+}
+
+/// Opening an exercise would write to the workbook.
+fn course_without_exercises() -> Course {
+    let mut course = Course::built_in().unwrap();
+    for lesson in &mut course.lessons {
+        Arc::make_mut(lesson)
+            .steps
+            .retain(|step| step.exercise.is_none());
+    }
+    course
+}
+
+/// The first rounds start at a kernel, and each of the others at a lesson.
+fn start_of_round(round: usize) -> App {
+    const KERNEL_ROUNDS: usize = 6;
+    let kernel = ["kernel void nothing() {}", KERNEL, KERNEL, KERNEL][round % 4];
+    let mut app = open(kernel, course_without_exercises());
+    app.ui.is_presenting = round % 3 == 2;
+    let counterparts = [
+        Counterpart::None,
+        Counterpart::Arch("gcn"),
+        Counterpart::Arch("whiteboard"),
+    ];
+    app.perform(Action::Compare(counterparts[round % 5 % 3]));
+    if let Some(lesson) = round.checked_sub(KERNEL_ROUNDS) {
+        app.perform(Action::OpenStep(StepId { lesson, step: 0 }));
+    }
+    app
+}
+
+/// Anywhere but the footer, which has the keys that are not harmless.
+fn random_click(random: &mut Rng, size: Size) -> Event {
+    Event::Mouse(MouseEvent {
+        kind: MouseEventKind::Down(MouseButton::Left),
+        column: random.u16(..size.width),
+        row: random.u16(..size.height.max(2) - 1),
+        modifiers: KeyModifiers::NONE,
+    })
 }
 
 #[test]
 fn thousands_of_random_keys_clicks_and_sizes_cause_no_panic() {
-    let bound = [Place::Menu, Place::Lesson, Place::Kernel, Place::Sheet]
-        .into_iter()
-        .flat_map(keys::bindings)
-        .map(|binding| binding.key());
-    // These would start a driver or write to the workbook.
-    let keys: Vec<KeyCode> = bound
-        .chain("0123456789>.]}lj+ZVRSFBKWou".chars().map(KeyCode::Char))
-        .filter(|key| !matches!(key, KeyCode::Char('e' | 'E' | 'd' | 'x' | 'q')))
-        .collect();
-    let mut random = fastrand::Rng::with_seed(1);
+    let keys = harmless_keys();
+    let mut random = Rng::with_seed(1);
     for round in 0..24 {
-        let mut app = app(if round % 4 == 0 {
-            "kernel void nothing() {}"
-        } else {
-            KERNEL
-        });
-        app.presenting = round % 3 == 2;
-        act(
-            &mut app,
-            &[Action::Change(
-                Setting::Versus,
-                ["none", "gcn", "whiteboard"][round % 5 % 3],
-            )],
-        );
-        app.menu.course.lessons.iter_mut().for_each(|lesson| {
-            std::sync::Arc::make_mut(lesson)
-                .steps
-                .retain(|step| step.exercise.is_none())
-        });
-        if round >= 6 {
-            app.resume(round - 6);
-        }
-        let mut size = (80, 24);
+        let mut app = start_of_round(round);
+        let mut size = USUAL;
         for tick in 0..250 {
-            let click = MouseEvent {
-                kind: MouseEventKind::Down(MouseButton::Left),
-                column: random.u16(..size.0),
-                row: random.u16(..size.1.max(2) - 1),
-                modifiers: KeyModifiers::NONE,
-            };
+            let click = random_click(&mut random, size);
             match random.u8(..12) {
-                0 => size = (random.u16(1..220), random.u16(1..70)),
-                1 => _ = app.handle(Event::Mouse(click)),
-                _ => _ = app.handle(Event::Key(keys[random.usize(..keys.len())].into())),
+                0 => size = Size::new(random.u16(1..220), random.u16(1..70)),
+                1 => drop(app.handle(click)),
+                _ => drop(app.handle(Event::Key(keys[random.usize(..keys.len())].into()))),
             }
             app.tick(Instant::now() + Duration::from_secs(tick % 3));
-            assert_eq!(
-                screen(&app, size.0, size.1).split('\n').count(),
-                usize::from(size.1)
-            );
+            let rows = screen(&mut app, size).split('\n').count();
+            assert_eq!(rows, usize::from(size.height));
         }
     }
 }

@@ -3,7 +3,7 @@
 //! The colours are mid-tones that read on dark and light backgrounds. Running and waiting are blue and orange, which
 //! colour-blind eyes tell apart, and every state has a glyph of its own as well.
 
-use ratatui::buffer::Buffer;
+use ratatui::buffer::{Buffer, Cell};
 use ratatui::style::{Color, Modifier, Style};
 
 const fn indexed(index: u8) -> Style {
@@ -21,87 +21,124 @@ pub const REJOIN: Style = indexed(36);
 pub const ERROR: Style = indexed(167);
 pub const KEYWORD: Style = indexed(104);
 pub const CODE: Style = REJOIN;
+/// For the name of a key, and for whatever is chosen.
 pub const KEY: Style = RUNNING.add_modifier(Modifier::BOLD);
 
+/// Tells neighbouring warps, or blocks, apart.
 pub fn warp(index: usize) -> Style {
-    [RUNNING, WAITING, REJOIN, BLOCKED][index % 4]
+    const CYCLE: [Style; 4] = [RUNNING, WAITING, REJOIN, BLOCKED];
+    CYCLE[index % CYCLE.len()]
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Colours {
-    None,
-    Sixteen,
-    Many,
+pub fn key_or_dim(is_chosen: bool) -> Style {
+    if is_chosen { KEY } else { DIM }
 }
+
+pub fn bold_or_dim(is_chosen: bool) -> Style {
+    if is_chosen { BOLD } else { DIM }
+}
+
+pub fn severity(is_error: bool) -> Style {
+    if is_error { ERROR } else { WAITING }
+}
+
+/// Leaves the colour alone, so it can be patched over any other style.
+pub fn bold_if(is_chosen: bool) -> Style {
+    if is_chosen { BOLD } else { PLAIN }
+}
+
+/// Each colour's stand-in on a terminal that has only sixteen.
+const BASIC_COLOURS: [(Style, Color); 7] = [
+    (DIM, Color::DarkGray),
+    (RUNNING, Color::LightBlue),
+    (RUNNING_ODD, Color::LightBlue),
+    (WAITING, Color::Yellow),
+    (BLOCKED, Color::Magenta),
+    (REJOIN, Color::Cyan),
+    (ERROR, Color::Red),
+];
+
+/// A terminal whose `TERM` holds one of these has at least 256 colours.
+const RICH_TERMINALS: [&str; 5] = ["256", "direct", "kitty", "alacritty", "foot"];
 
 #[derive(Clone, Copy)]
-pub struct Theme {
-    colours: Colours,
-    pub ascii: bool,
-    /// For a projector, on which grey is lost.
-    high_contrast: bool,
+enum ColourDepth {
+    None,
+    Basic,
+    Indexed,
 }
 
-impl Theme {
-    pub fn detect(ascii: bool, high_contrast: bool) -> Theme {
+impl ColourDepth {
+    fn from_environment() -> ColourDepth {
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let has_many = variable("COLORTERM").is_some()
-            || variable("TERM").is_none_or(|term| {
-                ["256", "direct", "kitty", "alacritty", "foot"]
-                    .iter()
-                    .any(|sign| term.contains(sign))
-            });
-        let colours = match variable("NO_COLOR") {
-            Some(_) => Colours::None,
-            None if has_many => Colours::Many,
-            None => Colours::Sixteen,
-        };
-        Theme {
-            colours,
-            ascii,
-            high_contrast,
+        if variable("NO_COLOR").is_some() {
+            return ColourDepth::None;
+        }
+        let is_rich = |term: String| RICH_TERMINALS.iter().any(|name| term.contains(name));
+        if variable("COLORTERM").is_some() || variable("TERM").is_none_or(is_rich) {
+            ColourDepth::Indexed
+        } else {
+            ColourDepth::Basic
         }
     }
 
-    pub fn apply(self, buffer: &mut Buffer) {
+    fn nearest(self, colour: Color) -> Color {
+        match self {
+            ColourDepth::None => Color::Reset,
+            ColourDepth::Basic => BASIC_COLOURS
+                .into_iter()
+                .find(|(style, _)| style.fg == Some(colour))
+                .map_or(Color::Reset, |(_, basic)| basic),
+            ColourDepth::Indexed => colour,
+        }
+    }
+}
+
+/// What the terminal can show. Everything is drawn in full colour first, and then reduced to this.
+#[derive(Clone, Copy)]
+pub struct Theme {
+    depth: ColourDepth,
+    pub(super) is_ascii: bool,
+    /// For a projector, on which grey is lost.
+    is_high_contrast: bool,
+}
+
+impl Theme {
+    pub fn detect(is_ascii: bool, is_high_contrast: bool) -> Theme {
+        Theme {
+            depth: ColourDepth::from_environment(),
+            is_ascii,
+            is_high_contrast,
+        }
+    }
+
+    pub(super) fn apply(self, buffer: &mut Buffer) {
         for cell in &mut buffer.content {
-            if self.high_contrast && Some(cell.fg) == DIM.fg && cell.symbol().is_ascii() {
-                cell.fg = Color::Reset;
-            } else if self.high_contrast && cell.fg != Color::Reset {
-                cell.modifier |= Modifier::BOLD;
+            if self.is_high_contrast {
+                raise_contrast(cell);
             }
-            // The editor draws the text as it stands.
+            // The editor draws its text as it stands, and a control character must not reach the terminal.
             if cell.symbol().contains(char::is_control) {
                 cell.set_char(char::REPLACEMENT_CHARACTER);
             }
-            cell.fg = match self.colours {
-                Colours::None => Color::Reset,
-                Colours::Sixteen => basic(cell.fg),
-                Colours::Many => cell.fg,
-            };
-            if self.ascii && !cell.symbol().is_ascii() {
+            cell.fg = self.depth.nearest(cell.fg);
+            if self.is_ascii && !cell.symbol().is_ascii() {
                 cell.set_char(cell.symbol().chars().next().map_or('?', ascii));
             }
         }
     }
 }
 
-fn basic(colour: Color) -> Color {
-    let nearest = [
-        (DIM, Color::DarkGray),
-        (RUNNING, Color::LightBlue),
-        (RUNNING_ODD, Color::LightBlue),
-        (WAITING, Color::Yellow),
-        (BLOCKED, Color::Magenta),
-        (REJOIN, Color::Cyan),
-        (ERROR, Color::Red),
-    ];
-    nearest
-        .into_iter()
-        .find(|(style, _)| style.fg == Some(colour))
-        .map_or(Color::Reset, |(_, basic)| basic)
+/// Grey words become plain ones, and everything else that has a colour becomes bold.
+fn raise_contrast(cell: &mut Cell) {
+    if Some(cell.fg) == DIM.fg && cell.symbol().is_ascii() {
+        cell.fg = Color::Reset;
+    } else if cell.fg != Color::Reset {
+        cell.modifier |= Modifier::BOLD;
+    }
 }
 
+/// The ASCII character that stands in for a glyph.
 pub fn ascii(glyph: char) -> char {
     match glyph {
         '█' | '▀' | '■' | '▇' | '▆' => '#',

@@ -1,96 +1,118 @@
 //! The block's barrier: who has arrived, and who is awaited.
 
-use ratatui::text::Span;
+use ratatui::text::{Line, Span};
 
-use super::{Lines, View};
-use crate::analysis::barrier::{Standing, standings};
+use super::context::PaneContext;
+use super::spec::{Growth, PaneSpec, SizeHint};
+use crate::analysis::barrier::Standing;
+use crate::lesson::Pane;
 use crate::source::{count, list};
-use crate::tui::{text, theme};
+use crate::tui::canvas::Drawing;
+use crate::tui::lanes::Glyph;
+use crate::tui::player::StepUnit;
+use crate::tui::text::{self, Spans};
+use crate::tui::theme;
 
-const CELL: usize = 25;
+pub const PANE: PaneSpec = PaneSpec {
+    unit: StepUnit::BlockStatement,
+    ..PaneSpec::new(Pane::Barrier, size, draw)
+};
 
-fn across(view: &View) -> usize {
-    (view.width / CELL).max(1)
+/// More awaited warps than this are counted, and not named.
+const MOST_NAMED: usize = 4;
+
+/// How much is said of each warp.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Verbosity {
+    Glyph,
+    Number,
+    Words,
 }
 
-pub fn height(view: &View) -> usize {
-    if view.cursor.trace.sites.iter().any(|site| site.is_barrier) {
-        1 + view.cursor.block().warps.len().div_ceil(across(view))
-    } else {
-        0
+impl Verbosity {
+    fn width(self) -> usize {
+        match self {
+            Verbosity::Glyph => 2,
+            Verbosity::Number => 6,
+            Verbosity::Words => 25,
+        }
+    }
+
+    fn warps_across(self, context: &PaneContext) -> usize {
+        (context.width / self.width()).max(1)
+    }
+
+    fn rows(self, context: &PaneContext) -> usize {
+        let warps = context.cursor.block().warps.len();
+        warps.div_ceil(self.warps_across(context))
     }
 }
 
-pub fn lines(view: &View, height: usize) -> Lines {
-    let (cursor, all) = (view.cursor, standings(view.cursor));
-    let arrived = all
-        .iter()
-        .filter(|standing| matches!(standing, Standing::Arrived(..)))
-        .count();
-    let awaited: Vec<usize> = (0..all.len())
-        .filter(|&warp| matches!(all[warp], Standing::Running(_)))
+fn size(context: &PaneContext) -> SizeHint {
+    let sites = &context.cursor.trace.sites;
+    if !sites.iter().any(|site| site.is_barrier) {
+        return SizeHint::exactly(0);
+    }
+    SizeHint::between(2, 1 + Verbosity::Words.rows(context)).growing(Growth::Quarter)
+}
+
+fn draw(context: &PaneContext, height: usize) -> Drawing {
+    let verbosity = [Verbosity::Words, Verbosity::Number]
+        .into_iter()
+        .find(|verbosity| verbosity.rows(context) < height)
+        .unwrap_or(Verbosity::Glyph);
+    let cells: Vec<Spans> = (0..context.standings().len())
+        .map(|warp| cell(context, warp, verbosity))
         .collect();
-    let caption = match awaited.len() {
-        _ if arrived == 0 => "the barrier: no warp is waiting".into(),
-        1..=4 => format!(
-            "the barrier: {arrived} of {} here, awaiting warp {}",
-            all.len(),
-            list(&awaited)
-        ),
-        many => format!(
-            "the barrier: {arrived} of {} here, awaiting {}",
-            all.len(),
-            count(many as u64, "warp")
-        ),
+    let mut lines = vec![context.caption(caption(context.standings()))];
+    for row in cells.chunks(verbosity.warps_across(context)) {
+        lines.push(Line::from(row.concat()));
+    }
+    lines.into()
+}
+
+fn caption(standings: &[Standing]) -> String {
+    let has_arrived = |standing: &&Standing| matches!(standing, Standing::Arrived(..));
+    let arrived = standings.iter().filter(has_arrived).count();
+    if arrived == 0 {
+        return "the barrier: no warp is waiting".into();
+    }
+    let warps = standings.len();
+    let awaited: Vec<usize> = (0..warps)
+        .filter(|&warp| matches!(standings[warp], Standing::Running(_)))
+        .collect();
+    let whom = match awaited.len() {
+        1..=MOST_NAMED => format!("warp {}", list(&awaited)),
+        many => count(many as u64, "warp"),
     };
-    let describe = |warp: usize| match all[warp] {
-        Standing::Arrived(site, _) => (
-            '▒',
-            format!("waits on line {}", cursor.site(site).line),
-            theme::BLOCKED,
-        ),
-        Standing::Running(_) if warp == cursor.warp() => (
-            '█',
-            format!(
-                "runs line {}",
-                cursor.step().map_or(0, |step| cursor.site(step.site).line)
-            ),
-            theme::warp(warp),
-        ),
-        Standing::Running(Some(site)) => (
-            '█',
-            format!("past line {}", cursor.site(site).line),
-            theme::warp(warp),
-        ),
-        Standing::Running(None) => ('░', "not started".into(), theme::DIM),
-        Standing::Ended => ('·', "done".into(), theme::DIM),
-    };
-    // Where the words do not fit, each warp is only a mark.
-    let width = [CELL, 6, 2]
-        .into_iter()
-        .find(|width| all.len().div_ceil((view.width / width).max(1)) < height)
-        .unwrap_or(2);
-    let cell = |warp: usize| {
-        let (glyph, words, style) = describe(warp);
-        let spans = [
-            Span::styled(format!("{glyph} "), style),
-            Span::raw(format!("w{warp:<2} ")),
-            Span::styled(words, style),
-        ];
-        text::fit(
-            spans
-                .into_iter()
-                .take(if width == CELL { 3 } else { width.min(4) / 2 }),
-            width,
-        )
-    };
-    let cells: Vec<_> = (0..all.len()).map(cell).collect();
-    [view.caption(caption)]
-        .into_iter()
-        .chain(
-            cells
-                .chunks((view.width / width).max(1))
-                .map(|row| row.concat().into()),
-        )
-        .collect()
+    format!("the barrier: {arrived} of {warps} here, awaiting {whom}")
+}
+
+fn cell(context: &PaneContext, warp: usize, verbosity: Verbosity) -> Spans {
+    let (glyph, words) = describe(context, warp);
+    let mut spans = vec![glyph.span(), text::blank(1)];
+    if verbosity >= Verbosity::Number {
+        spans.push(Span::raw(format!("w{warp:<2} ")));
+    }
+    if verbosity >= Verbosity::Words {
+        spans.push(Span::styled(words, glyph.style));
+    }
+    text::fit(spans, verbosity.width())
+}
+
+fn describe(context: &PaneContext, warp: usize) -> (Glyph, String) {
+    let running = Glyph::new('█', theme::warp(warp));
+    match context.standings()[warp] {
+        Standing::Arrived(site, _) => {
+            let line = context.line_of(site);
+            (Glyph::BLOCKED, format!("waits on line {line}"))
+        }
+        Standing::Running(_) if warp == context.cursor.warp() => {
+            let line = context.player.current_line().map_or(0, |at| at.line);
+            (running, format!("runs line {line}"))
+        }
+        Standing::Running(Some(site)) => (running, format!("past line {}", context.line_of(site))),
+        Standing::Running(None) => (Glyph::new('░', theme::DIM), "not started".into()),
+        Standing::Ended => (Glyph::DOT, "done".into()),
+    }
 }

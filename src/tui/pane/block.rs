@@ -2,164 +2,170 @@
 
 use ratatui::text::{Line, Span};
 
-use super::{View, page};
-use crate::source::count;
+use super::context::PaneContext;
+use super::spec::{PaneSpec, SizeHint};
+use crate::lesson::Pane;
+use crate::source::{count, grouped};
 use crate::trace::{Mask, first_lanes};
-use crate::tui::lanes::Columns;
-use crate::tui::{text, theme};
+use crate::tui::canvas::Drawing;
+use crate::tui::lanes::{LaneColumns, has_lane, warp_digit};
+use crate::tui::text::{self, Lines, Spans};
+use crate::tui::theme;
 
-const LABEL_WIDTH: usize = 30;
+pub const PANE: PaneSpec = PaneSpec::new(Pane::Block, size, draw);
 
-/// A block of many warps is drawn as tiles of them, where a row for each would not fit.
-fn warps_in_row(view: &View, rows: usize) -> usize {
-    let (warps, lanes) = (
-        view.cursor.block().warps.len(),
-        view.cursor.launch().warp_size as usize,
-    );
-    if warps <= rows || warps <= 8 {
-        1
+/// The room for a warp's name, and for its name with the numbers of its threads.
+const SHORT_LABEL_WIDTH: usize = 11;
+const LONG_LABEL_WIDTH: usize = 30;
+const TILE_LABEL_WIDTH: usize = 3;
+/// This many warps get a row each, even where they must be scrolled.
+const MOST_UNTILED: usize = 8;
+
+fn size(context: &PaneContext) -> SizeHint {
+    SizeHint::between(4, 1 + rows_wanted(context))
+}
+
+/// A row for each row of threads, or in a block of one dimension, for each warp.
+fn rows_wanted(context: &PaneContext) -> usize {
+    let [_, y, z] = context.cursor.launch().shape.block.0;
+    let thread_rows = y as usize * z as usize;
+    if thread_rows > 1 {
+        thread_rows
     } else {
-        (view.width / (lanes.div_ceil(2) + 3)).max(1)
+        context.cursor.block().warps.len()
     }
 }
 
-pub fn height(view: &View) -> usize {
-    let [_, y, z] = view.cursor.launch().shape.block.0.map(|size| size as usize);
-    1 + if y * z > 1 {
-        y * z
+fn draw(context: &PaneContext, height: usize) -> Drawing {
+    let cursor = context.cursor;
+    let rows = height.saturating_sub(1);
+    let masks = cursor.masks_across_block();
+    let masks = masks.unwrap_or_else(|| present_masks(context));
+    let across = warps_across(context, rows);
+    let mut lines = vec![Line::from(text::dim(caption(context, &masks, rows)))];
+    if cursor.launch().shape.block.rank() > 1 {
+        lines.extend(thread_rows(context, &masks, rows));
+    } else if across > 1 {
+        lines.extend(tile_rows(context, &masks, across, rows));
     } else {
-        view.cursor.block().warps.len()
+        for warp in text::viewport(masks.len(), cursor.warp(), rows) {
+            lines.push(warp_row(context, warp, masks[warp]));
+        }
     }
+    lines.into()
 }
 
-pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
-    let (cursor, rows) = (view.cursor, height.saturating_sub(1));
-    let (shape, warps) = (cursor.launch().shape, &cursor.block().warps);
-    let present: Vec<Mask> = warps
+/// For each warp, the lanes that have a thread.
+fn present_masks(context: &PaneContext) -> Vec<Mask> {
+    let warps = &context.cursor.block().warps;
+    warps
         .iter()
         .map(|threads| first_lanes(threads.len()))
-        .collect();
-    let masks = cursor.masks_across_block().unwrap_or(present.clone());
+        .collect()
+}
+
+fn caption(context: &PaneContext, masks: &[Mask], rows: usize) -> String {
+    let shape = context.cursor.launch().shape;
     let mut caption = format!(
         "block {}: {} in {}",
-        shape.grid.name(cursor.block().index),
+        shape.grid.name(context.cursor.block().index),
         count(shape.block.count(), "thread"),
-        count(warps.len() as u64, "warp")
+        count(masks.len() as u64, "warp")
     );
-    if let Some(step) = cursor.step().filter(|_| masks != present) {
-        caption += &format!(
-            ", of which {} run line {}",
-            crate::source::grouped(masks.iter().map(|mask| u64::from(mask.count_ones())).sum()),
-            cursor.site(step.site).line
-        );
+    if let Some(at) = context.player.current_line()
+        && masks != present_masks(context)
+    {
+        let running = masks.iter().map(|mask| u64::from(mask.count_ones())).sum();
+        caption += &format!(", of which {} run line {}", grouped(running), at.line);
     }
-    if shape.block.rank() > 1 && rows + 1 < self::height(view) {
-        caption += &format!(" ({rows} rows of {})", self::height(view) - 1);
+    if shape.block.rank() > 1 && rows < rows_wanted(context) {
+        caption += &format!(" ({rows} rows of {})", rows_wanted(context));
     }
-    let picture = match warps_in_row(view, rows) {
-        _ if shape.block.rank() > 1 => in_two_dimensions(view, &masks, rows),
-        1 => page(warps.len(), cursor.warp(), rows)
-            .map(|warp| warp_row(view, warp, masks[warp]))
-            .collect(),
-        across => {
-            let columns = Columns::within(0, cursor.launch().warp_size as usize);
-            let tile = |warp: usize| {
-                let number = Span::styled(
-                    format!("{warp:>3}"),
-                    if warp == cursor.warp() {
-                        theme::KEY
-                    } else {
-                        theme::DIM
-                    },
-                );
-                [
-                    vec![number],
-                    columns.squares(
-                        masks[warp],
-                        present[warp],
-                        theme::warp(warp + warp / across),
-                    ),
-                ]
-                .concat()
-            };
-            let row = |row: usize| {
-                (row * across..warps.len().min((row + 1) * across))
-                    .flat_map(tile)
-                    .collect()
-            };
-            page(warps.len().div_ceil(across), cursor.warp() / across, rows)
-                .map(row)
-                .collect()
-        }
-    };
-    [vec![Line::from(text::dim(caption))], picture].concat()
+    caption
 }
 
-fn warp_row(view: &View, warp: usize, mask: Mask) -> Line<'static> {
-    let (threads, lanes) = (
-        &view.cursor.block().warps[warp],
-        view.cursor.launch().warp_size as usize,
-    );
-    let (marker, style) = if warp == view.cursor.warp() {
-        ('▶', theme::BOLD)
-    } else {
-        (' ', theme::DIM)
-    };
-    let range = if view.width >= LABEL_WIDTH + lanes {
-        format!(" threads {}–{}", threads[0], threads[threads.len() - 1])
-    } else {
-        String::new()
-    };
-    let width = if range.is_empty() { 11 } else { LABEL_WIDTH };
-    let label = text::fit(
-        [
-            Span::styled(format!("{marker} warp {warp:<2}"), style),
-            text::dim(range),
-        ],
-        width,
-    );
-    let cells = Columns::within(view.width.saturating_sub(width), lanes).squares(
-        mask,
-        first_lanes(threads.len()),
-        theme::warp(warp),
-    );
-    Line::from([label, cells].concat())
+/// A block of many warps is drawn as tiles of them, where a row for each would not fit.
+fn warps_across(context: &PaneContext, rows: usize) -> usize {
+    let warps = context.cursor.block().warps.len();
+    if warps <= rows.max(MOST_UNTILED) {
+        return 1;
+    }
+    let tile_width = TILE_LABEL_WIDTH + LaneColumns::paired(context.warp_size()).width();
+    (context.width / tile_width).max(1)
 }
 
-fn in_two_dimensions(view: &View, masks: &[Mask], rows: usize) -> Vec<Line<'static>> {
-    let (cursor, block) = (view.cursor, view.cursor.launch().shape.block);
-    let mut cells = vec![Span::raw("  "); block.count() as usize];
-    for (warp, threads) in cursor.block().warps.iter().enumerate() {
-        for (lane, &thread) in threads.iter().enumerate() {
-            let glyph = char::from_digit(warp as u32 % 36, 36)
-                .filter(|_| masks[warp] >> lane & 1 == 1)
-                .unwrap_or('·');
-            let style = theme::warp(warp).patch(if warp == cursor.warp() {
-                theme::BOLD
-            } else {
-                theme::PLAIN
-            });
-            cells[thread as usize] = Span::styled(format!("{glyph} "), style);
-        }
+fn warp_row(context: &PaneContext, warp: usize, mask: Mask) -> Line<'static> {
+    let threads = &context.cursor.block().warps[warp];
+    let is_chosen = warp == context.cursor.warp();
+    let name = format!("{} warp {warp:<2}", text::pointer(is_chosen));
+    let mut label = vec![Span::styled(name, theme::bold_or_dim(is_chosen))];
+    let mut label_width = SHORT_LABEL_WIDTH;
+    if context.width >= LONG_LABEL_WIDTH + context.warp_size() {
+        let last = threads[threads.len() - 1];
+        label.push(text::dim(format!(" threads {}–{last}", threads[0])));
+        label_width = LONG_LABEL_WIDTH;
     }
-    let all: Vec<&[Span]> = cells.chunks(block.0[0] as usize).collect();
-    let row = |row: usize| {
-        let [_, y, z] = block.locate(row as u64 * u64::from(block.0[0]));
+    let room = context.width.saturating_sub(label_width);
+    let columns = LaneColumns::within(room, context.warp_size());
+    let mut line = text::fit_line(label, label_width);
+    line.extend(columns.squares(mask, first_lanes(threads.len()), theme::warp(warp)));
+    line
+}
+
+fn tile_rows(context: &PaneContext, masks: &[Mask], across: usize, rows: usize) -> Lines {
+    let chosen = context.cursor.warp();
+    let present = present_masks(context);
+    let columns = LaneColumns::paired(context.warp_size());
+    let mut lines = Vec::new();
+    for row in text::viewport(masks.len().div_ceil(across), chosen / across, rows) {
+        let mut line = Line::default();
+        for warp in row * across..masks.len().min((row + 1) * across) {
+            let number = format!("{warp:>TILE_LABEL_WIDTH$}");
+            line.push_span(Span::styled(number, theme::key_or_dim(warp == chosen)));
+            // Each row starts one colour on, so that a tile differs from the one above it.
+            let style = theme::warp(warp + row);
+            line.extend(columns.squares(masks[warp], present[warp], style));
+        }
+        lines.push(line);
+    }
+    lines
+}
+
+/// A block of two or three dimensions, laid out as it is indexed.
+fn thread_rows(context: &PaneContext, masks: &[Mask], rows: usize) -> Lines {
+    let block = context.cursor.launch().shape.block;
+    let row_length = block.0[0] as usize;
+    let cells = thread_cells(context, masks);
+    let all_rows: Vec<&[Span]> = cells.chunks(row_length).collect();
+    let chosen_row = context.cursor.threads()[0] as usize / row_length;
+    let mut lines = Vec::new();
+    for row in text::viewport(all_rows.len(), chosen_row, rows) {
+        let [_, y, z] = block.locate((row * row_length) as u64);
         let label = if block.rank() == 3 {
             format!("z {z:<2} y {y:<3} ")
         } else {
             format!("y {y:<3} ")
         };
-        Line::from(text::fit(
-            std::iter::once(text::dim(label)).chain(all[row].iter().cloned()),
-            view.width,
-        ))
-    };
-    page(
-        all.len(),
-        cursor.threads()[0] as usize / block.0[0] as usize,
-        rows,
-    )
-    .map(row)
-    .collect()
+        let spans = text::prefixed(text::dim(label), all_rows[row].iter().cloned());
+        lines.push(text::fit_line(spans, context.width));
+    }
+    lines
+}
+
+/// For each thread, the digit of its warp, or a dot if it is not running.
+fn thread_cells(context: &PaneContext, masks: &[Mask]) -> Spans {
+    let cursor = context.cursor;
+    let mut cells = vec![text::blank(2); cursor.launch().shape.block.count() as usize];
+    for (warp, threads) in cursor.block().warps.iter().enumerate() {
+        let style = theme::warp(warp).patch(theme::bold_if(warp == cursor.warp()));
+        for (lane, &thread) in threads.iter().enumerate() {
+            let symbol = if has_lane(masks[warp], lane) {
+                warp_digit(warp)
+            } else {
+                '·'
+            };
+            cells[thread as usize] = Span::styled(format!("{symbol} "), style);
+        }
+    }
+    cells
 }

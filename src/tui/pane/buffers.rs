@@ -1,122 +1,174 @@
 //! Each array as a strip of cells, with those that the warp has just read and written.
 
+use std::cmp::Reverse;
+
 use ratatui::text::{Line, Span};
 
-use super::{Lines, View};
-use crate::source::printable;
-use crate::trace::{Access, AccessKind, of_lane};
+use super::context::PaneContext;
+use super::spec::{Growth, PaneSpec, SizeHint};
+use crate::lesson::Pane;
+use crate::trace::{Access, AccessKind, Array, Cursor, of_lane};
+use crate::tui::canvas::Drawing;
+use crate::tui::lanes::Glyph;
 use crate::tui::{text, theme};
+
+pub const PANE: PaneSpec = PaneSpec {
+    needs_simulator: true,
+    ..PaneSpec::new(Pane::Buffers, size, draw)
+};
 
 const LABEL_WIDTH: usize = 12;
 const VALUE_WIDTH: usize = 20;
+/// How many accesses to look back through for the latest to each array.
+const LOOKBACK: usize = 2000;
+const READ: Glyph = Glyph::new('▄', theme::RUNNING);
+const WRITTEN: Glyph = Glyph::new('█', theme::WAITING);
 
-pub fn lines(view: &View, height: usize) -> Lines {
-    let (cursor, arrays) = (view.cursor, &view.cursor.launch().arrays);
+fn size(context: &PaneContext) -> SizeHint {
+    let arrays = context.cursor.launch().arrays.len();
+    SizeHint::between(2, 1 + arrays).growing(Growth::TwoThirds)
+}
+
+fn draw(context: &PaneContext, height: usize) -> Drawing {
+    let cursor = context.cursor;
     if !cursor.has_detail() {
-        return view.not_recorded("buffers");
+        return context.not_recorded("buffers");
     }
-    let room = view.width.saturating_sub(LABEL_WIDTH + VALUE_WIDTH).max(1) as u64;
-    let mut latest: Vec<Vec<&Access>> = vec![Vec::new(); arrays.len()];
-    for access in cursor.accesses().take(2000) {
-        let own = &mut latest[access.array as usize];
-        own.extend(
-            own.first()
-                .is_none_or(|first| first.step == access.step)
-                .then_some(access),
-        );
+    let latest = latest_accesses(cursor);
+    // Where not all fit, those that were touched last are kept, in their usual order.
+    let mut shown: Vec<usize> = (0..latest.len()).collect();
+    shown.sort_by_key(|&array| Reverse(latest[array].first().map(|access| access.step)));
+    shown.truncate(height.saturating_sub(1));
+    shown.sort_unstable();
+
+    let mut lines = vec![heading(context)];
+    for array in shown {
+        lines.push(strip(
+            context,
+            &cursor.launch().arrays[array],
+            &latest[array],
+        ));
     }
-    let strip = |index: usize| {
-        let (array, accesses) = (&arrays[index], &latest[index]);
-        let (length, element) = (array.bytes / array.element_bytes, |&offset: &u32| {
-            u64::from(offset) / array.element_bytes
-        });
-        let touched = accesses
-            .iter()
-            .flat_map(|access| access.offsets.iter().map(element));
-        let (low, high) = (
-            touched.clone().min().unwrap_or(0),
-            touched.max().unwrap_or(0),
-        );
-        let scale = (high - low + 1).div_ceil(room);
-        let first = if high < room * scale {
-            0
-        } else {
-            low.min(length.saturating_sub(room * scale))
-        };
-        let is_now = accesses
-            .first()
-            .is_some_and(|access| access.step as usize == cursor.block_step());
-        let cell = |cell: u64| {
-            let does = |is_load: bool| {
-                accesses
-                    .iter()
-                    .filter(|access| (access.kind == AccessKind::Load) == is_load)
-                    .any(|access| {
-                        access
-                            .offsets
-                            .iter()
-                            .any(|offset| (element(offset).wrapping_sub(first)) / scale == cell)
-                    })
-            };
-            let (glyph, style) = if does(false) {
-                ("█", theme::WAITING)
-            } else if does(true) {
-                ("▄", theme::RUNNING)
-            } else {
-                ("·", theme::DIM)
-            };
-            Span::styled(glyph, if is_now { style } else { theme::DIM })
-        };
-        let value = accesses.iter().find_map(|access| {
-            let (offset, bits) = (
-                of_lane(&access.offsets, access.mask, view.scope.lane)?,
-                of_lane(&access.values, access.mask, view.scope.lane)?,
-            );
-            Some(format!(
-                " [{}] = {}",
-                element(&offset),
-                access.number.show(bits)
-            ))
-        });
-        let label = [
-            Span::styled(printable(&array.name), theme::CODE),
-            text::dim(if first > 0 {
-                format!("[{first}…")
-            } else {
-                String::new()
-            }),
-        ];
-        let cells = text::fit(
-            (0..room.min(length.div_ceil(scale))).map(cell),
-            room as usize,
-        );
-        Line::from(
-            [
-                text::fit(label, LABEL_WIDTH),
-                cells,
-                text::fit([Span::raw(value.unwrap_or_default())], VALUE_WIDTH),
-            ]
-            .concat(),
-        )
-    };
-    let mut order: Vec<usize> = (0..arrays.len()).collect();
-    order.sort_by_key(|&index| std::cmp::Reverse(latest[index].first().map(|access| access.step)));
-    order.truncate(height.saturating_sub(1));
-    order.sort_unstable();
-    let legend = vec![
-        Span::styled("▄", theme::RUNNING),
+    lines.into()
+}
+
+fn strip_width(context: &PaneContext) -> usize {
+    context
+        .width
+        .saturating_sub(LABEL_WIDTH + VALUE_WIDTH)
+        .max(1)
+}
+
+/// For each array, the accesses of the warp's latest statement that touched it.
+fn latest_accesses(cursor: &Cursor) -> Vec<Vec<&Access>> {
+    let mut latest: Vec<Vec<&Access>> = vec![Vec::new(); cursor.launch().arrays.len()];
+    for access in cursor.accesses().take(LOOKBACK) {
+        let found = &mut latest[access.array as usize];
+        if found.first().is_none_or(|first| first.step == access.step) {
+            found.push(access);
+        }
+    }
+    latest
+}
+
+fn heading(context: &PaneContext) -> Line<'static> {
+    let legend = [
+        READ.span(),
         text::dim(" read  "),
-        Span::styled("█", theme::WAITING),
+        WRITTEN.span(),
         text::dim(" written (grey if earlier)"),
     ];
-    let head = [
-        text::fit([text::dim("arrays")], LABEL_WIDTH),
-        text::fit(legend, room as usize),
-        vec![text::dim(format!(" lane {}", view.scope.lane))],
-    ]
-    .concat();
-    [Line::from(head)]
-        .into_iter()
-        .chain(order.into_iter().map(strip))
-        .collect()
+    let mut line = text::fit_line([text::dim("arrays")], LABEL_WIDTH);
+    line.extend(text::fit(legend, strip_width(context)));
+    line.push_span(text::dim(format!(" lane {}", context.player.lane)));
+    line
+}
+
+/// The part of an array that a strip shows.
+struct StripWindow {
+    first_element: u64,
+    elements_per_cell: u64,
+    cells: u64,
+}
+
+impl StripWindow {
+    /// Holds every element that `accesses` touch, and starts at element 0 if it can.
+    fn around(array: &Array, accesses: &[&Access], most_cells: u64) -> StripWindow {
+        let length = array.bytes / array.element_bytes;
+        let offsets = accesses.iter().flat_map(|access| &access.offsets);
+        let touched = offsets.map(|&offset| element_at(array, offset));
+        let lowest = touched.clone().min().unwrap_or(0);
+        let highest = touched.max().unwrap_or(0);
+        let elements_per_cell = (highest - lowest + 1).div_ceil(most_cells);
+        let capacity = most_cells * elements_per_cell;
+        let first_element = if highest < capacity {
+            0
+        } else {
+            lowest.min(length.saturating_sub(capacity))
+        };
+        StripWindow {
+            first_element,
+            elements_per_cell,
+            cells: most_cells.min(length.div_ceil(elements_per_cell)),
+        }
+    }
+
+    fn cell_of(&self, element: u64) -> usize {
+        ((element - self.first_element) / self.elements_per_cell) as usize
+    }
+}
+
+fn element_at(array: &Array, offset: u32) -> u64 {
+    u64::from(offset) / array.element_bytes
+}
+
+fn strip(context: &PaneContext, array: &Array, accesses: &[&Access]) -> Line<'static> {
+    let window = StripWindow::around(array, accesses, strip_width(context) as u64);
+    let mut label = vec![text::styled(&array.name, theme::CODE)];
+    if window.first_element > 0 {
+        label.push(text::dim(format!("[{}…", window.first_element)));
+    }
+    let mut cells = cells(array, accesses, &window);
+    let is_current = |access: &&Access| access.step as usize == context.cursor.block_step();
+    if !accesses.first().is_some_and(is_current) {
+        for cell in &mut cells {
+            cell.style = theme::DIM;
+        }
+    }
+    let value = accesses
+        .iter()
+        .find_map(|access| lane_value(array, access, context.player.lane));
+
+    let mut line = text::fit_line(label, LABEL_WIDTH);
+    line.extend(text::fit(
+        cells.into_iter().map(Glyph::span),
+        strip_width(context),
+    ));
+    line.extend(text::fit(value.map(Span::raw), VALUE_WIDTH));
+    line
+}
+
+/// A cell that is both read and written shows as written.
+fn cells(array: &Array, accesses: &[&Access], window: &StripWindow) -> Vec<Glyph> {
+    let mut cells = vec![Glyph::DOT; window.cells as usize];
+    for access in accesses {
+        for &offset in &access.offsets {
+            let Some(cell) = cells.get_mut(window.cell_of(element_at(array, offset))) else {
+                continue;
+            };
+            if access.kind != AccessKind::Load {
+                *cell = WRITTEN;
+            } else if cell.symbol != WRITTEN.symbol {
+                *cell = READ;
+            }
+        }
+    }
+    cells
+}
+
+/// The element that a lane touched and its value, if the lane took part in the access.
+fn lane_value(array: &Array, access: &Access, lane: usize) -> Option<String> {
+    let element = element_at(array, of_lane(&access.offsets, access.mask, lane)?);
+    let bits = of_lane(&access.values, access.mask, lane)?;
+    Some(format!(" [{element}] = {}", access.number.show(bits)))
 }

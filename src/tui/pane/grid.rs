@@ -2,94 +2,110 @@
 
 use ratatui::text::{Line, Span};
 
-use super::{View, page};
+use super::context::PaneContext;
+use super::spec::{PaneSpec, SizeHint};
+use crate::lesson::Pane;
 use crate::source::{count, grouped};
-use crate::tui::{text, theme};
+use crate::tui::canvas::Drawing;
+use crate::tui::text::{self, Lines};
+use crate::tui::theme;
 
-/// Up to this many blocks in a line get a box each, with their threads' numbers.
-fn has_boxes(view: &View) -> bool {
-    let shape = view.cursor.launch().shape;
-    shape.rank() == 1 && shape.grid.count() <= (view.width / 13) as u64
+pub const PANE: PaneSpec = PaneSpec::new(Pane::Grid, size, draw);
+
+const BOX_ROWS: usize = 3;
+/// A box's two sides and the gap after it.
+const BOX_FRAME_WIDTH: usize = 3;
+const LEAST_BOX_WIDTH: usize = 13;
+const MOST_BOX_WIDTH: usize = 19;
+const MOST_MAP_ROWS: usize = 12;
+const MAP_CELL_WIDTH: usize = 2;
+
+fn size(context: &PaneContext) -> SizeHint {
+    let rows = if has_room_for_boxes(context) {
+        BOX_ROWS
+    } else {
+        map_rows(context).min(MOST_MAP_ROWS)
+    };
+    SizeHint::between(3, 1 + rows)
 }
 
-/// The blocks in one row of the map.
-fn row_length(view: &View) -> usize {
-    let grid = view.cursor.launch().shape.grid;
+fn draw(context: &PaneContext, height: usize) -> Drawing {
+    let shape = context.cursor.launch().shape;
+    let caption = format!(
+        "the grid: {} of {}, {} in all",
+        count(shape.grid.count(), "block"),
+        count(shape.block.count(), "thread"),
+        grouped(shape.threads())
+    );
+    let rows = height.saturating_sub(1);
+    let mut lines = vec![Line::from(text::dim(caption))];
+    if has_room_for_boxes(context) && rows >= BOX_ROWS {
+        lines.extend(boxes(context));
+    } else {
+        lines.extend(map(context, rows));
+    }
+    lines.into()
+}
+
+fn block_count(context: &PaneContext) -> usize {
+    context.cursor.launch().shape.grid.count() as usize
+}
+
+fn has_room_for_boxes(context: &PaneContext) -> bool {
+    let is_flat = context.cursor.launch().shape.rank() == 1;
+    is_flat && block_count(context) <= context.width / LEAST_BOX_WIDTH
+}
+
+/// A box for each block, with the numbers of its threads.
+fn boxes(context: &PaneContext) -> Lines {
+    let threads = context.cursor.launch().shape.block.count() as usize;
+    let inner = (context.width / block_count(context)).min(MOST_BOX_WIDTH) - BOX_FRAME_WIDTH;
+    let mut top = Line::default();
+    let mut middle = Line::default();
+    let mut bottom = Line::default();
+    for block in 0..block_count(context) {
+        let is_chosen = block as u64 == context.cursor.block().index;
+        let style = theme::key_or_dim(is_chosen);
+        let name = format!("{}block {block} ", text::pointer(is_chosen));
+        let range = format!("{}–{}", block * threads, (block + 1) * threads - 1);
+        top.push_span(Span::styled(format!("╭{name:─<inner$}╮ "), style));
+        middle.push_span(Span::styled(format!("│{range:^inner$}│ "), style));
+        bottom.push_span(Span::styled(format!("╰{}╯ ", "─".repeat(inner)), style));
+    }
+    vec![top, middle, bottom]
+}
+
+/// A grid of one dimension is folded at a power of two, so that a block's number can be read off its place.
+fn map_row_length(context: &PaneContext) -> usize {
+    let grid = context.cursor.launch().shape.grid;
     if grid.rank() == 1 {
-        1 << (view.width / 2).ilog2()
+        1 << (context.width / MAP_CELL_WIDTH).ilog2()
     } else {
         grid.0[0] as usize
     }
 }
 
-pub fn height(view: &View) -> usize {
-    if has_boxes(view) {
-        4
-    } else {
-        1 + (view.cursor.launch().shape.grid.count() as usize)
-            .div_ceil(row_length(view))
-            .min(12)
-    }
+fn map_rows(context: &PaneContext) -> usize {
+    block_count(context).div_ceil(map_row_length(context))
 }
 
-pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
-    let (shape, chosen) = (
-        view.cursor.launch().shape,
-        view.cursor.block().index as usize,
-    );
-    let (blocks, threads) = (shape.grid.count() as usize, shape.block.count() as usize);
-    let caption = format!(
-        "the grid: {} of {}, {} in all",
-        count(blocks as u64, "block"),
-        count(threads as u64, "thread"),
-        grouped(shape.threads())
-    );
-    let mut lines = vec![Line::from(text::dim(caption))];
-    let style = |block: usize| {
+/// A square for each block that is near the chosen one.
+fn map(context: &PaneContext, rows: usize) -> Lines {
+    let chosen = context.cursor.block().index as usize;
+    let length = map_row_length(context);
+    let columns = text::viewport(length, chosen % length, context.width / MAP_CELL_WIDTH);
+    let square = |block: usize| {
         if block == chosen {
-            theme::KEY
+            Span::styled("■ ", theme::KEY)
         } else {
-            theme::DIM
+            Span::styled("□ ", theme::DIM)
         }
     };
-    if has_boxes(view) && height >= 4 {
-        let inner = (view.width / blocks - 3).min(16);
-        let row = |draw: &dyn Fn(usize) -> String| {
-            (0..blocks)
-                .map(|block| Span::styled(draw(block) + " ", style(block)))
-                .collect::<Line>()
-        };
-        lines.push(row(&|block| {
-            format!(
-                "╭{:─<inner$}╮",
-                format!("{}block {block} ", if block == chosen { "▶" } else { " " })
-            )
-        }));
-        lines.push(row(&|block| {
-            format!(
-                "│{:^inner$}│",
-                format!("{}–{}", block * threads, (block + 1) * threads - 1)
-            )
-        }));
-        lines.push(row(&|_| format!("╰{}╯", "─".repeat(inner))));
-        return lines;
-    }
-    let length = row_length(view);
-    let across = page(length, chosen % length, view.width / 2);
-    for row in page(
-        blocks.div_ceil(length),
-        chosen / length,
-        height.saturating_sub(1),
-    ) {
-        let cells = across
-            .clone()
-            .map(|x| row * length + x)
-            .filter(|&block| block < blocks);
-        lines.push(
-            cells
-                .map(|block| Span::styled(if block == chosen { "■ " } else { "□ " }, style(block)))
-                .collect(),
-        );
+    let mut lines = Vec::new();
+    for row in text::viewport(map_rows(context), chosen / length, rows) {
+        let first = row * length + columns.start;
+        let end = (row * length + columns.end).min(block_count(context));
+        lines.push((first..end).map(square).collect());
     }
     lines
 }

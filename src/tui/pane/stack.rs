@@ -2,44 +2,47 @@
 
 use ratatui::text::Span;
 
-use super::{Lines, View};
+use super::context::PaneContext;
+use super::spec::{PaneSpec, SizeHint};
 use crate::analysis::stack::{Role, entries};
-use crate::tui::{text, theme};
+use crate::lesson::Pane;
+use crate::tui::canvas::Drawing;
+use crate::tui::lanes::{Glyph, LaneRow};
+use crate::tui::text;
 
-pub fn lines(view: &View, height: usize) -> Lines {
-    let (cursor, columns, entries) = (view.cursor, view.columns, entries(view.cursor));
-    let mut lines = vec![view.caption(if cursor.launch().lockstep {
+pub const PANE: PaneSpec = PaneSpec::new(Pane::Stack, size, draw);
+
+fn size(_context: &PaneContext) -> SizeHint {
+    SizeHint::between(5, 8)
+}
+
+fn draw(context: &PaneContext, height: usize) -> Drawing {
+    let caption = if context.cursor.launch().lockstep {
         "the reconvergence stack, from its top"
     } else {
         "the warp's paths, in the order of their turns"
-    })];
-    for (index, &(role, site, mask)) in entries.iter().take(height.saturating_sub(1)).enumerate() {
-        let (verb, glyph, style) = match role {
-            Role::Running => ("▶ run", '█', theme::RUNNING),
-            Role::Pending => ("then run", '░', theme::WAITING),
-            Role::Rejoin => ("rejoin at", '╌', theme::REJOIN),
+    };
+    let entries = entries(context.cursor);
+    let shown = entries.len().min(height.saturating_sub(1));
+    let unseen = entries.len() - shown;
+    let mut lines = vec![context.caption(caption)];
+    for (index, &(role, site, mask)) in entries[..shown].iter().enumerate() {
+        let (verb, glyph) = match role {
+            Role::Running => ("▶ run", Glyph::RUNNING),
+            Role::Pending => ("then run", Glyph::WAITING),
+            Role::Rejoin => ("rejoin at", Glyph::REJOIN),
         };
-        let cells = columns.cells(|lane| {
-            if mask >> lane & 1 == 1 {
-                (glyph, style)
-            } else {
-                (' ', theme::PLAIN)
-            }
-        });
-        let more = if index + 2 == height && entries.len() >= height {
-            format!("and {} below", entries.len() + 1 - height)
-        } else {
-            String::new()
+        let label = format!("{verb} line {}", context.line_of(site));
+        let mut row = LaneRow {
+            start: Vec::new(),
+            label: vec![Span::styled(label, glyph.style)],
+            lanes: context.columns.only(mask, glyph),
+            trailer: text::dim(format!("{:>2}", mask.count_ones())),
         };
-        lines.push(columns.row(
-            vec![text::dim(more)],
-            vec![Span::styled(
-                format!("{verb} line {}", cursor.site(site).line),
-                style,
-            )],
-            cells,
-            text::dim(format!("{:>2}", mask.count_ones())),
-        ));
+        if unseen > 0 && index + 1 == shown {
+            row.start.push(text::dim(format!("and {unseen} below")));
+        }
+        lines.push(context.columns.line(row));
     }
-    lines
+    context.with_lane_targets(lines, height)
 }

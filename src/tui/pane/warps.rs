@@ -1,74 +1,82 @@
 //! All of a block's warps against time. A mark's height is the share of lanes that were active.
 
-use ratatui::text::{Line, Span};
+use ratatui::text::Span;
 
-use super::{View, page};
+use super::context::PaneContext;
+use super::spec::{PaneSpec, SizeHint};
+use crate::lesson::Pane;
+use crate::trace::Step;
+use crate::tui::canvas::Drawing;
+use crate::tui::lanes::Glyph;
+use crate::tui::player::StepUnit;
 use crate::tui::{text, theme};
 
-const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '▇'];
+pub const PANE: PaneSpec = PaneSpec {
+    unit: StepUnit::BlockStatement,
+    outranks_source: true,
+    ..PaneSpec::new(Pane::Warps, size, draw)
+};
+
 const LABEL_WIDTH: usize = 10;
 
-pub fn lines(view: &View, height: usize) -> Vec<Line<'static>> {
-    let (cursor, block) = (view.cursor, view.cursor.block());
-    let room = view.width.saturating_sub(LABEL_WIDTH);
+fn size(context: &PaneContext) -> SizeHint {
+    SizeHint::between(3, 1 + context.cursor.block().warps.len())
+}
+
+fn draw(context: &PaneContext, height: usize) -> Drawing {
+    let cursor = context.cursor;
+    let block = cursor.block();
+    let room = context.width.saturating_sub(LABEL_WIDTH);
     let pitch = if block.steps.len() * 2 <= room { 2 } else { 1 };
-    let now = view.scope.offer().map_or(cursor.steps_through(), |offer| {
-        block.steps.len().min(offer.step as usize)
-    });
-    let shown = now.saturating_sub(room / pitch)..now;
-    let pointer = |index: usize| {
-        Span::styled(
-            format!(
-                "{:pitch$}",
-                if index == cursor.block_step() && !cursor.at_end() {
-                    "▼"
-                } else {
-                    ""
-                }
-            ),
-            theme::BOLD,
-        )
-    };
-    let warps = page(block.warps.len(), cursor.warp(), height.saturating_sub(1));
+    let cell = |glyph: Glyph| Span::styled(format!("{:pitch$}", glyph.symbol), glyph.style);
+    let taken = steps_taken(context);
+    let steps = taken.saturating_sub(room / pitch)..taken;
+    let warps = text::viewport(block.warps.len(), cursor.warp(), height.saturating_sub(1));
+
     let corner = if warps.len() < block.warps.len() {
         format!("{} of {}", warps.len(), block.warps.len())
     } else {
         "time →".into()
     };
-    let mut lines = vec![
-        text::fit([text::dim(corner)], LABEL_WIDTH)
-            .into_iter()
-            .chain(shown.clone().map(pointer))
-            .collect(),
-    ];
-    for warp in warps {
-        let (marker, style) = if warp == cursor.warp() {
-            ('▶', theme::BOLD)
-        } else {
-            (' ', theme::DIM)
-        };
-        let cells =
-            block.steps[shown.clone()]
-                .iter()
-                .map(|step| match step.warp as usize == warp {
-                    true if cursor.site(step.site).is_barrier => ('▒', theme::BLOCKED),
-                    true => (
-                        BARS[(step.mask.count_ones() as usize * BARS.len() - 1)
-                            / cursor.launch().warp_size as usize],
-                        theme::warp(warp),
-                    ),
-                    false => ('·', theme::DIM),
-                });
-        let label = text::fit(
-            [Span::styled(format!("{marker} warp {warp}"), style)],
-            LABEL_WIDTH,
-        );
-        lines.push(
-            label
-                .into_iter()
-                .chain(cells.map(|(glyph, style)| Span::styled(format!("{glyph:pitch$}"), style)))
-                .collect(),
-        );
+    let mut heading = text::fit_line([text::dim(corner)], LABEL_WIDTH);
+    if !cursor.at_end() && steps.contains(&cursor.block_step()) {
+        heading.push_span(text::blank((cursor.block_step() - steps.start) * pitch));
+        heading.push_span(Span::styled("▼", theme::BOLD));
     }
-    lines
+    let mut lines = vec![heading];
+    for warp in warps {
+        let is_chosen = warp == cursor.warp();
+        let name = format!("{} warp {warp}", text::pointer(is_chosen));
+        let name = Span::styled(name, theme::bold_or_dim(is_chosen));
+        let mut line = text::fit_line([name], LABEL_WIDTH);
+        for step in &block.steps[steps.clone()] {
+            line.push_span(cell(glyph(context, warp, step)));
+        }
+        lines.push(line);
+    }
+    lines.into()
+}
+
+/// While the learner plays scheduler, the steps after their last choice are not theirs, and stay hidden.
+fn steps_taken(context: &PaneContext) -> usize {
+    match context.player.runnable_paths() {
+        Some(runnable) => context
+            .cursor
+            .block()
+            .steps
+            .len()
+            .min(runnable.step as usize),
+        None => context.cursor.steps_through(),
+    }
+}
+
+fn glyph(context: &PaneContext, warp: usize, step: &Step) -> Glyph {
+    if step.warp as usize != warp {
+        return Glyph::DOT;
+    }
+    if context.cursor.site(step.site).is_barrier {
+        return Glyph::BLOCKED;
+    }
+    let level = text::level(step.mask.count_ones() as usize, context.warp_size());
+    Glyph::new(level, theme::warp(warp))
 }

@@ -2,28 +2,39 @@
 
 use std::io::{Read, Write};
 use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+use portable_pty::{Child, CommandBuilder, ExitStatus, MasterPty, PtySize, native_pty_system};
+use vt100::{Color, Parser, Screen};
+
+use super::{BINARY, Folder};
 
 pub const RIGHT: &str = "\x1b[C";
 pub const LEFT: &str = "\x1b[D";
 pub const DOWN: &str = "\x1b[B";
 pub const END: &str = "\x1b[F";
+/// A bare escape character could be taken for the start of the key that follows it.
 pub const ESCAPE: &str = "\x1b[27u";
 pub const HOME: &str = "\x1b[H";
 pub const PAGE_DOWN: &str = "\x1b[6~";
 pub const PAGE_UP: &str = "\x1b[5~";
+
+const ROWS: u16 = 24;
+const COLUMNS: u16 = 80;
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(40);
+const POLL: Duration = Duration::from_millis(5);
 
 pub struct Terminal {
-    pub child: Box<dyn Child + Send + Sync>,
-    pub master: Box<dyn MasterPty + Send>,
+    child: Box<dyn Child + Send + Sync>,
+    /// Kept open for as long as the program runs. Only Unix can ask it for the terminal's modes.
+    #[cfg_attr(not(unix), expect(dead_code))]
+    master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
-    pub parser: Arc<Mutex<vt100::Parser>>,
-    /// Holds its progress and its workbook, unless the test names others.
-    pub home: super::Folder,
+    emulator: Arc<Mutex<Parser>>,
+    /// Holds the program's progress and its workbook, unless the test names others.
+    pub home: Folder,
 }
 
 impl Terminal {
@@ -31,43 +42,25 @@ impl Terminal {
         Terminal::open_with(arguments, &[])
     }
 
+    /// With these environment variables set.
     pub fn open_with(arguments: &[&str], variables: &[(&str, &str)]) -> Terminal {
-        let pair = native_pty_system()
-            .openpty(PtySize {
-                rows: 24,
-                cols: 80,
-                ..PtySize::default()
-            })
-            .unwrap();
-        let mut command = CommandBuilder::new(super::BINARY);
+        let home = Folder::with("empty", "");
+        let mut command = isolated_command(&home);
         command.args(arguments);
-        command.env("TERM", "xterm-256color");
-        command.env_remove("NO_COLOR");
-        command.env_remove("VISUAL");
-        let home = super::Folder::with("empty", "");
-        command.env("XDG_DATA_HOME", home.path("data"));
-        command.env("WARPSCOPE_WORKBOOK", home.path("work"));
-        variables
-            .iter()
-            .for_each(|(name, value)| command.env(name, value));
-        let child = pair.slave.spawn_command(command).unwrap();
-        let parser = Arc::new(Mutex::new(vt100::Parser::new(
-            24.try_into().unwrap(),
-            80.try_into().unwrap(),
-            0,
-        )));
-        let (mut output, screen) = (pair.master.try_clone_reader().unwrap(), parser.clone());
-        std::thread::spawn(move || {
-            let mut bytes = [0; 16384];
-            while let Ok(length @ 1..) = output.read(&mut bytes) {
-                screen.lock().unwrap().process(&bytes[..length]);
-            }
-        });
+        for (name, value) in variables {
+            command.env(name, value);
+        }
+        let size = PtySize {
+            rows: ROWS,
+            cols: COLUMNS,
+            ..PtySize::default()
+        };
+        let pty = native_pty_system().openpty(size).unwrap();
         Terminal {
-            child,
-            keyboard: pair.master.take_writer().unwrap(),
-            master: pair.master,
-            parser,
+            child: pty.slave.spawn_command(command).unwrap(),
+            emulator: emulate(pty.master.try_clone_reader().unwrap()),
+            keyboard: pty.master.take_writer().unwrap(),
+            master: pty.master,
             home,
         }
     }
@@ -77,16 +70,40 @@ impl Terminal {
         self
     }
 
-    pub fn screen(&self) -> String {
-        self.parser
-            .lock()
-            .unwrap()
-            .screen()
-            .rows(0, 80)
-            .collect::<Vec<_>>()
-            .join("\n")
+    /// Sends text as a terminal does when it is pasted.
+    pub fn paste(&mut self, text: &str) -> &mut Terminal {
+        self.press(&format!("\x1b[200~{text}\x1b[201~"))
     }
 
+    #[cfg(unix)]
+    pub fn process_id(&self) -> u32 {
+        self.child.process_id().unwrap()
+    }
+
+    fn inspect<T>(&self, look: impl FnOnce(&Screen) -> T) -> T {
+        look(self.emulator.lock().unwrap().screen())
+    }
+
+    /// The text that is on the screen.
+    pub fn screen(&self) -> String {
+        let rows: Vec<String> = self.inspect(|screen| screen.rows(0, COLUMNS).collect());
+        rows.join("\n")
+    }
+
+    pub fn has_colour(&self) -> bool {
+        self.inspect(|screen| {
+            let is_coloured =
+                |row, column| screen.cell(row, column).unwrap().fgcolor() != Color::Default;
+            (0..ROWS).any(|row| (0..COLUMNS).any(|column| is_coloured(row, column)))
+        })
+    }
+
+    /// Whether the program's screen is up, and not the shell's.
+    pub fn is_taken_over(&self) -> bool {
+        self.inspect(Screen::alternate_screen)
+    }
+
+    /// Waits until something holds. `what` names it, in case it never does.
     #[track_caller]
     pub fn until(&mut self, what: &str, holds: impl Fn(&Terminal) -> bool) -> &mut Terminal {
         let start = Instant::now();
@@ -96,7 +113,7 @@ impl Terminal {
                 "never saw {what}:\n{}",
                 self.screen()
             );
-            std::thread::sleep(Duration::from_millis(5));
+            thread::sleep(POLL);
         }
         self
     }
@@ -108,19 +125,19 @@ impl Terminal {
 
     /// Waits for the program to end, with the shell's screen, cursor and echo back.
     #[track_caller]
-    pub fn ends_cleanly(&mut self) -> portable_pty::ExitStatus {
+    pub fn ends_cleanly(&mut self) -> ExitStatus {
+        let is_restored = |screen: &Screen| {
+            !screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste()
+        };
         self.until("the shell's screen", |terminal| {
-            let parser = terminal.parser.lock().unwrap();
-            !parser.screen().alternate_screen()
-                && !parser.screen().hide_cursor()
-                && !parser.screen().bracketed_paste()
+            terminal.inspect(is_restored)
         });
         let status = self.child.wait().unwrap();
         #[cfg(unix)]
-        assert!(
-            format!("{:?}", self.master.get_termios().unwrap().local_flags).contains("ICANON"),
-            "still in raw mode"
-        );
+        {
+            let flags = self.master.get_termios().unwrap().local_flags;
+            assert!(format!("{flags:?}").contains("ICANON"), "still in raw mode");
+        }
         status
     }
 }
@@ -129,4 +146,29 @@ impl Drop for Terminal {
     fn drop(&mut self) {
         let _ = self.child.kill();
     }
+}
+
+/// The binary, set to keep its files in `home` and to ignore the preferences of whoever runs the tests.
+fn isolated_command(home: &Folder) -> CommandBuilder {
+    let mut command = CommandBuilder::new(BINARY);
+    command.env("TERM", "xterm-256color");
+    command.env_remove("NO_COLOR");
+    command.env_remove("VISUAL");
+    command.env("XDG_DATA_HOME", home.path("data"));
+    command.env("WARPSCOPE_WORKBOOK", home.path("work"));
+    command
+}
+
+/// Feeds all that the program writes to a terminal emulator, from another thread.
+fn emulate(mut output: Box<dyn Read + Send>) -> Arc<Mutex<Parser>> {
+    let parser = Parser::new(ROWS.try_into().unwrap(), COLUMNS.try_into().unwrap(), 0);
+    let emulator = Arc::new(Mutex::new(parser));
+    let shared = emulator.clone();
+    thread::spawn(move || {
+        let mut bytes = [0; 16384];
+        while let Ok(length @ 1..) = output.read(&mut bytes) {
+            shared.lock().unwrap().process(&bytes[..length]);
+        }
+    });
+    emulator
 }

@@ -1,0 +1,154 @@
+//! One access: its lanes mapped to the sectors of global memory, or to the banks of shared memory.
+
+mod banks;
+mod sectors;
+
+use std::ops::RangeInclusive;
+
+use ratatui::text::{Line, Span};
+
+use super::context::PaneContext;
+use super::spec::{PaneSpec, SizeHint};
+use crate::lesson::Pane;
+use crate::source::count;
+use crate::trace::{Access, AccessKind, Array, BANK_BYTES, Traffic, lanes};
+use crate::tui::canvas::Drawing;
+use crate::tui::text::{self, Lines};
+use crate::tui::theme;
+
+pub const PANE: PaneSpec = PaneSpec {
+    needs_simulator: true,
+    outranks_source: true,
+    ..PaneSpec::new(Pane::Memory, size, draw)
+};
+
+const LEAST_ROWS: usize = 5;
+/// With fewer rows than this, an access gets only its caption.
+const LEAST_PICTURE_ROWS: usize = 4;
+/// Of one statement's accesses, only this many are compared.
+const MOST_COMPARED: usize = 64;
+
+fn size(_context: &PaneContext) -> SizeHint {
+    SizeHint::between(LEAST_ROWS, 14)
+}
+
+/// Shows the access that wasted most, and if there is room, the one that did so in the other kind of memory.
+fn draw(context: &PaneContext, height: usize) -> Drawing {
+    if !context.cursor.has_detail() {
+        return context.not_recorded("memory");
+    }
+    let mut accesses = latest_accesses(context);
+    accesses.sort_by_key(|each| (each.traffic().excess(), each.is_shared()));
+    let Some(worst) = accesses.pop() else {
+        return context.placeholder("memory: this warp has not touched any yet");
+    };
+    let Some(other) = accesses
+        .iter()
+        .rfind(|each| each.is_shared() != worst.is_shared())
+    else {
+        return worst.picture(context, height).into();
+    };
+    let row_for_other = usize::from(height > LEAST_ROWS);
+    let mut lines = worst.picture(context, height - row_for_other);
+    let rows_left = height.saturating_sub(lines.len());
+    if rows_left < LEAST_PICTURE_ROWS {
+        lines.push(other.caption(context));
+    } else {
+        lines.extend(other.picture(context, rows_left));
+    }
+    lines.into()
+}
+
+/// The accesses of the warp's latest statement that touched memory.
+fn latest_accesses<'a>(context: &PaneContext<'a>) -> Vec<ArrayAccess<'a>> {
+    let cursor = context.cursor;
+    let latest_step = cursor.accesses().next().map(|access| access.step);
+    let with_array = |access: &'a Access| ArrayAccess {
+        access,
+        array: &cursor.launch().arrays[access.array as usize],
+    };
+    cursor
+        .accesses()
+        .take_while(|access| Some(access.step) == latest_step)
+        .take(MOST_COMPARED)
+        .map(with_array)
+        .collect()
+}
+
+struct ArrayAccess<'a> {
+    access: &'a Access,
+    array: &'a Array,
+}
+
+impl ArrayAccess<'_> {
+    fn is_shared(&self) -> bool {
+        self.array.shared_offset.is_some()
+    }
+
+    fn traffic(&self) -> Traffic {
+        self.access.traffic(self.array)
+    }
+
+    /// Each four-byte word that is asked for, by its number, with the lane that asks.
+    fn words(&self) -> Vec<WordRequest> {
+        let mut requests = Vec::new();
+        for (lane, address) in lanes(self.access.mask).zip(self.access.addresses(self.array)) {
+            requests.extend(
+                self.words_at(address)
+                    .map(|word| WordRequest { word, lane }),
+            );
+        }
+        requests
+    }
+
+    fn words_at(&self, address: u64) -> RangeInclusive<u64> {
+        let last_byte = address + u64::from(self.access.bytes) - 1;
+        address / BANK_BYTES..=last_byte / BANK_BYTES
+    }
+
+    fn picture(&self, context: &PaneContext, height: usize) -> Lines {
+        let rows = height.saturating_sub(1);
+        let mut lines = vec![self.caption(context)];
+        if self.is_shared() {
+            lines.extend(banks::lines(context, &self.words(), rows));
+        } else {
+            lines.extend(sectors::lines(context, &self.words(), rows));
+        }
+        lines
+    }
+
+    fn caption(&self, context: &PaneContext) -> Line<'static> {
+        let step = context.cursor.block().steps[self.access.step as usize];
+        let verb = match self.access.kind {
+            AccessKind::Load => "reads",
+            AccessKind::Store => "writes",
+            AccessKind::Atomic => "updates",
+        };
+        let traffic = self.traffic();
+        let unit = if self.is_shared() {
+            "wavefront"
+        } else {
+            "sector"
+        };
+        let cost = count(traffic.cost, unit);
+        let mut spans = vec![
+            text::dim(format!("line {} {verb} ", context.line_of(step.site))),
+            text::styled(&self.array.name, theme::CODE),
+            text::dim(" in "),
+        ];
+        if traffic.excess() > 0 {
+            spans.push(Span::styled(cost, theme::WAITING.patch(theme::BOLD)));
+            spans.push(text::dim(format!(", where {} would do", traffic.ideal)));
+        } else {
+            spans.push(Span::styled(cost, theme::RUNNING.patch(theme::BOLD)));
+            spans.push(text::dim(", the least that it can"));
+        }
+        text::fit_line(spans, context.width)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct WordRequest {
+    word: u64,
+    lane: usize,
+}

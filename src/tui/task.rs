@@ -1,0 +1,115 @@
+//! Work that goes on off the drawing thread, and what it can bring back.
+
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use super::action::Direction;
+use super::curriculum::StepRequest;
+use super::player::Bookmark;
+use crate::engine::{self, Job, Limits};
+use crate::lesson::{Mark, Stage, Timed};
+use crate::source::{Error, Result};
+use crate::trace::{Timetable, Trace};
+
+/// A job, with the part of its run that was recorded.
+pub struct TracedJob {
+    pub job: Job,
+    pub trace: Trace,
+}
+
+impl TracedJob {
+    /// Runs the job far enough to look at `block`.
+    pub fn explore(job: Job, block: u64) -> Result<Box<TracedJob>> {
+        let trace = job.explore(block)?;
+        Ok(Box::new(TracedJob { job, trace }))
+    }
+}
+
+pub enum TaskOutput {
+    /// A lesson's step, ready to show.
+    Step(StepRequest, Box<Stage>),
+    Pasted(Box<TracedJob>),
+    Edited {
+        run: Result<Box<TracedJob>>,
+        /// Only an exercise's solution is marked, and only once it is saved.
+        mark: Option<Mark>,
+    },
+    Update(ViewerUpdate),
+    /// Why there is nothing to bring, where that is no error.
+    Remark(&'static str),
+}
+
+/// More of the kernel that is already on the screen.
+pub enum ViewerUpdate {
+    /// Another block or another setting, with the moment to go to.
+    Rerun(Box<TracedJob>, Bookmark),
+    Versus(Box<TracedJob>),
+    Timetable(Option<Timetable>),
+    Timings(Vec<Timed>),
+}
+
+impl From<ViewerUpdate> for TaskOutput {
+    fn from(update: ViewerUpdate) -> TaskOutput {
+        TaskOutput::Update(update)
+    }
+}
+
+/// Dropping it cancels it.
+pub struct BackgroundTask {
+    pub is_on_device: bool,
+    pub started: Instant,
+    /// Nobody has waited for it yet.
+    pub is_fresh: bool,
+    /// If it is fetching a lesson's step, the turns of the page that have been asked for meanwhile.
+    pub queued_turns: Option<Vec<Direction>>,
+    output: Receiver<Result<TaskOutput>>,
+    /// Shares its flag of cancellation and its count of progress with the job.
+    limits: Limits,
+}
+
+impl BackgroundTask {
+    /// `work` gets the job back, with limits through which it can be cancelled.
+    pub fn start(
+        mut job: Job,
+        work: impl FnOnce(Job) -> Result<TaskOutput> + Send + 'static,
+    ) -> BackgroundTask {
+        job.limits = Limits {
+            max_steps: job.limits.max_steps,
+            ..Limits::default()
+        };
+        let (sender, output) = mpsc::channel();
+        let task = BackgroundTask {
+            is_on_device: job.device.is_some(),
+            started: Instant::now(),
+            is_fresh: true,
+            queued_turns: None,
+            output,
+            limits: job.limits.clone(),
+        };
+        // A thread that cannot start drops the sender, which `wait` reports.
+        let _ = engine::spawn(move || sender.send(work(job)).is_ok());
+        task
+    }
+
+    /// `None` if it has not ended within `patience`.
+    pub fn wait(&mut self, patience: Duration) -> Option<Result<TaskOutput>> {
+        self.is_fresh = false;
+        match self.output.recv_timeout(patience) {
+            Ok(output) => Some(output),
+            Err(RecvTimeoutError::Timeout) => None,
+            Err(RecvTimeoutError::Disconnected) => Some(Err(Error::own_bug())),
+        }
+    }
+
+    pub fn percent_done(&self) -> u64 {
+        let thousandths = self.limits.progress.load(Ordering::Relaxed);
+        thousandths / 10
+    }
+}
+
+impl Drop for BackgroundTask {
+    fn drop(&mut self) {
+        self.limits.cancelled.store(true, Ordering::Relaxed);
+    }
+}
