@@ -28,7 +28,6 @@ pub struct Spanned<C> {
 
 impl<C: ErrorCause> Spanned<C> {
     /// The same error, as a cause of the phase that met it.
-    #[allow(dead_code)]
     pub fn map<D: ErrorCause>(self, wrap: impl FnOnce(C) -> D) -> Spanned<D> {
         wrap(*self.cause).at(self.span)
     }

@@ -44,6 +44,14 @@ impl Dialect {
         Dialect::Cuda
     }
 
+    /// The word that marks a function as a kernel.
+    pub fn kernel_keyword(self) -> &'static str {
+        match self {
+            Dialect::OpenCl => "kernel",
+            Dialect::Cuda => "__global__",
+        }
+    }
+
     fn from_extension(name: &str) -> Option<Dialect> {
         let (_, extension) = name.rsplit_once('.')?;
         match extension.to_lowercase().as_str() {

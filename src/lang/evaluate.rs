@@ -374,3 +374,75 @@ pub fn write_constant(layouts: &Layouts, value: &Expr, bytes: &mut [u8]) {
         _ => {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::typing::testing::{cuda, opencl};
+
+    /// What a function with this body returns.
+    fn returned(body: &str) -> Option<i128> {
+        cuda(&format!("struct P {{ int x, y; }}; int f() {{ {body} }}")).try_value("f()")
+    }
+
+    #[test]
+    fn loops_run_with_their_jumps() {
+        let skipping = "int sum = 0;
+            for (int i = 0; ; i++) { if (i % 2) continue; if (i > 6) break; sum += i; }
+            return sum;";
+        assert_eq!(returned(skipping), Some(12));
+        assert_eq!(returned("int n = 5; do n++; while (0); return n;"), Some(6));
+    }
+
+    #[test]
+    fn a_switch_falls_through() {
+        let body = "int n = 0;
+            switch (2) { default: n += 1; case 2: n += 10; case 3: n += 100; break; case 4: n = 0; }
+            return n;";
+        assert_eq!(returned(body), Some(110));
+    }
+
+    #[test]
+    fn an_update_gives_its_old_or_its_new_value() {
+        assert_eq!(
+            returned("int n = 1; int old = n++; return old * 10 + ++n;"),
+            Some(13)
+        );
+        assert_eq!(returned("char c = 100; c += 100; return c;"), Some(-56));
+    }
+
+    #[test]
+    fn parts_that_braces_leave_out_are_zero() {
+        assert_eq!(
+            returned("P p = {}; p.y = 3; return p.x * 10 + p.y;"),
+            Some(3)
+        );
+        let mut file = cuda("const int table[4] = {5, 6};");
+        assert_eq!(file.value("table[1] + table[3]"), 6);
+        assert_eq!(file.try_value("table[4]"), None);
+    }
+
+    #[test]
+    fn what_is_undefined_or_endless_is_no_constant() {
+        assert_eq!(returned("int zero = 0; return 1 / zero;"), None);
+        assert_eq!(returned("for (;;) {}"), None);
+    }
+
+    #[test]
+    fn math_built_ins_are_evaluated() {
+        assert_eq!(opencl("").value("(int)sqrt(49.0f) + popcount(7)"), 10);
+    }
+
+    #[test]
+    fn a_constant_is_written_with_its_padding() {
+        let program = opencl(
+            "constant struct { char c; short s[2]; } value = {1, {2}};
+             kernel void k() { value.c; }",
+        );
+        let program = program.program();
+        let initial = program.variables[0].initial.as_ref().unwrap();
+        let mut bytes = [0; 6];
+        write_constant(&program.layouts, initial, &mut bytes);
+        assert_eq!(bytes, [1, 0, 2, 0, 0, 0]);
+    }
+}

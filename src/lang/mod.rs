@@ -1,22 +1,34 @@
-//! The front end: preprocesses, parses and types OpenCL C and CUDA C into one [`tree`].
+//! The front end: turns OpenCL C and CUDA C into one typed [`tree`].
+//!
+//! ```text
+//! text ─► token ─► preprocess ─► parse ─► typing ─► tree
+//! ```
+//!
+//! [`Unit`] takes a file through these phases, and [`fragment`] makes a kernel for a file that has none. Each phase
+//! has an enum of errors, which become words only as they leave (see [`cause`]).
+//!
+//! Most built-ins are functions in `cl/library/`. The rest are rows in [`math`] and [`builtins`].
 
 pub mod builtins;
 mod cause;
 mod dialect;
 pub mod evaluate;
 mod fragment;
-mod literal;
+mod library;
 pub mod math;
+mod no_kernel;
 mod parse;
+mod prelude;
 mod preprocess;
 pub mod scalar;
-mod syntax;
 pub mod token;
+mod translation;
 pub mod tree;
 pub mod types;
 mod typing;
 mod unit;
 mod unsupported;
+mod warning;
 
 pub use dialect::Dialect;
 pub use fragment::FragmentKind;

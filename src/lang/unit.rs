@@ -1,21 +1,24 @@
-//! One file on its way through the front end. Kernels are typed as a launch asks for them.
+//! One file on its way through the front end. Its kernels are typed as a launch asks for them.
 
 use std::path::PathBuf;
 
-use super::fragment::{self, Fragment};
+use super::cause::{ErrorCause, Spanned, explain};
+use super::fragment::{self, Fragment, WrapFailure};
+use super::library::{Library, ParsedFile};
+use super::no_kernel::{NoKernel, find_misplaced_kernel};
 use super::parse::Parser;
-use super::preprocess::Preprocessor;
+use super::prelude::{self, USER_FILE};
+use super::preprocess::{HeaderSearch, Preprocessor};
 use super::scalar::Value;
-use super::syntax::Decl;
-use super::token::{Kind, Name, Token, lex};
+use super::token::{Name, Token, lex};
 use super::tree::{FunctionId, Program, VariableId};
-use super::typing::Typer;
+use super::typing::{PreprocessorFacts, Typer};
+use super::warning::find_warnings;
 use super::{Dialect, Kernel};
 use crate::source::{Diagnostic, Error, Result, Sources, Span};
 
-const MAX_ERRORS_SHOWN: usize = 10;
-/// The library is read right after the user's file is added. What it holds has no sites.
-pub const LIBRARY_FILE: u32 = 1;
+/// How many errors, or how many warnings, are shown at once.
+const MAX_SHOWN: usize = 10;
 
 /// A kernel file, and how to read it.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +34,7 @@ pub struct Input {
     pub confined_to: Option<PathBuf>,
 }
 
+/// A translation unit. It keeps each phase alive, so that a launch can use the file's macros, types and constants.
 pub struct Unit {
     preprocessor: Preprocessor,
     parser: Parser,
@@ -42,90 +46,32 @@ pub struct Unit {
 }
 
 impl Unit {
-    /// `cuda_arch` is the value of `__CUDA_ARCH__`.
+    /// Preprocesses and parses `input`. `cuda_arch` is the value of `__CUDA_ARCH__`.
     pub fn new(input: &Input, cuda_arch: u32) -> Result<Unit> {
         let dialect = Dialect::detect(&input.name, &input.text);
-        let mut sources = Sources::default();
-        sources.add(&input.name, input.text.clone(), false);
-        let mut preprocessor = Preprocessor::new(sources, input.include_folders.clone());
-        preprocessor.confined_to.clone_from(&input.confined_to);
-        let own = match dialect {
-            Dialect::OpenCl => include_str!("../../cl/library/opencl.h").to_string(),
-            Dialect::Cuda => format!(
-                "#define __CUDA_ARCH__ {cuda_arch}\n{}",
-                include_str!("../../cl/library/cuda.h")
-            ),
+        let Preprocessed {
+            preprocessor,
+            library,
+            file,
+        } = preprocess(input, dialect, cuda_arch)?;
+        let facts = PreprocessorFacts {
+            macros: preprocessor.macro_names().cloned().collect(),
+            missing_headers: preprocessor.missing_headers().to_vec(),
         };
-        let library = preprocessor.sources.add(
-            "built-in library",
-            [include_str!("../../cl/library/common.h"), &own].concat(),
-            true,
-        );
-        let library = preprocessor.run(library, None);
-        let defines = input
-            .defines
-            .iter()
-            .map(|define| define.split_once('=').unwrap_or((define, "1")));
-        let defines = preprocessor.sources.add(
-            "-D",
-            defines
-                .map(|(name, value)| format!("#define {name} {value}\n"))
-                .collect(),
-            false,
-        );
-        preprocessor.run(defines, None);
-        let tokens = preprocessor.run(0, input.folder.as_deref());
-        if !preprocessor.errors.is_empty() {
-            return Err(error(preprocessor.errors, &preprocessor.sources));
-        }
+        let library = Library::new(dialect, library, facts);
 
-        let mut parser = Parser::new(dialect);
-        let library = parser.library(library);
-        let type_file = |parser: &mut Parser, tokens: Vec<Token>| {
-            let items = parser.file(tokens);
-            let mut typer = Typer::new(dialect, &library, &items);
-            typer
-                .errors
-                .extend(items.iter().filter_map(|item| fatal_error(item, dialect)));
-            typer.macros = preprocessor.macro_names().cloned().collect();
-            typer.missing_headers = preprocessor.missing_headers.clone();
-            typer
-        };
-        let unused_parser = parser.clone();
-        let tokens = fragment::fill_gaps(tokens, &preprocessor.sources);
-        let mut typer = type_file(&mut parser, tokens.clone());
+        let tokens = fragment::fill_gaps(file, &preprocessor.sources);
+        let mut parsed = library.parse_file(tokens.clone());
         let mut fragment = None;
-        if typer.kernels().is_empty() {
-            misplaced_kernel(&tokens).map_or(Ok(()), |misplaced| {
-                Err(error(vec![misplaced], &preprocessor.sources))
-            })?;
-            let wrapped = fragment::wrap(
-                &tokens,
-                dialect,
-                &preprocessor.sources,
-                &unused_parser,
-                type_file,
-            );
-            let (made, wrapped_parser, wrapped_typer) = wrapped.map_err(|errors| {
-                let is_pseudo_code = !errors.is_empty();
-                Error {
-                    is_pseudo_code,
-                    ..error(
-                        if is_pseudo_code {
-                            errors
-                        } else {
-                            no_kernel(&typer)
-                        },
-                        &preprocessor.sources,
-                    )
-                }
-            })?;
-            (fragment, parser, typer) = (Some(made), wrapped_parser, wrapped_typer);
+        if parsed.typer.kernels().is_empty() {
+            let (made, wrapped) = make_kernel(&tokens, &library, &preprocessor)?;
+            fragment = Some(made);
+            parsed = wrapped;
         }
         Ok(Unit {
             preprocessor,
-            parser,
-            typer,
+            parser: parsed.parser,
+            typer: parsed.typer,
             tokens,
             fragment,
         })
@@ -135,6 +81,7 @@ impl Unit {
         &self.preprocessor.sources
     }
 
+    /// What has been typed so far.
     pub fn program(&self) -> &Program {
         &self.typer.program
     }
@@ -143,45 +90,56 @@ impl Unit {
         self.typer.kernels()
     }
 
+    /// The calls, in the kernels typed so far, of CUDA's warp functions without `_sync`.
     pub fn old_warp_calls(&self) -> &[(Name, Span)] {
         &self.typer.old_warp_calls
     }
 
+    /// The warnings about the user's file and its headers, in that order.
+    #[allow(dead_code)]
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let mut files: Vec<u32> = self.preprocessor.header_files().collect();
+        files.push(USER_FILE);
+        files.sort_unstable();
+        let in_file = |file| find_warnings(&self.sources().file(file).text, file);
+        let warnings = files.into_iter().flat_map(in_file).take(MAX_SHOWN);
+        warnings.map(|warning| warning.to_diagnostic()).collect()
+    }
+
+    /// Whether `name` means anything at the top of the file.
     pub fn declares(&self, name: &str) -> bool {
         self.typer.declares(name) || self.parser.is_reserved(name)
     }
 
     /// Adds a text that errors can point into, such as a flag's value, and gives its tokens.
     pub fn add_text(&mut self, name: &str, text: &str) -> Vec<Token> {
-        lex(
-            text,
-            self.preprocessor.sources.add(name, text.into(), false),
-            0,
-        )
+        let file = self.preprocessor.sources.add(name, text.into(), false);
+        lex(text, file, 0)
     }
 
+    /// `diagnostic`, together with the texts that it may point into.
     pub fn fail(&self, diagnostic: Diagnostic) -> Error {
-        error(vec![diagnostic], self.sources())
+        Error::of(vec![diagnostic], self.sources())
     }
 
-    /// Types the kernel that `name` spells, with any template arguments.
-    pub fn kernel(&mut self, name: &[Token], place: Span) -> Result<FunctionId> {
-        let path = self
-            .preprocessor
-            .expand(name.to_vec())
-            .and_then(|tokens| self.parser.whole_path(&tokens, place));
-        let path = path.map_err(|diagnostic| self.fail(diagnostic))?;
-        let kernel = self.typer.kernel(&path);
-        kernel.ok_or_else(|| error(std::mem::take(&mut self.typer.errors), self.sources()))
+    /// Types the kernel that `name` spells, with any template arguments. If it is empty, errors point at `fallback`.
+    pub fn kernel(&mut self, name: &[Token], fallback: Span) -> Result<FunctionId> {
+        let tokens = self.expand(name).map_err(|error| self.fail(error))?;
+        let name = self.parser.whole_name(&tokens, fallback);
+        let name = name.map_err(|error| self.fail(error.to_diagnostic()))?;
+        let kernel = self.typer.kernel(&name);
+        kernel.map_err(|errors| summarize(errors, self.sources()))
     }
 
-    /// Evaluates `tokens` with the file's macros and constants.
-    pub fn constant(&mut self, tokens: &[Token], place: Span) -> Result<Value, Diagnostic> {
-        let tokens = self.preprocessor.expand(tokens.to_vec())?;
-        self.typer
-            .launch_constant(&self.parser.whole_expression(&tokens, place)?)
+    /// Evaluates `tokens` with the file's macros and constants. If there are none, errors point at `fallback`.
+    pub fn constant(&mut self, tokens: &[Token], fallback: Span) -> Result<Value, Diagnostic> {
+        let tokens = self.expand(tokens)?;
+        let expression = self.parser.whole_expression(&tokens, fallback);
+        let expression = expression.map_err(|error| error.to_diagnostic())?;
+        self.typer.launch_constant(&expression)
     }
 
+    /// The variable in global or constant memory that has this name.
     pub fn device_variable(&mut self, name: &Token) -> Option<VariableId> {
         self.typer.device_variable(&name.text, name.span)
     }
@@ -189,87 +147,142 @@ impl Unit {
     pub fn finish(self) -> (Program, Sources) {
         (self.typer.program, self.preprocessor.sources)
     }
-}
 
-/// Host code may be anything, but a `.cl` file has none, and an extra `}` cuts a kernel short unnoticed.
-fn fatal_error(item: &Decl, dialect: Dialect) -> Option<Diagnostic> {
-    let Decl::Broken(broken) = item else {
-        return None;
-    };
-    let message = &broken.error.message;
-    let is_mistake = dialect == Dialect::OpenCl
-        && !message.contains("does not support")
-        && broken.kernel.is_none();
-    (broken.error.span?.file == 0 && (is_mistake || message.contains("closes nothing")))
-        .then(|| broken.error.clone())
-}
-
-/// A kernel that is there, but not as one.
-fn misplaced_kernel(tokens: &[Token]) -> Option<Diagnostic> {
-    if let Some(text) = tokens
-        .iter()
-        .find(|token| token.kind == Kind::String && token.text.contains("kernel void"))
-    {
-        return Some(
-            Diagnostic::at(text.span, "this kernel is inside a string of the host's")
-                .help("copy its text, without the quotes, into a `.cl` file"),
-        );
+    fn expand(&mut self, tokens: &[Token]) -> Result<Vec<Token>, Diagnostic> {
+        let expanded = self.preprocessor.expand(tokens.to_vec());
+        expanded.map_err(|error| error.to_diagnostic())
     }
-    let is_launched = |name: &Token| {
-        tokens
-            .windows(2)
-            .any(|pair| pair[0].text == name.text && pair[1].is("<<<"))
-    };
-    let is_misspelt = |word: &Token| word.text.trim_matches('_') == "global";
-    let heads = tokens
-        .windows(3)
-        .enumerate()
-        .filter(|(_, head)| head[0].is("void") && head[2].is("("));
-    let (_, head) = heads
-        .take(200)
-        .find(|(at, head)| *at > 0 && is_misspelt(&tokens[at - 1]) || is_launched(&head[1]))?;
-    Some(
-        Diagnostic::at(
-            head[1].span,
-            format!("`{}` is not marked as a kernel", head[1].text),
-        )
-        .help("start it with `__global__`, which has two underscores on each side"),
-    )
 }
 
-fn no_kernel(typer: &Typer) -> Vec<Diagnostic> {
-    let marker = if typer.program.dialect == Dialect::Cuda {
-        "__global__"
-    } else {
-        "kernel"
+/// The tokens of the built-in library and of the user's file, and the preprocessor that has read them.
+struct Preprocessed {
+    preprocessor: Preprocessor,
+    library: Vec<Token>,
+    file: Vec<Token>,
+}
+
+fn preprocess(input: &Input, dialect: Dialect, cuda_arch: u32) -> Result<Preprocessed> {
+    let mut sources = Sources::default();
+    let file = sources.add(&input.name, input.text.clone(), false);
+    let library = sources.add(
+        "built-in library",
+        prelude::library(dialect, cuda_arch),
+        true,
+    );
+    let defines = sources.add("-D", prelude::define_directives(&input.defines), false);
+    let search = HeaderSearch {
+        folders: input.include_folders.clone(),
+        confined_to: input.confined_to.clone(),
     };
-    let mut missing = Diagnostic::new("there is no kernel in this file")
-        .help(format!("a kernel starts with `{marker} void name(...)`"));
-    if !typer.missing_headers.is_empty() {
-        missing = missing.help(format!(
-            "it may be in {}, which could not be found: add the folder with `-I FOLDER`",
-            typer.missing_headers.join(" or ")
+
+    let mut preprocessor = Preprocessor::new(sources, search);
+    let library = preprocessor.run(library, None);
+    preprocessor.run(defines, None);
+    let file = preprocessor.run(file, input.folder.as_deref());
+    if !preprocessor.errors.is_empty() {
+        let errors = preprocessor.errors.iter().map(Spanned::to_diagnostic);
+        return Err(summarize(errors.collect(), &preprocessor.sources));
+    }
+    Ok(Preprocessed {
+        preprocessor,
+        library,
+        file,
+    })
+}
+
+/// Makes a kernel for a file that has none, or says why that cannot be done.
+fn make_kernel(
+    tokens: &[Token],
+    library: &Library,
+    preprocessor: &Preprocessor,
+) -> Result<(Fragment, ParsedFile)> {
+    let sources = &preprocessor.sources;
+    if let Some(misplaced) = find_misplaced_kernel(tokens) {
+        return Err(Error::of(vec![misplaced.to_diagnostic()], sources));
+    }
+    fragment::wrap(tokens, library, sources).map_err(|failure| match failure {
+        WrapFailure::NoStatements => {
+            let absent = NoKernel::Absent {
+                dialect: library.dialect,
+                missing_headers: preprocessor.missing_headers().to_vec(),
+            };
+            Error::of(vec![absent.describe()], sources)
+        }
+        WrapFailure::Invalid(errors) => Error {
+            is_pseudo_code: true,
+            ..summarize(errors, sources)
+        },
+    })
+}
+
+/// Puts errors in the order in which the compiler met their lines, and keeps the first few.
+fn summarize(mut errors: Vec<Diagnostic>, sources: &Sources) -> Error {
+    errors.sort_by_key(|error| error.span.map(|span| (span.file == USER_FILE, span)));
+    errors.dedup();
+    if errors.len() > MAX_SHOWN {
+        let hidden = errors.split_off(MAX_SHOWN).len();
+        errors.push(explain(
+            format!("{hidden} more errors are not shown"),
+            "mend the first ones, and run it again",
         ));
     }
-    vec![missing]
+    Error::of(errors, sources)
 }
 
-fn error(mut diagnostics: Vec<Diagnostic>, sources: &Sources) -> Error {
-    diagnostics.sort_by_key(|diagnostic| diagnostic.span.map(|span| (span.file == 0, span)));
-    diagnostics.dedup();
-    diagnostics.retain(|diagnostic| !diagnostic.is_silent());
-    if diagnostics.len() > MAX_ERRORS_SHOWN {
-        let rest = diagnostics.split_off(MAX_ERRORS_SHOWN).len();
-        diagnostics.push(
-            Diagnostic::new(format!("{rest} more errors are not shown"))
-                .help("mend the first ones, and run it again"),
-        );
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::lang::prelude::LIBRARY_FILE;
+
+    const CUDA_ARCH: u32 = 900;
+
+    fn input(text: &str) -> Input {
+        Input {
+            name: "test.cu".into(),
+            text: text.into(),
+            ..Input::default()
+        }
     }
-    if diagnostics.is_empty() {
-        diagnostics.push(
-            Diagnostic::new("the kernel could not be compiled")
-                .help("simplify its templates and macros"),
-        );
+
+    #[test]
+    fn a_launch_can_use_the_files_macros_and_constants() {
+        let mut input = input("const int M = N * 2; __global__ void k() {}");
+        input.defines = vec!["N=10".into(), "ONE".into()];
+        let mut unit = Unit::new(&input, CUDA_ARCH).unwrap();
+        let tokens = unit.add_text("--launch", "M + ONE + __CUDA_ARCH__");
+        let value = unit.constant(&tokens, Span::default()).unwrap();
+        assert_eq!(value.as_integer(), 921);
+        assert!(unit.sources().file(LIBRARY_FILE).built_in);
     }
-    Error::of(diagnostics, sources)
+
+    #[test]
+    fn errors_past_the_first_ten_are_only_counted() {
+        let text = format!("__global__ void k() {{ {} }}", "1 = 2; ".repeat(13));
+        let mut unit = Unit::new(&input(&text), CUDA_ARCH).unwrap();
+        let name = unit.add_text("--kernel", "k");
+        let errors = unit.kernel(&name, Span::default()).unwrap_err().diagnostics;
+        assert_eq!(errors.len(), MAX_SHOWN + 1);
+        assert_eq!(errors[MAX_SHOWN].message, "3 more errors are not shown");
+    }
+
+    #[test]
+    fn a_comment_that_swallows_a_line_is_warned_of_in_the_file_and_in_its_headers() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("a.h"), "// C:\\\n#define N 2\n").unwrap();
+        let mut input = input("#include \"a.h\"\n__global__ void k(int v) { // \\\nv = 2;\n}");
+        input.folder = Some(folder.path().into());
+        let unit = Unit::new(&input, CUDA_ARCH).unwrap();
+
+        let mut places = Vec::new();
+        for warning in unit.warnings() {
+            assert!(warning.is_warning && !warning.help.is_empty());
+            let span = warning.span.unwrap();
+            assert_eq!(unit.sources().text(span), "\\");
+            let file = &unit.sources().file(span.file).name;
+            places.push(format!("{file}:{}", unit.sources().line(span)));
+        }
+        assert_eq!(places, ["test.cu:2", "a.h:1"]);
+    }
 }

@@ -1,423 +1,381 @@
-//! Declarations of variables, functions, structs and enums.
+//! Declarations: those of variables and typedefs, and what wraps others, such as templates and namespaces.
 
 use std::rc::Rc;
 
-use super::item::Context;
-use super::{Class, Parsed, Parser};
-use crate::lang::syntax::*;
-use crate::lang::token::{Kind, Name, closing};
-use crate::lang::types::Qualifiers;
-use crate::source::{Diagnostic, Span};
+use super::error::{ParseError, ParseResult, WantedToken};
+use super::name::TemplateHint;
+use super::name_table::NameKind;
+use super::syntax::{
+    AliasDecl, Decl, Expr, ExprKind, QualifiedName, Specifiers, StaticAssertDecl, TemplateHead,
+    TemplateParameter, TypeExpr, VariableDecl, is_anonymous,
+};
+use super::{DeclContext, Parser};
+use crate::lang::cause::Spanned;
+use crate::lang::token::{Kind, Name};
+use crate::lang::unsupported::Unsupported;
+
+/// The names in `namespace a::b::c` are read by a loop, so this bounds how deep later passes must recurse.
+const MAX_ENCLOSING_NAMESPACES: usize = 64;
 
 impl Parser {
-    /// declaration = specifiers (declarator (function | initializer?)),* ";"
+    /// declaration-seq = declaration*
+    ///
+    /// One that does not parse is kept as invalid and stepped over, which is how host code is skipped.
+    pub(super) fn declaration_seq(&mut self, context: DeclContext) -> Vec<Decl> {
+        let mut declarations = Vec::new();
+        while !self.at_end() && (context == DeclContext::File || !self.is("}")) {
+            let start = self.at;
+            let parsed = self.nested(|parser| parser.declaration(context, &mut declarations));
+            if let Err(error) = parsed {
+                declarations.push(self.recover_declaration(start, error));
+            }
+        }
+        declarations
+    }
+
+    /// members = declaration-seq "}"
+    pub(super) fn members(&mut self, context: DeclContext) -> ParseResult<Vec<Decl>> {
+        self.scoped(|parser| {
+            let members = parser.declaration_seq(context);
+            parser.names.keep_as_members();
+            parser.expect("}")?;
+            Ok(members)
+        })
+    }
+
+    /// declaration = ";" | static-assert-declaration | simple-declaration | cpp-declaration
+    ///
+    /// It may declare several things or none, so they are added to `output`.
     pub(super) fn declaration(
         &mut self,
-        context: &Context,
-        template: Template,
+        context: DeclContext,
         output: &mut Vec<Decl>,
-    ) -> Parsed<()> {
-        let mut common = Specifiers::default();
-        let before = output.len();
-        let base = self.specifiers(&mut common, output)?;
+    ) -> ParseResult<()> {
         if self.eat(";") {
-            // The members of an anonymous struct or union belong to the struct around it.
-            if let (Context::Struct(_), Some(Decl::Struct(inner))) =
-                (context, output[before..].last())
-                && inner.name.name.starts_with('(')
+            return Ok(());
+        }
+        if self.is("}") {
+            return Err(self.error(ParseError::UnmatchedBrace));
+        }
+        if self.peek().is_any(&["static_assert", "_Static_assert"]) {
+            output.push(self.static_assert_declaration()?);
+            return Ok(());
+        }
+        if self.is_cpp {
+            self.cpp_declaration(context, output)
+        } else {
+            self.simple_declaration(context, None, output)
+        }
+    }
+
+    /// cpp-declaration = access-specifier ":" | "inline"? namespace-definition | using-declaration
+    ///                 | linkage-specification | template-declaration | member-declaration
+    fn cpp_declaration(&mut self, context: DeclContext, output: &mut Vec<Decl>) -> ParseResult<()> {
+        match self.peek().text.as_str() {
+            "public" | "private" | "protected" if self.ahead(1).is(":") => self.at += 2,
+            "virtual" => return Err(self.unsupported(Unsupported::VirtualFunctions)),
+            "inline" if self.ahead(1).is("namespace") => self.at += 1,
+            "namespace" => output.push(self.namespace_definition()?),
+            "using" => output.push(self.using_declaration(None)?),
+            "extern" if self.ahead(1).kind == Kind::String => self.linkage_specification(output)?,
+            "template" => self.scoped(|parser| parser.template_declaration(context, output))?,
+            _ => self.member_declaration(context, None, output)?,
+        }
+        Ok(())
+    }
+
+    /// simple-declaration = declaration-specifiers (function | variable),* ";"
+    ///
+    /// A function with a body ends it, with no `;`.
+    pub(super) fn simple_declaration(
+        &mut self,
+        context: DeclContext,
+        template: Option<TemplateHead>,
+        output: &mut Vec<Decl>,
+    ) -> ParseResult<()> {
+        let start = output.len();
+        let mut common = Specifiers::default();
+        let base = self.declaration_specifiers(&mut common, output)?;
+        if self.eat(";") {
+            // The members of an anonymous struct or union belong to the struct round it.
+            if let DeclContext::Struct(_) = context
+                && let Some(Decl::Struct(inner)) = output[start..].last()
+                && is_anonymous(&inner.name.identifier)
             {
-                let (span, name) = (base.span, Name::default());
-                output.push(Decl::Variable(Rc::new(Variable {
-                    name,
-                    span,
-                    ty: base,
-                    specifiers: common,
-                    initializer: None,
-                })));
+                output.push(Decl::Variable(Rc::new(VariableDecl::unnamed(base, common))));
             }
             return Ok(());
         }
         loop {
             let mut specifiers = common.clone();
-            let (path, ty) = self.declarator(base.clone(), &mut specifiers)?;
-            let path = path.ok_or_else(|| self.missing_name(output.len() > before))?;
-            if self.is("(") && self.starts_parameters(context) {
-                let function = self.function(path, ty, specifiers, template.clone())?;
-                let has_body = function.body.is_some();
+            let declarator = self.declarator(base.clone(), &mut specifiers)?;
+            let Some(name) = declarator.name else {
+                return Err(self.missing_name(&output[start..]));
+            };
+            if self.starts_parameters(context) {
+                let function = self.function(name, declarator.ty, specifiers, template.clone())?;
+                let has_body = !function.is_prototype();
                 output.push(Decl::Function(Rc::new(function)));
                 if has_body {
                     return Ok(());
                 }
             } else {
-                output.push(self.variable_or_typedef(path, ty, specifiers)?);
+                output.push(self.variable(name, declarator.ty, specifiers)?);
             }
             if !self.eat(",") {
-                return self.semicolon(matches!(context, Context::Block));
+                break;
             }
+        }
+        if context == DeclContext::Block {
+            self.statement_semicolon()
+        } else {
+            self.semicolon()
         }
     }
 
-    fn missing_name(&self, after_definition: bool) -> Diagnostic {
-        match &self.token(self.at.saturating_sub(1)).text {
-            _ if after_definition => Diagnostic {
-                help: vec!["a struct or enum ends with `};`".into()],
-                ..self.expected("`;`")
-            },
-            word if self.is_keyword(word)
-                && matches!(self.peek().text.as_str(), "=" | "[" | ",") =>
-            {
-                Diagnostic {
-                    help: vec![format!(
-                        "`{word}` is a keyword, so it cannot name a variable"
-                    )],
-                    ..self.expected("a name")
-                }
-            }
-            _ => self.expected("a name"),
+    /// The error for a declarator with no name, where the declaration has declared `so_far`.
+    fn missing_name(&self, so_far: &[Decl]) -> Spanned<ParseError> {
+        if !so_far.is_empty() {
+            return self.unexpected(WantedToken::SemicolonAfterDefinition);
         }
+        let previous = &self.previous().text;
+        if self.is_keyword(previous) && self.peek().is_any(&["=", "[", ","]) {
+            return self.unexpected(WantedToken::NameAfterKeyword(previous.clone()));
+        }
+        self.unexpected(WantedToken::Name)
     }
 
     /// Tells `T f(int x)` from `T x(1)`.
-    fn starts_parameters(&self, context: &Context) -> bool {
-        let next = self.ahead(1);
-        let unknown =
-            next.is_word() && self.class(&next.text).is_none() && !self.is_keyword(&next.text);
-        !self.cpp
-            || next.is(")")
-            || self.is_type_ahead(self.at + 1)
-            || !matches!(context, Context::Block) && unknown
+    fn starts_parameters(&self, context: DeclContext) -> bool {
+        if !self.is("(") {
+            return false;
+        }
+        // Outside a function, an undeclared name is more likely a type from a header than a value.
+        !self.is_cpp
+            || self.ahead(1).is(")")
+            || self.starts_type(self.at + 1)
+            || (context != DeclContext::Block && self.is_undeclared(self.at + 1))
     }
 
-    fn variable_or_typedef(
+    /// variable = declarator attribute-specifiers initializer?
+    ///
+    /// The declarator has been taken. With `typedef`, this declares an alias.
+    fn variable(
         &mut self,
-        path: Path,
+        name: QualifiedName,
         mut ty: TypeExpr,
         mut specifiers: Specifiers,
-    ) -> Parsed<Decl> {
-        let name = path.last.name;
-        self.attributes(&mut specifiers)?;
-        self.declare(
-            &name,
-            if specifiers.typedef {
-                Class::Type
-            } else {
-                Class::Value
-            },
-        );
-        if specifiers.typedef {
-            return Ok(Decl::Alias(Rc::new(Alias {
-                name,
+    ) -> ParseResult<Decl> {
+        self.attribute_specifiers(&mut specifiers)?;
+        if specifiers.is_typedef {
+            self.declare(name.identifier(), NameKind::Type);
+            return Ok(Decl::Alias(Rc::new(AliasDecl {
+                name: name.last.identifier,
                 template: None,
                 ty,
             })));
         }
-        ty.qualifiers.constant |= specifiers.constexpr;
-        let initializer = match self.peek().text.as_str() {
-            ":" => {
-                return self.refuse("bit-fields", "use a whole integer, with shifts and masks");
-            }
-            "(" => Some(Expr::new(
-                ExprKind::Construct(ty.clone(), self.arguments()?),
-                self.since(path.span),
-            )),
-            "{" if self.cpp => Some(self.assignment()?),
-            _ => self.eat("=").then(|| self.assignment()).transpose()?,
-        };
-        Ok(Decl::Variable(Rc::new(Variable {
-            name,
-            span: path.span,
+        self.declare(name.identifier(), NameKind::Value);
+        if self.is(":") {
+            return Err(self.unsupported(Unsupported::BitFields));
+        }
+        ty.qualifiers.constant |= specifiers.is_constexpr;
+        let initializer = self.initializer(&name, &ty)?;
+        Ok(Decl::Variable(Rc::new(VariableDecl {
+            name: name.last.identifier,
+            span: name.span,
             ty,
             specifiers,
             initializer,
         })))
     }
 
-    /// declarator = (("*" | "&") modifiers)* ("(" declarator ")" | path?) ("[" conditional? "]")*
-    pub(super) fn declarator(
+    /// initializer = argument-list | braced-init-list | "=" assignment-expression
+    fn initializer(&mut self, name: &QualifiedName, ty: &TypeExpr) -> ParseResult<Option<Expr>> {
+        if self.is("(") {
+            let construction = ExprKind::Construct(ty.clone(), self.argument_list()?);
+            return Ok(Some(Expr::new(construction, self.since(name.span))));
+        }
+        if self.is_cpp && self.is("{") {
+            return self.assignment_expression().map(Some);
+        }
+        self.optional("=", Self::assignment_expression)
+    }
+
+    /// template-declaration = "template" "<" template-parameter,* ">"
+    ///                        (class-specifier ";" | using-declaration | member-declaration)
+    fn template_declaration(
         &mut self,
-        mut ty: TypeExpr,
-        specifiers: &mut Specifiers,
-    ) -> Parsed<(Option<Path>, TypeExpr)> {
-        for stars in 0.. {
-            let span = ty.span;
-            ty = match self.peek().text.as_str() {
-                "*" if stars < 16 => TypeExpr::new(TypeKind::Pointer(ty), span),
-                "&" | "&&" if self.cpp && stars < 16 => {
-                    TypeExpr::new(TypeKind::Reference(ty), span)
-                }
-                _ => break,
-            };
+        context: DeclContext,
+        output: &mut Vec<Decl>,
+    ) -> ParseResult<()> {
+        self.expect("template")?;
+        if !self.eat("<") {
+            // An explicit instantiation asks for nothing that a use would not.
+            self.skip_declaration(self.at);
+            return Ok(());
+        }
+        let template = Some(self.list(">", Self::template_parameter)?.into());
+        match self.peek().text.as_str() {
+            "struct" | "class" | "union" => {
+                self.class_specifier(template, output)?;
+                self.semicolon()
+            }
+            "using" => {
+                output.push(self.using_declaration(template)?);
+                Ok(())
+            }
+            _ => self.member_declaration(context, template, output),
+        }
+    }
+
+    /// template-parameter = ("typename" | "class" | declaration-specifiers) identifier? ("=" template-argument)?
+    fn template_parameter(&mut self) -> ParseResult<TemplateParameter> {
+        // In `typename T::size_type N`, the keyword starts the type of a value.
+        let is_type_parameter =
+            self.peek().is_any(&["typename", "class"]) && !self.ahead(2).is_any(&["::", "<"]);
+        let mut value_type = None;
+        if is_type_parameter {
             self.advance();
-            self.modifiers(specifiers, &mut ty.qualifiers)?;
-        }
-        if self.is("(") && (self.ahead(1).is("*") || self.ahead(1).is("&")) {
-            // What follows the parentheses applies first, so it is read first.
-            let inner = self.at + 1;
-            self.skip_brackets()?;
-            if self.is("(") {
-                return self.refuse(
-                    "pointers to functions",
-                    "call the function by name, or choose with `switch`",
-                );
-            }
-            let ty = self.array_suffixes(ty)?;
-            let end = std::mem::replace(&mut self.at, inner);
-            let declared = self.nested(|parser| parser.declarator(ty, specifiers))?;
-            self.expect(")")?;
-            self.at = end;
-            return Ok(declared);
-        }
-        if self.is("...") {
-            return self.refuse(
-                "a variable number of arguments",
-                "write an overload for each number",
-            );
-        } else if self.is("[") && ty.has_auto() {
-            return self.refuse("structured bindings", "name the struct, and use its fields");
-        }
-        let path = (self.is_name(self.at) || self.cpp && self.is("operator"))
-            .then(|| self.path(false))
-            .transpose()?;
-        Ok((path, self.array_suffixes(ty)?))
-    }
-
-    fn array_suffixes(&mut self, element: TypeExpr) -> Parsed<TypeExpr> {
-        if !self.is("[") || self.starts_attribute() {
-            return Ok(element);
-        }
-        self.advance();
-        self.modifiers(&mut Specifiers::default(), &mut Qualifiers::default())?;
-        let length = if self.is("]") {
-            None
         } else {
-            Some(Rc::new(self.with_angles(false, Self::conditional)?))
-        };
-        self.expect("]")?;
-        let element = self.nested(|parser| parser.array_suffixes(element))?;
-        let span = element.span;
-        Ok(TypeExpr::new(TypeKind::Array(element, length), span))
-    }
-
-    /// function = "(" parameter,* ")" "const"? ("->" type-name)? (":" field-initializer,*)? block?
-    pub(super) fn function(
-        &mut self,
-        path: Path,
-        mut result: TypeExpr,
-        mut specifiers: Specifiers,
-        template: Template,
-    ) -> Parsed<Function> {
-        // A template's own name is declared outside the scope of its parameters.
-        let outer = template.is_some().then(|| self.scopes.pop()).flatten();
-        if path.scopes.is_empty() {
-            self.declare(
-                &path.last.name,
-                if template.is_some() {
-                    Class::FunctionTemplate
-                } else {
-                    Class::Value
-                },
-            );
+            value_type = Some(self.specifier_qualifier_list()?);
         }
-        self.scopes.extend(outer);
-        self.scoped(|parser| {
-            parser.expect("(")?;
-            if parser.is("void") && parser.ahead(1).is(")") {
-                parser.advance();
-            }
-            let parameters = parser.list(")", Self::parameter)?;
-            let is_const = parser.eat("const");
-            parser.eat_cpp("noexcept");
-            parser.attributes(&mut specifiers)?;
-            if parser.eat_cpp("->") {
-                // A `decltype` there repeats what is returned, in terms of parameters that are not yet in scope.
-                result = Some(parser.type_name()?)
-                    .filter(|ty| !matches!(*ty.kind, TypeKind::Of(_)))
-                    .unwrap_or(result);
-            }
-            let mut field_initializers = Vec::new();
-            while parser.eat_cpp(if field_initializers.is_empty() {
-                ":"
-            } else {
-                ","
-            }) {
-                let field = parser.path(true)?;
-                let values = if parser.is("{") {
-                    vec![parser.assignment()?]
-                } else {
-                    parser.arguments()?
-                };
-                field_initializers.push((field.last.name, field.span, values));
-            }
-            let body = if parser.is("{") {
-                closing(&parser.tokens, parser.at).ok_or_else(|| parser.unclosed())?;
-                Some(parser.block()?)
-            } else {
-                None
-            };
-            Ok(Function {
-                path,
-                template,
-                specifiers,
-                result,
-                parameters,
-                is_const,
-                field_initializers,
-                body,
-            })
-        })
-    }
-
-    /// parameter = specifiers declarator ("=" assignment)?
-    fn parameter(&mut self) -> Parsed<Variable> {
-        let mut specifiers = Specifiers::default();
         if self.is("...") {
-            return self.refuse(
-                "a variable number of arguments",
-                "write an overload for each number",
-            );
+            return Err(self.unsupported(Unsupported::VariadicTemplates));
         }
-        let base = self.specifiers(&mut specifiers, &mut Vec::new())?;
-        let (path, ty) = self.declarator(base, &mut specifiers)?;
-        self.attributes(&mut specifiers)?;
-        let (name, span) = path.map_or((Name::default(), ty.span), |path| {
-            (path.last.name, path.span)
-        });
-        self.declare(&name, Class::Value);
-        let initializer = self.eat("=").then(|| self.assignment()).transpose()?;
-        Ok(Variable {
+        let mut name = Name::default();
+        if self.at_identifier() {
+            name = self.advance().text;
+        }
+        let kind = if is_type_parameter {
+            NameKind::Type
+        } else {
+            NameKind::Value
+        };
+        self.declare(&name, kind);
+        Ok(TemplateParameter {
             name,
-            span,
-            ty,
-            specifiers,
-            initializer,
+            value_type,
+            default: self.optional("=", Self::template_argument)?,
         })
     }
 
-    /// The tag after `struct` or `enum`. One that is left out is made up, in a form that no user can write.
-    fn tag_segment(&mut self, class: Class) -> Parsed<(Segment, Span)> {
-        let span = self.peek().span;
-        if !self.is_name(self.at) {
-            self.anonymous_count += 1;
-            return Ok((
-                Segment {
-                    name: format!("(unnamed {})", self.anonymous_count).into(),
-                    arguments: None,
-                },
-                span,
-            ));
+    /// namespace-definition = "namespace" (identifier "=" qualified-name ";" | (identifier "::"?)* "{" members)
+    fn namespace_definition(&mut self) -> ParseResult<Decl> {
+        self.expect("namespace")?;
+        let mut names = Vec::new();
+        while self.at_identifier() {
+            let name = self.advance().text;
+            self.declare(&name, NameKind::Namespace);
+            names.push(name);
+            self.eat("::");
         }
-        let name = self.peek().text.clone();
-        let outer = (class == Class::TypeTemplate)
-            .then(|| self.scopes.pop())
-            .flatten();
-        if self.cpp
-            && (self.class(&name).is_none() || matches!(self.ahead(1).text.as_str(), "{" | ":"))
-        {
-            self.declare(&name, class);
+        let is_alias = self.eat("=");
+        if is_alias && let [name] = &names[..] {
+            let target = self.qualified_name(TemplateHint::Declared)?;
+            self.semicolon()?;
+            return Ok(Decl::NamespaceAlias(name.clone(), target));
         }
-        self.scopes.extend(outer);
-        Ok((self.segment(false, self.cpp)?, span))
+        self.expect("{")?;
+        let members = self.members(DeclContext::Namespace)?;
+        let innermost = names.pop().unwrap_or_default();
+        let mut namespace = Decl::Namespace(innermost, members.into());
+        for name in names.into_iter().rev().take(MAX_ENCLOSING_NAMESPACES) {
+            namespace = Decl::Namespace(name, [namespace].into());
+        }
+        Ok(namespace)
     }
 
-    /// struct-type = ("struct" | "union" | "class") attributes segment? bases ("{" item* "}" attributes)?
-    pub(super) fn struct_type(
-        &mut self,
-        template: Template,
-        defined: &mut Vec<Decl>,
-    ) -> Parsed<TypeKind> {
-        let is_union = self.advance().is("union");
-        let mut specifiers = Specifiers::default();
-        self.attributes(&mut specifiers)?;
-        let (name, span) = self.tag_segment(if template.is_some() {
-            Class::TypeTemplate
+    /// using-declaration = "using" ("namespace" qualified-name | alias-declaration | qualified-name) ";"
+    fn using_declaration(&mut self, template: Option<TemplateHead>) -> ParseResult<Decl> {
+        self.expect("using")?;
+        let declaration = if self.eat("namespace") {
+            Decl::UsingNamespace(self.qualified_name(TemplateHint::Declared)?)
+        } else if self.ahead(1).is("=") {
+            self.alias_declaration(template)?
         } else {
-            Class::Type
-        })?;
-        let path = Path {
-            last: Segment {
-                name: tag(&name.name),
-                ..name.clone()
-            },
-            ..Path::plain("", span)
+            Decl::Using(self.qualified_name(TemplateHint::Declared)?)
         };
-        self.eat_cpp("final");
-        let bases = self.bases()?;
-        if self.eat("{") {
-            let members = self.members_of(&Context::Struct(name.name.clone()))?;
-            self.attributes(&mut specifiers)?;
-            defined.push(Decl::Struct(Rc::new(Struct {
-                name,
-                template,
-                is_union,
-                specifiers,
-                bases,
-                members,
-            })));
-        }
-        Ok(TypeKind::Named(path))
+        self.semicolon()?;
+        Ok(declaration)
     }
 
-    /// bases = (":" (access? path),+)?
-    fn bases(&mut self) -> Parsed<Vec<TypeExpr>> {
-        let mut bases = Vec::new();
-        while self.eat_cpp(if bases.is_empty() { ":" } else { "," }) {
-            ["public", "protected", "private"]
-                .into_iter()
-                .find(|access| self.eat(access));
-            if self.is("virtual") {
-                return self.refuse("virtual inheritance", "leave out `virtual`");
-            }
-            let path = self.path(true)?;
-            bases.push(TypeExpr::new(TypeKind::Named(path.clone()), path.span));
-        }
-        Ok(bases)
+    /// alias-declaration = identifier "=" type-name
+    fn alias_declaration(&mut self, template: Option<TemplateHead>) -> ParseResult<Decl> {
+        let name = self.identifier()?;
+        self.expect("=")?;
+        let kind = match template {
+            Some(_) => NameKind::TypeTemplate,
+            None => NameKind::Type,
+        };
+        self.declare(&name, kind);
+        let ty = self.type_name()?;
+        Ok(Decl::Alias(Rc::new(AliasDecl { name, template, ty })))
     }
 
-    /// enum-type = "enum" "class"? name? (":" type-name)? ("{" (name ("=" conditional)?),* "}")?
-    pub(super) fn enum_type(&mut self, defined: &mut Vec<Decl>) -> Parsed<TypeKind> {
+    /// linkage-specification = "extern" string-literal ("{" declaration-seq "}")?
+    ///
+    /// Without braces, what follows is read as the next declaration.
+    fn linkage_specification(&mut self, output: &mut Vec<Decl>) -> ParseResult<()> {
+        self.expect("extern")?;
         self.advance();
-        let scoped = self.eat_cpp("class") || self.eat("struct");
-        let (Segment { name, .. }, span) = self.tag_segment(Class::Type)?;
-        let path = Path::plain(tag(&name), span);
-        let underlying = self.eat(":").then(|| self.type_name()).transpose()?;
         if self.eat("{") {
-            let members = self.list("}", |parser| {
-                let member = parser.name()?.text;
-                parser.declare(&member, Class::Value);
-                Ok((
-                    member,
-                    parser.eat("=").then(|| parser.conditional()).transpose()?,
-                ))
-            })?;
-            defined.push(Decl::Enum(Rc::new(Enum {
-                name,
-                scoped,
-                underlying,
-                members,
-            })));
+            output.extend(self.declaration_seq(DeclContext::Namespace));
+            self.expect("}")?;
         }
-        Ok(TypeKind::Named(path))
+        Ok(())
     }
 
-    /// A `;` that is missing at the end of a line is an error, but with `forgive` one that the parse survives.
-    pub(super) fn semicolon(&mut self, forgive: bool) -> Parsed<()> {
-        if self.eat(";") {
-            return Ok(());
-        }
-        if self.peek().kind == Kind::Stray
-            || !(self.peek().starts_line || self.is("}") || self.at_end())
-        {
-            return Err(self.expected("`;`"));
-        }
-        let error = Diagnostic::at(
-            self.token(self.at.saturating_sub(1)).span,
-            "a `;` is missing after this",
-        )
-        .help("end the statement with `;`");
-        if forgive {
-            self.forgiven.push(error);
-            return Ok(());
-        }
-        Err(error)
+    /// static-assert-declaration = "static_assert" "(" conditional-expression ("," string-literal+)? ")" ";"
+    fn static_assert_declaration(&mut self) -> ParseResult<Decl> {
+        self.advance();
+        self.expect("(")?;
+        let condition = self.conditional_expression()?;
+        self.eat(",");
+        let message = String::from_utf8_lossy(&self.string_literals()).into();
+        self.expect(")")?;
+        self.semicolon()?;
+        let assertion = StaticAssertDecl { condition, message };
+        Ok(Decl::StaticAssert(Rc::new(assertion)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::Dialect;
+    use crate::lang::cause::ErrorCause;
+    use crate::lang::parse::tests::{first_error, parse};
+
+    #[test]
+    fn parentheses_hold_parameters_or_an_initializer() {
+        let declarations = parse(Dialect::Cuda, "int n; int f(int), g(Unknown), x(n), y(1);");
+        let is_function = |declaration: &Decl| matches!(declaration, Decl::Function(_));
+        let functions: Vec<bool> = declarations.iter().map(is_function).collect();
+        assert_eq!(functions, [false, true, true, false, false]);
+    }
+
+    #[test]
+    fn a_nested_namespace_is_one_inside_another() {
+        let declarations = parse(Dialect::Cuda, "namespace a::b { int x; }");
+        let [Decl::Namespace(outer, members)] = &declarations[..] else {
+            panic!("{declarations:?}");
+        };
+        assert_eq!(outer, "a");
+        assert!(matches!(&members[..], [Decl::Namespace(inner, _)] if inner == "b"));
+    }
+
+    #[test]
+    fn a_missing_name_gets_the_likely_remedy() {
+        let after_struct = first_error("struct S { int x; } 1").describe();
+        assert_eq!(after_struct.help, ["a struct or enum ends with `};`"]);
+        let keyword = first_error("int register = 1;").describe();
+        let remedy = "`register` is a keyword, so it cannot name a variable";
+        assert_eq!(keyword.help, [remedy]);
+    }
+
+    #[test]
+    fn an_extra_brace_closes_nothing() {
+        assert_eq!(first_error("void f() {} }"), ParseError::UnmatchedBrace);
     }
 }

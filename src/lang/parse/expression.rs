@@ -1,352 +1,491 @@
-//! Expressions, by precedence climbing.
+//! Expressions. Infix operators are parsed by precedence climbing.
 
-use super::{Class, MAX_NESTING, Parsed, Parser};
+use super::error::{MAX_NESTING, ParseError, ParseResult, WantedToken};
+use super::name::TemplateHint;
+use super::name_table::NameKind;
+use super::syntax::{
+    Designator, Expr, ExprKind, InfixOperator, InitializerClause, PrefixOperator, TypeExpr,
+    TypeKind, TypeTrait, UnqualifiedName,
+};
+use super::{Parser, literal};
+use crate::lang::Dialect;
+use crate::lang::cause::ErrorCause;
 use crate::lang::scalar::{BinaryOp, CompareOp, Scalar, Value};
-use crate::lang::syntax::{Designator, Expr, ExprKind, Measure, Operator, TypeExpr, TypeKind};
 use crate::lang::token::{Kind, Token, closing, split_commas};
-use crate::lang::{Dialect, literal, unsupported};
+use crate::lang::unsupported::Unsupported;
 use crate::source::Span;
 
-/// An operator, and how tightly it binds.
-fn binary_operator(symbol: &str) -> Option<(Operator, u8)> {
-    use Operator::{Arithmetic, Compare};
+/// The tallest expression that later passes are asked to recurse over.
+const MAX_HEIGHT: usize = 4 * MAX_NESTING;
+
+/// How tightly an infix operator binds, from the loosest.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Precedence {
+    Conditional,
+    LogicalOr,
+    LogicalAnd,
+    InclusiveOr,
+    ExclusiveOr,
+    And,
+    Equality,
+    Relational,
+    Shift,
+    Additive,
+    Multiplicative,
+}
+
+fn infix_operator(symbol: &str) -> Option<(InfixOperator, Precedence)> {
+    use InfixOperator::{Arithmetic, Compare};
     Some(match symbol {
-        "||" | "or" => (Operator::Or, 1),
-        "&&" | "and" => (Operator::And, 2),
-        "|" => (Arithmetic(BinaryOp::Or), 3),
-        "^" => (Arithmetic(BinaryOp::Xor), 4),
-        "&" => (Arithmetic(BinaryOp::And), 5),
-        "==" => (Compare(CompareOp::Equal), 6),
-        "!=" => (Compare(CompareOp::NotEqual), 6),
-        "<" => (Compare(CompareOp::Less), 7),
-        "<=" => (Compare(CompareOp::LessOrEqual), 7),
-        ">" => (Compare(CompareOp::Greater), 7),
-        ">=" => (Compare(CompareOp::GreaterOrEqual), 7),
-        "<<" => (Arithmetic(BinaryOp::ShiftLeft), 8),
-        ">>" => (Arithmetic(BinaryOp::ShiftRight), 8),
-        "+" => (Arithmetic(BinaryOp::Add), 9),
-        "-" => (Arithmetic(BinaryOp::Subtract), 9),
-        "*" => (Arithmetic(BinaryOp::Multiply), 10),
-        "/" => (Arithmetic(BinaryOp::Divide), 10),
-        "%" => (Arithmetic(BinaryOp::Remainder), 10),
+        "||" | "or" => (InfixOperator::Or, Precedence::LogicalOr),
+        "&&" | "and" => (InfixOperator::And, Precedence::LogicalAnd),
+        "|" => (Arithmetic(BinaryOp::Or), Precedence::InclusiveOr),
+        "^" => (Arithmetic(BinaryOp::Xor), Precedence::ExclusiveOr),
+        "&" => (Arithmetic(BinaryOp::And), Precedence::And),
+        "==" => (Compare(CompareOp::Equal), Precedence::Equality),
+        "!=" => (Compare(CompareOp::NotEqual), Precedence::Equality),
+        "<" => (Compare(CompareOp::Less), Precedence::Relational),
+        "<=" => (Compare(CompareOp::LessOrEqual), Precedence::Relational),
+        ">" => (Compare(CompareOp::Greater), Precedence::Relational),
+        ">=" => (Compare(CompareOp::GreaterOrEqual), Precedence::Relational),
+        "<<" => (Arithmetic(BinaryOp::ShiftLeft), Precedence::Shift),
+        ">>" => (Arithmetic(BinaryOp::ShiftRight), Precedence::Shift),
+        "+" => (Arithmetic(BinaryOp::Add), Precedence::Additive),
+        "-" => (Arithmetic(BinaryOp::Subtract), Precedence::Additive),
+        "*" => (Arithmetic(BinaryOp::Multiply), Precedence::Multiplicative),
+        "/" => (Arithmetic(BinaryOp::Divide), Precedence::Multiplicative),
+        "%" => (Arithmetic(BinaryOp::Remainder), Precedence::Multiplicative),
         _ => return None,
     })
 }
 
+/// The `+` of `+=`.
+fn compound_assignment_operator(symbol: &str) -> Option<BinaryOp> {
+    match infix_operator(symbol.strip_suffix('=')?)? {
+        (InfixOperator::Arithmetic(op), _) => Some(op),
+        _ => None,
+    }
+}
+
 impl Parser {
-    fn node(&self, kind: ExprKind, start: Span) -> Parsed<Expr> {
-        let node = Expr::new(kind, self.since(start));
-        if node.height > 4 * MAX_NESTING {
-            Err(self.too_deep())
-        } else {
-            Ok(node)
+    /// The expression that runs from `start` to the last token taken.
+    fn finish_expression(&self, kind: ExprKind, start: Span) -> ParseResult<Expr> {
+        let expression = Expr::new(kind, self.since(start));
+        if expression.height > MAX_HEIGHT {
+            return Err(self.error(ParseError::TooDeep));
         }
+        Ok(expression)
     }
 
-    /// expression = assignment ("," assignment)*
-    pub(super) fn expression(&mut self) -> Parsed<Expr> {
-        let mut left = self.assignment()?;
+    fn finish_infix(&self, operator: InfixOperator, left: Expr, right: Expr) -> ParseResult<Expr> {
+        let start = left.span;
+        self.finish_expression(ExprKind::Infix(operator, left.into(), right.into()), start)
+    }
+
+    /// expression = assignment-expression ("," assignment-expression)*
+    pub(super) fn expression(&mut self) -> ParseResult<Expr> {
+        let mut left = self.assignment_expression()?;
         while self.eat(",") {
-            let (start, right) = (left.span, self.assignment()?);
-            left = self.node(
-                ExprKind::Binary(Operator::Comma, left.into(), right.into()),
-                start,
-            )?;
+            let right = self.assignment_expression()?;
+            left = self.finish_infix(InfixOperator::Comma, left, right)?;
         }
         Ok(left)
     }
 
-    pub(super) fn parenthesized(&mut self) -> Parsed<Expr> {
-        self.expect("(")?;
-        let inner = self.with_angles(false, Self::expression)?;
-        self.expect(")").map(|()| inner)
+    /// parenthesized-expression = "(" expression ")"
+    pub(super) fn parenthesized_expression(&mut self) -> ParseResult<Expr> {
+        self.enclosed("(", Self::expression, ")")
     }
 
-    pub(super) fn arguments(&mut self) -> Parsed<Vec<Expr>> {
+    /// argument-list = "(" assignment-expression,* ")"
+    pub(super) fn argument_list(&mut self) -> ParseResult<Vec<Expr>> {
         self.expect("(")?;
-        self.list(")", Self::assignment)
+        self.list(")", Self::assignment_expression)
     }
 
-    /// assignment = braces | conditional (assignment-operator assignment)?
-    pub(super) fn assignment(&mut self) -> Parsed<Expr> {
+    /// assignment-expression = braced-init-list | conditional-expression (assignment-operator assignment-expression)?
+    pub(super) fn assignment_expression(&mut self) -> ParseResult<Expr> {
         if self.is("{") {
-            return self.nested(Self::braces);
+            return self.nested(Self::braced_init_list);
         }
-        let target = self.conditional()?;
-        let op = match self
-            .peek()
-            .text
-            .strip_suffix('=')
-            .map(|symbol| (symbol, binary_operator(symbol)))
-        {
-            Some(("", _)) => None,
-            Some((_, Some((Operator::Arithmetic(op), _)))) => Some(op),
-            _ => return Ok(target),
-        };
+        let target = self.conditional_expression()?;
+        let op = compound_assignment_operator(&self.peek().text);
+        if op.is_none() && !self.is("=") {
+            return Ok(target);
+        }
         self.advance();
-        let (start, value) = (target.span, self.nested(Self::assignment)?);
-        self.node(ExprKind::Assign(op, target.into(), value.into()), start)
+        let value = self.nested(Self::assignment_expression)?;
+        let start = target.span;
+        self.finish_expression(ExprKind::Assign(op, target.into(), value.into()), start)
     }
 
-    /// braces = "{" ((("." name | "[" conditional "]") "=")? assignment),* "}"
-    fn braces(&mut self) -> Parsed<Expr> {
+    /// braced-init-list = "{" initializer-clause,* "}"
+    fn braced_init_list(&mut self) -> ParseResult<Expr> {
         let start = self.advance().span;
-        let items = self.list("}", |parser| {
-            let designator = if parser.eat(".") {
-                Designator::Field(parser.name()?.text)
-            } else if parser.eat("[") {
-                let index = parser.conditional()?;
-                parser.expect("]").map(|()| Designator::Index(index))?
-            } else {
-                return Ok((None, parser.assignment()?));
-            };
-            parser.expect("=")?;
-            Ok((Some(designator), parser.assignment()?))
-        })?;
-        self.node(ExprKind::Braces(items), start)
+        let clauses = self.list("}", Self::initializer_clause)?;
+        self.finish_expression(ExprKind::Braces(clauses), start)
     }
 
-    /// conditional = binary ("?" expression ":" assignment)?
-    pub(super) fn conditional(&mut self) -> Parsed<Expr> {
-        let condition = self.binary(0)?;
+    /// initializer-clause = (("." identifier | "[" conditional-expression "]") "=")? assignment-expression
+    fn initializer_clause(&mut self) -> ParseResult<InitializerClause> {
+        let mut designator = None;
+        if self.eat(".") {
+            designator = Some(Designator::Field(self.identifier()?));
+        } else if self.is("[") {
+            let index = self.enclosed("[", Self::conditional_expression, "]")?;
+            designator = Some(Designator::Index(index));
+        }
+        if designator.is_some() {
+            self.expect("=")?;
+        }
+        let value = self.assignment_expression()?;
+        Ok(InitializerClause { designator, value })
+    }
+
+    /// conditional-expression = infix-expression ("?" expression ":" assignment-expression)?
+    pub(super) fn conditional_expression(&mut self) -> ParseResult<Expr> {
+        let condition = self.infix_expression(Precedence::Conditional)?;
         if !self.eat("?") {
             return Ok(condition);
         }
-        let yes = self.nested(Self::expression)?;
+        let then = self.nested(Self::expression)?;
         self.expect(":")?;
-        let (start, no) = (condition.span, self.nested(Self::assignment)?);
-        self.node(
-            ExprKind::Conditional(condition.into(), yes.into(), no.into()),
-            start,
-        )
+        let otherwise = self.nested(Self::assignment_expression)?;
+        let start = condition.span;
+        let kind = ExprKind::Conditional(condition.into(), then.into(), otherwise.into());
+        self.finish_expression(kind, start)
     }
 
-    /// binary = unary (operator binary)*
-    fn binary(&mut self, above: u8) -> Parsed<Expr> {
-        let mut left = self.unary()?;
-        while let Some((operator, precedence)) = binary_operator(&self.peek().text) {
-            if precedence <= above || self.in_angles && (self.is(">") || self.is(">>")) {
+    /// infix-expression = unary-expression (infix-operator infix-expression)*
+    ///
+    /// It takes only the operators that bind tighter than `floor`.
+    fn infix_expression(&mut self, floor: Precedence) -> ParseResult<Expr> {
+        let mut left = self.nested(Self::unary_expression)?;
+        while let Some((operator, precedence)) = infix_operator(&self.peek().text) {
+            let ends_arguments = self.in_template_arguments && self.peek().is_any(&[">", ">>"]);
+            if precedence <= floor || ends_arguments {
                 break;
             }
             self.advance();
-            let (start, right) = (left.span, self.binary(precedence)?);
-            left = self.node(ExprKind::Binary(operator, left.into(), right.into()), start)?;
+            let right = self.infix_expression(precedence)?;
+            left = self.finish_infix(operator, left, right)?;
         }
         Ok(left)
     }
 
-    /// unary = prefix-operator unary | measure | cast | primary postfix*
-    fn unary(&mut self) -> Parsed<Expr> {
-        self.nested(|parser| {
-            let start = parser.peek().span;
-            let word = if parser.cpp && parser.is("not") {
-                "!"
-            } else {
-                parser.peek().text.as_str()
-            };
-            let kind = if let Some(symbol) = ["++", "--", "+", "-", "!", "~", "*", "&"]
-                .into_iter()
-                .find(|symbol| *symbol == word)
-            {
-                parser.advance();
-                ExprKind::Prefix(symbol, parser.unary()?.into())
-            } else if matches!(
-                word,
-                "sizeof" | "alignof" | "_Alignof" | "__alignof__" | "vec_step"
-            ) {
-                parser.measure()?
-            } else if parser.is("(") && parser.is_type_ahead(parser.at + 1) {
-                return parser.cast();
-            } else {
-                return parser.primary().and_then(|primary| parser.postfix(primary));
-            };
-            parser.node(kind, start)
-        })
-    }
-
-    fn parenthesized_type(&mut self) -> Parsed<TypeExpr> {
-        self.advance();
-        let ty = self.with_angles(false, Self::type_name)?;
-        self.expect(")").map(|()| ty)
-    }
-
-    /// measure = ("sizeof" | "alignof" | "vec_step") ("(" type-name ")" | unary)
-    fn measure(&mut self) -> Parsed<ExprKind> {
-        let word = self.advance();
-        let measure = match word.text.as_str() {
-            "sizeof" => Measure::Size,
-            "vec_step" => Measure::VectorLength,
-            _ => Measure::Alignment,
-        };
-        let is_type = self.is("(") && self.is_type_ahead(self.at + 1);
-        let ty = if is_type {
-            self.parenthesized_type()?
-        } else {
-            TypeExpr::new(TypeKind::Of(self.unary()?), word.span)
-        };
-        Ok(ExprKind::Measure(measure, ty))
-    }
-
-    /// cast = "(" type-name ")" (unary | (braces | vector-parts) postfix*)
-    fn cast(&mut self) -> Parsed<Expr> {
+    /// unary-expression = (prefix-operator | "++" | "--") unary-expression | type-trait type-trait-operand
+    ///                  | cast-expression | primary-expression postfix-operators
+    fn unary_expression(&mut self) -> ParseResult<Expr> {
         let start = self.peek().span;
-        let ty = self.parenthesized_type()?;
-        let may_be_vector = self.dialect == Dialect::OpenCl
-            && matches!(*ty.kind, TypeKind::Named(_))
-            && self.is("(");
-        let close = may_be_vector
-            .then(|| closing(&self.tokens, self.at))
-            .flatten();
-        let kind = if close
-            .is_some_and(|close| split_commas(&self.tokens[self.at + 1..close]).len() > 1)
-        {
-            ExprKind::Construct(ty, self.arguments()?)
-        } else if self.is("{") {
-            ExprKind::Cast(ty, self.braces()?.into())
+        let kind = if let Some(operator) = self.peek_prefix_operator() {
+            self.advance();
+            ExprKind::Prefix(operator, self.unary_operand()?)
+        } else if let Ok(operator) = self.peek().text.parse() {
+            self.advance();
+            ExprKind::Increment {
+                operator,
+                operand: self.unary_operand()?,
+                is_postfix: false,
+            }
+        } else if let Ok(type_trait) = self.peek().text.parse::<TypeTrait>() {
+            self.advance();
+            ExprKind::TypeTrait(type_trait, self.type_trait_operand(start)?)
+        } else if self.starts_parenthesized_type() {
+            return self.cast_expression();
         } else {
-            let operand = self.unary()?;
-            return self.node(ExprKind::Cast(ty, operand.into()), start);
+            let primary = self.primary_expression()?;
+            return self.postfix_operators(primary);
         };
-        self.postfix(self.node(kind, start)?)
+        self.finish_expression(kind, start)
     }
 
-    /// postfix = "[" expression "]" | "(" assignment,* ")" | ("." | "->") segment | "++" | "--"
-    fn postfix(&mut self, mut operand: Expr) -> Parsed<Expr> {
+    fn unary_operand(&mut self) -> ParseResult<Box<Expr>> {
+        self.nested(Self::unary_expression).map(Box::new)
+    }
+
+    fn peek_prefix_operator(&self) -> Option<PrefixOperator> {
+        if self.is_cpp && self.is("not") {
+            return Some(PrefixOperator::Not);
+        }
+        self.peek().text.parse().ok()
+    }
+
+    fn starts_parenthesized_type(&self) -> bool {
+        self.is("(") && self.starts_type(self.at + 1)
+    }
+
+    /// type-trait-operand = "(" type-name ")" | unary-expression
+    fn type_trait_operand(&mut self, keyword: Span) -> ParseResult<TypeExpr> {
+        if self.starts_parenthesized_type() {
+            return self.enclosed("(", Self::type_name, ")");
+        }
+        let operand = self.unary_operand()?;
+        Ok(TypeExpr::new(TypeKind::TypeOf(*operand), keyword))
+    }
+
+    /// cast-expression = "(" type-name ")" ((argument-list | braced-init-list) postfix-operators | unary-expression)
+    fn cast_expression(&mut self) -> ParseResult<Expr> {
+        let start = self.peek().span;
+        let ty = self.enclosed("(", Self::type_name, ")")?;
+        let literal = if self.starts_vector_literal(&ty) {
+            ExprKind::Construct(ty, self.argument_list()?)
+        } else if self.is("{") {
+            ExprKind::Cast(ty, self.braced_init_list()?.into())
+        } else {
+            let operand = self.unary_operand()?;
+            return self.finish_expression(ExprKind::Cast(ty, operand), start);
+        };
+        let literal = self.finish_expression(literal, start)?;
+        self.postfix_operators(literal)
+    }
+
+    /// Whether the `(a, b)` of OpenCL's `(float2)(a, b)` is next, which in C would be a comma expression.
+    fn starts_vector_literal(&self, ty: &TypeExpr) -> bool {
+        if self.dialect != Dialect::OpenCl || ty.as_named().is_none() || !self.is("(") {
+            return false;
+        }
+        let close = closing(&self.tokens, self.at);
+        close.is_some_and(|close| split_commas(&self.tokens[self.at + 1..close]).len() > 1)
+    }
+
+    /// postfix-operators = (argument-list | "[" expression "]" | ("." | "->") member-name | "++" | "--")*
+    fn postfix_operators(&mut self, mut operand: Expr) -> ParseResult<Expr> {
         loop {
             let start = operand.span;
             let kind = match self.peek().text.as_str() {
-                "<<<" => {
-                    return self.refuse(
-                        "device-side launch",
-                        "give each kernel a `// launch:` line of its own",
-                    );
-                }
-                "(" => ExprKind::Call(operand.into(), self.arguments()?),
+                "<<<" => return Err(self.unsupported(Unsupported::DeviceSideLaunch)),
+                "(" => ExprKind::Call(operand.into(), self.argument_list()?),
                 "[" => {
-                    self.advance();
-                    let index = self.with_angles(false, Self::expression)?;
-                    self.expect("]")
-                        .map(|()| ExprKind::Index(operand.into(), index.into()))?
+                    let index = self.enclosed("[", Self::expression, "]")?;
+                    ExprKind::Subscript(operand.into(), index.into())
                 }
-                "." | "->" => {
-                    let arrow = self.advance().is("->");
-                    let member = if self.is_name(self.at) && !self.is_method_template() {
-                        crate::lang::syntax::Segment {
-                            name: self.advance().text,
-                            arguments: None,
-                        }
-                    } else {
-                        self.segment(true, self.is_method_template())?
+                "." | "->" => ExprKind::Member {
+                    object: operand.into(),
+                    is_arrow: self.advance().is("->"),
+                    member: self.member_name()?,
+                },
+                other => {
+                    let Ok(operator) = other.parse() else {
+                        return Ok(operand);
                     };
-                    ExprKind::Member {
-                        object: operand.into(),
-                        member,
-                        arrow,
+                    self.advance();
+                    ExprKind::Increment {
+                        operator,
+                        operand: operand.into(),
+                        is_postfix: true,
                     }
                 }
-                "++" | "--" => ExprKind::Postfix(
-                    if self.advance().is("++") { "++" } else { "--" },
-                    operand.into(),
-                ),
-                _ => return Ok(operand),
             };
-            operand = self.node(kind, start)?;
+            operand = self.finish_expression(kind, start)?;
         }
     }
 
-    /// The method may be declared further down its struct, so `name<simple, arguments>(` counts too.
-    fn is_method_template(&self) -> bool {
+    /// member-name = identifier | unqualified-name
+    fn member_name(&mut self) -> ParseResult<UnqualifiedName> {
+        if self.starts_method_template() {
+            return self.unqualified_name(true, TemplateHint::Assumed);
+        }
+        // A field may share its name with a template, and then `a.size < b` is still a comparison.
+        if self.at_identifier() {
+            return Ok(UnqualifiedName::plain(self.advance().text));
+        }
+        self.unqualified_name(true, TemplateHint::Declared)
+    }
+
+    fn starts_method_template(&self) -> bool {
+        if !self.is_cpp || !self.ahead(1).is("<") {
+            return false;
+        }
+        if self.names.member_kind(&self.peek().text) == Some(NameKind::FunctionTemplate) {
+            return true;
+        }
+        // The method may be declared further down its struct, so `name<simple, arguments>(` counts too.
+        let Some(end) = self.scan_template_arguments(self.at + 1) else {
+            return false;
+        };
         let is_simple =
             |token: &Token| token.is_word() || token.kind == Kind::Number || token.is(",");
-        let is_call = |end: usize| {
-            self.token(end).is("(") && self.tokens[self.at + 2..end - 1].iter().all(is_simple)
-        };
-        self.cpp
-            && self.ahead(1).is("<")
-            && (self.members.get(&self.peek().text) == Some(&Class::FunctionTemplate)
-                || self.scan_angles(self.at + 1).is_some_and(is_call))
+        self.token(end).is("(") && self.tokens[self.at + 2..end - 1].iter().all(is_simple)
     }
 
-    /// primary = literal | "(" expression ")" | named-cast | type ("(" assignment,* ")" | braces) | path
-    fn primary(&mut self) -> Parsed<Expr> {
+    /// primary-expression = "(" expression ")" | literal | named-cast | functional-cast | qualified-name
+    fn primary_expression(&mut self) -> ParseResult<Expr> {
         let start = self.peek().span;
-        let kind = match (self.peek().kind, self.peek().text.as_str()) {
-            (Kind::Number, _) => ExprKind::Literal(literal::number(&self.advance())?),
-            (Kind::Character, _) => ExprKind::Literal(Value::integer(
-                if self.cpp { Scalar::I8 } else { Scalar::I32 },
-                literal::character(&self.advance()),
-            )),
-            (Kind::String, _) => {
-                let mut bytes = Vec::new();
-                while self.peek().kind == Kind::String {
-                    bytes.extend(literal::string(&self.advance()));
-                }
-                ExprKind::String(bytes)
-            }
-            (_, "true" | "false") => ExprKind::Literal(Value::integer(
-                Scalar::Bool,
-                self.advance().is("true").into(),
-            )),
-            (_, "nullptr") if self.cpp => {
-                self.advance();
-                let zero = Expr::new(ExprKind::Literal(Value::integer(Scalar::I32, 0)), start);
-                ExprKind::Cast(
-                    TypeExpr::new(
-                        TypeKind::Pointer(TypeExpr::new(TypeKind::Void, start)),
-                        start,
-                    ),
-                    zero.into(),
-                )
-            }
-            (_, "(") => {
-                return self.parenthesized().map(|inner| Expr {
-                    span: self.since(start),
-                    ..inner
-                });
-            }
-            (_, "[") if self.cpp => {
-                return self.refuse(
-                    "lambdas",
-                    "write a `__device__` function, or a struct with `operator()`",
-                );
-            }
-            (_, "static_cast" | "reinterpret_cast" | "const_cast") if self.cpp => {
-                self.advance();
-                self.expect("<")?;
-                let ty = self
-                    .list(">", Self::type_name)?
-                    .pop()
-                    .ok_or_else(|| self.expected("a type"))?;
-                ExprKind::Cast(ty, self.parenthesized()?.into())
-            }
-            _ => self.name_or_construction()?,
+        if self.is("(") {
+            let mut inner = self.parenthesized_expression()?;
+            inner.span = self.since(start);
+            return Ok(inner);
+        }
+        let kind = match self.literal()? {
+            Some(literal) => literal,
+            None => self.named_expression()?,
         };
-        self.node(kind, start)
+        self.finish_expression(kind, start)
     }
 
-    fn name_or_construction(&mut self) -> Parsed<ExprKind> {
+    /// literal = number | character-literal | string-literal+ | "true" | "false" | "nullptr"
+    fn literal(&mut self) -> ParseResult<Option<ExprKind>> {
+        if self.peek().kind == Kind::String {
+            return Ok(Some(ExprKind::String(self.string_literals())));
+        }
+        if self.is_cpp && self.is("nullptr") {
+            return Ok(Some(null_pointer(self.advance().span)));
+        }
+        let value = match self.peek().kind {
+            Kind::Number => {
+                let Token { text, span, .. } = self.advance();
+                literal::number(&text).ok_or_else(|| ParseError::MalformedNumber(text).at(span))?
+            }
+            Kind::Character => {
+                let scalar = if self.is_cpp { Scalar::I8 } else { Scalar::I32 };
+                Value::integer(scalar, literal::character(&self.advance().text))
+            }
+            Kind::Word if self.peek().is_any(&["true", "false"]) => {
+                Value::integer(Scalar::Bool, self.advance().is("true").into())
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(ExprKind::Literal(value)))
+    }
+
+    /// string-literals = string-literal*
+    pub(super) fn string_literals(&mut self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        while self.peek().kind == Kind::String {
+            bytes.extend(literal::string(&self.advance().text));
+        }
+        bytes
+    }
+
+    /// named-expression = named-cast | functional-cast | qualified-name
+    fn named_expression(&mut self) -> ParseResult<ExprKind> {
         let token = self.peek();
-        let is_keyword = token.is_word() && self.is_keyword(&token.text);
-        if is_keyword && let Some(refusal) = unsupported::by_word(&token.text, token.span) {
-            return Err(refusal);
+        if self.is_cpp && token.is("[") {
+            return Err(self.unsupported(Unsupported::Lambdas));
         }
-        let names_type = matches!(
-            self.scan_path(self.at),
-            Some((_, Some(Class::Type | Class::TypeTemplate)))
+        if self.is_cpp && token.is_any(&["static_cast", "reinterpret_cast", "const_cast"]) {
+            return self.named_cast();
+        }
+        if self.is_keyword(&token.text)
+            && let Some(feature) = Unsupported::from_identifier(&token.text)
+        {
+            return Err(self.unsupported(feature));
+        }
+        if self.is_cpp && self.starts_functional_cast() {
+            return self.functional_cast();
+        }
+        if self.at_identifier() || token.is_any(&["operator", "::"]) {
+            return (self.qualified_name(TemplateHint::Declared)).map(ExprKind::Name);
+        }
+        Err(self.unexpected(WantedToken::Value))
+    }
+
+    /// named-cast = ("static_cast" | "reinterpret_cast" | "const_cast") "<" type-name ">" "(" expression ")"
+    fn named_cast(&mut self) -> ParseResult<ExprKind> {
+        self.advance();
+        self.expect("<")?;
+        let Some(ty) = self.list(">", Self::type_name)?.pop() else {
+            return Err(self.unexpected(WantedToken::Type));
+        };
+        Ok(ExprKind::Cast(ty, self.parenthesized_expression()?.into()))
+    }
+
+    fn starts_functional_cast(&self) -> bool {
+        if self.peek_keyword().is_some() {
+            let has_operand = self.ahead(1).is_any(&["(", "{"]);
+            return self.is("typename") || (has_operand && !self.is("operator"));
+        }
+        let kind = self.scan_name(self.at).and_then(|name| name.kind);
+        kind.is_some_and(NameKind::is_type)
+    }
+
+    /// functional-cast = declaration-specifiers (braced-init-list | argument-list)
+    fn functional_cast(&mut self) -> ParseResult<ExprKind> {
+        let ty = self.specifier_qualifier_list()?;
+        if self.is("{") {
+            return Ok(ExprKind::Cast(ty, self.braced_init_list()?.into()));
+        }
+        Ok(ExprKind::Construct(ty, self.argument_list()?))
+    }
+}
+
+/// `nullptr`, as `(void*)0`.
+fn null_pointer(span: Span) -> ExprKind {
+    let void = TypeExpr::new(TypeKind::Void, span);
+    let pointer = TypeExpr::new(TypeKind::Pointer(void), span);
+    ExprKind::Cast(pointer, Expr::int_literal(0, span).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::token::lex;
+
+    /// The expression with parentheses round each operation.
+    fn show(expr: &Expr) -> String {
+        let show_all = |exprs: &[Expr]| exprs.iter().map(show).collect::<Vec<_>>().join(", ");
+        match &expr.kind {
+            ExprKind::Literal(value) => value.to_string(),
+            ExprKind::Name(name) => match &name.last.arguments {
+                Some(arguments) => format!("{}<{} given>", name.identifier(), arguments.len()),
+                None => name.identifier().to_string(),
+            },
+            ExprKind::Prefix(op, a) => format!("({}{})", <&str>::from(op), show(a)),
+            ExprKind::Increment { operand, .. } => format!("({}++)", show(operand)),
+            ExprKind::Infix(op, a, b) => format!("({} {} {})", show(a), op.symbol(), show(b)),
+            ExprKind::Assign(_, a, b) => format!("({} = {})", show(a), show(b)),
+            ExprKind::Conditional(a, b, c) => format!("({} ? {} : {})", show(a), show(b), show(c)),
+            ExprKind::Call(callee, arguments) => {
+                format!("{}({})", show(callee), show_all(arguments))
+            }
+            ExprKind::Cast(_, a) => format!("cast({})", show(a)),
+            ExprKind::Construct(_, arguments) => format!("construct({})", show_all(arguments)),
+            other => panic!("{other:?}"),
+        }
+    }
+
+    /// Parses `text` where `f` is a function template and `Box` a struct template.
+    fn grouped(dialect: Dialect, text: &str) -> String {
+        let mut parser = Parser::new(dialect);
+        let templates = "template <class T> void f(); template <class T> struct Box {};";
+        parser.library(lex(templates, 0, 0));
+        let expression = parser.whole_expression(&lex(text, 0, 0), Span::default());
+        show(&expression.unwrap())
+    }
+
+    fn in_cuda(text: &str) -> String {
+        grouped(Dialect::Cuda, text)
+    }
+
+    #[test]
+    fn operators_bind_as_in_c() {
+        assert_eq!(in_cuda("a + b * c << 1"), "((a + (b * c)) << 1)");
+        assert_eq!(
+            in_cuda("a & b == c || d && e"),
+            "((a & (b == c)) || (d && e))"
         );
-        let is_basic_call =
-            is_keyword && !token.is("operator") && (self.ahead(1).is("(") || self.ahead(1).is("{"));
-        if self.cpp && (names_type || is_basic_call || token.is("typename")) {
-            let ty = self.specifiers(&mut Default::default(), &mut Vec::new())?;
-            return Ok(if self.is("{") {
-                ExprKind::Cast(ty, self.braces()?.into())
-            } else {
-                ExprKind::Construct(ty, self.arguments()?)
-            });
-        }
-        if token.is_word() && (!is_keyword || token.is("operator")) || token.is("::") {
-            return self.path(false).map(ExprKind::Name);
-        }
-        Err(self.expected("a value"))
+        assert_eq!(in_cuda("-*p++"), "(-(*(p++)))");
+        assert_eq!(in_cuda("(int)a + b"), "(cast(a) + b)");
+    }
+
+    #[test]
+    fn only_assignments_and_conditionals_group_to_the_right() {
+        assert_eq!(in_cuda("a - b - c"), "((a - b) - c)");
+        assert_eq!(in_cuda("a = b += c"), "(a = (b = c))");
+        assert_eq!(in_cuda("a ? b : c ? d : e"), "(a ? b : (c ? d : e))");
+    }
+
+    #[test]
+    fn an_angle_bracket_opens_arguments_only_after_a_template() {
+        assert_eq!(in_cuda("f<a>(b)"), "f<1 given>(b)");
+        assert_eq!(in_cuda("g<a>(b)"), "((g < a) > b)");
+        assert_eq!(in_cuda("f<(a > b), Box<Box<int>>>()"), "f<2 given>()");
+    }
+
+    #[test]
+    fn only_opencl_reads_a_cast_of_a_comma_as_a_vector() {
+        let vector = grouped(Dialect::OpenCl, "(int2)(a, b)");
+        assert_eq!(vector, "construct(a, b)");
+        assert_eq!(in_cuda("(Box<int>)(a, b)"), "cast((a , b))");
     }
 }

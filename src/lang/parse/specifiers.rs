@@ -2,145 +2,173 @@
 
 use std::rc::Rc;
 
-use super::{Class, Parsed, Parser};
-use crate::lang::Dialect;
-use crate::lang::scalar::{Scalar, Value};
-use crate::lang::syntax::{Decl, Expr, ExprKind, Measure, Specifiers, TypeExpr, TypeKind};
-use crate::lang::types::{Qualifiers, Space};
-use crate::source::Diagnostic;
+use super::Parser;
+use super::error::{ParseError, ParseResult, WantedToken};
+use super::keyword::Keyword;
+use super::name::TemplateHint;
+use super::syntax::{Decl, Expr, ExprKind, Specifiers, TypeExpr, TypeKind, TypeTrait};
+use crate::lang::cause::ErrorCause;
+use crate::lang::scalar::Scalar;
+use crate::lang::token::Name;
+use crate::lang::types::Qualifiers;
+use crate::source::Span;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Word {
-    Const,
-    Volatile,
-    Space(Space),
-    Storage(Space),
-    Flag,
-    Ignored,
-    Attribute,
-    /// `int`, `unsigned` and the like, which combine.
-    Basic,
-    /// Starts a type in some other way.
-    Type,
-    Other,
-}
+/// What GNU's `aligned` means with no number.
+const DEFAULT_ALIGNMENT: i128 = 16;
 
 impl Parser {
-    fn keyword(&self, word: &str) -> Option<Word> {
-        let opencl = self.dialect == Dialect::OpenCl;
-        Some(match word {
-            "const" | "__const" => Word::Const,
-            "volatile" | "__volatile__" => Word::Volatile,
-            "typedef" | "static" | "extern" => Word::Flag,
-            "inline" | "__inline" | "__inline__" | "register" | "__restrict" | "__restrict__" => {
-                Word::Ignored
-            }
-            "__attribute__" | "__attribute" | "_Alignas" | "__declspec" => Word::Attribute,
-            "void" | "bool" | "_Bool" | "char" | "short" | "int" | "long" | "signed"
-            | "unsigned" | "float" | "double" => Word::Basic,
-            "struct" | "union" | "enum" | "typeof" | "__typeof__" => Word::Type,
-            "if" | "else" | "for" | "while" | "do" | "switch" | "case" | "default" | "break"
-            | "continue" | "return" | "goto" | "sizeof" | "true" | "false" | "asm" | "__asm"
-            | "__asm__" => Word::Other,
-            "global" | "__global" if opencl => Word::Space(Space::Global),
-            "local" | "__local" if opencl => Word::Space(Space::Shared),
-            "constant" | "__constant" if opencl => Word::Space(Space::Constant),
-            "private" | "__private" if opencl => Word::Space(Space::Private),
-            "kernel" | "__kernel" if opencl => Word::Flag,
-            "restrict" | "__generic" | "read_only" | "__read_only" | "write_only"
-            | "__write_only" | "read_write" | "__read_write"
-                if opencl =>
-            {
-                Word::Ignored
-            }
-            _ if !self.cpp => return None,
-            "__shared__" => Word::Storage(Space::Shared),
-            "__constant__" => Word::Storage(Space::Constant),
-            "__global__" | "__device__" | "__managed__" | "constexpr" | "consteval"
-            | "explicit" | "friend" => Word::Flag,
-            "__host__" | "__forceinline__" | "__noinline__" | "__grid_constant__" | "mutable" => {
-                Word::Ignored
-            }
-            "__align__" | "alignas" | "__launch_bounds__" | "__maxnreg__" => Word::Attribute,
-            "class" | "auto" | "decltype" | "typename" => Word::Type,
-            "template" | "namespace" | "using" | "operator" | "nullptr" | "new" | "delete"
-            | "throw" | "try" | "virtual" | "static_cast" | "reinterpret_cast" | "const_cast"
-            | "alignof" | "noexcept" => Word::Other,
-            _ => return None,
-        })
-    }
-
-    pub(super) fn is_keyword(&self, word: &str) -> bool {
-        self.keyword(word).is_some()
-    }
-
     /// Whether a type starts at `index`, and is not the start of an expression such as `int(x)`.
-    pub(super) fn is_type_ahead(&self, index: usize) -> bool {
-        let end = match (self.keyword(&self.token(index).text), self.scan_path(index)) {
-            (Some(Word::Basic), _) => index + 1,
-            (Some(word), _) => return word != Word::Other,
-            (_, Some((end, Some(Class::Type | Class::TypeTemplate)))) => end,
-            (_, Some((end, None))) => return self.is_unknown_type_before(end),
-            _ => return false,
+    pub(super) fn starts_type(&self, index: usize) -> bool {
+        match self.keyword(&self.token(index).text) {
+            Some(Keyword::BasicType) => return !self.starts_construction(index + 1),
+            Some(keyword) => return keyword != Keyword::NoSpecifier,
+            None => {}
+        }
+        let Some(name) = self.scan_name(index) else {
+            return false;
         };
-        let (next, after) = (self.token(end), self.token(end + 1));
-        !(next.is("{")
-            || next.is("(") && !(after.is("*") || after.is("&"))
-            || next.is("(") && !self.token(end + 3).is(")") && !self.token(end + 2).is(")"))
-    }
-
-    /// An undeclared name is a misspelt or missing type if a declarator follows it.
-    fn is_unknown_type_before(&self, index: usize) -> bool {
-        let stars = self.tokens[index..]
-            .iter()
-            .take_while(|token| token.is("*"))
-            .count();
-        let (next, after) = (self.token(index + stars), self.token(index + stars + 1));
-        match stars {
-            0 => {
-                next.is_word() && !next.starts_line && self.keyword(&next.text) != Some(Word::Other)
-            }
-            _ => next.is(")") || next.is_word() && after.is("="),
+        match name.kind {
+            Some(kind) => kind.is_type() && !self.starts_construction(name.end),
+            // An undeclared name is a misspelt or missing type if a declarator follows it.
+            None => self.looks_like_declarator(name.end),
         }
     }
 
-    pub(super) fn starts_attribute(&self) -> bool {
-        self.keyword(&self.peek().text) == Some(Word::Attribute)
-            || self.is("[") && self.ahead(1).is("[")
+    /// Whether what follows a type at `index` makes a value of it, as `(x)` and `{x}` do, and `(*p)` does not.
+    fn starts_construction(&self, index: usize) -> bool {
+        if !self.token(index).is("(") {
+            return self.token(index).is("{");
+        }
+        let is_declarator = self.token(index + 1).is_any(&["*", "&"])
+            && (self.token(index + 2).is(")") || self.token(index + 3).is(")"));
+        !is_declarator
     }
 
-    /// modifiers = (qualifier | storage | attribute)*
+    /// Whether the tokens at `index` are like `x`, `*)` or `* x =`, none of which can follow a value.
+    fn looks_like_declarator(&self, index: usize) -> bool {
+        let rest = self.tokens[index..].iter();
+        let stars = rest.take_while(|token| token.is("*")).count();
+        let next = self.token(index + stars);
+        if stars > 0 {
+            return next.is(")") || (next.is_word() && self.token(index + stars + 1).is("="));
+        }
+        // A word on the next line more likely means that a `;` is missing.
+        next.is_word()
+            && !next.starts_line
+            && self.keyword(&next.text) != Some(Keyword::NoSpecifier)
+    }
+
+    /// declaration-specifiers = modifiers type-specifier modifiers
+    ///
+    /// A struct or enum that the type specifier defines is added to `output`.
+    pub(super) fn declaration_specifiers(
+        &mut self,
+        specifiers: &mut Specifiers,
+        output: &mut Vec<Decl>,
+    ) -> ParseResult<TypeExpr> {
+        let mut qualifiers = Qualifiers::default();
+        self.modifiers(specifiers, &mut qualifiers)?;
+        let start = self.peek().span;
+        let kind = match self.peek_keyword() {
+            Some(Keyword::BasicType) => self.basic_type(specifiers, &mut qualifiers)?,
+            _ => self.type_specifier(output)?,
+        };
+        let span = self.since(start);
+        self.modifiers(specifiers, &mut qualifiers)?;
+        Ok(TypeExpr {
+            kind: Rc::new(kind),
+            qualifiers,
+            span,
+        })
+    }
+
+    /// specifier-qualifier-list = declaration-specifiers
+    ///
+    /// This is for the places where only the type matters.
+    pub(super) fn specifier_qualifier_list(&mut self) -> ParseResult<TypeExpr> {
+        self.declaration_specifiers(&mut Specifiers::default(), &mut Vec::new())
+    }
+
+    /// type-specifier = class-specifier | enum-specifier | "auto" | ("decltype" | "typeof") "(" expression ")"
+    ///                | "typename"? qualified-name
+    fn type_specifier(&mut self, output: &mut Vec<Decl>) -> ParseResult<TypeKind> {
+        if self.at_identifier() || self.is("::") {
+            let name = self.qualified_name(self.type_template_hint())?;
+            return Ok(TypeKind::Named(name));
+        }
+        if self.peek_keyword() != Some(Keyword::OtherType) {
+            return Err(self.unexpected(WantedToken::Type));
+        }
+        if self.peek().is_any(&["struct", "union", "class"]) {
+            return self.class_specifier(None, output);
+        }
+        if self.is("enum") {
+            return self.enum_specifier(output);
+        }
+        Ok(match self.advance().text.as_str() {
+            "auto" => TypeKind::Auto,
+            "typename" => TypeKind::Named(self.qualified_name(TemplateHint::Assumed)?),
+            _ => TypeKind::TypeOf(self.parenthesized_expression()?),
+        })
+    }
+
+    /// basic-type = (("void" | "bool" | "char" | "short" | "int" | "long" | "signed" | "unsigned" | "float"
+    ///              | "double") modifiers)+
+    fn basic_type(
+        &mut self,
+        specifiers: &mut Specifiers,
+        qualifiers: &mut Qualifiers,
+    ) -> ParseResult<TypeKind> {
+        let start = self.peek().span;
+        let mut words = Vec::new();
+        while self.peek_keyword() == Some(Keyword::BasicType) {
+            words.push(self.advance().text);
+            self.modifiers(specifiers, qualifiers)?;
+        }
+        combine_basic_type(&words)
+            .ok_or_else(|| ParseError::InvalidTypeSpecifiers(words).at(self.since(start)))
+    }
+
+    /// modifiers = (type-qualifier | storage-class-specifier | function-specifier | attribute-specifier)*
     pub(super) fn modifiers(
         &mut self,
         specifiers: &mut Specifiers,
         qualifiers: &mut Qualifiers,
-    ) -> Parsed<()> {
+    ) -> ParseResult<()> {
         loop {
-            self.attributes(specifiers)?;
-            match self.keyword(&self.peek().text) {
-                Some(Word::Const) => qualifiers.constant = true,
-                Some(Word::Volatile) => qualifiers.volatile = true,
-                Some(Word::Space(space)) => qualifiers.space = space,
-                Some(Word::Storage(space)) => specifiers.storage = space,
-                Some(Word::Ignored) => {}
-                Some(Word::Flag) => match self.peek().text.as_str() {
-                    "typedef" => specifiers.typedef = true,
-                    "static" => specifiers.is_static = true,
-                    "extern" => specifiers.is_extern = true,
-                    "constexpr" | "consteval" => specifiers.constexpr = true,
-                    "explicit" => specifiers.explicit = true,
-                    "friend" => specifiers.friend = true,
-                    "__device__" | "__managed__" => specifiers.device = true,
-                    _ => specifiers.kernel = true,
-                },
-                _ => return Ok(()),
+            self.attribute_specifiers(specifiers)?;
+            let Some(keyword) = self.peek_keyword() else {
+                return Ok(());
+            };
+            match keyword {
+                Keyword::Const => qualifiers.constant = true,
+                Keyword::Volatile => qualifiers.volatile = true,
+                Keyword::AddressSpace(space) => qualifiers.space = space,
+                Keyword::Storage(space) => specifiers.storage = space,
+                Keyword::Typedef => specifiers.is_typedef = true,
+                Keyword::Static => specifiers.is_static = true,
+                Keyword::Extern => specifiers.is_extern = true,
+                Keyword::Constexpr => specifiers.is_constexpr = true,
+                Keyword::Explicit => specifiers.is_explicit = true,
+                Keyword::Friend => specifiers.is_friend = true,
+                Keyword::Kernel => specifiers.is_kernel = true,
+                Keyword::Device => specifiers.is_device = true,
+                Keyword::Ignored => {}
+                Keyword::Attribute
+                | Keyword::BasicType
+                | Keyword::OtherType
+                | Keyword::NoSpecifier => return Ok(()),
             }
             self.advance();
         }
     }
 
-    /// attributes = ("__attribute__" "((" attribute,* "))" | "[[" ... "]]" | attribute)*
-    pub(super) fn attributes(&mut self, specifiers: &mut Specifiers) -> Parsed<()> {
+    pub(super) fn starts_attribute(&self) -> bool {
+        self.peek_keyword() == Some(Keyword::Attribute) || (self.is("[") && self.ahead(1).is("["))
+    }
+
+    /// attribute-specifiers = ("[[" token* "]]" | "__attribute__" "((" attribute,* "))" | attribute)*
+    pub(super) fn attribute_specifiers(&mut self, specifiers: &mut Specifiers) -> ParseResult<()> {
         while self.starts_attribute() {
             if self.is("[") {
                 self.skip_brackets()?;
@@ -156,123 +184,111 @@ impl Parser {
         Ok(())
     }
 
-    fn attribute(&mut self, specifiers: &mut Specifiers) -> Parsed<()> {
+    /// attribute = word ("(" token* ")")?
+    fn attribute(&mut self, specifiers: &mut Specifiers) -> ParseResult<()> {
         let name = self.advance();
         match name.text.trim_matches('_') {
-            "packed" => specifiers.packed = true,
+            "packed" => specifiers.is_packed = true,
             "aligned" if !self.is("(") => {
-                specifiers.alignment = Some(Rc::new(Expr::new(
-                    ExprKind::Literal(Value::integer(Scalar::I32, 16)),
-                    name.span,
-                )));
+                let alignment = Expr::int_literal(DEFAULT_ALIGNMENT, name.span);
+                specifiers.alignment = Some(Rc::new(alignment));
             }
             "aligned" | "align" | "alignas" | "Alignas" => {
-                self.expect("(")?;
-                specifiers.alignment = Some(Rc::new(match self.is_type_ahead(self.at) {
-                    true => Expr::new(
-                        ExprKind::Measure(Measure::Alignment, self.type_name()?),
-                        name.span,
-                    ),
-                    false => self.conditional()?,
-                }));
-                self.expect(")")?;
+                specifiers.alignment = Some(Rc::new(self.alignment_operand(name.span)?));
             }
-            "reqd_work_group_size" => specifiers.block_size = Some(self.arguments()?.into()),
+            "reqd_work_group_size" => specifiers.block_size = Some(self.argument_list()?.into()),
             "launch_bounds" => {
-                specifiers.most_threads = self.arguments()?.into_iter().next().map(Rc::new)
+                let first = self.argument_list()?.into_iter().next();
+                specifiers.max_threads = first.map(Rc::new);
             }
-            _ if self.is("(") => self.skip_brackets()?,
-            _ => {}
+            // Any other attribute changes nothing about how a kernel runs here.
+            _ => {
+                if self.is("(") {
+                    self.skip_brackets()?;
+                }
+            }
         }
         Ok(())
     }
 
-    /// specifiers = modifiers base-type modifiers
-    ///
-    /// A struct or enum that the base type defines goes to `defined`.
-    pub(super) fn specifiers(
-        &mut self,
-        specifiers: &mut Specifiers,
-        defined: &mut Vec<Decl>,
-    ) -> Parsed<TypeExpr> {
-        let mut qualifiers = Qualifiers::default();
-        self.modifiers(specifiers, &mut qualifiers)?;
-        let start = self.peek().span;
-        let kind = match self.peek().text.as_str() {
-            "struct" | "union" => self.struct_type(None, defined)?,
-            "class" if self.cpp => self.struct_type(None, defined)?,
-            "enum" => self.enum_type(defined)?,
-            word => match self.keyword(word) {
-                Some(Word::Basic) => self.basic_type(specifiers, &mut qualifiers)?,
-                Some(Word::Type) => match self.advance().text.as_str() {
-                    "auto" => TypeKind::Auto,
-                    "typename" => TypeKind::Named(self.path(true)?),
-                    _ => TypeKind::Of(self.parenthesized()?),
-                },
-                _ if self.is_name(self.at) || self.is("::") => {
-                    TypeKind::Named(self.path(self.cpp)?)
-                }
-                _ => return Err(self.expected("a type")),
-            },
+    /// alignment-operand = "(" (type-name | conditional-expression) ")"
+    fn alignment_operand(&mut self, attribute: Span) -> ParseResult<Expr> {
+        self.expect("(")?;
+        let alignment = if self.starts_type(self.at) {
+            let ty = self.type_name()?;
+            Expr::new(ExprKind::TypeTrait(TypeTrait::Alignment, ty), attribute)
+        } else {
+            self.conditional_expression()?
         };
-        let span = self.since(start);
-        self.modifiers(specifiers, &mut qualifiers)?;
-        Ok(TypeExpr {
-            kind: Rc::new(kind),
-            qualifiers,
-            span,
-        })
+        self.expect(")")?;
+        Ok(alignment)
     }
+}
 
-    fn basic_type(
-        &mut self,
-        specifiers: &mut Specifiers,
-        qualifiers: &mut Qualifiers,
-    ) -> Parsed<TypeKind> {
-        let start = self.peek().span;
-        let mut words = Vec::new();
-        while self.keyword(&self.peek().text) == Some(Word::Basic) {
-            words.push(self.advance().text);
-            self.modifiers(specifiers, qualifiers)?;
+/// The type that words such as `unsigned long int` make, in whatever order they stand.
+fn combine_basic_type(words: &[Name]) -> Option<TypeKind> {
+    let is_signed = !words.iter().any(|word| word == "unsigned");
+    let mut others: Vec<&str> = words.iter().map(Name::as_str).collect();
+    others.retain(|word| !matches!(*word, "signed" | "unsigned"));
+    others.sort_unstable();
+    let scalar = match others[..] {
+        ["void"] => return Some(TypeKind::Void),
+        ["bool" | "_Bool"] => Scalar::Bool,
+        ["float"] => Scalar::F32,
+        ["double"] | ["double", "long"] => Scalar::F64,
+        ["char"] => Scalar::integer(1, is_signed),
+        ["short"] | ["int", "short"] => Scalar::integer(2, is_signed),
+        [] | ["int"] => Scalar::integer(4, is_signed),
+        ["long"] | ["int" | "long", "long"] | ["int", "long", "long"] => {
+            Scalar::integer(8, is_signed)
         }
-        let signed = !words.iter().any(|word| word == "unsigned");
-        let mut core: Vec<&str> = words
-            .iter()
-            .map(|word| word.as_str())
-            .filter(|word| !word.ends_with("signed"))
-            .collect();
-        core.sort_unstable();
-        Ok(TypeKind::Scalar(match core[..] {
-            ["void"] => return Ok(TypeKind::Void),
-            ["bool" | "_Bool"] => Scalar::Bool,
-            ["float"] => Scalar::F32,
-            ["double"] | ["double", "long"] => Scalar::F64,
-            ["char"] => Scalar::integer(1, signed),
-            ["short"] | ["int", "short"] => Scalar::integer(2, signed),
-            [] | ["int"] => Scalar::integer(4, signed),
-            ["long"] | ["int" | "long", "long"] | ["int", "long", "long"] => {
-                Scalar::integer(8, signed)
-            }
-            _ => {
-                let error = Diagnostic::at(
-                    self.since(start),
-                    format!("`{}` is not a type", words.join(" ")),
-                );
-                return Err(error.help("keep one of these words"));
-            }
-        }))
+        _ => return None,
+    };
+    Some(TypeKind::Scalar(scalar))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::Dialect;
+    use crate::lang::token::lex;
+
+    fn scalar(text: &str) -> Option<Scalar> {
+        let words: Vec<Name> = text.split(' ').map(Name::from).collect();
+        match combine_basic_type(&words)? {
+            TypeKind::Scalar(scalar) => Some(scalar),
+            _ => None,
+        }
     }
 
-    /// type-name = specifiers abstract-declarator
-    pub(super) fn type_name(&mut self) -> Parsed<TypeExpr> {
-        self.nested(|parser| {
-            let mut specifiers = Specifiers::default();
-            let base = parser.specifiers(&mut specifiers, &mut Vec::new())?;
-            match parser.declarator(base, &mut specifiers)? {
-                (Some(name), _) => Err(Diagnostic::at(name.span, "a type ends before this name")
-                    .help("look for a missing `)` or `,`")),
-                (None, ty) => Ok(ty),
-            }
-        })
+    fn starts_type(text: &str) -> bool {
+        let mut parser = Parser::new(Dialect::Cuda);
+        parser.load(lex(text, 0, 0), Span::default());
+        parser.starts_type(0)
+    }
+
+    #[test]
+    fn basic_types_combine_in_any_order() {
+        assert_eq!(scalar("long unsigned int long"), Some(Scalar::U64));
+        assert_eq!(scalar("unsigned"), Some(Scalar::U32));
+        assert_eq!(scalar("char"), Some(Scalar::I8));
+        assert_eq!(scalar("long double"), Some(Scalar::F64));
+        assert_eq!(scalar("long char"), None);
+    }
+
+    #[test]
+    fn a_functional_cast_is_no_declaration() {
+        assert!(starts_type("int (*rows)[4]"));
+        assert!(!starts_type("int(x) + 1"));
+        assert!(!starts_type("int(*p + 1)"));
+        assert!(!starts_type("int{1}"));
+    }
+
+    #[test]
+    fn an_undeclared_name_is_a_type_only_before_a_declarator() {
+        assert!(starts_type("flaot x"));
+        assert!(starts_type("Missing* p = q"));
+        assert!(!starts_type("a * b + c"));
+        assert!(!starts_type("a\nb = 1"));
     }
 }

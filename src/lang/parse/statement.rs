@@ -1,257 +1,339 @@
-//! Statements. A bad one becomes an error in the tree, and the parse goes on after it.
+//! Statements. One that does not parse becomes an error in the tree, and the parse goes on after it.
 
-use super::item::Context;
-use super::{Parsed, Parser};
-use crate::lang::syntax::{Expr, Stmt, StmtKind};
-use crate::lang::token::{Kind, closing, synthesize};
-use crate::lang::unsupported;
-use crate::source::{Diagnostic, Span};
+use std::mem;
+
+use super::error::{ParseError, ParseResult};
+use super::syntax::{Expr, IfStatement, LoopStatement, Specifiers, Stmt, StmtKind};
+use super::{DeclContext, Parser};
+use crate::lang::cause::ErrorCause;
+use crate::lang::token::{closing, synthesize};
+use crate::lang::unsupported::Unsupported;
+use crate::source::Span;
+
+/// How many tokens may stand before the `:` of a range-based `for`.
+const MAX_RANGE_DECLARATION: usize = 64;
 
 impl Parser {
-    /// block = "{" statement* "}"
-    pub(super) fn block(&mut self) -> Parsed<Vec<Stmt>> {
+    /// compound-statement = "{" statement* "}"
+    pub(super) fn compound_statement(&mut self) -> ParseResult<Vec<Stmt>> {
         self.expect("{")?;
         self.scoped(|parser| {
             let mut body = Vec::new();
             while !parser.is("}") && !parser.at_end() {
-                let (start, span) = (parser.at, parser.peek().span);
-                let statement = parser
-                    .statement()
-                    .unwrap_or_else(|error| parser.skip_statement(start, error));
-                body.extend(parser.forgiven.drain(..).map(|error| Stmt {
-                    kind: StmtKind::Error(error, Vec::new()),
-                    span,
-                }));
-                body.push(statement);
+                parser.block_item(&mut body);
             }
-            parser.expect("}").map(|()| body)
+            parser.expect("}")?;
+            Ok(body)
         })
     }
 
-    fn skip_statement(&mut self, start: usize, error: Diagnostic) -> Stmt {
-        let failed_at = std::mem::replace(&mut self.at, start);
-        let in_for = self.is("for");
-        while !self.is("}") && !self.at_end() {
-            if self.is("{") || in_for && self.is("(") {
-                self.at = closing(&self.tokens, self.at).unwrap_or(self.at);
-            }
-            let last = self.advance();
-            let continues = matches!(self.peek().text.as_str(), "else" | ";" | ")" | ",");
-            if (last.is(";") || last.is("}")) && self.at > failed_at && !continues {
-                break;
-            }
-        }
-        let words = self.tokens[start..self.at]
-            .iter()
-            .filter(|token| token.is_word())
-            .map(|token| token.text.clone());
-        Stmt {
-            kind: StmtKind::Error(error, words.collect()),
-            span: self.token(start).span,
-        }
-    }
-
-    fn statement(&mut self) -> Parsed<Stmt> {
-        let start = self.peek().span;
-        let kind = self.nested(|parser| parser.statement_kind(start))?;
-        Ok(Stmt {
-            kind,
-            span: self.since(start),
-        })
-    }
-
-    /// statement = block | if | for | while | do | switch | label | jump | declaration | expression? ";"
-    fn statement_kind(&mut self, start: Span) -> Parsed<StmtKind> {
-        self.attributes(&mut Default::default())?;
-        let word = self.peek().text.clone();
-        if matches!(
-            word.as_str(),
-            "if" | "for"
-                | "while"
-                | "do"
-                | "switch"
-                | "case"
-                | "default"
-                | "break"
-                | "continue"
-                | "return"
-                | ";"
-        ) {
-            self.advance();
-        }
-        let kind = match word.as_str() {
-            ";" => return Ok(StmtKind::Block(Vec::new())),
-            "{" => return self.block().map(StmtKind::Block),
-            "if" => return self.if_statement(),
-            "for" => return self.scoped(|parser| parser.for_statement(start)),
-            "while" => {
-                let condition = Some(self.parenthesized()?);
-                return Ok(StmtKind::Loop {
-                    condition,
-                    step: None,
-                    body: self.body()?,
-                    test_first: true,
-                });
-            }
-            "switch" => {
-                return Ok(StmtKind::Switch(
-                    self.parenthesized()?,
-                    if self.is("{") {
-                        self.block()?
-                    } else {
-                        vec![self.statement()?, self.statement()?]
-                    },
-                ));
-            }
-            "case" | "default" => {
-                let value = (word == "case").then(|| self.conditional()).transpose()?;
-                return self.expect(":").map(|()| StmtKind::Case(value));
-            }
-            "else" => {
-                return Err(Diagnostic::at(start, "this `else` has no `if`")
-                    .help("look for a `;` after the `if (...)`, or missing braces"));
-            }
-            "do" => {
-                let body = self.body()?;
-                self.expect("while")?;
-                StmtKind::Loop {
-                    condition: Some(self.parenthesized()?),
-                    step: None,
-                    body,
-                    test_first: false,
-                }
-            }
-            "break" => StmtKind::Break,
-            "continue" => StmtKind::Continue,
-            "return" => StmtKind::Return(self.optional_expression(";")?),
-            _ if self.is_name(self.at) && self.ahead(1).is(":") => {
-                // A label is harmless: the `goto` is what gets refused.
-                self.at += 2;
-                return self.statement().map(|statement| statement.kind);
-            }
-            _ if self.starts_declaration() => {
-                let mut declarations = Vec::new();
-                return self
-                    .item(&Context::Block, &mut declarations)
-                    .map(|()| StmtKind::Declare(declarations));
-            }
-            _ => StmtKind::Expr(self.expression()?),
+    /// Adds the next statement to `body`, after any errors that it survived.
+    fn block_item(&mut self, body: &mut Vec<Stmt>) {
+        let start = self.at;
+        let span = self.peek().span;
+        let statement = match self.statement() {
+            Ok(statement) => statement,
+            Err(error) => self.recover_statement(start, error),
         };
-        self.semicolon(true).map(|()| kind)
+        for error in mem::take(&mut self.missing_semicolons) {
+            let words = Vec::new();
+            let kind = StmtKind::Invalid { error, words };
+            body.push(Stmt { kind, span });
+        }
+        body.push(statement);
+    }
+
+    /// statement = attribute-specifiers statement-kind
+    fn statement(&mut self) -> ParseResult<Stmt> {
+        let start = self.peek().span;
+        let kind = self.nested(|parser| {
+            parser.attribute_specifiers(&mut Specifiers::default())?;
+            parser.statement_kind(start)
+        })?;
+        let span = self.since(start);
+        Ok(Stmt { kind, span })
+    }
+
+    /// statement-kind = ";" | compound-statement | if-statement | switch-statement | case-label | while-statement
+    ///                | do-statement | for-statement | jump-statement | other-statement
+    fn statement_kind(&mut self, start: Span) -> ParseResult<StmtKind> {
+        match self.peek().text.as_str() {
+            ";" => {
+                self.advance();
+                Ok(StmtKind::Block(Vec::new()))
+            }
+            "{" => self.compound_statement().map(StmtKind::Block),
+            "if" => self.if_statement(),
+            "else" => Err(ParseError::ElseWithoutIf.at(start)),
+            "switch" => self.switch_statement(),
+            "case" | "default" => self.case_label(),
+            "while" => self.while_statement(),
+            "do" => self.do_statement(),
+            "for" => self.scoped(|parser| parser.for_statement(start)),
+            "break" | "continue" | "return" => self.jump_statement(),
+            _ => self.other_statement(),
+        }
+    }
+
+    /// other-statement = identifier ":" statement | declaration | expression ";"
+    fn other_statement(&mut self) -> ParseResult<StmtKind> {
+        if self.at_identifier() && self.ahead(1).is(":") {
+            // A label is harmless: the `goto` is what gets refused.
+            self.at += 2;
+            return Ok(self.statement()?.kind);
+        }
+        if self.starts_declaration() {
+            let mut declarations = Vec::new();
+            self.declaration(DeclContext::Block, &mut declarations)?;
+            return Ok(StmtKind::Declare(declarations));
+        }
+        let expression = self.expression()?;
+        self.statement_semicolon()?;
+        Ok(StmtKind::Expr(expression))
     }
 
     fn starts_declaration(&self) -> bool {
-        let word = self.peek().text.as_str();
-        let unknown_pointer = self.is_name(self.at)
-            && self.class(word).is_none()
-            && self.ahead(1).is("*")
-            && self.ahead(2).kind == Kind::Word
-            && (self.ahead(3).is(";") || self.ahead(3).is(","));
-        matches!(word, "static_assert" | "_Static_assert")
-            || self.cpp && matches!(word, "using" | "namespace")
-            || unknown_pointer
-            || self.is_type_ahead(self.at)
+        // As a product, `Unknown* p;` would do nothing.
+        let is_pointer_to_unknown = self.ahead(1).is("*")
+            && self.ahead(2).is_word()
+            && self.ahead(3).is_any(&[";", ","])
+            && self.is_undeclared(self.at);
+        is_pointer_to_unknown
+            || self.peek().is_any(&["static_assert", "_Static_assert"])
+            || (self.is_cpp && self.peek().is_any(&["using", "namespace"]))
+            || self.starts_type(self.at)
     }
 
-    fn body(&mut self) -> Parsed<Box<Stmt>> {
+    /// substatement = statement
+    ///
+    /// It has a scope of its own, even without braces.
+    fn substatement(&mut self) -> ParseResult<Box<Stmt>> {
         self.scoped(Self::statement).map(Box::new)
     }
 
-    fn optional_expression(&mut self, end: &str) -> Parsed<Option<Expr>> {
-        (!self.is(end)).then(|| self.expression()).transpose()
-    }
-
-    /// if = "if" "constexpr"? "(" expression ")" statement ("else" statement)?
-    fn if_statement(&mut self) -> Parsed<StmtKind> {
-        let constant = self.eat_cpp("constexpr");
-        if self.is("(")
-            && self.is_type_ahead(self.at + 1)
-            && self.is_name(self.at + 2)
+    /// if-statement = "if" "constexpr"? "(" expression ")" substatement ("else" substatement)?
+    fn if_statement(&mut self) -> ParseResult<StmtKind> {
+        self.expect("if")?;
+        let is_constexpr = self.eat_cpp("constexpr");
+        let declares_variable = self.is("(")
             && self.ahead(3).is("=")
-        {
-            return Err(unsupported::refuse(
-                self.ahead(1).span,
-                "a declaration inside a condition",
-                "declare the variable on the line before",
-            ));
+            && self.starts_type(self.at + 1)
+            && self.is_identifier(self.at + 2);
+        if declares_variable {
+            let error = ParseError::Unsupported(Unsupported::DeclarationInCondition);
+            return Err(error.at(self.ahead(1).span));
         }
-        let (condition, then) = (self.parenthesized()?, self.body()?);
-        Ok(StmtKind::If {
-            constant,
-            condition,
-            then,
-            otherwise: self.eat("else").then(|| self.body()).transpose()?,
-        })
+        Ok(StmtKind::If(IfStatement {
+            is_constexpr,
+            condition: self.parenthesized_expression()?,
+            then: self.substatement()?,
+            otherwise: self.optional("else", Self::substatement)?,
+        }))
     }
 
-    /// for = "for" "(" statement expression? ";" expression? ")" statement
-    fn for_statement(&mut self, start: Span) -> Parsed<StmtKind> {
-        self.expect("(")?;
-        let is_over_range = self.spell_out_range();
-        let first = self.statement()?;
-        let condition = self.optional_expression(";")?;
-        self.expect(";")?;
-        let step = self.optional_expression(")")?;
-        self.expect(")")?;
-        let element = is_over_range.then(|| self.statement()).transpose()?;
-        let body = match (element, self.body()?) {
-            (Some(element), body) => Stmt {
-                span: body.span,
-                kind: StmtKind::Block(vec![element, *body]),
-            }
-            .into(),
-            (None, body) => body,
+    /// switch-statement = "switch" "(" expression ")" (compound-statement | case-label statement)
+    fn switch_statement(&mut self) -> ParseResult<StmtKind> {
+        self.expect("switch")?;
+        let value = self.parenthesized_expression()?;
+        let body = if self.is("{") {
+            self.compound_statement()?
+        } else {
+            let label = self.statement()?;
+            vec![label, self.statement()?]
         };
-        let kind = StmtKind::Loop {
+        Ok(StmtKind::Switch(value, body))
+    }
+
+    /// case-label = ("case" conditional-expression | "default") ":"
+    fn case_label(&mut self) -> ParseResult<StmtKind> {
+        let value = self.optional("case", Self::conditional_expression)?;
+        if value.is_none() {
+            self.expect("default")?;
+        }
+        self.expect(":")?;
+        Ok(StmtKind::Case(value))
+    }
+
+    /// while-statement = "while" "(" expression ")" substatement
+    fn while_statement(&mut self) -> ParseResult<StmtKind> {
+        self.expect("while")?;
+        Ok(StmtKind::Loop(LoopStatement {
+            condition: Some(self.parenthesized_expression()?),
+            step: None,
+            body: self.substatement()?,
+            test_first: true,
+        }))
+    }
+
+    /// do-statement = "do" substatement "while" "(" expression ")" ";"
+    fn do_statement(&mut self) -> ParseResult<StmtKind> {
+        self.expect("do")?;
+        let body = self.substatement()?;
+        self.expect("while")?;
+        let condition = self.parenthesized_expression()?;
+        self.statement_semicolon()?;
+        Ok(StmtKind::Loop(LoopStatement {
+            condition: Some(condition),
+            step: None,
+            body,
+            test_first: false,
+        }))
+    }
+
+    /// for-statement = "for" "(" (statement expression? ";" expression? | declaration ":" expression) ")" substatement
+    ///
+    /// It becomes a block that holds its first statement and a loop.
+    fn for_statement(&mut self, start: Span) -> ParseResult<StmtKind> {
+        self.expect("for")?;
+        self.expect("(")?;
+        let is_range_based = self.rewrite_range_based_for();
+        let first = self.statement()?;
+        let condition = self.expression_before(";")?;
+        self.expect(";")?;
+        let step = self.expression_before(")")?;
+        self.expect(")")?;
+        let body = if is_range_based {
+            let element_declaration = self.statement()?;
+            let body = self.substatement()?;
+            let span = body.span;
+            let kind = StmtKind::Block(vec![element_declaration, *body]);
+            Box::new(Stmt { kind, span })
+        } else {
+            self.substatement()?
+        };
+        let kind = StmtKind::Loop(LoopStatement {
             condition,
             step,
             body,
             test_first: true,
-        };
-        Ok(StmtKind::Block(vec![
-            first,
-            Stmt {
-                kind,
-                span: self.since(start),
-            },
-        ]))
+        });
+        let span = self.since(start);
+        Ok(StmtKind::Block(vec![first, Stmt { kind, span }]))
     }
 
-    /// Rewrites `(T x : array)` as a loop over an index, followed by the declaration of `x`. Whether it did.
-    fn spell_out_range(&mut self) -> bool {
-        let head = self.tokens[self.at..]
-            .iter()
-            .take(64)
-            .take_while(|token| !token.is(";") && !token.is("?") && !token.is("{"));
-        let colon = head
-            .into_iter()
-            .position(|token| token.is(":"))
-            .filter(|_| self.cpp)
-            .map(|colon| self.at + colon);
-        let Some((colon, close)) = colon
-            .zip(closing(&self.tokens, self.at - 1))
-            .filter(|(colon, close)| colon < close)
-        else {
+    /// Rewrites the tokens `T x : array)` as a loop over an index followed by `T x = array[index];`.
+    ///
+    /// Gives false, and changes nothing, for any other `for`.
+    fn rewrite_range_based_for(&mut self) -> bool {
+        if !self.is_cpp {
+            return false;
+        }
+        let Some(colon) = self.range_colon() else {
             return false;
         };
-        let (element, array) = (&self.tokens[self.at..colon], &self.tokens[colon + 1..close]);
-        let text = |text: &str| {
-            synthesize(
-                text,
-                self.tokens[self.at].span.to(self.tokens[close - 1].span),
-            )
+        let Some(close) = closing(&self.tokens, self.at - 1) else {
+            return false;
         };
-        let spelt = [
-            &text("int __index = 0; __index < __ws_count(")[..],
+        if close < colon {
+            return false;
+        }
+        let element = &self.tokens[self.at..colon];
+        let array = &self.tokens[colon + 1..close];
+        let span = self.peek().span.to(self.token(close - 1).span);
+        let rewritten = [
+            &synthesize("int __index = 0; __index < __ws_count(", span),
             array,
-            &text("); __index++)"),
+            &synthesize("); __index++)", span),
             element,
-            &text("= ("),
+            &synthesize("= (", span),
             array,
-            &text(")[__index];"),
-        ]
-        .concat();
-        self.tokens.splice(self.at..=close, spelt);
+            &synthesize(")[__index];", span),
+        ];
+        let rewritten = rewritten.concat();
+        self.tokens.splice(self.at..=close, rewritten);
         true
+    }
+
+    /// The index of a `:` that comes before anything else that a plain `for` could have there.
+    fn range_colon(&self) -> Option<usize> {
+        let mut indices = (self.at..).take(MAX_RANGE_DECLARATION);
+        let first = indices.find(|&index| self.token(index).is_any(&[":", ";", "?", "{"]))?;
+        self.token(first).is(":").then_some(first)
+    }
+
+    /// jump-statement = ("break" | "continue" | "return" expression?) ";"
+    fn jump_statement(&mut self) -> ParseResult<StmtKind> {
+        let kind = match self.advance().text.as_str() {
+            "break" => StmtKind::Break,
+            "continue" => StmtKind::Continue,
+            _ => StmtKind::Return(self.expression_before(";")?),
+        };
+        self.statement_semicolon()?;
+        Ok(kind)
+    }
+
+    /// An expression, unless `end` comes at once.
+    fn expression_before(&mut self, end: &str) -> ParseResult<Option<Expr>> {
+        if self.is(end) {
+            return Ok(None);
+        }
+        self.expression().map(Some)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::Dialect;
+    use crate::lang::token::lex;
+
+    fn sketch(statement: &Stmt) -> String {
+        match &statement.kind {
+            StmtKind::Block(body) => format!("{{{}}}", sketch_all(body)),
+            StmtKind::Declare(_) => "declare".into(),
+            StmtKind::Expr(_) => "expr".into(),
+            StmtKind::If(branch) => match &branch.otherwise {
+                Some(otherwise) => format!("if({} | {})", sketch(&branch.then), sketch(otherwise)),
+                None => format!("if({})", sketch(&branch.then)),
+            },
+            StmtKind::Loop(repeat) => format!("loop({})", sketch(&repeat.body)),
+            StmtKind::Invalid { .. } => "invalid".into(),
+            other => format!("{other:?}"),
+        }
+    }
+
+    fn sketch_all(statements: &[Stmt]) -> String {
+        statements.iter().map(sketch).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The shape of some statements of CUDA.
+    fn shape(text: &str) -> String {
+        let mut parser = Parser::new(Dialect::Cuda);
+        parser.load(lex(&format!("{{ {text} }}"), 0, 0), Span::default());
+        sketch_all(&parser.compound_statement().unwrap())
+    }
+
+    #[test]
+    fn an_else_belongs_to_the_nearest_if() {
+        assert_eq!(
+            shape("if (a) if (b) c; else break;"),
+            "if(if(expr | Break))"
+        );
+    }
+
+    #[test]
+    fn a_star_declares_or_multiplies_by_what_is_before_it() {
+        assert_eq!(shape("typedef int T; T * p;"), "declare declare");
+        assert_eq!(shape("int T; T * p;"), "declare expr");
+    }
+
+    #[test]
+    fn a_range_based_for_declares_its_element_in_the_body() {
+        let expected = "{declare loop({declare expr})}";
+        assert_eq!(shape("for (int x : a) f(x);"), expected);
+        let plain = "for (int i = a ? 0 : 1; ; ) f(i);";
+        assert_eq!(shape(plain), "{declare loop(expr)}");
+    }
+
+    #[test]
+    fn the_parse_goes_on_after_a_bad_statement() {
+        assert_eq!(shape("a = ; b;"), "invalid expr");
+        assert_eq!(shape("for (i = @; i < n; i++) { a; } b;"), "invalid expr");
+        assert_eq!(shape("if (@) a; else b; c;"), "invalid expr");
+    }
+
+    #[test]
+    fn a_statement_survives_a_semicolon_missing_at_its_lines_end() {
+        assert_eq!(shape("int a = 1\n a++;"), "invalid declare expr");
     }
 }

@@ -1,319 +1,301 @@
-//! The C preprocessor: directives and headers. Tokens keep the place where the user wrote them.
+//! The C preprocessor: reads a file line by line, obeys its directives and expands its macros.
+//!
+//! Every token keeps the place where the user wrote it.
 
 mod condition;
+mod conditional;
+mod error;
+mod expand;
+mod include;
 mod macros;
-mod packing;
+mod pragma_pack;
 
-use std::path::{Path, PathBuf};
+use std::mem;
+use std::path::Path;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
+use rustc_hash::FxHashMap;
 
-use super::token::{Kind, Name, Token, lex, span_of, spell};
-use crate::source::{Diagnostic, Result, Sources, Span, read_text};
+use super::cause::{ErrorCause, Spanned};
+use super::token::{Kind, Name, StrayToken, Token, lex, spell};
+use crate::source::{Sources, Span};
+use conditional::IfSection;
+use error::{MAX_TOKENS, PreprocessError, PreprocessResult};
+pub use include::HeaderSearch;
+use include::Headers;
 use macros::Macro;
-use packing::Packing;
+use pragma_pack::PragmaPack;
 
-const MAX_INCLUDE_DEPTH: usize = 64;
-/// Counts tokens read from files and made by macros, so that it bounds both time and memory.
-const MAX_TOKENS: usize = 4_000_000;
+/// Long comments and long names take time too, so this many bytes count as a token towards the limit.
+const BYTES_PER_TOKEN: usize = 16;
 
 pub struct Preprocessor {
     pub sources: Sources,
-    pub errors: Vec<Diagnostic>,
-    /// Headers that were not found. They matter only if a name turns out to be missing.
-    pub missing_headers: Vec<String>,
-    include_folders: Vec<PathBuf>,
-    pub confined_to: Option<PathBuf>,
-    macros: HashMap<Name, Rc<Macro>>,
-    headers: HashMap<PathBuf, u32>,
-    read_once: HashSet<u32>,
-    packing: Packing,
-    tokens_made: usize,
+    pub errors: Vec<Spanned<PreprocessError>>,
+    macros: FxHashMap<Name, Rc<Macro>>,
+    headers: Headers,
+    pragma_pack: PragmaPack,
     /// For each file, what `#line` adds to `__LINE__`. Messages and traces keep to the file's own lines.
-    line_shifts: HashMap<u32, i64>,
+    line_shifts: FxHashMap<u32, i64>,
+    tokens_spent: usize,
 }
 
-/// One open `#if`.
-struct Conditional {
-    span: Span,
-    active: bool,
-    /// No later branch may be taken.
-    settled: bool,
+/// A file that is being read.
+#[derive(Clone, Copy)]
+struct OpenFile<'a> {
+    id: u32,
+    /// Where its headers are looked for first.
+    folder: Option<&'a Path>,
+    /// How many `#include`s lead to it.
+    depth: usize,
+}
+
+/// directive = "#" name operand*
+#[derive(Clone, Copy)]
+struct Directive<'a> {
+    name: &'a Token,
+    operands: &'a [Token],
+}
+
+impl Directive<'_> {
+    fn is_pragma(&self, word: &str) -> bool {
+        self.name.is("pragma") && self.operands.first().is_some_and(|first| first.is(word))
+    }
+
+    /// Whether the lines above must be expanded before it is obeyed.
+    ///
+    /// Most pragmas change nothing, and `#pragma unroll` may stand in the middle of a macro's arguments.
+    fn ends_text(&self) -> bool {
+        !self.name.is("pragma") || self.is_pragma("pack")
+    }
 }
 
 impl Preprocessor {
-    pub fn new(sources: Sources, include_folders: Vec<PathBuf>) -> Self {
+    pub fn new(sources: Sources, search: HeaderSearch) -> Self {
         Preprocessor {
             sources,
             errors: Vec::new(),
-            missing_headers: Vec::new(),
-            include_folders,
-            confined_to: None,
-            macros: HashMap::default(),
-            headers: HashMap::default(),
-            read_once: HashSet::default(),
-            packing: Packing::default(),
-            tokens_made: 0,
-            line_shifts: HashMap::default(),
+            macros: FxHashMap::default(),
+            headers: Headers::new(search),
+            pragma_pack: PragmaPack::default(),
+            line_shifts: FxHashMap::default(),
+            tokens_spent: 0,
         }
     }
 
-    fn renumber(&mut self, directive: &Token, rest: &[Token]) -> Result<(), Diagnostic> {
-        if let Some(next) = self
-            .expand(rest.to_vec())?
-            .first()
-            .and_then(|number| number.text.parse::<u32>().ok())
-        {
-            self.line_shifts.insert(
-                directive.span.file,
-                i64::from(next) - i64::from(self.sources.line(directive.span)) - 1,
-            );
+    /// The tokens of `file` after preprocessing. Its headers are looked for in `folder` first.
+    ///
+    /// Errors are left in `self.errors`.
+    pub fn run(&mut self, file: u32, folder: Option<&Path>) -> Vec<Token> {
+        let file = OpenFile {
+            id: file,
+            folder,
+            depth: 0,
+        };
+        let mut output = Vec::new();
+        if let Err(error) = self.read_file(file, &mut output) {
+            self.errors.push(error);
         }
-        Ok(())
+        output
     }
 
     pub fn macro_names(&self) -> impl Iterator<Item = &Name> {
         self.macros.keys()
     }
 
-    /// The tokens of `file` after preprocessing. Its quoted headers are looked for in `folder` first.
-    pub fn run(&mut self, file: u32, folder: Option<&Path>) -> Vec<Token> {
-        let mut output = Vec::new();
-        if let Err(error) = self.file(file, folder, 0, &mut output) {
-            self.errors.push(error);
-        }
-        output
-    }
-
-    fn file(
-        &mut self,
-        file: u32,
-        folder: Option<&Path>,
-        depth: usize,
-        output: &mut Vec<Token>,
-    ) -> Result<(), Diagnostic> {
-        let tokens = lex(&self.sources.file(file).text, file, 0);
-        if let Some(last) = tokens.last() {
-            self.spend(
-                tokens.len().max(self.sources.file(file).text.len() / 16),
-                last.span,
-            )?;
-            if last.kind == Kind::Stray && last.text.starts_with("/*") {
-                return Err(last.stray_error());
-            }
-        }
-        let mut open: Vec<Conditional> = Vec::new();
-        let mut pending = Vec::new();
+    /// preprocessing-file = (directive | text-line)*
+    fn read_file(&mut self, file: OpenFile, output: &mut Vec<Token>) -> PreprocessResult<()> {
+        let tokens = self.lex_file(file.id)?;
+        let mut sections: Vec<IfSection> = Vec::new();
+        // A macro's arguments may span lines, so text lines are gathered and expanded together.
+        let mut text = Vec::new();
         for line in tokens.chunk_by(|_, next| !next.starts_line) {
-            let active = open.last().is_none_or(|conditional| conditional.active);
-            match line {
-                [hash, name, rest @ ..] if hash.is("#") => {
-                    if self.conditional(name, rest, &mut open)? || !active {
-                        continue;
-                    }
-                    if !name.is("pragma") || rest.first().is_some_and(|word| word.is("pack")) {
-                        self.flush(&mut pending, output)?;
-                    }
-                    match name.text.as_str() {
-                        "line" => self.renumber(name, rest)?,
-                        "include" | "include_next" | "import" => {
-                            self.include(name, rest, folder, depth, output)?
-                        }
-                        _ => self
-                            .directive(name, rest)
-                            .unwrap_or_else(|error| self.errors.push(error)),
-                    }
+            let is_active = sections.last().is_none_or(IfSection::is_active);
+            if !line[0].is("#") {
+                if is_active && !is_markup(line) {
+                    text.extend_from_slice(line);
                 }
-                [hash] if hash.is("#") => {}
-                // A notebook's `%%writefile`, and the fence round a forum's code.
-                [first, second, ..]
-                    if first.is("%") && second.is("%") || first.is("`") && second.is("`") => {}
-                _ if active => pending.extend_from_slice(line),
-                _ => {}
+                continue;
+            }
+            let [_, name, operands @ ..] = line else {
+                continue;
+            };
+            let directive = Directive { name, operands };
+            if let Ok(conditional) = name.text.parse() {
+                self.conditional_directive(conditional, directive, &mut sections)?;
+            } else if is_active {
+                if directive.ends_text() {
+                    self.emit(mem::take(&mut text), output)?;
+                }
+                self.control_line(directive, file, output)?;
             }
         }
-        if let Some(conditional) = open.last() {
-            return Err(
-                Diagnostic::at(conditional.span, "this `#if` is never closed").help("add `#endif`"),
-            );
+        if let Some(section) = sections.last() {
+            return Err(PreprocessError::UnclosedIf.at(section.span));
         }
-        self.flush(&mut pending, output)
+        self.emit(text, output)
     }
 
-    fn flush(
-        &mut self,
-        pending: &mut Vec<Token>,
-        output: &mut Vec<Token>,
-    ) -> Result<(), Diagnostic> {
-        let tokens = self.expand(std::mem::take(pending))?;
-        match self.packing.apply(tokens) {
-            tokens if output.is_empty() => *output = tokens,
-            tokens => output.extend(tokens),
+    fn lex_file(&mut self, file: u32) -> PreprocessResult<Vec<Token>> {
+        let text = &self.sources.file(file).text;
+        let tokens = lex(text, file, 0);
+        let Some(last) = tokens.last() else {
+            return Ok(tokens);
+        };
+        self.spend(tokens.len().max(text.len() / BYTES_PER_TOKEN), last.span)?;
+        if last.kind == Kind::Stray && last.text.starts_with("/*") {
+            return Err(PreprocessError::Stray(StrayToken::UnclosedComment).at(last.span));
         }
-        Ok(())
+        Ok(tokens)
     }
 
-    /// Handles `#if` and its relatives; false for any other directive.
-    fn conditional(
-        &mut self,
-        name: &Token,
-        rest: &[Token],
-        open: &mut Vec<Conditional>,
-    ) -> Result<bool, Diagnostic> {
-        let word = name.text.as_str();
-        if matches!(word, "if" | "ifdef" | "ifndef") {
-            let settled = open.last().is_some_and(|outer| !outer.active);
-            open.push(Conditional {
-                span: name.span,
-                active: false,
-                settled,
-            });
-        } else if !matches!(word, "elif" | "elifdef" | "elifndef" | "else" | "endif") {
-            return Ok(false);
-        }
-        let Some(innermost) = open.last_mut() else {
-            return Err(
-                Diagnostic::at(name.span, format!("`#{word}` has no `#if` before it"))
-                    .help("remove it, or add the `#if`"),
-            );
-        };
-        let defined = rest
-            .first()
-            .is_some_and(|token| self.macros.contains_key(&token.text));
-        innermost.active = match word {
-            _ if innermost.settled => false,
-            "if" | "elif" => self.condition(name, rest)?,
-            "ifdef" | "elifdef" => defined,
-            "ifndef" | "elifndef" => !defined,
-            _ => true,
-        };
-        innermost.settled |= innermost.active;
-        if word == "endif" {
-            open.pop();
-        }
-        Ok(true)
-    }
-
-    fn directive(&mut self, name: &Token, rest: &[Token]) -> Result<(), Diagnostic> {
-        match (name.text.as_str(), rest.first()) {
-            ("define", _) => {
-                let (name, definition) = Macro::parse(name.span, rest)?;
-                self.macros.insert(name, Rc::new(definition));
-            }
-            ("undef", Some(target)) => drop(self.macros.remove(&target.text)),
-            ("pragma", Some(once)) if once.is("once") => {
-                self.read_once.insert(once.span.file);
-            }
-            ("pragma", Some(pack)) if pack.is("pack") => self.packing.set(rest),
-            ("error", _) => {
-                let error = Diagnostic::at(name.span, format!("#error {}", spell(rest)));
-                return Err(
-                    error.help("if the file expects a macro, define it with `-D NAME=VALUE`")
-                );
-            }
-            ("pragma" | "warning" | "ident", _) => {}
-            _ if name.kind == Kind::Number => {}
-            (word, _) => {
-                let error = Diagnostic::at(
-                    name.span,
-                    format!("`#{word}` is not a preprocessor directive"),
-                );
-                return Err(error.help("check its spelling; a comment starts with `//`"));
-            }
-        }
-        Ok(())
-    }
-
-    fn include(
-        &mut self,
-        directive: &Token,
-        rest: &[Token],
-        folder: Option<&Path>,
-        depth: usize,
-        output: &mut Vec<Token>,
-    ) -> Result<(), Diagnostic> {
-        let span = span_of(rest).unwrap_or(directive.span);
-        let written = match rest.first() {
-            Some(first) if first.is_word() => spell(&self.expand(rest.to_vec())?),
-            Some(first) if first.kind == Kind::Stray => return Err(first.stray_error()),
-            _ => spell(rest),
-        };
-        let name = written
-            .split(['"', '<', '>'])
-            .nth(1)
-            .unwrap_or("")
-            .replace('\\', "/");
-        let Some(path) = self.find_header(&name, folder) else {
-            if !is_standard(&name) && !self.missing_headers.contains(&name) {
-                self.missing_headers.push(name);
-            }
-            return Ok(());
-        };
-        if depth >= MAX_INCLUDE_DEPTH {
-            let error = Diagnostic::at(
-                span,
-                format!("headers are nested more than {MAX_INCLUDE_DEPTH} deep"),
-            );
-            return Err(
-                error.help("a header probably includes itself: start it with `#pragma once`")
-            );
-        }
-        let key = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let file = match self.headers.get(&key) {
-            Some(&file) => file,
-            None => {
-                let text = read_text(&path).map_err(|mut error| Diagnostic {
-                    span: Some(span),
-                    ..error.diagnostics.remove(0)
-                })?;
-                *self
-                    .headers
-                    .entry(key)
-                    .or_insert(self.sources.add(&name, text, false))
-            }
-        };
-        if self.read_once.contains(&file) {
-            Ok(())
+    /// Expands some text lines, and adds them to `output`.
+    fn emit(&mut self, text: Vec<Token>, output: &mut Vec<Token>) -> PreprocessResult<()> {
+        let expanded = self.expand(text)?;
+        let tokens = self.pragma_pack.apply(expanded);
+        if output.is_empty() {
+            // Most files are one run of text, which need not be copied.
+            *output = tokens;
         } else {
-            self.file(file, path.parent(), depth + 1, output)
+            output.extend(tokens);
+        }
+        Ok(())
+    }
+
+    /// control-line = "#" ("include" | "define" | "undef" | "line" | "error" | "pragma") operand*
+    ///
+    /// A mistake that leaves the rest of the file readable goes to `self.errors`, and is not returned.
+    fn control_line(
+        &mut self,
+        directive: Directive,
+        file: OpenFile,
+        output: &mut Vec<Token>,
+    ) -> PreprocessResult<()> {
+        let Directive { name, operands } = directive;
+        match name.text.as_str() {
+            "include" | "include_next" | "import" => self.include(directive, file, output)?,
+            "define" => match Macro::parse(operands) {
+                Some(definition) => {
+                    let name = definition.name.clone();
+                    self.macros.insert(name, Rc::new(definition));
+                }
+                None => self.report(PreprocessError::MalformedDefine, name),
+            },
+            "undef" if !operands.is_empty() => {
+                self.macros.remove(&operands[0].text);
+            }
+            "line" => self.renumber_lines(directive)?,
+            "error" => self.report(PreprocessError::ErrorDirective(spell(operands)), name),
+            "pragma" => self.pragma(directive, file),
+            "warning" | "ident" => {}
+            // Another preprocessor's output has lines such as `# 12 "file.cu"`.
+            _ if name.kind == Kind::Number => {}
+            _ => self.report(PreprocessError::UnknownDirective(name.text.clone()), name),
+        }
+        Ok(())
+    }
+
+    fn pragma(&mut self, directive: Directive, file: OpenFile) {
+        if directive.is_pragma("once") {
+            self.headers.read_only_once(file.id);
+        } else if directive.is_pragma("pack") {
+            self.pragma_pack.obey(directive.operands);
         }
     }
 
-    fn find_header(&self, name: &str, folder: Option<&Path>) -> Option<PathBuf> {
-        let folders = folder
-            .into_iter()
-            .chain(self.include_folders.iter().map(PathBuf::as_path));
-        let is_allowed = |path: &PathBuf| {
-            self.confined_to
-                .as_ref()
-                .is_none_or(|folder| crate::source::is_inside(path, folder))
-        };
-        folders
-            .map(|folder| folder.join(name))
-            .find(|path| path.is_file() && is_allowed(path))
+    /// line-directive = "#" "line" number string?
+    fn renumber_lines(&mut self, directive: Directive) -> PreprocessResult<()> {
+        let operands = self.expand(directive.operands.to_vec())?;
+        if let Some(first) = operands.first()
+            && let Ok(number) = first.text.parse::<u32>()
+        {
+            let span = directive.name.span;
+            let next_line = i64::from(self.sources.line(span)) + 1;
+            let shift = i64::from(number) - next_line;
+            self.line_shifts.insert(span.file, shift);
+        }
+        Ok(())
     }
 
-    fn spend(&mut self, tokens: usize, span: Span) -> Result<(), Diagnostic> {
-        self.tokens_made += tokens;
-        if self.tokens_made <= MAX_TOKENS {
-            return Ok(());
+    fn report(&mut self, error: PreprocessError, token: &Token) {
+        self.errors.push(error.at(token.span));
+    }
+
+    /// Counts `tokens` towards the limit.
+    fn spend(&mut self, tokens: usize, span: Span) -> PreprocessResult<()> {
+        self.tokens_spent += tokens;
+        if self.tokens_spent > MAX_TOKENS {
+            return Err(PreprocessError::TooManyTokens.at(span));
         }
-        let error = Diagnostic::at(
-            span,
-            "macros and headers expand to more than the limit of 4 million tokens",
-        );
-        Err(error
-            .help("look for macros that multiply each other, or a header that includes itself"))
+        Ok(())
     }
 }
 
-/// Whether a header belongs to C, C++ or the toolkits, whose useful parts are built in.
-fn is_standard(name: &str) -> bool {
-    const PREFIXES: &str = "std math. float. limits. assert. string. time. unistd. inttypes. errno. ctype. omp. sys/ \
-        cuda. cuda_runtime device_ cooperative_groups vector_ math_ CL/ OpenCL/";
-    !name.contains('.')
-        || PREFIXES
-            .split_whitespace()
-            .any(|prefix| name.starts_with(prefix))
+/// Whether `line` is a notebook's `%%writefile`, or the fence round a forum's code.
+fn is_markup(line: &[Token]) -> bool {
+    let [first, second, ..] = line else {
+        return false;
+    };
+    first.is_any(&["%", "`"]) && second.text == first.text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The text after preprocessing with a space between each two tokens, or the errors.
+    pub fn preprocess_in(
+        folder: Option<&Path>,
+        text: &str,
+    ) -> Result<String, Vec<PreprocessError>> {
+        let mut sources = Sources::default();
+        let file = sources.add("test.cu", text.into(), false);
+        let mut preprocessor = Preprocessor::new(sources, HeaderSearch::default());
+        let tokens = preprocessor.run(file, folder);
+        if !preprocessor.errors.is_empty() {
+            let errors = preprocessor.errors.into_iter();
+            return Err(errors.map(|error| *error.cause).collect());
+        }
+        let texts: Vec<&str> = tokens.iter().map(|token| token.text.as_str()).collect();
+        Ok(texts.join(" "))
+    }
+
+    #[track_caller]
+    pub fn output(text: &str) -> String {
+        preprocess_in(None, text).unwrap()
+    }
+
+    #[track_caller]
+    pub fn errors(text: &str) -> Vec<PreprocessError> {
+        preprocess_in(None, text).unwrap_err()
+    }
+
+    #[test]
+    fn a_macro_holds_from_its_define_to_its_undef() {
+        assert_eq!(output("A\n#define A 1\nA\n#undef A\nA"), "A 1 A");
+    }
+
+    #[test]
+    fn a_pragma_may_stand_inside_a_macros_arguments() {
+        assert_eq!(output("#define F(x) x\nF(a\n#pragma unroll\nb)"), "a b");
+    }
+
+    #[test]
+    fn line_renumbers_the_lines_after_it() {
+        assert_eq!(output("__LINE__\n#line 50\n\n__LINE__"), "1 51");
+    }
+
+    #[test]
+    fn markup_round_pasted_code_is_dropped() {
+        assert_eq!(output("%%writefile a.cu\n```cuda\nx\n#\n```"), "x");
+    }
+
+    #[test]
+    fn several_bad_directives_are_reported_at_once() {
+        let expected = [
+            PreprocessError::UnknownDirective("defne".into()),
+            PreprocessError::ErrorDirective("no way".into()),
+        ];
+        assert_eq!(errors("#defne A\n#error no way"), expected);
+    }
 }

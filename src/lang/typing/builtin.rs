@@ -1,378 +1,293 @@
 //! Types calls of the built-ins in [`builtins`](crate::lang::builtins).
 
-use super::call::mismatch;
-use super::convert::cast;
-use super::{Typed, Typer};
-use crate::lang::builtins::{
-    AtomicOp, Builtin, FenceScope, Generic, Intrinsic, Party, Rounding, WarpOp,
-};
-use crate::lang::math::MathFunction;
-use crate::lang::scalar::{BinaryOp, Scalar, Value};
-use crate::lang::tree::{Expr, ExprKind};
-use crate::lang::types::{Space, Type};
-use crate::source::{Diagnostic, Span};
+use std::mem;
 
-/// An intrinsic, the types that its arguments are converted to, and the type of its result.
-type Signature = (Intrinsic, Vec<Type>, Type);
+use super::Typer;
+use super::error::{TypeError, TypeResult};
+use super::node::{binary, bitcast, cast, pointer_offset, rvalue};
+use super::signature::{self, Signature};
+use crate::lang::builtins::{AtomicOp, Builtin, FenceScope, Generic, Intrinsic, Rounding};
+use crate::lang::cause::{ErrorCause, Spanned};
+use crate::lang::scalar::{BinaryOp, Scalar};
+use crate::lang::tree::{Expr, ExprKind};
+use crate::lang::types::Type;
+use crate::source::Span;
+
+/// A call of a built-in, whose arguments are still to be converted.
+struct BuiltinCall<'a> {
+    name: &'a str,
+    arguments: Vec<Expr>,
+    /// The types of the arguments as they were written.
+    types: Vec<Type>,
+    span: Span,
+}
+
+impl BuiltinCall<'_> {
+    /// The error for arguments that no version of the built-in takes.
+    fn mismatch(&self) -> Spanned<TypeError> {
+        let error = TypeError::NoViableOverload {
+            name: self.name.into(),
+            arguments: self.types.iter().cloned().map(Some).collect(),
+        };
+        error.at(self.span)
+    }
+
+    /// Takes the only argument, which must be a number or a vector.
+    fn take_number(&mut self) -> TypeResult<Expr> {
+        match &self.types[..] {
+            [only] if only.is_arithmetic() => Ok(self.arguments.remove(0)),
+            _ => Err(self.mismatch()),
+        }
+    }
+}
 
 impl Typer {
-    pub(super) fn builtin(
+    pub(super) fn builtin_call(
         &mut self,
         name: &str,
         builtin: Builtin,
         arguments: Vec<Expr>,
         span: Span,
-    ) -> Typed<Expr> {
-        let mut arguments: Vec<Expr> = arguments
-            .into_iter()
-            .map(|argument| self.operand(argument))
-            .collect::<Typed<_>>()?;
-        let wrong = mismatch(
+    ) -> TypeResult<Expr> {
+        let operands = arguments.into_iter().map(|each| self.builtin_operand(each));
+        let arguments: Vec<Expr> = operands.collect::<TypeResult<_>>()?;
+        let mut call = BuiltinCall {
             name,
-            arguments.iter().map(|argument| argument.ty.to_string()),
+            types: arguments.iter().map(|each| each.ty.clone()).collect(),
+            arguments,
             span,
-        );
-        if let Builtin::Atomic {
-            implied: Some(implied),
-            ..
-        } = builtin
-        {
-            arguments.push(Expr::constant(
-                Value::integer(Scalar::I32, implied.into()),
-                span,
-            ));
-        }
-        let types: Vec<Type> = arguments
-            .iter()
-            .map(|argument| argument.ty.clone())
-            .collect();
-        let signature = match (&builtin, &types[..]) {
-            (Builtin::Generic(Generic::Work), _) => {
-                let one = Expr::constant(Value::integer(Scalar::I32, 1), span);
-                return Ok(arguments
-                    .into_iter()
-                    .find(|argument| argument.ty.scalar().is_some())
-                    .map_or(one, |number| Expr {
-                        place: None,
-                        ..number
-                    }));
-            }
-            (Builtin::Generic(generic), _) => {
-                return generic_call(*generic, arguments).ok_or(wrong);
-            }
-            (Builtin::Reinterpret(to), [from])
-                if from.element().is_some() && self.size(from) == self.size(to) =>
-            {
-                return Ok(bitcast(arguments.remove(0), to));
-            }
-            (
-                Builtin::Convert {
-                    to,
-                    saturate,
-                    rounding,
-                },
-                [from],
-            ) if from.components() == to.components() => {
-                match conversion(from, to, *saturate, *rounding) {
-                    Some(signature) => Some(signature),
-                    None if from.element().is_some() => return Ok(cast(arguments.remove(0), to)),
-                    None => None,
-                }
-            }
-            (Builtin::Math { function, forced }, _) => self.math(function, *forced, &types),
-            (Builtin::Query(query), _) => Some((
-                Intrinsic::Query(*query),
-                vec![Type::UINT; usize::from(query.has_dimension())],
-                Type::UINT,
-            )),
-            (Builtin::Atomic { op, scope, .. }, _) => {
-                Some(self.atomic(*op, *scope, name, &arguments, span)?)
-            }
-            (Builtin::VectorLoad(length), [_, _]) | (Builtin::VectorStore(length), [_, _, _]) => {
-                let (pointer, index) = (
-                    arguments.remove(arguments.len() - 1),
-                    arguments.remove(arguments.len() - 1),
-                );
-                let vector = Type::Vector(
-                    pointer
-                        .ty
-                        .pointee()
-                        .and_then(|(to, _)| to.scalar())
-                        .ok_or(wrong.clone())?,
-                    *length,
-                );
-                let count = Expr::constant(Value::integer(Scalar::U64, (*length).into()), span);
-                let index = super::operator::binary_node(
-                    BinaryOp::Multiply,
-                    self.convert(index, &Type::ULONG)?,
-                    count,
-                    span,
-                );
-                let pointer_type = pointer.ty.clone();
-                arguments.push(self.offset(pointer, index, span)?);
-                Some(match builtin {
-                    Builtin::VectorLoad(_) => (Intrinsic::VectorLoad, vec![pointer_type], vector),
-                    _ => (
-                        Intrinsic::VectorStore,
-                        vec![vector, pointer_type],
-                        Type::Void,
-                    ),
-                })
-            }
-            (Builtin::Plain(intrinsic), _) => plain(*intrinsic, &types)
-                .map(|(parameters, result)| (*intrinsic, parameters, result)),
-            _ => None,
         };
-        let (intrinsic, parameters, result) = signature
-            .filter(|(_, parameters, _)| parameters.len() == arguments.len())
-            .ok_or(wrong.clone())?;
-        let converted =
-            arguments
-                .into_iter()
-                .zip(&parameters)
-                .map(|(argument, ty)| match intrinsic {
-                    Intrinsic::Math(_) if argument.ty.is_vector() => Ok(cast(argument, ty)),
-                    _ => self.convert(argument, ty).map_err(|_| wrong.clone()),
-                });
-        let call = Expr::new(
-            ExprKind::Intrinsic(intrinsic, converted.collect::<Typed<_>>()?),
-            result,
-            span,
-        );
-        Ok(
-            if let Builtin::Query(query) = builtin
-                && query.has_dimension()
-            {
-                cast(call, &Type::ULONG)
-            } else {
-                call
-            },
-        )
+        match builtin {
+            Builtin::Plain(intrinsic) => self.plain_intrinsic(intrinsic, call),
+            Builtin::Query(query) => {
+                let answer = self.plain_intrinsic(Intrinsic::Query(query), call)?;
+                // OpenCL gives each size and index in a dimension as a `size_t`.
+                if query.has_dimension() {
+                    return Ok(cast(answer, &Type::ULONG));
+                }
+                Ok(answer)
+            }
+            Builtin::Math { function, forced } => {
+                let signature =
+                    signature::math(function, forced, &call.types, self.program.dialect);
+                self.intrinsic(Intrinsic::Math(function), signature, call)
+            }
+            Builtin::Atomic { op, scope, implied } => {
+                if let Some(operand) = implied {
+                    let operand = Expr::integer(Scalar::I32, operand.into(), span);
+                    call.arguments.push(operand);
+                }
+                self.atomic(op, scope, call)
+            }
+            Builtin::Convert {
+                to,
+                saturate,
+                rounding,
+            } => convert_call(to, saturate, rounding, call),
+            Builtin::Reinterpret(to) => {
+                let value = call.take_number()?;
+                if self.size(&value.ty) != self.size(&to) {
+                    return Err(call.mismatch());
+                }
+                Ok(bitcast(value, &to))
+            }
+            Builtin::VectorLoad(length) => self.vector_access(Intrinsic::VectorLoad, length, call),
+            Builtin::VectorStore(length) => {
+                self.vector_access(Intrinsic::VectorStore, length, call)
+            }
+            Builtin::Generic(generic) => {
+                generic_call(generic, mem::take(&mut call.arguments), span)
+                    .ok_or_else(|| call.mismatch())
+            }
+        }
     }
 
-    fn math(
-        &self,
-        function: &'static MathFunction,
-        forced: Option<Scalar>,
-        types: &[Type],
-    ) -> Option<Signature> {
-        let deciding = types.get(..function.arity - usize::from(function.ends_with_int()))?;
-        let elements: Vec<Scalar> = deciding.iter().map(Type::element).collect::<Option<_>>()?;
-        let ty = match deciding.iter().find(|ty| ty.is_vector()) {
-            Some(vector) => deciding
-                .iter()
-                .all(|ty| !ty.is_vector() || ty == vector)
-                .then(|| vector.clone())?,
-            None => Type::Scalar(match (forced, elements.iter().copied().max()?) {
-                (Some(forced), _) => forced,
-                (_, widest) if widest.is_float() => widest,
-                _ if !function.takes_integers() => {
-                    if self.is_cuda() {
-                        Scalar::F64
-                    } else {
-                        Scalar::F32
-                    }
-                }
-                (_, widest)
-                    if !self.is_cuda()
-                        && widest != Scalar::Bool
-                        && elements.iter().all(|&each| each == widest) =>
-                {
-                    widest
-                }
-                (_, widest) => widest.promoted(),
-            }),
+    fn plain_intrinsic(&mut self, intrinsic: Intrinsic, call: BuiltinCall) -> TypeResult<Expr> {
+        self.intrinsic(intrinsic, signature::plain(intrinsic, &call.types), call)
+    }
+
+    /// Converts the arguments as `signature` says, and makes the node.
+    fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        signature: Option<Signature>,
+        mut call: BuiltinCall,
+    ) -> TypeResult<Expr> {
+        let Signature { parameters, result } = signature.ok_or_else(|| call.mismatch())?;
+        if parameters.len() != call.arguments.len() {
+            return Err(call.mismatch());
+        }
+        let mut converted = Vec::new();
+        for (argument, ty) in mem::take(&mut call.arguments).into_iter().zip(&parameters) {
+            // Vectors never convert implicitly, but the tree holds the `int4` of `ldexp` as floats.
+            if matches!(intrinsic, Intrinsic::Math(_)) && argument.ty.is_vector() {
+                converted.push(cast(argument, ty));
+            } else {
+                converted.push(self.convert(argument, ty).map_err(|_| call.mismatch())?);
+            }
+        }
+        let kind = ExprKind::Intrinsic(intrinsic, converted);
+        Ok(Expr::new(kind, result, call.span))
+    }
+
+    fn atomic(&mut self, op: AtomicOp, scope: FenceScope, call: BuiltinCall) -> TypeResult<Expr> {
+        let name = call.name.into();
+        let pointer = match call.types.first() {
+            Some(pointer @ Type::Pointer(pointee, _)) if pointee.is_scalar() => pointer.clone(),
+            _ => return Err(TypeError::AtomicWithoutAddress(name).at(call.span)),
         };
-        let element = ty.element()?;
-        let fits = if element.is_float() {
-            function.takes_floats()
+        let signature = signature::atomic(op, &pointer, self.program.dialect);
+        if signature.is_none() {
+            return Err(TypeError::AtomicOnWrongType { name, pointer }.at(call.span));
+        }
+        self.intrinsic(Intrinsic::Atomic(op, scope), signature, call)
+    }
+
+    /// `vload4(index, pointer)` or `vstore4(vector, index, pointer)`. The index counts whole vectors.
+    fn vector_access(
+        &mut self,
+        intrinsic: Intrinsic,
+        length: u8,
+        mut call: BuiltinCall,
+    ) -> TypeResult<Expr> {
+        let is_store = intrinsic == Intrinsic::VectorStore;
+        let index_position = usize::from(is_store);
+        if call.arguments.len() != index_position + 2 {
+            return Err(call.mismatch());
+        }
+        let index = call.arguments.remove(index_position);
+        let pointer = call.arguments.remove(index_position);
+        let Some((&Type::Scalar(element), _)) = pointer.ty.pointee() else {
+            return Err(call.mismatch());
+        };
+        let vector = Type::Vector(element, length);
+        let signature = if is_store {
+            Signature::new([vector, pointer.ty.clone()], Type::Void)
         } else {
-            function.takes_integers()
+            Signature::new([pointer.ty.clone()], vector)
         };
-        let result = ty.with_element(function.result_scalar(element, ty.is_vector()));
-        (fits
-            && types
-                .iter()
-                .all(|each| [1, ty.components()].contains(&each.components())))
-        .then(|| (Intrinsic::Math(function), vec![ty; function.arity], result))
-    }
-
-    fn atomic(
-        &self,
-        op: AtomicOp,
-        scope: FenceScope,
-        name: &str,
-        arguments: &[Expr],
-        span: Span,
-    ) -> Typed<Signature> {
-        let Some((Type::Scalar(scalar), qualifiers)) =
-            arguments.first().and_then(|pointer| pointer.ty.pointee())
-        else {
-            return Err(Diagnostic::at(
-                span,
-                format!("`{name}` needs the address of a number first"),
-            )
-            .help(format!("write `{name}(&x[i], ...)`")));
-        };
-        let takes_floats =
-            op == AtomicOp::Exchange || self.is_cuda() && op == AtomicOp::Combine(BinaryOp::Add);
-        let takes_shorts =
-            self.is_cuda() && op == AtomicOp::CompareExchange && *scalar == Scalar::U16;
-        if scalar.is_float() && !takes_floats
-            || scalar.size() < 4 && !takes_shorts
-            || qualifiers.constant
-            || qualifiers.space == Space::Constant
-        {
-            let error = Diagnostic::at(
-                span,
-                format!("`{name}` does not work on a `{}`", arguments[0].ty),
-            );
-            return Err(error.help(
-                "use a 32- or 64-bit integer that is not `const`; for a float, loop on a compare-and-swap of its bits",
-            ));
-        }
-        let operands = vec![
-            Type::Scalar(*scalar);
-            if op == AtomicOp::CompareExchange {
-                2
-            } else {
-                1
-            }
-        ];
-        Ok((
-            Intrinsic::Atomic(op, scope),
-            [vec![arguments[0].ty.clone()], operands].concat(),
-            Type::Scalar(*scalar),
-        ))
+        let index = self.convert(index, &Type::ULONG)?;
+        let length = Expr::integer(Scalar::U64, length.into(), call.span);
+        let elements = binary(BinaryOp::Multiply, index, length, call.span);
+        call.arguments
+            .push(pointer_offset(pointer, elements, call.span)?);
+        self.intrinsic(intrinsic, Some(signature), call)
     }
 }
 
-fn bitcast(value: Expr, to: &Type) -> Expr {
-    Expr {
-        span: value.span,
-        kind: ExprKind::Bitcast(value.into()),
-        ty: to.clone(),
-        place: None,
-    }
-}
-
-fn generic_call(generic: Generic, mut arguments: Vec<Expr>) -> Option<Expr> {
-    let model = arguments.first()?.ty.clone();
-    let value = arguments.pop()?;
-    let element = model.element().and(value.ty.element())?;
-    match generic {
-        Generic::Length => Some(Expr::constant(
-            Value::integer(Scalar::I32, model.components() as i128),
-            value.span,
-        )),
-        Generic::Bits => Some(bitcast(
-            value,
-            &model.with_element(Scalar::integer(element.size(), false)),
-        )),
-        Generic::Splat => {
-            (!value.ty.is_vector()).then(|| cast(value, &model.with_element(element)))
-        }
-        _ if model.components() != value.ty.components() => None,
-        Generic::Cast | Generic::Work => Some(cast(value, &model)),
-        Generic::Reinterpret => {
-            (model.element()?.size() == element.size()).then(|| bitcast(value, &model))
-        }
-    }
-}
-
-/// `None` where a plain cast does the same.
-fn conversion(
-    from: &Type,
-    to: &Type,
+/// `convert_int4_sat_rte(value)` and the like.
+fn convert_call(
+    to: Type,
     saturate: bool,
     rounding: Option<Rounding>,
-) -> Option<Signature> {
-    let (source, target) = (from.element()?, to.element()?);
-    let default = if target.is_float() {
-        Rounding::Nearest
-    } else {
-        Rounding::Zero
+    mut call: BuiltinCall,
+) -> TypeResult<Expr> {
+    let mut value = call.take_number()?;
+    if value.ty.components() != to.components() {
+        return Err(call.mismatch());
+    }
+    let Some(intrinsic) = signature::conversion(&value.ty, &to, saturate, rounding) else {
+        return Ok(cast(value, &to));
     };
-    let rounding = rounding
-        .filter(|_| source.is_float() || target.is_float())
-        .unwrap_or(default);
-    let from = if source == Scalar::Bool {
-        Type::INT
-    } else {
-        from.clone()
-    };
-    (saturate || rounding != default).then(|| {
-        (
-            Intrinsic::Convert { saturate, rounding },
-            vec![from],
-            to.clone(),
-        )
-    })
+    if value.ty == Type::BOOL {
+        value = cast(value, &Type::INT);
+    }
+    let kind = ExprKind::Intrinsic(intrinsic, vec![value]);
+    Ok(Expr::new(kind, to, call.span))
 }
 
-fn plain(intrinsic: Intrinsic, types: &[Type]) -> Option<(Vec<Type>, Type)> {
-    Some(match (intrinsic, types) {
-        (Intrinsic::Barrier { counts: true }, _) => (vec![Type::BOOL], Type::INT),
-        (Intrinsic::Barrier { .. } | Intrinsic::Fence(_), _) => (vec![Type::UINT], Type::Void),
-        (Intrinsic::Assert, _) => (vec![Type::BOOL], Type::Void),
-        (Intrinsic::Agree, _) => (vec![Type::ULONG], Type::Void),
-        (Intrinsic::Select, [no, yes, test]) => {
-            let ty = if no == yes {
-                no.clone()
-            } else {
-                super::operator::common_type(no, yes)?
-            };
-            let is_mask = test.components() == ty.components()
-                && ty.element().is_some()
-                && !test.element()?.is_float();
-            is_mask.then(|| {
-                (
-                    vec![
-                        ty.clone(),
-                        ty.clone(),
-                        if ty.is_vector() {
-                            test.clone()
-                        } else {
-                            Type::BOOL
-                        },
-                    ],
-                    ty,
-                )
-            })?
+/// The first argument is the model and the last is the value, which may be the same one.
+fn generic_call(generic: Generic, mut arguments: Vec<Expr>, span: Span) -> Option<Expr> {
+    if generic == Generic::Work {
+        let number = arguments.into_iter().find(|each| each.ty.is_scalar());
+        return Some(number.map_or(Expr::integer(Scalar::I32, 1, span), rvalue));
+    }
+    let model = arguments.first()?.ty.clone();
+    let value = arguments.pop()?;
+    let model_element = model.element()?;
+    let element = value.ty.element()?;
+    let has_same_length = model.components() == value.ty.components();
+    match generic {
+        Generic::Length => {
+            let length = model.components() as i128;
+            Some(Expr::integer(Scalar::I32, length, value.span))
         }
-        (Intrinsic::Printf, [format, rest @ ..]) if format.pointee().is_some() => {
-            let promote = |ty: &Type| match ty {
-                Type::Scalar(scalar) => Some(Type::Scalar(scalar.promoted())),
-                _ => (ty.is_vector() || ty.pointee().is_some()).then(|| ty.clone()),
-            };
-            (
-                std::iter::once(format)
-                    .chain(rest)
-                    .map(promote)
-                    .collect::<Option<_>>()?,
-                Type::INT,
-            )
+        Generic::Bits => {
+            let unsigned = Scalar::integer(element.size(), false);
+            Some(bitcast(value, &model.with_element(unsigned)))
         }
-        (Intrinsic::Warp(op, party), _) => {
-            let mask = vec![Type::ULONG; usize::from(party == Party::Masked)];
-            let value = types
-                .get(mask.len())
-                .filter(|value| {
-                    value.scalar().is_some() || value.is_vector() && op == WarpOp::Shuffle
-                })?
-                .clone();
-            let (operands, result) = match op {
-                WarpOp::Sync => (vec![Type::UINT], Type::Void),
-                WarpOp::Ballot => (vec![Type::BOOL], Type::ULONG),
-                WarpOp::Match => (vec![value], Type::ULONG),
-                WarpOp::Shuffle => (vec![value.clone(), Type::UINT], value),
-                WarpOp::Reduce(op) | WarpOp::Scan { op, .. } => {
-                    let is_bitwise = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor);
-                    (!is_bitwise || value.is_integer()).then(|| (vec![value.clone()], value))?
-                }
-            };
-            ([mask, operands].concat(), result)
+        Generic::Splat if value.ty.is_scalar() => Some(cast(value, &model.with_element(element))),
+        Generic::Cast if has_same_length => Some(cast(value, &model)),
+        Generic::Reinterpret if has_same_length && model_element.size() == element.size() => {
+            Some(bitcast(value, &model))
         }
-        _ => return None,
-    })
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::typing::testing::{cuda, opencl};
+
+    #[test]
+    fn integers_given_to_a_float_function_become_the_dialects_default() {
+        assert_eq!(cuda("").type_of("sqrt(2)"), "double");
+        assert_eq!(opencl("").type_of("sqrt(2)"), "float");
+        assert_eq!(cuda("").type_of("sqrtf(2.0)"), "float");
+    }
+
+    #[test]
+    fn only_opencl_keeps_a_narrow_integer_type() {
+        assert_eq!(opencl("").type_of("max((char)1, (char)2)"), "char");
+        assert_eq!(cuda("").type_of("max((char)1, (char)2)"), "int");
+        assert_eq!(opencl("").type_of("abs((short)1)"), "ushort");
+    }
+
+    #[test]
+    fn a_vector_argument_decides_the_type() {
+        let mut file = opencl("");
+        assert_eq!(file.type_of("clamp((float4)1, 0, 2)"), "float4");
+        assert_eq!(file.type_of("ldexp((float2)1, (int2)3)"), "float2");
+        assert_eq!(file.type_of("isnan((double2)1)"), "long2");
+        let error = file.error_of("fmax((float4)1, (float2)1)");
+        assert!(matches!(error, TypeError::NoViableOverload { .. }));
+    }
+
+    #[test]
+    fn a_conversion_is_an_intrinsic_only_where_a_cast_would_differ() {
+        let is_intrinsic = |text| {
+            let typed = opencl("").expression(text).unwrap();
+            matches!(typed.kind, ExprKind::Intrinsic(..))
+        };
+        assert!(is_intrinsic("convert_int_rte(1.5f)"));
+        assert!(is_intrinsic("convert_char_sat(300)"));
+        assert!(!is_intrinsic("convert_int_rtz(1.5f)"));
+        assert!(!is_intrinsic("convert_long_rtp(1)"));
+    }
+
+    #[test]
+    fn reinterpreting_keeps_the_size() {
+        let mut file = opencl("");
+        assert_eq!(file.value("as_int(1.0f)"), 0x3F80_0000);
+        assert!(file.expression("as_int(1.0)").is_err());
+    }
+
+    #[test]
+    fn only_cuda_adds_floats_atomically() {
+        assert_eq!(cuda("").type_of("atomicAdd((float*)0, 1)"), "float");
+        let error = opencl("").error_of("atomic_add((global float*)0, 1)");
+        assert!(matches!(error, TypeError::AtomicOnWrongType { .. }));
+        let error = cuda("").error_of("atomicAdd(1, 1)");
+        assert_eq!(error, TypeError::AtomicWithoutAddress("atomicAdd".into()));
+    }
+
+    #[test]
+    fn a_forgotten_argument_is_shown_in_a_call() {
+        let remedy = "it is called like `get_global_id(0)`";
+        assert_eq!(
+            opencl("").error_of("get_global_id()").describe().help,
+            [remedy]
+        );
+    }
 }

@@ -1,36 +1,23 @@
-//! Calls of functions, methods, constructors and operators.
+//! Calls of functions, methods and overloaded operators: finds the functions in question, and calls the best.
 
-use super::convert::{PROMOTION, deref};
-use super::overload::{Argument, Call, Candidate, functions};
-use super::scope::{Entity, is_plain_or_std, not_a};
-use super::template::Binding;
-use super::{LIBRARY, Typed, Typer};
-use crate::lang::syntax::{self, CONSTRUCTOR, Path};
+use super::Typer;
+use super::candidate::{CallArgument, CallSite, Candidate, PROMOTION};
+use super::entity::{Overload, TemplateBinding, overloads};
+use super::error::{NamedType, TypeError, TypeResult, WantedEntity, unsupported, wrong_entity};
+use super::node::deref;
+use super::overload::Ranking;
+use super::scope::LIBRARY_SCOPE;
+use crate::lang::builtins::{self, Builtin};
+use crate::lang::cause::{ErrorCause, Spanned};
+use crate::lang::parse::syntax::{self, QualifiedName};
 use crate::lang::tree::{Expr, ExprKind};
 use crate::lang::types::Type;
-use crate::lang::{builtins, unsupported};
-use crate::source::{Diagnostic, Span, count};
+use crate::lang::unsupported::Unsupported;
+use crate::source::Span;
 
-/// The built-ins whose arguments are most often forgotten.
-const USAGES: [&str; 16] = [
-    "get_global_id(0)",
-    "get_local_id(0)",
-    "get_group_id(0)",
-    "get_global_size(0)",
-    "get_local_size(0)",
-    "get_num_groups(0)",
-    "barrier(CLK_LOCAL_MEM_FENCE)",
-    "sub_group_barrier(CLK_LOCAL_MEM_FENCE)",
-    "atomicAdd(&x[i], 1)",
-    "atomic_add(&x[i], 1)",
-    "atomicCAS(&x[i], expected, value)",
-    "atomicInc(&x[i], limit)",
-    "__shfl_sync(0xffffffff, value, lane)",
-    "__shfl_up_sync(0xffffffff, value, by)",
-    "__shfl_down_sync(0xffffffff, value, by)",
-    "__shfl_xor_sync(0xffffffff, value, bits)",
-];
-const OLD_WARP_FUNCTIONS: [&str; 7] = [
+const CALL_OPERATOR: &str = "operator()";
+/// CUDA's warp functions from before `_sync`.
+const OLD_WARP_FUNCTIONS: &[&str] = &[
     "__shfl",
     "__shfl_up",
     "__shfl_down",
@@ -41,445 +28,434 @@ const OLD_WARP_FUNCTIONS: [&str; 7] = [
 ];
 
 impl Typer {
-    pub(super) fn arguments<'a>(&mut self, syntax: &'a [syntax::Expr]) -> Typed<Vec<Argument<'a>>> {
-        let typed: Vec<_> = (syntax.iter())
-            .map(|each| match each.kind {
-                syntax::ExprKind::Braces(_) => Ok(Argument::Braces(each)),
-                _ => self.expression(each).map(Argument::Value),
-            })
-            .collect();
-        self.all(typed)
+    /// Types some arguments, and reports the error in each.
+    pub(super) fn arguments<'a>(
+        &mut self,
+        syntax: &'a [syntax::Expr],
+    ) -> TypeResult<Vec<CallArgument<'a>>> {
+        let mut arguments = Vec::new();
+        let mut errors = Vec::new();
+        for argument in syntax {
+            if argument.is_braces() {
+                arguments.push(CallArgument::Braces(argument));
+                continue;
+            }
+            match self.expression(argument) {
+                Ok(value) => arguments.push(CallArgument::Value(value)),
+                Err(error) => errors.push(error),
+            }
+        }
+        if !errors.is_empty() {
+            return Err(self.report_all(errors));
+        }
+        Ok(arguments)
     }
 
-    /// Reports every failure, not only the first.
-    pub(super) fn all<T>(&mut self, results: impl IntoIterator<Item = Typed<T>>) -> Typed<Vec<T>> {
-        let kept: Vec<Option<T>> = results
-            .into_iter()
-            .map(|result| result.map_err(|error| self.report(error)).ok())
-            .collect();
-        kept.into_iter()
-            .collect::<Option<_>>()
-            .ok_or_else(Diagnostic::silent)
-    }
-
+    /// `callee(arguments)`
     pub(super) fn call(
         &mut self,
         callee: &syntax::Expr,
         arguments: &[syntax::Expr],
         span: Span,
-    ) -> Typed<Expr> {
-        let object = match &callee.kind {
-            syntax::ExprKind::Name(path) => {
-                let found = self.lookup(path)?;
-                if found.is_empty() || !functions(&found).is_empty() {
-                    return self.named_call(path, found, arguments, span);
+    ) -> TypeResult<Expr> {
+        let callable = match &callee.kind {
+            syntax::ExprKind::Name(name) => {
+                let found = self.lookup(name)?;
+                let functions = overloads(&found);
+                if found.is_empty() || !functions.is_empty() {
+                    return self.call_by_name(name, functions, arguments, span);
                 }
                 self.expression(callee)?
             }
             syntax::ExprKind::Member {
                 object,
                 member,
-                arrow,
+                is_arrow,
             } => {
-                let object = self.member_object(object, *arrow)?;
-                let found = self.members(&object.ty, &member.name);
-                if !functions(&found).is_empty() {
-                    let (written, arguments) =
-                        (self.bind_loosely(member)?, self.arguments(arguments)?);
-                    return self.call_one_of(
-                        &found,
-                        &member.name,
-                        &written,
-                        Some(object),
-                        &arguments,
-                        span,
-                    );
+                let object = self.member_object(object, *is_arrow)?;
+                let methods = self.methods(&object.ty, &member.identifier);
+                if !methods.is_empty() {
+                    let template_arguments = self.written_arguments(member)?;
+                    let arguments = self.arguments(arguments)?;
+                    let call = CallSite::new(&member.identifier, &arguments, span)
+                        .with_template_arguments(&template_arguments)
+                        .with_object(&object);
+                    return self.call_best(&methods, &call);
                 }
-                self.member(object, &member.name, callee.span)?
+                self.member(object, &member.identifier, callee.span)?
             }
             _ => self.expression(callee)?,
         };
-        let (found, arguments) = (
-            self.members(&object.ty, "operator()"),
-            self.arguments(arguments)?,
-        );
-        if found.is_empty() {
-            let error = Diagnostic::at(
-                callee.span,
-                format!("this is a `{}`, not a function", object.ty),
-            );
-            return Err(error.help(
-                "index with `[ ]`, multiply with `*`, or rename a variable that hides the function",
-            ));
+
+        // What is called is a value, so it must be a struct with `operator()`.
+        let arguments = self.arguments(arguments)?;
+        let operators = self.methods(&callable.ty, CALL_OPERATOR);
+        if operators.is_empty() {
+            return Err(TypeError::NotCallable(callable.ty).at(callee.span));
         }
-        self.call_one_of(&found, "operator()", &[], Some(object), &arguments, span)
+        let call = CallSite::new(CALL_OPERATOR, &arguments, span).with_object(&callable);
+        self.call_best(&operators, &call)
     }
 
-    fn named_call(
+    /// Calls a function or a built-in. `functions` are those that plain lookup found.
+    fn call_by_name(
         &mut self,
-        path: &Path,
-        mut found: Vec<Entity>,
-        syntax: &[syntax::Expr],
+        name: &QualifiedName,
+        mut functions: Vec<Overload>,
+        arguments: &[syntax::Expr],
         span: Span,
-    ) -> Typed<Expr> {
-        let name = path.last.name.as_str();
-        let builtin = is_plain_or_std(path)
-            .then(|| builtins::lookup(name, self.program.dialect))
-            .flatten();
-        let arguments = self.arguments(syntax);
-        if path.scopes.is_empty() {
-            found.extend(self.associated(name, arguments.as_deref().unwrap_or(&[])));
-            found.extend(self.find(LIBRARY, name));
+    ) -> TypeResult<Expr> {
+        let identifier = name.identifier();
+        let mut builtin = None;
+        if name.may_be_built_in() {
+            builtin = builtins::lookup(identifier, self.program.dialect);
         }
-        if found.is_empty() && builtin.is_none() {
-            return Err(self.unknown(name, path.span));
+        // An undeclared function is reported even if its arguments are wrong too.
+        let arguments = self.arguments(arguments);
+        if name.scopes.is_empty() {
+            let typed = arguments.as_deref().unwrap_or(&[]);
+            functions.extend(self.argument_dependent_lookup(identifier, typed));
+            functions.extend(overloads(self.lookup_in(LIBRARY_SCOPE, identifier)));
         }
-        let (written, arguments) = (self.bind_loosely(&path.last)?, arguments?);
-        if OLD_WARP_FUNCTIONS.contains(&name)
-            && self.is_cuda()
-            && functions(&found)
-                .iter()
-                .all(|(_, scope)| self.is_library(*scope))
+        if functions.is_empty() && builtin.is_none() {
+            return Err(self.undeclared_name(identifier, name.span));
+        }
+        let template_arguments = self.written_arguments(&name.last)?;
+        let arguments = arguments?;
+        let call = CallSite::new(identifier, &arguments, span)
+            .with_template_arguments(&template_arguments);
+        self.note_old_warp_call(&functions, &call);
+
+        if let Some(builtin) = builtin
+            && let Some(value) = self.try_builtin(builtin, &functions, &call)?
         {
-            self.old_warp_calls.push((name.into(), span));
+            return Ok(value);
         }
-        let this = self.frame.this.clone().map(|this| Expr { span, ..this });
-        let values: Option<Vec<Expr>> = arguments
-            .iter()
-            .map(|argument| argument.value().cloned())
-            .collect();
-        if let (Some(builtin), Some(values)) = (builtin, values) {
-            // CUDA's built-ins are overloads like any other, and in OpenCL the user's function comes first.
-            let call = Call {
-                name,
-                written: &written,
-                object: None,
-                arguments: &arguments,
-                user_conversions: true,
-                span,
-            };
-            let best = self.rank(&found, &call, &mut Vec::new()).into_iter().next();
-            let cost = best
-                .filter(|best| {
-                    best.declaration.body.is_some()
-                        && self.runs_on_device(&best.declaration, best.scope)
-                })
-                .and_then(|best| best.cost);
-            if cost.is_none_or(|cost| self.is_cuda() && cost >= PROMOTION) {
-                // As in `std::max<int>(a, b)`.
-                let values = match written.first() {
-                    Some(Binding::Type(to, _)) => values
-                        .into_iter()
-                        .map(|value| self.convert(value, to))
-                        .collect::<Typed<_>>()?,
-                    _ => values,
-                };
-                let typed = self.builtin(name, builtin, values, span);
-                if typed.is_ok() || found.is_empty() {
-                    return typed;
-                }
-            }
-        }
-        self.call_one_of(&found, name, &written, this, &arguments, span)
+        // Inside a method, the name may be that of another.
+        let this = self.function.this.clone().map(|this| Expr { span, ..this });
+        let object = this.as_ref();
+        self.call_best(&functions, &CallSite { object, ..call })
     }
 
-    /// The functions declared with the structs that the arguments are: as their friends, or in their namespaces.
-    pub(super) fn associated(&self, name: &str, arguments: &[Argument]) -> Vec<Entity> {
-        let scopes = arguments
-            .iter()
-            .filter_map(|argument| self.info(&argument.value()?.ty))
-            .flat_map(|info| self.enclosing(info.scope));
-        let entities =
-            scopes.filter_map(|scope| Some((scope, self.scopes[scope].names.get(name)?)));
-        let visible = |scope: usize, entity: &Entity| match entity {
-            Entity::Pending(syntax::Decl::Function(function), _) => {
-                self.scopes[scope].owner.is_none() || function.specifiers.friend
-            }
-            _ => false,
-        };
-        entities
-            .flat_map(|(scope, all)| all.iter().filter(move |entity| visible(scope, entity)))
-            .cloned()
-            .collect()
+    fn note_old_warp_call(&mut self, functions: &[Overload], call: &CallSite) {
+        if self.is_cuda()
+            && OLD_WARP_FUNCTIONS.contains(&call.name)
+            && functions.iter().all(|each| self.is_library(each.scope))
+        {
+            self.old_warp_calls.push((call.name.into(), call.span));
+        }
     }
 
-    pub(super) fn call_one_of(
+    /// Calls the built-in. Gives `None` if that is better left to one of the `functions` of its name.
+    fn try_builtin(
         &mut self,
-        found: &[Entity],
-        name: &str,
-        written: &[Binding],
-        object: Option<Expr>,
-        arguments: &[Argument],
-        span: Span,
-    ) -> Typed<Expr> {
-        let qualifiers = object
-            .as_ref()
-            .map(|object| object.place.unwrap_or_default());
-        let call = Call {
-            name,
-            written,
-            object: qualifiers,
-            arguments,
-            user_conversions: true,
-            span,
+        builtin: Builtin,
+        functions: &[Overload],
+        call: &CallSite,
+    ) -> TypeResult<Option<Expr>> {
+        let values = call.arguments.iter().map(|each| each.value().cloned());
+        let Some(mut values) = values.collect::<Option<Vec<Expr>>>() else {
+            return Ok(None);
         };
-        let mut failures = Vec::new();
-        let mut candidates = self.rank(found, &call, &mut failures);
-        candidates.dedup_by(|a, b| {
-            a.cost == b.cost
-                && a.parameters.len() == b.parameters.len()
-                && (a.cost.is_some() || a.declaration.body.is_none())
-        });
-        match &candidates[..] {
-            [best, ..] if best.cost.is_some() => self.call_candidate(best, object, &call),
-            // With one function in question, converting its arguments tells best what is wrong.
-            [only] if only.parameters.len() == arguments.len() => {
-                self.call_candidate(only, object, &call)
-            }
-            [_] if self.broken.contains_key(name) => Err(self.broken[name].error.clone()),
-            [only] => {
-                let error = Diagnostic::at(
-                    span,
-                    format!(
-                        "`{}` takes {}, not {}",
-                        shown(&call),
-                        count(only.parameters.len() as u64, "argument"),
-                        arguments.len()
-                    ),
-                );
-                let parameters = only
-                    .parameters
-                    .iter()
-                    .zip(&only.declaration.parameters)
-                    .map(|(declared, each)| format!("{} {}", declared.ty, each.name));
-                Err(error.help(format!(
-                    "its parameters are ({})",
-                    parameters.collect::<Vec<_>>().join(", ")
-                )))
-            }
-            [] if !failures.is_empty() => Err(failures.swap_remove(0)),
-            _ => Err(self
-                .broken
-                .get(name)
-                .map_or_else(|| no_version(&call), |broken| broken.error.clone())),
+        if self.function_beats_builtin(functions, call) {
+            return Ok(None);
         }
+        // As in `std::max<int>(a, b)`.
+        if let Some(TemplateBinding::Type(ty, _)) = call.template_arguments.first() {
+            let converted = values.into_iter().map(|value| self.convert(value, ty));
+            values = converted.collect::<TypeResult<_>>()?;
+        }
+        match self.builtin_call(call.name, builtin, values, call.span) {
+            Err(_) if !functions.is_empty() => Ok(None),
+            result => result.map(Some),
+        }
+    }
+
+    /// In OpenCL any function that fits hides a built-in. CUDA's built-ins are overloads, which an exact match beats.
+    fn function_beats_builtin(&mut self, functions: &[Overload], call: &CallSite) -> bool {
+        let Some(best) = self.rank(functions, call).best_viable() else {
+            return false;
+        };
+        let is_callable =
+            !best.declaration.is_prototype() && self.runs_on_device(&best.declaration, best.scope);
+        let is_exact = best.cost.is_some_and(|cost| cost < PROMOTION);
+        is_callable && (is_exact || !self.is_cuda())
+    }
+
+    /// The functions that are declared with the arguments' structs: as their friends, or in their namespaces.
+    fn argument_dependent_lookup(&self, name: &str, arguments: &[CallArgument]) -> Vec<Overload> {
+        let values = arguments.iter().filter_map(CallArgument::value);
+        let structs = values.filter_map(|value| self.struct_info(&value.ty));
+        let mut found = Vec::new();
+        for scope in structs.flat_map(|info| self.enclosing_scopes(info.scope)) {
+            let scope = &self.scopes[scope];
+            let mut functions = overloads(scope.names.get(name).into_iter().flatten());
+            if scope.owner.is_some() {
+                functions.retain(|function| function.declaration.specifiers.is_friend);
+            }
+            found.extend(functions);
+        }
+        found
+    }
+
+    /// Calls the user's `operator` for these operands, if one of them is a struct and there is one.
+    pub(super) fn overloaded_operator(
+        &mut self,
+        symbol: &str,
+        operands: &[&Expr],
+        span: Span,
+    ) -> TypeResult<Option<Expr>> {
+        if !operands.iter().any(|operand| operand.ty.is_struct()) {
+            return Ok(None);
+        }
+        let name = format!("operator{symbol}");
+        let values = operands.iter().map(|&operand| operand.clone());
+        let arguments: Vec<CallArgument> = values.map(CallArgument::Value).collect();
+
+        let as_method = CallSite::new(&name, &arguments[1..], span).with_object(operands[0]);
+        let methods = self.rank(&self.methods(&operands[0].ty, &name), &as_method);
+        let mut methods = methods.candidates.into_iter();
+        let method = methods.find(|each| each.takes_this() && each.is_viable());
+
+        let as_function = CallSite::new(&name, &arguments, span);
+        let functions = self.non_member_operators(&as_function);
+        let function = self.rank(&functions, &as_function).best_viable();
+
+        let call = match (method, function) {
+            (Some(method), Some(function)) if function.cost < method.cost => {
+                self.call_candidate(&function, &as_function)?
+            }
+            (Some(method), _) => self.call_candidate(&method, &as_method)?,
+            (None, Some(function)) => self.call_candidate(&function, &as_function)?,
+            (None, None) => return Ok(None),
+        };
+        Ok(Some(call))
+    }
+
+    /// The operators of every scope round the call that is not a struct's, and those of the operands' structs.
+    fn non_member_operators(&self, call: &CallSite) -> Vec<Overload> {
+        let scopes = self.enclosing_scopes(self.scope);
+        let outside_structs = scopes.filter(|&scope| self.scopes[scope].owner.is_none());
+        let mut found =
+            overloads(outside_structs.flat_map(|scope| self.lookup_in(scope, call.name)));
+        found.extend(self.argument_dependent_lookup(call.name, call.arguments));
+        found
+    }
+
+    /// Calls the best of `functions`, or explains why none will do.
+    pub(super) fn call_best(
+        &mut self,
+        functions: &[Overload],
+        call: &CallSite,
+    ) -> TypeResult<Expr> {
+        let Ranking {
+            mut candidates,
+            failures,
+        } = self.rank(functions, call);
+        if let Some(best) = candidates.first()
+            && best.is_viable()
+        {
+            return self.call_candidate(best, call);
+        }
+        // A function and its prototype are one function to the user.
+        candidates.dedup_by(|later, earlier| {
+            later.declaration.is_prototype() && later.parameters.len() == earlier.parameters.len()
+        });
+        let error = match &candidates[..] {
+            // With one function in question, converting its arguments tells best what is wrong.
+            [only] if only.parameters.len() == call.arguments.len() => {
+                return self.call_candidate(only, call);
+            }
+            [only] => wrong_argument_count(only, call),
+            [] if !failures.is_empty() => return Err(failures[0].clone()),
+            _ => no_viable_overload(call),
+        };
+        // The overload that was meant may be one that did not parse.
+        Err(self.invalid_declaration(call.name).unwrap_or(error))
     }
 
     pub(super) fn call_candidate(
         &mut self,
         candidate: &Candidate,
-        object: Option<Expr>,
-        call: &Call,
-    ) -> Typed<Expr> {
-        let (declaration, span) = (&candidate.declaration, call.span);
-        if declaration.specifiers.kernel && self.is_cuda() {
-            return Err(unsupported::refuse(
-                span,
-                "calling a kernel from a kernel",
-                "move the shared code into a `__device__` function",
-            ));
+        call: &CallSite,
+    ) -> TypeResult<Expr> {
+        self.check_callable(candidate, call)?;
+        let arguments = self.pass_arguments(candidate, call)?;
+        let instance = match self.instantiate(candidate, call.span) {
+            Ok(instance) => instance,
+            Err(errors) => return Err(self.explain_failed_instance(candidate, call, errors)),
+        };
+        let kind = ExprKind::Call(instance.id, arguments);
+        let value = Expr::new(kind, instance.result.stored(), call.span);
+        if instance.result.is_reference {
+            return Ok(deref(value));
         }
-        if declaration.body.is_none() {
-            let error = Diagnostic::at(
-                span,
-                format!(
-                    "`{}` is declared, but its body is not in this file",
-                    shown(call)
-                ),
-            );
-            return Err(self.broken.get(call.name).map_or_else(
-                || error.help("copy its definition here, or `#include` the file that has it"),
-                |broken| broken.error.clone(),
-            ));
+        if candidate.declaration.specifiers.is_constexpr && value.ty.is_scalar() {
+            return Ok(self.fold(&value).unwrap_or(value));
         }
-        if !self.runs_on_device(declaration, candidate.scope)
-            && !self.runs_on_device(&candidate.defaults, candidate.scope)
-        {
-            let error = Diagnostic::at(
-                span,
-                format!(
-                    "`{}` is a host function, which a kernel cannot call",
-                    shown(call)
-                ),
-            );
-            return Err(error.help("put `__device__` before its definition"));
+        Ok(value)
+    }
+
+    fn check_callable(&self, candidate: &Candidate, call: &CallSite) -> TypeResult<()> {
+        let declaration = &candidate.declaration;
+        if declaration.specifiers.is_kernel && self.is_cuda() {
+            return Err(unsupported(Unsupported::KernelCallingKernel, call.span));
         }
+        if declaration.is_prototype() {
+            let missing = TypeError::MissingBody(call.name.into()).at(call.span);
+            return Err(self.invalid_declaration(call.name).unwrap_or(missing));
+        }
+        if self.is_host_only(candidate) {
+            return Err(TypeError::HostFunction(call.name.into()).at(call.span));
+        }
+        Ok(())
+    }
+
+    /// The arguments as the tree has them: `this` first, then the rest converted, then the defaults.
+    fn pass_arguments(&mut self, candidate: &Candidate, call: &CallSite) -> TypeResult<Vec<Expr>> {
         let mut values = Vec::new();
-        if candidate.takes_this() {
-            let object = object
-                .zip(candidate.owner.as_ref())
-                .map(|(object, owner)| self.upcast(object, owner))
-                .transpose()?
-                .filter(|object| Some(&object.ty) == candidate.owner.as_ref())
-                .ok_or_else(|| not_a(call.name, "static method", span))?;
-            let pointer = self.address_of(object)?;
-            values.push(Expr {
-                ty: candidate.this_type(),
-                ..pointer
-            });
+        if let Some(this_type) = candidate.this_type() {
+            values.push(self.pass_this(this_type, call)?);
         }
         for (index, parameter) in candidate.parameters.iter().enumerate() {
-            values.push(
-                match (
-                    call.arguments.get(index),
-                    &candidate.defaults.parameters[index].initializer,
-                ) {
-                    (Some(Argument::Value(value)), _) => self.pass(value.clone(), parameter)?,
-                    (Some(Argument::Braces(braces)), _) => self.initial_value(braces, parameter)?,
-                    (None, Some(default)) => self.within(candidate.scope, span, |typer| {
+            let value = match call.arguments.get(index) {
+                Some(CallArgument::Value(value)) => self.pass(value.clone(), parameter)?,
+                Some(CallArgument::Braces(braces)) => self.initial_value(braces, parameter)?,
+                None => {
+                    let Some(default) = &candidate.prototype.parameters[index].initializer else {
+                        return Err(no_viable_overload(call));
+                    };
+                    self.within(candidate.scope, call.span, |typer| {
                         typer.initial_value(default, parameter)
-                    })?,
-                    (None, None) => return Err(no_version(call)),
-                },
-            );
+                    })?
+                }
+            };
+            values.push(value);
         }
-        let (function, result) = match self.instantiate(candidate, span) {
-            Ok(instance) => instance,
-            Err(errors)
-                if self.is_library(candidate.scope)
-                    && !errors.iter().any(|error| {
-                        error
-                            .span
-                            .is_some_and(|at| at.file == span.file && !self.frame.built_in)
-                    }) =>
-            {
-                let assertion = errors
-                    .into_iter()
-                    .find(|error| error.message.starts_with("static assertion"));
-                return Err(assertion.map_or_else(
-                    || no_version(call),
-                    |error| Diagnostic {
-                        span: Some(span),
-                        ..error
-                    },
-                ));
-            }
-            Err(errors) => {
-                return self
-                    .all(errors.into_iter().map(Err::<(), _>))
-                    .and(Err(Diagnostic::silent()));
-            }
-        };
-        let made = Expr::new(ExprKind::Call(function, values), result.stored(), span);
-        let folded = (declaration.specifiers.constexpr && made.ty.scalar().is_some())
-            .then(|| self.fold(&made))
-            .flatten();
-        Ok(folded.unwrap_or(if result.is_reference {
-            deref(made)
-        } else {
-            made
-        }))
+        Ok(values)
     }
 
-    pub(super) fn call_constructor(
-        &mut self,
-        ty: &Type,
-        arguments: &[Argument],
-        span: Span,
-    ) -> Typed<Expr> {
-        self.call_one_of(
-            &self.members(ty, CONSTRUCTOR),
-            &ty.to_string(),
-            &[],
-            None,
-            arguments,
-            span,
-        )
-    }
-
-    /// The user's `operator` for these operands, if one of them is a struct and there is one.
-    pub(super) fn overloaded(
-        &mut self,
-        symbol: &str,
-        operands: &[&Expr],
-        span: Span,
-    ) -> Typed<Option<Expr>> {
-        if !operands.iter().any(|operand| operand.ty.is_struct()) {
-            return Ok(None);
+    fn pass_this(&mut self, this_type: Type, call: &CallSite) -> TypeResult<Expr> {
+        if let Some(object) = call.object
+            && let Some((owner, _)) = this_type.pointee()
+        {
+            let object = self.upcast(object.clone(), owner)?;
+            if object.ty == *owner {
+                let mut pointer = self.address_of(object)?;
+                pointer.ty = this_type;
+                return Ok(pointer);
+            }
         }
-        let name = format!("operator{symbol}");
-        let arguments: Vec<Argument> = operands
-            .iter()
-            .map(|&operand| Argument::Value(operand.clone()))
-            .collect();
-        let free = Call {
-            name: &name,
-            written: &[],
-            object: None,
-            arguments: &arguments,
-            user_conversions: true,
-            span,
-        };
-        let method = Call {
-            object: Some(operands[0].place.unwrap_or_default()),
-            arguments: &arguments[1..],
-            ..free
-        };
-        let outside = self
-            .enclosing(self.scope)
-            .filter(|&scope| self.scopes[scope].owner.is_none());
-        let mut found: Vec<Entity> = outside
-            .filter_map(|scope| self.find_in(scope, &name))
-            .flatten()
-            .cloned()
-            .collect();
-        found.extend(self.associated(&name, &arguments));
-        let methods = self
-            .rank(
-                &self.members(&operands[0].ty, &name),
-                &method,
-                &mut Vec::new(),
-            )
-            .into_iter()
-            .find(Candidate::takes_this);
-        let function = self.rank(&found, &free, &mut Vec::new()).into_iter().next();
-        let choices = [
-            methods.map(|best| (best, &method)),
-            function.map(|best| (best, &free)),
-        ];
-        let best = choices
-            .into_iter()
-            .flatten()
-            .filter(|(best, _)| best.cost.is_some())
-            .min_by_key(|(best, _)| best.cost);
-        best.map(|(best, call)| self.call_candidate(&best, Some(operands[0].clone()), call))
-            .transpose()
+        Err(wrong_entity(
+            call.name,
+            WantedEntity::StaticMethod,
+            call.span,
+        ))
+    }
+
+    /// The error for a call of a function whose body has `errors`.
+    ///
+    /// The user never sees the library, so an error inside it becomes one about the call.
+    fn explain_failed_instance(
+        &mut self,
+        candidate: &Candidate,
+        call: &CallSite,
+        errors: Vec<Spanned<TypeError>>,
+    ) -> Spanned<TypeError> {
+        // A template of the library's may have called back into the user's code.
+        let is_users_fault = !self.function.is_built_in
+            && errors.iter().any(|error| error.span.file == call.span.file);
+        if !self.is_library(candidate.scope) || is_users_fault {
+            return self.report_all(errors);
+        }
+        let mut causes = errors.into_iter().map(|error| *error.cause);
+        match causes.find(|cause| matches!(cause, TypeError::StaticAssertionFailed(_))) {
+            Some(assertion) => assertion.at(call.span),
+            None => no_viable_overload(call),
+        }
     }
 }
 
-fn shown<'a>(call: &Call<'a>) -> &'a str {
-    if call.name == syntax::CONVERSION {
-        "this conversion"
-    } else {
-        call.name
-    }
+fn no_viable_overload(call: &CallSite) -> Spanned<TypeError> {
+    let type_of = |argument: &CallArgument| Some(argument.value()?.ty.clone());
+    let error = TypeError::NoViableOverload {
+        name: call.name.into(),
+        arguments: call.arguments.iter().map(type_of).collect(),
+    };
+    error.at(call.span)
 }
 
-fn no_version(call: &Call) -> Diagnostic {
-    mismatch(
-        shown(call),
-        call.arguments.iter().map(|argument| {
-            argument
-                .value()
-                .map_or("{...}".into(), |value| value.ty.to_string())
-        }),
-        call.span,
-    )
-}
-
-pub fn mismatch(name: &str, types: impl Iterator<Item = String>, span: Span) -> Diagnostic {
-    let usage = USAGES
+fn wrong_argument_count(candidate: &Candidate, call: &CallSite) -> Spanned<TypeError> {
+    let pairs = candidate
+        .declaration
+        .parameters
         .iter()
-        .find(|usage| usage.split('(').next() == Some(name));
-    Diagnostic::at(
-        span,
-        format!(
-            "no version of `{name}` takes ({})",
-            types.collect::<Vec<_>>().join(", ")
-        ),
-    )
-    .help(usage.map_or(
-        "check the number of arguments, and cast them so that their types agree".into(),
-        |usage| format!("it is called like `{usage}`"),
-    ))
+        .zip(&candidate.parameters);
+    let parameters = pairs.map(|(syntax, declared)| NamedType {
+        name: syntax.name.clone(),
+        ty: declared.ty.clone(),
+    });
+    let error = TypeError::WrongArgumentCount {
+        name: call.name.into(),
+        parameters: parameters.collect(),
+        given: call.arguments.len(),
+    };
+    error.at(call.span)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::typing::testing::{cuda, opencl};
+
+    #[test]
+    fn a_function_hides_a_built_in_always_in_opencl_and_if_exact_in_cuda() {
+        let own = "char sqrt(double x) { return 0; }";
+        assert_eq!(opencl(own).type_of("sqrt(1.0f)"), "char");
+        let mut file = cuda(&format!("__device__ {own}"));
+        assert_eq!(file.type_of("sqrt(1.0)"), "char");
+        assert_eq!(file.type_of("sqrt(1.0f)"), "float");
+    }
+
+    #[test]
+    fn a_function_is_found_beside_its_arguments_struct() {
+        let mut file = cuda(
+            "namespace n { struct S { friend int g(S) { return 20; } }; int f(S) { return 1; } }",
+        );
+        assert_eq!(file.value("f(n::S()) + g(n::S())"), 21);
+    }
+
+    #[test]
+    fn a_method_and_a_free_operator_compete_by_cost() {
+        let mut file = cuda(
+            "struct S { __device__ char operator+(int) {} };
+             __device__ short operator+(S, float) {}",
+        );
+        assert_eq!(file.type_of("S() + 1"), "char");
+        assert_eq!(file.type_of("S() + 1.0f"), "short");
+    }
+
+    #[test]
+    fn a_lone_function_says_what_is_wrong_with_the_call() {
+        let mut file = cuda("__device__ void f(int* p); __device__ void f(int* p) {}");
+        let wrong_count = file.error_of("f()").describe();
+        assert_eq!(wrong_count.help, ["its parameters are (int* p)"]);
+        assert!(matches!(
+            file.error_of("f(1)"),
+            TypeError::NoConversion { .. }
+        ));
+    }
+
+    #[test]
+    fn a_kernel_calls_only_device_functions_that_have_a_body() {
+        let mut file = cuda("void host() {} __device__ void absent();");
+        assert_eq!(
+            file.error_of("host()"),
+            TypeError::HostFunction("host".into())
+        );
+        assert_eq!(
+            file.error_of("absent()"),
+            TypeError::MissingBody("absent".into())
+        );
+    }
 }

@@ -1,58 +1,28 @@
-//! The way in: finds kernels, instantiates them, and evaluates what a launch asks about.
+//! The way in: types a kernel, and evaluates what a launch asks about. Errors leave here as diagnostics.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::mem;
 
-use super::overload::{Call, Candidate};
-use super::scope::{Entity, ScopeId};
-use super::{FILE, Typed, Typer};
+use super::Typer;
+use super::candidate::{CallSite, Candidate};
+use super::entity::{Kernel, Overload};
+use super::error::{
+    ConstantPurpose, NamedType, TypeError, TypeResult, already_reported, syntax_error, unsupported,
+};
+use super::scope::FILE_SCOPE;
+use crate::lang::cause::{ErrorCause, Spanned};
+use crate::lang::parse::syntax::{self, QualifiedName};
 use crate::lang::scalar::Value;
-use crate::lang::syntax::{self, Decl, Path};
-use crate::lang::token::Name;
 use crate::lang::tree::{ExprKind, FunctionId, VariableId};
 use crate::lang::types::{Space, Type};
-use crate::lang::unsupported;
-use crate::source::{Diagnostic, Span, closest, list};
+use crate::lang::unsupported::Unsupported;
+use crate::source::{Diagnostic, Span};
 
-#[derive(Clone)]
-pub struct Kernel {
-    pub name: Name,
-    pub span: Span,
-    definition: Result<(Rc<syntax::Function>, ScopeId), Diagnostic>,
-}
-
-impl Kernel {
-    pub(super) fn defined(function: &Rc<syntax::Function>, scope: ScopeId) -> Kernel {
-        Kernel {
-            name: function.path.last.name.clone(),
-            span: function.path.span,
-            definition: Ok((function.clone(), scope)),
-        }
-    }
-
-    pub(super) fn broken(broken: &syntax::Broken) -> Option<Kernel> {
-        Some(Kernel {
-            name: broken.kernel.clone()?,
-            span: broken.error.span?,
-            definition: Err(broken.error.clone()),
-        })
-    }
-
-    pub fn template_parameters(&self) -> &[syntax::TemplateParameter] {
-        self.definition
-            .as_ref()
-            .ok()
-            .and_then(|(function, _)| function.template.as_deref())
-            .unwrap_or(&[])
-    }
-}
-
-pub fn recursion(span: Span) -> Diagnostic {
-    unsupported::refuse(
-        span,
-        "recursion",
-        "write it as a loop, with an array for a stack if it needs one",
-    )
+/// How far a function's calls have been followed, in the search for recursion.
+#[derive(Clone, Copy)]
+enum CallsFollowed {
+    Partly,
+    Wholly,
 }
 
 impl Typer {
@@ -60,140 +30,172 @@ impl Typer {
         &self.kernels
     }
 
-    /// Checks the kernel that `path` names, and all that it reaches. Errors are left in `self.errors`.
-    pub fn kernel(&mut self, path: &Path) -> Option<FunctionId> {
-        for (scope, condition, message) in std::mem::take(&mut self.assertions) {
-            // One about host code may not be ours to evaluate.
-            let outcome = self.speculate(|typer| {
-                typer.within(scope, condition.span, |typer| {
-                    typer.static_assert(&condition, &message)
-                })
-            });
-            outcome
-                .err()
-                .filter(|error| error.message.starts_with("static assertion"))
-                .into_iter()
-                .for_each(|error| self.report(error));
-        }
-        let candidate = self
-            .kernel_candidate(path)
-            .map_err(|error| self.report(error))
-            .ok()?;
-        let instance = self.instantiate(&candidate, path.span);
-        let (id, _) = instance
-            .map_err(|errors| errors.into_iter().for_each(|error| self.report(error)))
-            .ok()?;
-        self.check_kernel(id, &candidate)
-            .map_err(|error| self.report(error))
-            .ok()?;
-        self.errors.is_empty().then_some(id)
+    pub fn declares(&self, name: &str) -> bool {
+        !self.lookup_unqualified(FILE_SCOPE, name).is_empty()
     }
 
-    fn kernel_candidate(&mut self, path: &Path) -> Typed<Candidate> {
-        let name = &path.last.name;
-        let named: Vec<Kernel> = self
-            .kernels
-            .iter()
-            .filter(|kernel| kernel.name == *name)
-            .cloned()
-            .collect();
-        let Some(first) = named.first() else {
-            let names = || self.kernels.iter().map(|kernel| kernel.name.as_str());
-            let help = match closest(name, names()) {
-                Some(near) => format!("did you mean `{near}`?"),
-                None => format!(
-                    "this file has {}",
-                    list(names().map(|name| format!("`{name}`")))
-                ),
-            };
-            return Err(
-                Diagnostic::at(path.span, format!("there is no kernel named `{name}`")).help(help),
-            );
-        };
-        let (function, scope) = first.definition.clone()?;
-        let written = self.bind_loosely(&path.last)?;
-        let entities: Vec<Entity> = named
-            .into_iter()
-            .filter_map(|kernel| kernel.definition.ok())
-            .map(|(function, scope)| Entity::Pending(Decl::Function(function), scope))
-            .collect();
-        let call = Call {
-            name,
-            written: &written,
-            object: None,
-            arguments: &[],
-            user_conversions: false,
-            span: path.span,
-        };
-        let mut failures = Vec::new();
-        let candidate = self
-            .rank(&entities, &call, &mut failures)
-            .into_iter()
-            .min_by_key(|candidate| candidate.declaration.path.span);
-        candidate.ok_or_else(|| {
-            let unbound = self
-                .bind_explicit(&function.template, &path.last, scope, path.span)
-                .err();
-            failures
-                .pop()
-                .or(unbound)
-                .unwrap_or_else(Diagnostic::silent)
+    /// Types the kernel that has this name, and all that it reaches. A failure has at least one diagnostic.
+    pub fn kernel(&mut self, name: &QualifiedName) -> Result<FunctionId, Vec<Diagnostic>> {
+        let kernel = self.check_kernel(name);
+        let errors = mem::take(&mut self.errors);
+        if !errors.is_empty() {
+            return Err(errors.iter().map(Spanned::to_diagnostic).collect());
+        }
+        kernel.ok_or_else(|| vec![TypeError::AlreadyReported.describe()])
+    }
+
+    /// Evaluates an expression of a launch, which may use the file's constants and the host's functions.
+    pub fn launch_constant(&mut self, syntax: &syntax::Expr) -> Result<Value, Diagnostic> {
+        self.is_on_host = true;
+        let value = self.tentatively(|typer| typer.constant(syntax, ConstantPurpose::Launch));
+        self.is_on_host = false;
+        value.map_err(|error| match *error.cause {
+            // It has no place to point at.
+            TypeError::AlreadyReported => error.cause.describe(),
+            _ => error.to_diagnostic(),
         })
     }
 
-    fn check_kernel(&mut self, id: FunctionId, candidate: &Candidate) -> Typed<()> {
-        let declaration = &candidate.declaration;
-        if self.program.functions[id].result != Type::Void {
-            return Err(
-                Diagnostic::at(declaration.result.span, "a kernel must return `void`")
-                    .help("give its results by writing to a buffer"),
-            );
-        }
-        for (declared, syntax) in candidate.parameters.iter().zip(&declaration.parameters) {
-            if !self.is_cuda()
-                && declared
-                    .ty
-                    .pointee()
-                    .is_some_and(|(_, qualifiers)| qualifiers.space == Space::Generic)
-            {
-                let error = Diagnostic::at(
-                    syntax.span,
-                    "a kernel's pointer must say which memory it points to",
-                );
-                return Err(error.help(format!("write `global {} {}`", declared.ty, syntax.name)));
-            }
-        }
-        let specifiers = &declaration.specifiers;
-        let (block, most) = self.within(candidate.scope, declaration.path.span, |typer| {
-            let mut size = |syntax: &syntax::Expr| {
-                typer
-                    .integer_constant(syntax, "a block's size")
-                    .map(|size| size.clamp(1, u32::MAX.into()) as u32)
-            };
-            let block: Option<Vec<u32>> = specifiers
-                .block_size
-                .as_ref()
-                .map(|sizes| sizes.iter().map(&mut size).collect())
-                .transpose()?;
-            Ok((
-                block,
-                specifiers.most_threads.as_deref().map(size).transpose()?,
-            ))
-        })?;
-        let function = &mut self.program.functions[id];
-        function.block_size =
-            block.map(|sizes| std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1)));
-        function.most_threads = most;
-        self.refuse_recursion(id, &mut HashMap::new())
+    /// The variable in global or constant memory that has this name.
+    pub fn device_variable(&mut self, name: &str, span: Span) -> Option<VariableId> {
+        let name = QualifiedName::plain(name, span);
+        let value = self.tentatively(|typer| typer.id_expression(&name)).ok()?;
+        let id = value.root_variable()?;
+        let space = self.program.variables[id].space;
+        matches!(space, Space::Global | Space::Constant).then_some(id)
     }
 
-    /// `finished` says for each function met so far whether its calls have all been followed.
+    /// Like [`Self::kernel`], but leaves its errors in `self.errors`.
+    pub(super) fn check_kernel(&mut self, name: &QualifiedName) -> Option<FunctionId> {
+        self.check_file_assertions();
+        let kernel = self.instantiate_kernel(name);
+        self.or_report(kernel)
+    }
+
+    fn check_file_assertions(&mut self) {
+        for (assertion, scope) in mem::take(&mut self.assertions) {
+            let span = assertion.condition.span;
+            let result = self.tentatively(|typer| {
+                typer.within(scope, span, |typer| typer.static_assert(&assertion))
+            });
+            // An assertion that cannot be evaluated is most likely about host code.
+            if let Err(error) = result
+                && matches!(*error.cause, TypeError::StaticAssertionFailed(_))
+            {
+                self.report(error);
+            }
+        }
+    }
+
+    fn instantiate_kernel(&mut self, name: &QualifiedName) -> TypeResult<FunctionId> {
+        let candidate = self.kernel_candidate(name)?;
+        let id = match self.instantiate(&candidate, name.span) {
+            Ok(instance) => instance.id,
+            Err(errors) => return Err(self.report_all(errors)),
+        };
+        self.check_kernel_signature(id, &candidate)?;
+        self.apply_block_limits(id, &candidate)?;
+        self.refuse_recursion(id, &mut HashMap::new())?;
+        Ok(id)
+    }
+
+    /// The first kernel of this name that takes the template arguments given.
+    fn kernel_candidate(&mut self, name: &QualifiedName) -> TypeResult<Candidate> {
+        let overloads = self.kernel_overloads(name)?;
+        let template_arguments = self.written_arguments(&name.last)?;
+        // A launch's arguments are not known yet, so they play no part in the choice.
+        let call = CallSite::new(name.identifier(), &[], name.span)
+            .with_template_arguments(&template_arguments);
+        let mut ranking = self.rank(&overloads, &call);
+        let candidates = ranking.candidates.into_iter();
+        if let Some(first) = candidates.min_by_key(|each| each.declaration.name.span) {
+            return Ok(first);
+        }
+        if let Some(error) = ranking.failures.pop() {
+            return Err(error);
+        }
+        // Binding the template's arguments by themselves tells what is wrong with them.
+        let Overload { declaration, scope } = &overloads[0];
+        let template = declaration.template.as_deref();
+        self.bind_template(template, &name.last, *scope, name.span)?;
+        Err(already_reported())
+    }
+
+    /// The kernels of this name, of which there is at least one.
+    fn kernel_overloads(&self, name: &QualifiedName) -> TypeResult<Vec<Overload>> {
+        let mut overloads = Vec::new();
+        for kernel in &self.kernels {
+            if kernel.name != *name.identifier() {
+                continue;
+            }
+            match &kernel.definition {
+                Ok(overload) => overloads.push(overload.clone()),
+                Err(error) if overloads.is_empty() => return Err(syntax_error(error)),
+                Err(_) => {}
+            }
+        }
+        if overloads.is_empty() {
+            let error = TypeError::NoSuchKernel {
+                name: name.identifier().clone(),
+                kernels: self.kernels.iter().map(|each| each.name.clone()).collect(),
+            };
+            return Err(error.at(name.span));
+        }
+        Ok(overloads)
+    }
+
+    fn check_kernel_signature(&self, id: FunctionId, candidate: &Candidate) -> TypeResult<()> {
+        let declaration = &candidate.declaration;
+        if self.program.functions[id].result != Type::Void {
+            return Err(TypeError::KernelReturnsValue.at(declaration.result.span));
+        }
+        if self.is_cuda() {
+            return Ok(());
+        }
+        for (declared, syntax) in candidate.parameters.iter().zip(&declaration.parameters) {
+            if let Some((_, qualifiers)) = declared.ty.pointee()
+                && qualifiers.space == Space::Generic
+            {
+                let parameter = NamedType {
+                    name: syntax.name.clone(),
+                    ty: declared.ty.clone(),
+                };
+                return Err(TypeError::KernelPointerWithoutSpace(parameter).at(syntax.span));
+            }
+        }
+        Ok(())
+    }
+
+    /// Evaluates `reqd_work_group_size` and `__launch_bounds__`.
+    fn apply_block_limits(&mut self, id: FunctionId, candidate: &Candidate) -> TypeResult<()> {
+        let specifiers = &candidate.declaration.specifiers;
+        self.within(candidate.scope, candidate.declaration.name.span, |typer| {
+            if let Some(written) = &specifiers.block_size {
+                let mut block_size = [1; 3];
+                for (size, syntax) in block_size.iter_mut().zip(written.iter()) {
+                    *size = typer.thread_count(syntax)?;
+                }
+                typer.program.functions[id].block_size = Some(block_size);
+            }
+            if let Some(syntax) = &specifiers.max_threads {
+                typer.program.functions[id].most_threads = Some(typer.thread_count(syntax)?);
+            }
+            Ok(())
+        })
+    }
+
+    fn thread_count(&mut self, syntax: &syntax::Expr) -> TypeResult<u32> {
+        let count = self.integer_constant(syntax, ConstantPurpose::BlockSize)?;
+        Ok(count.clamp(1, u32::MAX.into()) as u32)
+    }
+
+    /// A depth-first search of the calls from `function`, which fails at one that leads back.
     fn refuse_recursion(
         &self,
         function: FunctionId,
-        finished: &mut HashMap<FunctionId, bool>,
-    ) -> Typed<()> {
-        finished.insert(function, false);
+        followed: &mut HashMap<FunctionId, CallsFollowed>,
+    ) -> TypeResult<()> {
+        followed.insert(function, CallsFollowed::Partly);
         let mut calls = Vec::new();
         self.program.functions[function].walk_expressions(&mut |expr| {
             if let ExprKind::Call(callee, _) = expr.kind {
@@ -201,49 +203,59 @@ impl Typer {
             }
         });
         for (callee, span) in calls {
-            match finished.get(&callee) {
-                Some(false) => return Err(recursion(span)),
-                Some(true) => {}
-                None => self.refuse_recursion(callee, finished)?,
+            match followed.get(&callee) {
+                None => self.refuse_recursion(callee, followed)?,
+                Some(CallsFollowed::Partly) => {
+                    return Err(unsupported(Unsupported::Recursion, span));
+                }
+                Some(CallsFollowed::Wholly) => {}
             }
         }
-        finished.insert(function, true);
+        followed.insert(function, CallsFollowed::Wholly);
         Ok(())
     }
+}
 
-    /// Does `work` without keeping the errors that it reports: the first is its result.
-    fn speculate<T>(&mut self, work: impl FnOnce(&mut Self) -> Typed<T>) -> Typed<T> {
-        let (earlier, undeclared) = (std::mem::take(&mut self.errors), self.undeclared.len());
-        let outcome = work(self);
-        self.undeclared.truncate(undeclared);
-        std::mem::replace(&mut self.errors, earlier)
-            .into_iter()
-            .next()
-            .map_or(outcome, Err)
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::typing::testing::{cuda, errors_in, opencl};
+
+    #[test]
+    fn only_what_the_kernel_reaches_is_checked() {
+        let unused = "int host() { return nothing; } __device__ void f() { 1 = 2; }";
+        assert_eq!(errors_in(unused, "x[0] = 1;"), []);
+        assert_eq!(errors_in(unused, "f();"), [TypeError::AssignmentToRvalue]);
     }
 
-    /// Evaluates an expression of a launch, which may use the file's constants and the host's functions.
-    pub fn launch_constant(&mut self, syntax: &syntax::Expr) -> Typed<Value> {
-        self.on_host = true;
-        let value = self.speculate(|typer| typer.constant(syntax, "a number in a launch"));
-        self.on_host = false;
-        value
+    #[test]
+    fn a_files_assertion_counts_only_if_it_can_be_evaluated() {
+        let assertions = r#"static_assert(HOST_ONLY); static_assert(1 > 2, "no");"#;
+        let failed = TypeError::StaticAssertionFailed("no".into());
+        assert_eq!(errors_in(assertions, ""), [failed]);
     }
 
-    /// The variable in global or constant memory that has this name.
-    pub fn device_variable(&mut self, name: &str, span: Span) -> Option<VariableId> {
-        let id = self
-            .speculate(|typer| typer.name(&Path::plain(name, span)))
-            .ok()?
-            .root_variable()?;
-        matches!(
-            self.program.variables[id].space,
-            Space::Global | Space::Constant
-        )
-        .then_some(id)
+    #[test]
+    fn recursion_is_refused_and_a_shared_callee_is_not() {
+        let ring = "__device__ int g(); __device__ int f() { return g(); } \
+            __device__ int g() { return f(); }";
+        let refusal = TypeError::Unsupported(Unsupported::Recursion);
+        assert_eq!(errors_in(ring, "f();"), [refusal]);
+        let diamond = "__device__ void g() {} __device__ void f() { g(); }";
+        assert_eq!(errors_in(diamond, "f(); g();"), []);
     }
 
-    pub fn declares(&self, name: &str) -> bool {
-        !self.find(FILE, name).is_empty()
+    #[test]
+    fn an_opencl_kernels_pointer_needs_its_address_space() {
+        let errors = opencl("kernel void k(float* a) {}").errors();
+        assert_eq!(errors[0].describe().help, ["write `global float* a`"]);
+    }
+
+    #[test]
+    fn block_limits_are_evaluated() {
+        let required = opencl("kernel __attribute__((reqd_work_group_size(8, 1 + 1))) void k() {}");
+        assert_eq!(required.program().functions[0].block_size, Some([8, 2, 1]));
+        let bounded = cuda("const int N = 64; __global__ void __launch_bounds__(N, 2) k() {}");
+        assert_eq!(bounded.program().functions[0].most_threads, Some(64));
     }
 }

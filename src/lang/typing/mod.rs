@@ -1,172 +1,161 @@
-//! Gives types to the syntax tree, on demand: a declaration is checked when a kernel first needs it.
+//! Gives types to the syntax tree, and so makes the typed [`tree`](super::tree).
+//!
+//! It works on demand. Declarations are first only registered by name, and each is checked when a kernel first needs
+//! it. So host code is never checked, and a template is just a declaration that is checked once for each instance.
+//!
+//! [`kernel`] is the way in. The other files each add one part of the language to [`Typer`], except for the plain
+//! data in [`entity`], [`candidate`] and [`error`], and the pure functions in [`node`] and [`signature`].
 
-mod base;
+mod assignment;
 mod builtin;
 mod call;
-mod convert;
+mod candidate;
+mod constant;
+mod constructor;
+mod conversion;
+mod cost;
+mod deduction;
+mod entity;
+mod error;
 mod expression;
 mod function;
-mod initialize;
+mod inheritance;
+mod initializer;
 mod kernel;
+mod layout;
+mod lvalue;
+mod member;
+mod messages;
+mod name;
+mod node;
 mod operator;
 mod overload;
+mod register;
 mod resolve;
 mod scope;
+mod signature;
 mod statement;
 mod structs;
-mod suggest;
 mod template;
+#[cfg(test)]
+pub mod testing;
+mod undeclared;
 mod variable;
 
 use std::collections::HashMap;
+use std::mem;
 use std::rc::Rc;
 
 use super::Dialect;
-use super::evaluate::Evaluator;
-use super::scalar::Value;
-use super::syntax::{self, Decl};
+use super::cause::{ErrorCause, Spanned};
+use super::parse::syntax::{Decl, InvalidDecl, StaticAssertDecl};
 use super::token::Name;
 use super::tree::{Expr, FunctionId, Program, VariableId};
-use super::types::{Qualifiers, Type};
-use crate::source::{Diagnostic, Span};
-pub use kernel::Kernel;
-use scope::{Entity, Scope, ScopeId};
-pub use suggest::translation;
-use template::Binding;
+use super::types::Type;
+use crate::source::Span;
+pub use entity::Kernel;
+use entity::{DeclaredType, Entity, InstanceKey, ScopeId, StructInfo};
+use error::{MAX_DEPTH, MAX_INSTANCE_DEPTH, MAX_WORK, TypeError, TypeResult, already_reported};
+use scope::{FILE_SCOPE, LIBRARY_SCOPE, LexicalScope};
+pub use undeclared::PreprocessorFacts;
 
-type Typed<T> = Result<T, Diagnostic>;
+/// Entering a declaration costs this much work more than an expression does.
+const WORK_PER_INSTANCE: usize = 4;
+/// A template repeats its errors in each instance. This many of the latest are searched for a repeat.
+const RECENT_ERRORS: usize = 50;
 
-const MAX_DEPTH: usize = 6000;
-const MAX_INSTANCE_DEPTH: usize = 256;
-/// Bounds the time and memory that templates can cost.
-const MAX_WORK: usize = 3_000_000;
+pub struct Typer {
+    pub program: Program,
+    /// Every use of a name that nothing declares.
+    pub undeclared: Vec<Name>,
+    /// The calls of CUDA's warp functions without `_sync`.
+    pub old_warp_calls: Vec<(Name, Span)>,
+    errors: Vec<Spanned<TypeError>>,
 
-const LIBRARY: ScopeId = 0;
-const FILE: ScopeId = 1;
+    // What the file declares.
+    kernels: Vec<Kernel>,
+    scopes: Vec<LexicalScope>,
+    /// The declarations that did not parse, by each name that they may have been declaring.
+    invalid: HashMap<Name, Rc<InvalidDecl>>,
+    /// The assertions that are still to be checked. No use would reach those outside functions.
+    assertions: Vec<(Rc<StaticAssertDecl>, ScopeId)>,
+    preprocessor: PreprocessorFacts,
 
-/// A type as it was declared.
-#[derive(Clone, Debug)]
-struct Declared {
-    ty: Type,
-    qualifiers: Qualifiers,
-    is_reference: bool,
-}
+    // What has been checked so far.
+    /// The scope that holds the template parameters of each instance.
+    instance_scopes: HashMap<InstanceKey, ScopeId>,
+    entities: HashMap<InstanceKey, TypeResult<Entity>>,
+    functions: HashMap<InstanceKey, Result<FunctionId, Vec<Spanned<TypeError>>>>,
+    /// What each function returns, as soon as that is known.
+    results: HashMap<FunctionId, DeclaredType>,
+    /// By `StructId`.
+    structs: Vec<StructInfo>,
+    /// The values of `const` variables.
+    constants: HashMap<VariableId, Expr>,
 
-impl Declared {
-    fn plain(ty: Type) -> Declared {
-        Declared {
-            ty,
-            qualifiers: Qualifiers::default(),
-            is_reference: false,
-        }
-    }
-
-    /// What the tree stores for it.
-    fn stored(&self) -> Type {
-        if self.is_reference {
-            self.ty.clone().pointer(self.qualifiers)
-        } else {
-            self.ty.clone()
-        }
-    }
-}
-
-/// One declaration, in one scope, with one set of template arguments.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Instance {
-    declaration: *const (),
+    // Where it is.
     scope: ScopeId,
-    bindings: Vec<Binding>,
-}
+    function: FunctionContext,
+    /// Whether host functions may be called, as they may in a launch.
+    is_on_host: bool,
 
-impl Instance {
-    fn new<T>(declaration: &Rc<T>, scope: ScopeId, bindings: &[Binding]) -> Instance {
-        Instance {
-            declaration: Rc::as_ptr(declaration).cast(),
-            scope,
-            bindings: bindings.to_vec(),
-        }
-    }
+    // How much it has spent.
+    depth: usize,
+    instance_depth: usize,
+    work: usize,
+    has_given_up: bool,
 }
 
 /// The function whose body is being typed.
 #[derive(Default)]
-struct Frame {
+struct FunctionContext {
     /// `None` until an `auto` result is known.
-    result: Option<Declared>,
+    result: Option<DeclaredType>,
     /// `*this`
     this: Option<Expr>,
     is_constructor: bool,
-    built_in: bool,
-    loops: usize,
-    switches: usize,
-}
-
-pub struct Typer {
-    pub program: Program,
-    pub errors: Vec<Diagnostic>,
-    /// Every use of a name that nothing declares.
-    pub undeclared: Vec<(Name, Span)>,
-    /// The uses of CUDA's warp functions without `_sync`.
-    pub old_warp_calls: Vec<(Name, Span)>,
-    /// What the preprocessor knows that helps to explain an unknown name.
-    pub macros: Vec<Name>,
-    pub missing_headers: Vec<String>,
-    /// Lets host functions be called, as a launch may.
-    pub on_host: bool,
-    kernels: Vec<Kernel>,
-    broken: HashMap<Name, Rc<syntax::Broken>>,
-    scopes: Vec<Scope>,
-    scope: ScopeId,
-    frame: Frame,
-    instance_scopes: HashMap<Instance, ScopeId>,
-    resolved: HashMap<Instance, Typed<Entity>>,
-    functions: HashMap<Instance, Result<FunctionId, Vec<Diagnostic>>>,
-    returned: HashMap<FunctionId, Declared>,
-    structs: Vec<structs::Info>,
-    /// The values of `const` variables.
-    known: HashMap<VariableId, Expr>,
-    /// The assertions outside functions, which no use would reach.
-    assertions: Vec<(ScopeId, Rc<syntax::Expr>, String)>,
-    depth: usize,
-    instance_depth: usize,
-    work: usize,
+    is_built_in: bool,
+    enclosing_loops: usize,
+    enclosing_switches: usize,
 }
 
 impl Typer {
-    pub fn new(dialect: Dialect, library: &[Decl], file: &[Decl]) -> Typer {
+    pub fn new(
+        dialect: Dialect,
+        library: &[Decl],
+        file: &[Decl],
+        preprocessor: PreprocessorFacts,
+    ) -> Typer {
         let mut typer = Typer {
             program: Program {
                 dialect,
                 ..Program::default()
             },
-            errors: Vec::new(),
             undeclared: Vec::new(),
             old_warp_calls: Vec::new(),
-            macros: Vec::new(),
-            missing_headers: Vec::new(),
-            on_host: false,
+            errors: Vec::new(),
             kernels: Vec::new(),
-            broken: HashMap::new(),
-            scopes: vec![Scope::new(None), Scope::new(Some(LIBRARY))],
-            scope: FILE,
-            frame: Frame::default(),
-            instance_scopes: HashMap::new(),
-            resolved: HashMap::new(),
-            functions: HashMap::new(),
-            returned: HashMap::new(),
-            structs: Vec::new(),
-            known: HashMap::new(),
+            scopes: LexicalScope::outermost(),
+            invalid: HashMap::new(),
             assertions: Vec::new(),
+            preprocessor,
+            instance_scopes: HashMap::new(),
+            entities: HashMap::new(),
+            functions: HashMap::new(),
+            results: HashMap::new(),
+            structs: Vec::new(),
+            constants: HashMap::new(),
+            scope: FILE_SCOPE,
+            function: FunctionContext::default(),
+            is_on_host: false,
             depth: 0,
             instance_depth: 0,
             work: 0,
+            has_given_up: false,
         };
-        library
-            .iter()
-            .for_each(|declaration| typer.register(declaration, LIBRARY));
-        file.iter()
-            .for_each(|declaration| typer.register(declaration, FILE));
+        typer.register_all(library, LIBRARY_SCOPE);
+        typer.register_all(file, FILE_SCOPE);
+        typer.report_certain_mistakes(file);
         typer
     }
 
@@ -178,34 +167,64 @@ impl Typer {
         self.program.layouts.size(ty)
     }
 
-    fn report(&mut self, error: Diagnostic) {
-        if !error.is_silent()
-            && !self
-                .errors
-                .iter()
-                .rev()
-                .take(50)
-                .any(|known| *known == error)
-        {
+    /// Keeps an error, so that typing can go on and find more.
+    fn report(&mut self, error: Spanned<TypeError>) {
+        let mut recent = self.errors.iter().rev().take(RECENT_ERRORS);
+        if *error.cause != TypeError::AlreadyReported && !recent.any(|known| *known == error) {
             self.errors.push(error);
         }
     }
 
-    fn nested<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Typed<T>) -> Typed<T> {
-        self.work += 1;
-        if self.work > MAX_WORK + 1 {
-            return Err(Diagnostic::silent());
+    /// Reports each of `errors`, and gives the error to give up with.
+    fn report_all(&mut self, errors: Vec<Spanned<TypeError>>) -> Spanned<TypeError> {
+        for error in errors {
+            self.report(error);
         }
-        if self.depth > MAX_DEPTH || self.work > MAX_WORK {
-            let error = Diagnostic::at(
-                span,
-                "the kernel is too large or too deeply nested once its templates are expanded",
-            );
-            self.report(
-                error.help("the limits are 3 million operations, 6,000 deep; look for a template that never stops"),
-            );
-            self.work = MAX_WORK + 1;
-            return Err(Diagnostic::silent());
+        already_reported()
+    }
+
+    /// The value, or `None` after reporting the error.
+    fn or_report<T>(&mut self, result: TypeResult<T>) -> Option<T> {
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.report(error);
+                None
+            }
+        }
+    }
+
+    /// Does `work` without keeping the errors that it reports. The first of them is its result.
+    fn tentatively<T>(&mut self, work: impl FnOnce(&mut Self) -> TypeResult<T>) -> TypeResult<T> {
+        let earlier_errors = mem::take(&mut self.errors);
+        let undeclared_count = self.undeclared.len();
+        let result = work(self);
+        self.undeclared.truncate(undeclared_count);
+        let reported = mem::replace(&mut self.errors, earlier_errors);
+        match reported.into_iter().next() {
+            Some(first) => Err(first),
+            None => result,
+        }
+    }
+
+    /// Reports that a limit was passed. All later work fails at once, with no more errors.
+    fn give_up(&mut self, error: Spanned<TypeError>) {
+        self.report(error);
+        self.has_given_up = true;
+    }
+
+    /// Does `work` that may recurse, within the limits on time and depth.
+    fn nested<T>(
+        &mut self,
+        span: Span,
+        work: impl FnOnce(&mut Self) -> TypeResult<T>,
+    ) -> TypeResult<T> {
+        self.work += 1;
+        if !self.has_given_up && (self.depth > MAX_DEPTH || self.work > MAX_WORK) {
+            self.give_up(TypeError::TooLarge.at(span));
+        }
+        if self.has_given_up {
+            return Err(already_reported());
         }
         self.depth += 1;
         let result = work(self);
@@ -213,91 +232,42 @@ impl Typer {
         result
     }
 
-    /// Works on a declaration from its own scope, wherever it was needed.
+    /// Does `work` on a declaration from its own scope, outside the function that needed it at `span`.
     fn within<T>(
         &mut self,
         scope: ScopeId,
         span: Span,
-        work: impl FnOnce(&mut Self) -> Typed<T>,
-    ) -> Typed<T> {
+        work: impl FnOnce(&mut Self) -> TypeResult<T>,
+    ) -> TypeResult<T> {
         if self.instance_depth >= MAX_INSTANCE_DEPTH {
-            let error = Diagnostic::at(
-                span,
-                format!("calls and templates are nested more than {MAX_INSTANCE_DEPTH} deep"),
-            );
-            self.report(
-                error.help("look for a template that uses itself with no case that stops it"),
-            );
-            self.work = MAX_WORK + 1;
+            self.give_up(TypeError::InstancesTooDeep.at(span));
         }
-        let outer = (
-            std::mem::replace(&mut self.scope, scope),
-            std::mem::take(&mut self.frame),
-        );
-        self.frame.built_in = self.is_library(scope);
+        let outer_scope = mem::replace(&mut self.scope, scope);
+        let outer_function = mem::take(&mut self.function);
+        self.function.is_built_in = self.is_library(scope);
         self.instance_depth += 1;
-        self.work += if self.work < MAX_WORK - 4 { 4 } else { 0 };
+        self.work += WORK_PER_INSTANCE;
         let result = self.nested(span, work);
         self.instance_depth -= 1;
-        (self.scope, self.frame) = outer;
+        self.scope = outer_scope;
+        self.function = outer_function;
         result
     }
 
-    /// Does `work` once for each instance, and notices a declaration that needs itself.
+    /// Does `work` once for each instance of a declaration, and notices one that needs itself.
     fn once(
         &mut self,
-        instance: Instance,
+        key: InstanceKey,
         span: Span,
-        work: impl FnOnce(&mut Self) -> Typed<Entity>,
-    ) -> Typed<Entity> {
-        if let Some(known) = self.resolved.get(&instance) {
+        work: impl FnOnce(&mut Self) -> TypeResult<Entity>,
+    ) -> TypeResult<Entity> {
+        if let Some(known) = self.entities.get(&key) {
             return known.clone();
         }
-        let circular = Diagnostic::at(span, "this is defined in terms of itself")
-            .help("give it a value or type of its own");
-        self.resolved.insert(instance.clone(), Err(circular));
-        let entity = self.within(instance.scope, span, work);
-        self.resolved.insert(instance, entity.clone());
+        let while_in_progress = Err(TypeError::Circular.at(span));
+        self.entities.insert(key.clone(), while_in_progress);
+        let entity = self.within(key.scope, span, work);
+        self.entities.insert(key, entity.clone());
         entity
-    }
-
-    fn fold(&self, expr: &Expr) -> Option<Expr> {
-        Evaluator::new(&self.program, &self.known).evaluate(expr)
-    }
-
-    /// The value of `syntax`, which `purpose` needs when the kernel is compiled.
-    fn constant(&mut self, syntax: &syntax::Expr, purpose: &str) -> Typed<Value> {
-        let expr = self.expression(syntax)?;
-        self.fold(&expr)
-            .and_then(|folded| folded.as_constant())
-            .ok_or_else(|| {
-                Diagnostic::at(syntax.span, format!("{purpose} must be a constant"))
-                    .help("use numbers, macros and `const` variables")
-            })
-    }
-
-    fn integer_constant(&mut self, syntax: &syntax::Expr, purpose: &str) -> Typed<i128> {
-        match self.constant(syntax, purpose)? {
-            value if value.scalar.is_float() => Err(Diagnostic::at(
-                syntax.span,
-                format!("{purpose} must be an integer"),
-            )
-            .help("cast it with `(int)`")),
-            value => Ok(value.as_integer()),
-        }
-    }
-
-    fn static_assert(&mut self, condition: &syntax::Expr, message: &str) -> Typed<()> {
-        if self
-            .constant(condition, "a `static_assert`'s condition")?
-            .is_true()
-        {
-            return Ok(());
-        }
-        let error = Diagnostic::at(
-            condition.span,
-            format!("static assertion failed: {message}").trim_end_matches([':', ' ']),
-        );
-        Err(error.help("change the constants or template arguments that it tests"))
     }
 }

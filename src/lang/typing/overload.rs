@@ -1,319 +1,350 @@
-//! Chooses among functions of one name.
+//! Overload resolution: ranks the functions of one name for a call.
 
-use std::rc::Rc;
-
-use super::scope::{Entity, ScopeId};
-use super::template::{Binding, Deduction};
-use super::{Declared, Typed, Typer};
-use crate::lang::syntax::{self, Decl, TypeKind};
-use crate::lang::tree::Expr;
+use super::Typer;
+use super::candidate::{
+    CallArgument, CallSite, Candidate, ConversionCost, EXACT_MATCH, QUALIFICATION, USER_CONVERSION,
+};
+use super::deduction::Deduction;
+use super::entity::{DeclaredType, Overload, ScopeId, TemplateBinding, overloads};
+use super::error::{TypeError, TypeResult};
+use super::node::decayed_type;
+use super::register::out_of_line_name;
+use crate::lang::cause::Spanned;
+use crate::lang::parse::syntax::{FunctionDecl, TypeExpr, TypeKind};
 use crate::lang::types::{Qualifiers, Type};
-use crate::source::{Diagnostic, Span};
+use crate::source::Span;
 
-/// Braces have no type until a parameter gives them one.
-#[derive(Clone)]
-pub enum Argument<'a> {
-    Value(Expr),
-    Braces(&'a syntax::Expr),
+pub struct Ranking {
+    /// Best first, and so the viable before the rest.
+    pub candidates: Vec<Candidate>,
+    /// The errors in the parameter types of functions that are no candidates for that reason.
+    pub failures: Vec<Spanned<TypeError>>,
 }
 
-impl Argument<'_> {
-    pub fn value(&self) -> Option<&Expr> {
-        if let Argument::Value(value) = self {
-            Some(value)
-        } else {
-            None
-        }
+impl Ranking {
+    pub fn best_viable(self) -> Option<Candidate> {
+        self.candidates.into_iter().find(Candidate::is_viable)
     }
 }
 
-/// A function with its template parameters bound.
-#[derive(Clone)]
-pub struct Candidate {
-    pub declaration: Rc<syntax::Function>,
-    /// Where its template parameters are in scope.
-    pub scope: ScopeId,
-    pub parameters: Vec<Declared>,
-    /// The struct that it is a method or constructor of.
-    pub owner: Option<Type>,
-    /// The declaration that gives the default arguments, which may be a prototype.
-    pub defaults: Rc<syntax::Function>,
-    /// The total cost of converting the arguments, or `None` if one cannot be.
-    pub cost: Option<u32>,
-}
-
-pub struct Call<'a> {
-    pub name: &'a str,
-    pub written: &'a [Binding],
-    /// The qualifiers of the object that a method is called on.
-    pub object: Option<Qualifiers>,
-    pub arguments: &'a [Argument<'a>],
-    /// Whether an argument may be converted by a constructor or an operator.
-    pub user_conversions: bool,
-    pub span: Span,
-}
-
-pub fn functions(entities: &[Entity]) -> Vec<(Rc<syntax::Function>, ScopeId)> {
-    let function = |entity: &Entity| {
-        if let Entity::Pending(Decl::Function(function), scope) = entity {
-            Some((function.clone(), *scope))
-        } else {
-            None
-        }
-    };
-    entities.iter().filter_map(function).collect()
+/// What makes one candidate better than another, from the weightiest reason. The least is the best.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Preference {
+    is_not_viable: bool,
+    is_host_only: bool,
+    cost: Option<ConversionCost>,
+    is_prototype: bool,
+    is_built_in: bool,
+    /// A plain function beats a template, and a template beats one with more parameters.
+    template_parameters: usize,
+    /// `f(T*)` beats `f(T)`. This stands in for C++'s partial ordering of templates.
+    bare_parameters: usize,
 }
 
 impl Typer {
-    pub(super) fn runs_on_device(&self, function: &syntax::Function, scope: ScopeId) -> bool {
+    /// Whether a kernel may call `function`, which is declared in `scope`.
+    pub(super) fn runs_on_device(&self, function: &FunctionDecl, scope: ScopeId) -> bool {
         let specifiers = &function.specifiers;
-        !self.is_cuda()
-            || self.on_host
-            || self.is_library(scope)
-            || specifiers.device
-            || specifiers.kernel
-            || specifiers.constexpr
+        let is_marked = specifiers.is_device || specifiers.is_kernel || specifiers.is_constexpr;
+        is_marked || !self.is_cuda() || self.is_on_host || self.is_library(scope)
     }
 
-    /// Every candidate that has a signature for this call, best first. Errors in signatures go to `failures`.
-    pub(super) fn rank(
-        &mut self,
-        entities: &[Entity],
-        call: &Call,
-        failures: &mut Vec<Diagnostic>,
-    ) -> Vec<Candidate> {
-        let mut declarations = functions(entities);
-        for (method, scope) in declarations
-            .clone()
-            .into_iter()
-            .filter(|(function, _)| function.body.is_none())
-        {
-            // A method that is defined outside its struct is typed inside it.
-            let Some(info) = self.scopes[scope]
-                .owner
-                .as_ref()
-                .and_then(|owner| self.info(owner))
-            else {
-                continue;
-            };
-            let outside =
-                functions(&self.find(scope, &format!("{}::{}", info.name, method.path.last.name)));
-            declarations.extend(
-                outside
-                    .into_iter()
-                    .map(|(definition, _)| (definition, scope)),
-            );
+    pub(super) fn is_host_only(&self, candidate: &Candidate) -> bool {
+        !self.runs_on_device(&candidate.declaration, candidate.scope)
+            && !self.runs_on_device(&candidate.prototype, candidate.scope)
+    }
+
+    /// Makes a candidate of each function whose template parameters can be bound for `call`, and sorts them.
+    pub(super) fn rank(&mut self, overloads: &[Overload], call: &CallSite) -> Ranking {
+        let mut functions = overloads.to_vec();
+        for overload in overloads {
+            functions.extend(self.out_of_line_definitions(overload));
         }
         let mut candidates = Vec::new();
-        for (declaration, scope) in &declarations {
-            match self.candidate(declaration, *scope, call) {
+        let mut failures = Vec::new();
+        for function in &functions {
+            match self.candidate(function, call) {
                 Ok(candidate) => candidates.extend(candidate),
                 Err(error) => failures.push(error),
             }
         }
-        self.specialize(&mut candidates, &declarations, call);
-        let prototypes: Vec<Candidate> = candidates
-            .iter()
-            .filter(|candidate| candidate.declaration.body.is_none())
-            .cloned()
-            .collect();
-        for candidate in &mut candidates {
-            let same = |prototype: &&Candidate| {
-                prototype
-                    .parameters
-                    .iter()
-                    .map(Declared::stored)
-                    .eq(candidate.parameters.iter().map(Declared::stored))
-            };
-            if let Some(prototype) = prototypes.iter().find(same).filter(|_| {
-                candidate
-                    .declaration
-                    .parameters
-                    .iter()
-                    .all(|each| each.initializer.is_none())
-            }) {
-                candidate.defaults = prototype.declaration.clone();
+        for function in &functions {
+            if function.declaration.is_explicit_specialization() {
+                self.apply_specialization(function, &mut candidates, call.span);
             }
+        }
+        link_prototypes(&mut candidates);
+        for candidate in &mut candidates {
             candidate.cost = self.call_cost(candidate, call);
         }
-        candidates.sort_by_key(|candidate| {
-            let function = &candidate.declaration;
-            let host_only = !self.runs_on_device(function, candidate.scope)
-                && !self.runs_on_device(&candidate.defaults, candidate.scope);
-            let open_parameters = function.template.as_ref().map_or(0, |parameters| parameters.len());
-            let bare_parameters = function
-                .parameters
-                .iter()
-                .filter(|each| matches!(&*each.ty.kind, TypeKind::Named(path) if path.as_plain().is_some()))
-                .count();
-            (
-                candidate.cost.is_none(),
-                host_only,
-                candidate.cost,
-                function.body.is_none(),
-                self.is_library(candidate.scope),
-                open_parameters,
-                bare_parameters,
-            )
-        });
-        candidates
+        candidates.sort_by_key(|candidate| self.preference(candidate));
+        Ranking {
+            candidates,
+            failures,
+        }
     }
 
-    fn candidate(
-        &mut self,
-        declaration: &Rc<syntax::Function>,
-        scope: ScopeId,
-        call: &Call,
-    ) -> Typed<Option<Candidate>> {
+    /// For a method's prototype, the definitions outside its struct. They are typed as if they stood inside it.
+    fn out_of_line_definitions(&self, method: &Overload) -> Vec<Overload> {
+        if !method.declaration.is_prototype() {
+            return Vec::new();
+        }
+        let Some(owner) = self.owner_info(method.scope) else {
+            return Vec::new();
+        };
+        let name = out_of_line_name(&owner.name, method.declaration.name.identifier());
+        let mut definitions = overloads(self.lookup_unqualified(method.scope, &name));
+        for definition in &mut definitions {
+            definition.scope = method.scope;
+        }
+        definitions
+    }
+
+    /// `None` if the function's template parameters cannot be bound for this call.
+    fn candidate(&mut self, function: &Overload, call: &CallSite) -> TypeResult<Option<Candidate>> {
+        let Overload { declaration, scope } = function;
         // Outside its struct, a method repeats the struct's template parameters, which are already bound.
-        let repeats_owner = declaration
-            .path
-            .scopes
-            .last()
-            .is_some_and(|owner| owner.arguments.is_some());
-        let template = if repeats_owner {
-            &None
+        let owner_name = declaration.name.scopes.last();
+        let template = if owner_name.is_some_and(|owner| owner.arguments.is_some()) {
+            None
+        } else if declaration.is_explicit_specialization() {
+            // It is no candidate itself, but takes the place of its template's instance.
+            return Ok(None);
         } else {
-            &declaration.template
+            declaration.template.as_deref()
         };
-        if template
-            .as_ref()
-            .is_some_and(|parameters| parameters.is_empty())
-        {
-            return Ok(None);
+        let mut deduction = Deduction::new(template.unwrap_or(&[]), call.template_arguments);
+        if template.is_some() {
+            self.deduce_from_call(&mut deduction, declaration, call);
         }
-        let mut deduction = Deduction::new(template, call.written);
-        for (parameter, argument) in declaration
-            .parameters
-            .iter()
-            .zip(call.arguments)
-            .filter(|_| template.is_some())
-        {
-            match (argument.value(), &*parameter.ty.kind) {
-                (Some(value), TypeKind::Reference(_)) => self.deduce(
-                    &parameter.ty,
-                    &value.ty,
-                    value.place.unwrap_or_default(),
-                    &mut deduction,
-                ),
-                (Some(value), _) => self.deduce(
-                    &parameter.ty,
-                    &super::convert::decayed(value),
-                    Qualifiers::default(),
-                    &mut deduction,
-                ),
-                _ => {}
-            }
-        }
-        let Some(bindings) = self.complete(deduction, scope, call.span) else {
+        let Some(bindings) = self.finish_deduction(deduction, *scope, call.span) else {
             return Ok(None);
         };
-        let inner = self.instance_scope(declaration, template, scope, &bindings);
-        let owner = self.scopes[scope]
-            .owner
-            .clone()
-            .filter(|_| !declaration.specifiers.friend);
-        let parameters = self.signature(declaration, inner, call.span)?;
+        let instance_scope = self.instance_scope(declaration, template, *scope, &bindings);
+        let owner = if declaration.specifiers.is_friend {
+            None
+        } else {
+            self.scopes[*scope].owner.clone()
+        };
         Ok(Some(Candidate {
             declaration: declaration.clone(),
-            scope: inner,
-            parameters,
+            prototype: declaration.clone(),
+            scope: instance_scope,
+            parameters: self.parameter_types(declaration, instance_scope, call.span)?,
             owner,
-            defaults: declaration.clone(),
             cost: None,
         }))
     }
 
-    pub(super) fn signature(
+    fn deduce_from_call(
+        &self,
+        deduction: &mut Deduction,
+        function: &FunctionDecl,
+        call: &CallSite,
+    ) {
+        for (parameter, argument) in function.parameters.iter().zip(call.arguments) {
+            let Some(value) = argument.value() else {
+                continue;
+            };
+            let pattern = &parameter.ty;
+            if pattern.is_reference() {
+                deduction.match_type(pattern, &value.ty, value.qualifiers(), &self.structs);
+            } else {
+                let copied = decayed_type(value);
+                deduction.match_type(pattern, &copied, Qualifiers::default(), &self.structs);
+            }
+        }
+    }
+
+    fn parameter_types(
         &mut self,
-        declaration: &syntax::Function,
+        function: &FunctionDecl,
         scope: ScopeId,
         span: Span,
-    ) -> Typed<Vec<Declared>> {
+    ) -> TypeResult<Vec<DeclaredType>> {
         self.within(scope, span, |typer| {
-            declaration
-                .parameters
-                .iter()
-                .map(|parameter| typer.parameter_type(&parameter.ty))
+            let parameters = function.parameters.iter();
+            parameters
+                .map(|each| typer.parameter_type(&each.ty))
                 .collect()
         })
     }
 
-    fn parameter_type(&mut self, syntax: &syntax::TypeExpr) -> Typed<Declared> {
-        let declared = match &*syntax.kind {
-            // The outermost length is ignored, so it need not be constant.
-            TypeKind::Array(element, _) => self.resolve(element).map(|inner| Declared {
-                ty: Type::Array(inner.ty.into(), 0),
-                ..inner
-            })?,
-            _ => self.resolve(syntax)?,
-        };
-        Ok(match &declared.ty {
-            Type::Array(element, _) if !declared.is_reference => {
-                Declared::plain(Type::Pointer(element.clone(), declared.qualifiers))
-            }
-            _ => declared,
-        })
+    /// A parameter that is declared as an array is a pointer.
+    fn parameter_type(&mut self, syntax: &TypeExpr) -> TypeResult<DeclaredType> {
+        if let TypeKind::Array(element, _) = &*syntax.kind {
+            // The length is not looked at, so it need not be constant.
+            let element = self.resolve(element)?;
+            return Ok(DeclaredType::plain(element.ty.pointer(element.qualifiers)));
+        }
+        let declared = self.resolve(syntax)?;
+        if let Type::Array(element, _) = &declared.ty
+            && !declared.is_reference
+        {
+            let pointer = Type::Pointer(element.clone(), declared.qualifiers);
+            return Ok(DeclaredType::plain(pointer));
+        }
+        Ok(declared)
     }
 
-    /// Puts each `template <>` function in the place of the instance that it specialises.
-    fn specialize(
+    /// Puts a `template <>` function in the place of the instance that it specialises.
+    fn apply_specialization(
         &mut self,
+        special: &Overload,
         candidates: &mut [Candidate],
-        declarations: &[(Rc<syntax::Function>, ScopeId)],
-        call: &Call,
+        span: Span,
     ) {
-        for (special, scope) in declarations
-            .iter()
-            .filter(|(function, _)| function.template.as_ref().is_some_and(|all| all.is_empty()))
-        {
-            let written = self.within(*scope, call.span, |typer| {
-                typer.bind_loosely(&special.path.last)
-            });
-            let (Ok(written), Ok(parameters)) =
-                (written, self.signature(special, *scope, call.span))
-            else {
-                continue;
-            };
-            for candidate in candidates.iter_mut() {
-                let bindings = self
-                    .instance_scopes
-                    .iter()
-                    .find(|(_, inner)| **inner == candidate.scope)
-                    .map(|(instance, _)| &instance.bindings);
-                let same_parameters = parameters
-                    .iter()
-                    .map(Declared::stored)
-                    .eq(candidate.parameters.iter().map(Declared::stored));
-                if candidate.declaration.template.is_some()
-                    && same_parameters
-                    && bindings.is_some_and(|all| all.starts_with(&written))
-                {
-                    (candidate.declaration, candidate.scope) = (special.clone(), *scope);
-                }
+        let Overload { declaration, scope } = special;
+        let name = &declaration.name.last;
+        let Ok(written) = self.within(*scope, span, |typer| typer.written_arguments(name)) else {
+            return;
+        };
+        let Ok(parameters) = self.parameter_types(declaration, *scope, span) else {
+            return;
+        };
+        for candidate in candidates {
+            if candidate.declaration.template.is_some()
+                && candidate.has_parameters(&parameters)
+                && let Some(bindings) = self.bindings_of_instance(candidate.scope)
+                && bindings.starts_with(&written)
+            {
+                candidate.declaration = declaration.clone();
+                candidate.scope = *scope;
             }
         }
     }
 
-    fn call_cost(&mut self, candidate: &Candidate, call: &Call) -> Option<u32> {
-        let missing = candidate.defaults.parameters.get(call.arguments.len()..)?;
-        if missing
-            .iter()
-            .any(|parameter| parameter.initializer.is_none())
-        {
+    fn bindings_of_instance(&self, instance_scope: ScopeId) -> Option<&[TemplateBinding]> {
+        let mut instances = self.instance_scopes.iter();
+        let (key, _) = instances.find(|(_, scope)| **scope == instance_scope)?;
+        Some(&key.bindings)
+    }
+
+    fn call_cost(&mut self, candidate: &Candidate, call: &CallSite) -> Option<ConversionCost> {
+        let left_out = candidate.prototype.parameters.get(call.arguments.len()..)?;
+        if left_out.iter().any(|each| each.initializer.is_none()) {
             return None;
         }
-        let mut total = call.object.map_or(0, |object| {
-            u32::from(object.constant != candidate.declaration.is_const)
-        });
+        let mut total = EXACT_MATCH;
+        if let Some(object) = call.object
+            && object.qualifiers().constant != candidate.declaration.is_const
+        {
+            total += QUALIFICATION;
+        }
         for (argument, parameter) in call.arguments.iter().zip(&candidate.parameters) {
             total += match argument {
-                Argument::Value(value) => {
-                    self.conversion_cost(value, parameter, call.user_conversions)?
+                CallArgument::Value(value) => {
+                    self.argument_cost(value, parameter, call.allows_user_conversions)?
                 }
-                Argument::Braces(_) => super::convert::USER_CONVERSION,
+                CallArgument::Braces(_) => USER_CONVERSION,
             };
         }
         Some(total)
+    }
+
+    fn preference(&self, candidate: &Candidate) -> Preference {
+        let function = &candidate.declaration;
+        let types = function.parameters.iter().map(|parameter| &parameter.ty);
+        let bare_types = types.filter_map(|ty| ty.as_named()?.as_plain());
+        Preference {
+            is_not_viable: !candidate.is_viable(),
+            is_host_only: self.is_host_only(candidate),
+            cost: candidate.cost,
+            is_prototype: function.is_prototype(),
+            is_built_in: self.is_library(candidate.scope),
+            template_parameters: function.template.as_ref().map_or(0, |head| head.len()),
+            bare_parameters: bare_types.count(),
+        }
+    }
+}
+
+/// Gives each candidate that has no default arguments of its own the first prototype with its parameters.
+fn link_prototypes(candidates: &mut [Candidate]) {
+    for index in 0..candidates.len() {
+        let candidate = &candidates[index];
+        let mut parameters = candidate.declaration.parameters.iter();
+        if parameters.any(|parameter| parameter.initializer.is_some()) {
+            continue;
+        }
+        let prototype = candidates.iter().find(|other| {
+            other.declaration.is_prototype() && other.has_parameters(&candidate.parameters)
+        });
+        if let Some(prototype) = prototype {
+            candidates[index].prototype = prototype.declaration.clone();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lang::typing::testing::cuda;
+
+    /// Which of the functions with these heads a call chooses, from 0.
+    #[track_caller]
+    fn chosen(heads: &[&str], call: &str) -> i128 {
+        let mut text = String::from("struct Box { Box(int) {} };");
+        for (index, head) in heads.iter().enumerate() {
+            text += &format!("{head} {{ return {index}; }}");
+        }
+        cuda(&text).value(call)
+    }
+
+    #[test]
+    fn an_exact_match_beats_a_promotion_which_beats_a_conversion() {
+        let heads = ["int f(long)", "int f(int)", "int f(char)", "int f(double)"];
+        assert_eq!(chosen(&heads, "f('a')"), 2);
+        assert_eq!(chosen(&heads, "f((short)1)"), 1);
+        assert_eq!(chosen(&heads, "f(1.0f)"), 3);
+    }
+
+    #[test]
+    fn a_standard_conversion_beats_a_constructor() {
+        assert_eq!(chosen(&["int f(Box)", "int f(double)"], "f(1)"), 1);
+    }
+
+    #[test]
+    fn a_plain_function_beats_a_template_only_at_equal_cost() {
+        let heads = ["template <class T> int f(T)", "int f(int)"];
+        assert_eq!(chosen(&heads, "f(1)"), 1);
+        assert_eq!(chosen(&heads, "f('a')"), 0);
+        assert_eq!(chosen(&heads, "f<int>(1)"), 0);
+    }
+
+    #[test]
+    fn the_more_specialised_template_wins() {
+        let heads = [
+            "template <class T> int f(T)",
+            "template <class T> int f(T*)",
+        ];
+        assert_eq!(chosen(&heads, "f((int*)0)"), 1);
+    }
+
+    #[test]
+    fn an_explicit_specialisation_replaces_its_instance() {
+        let heads = ["template <int N> int f()", "template <> int f<2>()"];
+        assert_eq!(chosen(&heads, "f<1>()"), 0);
+        assert_eq!(chosen(&heads, "f<2>()"), 1);
+    }
+
+    #[test]
+    fn a_prototype_gives_its_defaults_to_the_definition() {
+        let mut file = cuda("int f(int a, int b = 20); int f(int a, int b) { return a + b; }");
+        assert_eq!(file.value("f(1)"), 21);
+    }
+
+    #[test]
+    fn a_device_function_beats_a_better_host_function() {
+        let mut file = cuda("int f(int) {} __device__ float f(double) {}");
+        assert_eq!(file.type_of("f(1)"), "float");
+    }
+
+    #[test]
+    fn a_method_matches_the_constness_of_its_object() {
+        let mut file = cuda(
+            "struct S { __device__ int get() const; __device__ float get(); };
+             __device__ int S::get() const {} __device__ float S::get() {}",
+        );
+        assert_eq!(file.type_of("((S*)0)->get()"), "float");
+        assert_eq!(file.type_of("((const S*)0)->get()"), "int");
     }
 }

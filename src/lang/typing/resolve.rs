@@ -3,196 +3,252 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::scope::{Entity, ScopeId, not_a};
-use super::{Declared, Instance, Typed, Typer};
-use crate::lang::scalar::{Scalar, Value};
-use crate::lang::syntax::{self, Decl, Segment, TypeExpr, TypeKind};
+use super::Typer;
+use super::entity::{DeclaredType, Entity, InstanceKey, ScopeId};
+use super::error::{
+    ConstantPurpose, MAX_TYPE_BYTES, TypeError, TypeResult, WantedEntity, already_reported,
+    wrong_entity,
+};
+use crate::lang::cause::ErrorCause;
+use crate::lang::parse::syntax::{
+    self, AliasDecl, Decl, EnumDecl, QualifiedName, TypeExpr, TypeKind, UnqualifiedName, untagged,
+};
+use crate::lang::scalar::Scalar;
 use crate::lang::tree::Expr;
-use crate::lang::types::{Qualifiers, Space, Type};
-use crate::source::{Diagnostic, Span};
-
-const MAX_TYPE_BYTES: u64 = 1 << 30;
+use crate::lang::types::{Space, Type};
+use crate::source::Span;
 
 impl Typer {
-    pub(super) fn resolve(&mut self, syntax: &TypeExpr) -> Typed<Declared> {
-        self.resolve_with(syntax, None)
+    pub(super) fn resolve(&mut self, syntax: &TypeExpr) -> TypeResult<DeclaredType> {
+        self.resolve_with_auto(syntax, None)
     }
 
-    /// `auto` is what `auto` stands for, if that is known.
-    pub(super) fn resolve_with(
+    /// `auto` is what that keyword stands for, if that is known.
+    pub(super) fn resolve_with_auto(
         &mut self,
         syntax: &TypeExpr,
-        auto: Option<&Declared>,
-    ) -> Typed<Declared> {
-        let span = syntax.span;
-        let mut declared = self.nested(span, |typer| {
-            Ok(match &*syntax.kind {
-                TypeKind::Void => Declared::plain(Type::Void),
-                TypeKind::Scalar(scalar) => Declared::plain(Type::Scalar(*scalar)),
-                TypeKind::Of(expr) => Declared::plain(typer.expression(expr)?.ty),
-                TypeKind::Auto => auto.cloned().ok_or_else(|| {
-                    Diagnostic::at(span, "`auto` has no value to take its type from here")
-                        .help("write the type out")
-                })?,
-                TypeKind::Named(path) => {
-                    let found = typer.lookup(path)?;
-                    match typer.type_entity(&found, &path.last, span)? {
-                        Entity::Type(declared) => declared,
-                        Entity::Enum(ty, _) => Declared::plain(ty),
-                        _ => return Err(not_a(&path.last.name, "type", span)),
-                    }
-                }
-                TypeKind::Reference(inner) => Declared {
-                    is_reference: true,
-                    ..typer.resolve_with(inner, auto)?
-                },
-                TypeKind::Pointer(inner) => {
-                    let inner = typer.resolve_with(inner, auto)?;
-                    Declared::plain(inner.ty.pointer(inner.qualifiers))
-                }
-                TypeKind::Array(element, length) => {
-                    let element = typer.resolve_with(element, auto)?;
-                    Declared {
-                        ty: typer.array(element.ty, length.as_deref(), span)?,
-                        ..element
-                    }
-                }
-            })
-        })?;
+        auto: Option<&DeclaredType>,
+    ) -> TypeResult<DeclaredType> {
+        let mut declared = self.nested(syntax.span, |typer| typer.resolve_kind(syntax, auto))?;
+        let mut written = syntax.qualifiers;
         // What is not said to be elsewhere is private, so the word adds nothing.
-        let space = if syntax.qualifiers.space == Space::Private {
-            Space::Generic
-        } else {
-            syntax.qualifiers.space
-        };
-        declared.qualifiers = declared.qualifiers.with(Qualifiers {
-            space,
-            ..syntax.qualifiers
-        });
+        if written.space == Space::Private {
+            written.space = Space::Generic;
+        }
+        declared.qualifiers = declared.qualifiers.with(written);
         Ok(declared)
     }
 
-    fn array(&mut self, element: Type, length: Option<&syntax::Expr>, span: Span) -> Typed<Type> {
-        self.require_complete(&element, span)?;
-        let Some(syntax) = length else {
-            return Ok(Type::Array(Arc::new(element), 0));
-        };
-        let sized_at_launch = if self.is_cuda() {
-            "`extern __shared__` and the launch's third parameter"
-        } else {
-            "a `local` pointer parameter"
-        };
-        let length =
-            self.integer_constant(syntax, "an array's length")
-                .map_err(|error| match error.message.contains("must be a constant") {
-                    true => error.help(format!(
-                        "for shared memory sized at launch, use {sized_at_launch}"
-                    )),
-                    false => error,
-                })?;
-        if length < 1 || length * i128::from(self.size(&element)) > i128::from(MAX_TYPE_BYTES) {
-            let error = Diagnostic::at(
-                syntax.span,
-                format!("an array cannot have {length} elements"),
-            );
-            return Err(error.help("it needs at least one, and may take at most 1 GiB"));
+    fn resolve_kind(
+        &mut self,
+        syntax: &TypeExpr,
+        auto: Option<&DeclaredType>,
+    ) -> TypeResult<DeclaredType> {
+        let span = syntax.span;
+        match &*syntax.kind {
+            TypeKind::Void => Ok(DeclaredType::plain(Type::Void)),
+            TypeKind::Scalar(scalar) => Ok(DeclaredType::plain(Type::Scalar(*scalar))),
+            TypeKind::Named(name) => self.named_type(name, span),
+            TypeKind::Auto => (auto.cloned()).ok_or_else(|| TypeError::AutoWithoutValue.at(span)),
+            TypeKind::TypeOf(expr) => Ok(DeclaredType::plain(self.expression(expr)?.ty)),
+            TypeKind::Pointer(pointee) => {
+                let pointee = self.resolve_with_auto(pointee, auto)?;
+                Ok(DeclaredType::plain(pointee.ty.pointer(pointee.qualifiers)))
+            }
+            TypeKind::Reference(referent) => {
+                let mut declared = self.resolve_with_auto(referent, auto)?;
+                declared.is_reference = true;
+                Ok(declared)
+            }
+            TypeKind::Array(element, length) => {
+                // An array has the qualifiers of its elements.
+                let mut declared = self.resolve_with_auto(element, auto)?;
+                self.require_complete(&declared.ty, span)?;
+                let length = match length {
+                    Some(length) => self.array_length(length, &declared.ty)?,
+                    None => 0,
+                };
+                declared.ty = Type::Array(Arc::new(declared.ty), length);
+                Ok(declared)
+            }
         }
-        Ok(Type::Array(Arc::new(element), length as u64))
     }
 
-    pub(super) fn require_complete(&self, ty: &Type, span: Span) -> Typed<()> {
-        if *ty != Type::Void && (1..=MAX_TYPE_BYTES).contains(&self.size(ty)) {
-            return Ok(());
+    fn array_length(&mut self, syntax: &syntax::Expr, element: &Type) -> TypeResult<u64> {
+        let length = match self.integer_constant(syntax, ConstantPurpose::ArrayLength) {
+            Ok(length) => length,
+            Err(mut error) => {
+                if let TypeError::NotConstant {
+                    for_array_length, ..
+                } = &mut *error.cause
+                {
+                    *for_array_length = Some(self.program.dialect);
+                }
+                return Err(error);
+            }
+        };
+        let bytes = length * i128::from(self.size(element));
+        if length < 1 || bytes > i128::from(MAX_TYPE_BYTES) {
+            return Err(TypeError::BadArrayLength(length).at(syntax.span));
         }
-        let error = Diagnostic::at(
-            span,
-            format!(
-                "`{}` has no usable size here",
-                ty.to_string().replace("[0]", "[]")
-            ),
-        );
-        Err(error.help("give an array its length, keep a struct under 1 GiB, and let it hold only pointers to itself"))
+        Ok(length as u64)
     }
 
-    /// Checks what `segment` was found to be, as a type or a namespace.
+    /// Fails unless there can be an object of this type.
+    pub(super) fn require_complete(&self, ty: &Type, span: Span) -> TypeResult<()> {
+        if *ty == Type::Void || !(1..=MAX_TYPE_BYTES).contains(&self.size(ty)) {
+            return Err(TypeError::IncompleteType(ty.clone()).at(span));
+        }
+        Ok(())
+    }
+
+    fn named_type(&mut self, name: &QualifiedName, span: Span) -> TypeResult<DeclaredType> {
+        let found = self.lookup(name)?;
+        match self.type_entity(&found, &name.last, span)? {
+            Entity::Type(declared) => Ok(declared),
+            Entity::Enum(ty, _) => Ok(DeclaredType::plain(ty)),
+            _ => Err(wrong_entity(name.identifier(), WantedEntity::Type, span)),
+        }
+    }
+
+    /// Checks what `name` was `found` to be, where a type or a namespace is wanted.
     pub(super) fn type_entity(
         &mut self,
         found: &[Entity],
-        segment: &Segment,
+        name: &UnqualifiedName,
         span: Span,
-    ) -> Typed<Entity> {
-        match found.first() {
-            Some(Entity::Pending(Decl::Struct(_), _)) => self.struct_entity(found, segment, span),
-            Some(Entity::Pending(Decl::Enum(definition), scope)) => {
+    ) -> TypeResult<Entity> {
+        let Some(first) = found.first() else {
+            return self.predefined_type(&name.identifier, span);
+        };
+        match first {
+            Entity::Unchecked(Decl::Struct(_), _) => self.struct_entity(found, name, span),
+            Entity::Unchecked(Decl::Enum(definition), scope) => {
                 self.enum_entity(definition, *scope, span)
             }
-            Some(Entity::Pending(Decl::Alias(alias), scope)) => {
-                let bindings = self.bind_explicit(&alias.template, segment, *scope, span)?;
-                let inner = self.instance_scope(alias, &alias.template, *scope, &bindings);
-                // A struct may point to itself through its own typedef, so the alias is not marked as in progress.
-                let instance = Instance::new(alias, inner, &[]);
-                if let Some(known) = self.resolved.get(&instance) {
-                    return known.clone();
-                }
-                let entity = Entity::Type(
-                    self.within(inner, span, |typer| typer.alias_target(alias, *scope))?,
-                );
-                self.resolved.insert(instance, Ok(entity.clone()));
-                Ok(entity)
+            Entity::Unchecked(Decl::Alias(alias), scope) => {
+                self.alias_entity(alias, *scope, name, span)
             }
-            Some(Entity::Poisoned) => Err(Diagnostic::silent()),
-            Some(entity) => Ok(entity.clone()),
-            None => match Type::from_opencl_name(&segment.name).filter(|_| !self.is_cuda()) {
-                Some(ty) => Ok(Entity::Type(Declared::plain(ty))),
-                None => Err(self.unknown(segment.name.trim_start_matches("struct "), span)),
-            },
+            Entity::Poisoned => Err(already_reported()),
+            other => Ok(other.clone()),
         }
     }
 
-    /// `typedef uint uint;` means the `uint` outside it.
-    fn alias_target(&mut self, alias: &syntax::Alias, scope: ScopeId) -> Typed<Declared> {
-        if let TypeKind::Named(path) = &*alias.ty.kind
-            && path.as_plain() == Some(&alias.name)
+    /// OpenCL's `uint`, `float4` and the like need no declaration.
+    fn predefined_type(&mut self, name: &str, span: Span) -> TypeResult<Entity> {
+        if !self.is_cuda()
+            && let Some(ty) = Type::from_opencl_name(name)
         {
-            self.scope = self.scopes[scope].parent.unwrap_or(scope);
+            return Ok(Entity::Type(DeclaredType::plain(ty)));
         }
-        self.resolve(&alias.ty)
+        Err(self.undeclared_name(untagged(name), span))
+    }
+
+    fn alias_entity(
+        &mut self,
+        alias: &Rc<AliasDecl>,
+        scope: ScopeId,
+        name: &UnqualifiedName,
+        span: Span,
+    ) -> TypeResult<Entity> {
+        let template = alias.template.as_deref();
+        let bindings = self.bind_template(template, name, scope, span)?;
+        let inner = self.instance_scope(alias, template, scope, &bindings);
+        // This cannot use `once`, because a struct may point to itself through its own typedef.
+        let key = InstanceKey::new(alias, inner, &[]);
+        if let Some(known) = self.entities.get(&key) {
+            return known.clone();
+        }
+        let declared = self.within(inner, span, |typer| {
+            // `typedef uint uint;` means the `uint` of the scope outside.
+            if alias.ty.as_named().and_then(QualifiedName::as_plain) == Some(&alias.name) {
+                typer.scope = typer.scopes[scope].parent.unwrap_or(scope);
+            }
+            typer.resolve(&alias.ty)
+        })?;
+        let entity = Entity::Type(declared);
+        self.entities.insert(key, Ok(entity.clone()));
+        Ok(entity)
     }
 
     pub(super) fn enum_entity(
         &mut self,
-        definition: &Rc<syntax::Enum>,
+        definition: &Rc<EnumDecl>,
         scope: ScopeId,
         span: Span,
-    ) -> Typed<Entity> {
-        self.once(Instance::new(definition, scope, &[]), span, |typer| {
-            let underlying = definition
-                .underlying
-                .as_ref()
-                .map(|ty| typer.resolve(ty))
-                .transpose()?;
-            let fixed = underlying.and_then(|declared| declared.ty.scalar());
-            typer.scope = typer.new_scope(scope);
-            let mut next = 0;
-            for (name, value) in &definition.members {
-                if let Some(value) = value {
-                    next = typer.integer_constant(value, "an enum's value")?;
-                }
-                let fitting = [Scalar::I32, Scalar::U32]
-                    .into_iter()
-                    .find(|scalar| scalar.range().contains(&next));
-                let value = Value::integer(fixed.or(fitting).unwrap_or(Scalar::I64), next);
-                typer.bind(
-                    typer.scope,
-                    name,
-                    Entity::Value(Expr::constant(value, span)),
-                );
-                next += 1;
+    ) -> TypeResult<Entity> {
+        let key = InstanceKey::new(definition, scope, &[]);
+        self.once(key, span, |typer| typer.define_enum(definition, span))
+    }
+
+    fn define_enum(&mut self, definition: &EnumDecl, span: Span) -> TypeResult<Entity> {
+        let underlying = match &definition.underlying {
+            Some(syntax) => self.resolve(syntax)?.ty.scalar(),
+            None => None,
+        };
+        // Each enumerator can use those before it.
+        self.scope = self.new_scope(self.scope);
+        let mut value = 0;
+        for enumerator in &definition.enumerators {
+            if let Some(written) = &enumerator.value {
+                value = self.integer_constant(written, ConstantPurpose::Enumerator)?;
             }
-            Ok(Entity::Enum(
-                Type::Scalar(fixed.unwrap_or(Scalar::I32)),
-                typer.scope,
-            ))
-        })
+            let scalar = underlying.unwrap_or_else(|| enumerator_type(value));
+            let constant = Entity::Value(Expr::integer(scalar, value, span));
+            self.bind(self.scope, &enumerator.name, constant);
+            value += 1;
+        }
+        let ty = Type::Scalar(underlying.unwrap_or(Scalar::I32));
+        Ok(Entity::Enum(ty, self.scope))
+    }
+}
+
+/// The type of an enumerator whose enum does not give one.
+fn enumerator_type(value: i128) -> Scalar {
+    let mut narrow = [Scalar::I32, Scalar::U32].into_iter();
+    let fitting = narrow.find(|scalar| scalar.range().contains(&value));
+    fitting.unwrap_or(Scalar::I64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::Dialect;
+    use crate::lang::typing::testing::{cuda, errors_in, opencl};
+
+    #[test]
+    fn enumerators_count_on_from_the_last_value() {
+        let mut file = cuda("enum { A, B = A + 5, C }; enum class E : char { X = 3 };");
+        assert_eq!(file.value("C"), 6);
+        assert_eq!(file.type_of("E::X"), "char");
+    }
+
+    #[test]
+    fn a_struct_may_point_to_itself_through_its_typedef() {
+        let mut file = opencl("typedef struct node Node; struct node { Node* next; int n; };");
+        assert_eq!(file.value("sizeof(Node)"), 16);
+    }
+
+    #[test]
+    fn a_typedef_may_repeat_a_built_in_name() {
+        assert_eq!(opencl("typedef uint uint;").type_of("(uint)1"), "uint");
+    }
+
+    #[test]
+    fn an_array_has_at_least_one_element() {
+        assert_eq!(
+            errors_in("", "int a[2 - 2];"),
+            [TypeError::BadArrayLength(0)]
+        );
+    }
+
+    #[test]
+    fn an_error_behind_an_arrays_length_knows_what_it_was_for() {
+        let errors = errors_in("__device__ int n; const int N = n;", "__shared__ int a[N];");
+        let expected = TypeError::NotConstant {
+            purpose: ConstantPurpose::Initializer("N".into()),
+            for_array_length: Some(Dialect::Cuda),
+        };
+        assert_eq!(errors, [expected]);
     }
 }

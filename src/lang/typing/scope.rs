@@ -1,67 +1,63 @@
-//! What each name stands for, and where to look for it.
+//! Scopes, and name lookup through them.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::iter;
 
-use super::{Declared, FILE, Kernel, LIBRARY, Typed, Typer};
-use crate::lang::syntax::{self, Decl, Path, tag};
+use super::Typer;
+use super::entity::{DeclaredType, Entity, ScopeId};
+use super::error::{TypeResult, WantedEntity, wrong_entity};
+use crate::lang::parse::syntax::{QualifiedName, UnqualifiedName, tag};
 use crate::lang::token::Name;
-use crate::lang::tree::Expr;
 use crate::lang::types::Type;
-use crate::source::{Diagnostic, Span};
+use crate::source::Span;
 
-pub type ScopeId = usize;
+/// The outermost scope, so that any name of the user's hides a built-in one.
+pub const LIBRARY_SCOPE: ScopeId = 0;
+pub const FILE_SCOPE: ScopeId = 1;
 
-pub struct Scope {
+/// The names of a file, a namespace, a struct, a template's parameters or a block.
+#[derive(Default)]
+pub struct LexicalScope {
     pub parent: Option<ScopeId>,
+    /// A name may stand for several things: overloads, or a template and its specialisations.
     pub names: HashMap<Name, Vec<Entity>>,
-    /// The namespaces that it uses, or for a struct all its ancestors.
-    pub usings: Vec<ScopeId>,
+    /// The scopes whose names count as its own: the namespaces that it uses, or for a struct all its ancestors.
+    pub imports: Vec<ScopeId>,
     /// The struct whose members these are.
     pub owner: Option<Type>,
-    in_library: bool,
+    is_in_library: bool,
 }
 
-impl Scope {
-    pub fn new(parent: Option<ScopeId>) -> Scope {
-        Scope {
-            parent,
-            names: HashMap::new(),
-            usings: Vec::new(),
-            owner: None,
-            in_library: parent.is_none(),
-        }
+impl LexicalScope {
+    /// [`LIBRARY_SCOPE`] and [`FILE_SCOPE`].
+    pub fn outermost() -> Vec<LexicalScope> {
+        let library = LexicalScope {
+            is_in_library: true,
+            ..LexicalScope::default()
+        };
+        let file = LexicalScope {
+            parent: Some(LIBRARY_SCOPE),
+            ..LexicalScope::default()
+        };
+        vec![library, file]
     }
-}
-
-#[derive(Clone)]
-pub enum Entity {
-    /// Not yet checked, with the scope that it was declared in.
-    Pending(Decl, ScopeId),
-    Enumerator(Rc<syntax::Enum>, ScopeId),
-    Value(Expr),
-    Type(Declared),
-    /// An enum is its integer type, and a scope for its members.
-    Enum(Type, ScopeId),
-    Namespace(ScopeId),
-    Field,
-    /// Its declaration had an error, which was reported.
-    Poisoned,
 }
 
 impl Typer {
     pub(super) fn new_scope(&mut self, parent: ScopeId) -> ScopeId {
-        self.scopes.push(Scope {
-            in_library: self.scopes[parent].in_library,
-            ..Scope::new(Some(parent))
+        self.scopes.push(LexicalScope {
+            parent: Some(parent),
+            is_in_library: self.is_library(parent),
+            ..LexicalScope::default()
         });
         self.scopes.len() - 1
     }
 
     pub(super) fn is_library(&self, scope: ScopeId) -> bool {
-        self.scopes[scope].in_library
+        self.scopes[scope].is_in_library
     }
 
+    /// Does `work` in a block scope of its own.
     pub(super) fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.scope;
         self.scope = self.new_scope(outer);
@@ -70,170 +66,113 @@ impl Typer {
         result
     }
 
+    /// Adds `entity` to what `name` stands for in `scope`.
     pub(super) fn bind(&mut self, scope: ScopeId, name: &Name, entity: Entity) {
-        self.scopes[scope]
-            .names
-            .entry(name.clone())
-            .or_default()
-            .push(entity);
+        let entities = self.scopes[scope].names.entry(name.clone()).or_default();
+        entities.push(entity);
     }
 
-    /// Makes a declaration's names known, without checking it.
-    pub(super) fn register(&mut self, declaration: &Decl, scope: ScopeId) {
-        let pending = Entity::Pending(declaration.clone(), scope);
-        match declaration {
-            Decl::Variable(variable) => self.bind(scope, &variable.name, pending),
-            Decl::Alias(alias) => self.bind(scope, &alias.name, pending),
-            Decl::Struct(definition) => self.bind(scope, &tag(&definition.name.name), pending),
-            Decl::Function(function) => {
-                let name = &function.path.last.name;
-                if function.specifiers.kernel && function.body.is_some() {
-                    self.kernels.push(Kernel::defined(function, scope));
-                }
-                match function.path.scopes.last() {
-                    Some(owner) => {
-                        let namespace = self.namespace_in(scope, &owner.name);
-                        let key = if namespace.is_some() {
-                            name.clone()
-                        } else {
-                            format!("{}::{name}", owner.name).into()
-                        };
-                        self.bind(
-                            namespace.unwrap_or(scope),
-                            &key,
-                            Entity::Pending(declaration.clone(), namespace.unwrap_or(scope)),
-                        );
-                    }
-                    None => self.bind(scope, name, pending),
-                }
-            }
-            Decl::Enum(definition) => {
-                self.bind(scope, &tag(&definition.name), pending);
-                for (member, _) in definition.members.iter().filter(|_| !definition.scoped) {
-                    self.bind(scope, member, Entity::Enumerator(definition.clone(), scope));
-                }
-            }
-            Decl::Namespace(name, members) => {
-                let inner = if name.is_empty() {
-                    Some(scope)
-                } else {
-                    self.namespace_in(scope, name)
-                };
-                let inner = inner.unwrap_or_else(|| {
-                    let inner = self.new_scope(scope);
-                    self.bind(scope, name, Entity::Namespace(inner));
-                    inner
-                });
-                members
-                    .iter()
-                    .for_each(|member| self.register(member, inner));
-            }
-            // These may name what a missing header holds, which matters only if something then uses it.
-            Decl::NamespaceAlias(name, path) => self
-                .quiet_lookup(path, scope)
-                .into_iter()
-                .for_each(|entity| self.bind(scope, name, entity)),
-            Decl::Using(path) => self
-                .quiet_lookup(path, scope)
-                .into_iter()
-                .for_each(|entity| self.bind(scope, &path.last.name, entity)),
-            Decl::UsingNamespace(path) => {
-                if let [Entity::Namespace(used), ..] = self.quiet_lookup(path, scope)[..] {
-                    self.scopes[scope].usings.push(used);
-                }
-            }
-            Decl::StaticAssert(condition, message) => {
-                self.assertions
-                    .push((scope, condition.clone(), message.clone()))
-            }
-            Decl::Broken(broken) => {
-                self.kernels.extend(Kernel::broken(broken));
-                self.broken.extend(
-                    broken
-                        .names
-                        .iter()
-                        .map(|name| (name.clone(), broken.clone())),
-                );
-            }
+    /// `scope` and those round it, from the inside out.
+    pub(super) fn enclosing_scopes(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        iter::successors(Some(scope), |&inner| self.scopes[inner].parent)
+    }
+
+    /// What `name` is in `scope` itself or in its imports.
+    pub(super) fn lookup_in(&self, scope: ScopeId, name: &str) -> &[Entity] {
+        let searched = iter::once(&scope).chain(&self.scopes[scope].imports);
+        let tables = searched.map(|&each| &self.scopes[each].names);
+        let mut tables = tables.filter(|names| !names.is_empty());
+        if let Some(found) = tables.clone().find_map(|names| names.get(name)) {
+            return found;
         }
+        // A tag answers to its bare name too, unless something else has that name.
+        let tagged = tables.find_map(|names| names.get(&tag(name)));
+        tagged.map_or(&[], Vec::as_slice)
     }
 
-    fn namespace_in(&self, scope: ScopeId, name: &str) -> Option<ScopeId> {
-        if let Some(Entity::Namespace(inner)) = self.scopes[scope].names.get(name)?.first() {
-            Some(*inner)
+    /// What `name` is in the nearest scope that has it, from `scope` outwards.
+    pub(super) fn lookup_unqualified(&self, scope: ScopeId, name: &str) -> &[Entity] {
+        self.enclosing_scopes(scope)
+            .map(|each| self.lookup_in(each, name))
+            .find(|found| !found.is_empty())
+            .unwrap_or(&[])
+    }
+
+    /// Everything that `name` stands for here. That is nothing if its last identifier is not declared.
+    pub(super) fn lookup(&mut self, name: &QualifiedName) -> TypeResult<Vec<Entity>> {
+        let start = if name.is_global {
+            FILE_SCOPE
         } else {
-            None
-        }
-    }
-
-    fn quiet_lookup(&mut self, path: &Path, scope: ScopeId) -> Vec<Entity> {
-        let undeclared = self.undeclared.len();
-        let found = self
-            .within(scope, path.span, |typer| typer.lookup(path))
-            .unwrap_or_default();
-        self.undeclared.truncate(undeclared);
-        found
-    }
-
-    /// What `name` is in `scope` itself. A tag answers to its bare name too, unless something else has that.
-    pub(super) fn find_in(&self, scope: ScopeId, name: &str) -> Option<&Vec<Entity>> {
-        let places = || {
-            std::iter::once(&scope)
-                .chain(&self.scopes[scope].usings)
-                .map(|&each| &self.scopes[each].names)
+            self.scope
         };
-        places().find_map(|names| names.get(name)).or_else(|| {
-            places()
-                .filter(|names| !names.is_empty())
-                .find_map(|names| names.get(&tag(name)))
-        })
-    }
-
-    pub(super) fn enclosing(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
-        std::iter::successors(Some(scope), |&inner| self.scopes[inner].parent)
-    }
-
-    pub(super) fn find(&self, scope: ScopeId, name: &str) -> Vec<Entity> {
-        self.enclosing(scope)
-            .find_map(|each| self.find_in(each, name))
-            .cloned()
-            .unwrap_or_default()
-    }
-
-    /// Everything that `path` names: nothing if its last name is not declared.
-    pub(super) fn lookup(&mut self, path: &Path) -> Typed<Vec<Entity>> {
         let mut inside = None;
-        let start = if path.rooted { FILE } else { self.scope };
-        let find = |typer: &Self, inside: Option<ScopeId>, name: &str| match inside {
-            Some(scope) => typer.find_in(scope, name).cloned().unwrap_or_default(),
-            None => typer.find(start, name),
-        };
-        for segment in &path.scopes {
-            let found = find(self, inside, &segment.name);
-            inside = Some(match self.type_entity(&found, segment, path.span)? {
-                Entity::Namespace(scope) | Entity::Enum(_, scope) => scope,
-                Entity::Type(Declared {
-                    ty: Type::Struct(id, _),
-                    ..
-                }) => self.structs[id.0].scope,
-                _ => return Err(not_a(&segment.name, "namespace or struct", path.span)),
-            });
+        for qualifier in &name.scopes {
+            let found = self.lookup_step(start, inside, &qualifier.identifier);
+            inside = Some(self.scope_named_by(&found, qualifier, name.span)?);
         }
-        let found = find(self, inside, &path.last.name);
-        Ok(if found.is_empty() && is_plain_or_std(path) {
-            self.find(LIBRARY, &path.last.name)
-        } else {
-            found
-        })
+        let found = self.lookup_step(start, inside, name.identifier());
+        if found.is_empty() && name.may_be_built_in() {
+            return Ok(self.lookup_in(LIBRARY_SCOPE, name.identifier()).to_vec());
+        }
+        Ok(found)
+    }
+
+    /// The first identifier of a name is looked for outwards from `start`, and each later one `inside` the last.
+    fn lookup_step(&self, start: ScopeId, inside: Option<ScopeId>, name: &str) -> Vec<Entity> {
+        match inside {
+            Some(scope) => self.lookup_in(scope, name).to_vec(),
+            None => self.lookup_unqualified(start, name).to_vec(),
+        }
+    }
+
+    /// The scope that the name before a `::` opens.
+    fn scope_named_by(
+        &mut self,
+        found: &[Entity],
+        name: &UnqualifiedName,
+        span: Span,
+    ) -> TypeResult<ScopeId> {
+        match self.type_entity(found, name, span)? {
+            Entity::Namespace(scope) | Entity::Enum(_, scope) => Ok(scope),
+            Entity::Type(DeclaredType {
+                ty: Type::Struct(id, _),
+                ..
+            }) => Ok(self.structs[id.0].scope),
+            _ => {
+                let wanted = WantedEntity::NamespaceOrStruct;
+                Err(wrong_entity(&name.identifier, wanted, span))
+            }
+        }
     }
 }
 
-/// Whether `path` could name a built-in.
-pub fn is_plain_or_std(path: &Path) -> bool {
-    path.scopes.iter().all(|segment| segment.name == "std")
-}
+#[cfg(test)]
+mod tests {
+    use crate::lang::typing::testing::cuda;
 
-pub fn not_a(name: &str, wanted: &str, span: Span) -> Diagnostic {
-    Diagnostic::at(span, format!("`{name}` is not a {wanted}"))
-        .help("check its spelling, and whether another declaration hides the one you mean")
+    #[test]
+    fn the_nearest_declaration_wins_unless_the_name_is_qualified() {
+        let mut file = cuda(
+            "const int n = 1;
+             namespace a { const int n = 20; const int sum = n + ::n; }",
+        );
+        assert_eq!(file.value("a::sum"), 21);
+    }
+
+    #[test]
+    fn namespaces_can_be_reopened_renamed_and_used() {
+        let mut file = cuda(
+            "namespace a { const int x = 1; } namespace a { const int y = 20; }
+             namespace c { const int z = 300; }
+             namespace b = a; using b::x; using namespace c;",
+        );
+        assert_eq!(file.value("x + b::y + z"), 321);
+    }
+
+    #[test]
+    fn a_variable_hides_a_tag_of_the_same_name() {
+        let mut file = cuda("struct stat { int a[4]; }; const char stat = 0;");
+        assert_eq!(file.value("sizeof(stat)"), 1);
+        assert_eq!(file.value("sizeof(struct stat)"), 16);
+    }
 }

@@ -1,13 +1,26 @@
 //! Types statements, and numbers them as sites.
 
-use super::scope::Entity;
-use super::{Typed, Typer};
-use crate::lang::scalar::Value;
-use crate::lang::syntax::{self, Decl};
-use crate::lang::tree::{Arm, Clause, Site, SiteId, SiteKind, Stmt, StmtKind};
+use std::collections::HashSet;
+use std::mem;
+
+use super::Typer;
+use super::entity::Entity;
+use super::error::{
+    ConstantPurpose, TypeError, TypeResult, already_reported, syntax_error, unsupported,
+};
+use super::node::promote;
+use crate::lang::builtins;
+use crate::lang::cause::{ErrorCause, Spanned};
+use crate::lang::parse::ParseError;
+use crate::lang::parse::syntax::{self, Decl, IfStatement, LoopStatement};
+use crate::lang::prelude::LIBRARY_FILE;
+use crate::lang::scalar::{Scalar, Value};
+use crate::lang::token::Name;
+use crate::lang::translation::Translation;
+use crate::lang::tree::{Arm, Clause, Expr, Site, SiteId, SiteKind, Stmt, StmtKind};
 use crate::lang::types::Type;
-use crate::lang::unsupported;
-use crate::source::{Diagnostic, Span};
+use crate::lang::unsupported::Unsupported;
+use crate::source::Span;
 
 impl Typer {
     pub(super) fn statements(&mut self, syntax: &[syntax::Stmt]) -> Vec<Stmt> {
@@ -16,275 +29,316 @@ impl Typer {
 
     /// A statement with an error is reported and left empty, so that the rest are still checked.
     fn statement(&mut self, syntax: &syntax::Stmt) -> Stmt {
-        self.nested(syntax.span, |typer| typer.typed_statement(syntax))
-            .unwrap_or_else(|error| {
-                self.report(error);
-                Stmt {
-                    site: None,
-                    kind: StmtKind::Block(Vec::new()),
-                }
-            })
+        let typed = self.nested(syntax.span, |typer| typer.statement_kind(syntax));
+        self.or_report(typed).unwrap_or_else(|| block(Vec::new()))
     }
 
-    fn site(&mut self, kind: SiteKind, span: Span) -> Option<SiteId> {
-        (span.file != crate::lang::unit::LIBRARY_FILE).then(|| {
-            self.program.sites.push(Site {
-                span,
-                kind,
-                body: 0..0,
-            });
-            self.program.sites.len() as SiteId - 1
-        })
-    }
-
-    /// Types the statement that `site` leads into when its condition holds.
-    fn body_of(&mut self, site: Option<SiteId>, syntax: &syntax::Stmt) -> Box<Stmt> {
-        let first = self.program.sites.len() as SiteId;
-        let body = self.scoped(|typer| typer.statement(syntax));
-        if let Some(site) = site {
-            self.program.sites[site as usize].body = first..self.program.sites.len() as SiteId;
-        }
-        Box::new(body)
-    }
-
-    fn typed_statement(&mut self, syntax: &syntax::Stmt) -> Typed<Stmt> {
+    fn statement_kind(&mut self, syntax: &syntax::Stmt) -> TypeResult<Stmt> {
         use syntax::StmtKind::*;
         let span = syntax.span;
-        let misplaced = |word: &str, place: &str| {
-            Diagnostic::at(span, format!("`{word}` is outside any {place}"))
-                .help("to leave the kernel, use `return`")
-        };
-        let (site, kind) = match &syntax.kind {
-            Block(body) => (
-                None,
-                StmtKind::Block(self.scoped(|typer| typer.statements(body))),
-            ),
-            Declare(declarations) => return self.declarations(declarations, span),
-            Expr(expr) => (
-                self.site(SiteKind::Plain, span),
-                StmtKind::Expr(self.expression(expr)?),
-            ),
-            If {
-                constant: true,
-                condition,
-                then,
-                otherwise,
-            } => {
-                let chosen = if self
-                    .constant(condition, "the condition of `if constexpr`")?
-                    .is_true()
-                {
-                    Some(then)
-                } else {
-                    otherwise.as_ref()
-                };
-                (
-                    None,
-                    StmtKind::Block(
-                        chosen
-                            .map(|chosen| *self.body_of(None, chosen))
-                            .into_iter()
-                            .collect(),
-                    ),
-                )
-            }
-            If {
-                condition,
-                then,
-                otherwise,
-                ..
-            } => {
-                let site = self.site(SiteKind::If, condition.span);
-                let condition = self
-                    .condition(condition)
-                    .map_err(|error| self.report(error));
-                let (then, otherwise) = (
-                    self.body_of(site, then),
-                    otherwise
-                        .as_ref()
-                        .map(|otherwise| self.body_of(None, otherwise)),
-                );
-                (
-                    site,
-                    StmtKind::If(
-                        condition.map_err(|()| Diagnostic::silent())?,
-                        then,
-                        otherwise,
-                    ),
-                )
-            }
-            Loop {
-                condition,
-                step,
-                body,
-                test_first,
-            } => (
-                None,
-                self.loop_statement(condition.as_ref(), step.as_ref(), body, *test_first),
-            ),
-            Switch(value, body) => (
-                self.site(SiteKind::Switch, value.span),
-                self.scoped(|typer| typer.switch(value, body))?,
-            ),
-            Case(_) => {
-                return Err(unsupported::refuse(
-                    span,
-                    "a `case` that is not directly inside its `switch`",
-                    "move the label out of the inner braces",
-                ));
-            }
-            Break if self.frame.loops + self.frame.switches == 0 => {
-                return Err(misplaced("break", "loop or `switch`"));
-            }
-            Continue if self.frame.loops == 0 => return Err(misplaced("continue", "loop")),
-            Break => (self.site(SiteKind::Break, span), StmtKind::Break),
-            Continue => (self.site(SiteKind::Continue, span), StmtKind::Continue),
-            Return(value) => (
-                self.site(SiteKind::Return, span),
-                self.return_statement(value.as_ref(), span)?,
-            ),
-            Error(error, names) => {
-                for name in names {
-                    let is_builtin = crate::lang::builtins::lookup(name, self.program.dialect)
-                        .is_some()
-                        || Type::from_opencl_name(name).is_some();
-                    if self.find(self.scope, name).is_empty() && !is_builtin {
-                        self.bind(self.scope, name, Entity::Poisoned);
-                    }
-                }
-                let foreign = names
-                    .first()
-                    .and_then(|word| super::suggest::translation(word, self.is_cuda()));
-                return Err(foreign.map_or_else(
-                    || error.clone(),
-                    |help| Diagnostic {
-                        help: vec![help],
-                        ..error.clone()
-                    },
-                ));
-            }
-        };
-        Ok(Stmt { site, kind })
+        match &syntax.kind {
+            Block(body) => Ok(block(self.scoped(|typer| typer.statements(body)))),
+            Declare(declarations) => self.declaration_statement(declarations, span),
+            Expr(expr) => Ok(Stmt {
+                site: self.new_site(SiteKind::Plain, span),
+                kind: StmtKind::Expr(self.expression(expr)?),
+            }),
+            If(branch) if branch.is_constexpr => self.constexpr_if(branch),
+            If(branch) => self.if_statement(branch),
+            Loop(repetition) => Ok(self.loop_statement(repetition)),
+            Switch(value, body) => Ok(Stmt {
+                site: self.new_site(SiteKind::Switch, value.span),
+                kind: self.scoped(|typer| typer.switch_statement(value, body))?,
+            }),
+            // A `switch` takes its own labels, so this one is in some inner statement.
+            Case(_) => Err(unsupported(Unsupported::NestedCaseLabel, span)),
+            Break => self.break_statement(span),
+            Continue => self.continue_statement(span),
+            Return(value) => Ok(Stmt {
+                site: self.new_site(SiteKind::Return, span),
+                kind: self.return_statement(value.as_ref(), span)?,
+            }),
+            Invalid { error, words } => Err(self.invalid_statement(error, words)),
+        }
     }
 
-    fn declarations(&mut self, declarations: &[Decl], span: Span) -> Typed<Stmt> {
-        let declares_variable = declarations
+    /// Numbers a statement, unless it is the library's.
+    fn new_site(&mut self, kind: SiteKind, span: Span) -> Option<SiteId> {
+        if span.file == LIBRARY_FILE {
+            return None;
+        }
+        let id = self.next_site();
+        let body = 0..0;
+        self.program.sites.push(Site { span, kind, body });
+        Some(id)
+    }
+
+    fn next_site(&self) -> SiteId {
+        self.program.sites.len() as SiteId
+    }
+
+    /// Notes that a true condition at `site` leads into the sites from `first` to the latest.
+    fn set_body(&mut self, site: SiteId, first: SiteId) {
+        self.program.sites[site as usize].body = first..self.next_site();
+    }
+
+    /// The body of an `if` or a loop has a scope of its own, even without braces.
+    fn substatement(&mut self, syntax: &syntax::Stmt) -> Box<Stmt> {
+        Box::new(self.scoped(|typer| typer.statement(syntax)))
+    }
+
+    fn declaration_statement(&mut self, declarations: &[Decl], span: Span) -> TypeResult<Stmt> {
+        let mut site = None;
+        if declarations
             .iter()
-            .any(|declaration| matches!(declaration, Decl::Variable(_)));
-        let site = declares_variable
-            .then(|| self.site(SiteKind::Plain, span))
-            .flatten();
+            .any(|each| matches!(each, Decl::Variable(_)))
+        {
+            site = self.new_site(SiteKind::Plain, span);
+        }
         let mut variables = Vec::new();
         for declaration in declarations {
             match declaration {
-                Decl::Variable(variable) => variables.extend(
-                    self.local_variable(variable)
-                        .map_err(|error| self.report(error))
-                        .ok()
-                        .flatten(),
-                ),
-                Decl::StaticAssert(condition, message) => self.static_assert(condition, message)?,
-                Decl::Function(function) if function.body.is_some() => {
-                    let error = Diagnostic::at(
-                        function.path.span,
-                        "a function cannot be defined inside another",
-                    );
-                    return Err(error.help("look for a missing `}` above it"));
+                Decl::Variable(variable) => match self.local_variable(variable) {
+                    Ok(private) => variables.extend(private),
+                    Err(error) => self.report(error),
+                },
+                Decl::StaticAssert(assertion) => self.static_assert(assertion)?,
+                // The file's own declaration is found without this one.
+                Decl::Function(function) if function.is_prototype() => {}
+                Decl::Function(function) => {
+                    return Err(TypeError::NestedFunction.at(function.name.span));
                 }
-                Decl::Function(_) => {}
                 other => self.register(other, self.scope),
             }
         }
-        Ok(Stmt {
-            site,
-            kind: StmtKind::Declare(variables),
-        })
+        let kind = StmtKind::Declare(variables);
+        Ok(Stmt { site, kind })
     }
 
-    fn loop_statement(
-        &mut self,
-        condition: Option<&syntax::Expr>,
-        step: Option<&syntax::Expr>,
-        body: &syntax::Stmt,
-        test_first: bool,
-    ) -> StmtKind {
-        let condition = condition.and_then(|syntax| {
-            let site = self.site(SiteKind::LoopTest, syntax.span);
-            self.condition(syntax)
-                .map_err(|error| self.report(error))
-                .ok()
-                .map(|expr| Clause { site, expr })
-        });
-        let step = step.and_then(|syntax| {
-            let site = self.site(SiteKind::Plain, syntax.span);
-            self.expression(syntax)
-                .map_err(|error| self.report(error))
-                .ok()
-                .map(|expr| Clause { site, expr })
-        });
-        let test = condition.as_ref().and_then(|clause| clause.site);
-        self.frame.loops += 1;
-        let body = self.body_of(test, body);
-        self.frame.loops -= 1;
-        if let Some(test) = test {
-            self.program.sites[test as usize].body.start = test;
+    /// Only the branch that is chosen is typed.
+    fn constexpr_if(&mut self, syntax: &IfStatement) -> TypeResult<Stmt> {
+        let condition = self.constant(&syntax.condition, ConstantPurpose::IfConstexpr)?;
+        let mut body = Vec::new();
+        if condition.is_true() {
+            body.push(*self.substatement(&syntax.then));
+        } else if let Some(otherwise) = &syntax.otherwise {
+            body.push(*self.substatement(otherwise));
         }
-        StmtKind::Loop {
+        Ok(block(body))
+    }
+
+    fn if_statement(&mut self, syntax: &IfStatement) -> TypeResult<Stmt> {
+        let site = self.new_site(SiteKind::If, syntax.condition.span);
+        // The branches are checked even if the condition is wrong.
+        let condition = self.condition(&syntax.condition);
+        let condition = self.or_report(condition);
+        let first_inside = self.next_site();
+        let then = self.substatement(&syntax.then);
+        if let Some(site) = site {
+            self.set_body(site, first_inside);
+        }
+        let otherwise = syntax.otherwise.as_ref().map(|it| self.substatement(it));
+        let kind = StmtKind::If(condition.ok_or_else(already_reported)?, then, otherwise);
+        Ok(Stmt { site, kind })
+    }
+
+    fn loop_statement(&mut self, syntax: &LoopStatement) -> Stmt {
+        let condition = self.clause(
+            syntax.condition.as_ref(),
+            SiteKind::LoopTest,
+            Self::condition,
+        );
+        let step = self.clause(syntax.step.as_ref(), SiteKind::Plain, Self::expression);
+        self.function.enclosing_loops += 1;
+        let body = self.substatement(&syntax.body);
+        self.function.enclosing_loops -= 1;
+        // A true test leads on to the test itself again, so that is part of its body.
+        if let Some(test) = condition.as_ref().and_then(|clause| clause.site) {
+            self.set_body(test, test);
+        }
+        Stmt::without_site(StmtKind::Loop {
             condition,
             step,
             body,
-            test_first,
-        }
+            test_first: syntax.test_first,
+        })
     }
 
-    fn switch(&mut self, value: &syntax::Expr, body: &[syntax::Stmt]) -> Typed<StmtKind> {
-        let value = self.value(value)?;
-        let Some(scalar) = value
-            .ty
-            .scalar()
-            .filter(|scalar| !scalar.is_float())
-            .map(|scalar| scalar.promoted())
-        else {
-            return Err(Diagnostic::at(
-                value.span,
-                format!("`switch` needs an integer, not a `{}`", value.ty),
-            )
-            .help("cast it with `(int)`, or use `if`"));
+    /// A loop's condition or step. One with an error is reported and left out.
+    fn clause(
+        &mut self,
+        syntax: Option<&syntax::Expr>,
+        kind: SiteKind,
+        type_it: fn(&mut Self, &syntax::Expr) -> TypeResult<Expr>,
+    ) -> Option<Clause> {
+        let syntax = syntax?;
+        let site = self.new_site(kind, syntax.span);
+        let typed = type_it(self, syntax);
+        let expr = self.or_report(typed)?;
+        Some(Clause { site, expr })
+    }
+
+    fn switch_statement(
+        &mut self,
+        value: &syntax::Expr,
+        body: &[syntax::Stmt],
+    ) -> TypeResult<StmtKind> {
+        let value = promote(self.value(value)?);
+        let arms = match value.ty {
+            Type::Scalar(scalar) if !scalar.is_float() => self.switch_arms(body, scalar)?,
+            other => return Err(TypeError::SwitchNotInteger(other).at(value.span)),
         };
-        let mut arms: Vec<Arm> = Vec::new();
-        let mut seen = std::collections::HashSet::new();
+        Ok(StmtKind::Switch(value, arms))
+    }
+
+    /// Groups the body of a `switch` on a value of the type `scalar`. Labels that stand together share an arm.
+    fn switch_arms(&mut self, body: &[syntax::Stmt], scalar: Scalar) -> TypeResult<Vec<Arm>> {
+        let mut arms = Vec::new();
+        let mut arm = Arm::default();
+        let mut labels_seen = HashSet::new();
         for statement in body {
-            let is_label = matches!(statement.kind, syntax::StmtKind::Case(_));
-            if arms
-                .last()
-                .is_none_or(|arm| is_label && !arm.body.is_empty())
-            {
-                arms.push(Arm::default());
-            }
-            let last = arms.len() - 1;
             let syntax::StmtKind::Case(label) = &statement.kind else {
-                self.frame.switches += 1;
-                arms[last].body.push(self.statement(statement));
-                self.frame.switches -= 1;
+                self.function.enclosing_switches += 1;
+                arm.body.push(self.statement(statement));
+                self.function.enclosing_switches -= 1;
                 continue;
             };
-            let label = label
-                .as_ref()
-                .map(|label| self.integer_constant(label, "a `case` label"))
-                .transpose()?
-                .map(|label| Value::integer(scalar, label));
-            if !seen.insert(label) {
-                self.report(
-                    Diagnostic::at(statement.span, "this `switch` already has this label")
-                        .help("give each `case` its own value"),
-                );
+            if !arm.body.is_empty() {
+                arms.push(mem::take(&mut arm));
             }
-            arms[last].is_default |= label.is_none();
-            arms[last].values.extend(label);
+            let label = self.case_value(label.as_ref(), scalar)?;
+            if !labels_seen.insert(label) {
+                self.report(TypeError::DuplicateCaseLabel.at(statement.span));
+            }
+            match label {
+                Some(value) => arm.values.push(value),
+                None => arm.is_default = true,
+            }
         }
-        Ok(StmtKind::Switch(
-            self.convert(value, &Type::Scalar(scalar))?,
-            arms,
-        ))
+        if !body.is_empty() {
+            arms.push(arm);
+        }
+        Ok(arms)
+    }
+
+    /// `None` for `default`.
+    fn case_value(
+        &mut self,
+        label: Option<&syntax::Expr>,
+        scalar: Scalar,
+    ) -> TypeResult<Option<Value>> {
+        let Some(label) = label else {
+            return Ok(None);
+        };
+        let value = self.integer_constant(label, ConstantPurpose::CaseLabel)?;
+        Ok(Some(Value::integer(scalar, value)))
+    }
+
+    fn break_statement(&mut self, span: Span) -> TypeResult<Stmt> {
+        if self.function.enclosing_loops == 0 && self.function.enclosing_switches == 0 {
+            return Err(TypeError::BreakOutsideLoop.at(span));
+        }
+        Ok(Stmt {
+            site: self.new_site(SiteKind::Break, span),
+            kind: StmtKind::Break,
+        })
+    }
+
+    fn continue_statement(&mut self, span: Span) -> TypeResult<Stmt> {
+        if self.function.enclosing_loops == 0 {
+            return Err(TypeError::ContinueOutsideLoop.at(span));
+        }
+        Ok(Stmt {
+            site: self.new_site(SiteKind::Continue, span),
+            kind: StmtKind::Continue,
+        })
+    }
+
+    /// The error for a statement that did not parse. The names that it may have declared cause no more errors.
+    fn invalid_statement(
+        &mut self,
+        error: &Spanned<ParseError>,
+        words: &[Name],
+    ) -> Spanned<TypeError> {
+        let dialect = self.program.dialect;
+        for word in words {
+            let is_known = !self.lookup_unqualified(self.scope, word).is_empty()
+                || builtins::lookup(word, dialect).is_some()
+                || Type::from_opencl_name(word).is_some();
+            if !is_known {
+                self.bind(self.scope, word, Entity::Poisoned);
+            }
+        }
+        let Some(translation) = words
+            .first()
+            .and_then(|word| Translation::of(word, dialect))
+        else {
+            return syntax_error(error);
+        };
+        (error.clone()).map(|cause| TypeError::ForeignSyntax(cause, translation))
+    }
+}
+
+fn block(body: Vec<Stmt>) -> Stmt {
+    Stmt::without_site(StmtKind::Block(body))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::Range;
+
+    use super::*;
+    use crate::lang::typing::testing::{cuda, errors_in};
+
+    fn sites(body: &str) -> Vec<(SiteKind, Range<SiteId>)> {
+        let program = cuda(&format!("__global__ void k(int n) {{ {body} }}")).program();
+        let sites = program.sites.into_iter();
+        sites.map(|site| (site.kind, site.body)).collect()
+    }
+
+    #[test]
+    fn an_if_leads_into_its_then_branch_only() {
+        let expected = [
+            (SiteKind::If, 1..3),
+            (SiteKind::Plain, 0..0),
+            (SiteKind::Return, 0..0),
+            (SiteKind::Plain, 0..0),
+        ];
+        assert_eq!(sites("if (n) { n++; return; } else n--;"), expected);
+    }
+
+    #[test]
+    fn a_loops_test_leads_into_the_whole_loop() {
+        let sites = sites("for (int i = 0; i < n; i++) continue;");
+        assert_eq!(sites[1], (SiteKind::LoopTest, 1..4));
+    }
+
+    #[test]
+    fn a_constexpr_if_types_only_the_chosen_branch() {
+        assert_eq!(
+            errors_in("", "if constexpr (1 > 2) 1 = 2; else *x = 1;"),
+            []
+        );
+    }
+
+    #[test]
+    fn a_jump_needs_somewhere_to_go() {
+        let body = "switch (*x) { case 1: break; default: continue; } break;";
+        let expected = [TypeError::ContinueOutsideLoop, TypeError::BreakOutsideLoop];
+        assert_eq!(errors_in("", body), expected);
+    }
+
+    #[test]
+    fn labels_are_compared_after_conversion() {
+        let body = "switch ((unsigned)*x) { case -1: case 0xFFFFFFFF: break; }";
+        assert_eq!(errors_in("", body), [TypeError::DuplicateCaseLabel]);
+    }
+
+    #[test]
+    fn a_statement_that_does_not_parse_causes_one_error() {
+        let errors = errors_in("", "int n = ; *x = n;");
+        assert!(matches!(errors[..], [TypeError::Syntax(_)]));
+        let errors = errors_in("", "local int n;");
+        assert!(matches!(errors[..], [TypeError::ForeignSyntax(..)]));
     }
 }

@@ -1,272 +1,239 @@
-//! Instantiates structs and unions, and lays them out.
+//! Instantiates structs and unions, and answers what members they have.
 
+use std::iter;
 use std::rc::Rc;
 
-use super::base::Base;
-use super::scope::{Entity, ScopeId};
-use super::template::Binding;
-use super::{Declared, Instance, Typed, Typer};
-use crate::lang::syntax::{self, Decl, Segment, TypeKind, tag};
+use super::Typer;
+use super::entity::{
+    DeclaredType, Entity, InstanceKey, Overload, ScopeId, StructInfo, TemplateBinding, overloads,
+};
+use super::error::{TypeError, TypeResult};
+use crate::lang::cause::ErrorCause;
+use crate::lang::parse::syntax::{
+    CONSTRUCTOR, Decl, StructDecl, UnqualifiedName, is_anonymous, tag,
+};
 use crate::lang::token::Name;
-use crate::lang::types::{Field, Layout, StructId, Type};
-use crate::lang::unsupported;
-use crate::source::{Diagnostic, Span};
+use crate::lang::types::{Layout, StructId, Type};
+use crate::source::Span;
 
-pub struct Info {
-    pub scope: ScopeId,
-    /// The name of its template, and its arguments.
-    pub name: Name,
-    pub bindings: Vec<Binding>,
-    pub bases: Vec<Base>,
-    /// The declaration of each field.
-    pub fields: Vec<Rc<syntax::Variable>>,
-    /// Whether making one takes more than memory: it has constructors or defaults, or a field that does.
-    pub needs_construction: bool,
+/// Nested templates can double a name's length at each level, so it is cut to this many characters.
+const MAX_SHOWN_NAME: usize = 100;
+
+/// A definition that fits some template arguments, with the bindings of its own parameters.
+struct ChosenDefinition<'a> {
+    definition: &'a Rc<StructDecl>,
+    bindings: Vec<TemplateBinding>,
 }
 
 impl Typer {
-    /// `found` holds a struct and its specialisations.
+    /// The struct that `name` is, where `found` starts with a struct and also holds its specialisations.
     pub(super) fn struct_entity(
         &mut self,
         found: &[Entity],
-        segment: &Segment,
+        name: &UnqualifiedName,
         span: Span,
-    ) -> Typed<Entity> {
-        let definitions: Vec<_> = (found.iter())
-            .filter_map(|entity| {
-                if let Entity::Pending(Decl::Struct(definition), scope) = entity {
-                    Some((definition, *scope))
-                } else {
-                    None
-                }
-            })
-            .collect();
-        let (mut chosen, scope) = definitions[0];
-        let bindings = match &chosen.name.arguments {
-            Some(_) => self.bind_loosely(segment)?,
-            None => self.bind_explicit(&chosen.template, segment, scope, span)?,
-        };
-        let instance = Instance::new(chosen, scope, &bindings);
-        if let Some(known) = self.resolved.get(&instance) {
-            return known.clone();
-        }
-        let mut own = chosen.name.arguments.is_none().then(|| bindings.clone());
-        for &(special, _) in &definitions {
-            let Some(patterns) = &special.name.arguments else {
-                continue;
-            };
-            if let Some(matched) =
-                self.match_specialization(&special.template, patterns, &bindings, scope, span)
-                && (chosen.name.arguments.is_none()
-                    || own.as_ref().is_none_or(|best| matched.len() < best.len()))
-            {
-                (chosen, own) = (special, Some(matched));
+    ) -> TypeResult<Entity> {
+        let mut definitions = Vec::new();
+        let mut first_scope = None;
+        for entity in found {
+            if let Entity::Unchecked(Decl::Struct(definition), scope) = entity {
+                definitions.push(definition);
+                first_scope.get_or_insert(*scope);
             }
         }
-        let own = own.ok_or_else(|| {
-            Diagnostic::at(
-                span,
-                format!("`{}` is not defined for these arguments", chosen.name.name),
-            )
-            .help("add a specialisation for them")
-        })?;
-        let outer = self.instance_scope(chosen, &chosen.template, scope, &own);
-        let ty = self.new_struct(chosen, outer, bindings);
-        self.resolved.insert(
-            instance.clone(),
-            Ok(Entity::Type(Declared::plain(ty.clone()))),
-        );
-        let inner = self.structs[self.structs.len() - 1].scope;
-        if let Err(error) = self.within(inner, span, |typer| typer.lay_out(chosen, &ty)) {
-            self.resolved.insert(instance.clone(), Err(error));
+        let scope = first_scope.unwrap_or(self.scope);
+        let first = definitions[0];
+        let arguments = if first.name.arguments.is_some() {
+            // The primary template has no definition, so its parameters are not known.
+            self.written_arguments(name)?
+        } else {
+            self.bind_template(first.template.as_deref(), name, scope, span)?
+        };
+        let key = InstanceKey::new(first, scope, &arguments);
+        if let Some(known) = self.entities.get(&key) {
+            return known.clone();
         }
-        self.resolved[&instance].clone()
+        let Some(chosen) = self.choose_definition(&definitions, &arguments, scope, span) else {
+            return Err(TypeError::NoSpecialization(first.name.identifier.clone()).at(span));
+        };
+        self.instantiate_struct(chosen, key, span)
     }
 
-    fn new_struct(
+    /// The specialisation with the fewest parameters of its own that fits, or else the primary template.
+    fn choose_definition<'a>(
         &mut self,
-        definition: &syntax::Struct,
-        outer: ScopeId,
-        bindings: Vec<Binding>,
-    ) -> Type {
-        let name = definition.name.name.clone();
-        let mut shown = self.typedef_name(&name, outer).unwrap_or(&name).to_string();
-        if !bindings.is_empty() {
-            shown += &format!(
-                "<{}>",
-                bindings
-                    .iter()
-                    .map(Binding::to_string)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            );
+        definitions: &[&'a Rc<StructDecl>],
+        arguments: &[TemplateBinding],
+        scope: ScopeId,
+        span: Span,
+    ) -> Option<ChosenDefinition<'a>> {
+        let mut fitting = Vec::new();
+        for &definition in definitions {
+            let parameters = definition.template.as_deref().unwrap_or(&[]);
+            if let Some(patterns) = &definition.name.arguments
+                && let Some(bindings) =
+                    self.match_specialization(parameters, patterns, arguments, scope, span)
+            {
+                fitting.push(ChosenDefinition {
+                    definition,
+                    bindings,
+                });
+            }
         }
-        let ty = Type::Struct(
-            StructId(self.structs.len()),
-            shown.chars().take(100).collect(),
-        );
+        if let Some(best) = fitting.into_iter().min_by_key(|each| each.bindings.len()) {
+            return Some(best);
+        }
+        let primary = definitions[0];
+        primary.name.arguments.is_none().then(|| ChosenDefinition {
+            definition: primary,
+            bindings: arguments.to_vec(),
+        })
+    }
+
+    fn instantiate_struct(
+        &mut self,
+        chosen: ChosenDefinition,
+        key: InstanceKey,
+        span: Span,
+    ) -> TypeResult<Entity> {
+        let definition = chosen.definition;
+        let template = definition.template.as_deref();
+        let outer = self.instance_scope(definition, template, key.scope, &chosen.bindings);
+        let name = &definition.name.identifier;
+        let id = StructId(self.structs.len());
+        let ty = Type::Struct(id, self.shown_name(name, &key.bindings, outer));
         let scope = self.new_scope(outer);
         self.scopes[scope].owner = Some(ty.clone());
         self.program.layouts.0.push(Layout::default());
-        self.structs.push(Info {
+        self.structs.push(StructInfo {
+            name: name.clone(),
+            bindings: key.bindings.clone(),
             scope,
-            name,
-            bindings,
             bases: Vec::new(),
             fields: Vec::new(),
             needs_construction: false,
         });
-        ty
+
+        // The type is known before its members are, so that they can point to it.
+        let entity = Entity::Type(DeclaredType::plain(ty));
+        self.entities.insert(key.clone(), Ok(entity.clone()));
+        if let Err(error) = self.within(scope, span, |typer| typer.define_struct(id, definition)) {
+            self.entities.insert(key, Err(error.clone()));
+            return Err(error);
+        }
+        Ok(entity)
     }
 
-    /// An unnamed struct goes by the name of its typedef.
+    /// The name that messages show, such as `Tile<float, 16>`.
+    fn shown_name(&self, name: &Name, arguments: &[TemplateBinding], scope: ScopeId) -> Name {
+        let mut shown = self.typedef_name(name, scope).unwrap_or(name).to_string();
+        if !arguments.is_empty() {
+            let arguments: Vec<String> = arguments.iter().map(ToString::to_string).collect();
+            shown += &format!("<{}>", arguments.join(", "));
+        }
+        shown.chars().take(MAX_SHOWN_NAME).collect()
+    }
+
+    /// An anonymous struct goes by the name of its typedef.
     fn typedef_name(&self, name: &str, scope: ScopeId) -> Option<&Name> {
-        let names = self.scopes[scope]
-            .names
-            .iter()
-            .filter(|_| name.starts_with('('));
-        let aliases = names.filter(|(_, entities)| {
-            matches!(&entities[..], [Entity::Pending(Decl::Alias(alias), _), ..] if matches!(&*alias.ty.kind, TypeKind::Named(path) if path.last.name == tag(name)))
+        if !is_anonymous(name) {
+            return None;
+        }
+        let tag = tag(name);
+        let aliases = self.scopes[scope].names.values().filter_map(|entities| {
+            let Entity::Unchecked(Decl::Alias(alias), _) = entities.first()? else {
+                return None;
+            };
+            (*alias.ty.as_named()?.identifier() == tag).then_some(&alias.name)
         });
-        aliases.map(|(alias, _)| alias).min()
+        aliases.min()
     }
 
-    fn lay_out(&mut self, definition: &syntax::Struct, ty: &Type) -> Typed<()> {
-        let Type::Struct(StructId(id), _) = *ty else {
-            return Ok(());
-        };
-        let (scope, assertions) = (self.scope, self.assertions.len());
-        let mut declarations = self.inherit(StructId(id), &definition.bases)?;
-        for member in &definition.members {
-            match member {
-                Decl::Variable(field) if !field.specifiers.is_static => {
-                    declarations.push(field.clone())
-                }
-                Decl::Broken(broken) if broken.is_field => return Err(broken.error.clone()),
-                member => self.register(member, scope),
-            }
-        }
-        let assertions = self.assertions.split_off(assertions);
-        let mut layout = Layout {
-            is_union: definition.is_union,
-            packed: definition.specifiers.packed,
-            alignment: 1,
-            ..Layout::default()
-        };
-        let mut needs_construction = self.find_in(scope, syntax::CONSTRUCTOR).is_some();
-        for field in &declarations {
-            let Declared {
-                ty,
-                qualifiers,
-                is_reference,
-            } = self.resolve(&field.ty)?;
-            if is_reference {
-                return Err(unsupported::refuse(
-                    field.span,
-                    "references as fields",
-                    "hold a pointer",
-                ));
-            }
-            self.require_complete(&ty, field.span)?;
-            let natural = if layout.packed || field.specifiers.packed {
-                1
-            } else {
-                self.program.layouts.alignment(&ty)
-            };
-            let alignment = natural.max(self.requested_alignment(&field.specifiers)?);
-            let offset = if layout.is_union {
-                0
-            } else {
-                layout.size.next_multiple_of(alignment)
-            };
-            layout.size = layout.size.max(offset + self.size(&ty));
-            layout.alignment = layout.alignment.max(alignment);
-            needs_construction |= field.initializer.is_some() || self.needs_construction(&ty);
-            let inner = self
-                .program
-                .layouts
-                .fields(&ty)
-                .iter()
-                .filter(|_| field.name.is_empty());
-            for name in inner
-                .map(|inner| inner.name.clone())
-                .chain([field.name.clone()])
-                .collect::<Vec<_>>()
-            {
-                self.bind(scope, &name, Entity::Field);
-            }
-            layout.fields.push(Field {
-                name: field.name.clone(),
-                ty,
-                qualifiers,
-                offset,
-            });
-        }
-        layout.alignment = layout
-            .alignment
-            .max(self.requested_alignment(&definition.specifiers)?);
-        layout.size = layout.size.max(1).next_multiple_of(layout.alignment);
-        self.program.layouts.0[id] = layout;
-        (self.structs[id].fields, self.structs[id].needs_construction) =
-            (declarations, needs_construction);
-        assertions
-            .iter()
-            .try_for_each(|(_, condition, message)| self.static_assert(condition, message))
-    }
-
-    fn requested_alignment(&mut self, specifiers: &syntax::Specifiers) -> Typed<u64> {
-        let Some(syntax) = &specifiers.alignment else {
-            return Ok(1);
-        };
-        match self.integer_constant(syntax, "an alignment")? {
-            alignment @ 1..=4096 if alignment.count_ones() == 1 => Ok(alignment as u64),
-            other => Err(Diagnostic::at(
-                syntax.span,
-                format!("nothing can be aligned to {other} bytes"),
-            )
-            .help("use a power of two up to 4096")),
+    pub(super) fn struct_info(&self, ty: &Type) -> Option<&StructInfo> {
+        match ty {
+            Type::Struct(id, _) => Some(&self.structs[id.0]),
+            _ => None,
         }
     }
 
-    pub(super) fn info(&self, ty: &Type) -> Option<&Info> {
-        if let Type::Struct(id, _) = ty {
-            Some(&self.structs[id.0])
-        } else {
-            None
-        }
+    /// The struct whose members `scope` holds.
+    pub(super) fn owner_info(&self, scope: ScopeId) -> Option<&StructInfo> {
+        self.struct_info(self.scopes[scope].owner.as_ref()?)
     }
 
+    /// Whether making a value of `ty` takes more than memory.
     pub(super) fn needs_construction(&self, ty: &Type) -> bool {
         match ty {
             Type::Array(element, _) => self.needs_construction(element),
-            _ => self.info(ty).is_some_and(|info| info.needs_construction),
+            Type::Struct(id, _) => self.structs[id.0].needs_construction,
+            _ => false,
         }
     }
 
-    /// The methods and other members of `ty` that have this name. Constructors and assignment are not inherited.
-    pub(super) fn members(&self, ty: &Type, name: &str) -> Vec<Entity> {
-        let Some(info) = self.info(ty) else {
-            return Vec::new();
+    /// The members of `ty` that have this name, its own or else inherited.
+    pub(super) fn members(&self, ty: &Type, name: &str) -> &[Entity] {
+        let Some(info) = self.struct_info(ty) else {
+            return &[];
         };
-        let ancestors = self.scopes[info.scope]
-            .usings
-            .iter()
-            .filter(|_| name != syntax::CONSTRUCTOR && name != "operator=");
-        let mut scopes = std::iter::once(&info.scope).chain(ancestors);
-        scopes
-            .find_map(|&scope| self.scopes[scope].names.get(name))
-            .cloned()
-            .unwrap_or_default()
+        let is_inherited = name != CONSTRUCTOR && name != "operator=";
+        let ancestors = if is_inherited {
+            &self.scopes[info.scope].imports[..]
+        } else {
+            &[]
+        };
+        let mut scopes = iter::once(&info.scope).chain(ancestors);
+        let found = scopes.find_map(|&scope| self.scopes[scope].names.get(name));
+        found.map_or(&[], Vec::as_slice)
     }
 
-    /// Inside a struct template, its bare name means the instance.
-    pub(super) fn enclosing_instance(&self, name: &str) -> Option<Vec<Binding>> {
-        let owners = self
-            .enclosing(self.scope)
-            .filter_map(|scope| self.info(self.scopes[scope].owner.as_ref()?));
-        owners
-            .into_iter()
-            .find(|info| info.name == name.trim_start_matches("struct "))
-            .map(|info| info.bindings.clone())
+    pub(super) fn methods(&self, ty: &Type, name: &str) -> Vec<Overload> {
+        overloads(self.members(ty, name))
+    }
+
+    pub(super) fn has_constructor(&self, ty: &Type) -> bool {
+        !self.members(ty, CONSTRUCTOR).is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::typing::testing::{cuda, opencl};
+
+    #[test]
+    fn the_most_specialised_definition_is_chosen() {
+        let mut file = cuda(
+            "template <class A, class B> struct S { static const int which = 0; };
+             template <class A, class B> struct S<A*, B> { static const int which = 1; };
+             template <class A> struct S<A*, A> { static const int which = 2; };
+             template <> struct S<int*, int> { static const int which = 3; };",
+        );
+        assert_eq!(file.value("S<int, int>::which"), 0);
+        assert_eq!(file.value("S<int*, char>::which"), 1);
+        assert_eq!(file.value("S<char*, char>::which"), 2);
+        assert_eq!(file.value("S<int*, int>::which"), 3);
+    }
+
+    #[test]
+    fn a_template_may_be_defined_only_by_its_specialisations() {
+        let mut file = cuda("template <class T> struct S; template <> struct S<int> { int n; };");
+        assert_eq!(file.value("sizeof(S<int>)"), 4);
+        let error = file.error_of("sizeof(S<char>)");
+        assert_eq!(error, TypeError::NoSpecialization("S".into()));
+    }
+
+    #[test]
+    fn a_template_that_recurses_stops_at_its_specialisation() {
+        let mut file = cuda(
+            "template <int N> struct F { static const int value = N * F<N - 1>::value; };
+             template <> struct F<0> { static const int value = 1; };",
+        );
+        assert_eq!(file.value("F<5>::value"), 120);
+    }
+
+    #[test]
+    fn an_anonymous_struct_is_shown_by_its_typedef() {
+        let mut file = opencl("typedef struct { int n; } Cell;");
+        assert_eq!(file.type_of("(Cell){1}"), "Cell");
     }
 }

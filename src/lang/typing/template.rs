@@ -1,116 +1,56 @@
-//! Binds template parameters: from written arguments, by deduction, or to their defaults.
+//! Binds a template's parameters, and makes the scope in which an instance is typed.
 
-use std::fmt;
 use std::rc::Rc;
 
-use super::scope::{Entity, ScopeId};
-use super::{Declared, Instance, Typed, Typer};
-use crate::lang::scalar::{Scalar, Value};
-use crate::lang::syntax::{
-    ExprKind, Segment, Template, TemplateArgument, TemplateParameter, TypeExpr, TypeKind,
-};
+use super::Typer;
+use super::deduction::Deduction;
+use super::entity::{DeclaredType, Entity, InstanceKey, ScopeId, TemplateBinding};
+use super::error::{ConstantPurpose, TypeError, TypeResult, WantedTemplateArgument};
+use crate::lang::cause::ErrorCause;
+use crate::lang::parse::syntax::{TemplateArgument, TemplateParameter, UnqualifiedName, untagged};
+use crate::lang::scalar::Scalar;
 use crate::lang::tree::Expr;
-use crate::lang::types::{Qualifiers, Type};
-use crate::source::{Diagnostic, Span, count};
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Binding {
-    Type(Type, Qualifiers),
-    Value(i128),
-}
-
-impl fmt::Display for Binding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Binding::Type(ty, _) => ty.fmt(f),
-            Binding::Value(value) => value.fmt(f),
-        }
-    }
-}
-
-/// What is known so far of a template's parameters.
-pub struct Deduction<'a> {
-    parameters: &'a [TemplateParameter],
-    pub found: Vec<Option<Binding>>,
-    written: usize,
-    /// Two arguments asked for different things.
-    pub conflict: bool,
-}
-
-impl<'a> Deduction<'a> {
-    pub fn new(template: &'a Template, written: &[Binding]) -> Self {
-        let parameters = template.as_deref().unwrap_or(&[]);
-        let found = (0..parameters.len())
-            .map(|index| written.get(index).cloned())
-            .collect();
-        Deduction {
-            parameters,
-            found,
-            written: written.len(),
-            conflict: written.len() > parameters.len(),
-        }
-    }
-
-    fn learn(&mut self, name: Option<&str>, binding: Binding) {
-        let Some(index) = self
-            .parameters
-            .iter()
-            .position(|parameter| Some(parameter.name.as_str()) == name)
-        else {
-            return;
-        };
-        if index >= self.written {
-            self.conflict |= *self.found[index].get_or_insert(binding.clone()) != binding;
-        }
-    }
-}
+use crate::source::Span;
 
 impl Typer {
-    /// The scope in which a template's parameters stand for `bindings`.
+    /// The scope in which `declaration`'s template parameters stand for `bindings`.
+    ///
+    /// Equal bindings give the same scope, so it identifies the instance. What is no template keeps `parent`.
     pub(super) fn instance_scope<T>(
         &mut self,
         declaration: &Rc<T>,
-        template: &Template,
+        template: Option<&[TemplateParameter]>,
         parent: ScopeId,
-        bindings: &[Binding],
+        bindings: &[TemplateBinding],
     ) -> ScopeId {
         let Some(parameters) = template else {
             return parent;
         };
-        let instance = Instance::new(declaration, parent, bindings);
-        if let Some(&scope) = self.instance_scopes.get(&instance) {
+        let key = InstanceKey::new(declaration, parent, bindings);
+        if let Some(&scope) = self.instance_scopes.get(&key) {
             return scope;
         }
         let scope = self.parameter_scope(parameters, parent, bindings);
-        self.instance_scopes.insert(instance, scope);
+        self.instance_scopes.insert(key, scope);
         scope
     }
 
+    /// A new scope in which the first parameters stand for `bindings`.
     fn parameter_scope(
         &mut self,
         parameters: &[TemplateParameter],
         parent: ScopeId,
-        bindings: &[Binding],
+        bindings: &[TemplateBinding],
     ) -> ScopeId {
         let scope = self.new_scope(parent);
         for (parameter, binding) in parameters.iter().zip(bindings) {
             let entity = match binding {
-                Binding::Type(ty, qualifiers) => Entity::Type(Declared {
-                    qualifiers: *qualifiers,
-                    ..Declared::plain(ty.clone())
-                }),
-                Binding::Value(value) => {
-                    let declared = parameter
-                        .value_type
-                        .as_ref()
-                        .and_then(|ty| self.within(scope, ty.span, |typer| typer.resolve(ty)).ok());
-                    let scalar = declared
-                        .and_then(|declared| declared.ty.scalar())
-                        .unwrap_or(Scalar::I32);
-                    Entity::Value(Expr::constant(
-                        Value::integer(scalar, *value),
-                        Span::default(),
-                    ))
+                TemplateBinding::Type(ty, qualifiers) => {
+                    Entity::Type(DeclaredType::qualified(ty.clone(), *qualifiers))
+                }
+                TemplateBinding::Value(value) => {
+                    let scalar = self.value_type(parameter, scope).unwrap_or(Scalar::I32);
+                    Entity::Value(Expr::integer(scalar, *value, Span::default()))
                 }
             };
             self.bind(scope, &parameter.name, entity);
@@ -118,183 +58,168 @@ impl Typer {
         scope
     }
 
-    fn binding(&mut self, argument: &TemplateArgument) -> Typed<Binding> {
+    /// The type of a parameter such as `size_t N`, which may depend on the parameters before it.
+    fn value_type(&mut self, parameter: &TemplateParameter, scope: ScopeId) -> Option<Scalar> {
+        let syntax = parameter.value_type.as_ref()?;
+        let declared = self.within(scope, syntax.span, |typer| typer.resolve(syntax));
+        declared.ok()?.ty.scalar()
+    }
+
+    fn template_argument(&mut self, argument: &TemplateArgument) -> TypeResult<TemplateBinding> {
         match argument {
-            TemplateArgument::Type(ty) => self
-                .resolve(ty)
-                .map(|declared| Binding::Type(declared.ty, declared.qualifiers)),
-            TemplateArgument::Value(value) => self
-                .integer_constant(value, "a template argument")
-                .map(Binding::Value),
+            TemplateArgument::Type(syntax) => {
+                let declared = self.resolve(syntax)?;
+                Ok(TemplateBinding::Type(declared.ty, declared.qualifiers))
+            }
+            TemplateArgument::Value(syntax) => {
+                let value = self.integer_constant(syntax, ConstantPurpose::TemplateArgument)?;
+                Ok(TemplateBinding::Value(value))
+            }
         }
     }
 
-    /// The arguments written after a name, whatever its parameters are.
-    pub(super) fn bind_loosely(&mut self, segment: &Segment) -> Typed<Vec<Binding>> {
-        segment
-            .arguments
-            .as_deref()
-            .unwrap_or(&[])
-            .iter()
-            .map(|argument| self.binding(argument))
-            .collect()
+    fn template_arguments(
+        &mut self,
+        arguments: &[TemplateArgument],
+    ) -> TypeResult<Vec<TemplateBinding>> {
+        let bindings = arguments.iter().map(|each| self.template_argument(each));
+        bindings.collect()
     }
 
-    pub(super) fn bind_explicit(
+    /// The template arguments that are written after a name, whatever its parameters are.
+    pub(super) fn written_arguments(
         &mut self,
-        template: &Template,
-        segment: &Segment,
+        name: &UnqualifiedName,
+    ) -> TypeResult<Vec<TemplateBinding>> {
+        self.template_arguments(name.arguments.as_deref().unwrap_or(&[]))
+    }
+
+    /// Binds every parameter of a template that is declared in `scope`, from `name`'s arguments and the defaults.
+    pub(super) fn bind_template(
+        &mut self,
+        template: Option<&[TemplateParameter]>,
+        name: &UnqualifiedName,
         scope: ScopeId,
         span: Span,
-    ) -> Typed<Vec<Binding>> {
-        if segment.arguments.is_none()
-            && let Some(bindings) = self.enclosing_instance(&segment.name)
+    ) -> TypeResult<Vec<TemplateBinding>> {
+        let identifier = untagged(&name.identifier);
+        if name.arguments.is_none()
+            && let Some(bindings) = self.current_instantiation(identifier)
         {
-            return Ok(bindings);
+            return Ok(bindings.to_vec());
         }
-        let written = self.bind_loosely(segment)?;
-        self.complete(Deduction::new(template, &written), scope, span)
+        let parameters = template.unwrap_or(&[]);
+        let written = self.written_arguments(name)?;
+        let deduction = Deduction::new(parameters, &written);
+        self.finish_deduction(deduction, scope, span)
             .ok_or_else(|| {
-                let parameters = template.as_deref().unwrap_or(&[]);
-                let kinds = parameters.iter().map(|each| {
-                    format!(
-                        "{} {}",
-                        if each.value_type.is_some() {
-                            "a number for"
-                        } else {
-                            "a type for"
-                        },
-                        each.name
-                    )
-                });
-                let name = segment.name.trim_start_matches("struct ");
-                let error = Diagnostic::at(
-                    span,
-                    format!(
-                        "`{name}` takes {}",
-                        count(parameters.len() as u64, "template argument")
-                    ),
-                );
-                error.help(
-                    format!("write `{name}<{}>`", kinds.collect::<Vec<_>>().join(", "))
-                        .replace("<>", ""),
-                )
+                let error = TypeError::WrongTemplateArguments {
+                    name: identifier.into(),
+                    parameters: parameters.iter().map(wanted_argument).collect(),
+                };
+                error.at(span)
             })
     }
 
-    /// Fills in the defaults. `None` if a parameter is left over, or bound to the wrong kind of thing.
-    pub(super) fn complete(
+    /// Inside a struct template, its bare name means the instance that is being typed.
+    fn current_instantiation(&self, name: &str) -> Option<&[TemplateBinding]> {
+        let scopes = self.enclosing_scopes(self.scope);
+        let mut owners = scopes.filter_map(|scope| self.owner_info(scope));
+        let owner = owners.find(|info| info.name == name)?;
+        Some(&owner.bindings)
+    }
+
+    /// Fills in the defaults. `None` if a parameter is left over, bound twice, or bound to the wrong kind of thing.
+    pub(super) fn finish_deduction(
         &mut self,
         deduction: Deduction,
         scope: ScopeId,
         span: Span,
-    ) -> Option<Vec<Binding>> {
+    ) -> Option<Vec<TemplateBinding>> {
         let mut bindings = Vec::new();
-        for (parameter, found) in deduction.parameters.iter().zip(deduction.found) {
-            let binding = found.or_else(|| {
-                let inner = self.parameter_scope(deduction.parameters, scope, &bindings);
-                let default = parameter.default.as_ref()?;
-                self.within(inner, span, |typer| typer.binding(default))
-                    .ok()
-            })?;
-            if matches!(binding, Binding::Value(_)) != parameter.value_type.is_some() {
+        for (parameter, known) in deduction.parameters.iter().zip(deduction.known) {
+            let binding = match known {
+                Some(binding) => binding,
+                None => {
+                    let default = parameter.default.as_ref()?;
+                    let inner = self.parameter_scope(deduction.parameters, scope, &bindings);
+                    let typed = self.within(inner, span, |typer| typer.template_argument(default));
+                    typed.ok()?
+                }
+            };
+            let is_value = matches!(binding, TemplateBinding::Value(_));
+            if is_value != parameter.value_type.is_some() {
                 return None;
             }
             bindings.push(binding);
         }
-        (!deduction.conflict).then_some(bindings)
+        (!deduction.has_conflict).then_some(bindings)
     }
 
-    /// Learns parameters by laying `pattern` over a type that has these qualifiers.
-    pub(super) fn deduce(
-        &self,
-        pattern: &TypeExpr,
-        ty: &Type,
-        mut qualifiers: Qualifiers,
-        deduction: &mut Deduction,
-    ) {
-        qualifiers.constant &= !pattern.qualifiers.constant;
-        qualifiers.volatile &= !pattern.qualifiers.volatile;
-        if qualifiers.space == pattern.qualifiers.space {
-            qualifiers.space = Default::default();
-        }
-        match (&*pattern.kind, ty) {
-            (TypeKind::Named(path), _) => match (&path.last.arguments, self.info(ty)) {
-                (Some(patterns), Some(info)) if info.name == path.last.name => {
-                    patterns
-                        .iter()
-                        .zip(&info.bindings)
-                        .for_each(|(pattern, binding)| {
-                            self.deduce_argument(pattern, binding, deduction)
-                        });
-                }
-                _ => deduction.learn(
-                    path.as_plain().map(|name| name.as_str()),
-                    Binding::Type(ty.clone(), qualifiers),
-                ),
-            },
-            (TypeKind::Reference(inner), _) => self.deduce(inner, ty, qualifiers, deduction),
-            (
-                TypeKind::Pointer(inner) | TypeKind::Array(inner, _),
-                Type::Pointer(to, qualifiers),
-            ) => self.deduce(inner, to, *qualifiers, deduction),
-            (TypeKind::Array(inner, length), Type::Array(element, count)) => {
-                self.deduce(inner, element, qualifiers, deduction);
-                if let Some(length) = length {
-                    self.deduce_argument(
-                        &TemplateArgument::Value(length.clone()),
-                        &Binding::Value((*count).into()),
-                        deduction,
-                    );
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn deduce_argument(
-        &self,
-        pattern: &TemplateArgument,
-        binding: &Binding,
-        deduction: &mut Deduction,
-    ) {
-        match (pattern, binding) {
-            (TemplateArgument::Type(pattern), Binding::Type(ty, qualifiers)) => {
-                self.deduce(pattern, ty, *qualifiers, deduction)
-            }
-            (TemplateArgument::Value(value), Binding::Value(_)) => {
-                if let ExprKind::Name(path) = &value.kind {
-                    deduction.learn(path.as_plain().map(|name| name.as_str()), binding.clone());
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// The specialisation's own bindings, if its `patterns` fit `bindings`.
+    /// The bindings of a specialisation's own `parameters`, if its `patterns` then come to the `wanted` arguments.
     pub(super) fn match_specialization(
         &mut self,
-        template: &Template,
+        parameters: &[TemplateParameter],
         patterns: &[TemplateArgument],
-        bindings: &[Binding],
+        wanted: &[TemplateBinding],
         scope: ScopeId,
         span: Span,
-    ) -> Option<Vec<Binding>> {
-        let mut deduction = Deduction::new(template, &[]);
-        patterns
-            .iter()
-            .zip(bindings)
-            .for_each(|(pattern, binding)| self.deduce_argument(pattern, binding, &mut deduction));
-        let own = self.complete(deduction, scope, span)?;
-        let inner = self.parameter_scope(template.as_deref().unwrap_or(&[]), scope, &own);
-        let spelled: Vec<Binding> = self
-            .within(inner, span, |typer| {
-                patterns
-                    .iter()
-                    .map(|pattern| typer.binding(pattern))
-                    .collect()
-            })
-            .ok()?;
-        bindings.starts_with(&spelled).then_some(own)
+    ) -> Option<Vec<TemplateBinding>> {
+        let mut deduction = Deduction::new(parameters, &[]);
+        deduction.match_arguments(patterns, wanted, &self.structs);
+        let own = self.finish_deduction(deduction, scope, span)?;
+        // Deduction passes over the parts of a pattern that hold no parameter, so the whole is compared.
+        let inner = self.parameter_scope(parameters, scope, &own);
+        let substituted = self.within(inner, span, |typer| typer.template_arguments(patterns));
+        wanted.starts_with(&substituted.ok()?).then_some(own)
+    }
+}
+
+fn wanted_argument(parameter: &TemplateParameter) -> WantedTemplateArgument {
+    let name = parameter.name.clone();
+    match parameter.value_type {
+        Some(_) => WantedTemplateArgument::Number(name),
+        None => WantedTemplateArgument::Type(name),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::typing::testing::cuda;
+
+    const ROW: &str =
+        "template <class T, int N = sizeof(T)> struct Row { T items[N]; Row* next; };";
+
+    #[test]
+    fn a_default_may_use_the_parameters_before_it() {
+        assert_eq!(cuda(ROW).type_of("Row<short>()"), "Row<short, 2>");
+    }
+
+    #[test]
+    fn equal_arguments_give_the_same_type() {
+        let mut file = cuda(&format!(
+            "{ROW} template <class T> using Pair = Row<T, 1 + 1>;"
+        ));
+        let direct = file.expression("Row<int, 2>()").unwrap();
+        let through_alias = file.expression("Pair<int>()").unwrap();
+        assert_eq!(direct.ty, through_alias.ty);
+    }
+
+    #[test]
+    fn inside_a_template_its_bare_name_is_the_instance() {
+        assert_eq!(cuda(ROW).type_of("Row<int, 3>().next"), "Row<int, 3>*");
+    }
+
+    #[test]
+    fn a_value_parameter_has_its_declared_type() {
+        let mut file = cuda("template <class T, T N> int f() { return sizeof(N) * 1000 + N; }");
+        assert_eq!(file.value("f<char, 257>()"), 1001);
+    }
+
+    #[test]
+    fn an_argument_of_the_wrong_kind_is_explained() {
+        let remedy = "write `Row<a type for T, a number for N>`";
+        assert_eq!(cuda(ROW).error_of("Row<4>()").describe().help, [remedy]);
     }
 }

@@ -2,15 +2,24 @@
 
 use std::rc::Rc;
 
-use super::convert::variable;
-use super::scope::{Entity, ScopeId};
-use super::{Declared, Instance, Typed, Typer};
-use crate::lang::syntax::{self, TypeKind};
+use super::Typer;
+use super::entity::{DeclaredType, Entity, InstanceKey, ScopeId};
+use super::error::{ConstantPurpose, TypeError, TypeResult, not_constant};
+use super::node::{decayed_type, deref, variable};
+use crate::lang::cause::ErrorCause;
+use crate::lang::parse::syntax::{TypeExpr, TypeKind, VariableDecl};
 use crate::lang::tree::{Expr, Variable, VariableId};
 use crate::lang::types::{Space, Type};
-use crate::source::{Diagnostic, Span};
+use crate::source::Span;
+
+/// A variable's type and first value, which are typed together because either may depend on the other.
+struct Definition {
+    declared: DeclaredType,
+    value: Option<Expr>,
+}
 
 impl Typer {
+    /// Adds a private variable to the program, without binding its name.
     pub(super) fn new_variable(&mut self, name: &str, ty: Type, span: Span) -> VariableId {
         self.program.variables.push(Variable {
             name: name.into(),
@@ -23,183 +32,294 @@ impl Typer {
         self.program.variables.len() - 1
     }
 
-    pub(super) fn bind_new(&mut self, syntax: &syntax::Variable, entity: Entity) -> Typed<()> {
-        let earlier = self.scopes[self.scope]
-            .names
-            .insert(syntax.name.clone(), vec![entity]);
-        if syntax.name.is_empty() || !matches!(earlier.as_deref(), Some([Entity::Value(_)])) {
-            return Ok(());
+    /// Adds a private variable to the program, and binds its name in the current scope.
+    pub(super) fn declare_private(
+        &mut self,
+        syntax: &VariableDecl,
+        declared: &DeclaredType,
+    ) -> TypeResult<VariableId> {
+        let id = self.new_variable(&syntax.name, declared.stored(), syntax.span);
+        let mut lvalue = variable(id, declared.stored(), declared.qualifiers, syntax.span);
+        if declared.is_reference {
+            lvalue = deref(lvalue);
         }
-        Err(Diagnostic::at(
-            syntax.span,
-            format!("`{}` is already declared in this scope", syntax.name),
-        )
-        .help("rename one, or drop the type to assign to it"))
+        self.bind_local(syntax, Entity::Value(lvalue))?;
+        Ok(id)
     }
 
-    /// The variable's type and first value, where either may depend on the other.
-    fn type_and_value(&mut self, syntax: &syntax::Variable) -> Typed<(Declared, Option<Expr>)> {
+    /// Binds the name in the current scope. If a variable there has it already, it is replaced, with an error.
+    fn bind_local(&mut self, syntax: &VariableDecl, entity: Entity) -> TypeResult<()> {
+        let earlier = self.rebind(syntax, entity);
+        if matches!(earlier[..], [Entity::Value(_)]) && !syntax.name.is_empty() {
+            return Err(TypeError::Redeclared(syntax.name.clone()).at(syntax.span));
+        }
+        Ok(())
+    }
+
+    /// Makes `entity` all that the name stands for in the current scope, and gives what it stood for.
+    fn rebind(&mut self, syntax: &VariableDecl, entity: Entity) -> Vec<Entity> {
+        let names = &mut self.scopes[self.scope].names;
+        let earlier = names.insert(syntax.name.clone(), vec![entity]);
+        earlier.unwrap_or_default()
+    }
+
+    fn definition(&mut self, syntax: &VariableDecl) -> TypeResult<Definition> {
         let Some(initializer) = &syntax.initializer else {
-            return Ok((self.resolve(&syntax.ty)?, None));
+            let declared = self.resolve(&syntax.ty)?;
+            let value = None;
+            return Ok(Definition { declared, value });
         };
-        if !syntax.ty.has_auto() {
-            let mut declared = self.resolve(&syntax.ty)?;
-            let value = self.initial_value(initializer, &declared)?;
-            if matches!(declared.ty, Type::Array(_, 0)) && !declared.is_reference {
-                declared.ty = value.ty.clone();
-            }
-            return Ok((declared, Some(value)));
+        if syntax.ty.has_auto() {
+            let value = self.expression(initializer)?;
+            let auto = deduce_auto(&syntax.ty, &value);
+            let declared = self.resolve_with_auto(&syntax.ty, Some(&auto))?;
+            let value = Some(self.pass(value, &declared)?);
+            return Ok(Definition { declared, value });
         }
-        let value = self.expression(initializer)?;
-        let (ty, qualifiers) = match (&*syntax.ty.kind, super::convert::decayed(&value)) {
-            (TypeKind::Reference(_), _) => (value.ty.clone(), value.place.unwrap_or_default()),
-            (TypeKind::Pointer(_), Type::Pointer(to, qualifiers)) => ((*to).clone(), qualifiers),
-            (_, ty) => (ty, Default::default()),
-        };
-        let declared = self.resolve_with(
-            &syntax.ty,
-            Some(&Declared {
-                qualifiers,
-                ..Declared::plain(ty)
-            }),
-        )?;
-        Ok((declared.clone(), Some(self.pass(value, &declared)?)))
+        let mut declared = self.resolve(&syntax.ty)?;
+        let value = self.initial_value(initializer, &declared)?;
+        if declared.ty.is_unsized_array() && !declared.is_reference {
+            declared.ty = value.ty.clone();
+        }
+        let value = Some(value);
+        Ok(Definition { declared, value })
     }
 
-    /// Declares a variable in a function. A private one is given back, with its first value.
+    /// Declares a variable in a function. A private one is given back with its first value, for its statement.
     pub(super) fn local_variable(
         &mut self,
-        syntax: &syntax::Variable,
-    ) -> Typed<Option<(VariableId, Option<Expr>)>> {
-        let (declared, mut value) = self.type_and_value(syntax).inspect_err(|_| {
-            // With the right type, later uses can still be checked.
-            let declared = self
-                .resolve(&syntax.ty)
-                .ok()
-                .filter(|declared| !declared.qualifiers.constant && self.size(&declared.ty) > 0);
-            if declared.is_none_or(|declared| self.declare_local(syntax, &declared).is_err()) {
-                self.scopes[self.scope]
-                    .names
-                    .insert(syntax.name.clone(), vec![Entity::Poisoned]);
+        syntax: &VariableDecl,
+    ) -> TypeResult<Option<(VariableId, Option<Expr>)>> {
+        let definition = match self.definition(syntax) {
+            Ok(definition) => definition,
+            Err(error) => {
+                self.declare_despite_error(syntax);
+                return Err(error);
             }
-        })?;
-        let space = syntax.specifiers.storage.max(declared.qualifiers.space);
-        if space != Space::Generic || syntax.specifiers.is_static {
-            let place = self.static_variable(syntax, declared, value);
-            self.bind_new(
-                syntax,
-                place.clone().map_or(Entity::Poisoned, Entity::Value),
-            )?;
-            return place.map(|_| None);
+        };
+        let is_private = written_space(syntax, &definition.declared) == Space::Generic
+            && !syntax.specifiers.is_static;
+        if is_private {
+            return self.private_variable(syntax, definition).map(Some);
         }
-        let id = self.declare_local(syntax, &declared)?;
+        let lvalue = self.static_variable(syntax, definition);
+        self.bind_local(
+            syntax,
+            lvalue.clone().map_or(Entity::Poisoned, Entity::Value),
+        )?;
+        lvalue.map(|_| None)
+    }
+
+    /// If only its first value was wrong, a variable is still declared, so that its uses can be checked.
+    fn declare_despite_error(&mut self, syntax: &VariableDecl) {
+        // A constant is not, because its uses may need its value.
+        if let Ok(declared) = self.resolve(&syntax.ty)
+            && !declared.qualifiers.constant
+            && self.size(&declared.ty) > 0
+            && self.declare_private(syntax, &declared).is_ok()
+        {
+            return;
+        }
+        self.rebind(syntax, Entity::Poisoned);
+    }
+
+    fn private_variable(
+        &mut self,
+        syntax: &VariableDecl,
+        Definition {
+            declared,
+            mut value,
+        }: Definition,
+    ) -> TypeResult<(VariableId, Option<Expr>)> {
+        let id = self.declare_private(syntax, &declared)?;
         self.require_complete(&declared.stored(), syntax.span)?;
         if value.is_none() && declared.is_reference {
-            return Err(Diagnostic::at(
-                syntax.span,
-                "a reference must be given something to refer to",
-            )
-            .help("add `= variable`"));
+            return Err(TypeError::UninitializedReference.at(syntax.span));
         }
         if value.is_none() && self.needs_construction(&declared.ty) {
             value = Some(self.default_value(&declared.ty, syntax.span)?);
         }
-        let known = value
-            .as_ref()
-            .filter(|_| declared.qualifiers.constant && !declared.is_reference)
-            .and_then(|value| self.fold(value));
-        self.known.extend(known.map(|known| (id, known)));
-        Ok(Some((id, value)))
+        if declared.qualifiers.constant
+            && !declared.is_reference
+            && let Some(value) = &value
+            && let Some(constant) = self.fold(value)
+        {
+            self.constants.insert(id, constant);
+        }
+        Ok((id, value))
     }
 
-    pub(super) fn file_variable(
+    /// Checks a variable of a file or namespace, or a static member, where it is first used.
+    pub(super) fn non_local_variable(
         &mut self,
-        syntax: &Rc<syntax::Variable>,
+        syntax: &Rc<VariableDecl>,
         scope: ScopeId,
         span: Span,
-    ) -> Typed<Entity> {
-        self.once(Instance::new(syntax, scope, &[]), span, |typer| {
-            let placed = syntax.specifiers.device || syntax.specifiers.storage != Space::Generic;
-            let (declared, value) = typer.type_and_value(syntax)?;
-            if typer.is_cuda() && !placed && (!declared.qualifiers.constant || value.is_none()) {
-                let error = Diagnostic::at(
-                    span,
-                    format!(
-                        "`{}` is a host variable, which a kernel cannot see",
-                        syntax.name
-                    ),
-                );
-                return Err(error.help(
-                    "pass it as a parameter, or declare it `const`, `__constant__` or `__device__`",
-                ));
+    ) -> TypeResult<Entity> {
+        self.once(InstanceKey::new(syntax, scope, &[]), span, |typer| {
+            let definition = typer.definition(syntax)?;
+            let specifiers = &syntax.specifiers;
+            let is_on_device = specifiers.is_device || specifiers.storage != Space::Generic;
+            let is_constant = definition.declared.qualifiers.constant && definition.value.is_some();
+            if typer.is_cuda() && !is_on_device && !is_constant {
+                return Err(TypeError::HostVariable(syntax.name.clone()).at(span));
             }
-            typer
-                .static_variable(syntax, declared, value)
-                .map(Entity::Value)
+            typer.static_variable(syntax, definition).map(Entity::Value)
         })
     }
 
-    /// A variable that outlives its thread. A scalar constant needs no memory, and is just its value.
+    /// A variable that outlives its thread, as the expression that its name stands for.
     fn static_variable(
         &mut self,
-        syntax: &syntax::Variable,
-        declared: Declared,
-        value: Option<Expr>,
-    ) -> Typed<Expr> {
-        let Declared {
-            ty, mut qualifiers, ..
-        } = declared;
-        let specifiers = &syntax.specifiers;
-        let space = match specifiers.storage.max(qualifiers.space) {
-            Space::Generic if qualifiers.constant && !specifiers.device => Space::Constant,
-            Space::Generic => Space::Global,
-            space => space,
-        };
-        let dynamic =
-            space == Space::Shared && specifiers.is_extern && matches!(ty, Type::Array(_, 0));
-        if !dynamic {
-            self.require_complete(&ty, syntax.span)?;
+        syntax: &VariableDecl,
+        definition: Definition,
+    ) -> TypeResult<Expr> {
+        let Definition { declared, value } = definition;
+        let space = static_space(syntax, &declared);
+        let is_sized_by_launch =
+            space == Space::Shared && syntax.specifiers.is_extern && declared.ty.is_unsized_array();
+        if !is_sized_by_launch {
+            self.require_complete(&declared.ty, syntax.span)?;
         }
-        if space == Space::Shared && value.is_some() {
-            let error = Diagnostic::at(
-                syntax.span,
-                "memory that a block shares cannot be given a first value",
-            );
-            return Err(error
-                .help("let one thread assign it, then put a barrier before the others read it"));
-        }
-        let not_constant = |value: &Expr| {
-            Diagnostic::at(
-                value.span,
-                format!("the first value of `{}` must be a constant", syntax.name),
-            )
-            .help("use numbers, macros and `const` variables")
+        let initial = match value {
+            Some(value) => Some(self.static_initial_value(syntax, space, &value)?),
+            None => None,
         };
-        let initial = value
-            .map(|value| self.fold(&value).ok_or_else(|| not_constant(&value)))
-            .transpose()?;
-        let settable = specifiers.storage == Space::Constant && !qualifiers.constant;
-        if let Some(constant) = initial.as_ref().filter(|_| {
-            qualifiers.constant
-                && specifiers.storage == Space::Generic
-                && qualifiers.space == Space::Generic
-                && ty.scalar().is_some()
-        }) {
+
+        // A plain scalar constant needs no memory, and is just its value.
+        let is_const = declared.qualifiers.constant;
+        let is_plain_const = is_const && written_space(syntax, &declared) == Space::Generic;
+        if is_plain_const
+            && declared.ty.is_scalar()
+            && let Some(constant) = &initial
+        {
             return Ok(constant.clone());
         }
+
+        let id = self.program.variables.len();
+        let mut qualifiers = declared.qualifiers;
         qualifiers.constant |= space == Space::Constant;
         if !self.is_cuda() {
             qualifiers.space = space;
         }
-        let id = self.new_variable(&syntax.name, ty.clone(), syntax.span);
-        self.known.extend(
-            initial
-                .clone()
-                .filter(|_| qualifiers.constant && !settable)
-                .map(|known| (id, known)),
-        );
-        let stored = &mut self.program.variables[id];
-        (stored.space, stored.initial, stored.dynamic) = (space, initial, dynamic);
-        Ok(variable(id, ty, qualifiers, syntax.span))
+        // The host can set a `__constant__` variable that is not `const`, so its value is not known here.
+        let is_set_by_host = syntax.specifiers.storage == Space::Constant && !is_const;
+        if qualifiers.constant
+            && !is_set_by_host
+            && let Some(constant) = &initial
+        {
+            self.constants.insert(id, constant.clone());
+        }
+        self.program.variables.push(Variable {
+            name: syntax.name.clone(),
+            span: syntax.span,
+            ty: declared.ty.clone(),
+            space,
+            initial,
+            dynamic: is_sized_by_launch,
+        });
+        Ok(variable(id, declared.ty, qualifiers, syntax.span))
+    }
+
+    fn static_initial_value(
+        &self,
+        syntax: &VariableDecl,
+        space: Space,
+        value: &Expr,
+    ) -> TypeResult<Expr> {
+        if space == Space::Shared {
+            return Err(TypeError::InitializedSharedMemory.at(syntax.span));
+        }
+        let purpose = ConstantPurpose::Initializer(syntax.name.clone());
+        (self.fold(value)).ok_or_else(|| not_constant(purpose, value.span))
+    }
+}
+
+/// The memory that the declaration names, in either dialect's way.
+fn written_space(syntax: &VariableDecl, declared: &DeclaredType) -> Space {
+    syntax.specifiers.storage.max(declared.qualifiers.space)
+}
+
+/// The memory that holds a variable that outlives its thread.
+fn static_space(syntax: &VariableDecl, declared: &DeclaredType) -> Space {
+    let is_host_constant = declared.qualifiers.constant && !syntax.specifiers.is_device;
+    match written_space(syntax, declared) {
+        Space::Generic if is_host_constant => Space::Constant,
+        Space::Generic => Space::Global,
+        written => written,
+    }
+}
+
+/// What `auto` stands for in `pattern`, for a variable that starts as `value`.
+fn deduce_auto(pattern: &TypeExpr, value: &Expr) -> DeclaredType {
+    match (&*pattern.kind, decayed_type(value)) {
+        (TypeKind::Reference(_), _) => {
+            DeclaredType::qualified(value.ty.clone(), value.qualifiers())
+        }
+        (TypeKind::Pointer(_), Type::Pointer(pointee, qualifiers)) => {
+            DeclaredType::qualified(Type::clone(&pointee), qualifiers)
+        }
+        (_, decayed) => DeclaredType::plain(decayed),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::typing::testing::{cuda, errors_in};
+
+    /// The variable `v`, which a kernel with this body declares or uses.
+    fn declared(outside: &str, body: &str) -> Option<Variable> {
+        let program = cuda(&format!("{outside} __global__ void k() {{ {body} }}")).program();
+        program.variables.into_iter().find(|each| each.name == "v")
+    }
+
+    #[test]
+    fn each_declaration_has_its_memory() {
+        let space = |outside, body| declared(outside, body).unwrap().space;
+        assert_eq!(space("", "int v;"), Space::Private);
+        assert_eq!(space("", "__shared__ int v;"), Space::Shared);
+        assert_eq!(space("", "static int v;"), Space::Global);
+        assert_eq!(space("const int v[] = {1};", "v;"), Space::Constant);
+        assert!(declared("const int v = 1;", "v;").is_none());
+        assert!(declared("", "extern __shared__ int v[];").unwrap().dynamic);
+    }
+
+    #[test]
+    fn auto_decays_unless_it_is_a_reference() {
+        let ty = |body| {
+            declared("const int a[2] = {};", body)
+                .unwrap()
+                .ty
+                .to_string()
+        };
+        assert_eq!(ty("auto v = a;"), "const int*");
+        assert_eq!(ty("auto v = a[0];"), "int");
+        assert_eq!(ty("auto& v = a;"), "const int[2]*");
+    }
+
+    #[test]
+    fn a_constant_that_the_host_can_set_has_no_known_value() {
+        let mut file = cuda("__constant__ int set = 1; __constant__ const int fixed = 2;");
+        assert_eq!(file.try_value("set"), None);
+        assert_eq!(file.try_value("fixed"), Some(2));
+    }
+
+    #[test]
+    fn a_kernel_cannot_see_the_hosts_variables() {
+        let error = TypeError::HostVariable("n".into());
+        assert_eq!(errors_in("int n = 1;", "*x = n;"), [error]);
+    }
+
+    #[test]
+    fn a_name_is_declared_once_in_a_scope() {
+        assert_eq!(errors_in("", "int a; { int a; }"), []);
+        assert_eq!(errors_in("", "int x;"), [TypeError::Redeclared("x".into())]);
+    }
+
+    #[test]
+    fn a_bad_first_value_causes_no_errors_where_the_variable_is_used() {
+        let body = "int a = &1; const int n = &2; int b[n]; a++;";
+        assert_eq!(errors_in("", body), vec![TypeError::AddressOfRvalue; 2]);
     }
 }

@@ -1,0 +1,109 @@
+//! Fills the gaps where a question leaves code out and writes `...`.
+
+use crate::lang::token::{Token, closing, synthesize};
+use crate::source::Sources;
+
+/// The built-in that stands for some work.
+pub const WORK_FUNCTION: &str = "__ws_work";
+/// How many tokens of prose may follow some dots.
+const MAX_PROSE: usize = 100;
+const DOTS: &[&str] = &["...", "…"];
+const STATEMENT_BOUNDARIES: &[&str] = &["{", "}", ";"];
+
+/// Fills the gaps in the first kernel of a file. One with `...` for its parameters is cut down to its body.
+pub fn fill_gaps(tokens: Vec<Token>, sources: &Sources) -> Vec<Token> {
+    let Some(KernelExtent { start, open, close }) = first_kernel(&tokens) else {
+        return tokens;
+    };
+    let is_elided_list =
+        |three: &[Token]| three[0].is("(") && three[1].is_any(DOTS) && three[2].is(")");
+    if tokens[start..open].windows(3).any(is_elided_list) {
+        return [&tokens[..start], &tokens[open..=close]].concat();
+    }
+    let body = &tokens[open..close];
+    let is_gap = |pair: &[Token]| pair[0].is_any(STATEMENT_BOUNDARIES) && pair[1].is_any(DOTS);
+    if !body.windows(2).any(is_gap) {
+        return tokens;
+    }
+    [&tokens[..open], &mark_work(body, sources), &tokens[close..]].concat()
+}
+
+/// The indices of a kernel's keyword and of its braces.
+struct KernelExtent {
+    start: usize,
+    open: usize,
+    close: usize,
+}
+
+fn first_kernel(tokens: &[Token]) -> Option<KernelExtent> {
+    let is_keyword = |token: &Token| token.is_any(&["__global__", "__kernel", "kernel"]);
+    let start = tokens.iter().position(is_keyword)?;
+    let open = start + tokens[start..].iter().position(|token| token.is("{"))?;
+    let close = closing(tokens, open)?;
+    Some(KernelExtent { start, open, close })
+}
+
+/// Replaces `... some words ...`, and a lone `...`, with a call that stands for some work.
+pub fn mark_work(tokens: &[Token], sources: &Sources) -> Vec<Token> {
+    let mut output: Vec<Token> = Vec::new();
+    let mut rest = tokens;
+    while let Some(token) = rest.first() {
+        if !token.is_any(DOTS) {
+            output.push(token.clone());
+            rest = &rest[1..];
+            continue;
+        }
+        let starts_statement = output.last().is_none_or(|last| {
+            last.is_any(STATEMENT_BOUNDARIES) || last.is_any(&[":", ")", "else"])
+        });
+        let (gap, after) = rest.split_at(gap_length(rest, starts_statement, sources));
+        let span = token.span.to(gap[gap.len() - 1].span);
+        output.extend(synthesize(&format!("{WORK_FUNCTION}()"), span));
+        if starts_statement && !after.first().is_some_and(|next| next.is(";")) {
+            output.extend(synthesize(";", span));
+        }
+        rest = after;
+    }
+    output
+}
+
+/// How many of `tokens`, which start with dots, belong to the gap.
+fn gap_length(tokens: &[Token], starts_statement: bool, sources: &Sources) -> usize {
+    let line = sources.line(tokens[0].span);
+    let may_be_prose =
+        |token: &&Token| sources.line(token.span) == line && !token.is_any(STATEMENT_BOUNDARIES);
+    let following = tokens[1..].iter().take(MAX_PROSE).take_while(may_be_prose);
+    let prose: Vec<&Token> = following.collect();
+    if let Some(closing_dots) = prose.iter().position(|token| token.is_any(DOTS)) {
+        return 1 + closing_dots + 1;
+    }
+    if starts_statement && prose.iter().all(|token| token.is_word()) {
+        return 1 + prose.len();
+    }
+    1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::token::{lex, spell};
+
+    /// The text with its gaps filled, and with no spaces.
+    fn filled(text: &str) -> String {
+        let mut sources = Sources::default();
+        let file = sources.add("test.cl", text.into(), false);
+        spell(&fill_gaps(lex(text, file, 0), &sources)).replace(' ', "")
+    }
+
+    #[test]
+    fn dots_and_their_prose_become_some_work() {
+        let text = "kernel { ... add (it) up ... a = ...; if (b) … the rest\n c; }";
+        let expected = "kernel{__ws_work();a=__ws_work();if(b)__ws_work();c;}";
+        assert_eq!(filled(text), expected);
+    }
+
+    #[test]
+    fn a_kernel_with_dots_for_its_parameters_is_only_its_body() {
+        assert_eq!(filled("a; kernel void k(...) { b; } c;"), "a;{b;}");
+    }
+}
