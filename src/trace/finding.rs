@@ -19,6 +19,10 @@ pub enum Kind {
     DivideByZero,
     Assert,
     StepLimit,
+    WrongResult,
+    WrongMemory,
+    IgnoredError,
+    Unwritten,
 }
 
 impl Kind {

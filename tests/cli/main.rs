@@ -5,13 +5,20 @@
 
 mod costs;
 mod course;
+mod course_language;
 mod devices;
 mod errors;
+mod estimates;
+mod expectations;
 mod fast_paths;
 mod files;
 mod findings;
+mod grading;
 mod guessing;
 mod language;
+mod opencl_programs;
+mod pictures;
+mod programs;
 mod races;
 mod random_kernels;
 mod readme;
@@ -21,3 +28,4 @@ mod scope;
 mod support;
 mod teaching;
 mod traces;
+mod verdicts;

@@ -3,16 +3,20 @@
 //! A command is one file in this folder. It holds a struct that derives `clap::Args`, whose doc comments are the help,
 //! and implements [`Command`]. A line in [`SUBCOMMANDS`] registers it.
 
+mod calibrate;
 mod check;
 mod compare;
 mod completions;
 mod devices;
+mod estimate;
 mod export;
 mod grade;
 mod lesson;
 mod lessons;
 mod man;
 mod occupancy;
+mod problem;
+mod problems;
 mod profile;
 mod regroup;
 mod run;
@@ -29,14 +33,18 @@ use crate::source::{Error, Result};
 const SUBCOMMANDS: &[Subcommand] = &[
     Subcommand::of::<lesson::Arguments>(),
     Subcommand::of::<lessons::Arguments>(),
+    Subcommand::of::<problem::Arguments>(),
+    Subcommand::of::<problems::Arguments>(),
     Subcommand::of::<run::Arguments>(),
     Subcommand::of::<trace::Arguments>(),
     Subcommand::of::<check::Arguments>(),
+    Subcommand::of::<estimate::Arguments>(),
     Subcommand::of::<profile::Arguments>(),
     Subcommand::of::<compare::Arguments>(),
     Subcommand::of::<regroup::Arguments>(),
     Subcommand::of::<occupancy::Arguments>(),
     Subcommand::of::<devices::Arguments>(),
+    Subcommand::of::<calibrate::Arguments>(),
     Subcommand::of::<grade::Arguments>(),
     Subcommand::of::<export::Arguments>(),
     Subcommand::of::<completions::Arguments>(),

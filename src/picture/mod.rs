@@ -1,0 +1,1 @@
+//! Buffers as pictures: matrices and images, and who wrote each cell.

@@ -1,0 +1,1 @@
+//! The language features that courses use, with values from a GPU.

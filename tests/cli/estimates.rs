@@ -1,0 +1,1 @@
+//! `estimate`, and the counters that it rests on.

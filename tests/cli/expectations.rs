@@ -1,0 +1,1 @@
+//! `// expect:`, `--expect`, `--against` and `--save`.

@@ -1,0 +1,1 @@
+//! Whole OpenCL programs, under `exec`.

@@ -1,0 +1,1 @@
+//! Whole CUDA programs, under `exec` and `nvcc`.
