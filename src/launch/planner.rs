@@ -20,7 +20,7 @@ impl Plan {
         if let Some(fragment) = &unit.fragment
             && !fragment.guesses.is_empty()
         {
-            let meanings = fragment.guesses.clone();
+            let meanings = fragment.guesses.iter().map(ToString::to_string).collect();
             guesses.push(Guess::Fragment { meanings });
         }
 
