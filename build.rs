@@ -11,7 +11,7 @@ fn main() -> std::io::Result<()> {
     }
     println!("cargo::rustc-link-search=native={}", folder.display());
     // These are embedded whole, so a new file in one must cause a rebuild too.
-    for embedded in ["lessons", "cl", "assets"] {
+    for embedded in ["lessons", "cl", "assets", "runtime"] {
         println!("cargo::rerun-if-changed={embedded}");
     }
     Ok(())

@@ -26,16 +26,19 @@ pub struct Arch {
     /// The most blocks that can be resident.
     pub blocks: u32,
     /// In registers of 32 bits.
-    pub(super) register_file: u32,
-    pub(super) shared_kib: u64,
+    pub register_file: u32,
+    pub shared_kib: u64,
     /// The most shared memory that one block can have.
     pub block_shared_kib: u64,
     /// The most of that which a kernel may declare with a fixed size.
     pub static_shared_kib: u64,
     /// A block's shared memory is allotted in multiples of this many bytes.
-    pub(super) shared_unit: u64,
+    pub shared_unit: u64,
     /// The bytes of shared memory that the system takes for each block.
-    pub(super) reserved_shared: u64,
+    pub reserved_shared: u64,
+    /// What a program is told of the device. Only NVIDIA's generations have it.
+    #[serde(default)]
+    pub chip: Chip,
     #[serde(default)]
     pub latencies: Latencies,
     /// Whether others run while a warp spins. On a CPU they do not.
@@ -44,6 +47,27 @@ pub struct Arch {
     /// Whether a barrier stops waiting for a thread that has exited.
     #[serde(default = "true_on_a_gpu")]
     pub barriers_count_exits: bool,
+}
+
+/// The published figures of the chip whose multiprocessors a generation counts.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Chip {
+    pub clock_mhz: u64,
+    pub memory_mhz: u64,
+    pub memory_bus_bits: u64,
+    pub l2_kib: u64,
+}
+
+/// Round numbers, so that a program which divides by one can still run on a made-up machine.
+impl Default for Chip {
+    fn default() -> Self {
+        Chip {
+            clock_mhz: 1000,
+            memory_mhz: 1000,
+            memory_bus_bits: 256,
+            l2_kib: 1024,
+        }
+    }
 }
 
 /// The cycles until a result comes, in the latency model. They are round numbers of the right order.

@@ -46,7 +46,5 @@ pub use note::PARTLY_CHECKED;
 pub use on_device::{DeviceJob, Timing};
 pub use regroup::Regrouping;
 pub use run::Run;
-pub use simulator::Watch;
-#[cfg(test)]
-pub use simulator::{LaunchReport, Simulator, SimulatorOptions};
+pub use simulator::{LaunchReport, Simulator, SimulatorOptions, Watch};
 pub use thread::spawn;

@@ -142,6 +142,7 @@ fn options(job: &Job, plan: &Plan, selection: Option<&Selection>) -> SimulatorOp
         watch: job.watch,
         selection: selection.cloned(),
         uninterrupted_launches: 0,
+        ..SimulatorOptions::default()
     };
     if plan.fragment == Some(FragmentKind::Launch) {
         options.limits.deadline = Some(Instant::now() + LONE_LAUNCH_TIME);

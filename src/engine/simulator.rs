@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use crate::arch::Arch;
 use crate::check::{self, Checker, Fault, UndefinedBytes};
-use crate::gpu::{BufferId, BufferInfo, Contents, DeviceAddress, Gpu, Launch, LaunchStatus};
+use crate::gpu::{
+    BufferId, BufferInfo, ByteSet, Contents, DeviceAddress, Gpu, Launch, LaunchStatus,
+};
 use crate::sim::{
-    self, GlobalMemory, LaunchContext, Limits, Observers, PathSummariser, PrintfBuffer, Profiler,
-    Recorder, Schedule, Selection, Stop,
+    self, BufferFootprint, FootprintRecorder, FootprintScope, GlobalMemory, LaunchContext, Limits,
+    Observers, PathSummariser, PrintfBuffer, Profiler, Recorder, Schedule, Selection, Stop,
+    Storage,
 };
 use crate::source::Result;
 use crate::trace;
@@ -44,6 +47,8 @@ pub struct SimulatorOptions {
     pub selection: Option<Selection>,
     /// This many launches run on past the deadline, because a later one is to be recorded.
     pub uninterrupted_launches: usize,
+    /// The buffers in which to note the bytes that each launch touches.
+    pub footprints: FootprintScope,
 }
 
 /// What the simulator learnt from one launch.
@@ -58,6 +63,7 @@ pub struct LaunchReport {
     pub stop: Option<Stop>,
     /// The deadline came before every block had been checked.
     pub is_partly_checked: bool,
+    pub footprints: Vec<BufferFootprint>,
 }
 
 pub struct Simulator {
@@ -93,6 +99,31 @@ impl Simulator {
         &self.output
     }
 
+    /// A buffer's own bytes, which spares a large copy a second one.
+    pub fn bytes(&self, from: DeviceAddress, length: u64) -> &[u8] {
+        self.memory.bytes(from, length as usize)
+    }
+
+    /// The same, for a caller that will write them all.
+    pub fn bytes_to_write(&mut self, to: DeviceAddress, length: u64) -> &mut [u8] {
+        self.undefined.define(to, length);
+        self.memory.bytes_mut(to, length as usize)
+    }
+
+    pub fn info_mut(&mut self, buffer: BufferId) -> &mut BufferInfo {
+        self.memory.info_mut(buffer)
+    }
+
+    /// The bytes of a buffer that nothing has written, if there are any.
+    pub fn unwritten_in(&self, buffer: BufferId) -> Option<&ByteSet> {
+        self.undefined.unwritten_in(buffer)
+    }
+
+    /// Takes a whole buffer as written, so that no later read of it is a fault.
+    pub fn take_as_defined(&mut self, buffer: BufferId) {
+        self.undefined.forget(buffer);
+    }
+
     fn simulate(&mut self, context: LaunchContext) -> LaunchReport {
         let options = &self.options;
         let watch = options.watch;
@@ -109,11 +140,13 @@ impl Simulator {
             .then(|| Checker::new(&context, &mut self.undefined, options.limits.deadline));
         let mut profiler = watch.costs.then(|| Profiler::new(&context, counted_blocks));
         let mut summariser = watch.paths.then(|| PathSummariser::new(&context));
+        let mut footprints = FootprintRecorder::new(&context, &self.memory, options.footprints);
         let mut observers = Observers::default();
         observers.add(recorder.as_mut());
         observers.add(checker.as_mut());
         observers.add(profiler.as_mut());
         observers.add(summariser.as_mut());
+        observers.add(footprints.as_mut());
         let outcome = sim::run(
             &context,
             &mut self.memory,
@@ -123,6 +156,7 @@ impl Simulator {
             &options.schedule,
         );
 
+        let footprints = footprints.map_or(Vec::new(), FootprintRecorder::finish);
         let stop = outcome.stop;
         let mut trace = trace::Launch {
             shape: context.shape(),
@@ -157,6 +191,7 @@ impl Simulator {
             folded_faults: faults.folded,
             stop,
             is_partly_checked,
+            footprints,
         }
     }
 }
@@ -165,6 +200,7 @@ impl Gpu for Simulator {
     fn allocate(&mut self, info: BufferInfo, contents: Contents) -> Result<BufferId> {
         Ok(match contents {
             Contents::Bytes(bytes) => self.memory.allocate(info, bytes),
+            Contents::Shared(mapping) => self.memory.allocate(info, Storage::Shared(mapping)),
             Contents::Undefined(length) => {
                 let buffer = self.memory.allocate(info, vec![0; length as usize]);
                 self.undefined.add(buffer, length);
@@ -179,21 +215,20 @@ impl Gpu for Simulator {
     }
 
     fn write(&mut self, to: DeviceAddress, bytes: &[u8]) -> Result<()> {
-        self.memory
-            .bytes_mut(to, bytes.len())
-            .copy_from_slice(bytes);
-        self.undefined.define(to, bytes.len() as u64);
+        let target = self.bytes_to_write(to, bytes.len() as u64);
+        target.copy_from_slice(bytes);
         Ok(())
     }
 
     fn read(&mut self, from: DeviceAddress, bytes: &mut [u8]) -> Result<()> {
-        bytes.copy_from_slice(self.memory.bytes(from, bytes.len()));
+        bytes.copy_from_slice(self.bytes(from, bytes.len() as u64));
         Ok(())
     }
 
     fn copy(&mut self, to: DeviceAddress, from: DeviceAddress, length: u64) -> Result<()> {
         self.memory.copy(to, from, length as usize);
-        self.undefined.define(to, length);
+        let buffer_length = self.memory.length(to.buffer);
+        self.undefined.copy(to, from, length, buffer_length);
         Ok(())
     }
 

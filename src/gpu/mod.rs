@@ -12,17 +12,19 @@
 //! In return, a client names only buffers that it has allocated and not freed, keeps each copy inside its buffers, and
 //! launches only shapes that the machine allows.
 
+mod byte_set;
 mod launch;
 mod limits;
 mod memory;
 mod module;
 
 use crate::source::Result;
+pub use byte_set::ByteSet;
 pub use launch::{Argument, Launch};
 pub use limits::{
     LimitViolation, SharedMemoryUse, check_resources, check_shape, grid_for_global_size,
 };
-pub use memory::{BufferId, BufferInfo, Contents, DeviceAddress};
+pub use memory::{BufferId, BufferInfo, Contents, DeviceAddress, Placement};
 pub use module::Module;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -67,6 +67,7 @@ impl Plan {
             name: buffer.name.clone(),
             element_bytes: buffer.element_bytes,
             is_constant: space == Some(Space::Constant),
+            placement: None,
         };
         let bytes = std::mem::take(&mut buffer.bytes);
         let contents = if buffer.undefined {

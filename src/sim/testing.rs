@@ -136,6 +136,7 @@ impl TestLaunch {
                 name: format!("buffer{index}").into(),
                 element_bytes: size_of::<i32>() as u64,
                 is_constant: false,
+                placement: None,
             };
             memory.allocate(info, bytes.clone());
         }

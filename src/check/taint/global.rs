@@ -1,19 +1,18 @@
 //! Remembers which bytes of global memory are undefined, from one launch to the next.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use super::tags::Tag;
-use crate::gpu::{BufferId, DeviceAddress};
+use rustc_hash::FxHashMap;
 
-const WORD_BITS: u64 = u64::BITS as u64;
+use super::tags::Tag;
+use crate::gpu::{BufferId, ByteSet, DeviceAddress};
 
 #[derive(Default)]
 pub struct UndefinedBytes {
     /// The bytes that nothing has written.
-    unwritten: ByteSet,
+    unwritten: GlobalBytes,
     /// The bytes in which a kernel has stored an undefined value.
-    poisoned: ByteSet,
+    poisoned: GlobalBytes,
 }
 
 impl UndefinedBytes {
@@ -34,6 +33,23 @@ impl UndefinedBytes {
     pub fn define(&mut self, start: DeviceAddress, length: u64) {
         self.unwritten.remove(start, length);
         self.poisoned.remove(start, length);
+    }
+
+    /// Notes a copy, whose bytes are as defined as their source was. `buffer_length` is that of the target.
+    pub fn copy(
+        &mut self,
+        to: DeviceAddress,
+        from: DeviceAddress,
+        length: u64,
+        buffer_length: u64,
+    ) {
+        self.unwritten.copy(to, from, length, buffer_length);
+        self.poisoned.copy(to, from, length, buffer_length);
+    }
+
+    /// The bytes of a buffer that nothing has written, if there are any.
+    pub fn unwritten_in(&self, buffer: BufferId) -> Option<&ByteSet> {
+        self.unwritten.buffers.get(&buffer)
     }
 
     /// Whether every byte of every buffer is defined.
@@ -61,61 +77,44 @@ impl UndefinedBytes {
 
 /// A set of bytes of global memory. Only the buffers that have some of them take any room.
 #[derive(Default)]
-struct ByteSet {
-    buffers: HashMap<BufferId, Bitmap>,
+struct GlobalBytes {
+    buffers: FxHashMap<BufferId, ByteSet>,
 }
 
-/// One bit for each byte of a buffer.
-struct Bitmap {
-    words: Vec<u64>,
-    set_bits: u64,
-}
-
-impl ByteSet {
+impl GlobalBytes {
     fn contains_any(&self, start: DeviceAddress, length: u64) -> bool {
-        let Some(bitmap) = self.buffers.get(&start.buffer) else {
-            return false;
-        };
-        word_masks(start.offset..start.offset + length)
-            .any(|(word, mask)| bitmap.words[word] & mask != 0)
+        let bytes = self.buffers.get(&start.buffer);
+        bytes.is_some_and(|bytes| bytes.first_in(start.range(length)).is_some())
     }
 
     fn insert(&mut self, start: DeviceAddress, length: u64, buffer_length: u64) {
-        let bitmap = self.buffers.entry(start.buffer).or_insert_with(|| Bitmap {
-            words: vec![0; buffer_length.div_ceil(WORD_BITS) as usize],
-            set_bits: 0,
-        });
-        for (word, mask) in word_masks(start.offset..start.offset + length) {
-            bitmap.set_bits += u64::from((!bitmap.words[word] & mask).count_ones());
-            bitmap.words[word] |= mask;
-        }
+        let entry = self.buffers.entry(start.buffer);
+        let bytes = entry.or_insert_with(|| ByteSet::new(buffer_length));
+        bytes.insert(start.range(length));
     }
 
     fn remove(&mut self, start: DeviceAddress, length: u64) {
-        let Some(bitmap) = self.buffers.get_mut(&start.buffer) else {
+        let Some(bytes) = self.buffers.get_mut(&start.buffer) else {
             return;
         };
-        for (word, mask) in word_masks(start.offset..start.offset + length) {
-            bitmap.set_bits -= u64::from((bitmap.words[word] & mask).count_ones());
-            bitmap.words[word] &= !mask;
-        }
-        if bitmap.set_bits == 0 {
+        bytes.remove(start.range(length));
+        if bytes.count() == 0 {
             self.buffers.remove(&start.buffer);
         }
     }
-}
 
-/// Each word that holds some of `bits`, with the mask of those that it holds.
-fn word_masks(bits: Range<u64>) -> impl Iterator<Item = (usize, u64)> {
-    let words = bits.start / WORD_BITS..bits.end.div_ceil(WORD_BITS);
-    words.map(move |word| {
-        let first = word * WORD_BITS;
-        let below = |bit: u64| match bit.saturating_sub(first) {
-            WORD_BITS.. => u64::MAX,
-            count => (1 << count) - 1,
+    fn copy(&mut self, to: DeviceAddress, from: DeviceAddress, length: u64, buffer_length: u64) {
+        let runs: Vec<Range<u64>> = match self.buffers.get(&from.buffer) {
+            Some(bytes) => bytes.runs_in(from.range(length)).collect(),
+            None => Vec::new(),
         };
-        (word as usize, below(bits.end) & !below(bits.start))
-    })
+        self.remove(to, length);
+        for run in runs {
+            let offset = to.offset + (run.start - from.offset);
+            let start = DeviceAddress { offset, ..to };
+            self.insert(start, run.end - run.start, buffer_length);
+        }
+    }
 }
 
 #[cfg(test)]
@@ -143,6 +142,17 @@ mod tests {
         undefined.define(at(0), 64);
         undefined.define(at(32), 68);
         assert!(undefined.is_empty());
+    }
+
+    #[test]
+    fn a_copy_carries_undefined_bytes_along() {
+        let mut undefined = UndefinedBytes::default();
+        undefined.add(3, 100);
+        undefined.define(at(0), 4);
+        undefined.define(at(50), 8);
+        undefined.copy(at(50), at(0), 8, 100);
+        assert_eq!(undefined.tag(at(50), 4), Tag::DEFINED);
+        assert_eq!(undefined.tag(at(54), 1), Tag::UNWRITTEN);
     }
 
     #[test]

@@ -1,17 +1,57 @@
 //! The simulated GPU's global memory, which outlives its launches.
 
+use std::ops::{Deref, DerefMut};
+
+use memmap2::MmapMut;
+
 use crate::gpu::{BufferId, BufferInfo, DeviceAddress};
+
+/// The bytes of one buffer.
+pub enum Storage {
+    Owned(Vec<u8>),
+    /// A program's host code sees the same bytes.
+    Shared(MmapMut),
+}
+
+impl From<Vec<u8>> for Storage {
+    fn from(bytes: Vec<u8>) -> Storage {
+        Storage::Owned(bytes)
+    }
+}
+
+impl Deref for Storage {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Storage::Owned(bytes) => bytes,
+            Storage::Shared(mapping) => mapping,
+        }
+    }
+}
+
+impl DerefMut for Storage {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        match self {
+            Storage::Owned(bytes) => bytes,
+            Storage::Shared(mapping) => mapping,
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct GlobalMemory {
     infos: Vec<BufferInfo>,
     /// A buffer that has been freed has no bytes, so every access to it is out of bounds.
-    contents: Vec<Vec<u8>>,
+    contents: Vec<Storage>,
     free_ids: Vec<BufferId>,
 }
 
 impl GlobalMemory {
-    pub fn allocate(&mut self, info: BufferInfo, bytes: Vec<u8>) -> BufferId {
+    pub fn allocate(&mut self, info: BufferInfo, bytes: impl Into<Storage>) -> BufferId {
+        let bytes = bytes.into();
         if let Some(buffer) = self.free_ids.pop() {
             self.infos[buffer] = info;
             self.contents[buffer] = bytes;
@@ -22,10 +62,26 @@ impl GlobalMemory {
         self.contents.len() - 1
     }
 
-    /// Gives the bytes that the buffer held.
+    /// Gives the bytes that the buffer held, unless it shared them with the host.
     pub fn free(&mut self, buffer: BufferId) -> Vec<u8> {
         self.free_ids.push(buffer);
-        std::mem::take(&mut self.contents[buffer])
+        self.infos[buffer].placement = None;
+        match std::mem::replace(&mut self.contents[buffer], Vec::new().into()) {
+            Storage::Owned(bytes) => bytes,
+            Storage::Shared(_) => Vec::new(),
+        }
+    }
+
+    pub fn info_mut(&mut self, buffer: BufferId) -> &mut BufferInfo {
+        &mut self.infos[buffer]
+    }
+
+    pub fn length(&self, buffer: BufferId) -> u64 {
+        self.contents[buffer].len() as u64
+    }
+
+    pub fn is_shared_with_host(&self, buffer: BufferId) -> bool {
+        matches!(self.contents[buffer], Storage::Shared(_))
     }
 
     /// Each buffer and its size in bytes, in the order of their ids.
@@ -54,7 +110,7 @@ impl GlobalMemory {
     }
 
     /// The bytes of every buffer, in the order of their ids.
-    pub(in crate::sim) fn contents_mut(&mut self) -> &mut [Vec<u8>] {
+    pub(in crate::sim) fn contents_mut(&mut self) -> &mut [Storage] {
         &mut self.contents
     }
 }
@@ -68,6 +124,7 @@ mod tests {
             name: "buffer".into(),
             element_bytes: 1,
             is_constant: false,
+            placement: None,
         };
         memory.allocate(info, bytes.to_vec())
     }

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::allocation::AllocationSet;
+use super::global::Storage;
 use crate::gpu::BufferId;
 use crate::lang::scalar::{self, BinaryOp, Scalar};
 use crate::trace::lanes as set_bits;
@@ -83,7 +84,7 @@ pub struct DeferredAtomic {
 }
 
 impl DeferredAtomic {
-    fn apply(&self, buffers: &mut [Vec<u8>]) {
+    fn apply(&self, buffers: &mut [Storage]) {
         let cell = &mut buffers[self.buffer as usize][self.offset as usize..];
         let old = self.scalar.read(cell);
         let new = scalar::binary(self.op, self.scalar, old, self.operand);
@@ -149,7 +150,7 @@ impl Journal {
     #[inline(always)]
     pub fn read(
         &mut self,
-        buffers: &[Vec<u8>],
+        buffers: &[Storage],
         buffer: BufferId,
         offset: usize,
         scalar: Scalar,
@@ -247,7 +248,7 @@ impl WriteSet {
 }
 
 /// Does to `buffers` what the journals hold, in the journals' order.
-pub fn commit(journals: &[Journal], buffers: &mut [Vec<u8>]) {
+pub fn commit(journals: &[Journal], buffers: &mut [Storage]) {
     let Some(first) = journals.first() else {
         return;
     };
@@ -314,7 +315,7 @@ mod tests {
 
     #[test]
     fn a_read_sees_the_journals_own_bytes_over_the_buffers() {
-        let buffers = [vec![0x11, 0x22, 0x33, 0x44]];
+        let buffers = [vec![0x11, 0x22, 0x33, 0x44]].map(Storage::from);
         let mut journal = journal();
         journal.write(0, 1, Scalar::U8, 0xAA);
         assert_eq!(journal.read(&buffers, 0, 0, Scalar::U32), 0x4433_AA11);
@@ -322,7 +323,7 @@ mod tests {
 
     #[test]
     fn only_a_read_of_bytes_that_an_earlier_journal_wrote_is_a_conflict() {
-        let buffers = [vec![0; 8], vec![0; 8]];
+        let buffers = [vec![0; 8], vec![0; 8]].map(Storage::from);
         let mut earlier = journal();
         earlier.write(0, 0, Scalar::U32, 1);
         let mut writes = WriteSet::default();
@@ -345,7 +346,7 @@ mod tests {
 
     #[test]
     fn a_later_journal_wins_and_unwritten_bytes_stay() {
-        let mut buffers = [vec![9; 67]];
+        let mut buffers = [vec![9; 67]].map(Storage::from);
         let mut earlier = journal();
         earlier.write_bytes(0, 62, &[1, 1, 1, 1]);
         let mut later = journal();
@@ -368,10 +369,10 @@ mod tests {
             });
             journal
         };
-        let mut buffers = [vec![1, 0, 0, 0]];
+        let mut buffers = [vec![1, 0, 0, 0]].map(Storage::from);
         let journals = [deferring(BinaryOp::Add, 10), deferring(BinaryOp::Min, 5)];
         commit(&journals, &mut buffers);
-        assert_eq!(buffers[0], [5, 0, 0, 0]);
+        assert_eq!(*buffers[0], [5, 0, 0, 0]);
     }
 
     #[test]
@@ -382,7 +383,7 @@ mod tests {
         let mut journal = journal();
         journal.write_bytes(0, UNWRITTEN, &written);
 
-        let mut buffers = [vec![255; UNWRITTEN + length]];
+        let mut buffers = [vec![255; UNWRITTEN + length]].map(Storage::from);
         commit(&[journal], &mut buffers);
         assert_eq!(buffers[0][..UNWRITTEN], [255; UNWRITTEN]);
         assert!(buffers[0][UNWRITTEN..] == written);

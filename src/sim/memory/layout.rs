@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::allocation::{Allocation, AllocationSet, Backing, LaunchSize};
 use super::global::GlobalMemory;
-use super::pointer::Pointer;
+use super::placements::Placements;
+use super::pointer::{AllocationId, Pointer};
 use super::points_to;
 use crate::gpu::{Argument, Launch};
 use crate::ir::{Fixed, Kernel, Op, Pc, PrivateObject, Reg};
@@ -20,6 +21,7 @@ const SCALAR_ALIGNMENT: usize = 8;
 pub struct MemoryLayout {
     /// The buffers come first, so that a pointer to one stays good in later launches.
     pub allocations: Vec<Allocation>,
+    pub placements: Placements,
     /// The string literals, each with its final zero.
     pub texts: Vec<Vec<u8>>,
     /// The shared memory of one block.
@@ -39,8 +41,18 @@ impl MemoryLayout {
         builder.add_arguments();
         builder.set_fixed_registers();
         let mut layout = builder.layout;
-        layout.reach = points_to::analyse(kernel, &layout.fixed, layout.allocations.len());
+        layout.reach = points_to::analyse(kernel, &layout.fixed_pointers());
         layout
+    }
+
+    /// The fixed registers that point into an allocation, and which.
+    fn fixed_pointers(&self) -> Vec<(Reg, AllocationId)> {
+        let pointed_to = |&(reg, bits): &(Reg, u64)| {
+            let allocation = self.placements.resolve(bits).allocation();
+            let is_pointer = reg.is_wide() && allocation < self.allocations.len();
+            is_pointer.then_some((reg, allocation))
+        };
+        self.fixed.iter().filter_map(pointed_to).collect()
     }
 
     /// The kind of memory that the access at `pc` reaches, if it can reach only one kind.
@@ -125,6 +137,7 @@ impl<'a> LayoutBuilder<'a> {
     }
 
     fn add_buffers(&mut self, memory: &GlobalMemory) {
+        self.layout.placements = Placements::of(memory);
         for (buffer, (info, bytes)) in memory.buffers().enumerate() {
             self.add(Allocation {
                 name: info.name.clone(),
@@ -140,7 +153,7 @@ impl<'a> LayoutBuilder<'a> {
     fn add_arguments(&mut self) {
         for (index, argument) in self.launch.arguments.iter().enumerate() {
             let bytes = match argument {
-                Argument::Value { bytes, .. } => with_pointers(bytes.clone(), argument),
+                Argument::Value { bytes, .. } => self.with_pointers(bytes.clone(), argument),
                 Argument::Local { element_bytes, .. } => {
                     let pointer = self.add_local_argument(index, *element_bytes);
                     pointer.0.to_le_bytes().to_vec()
@@ -148,6 +161,16 @@ impl<'a> LayoutBuilder<'a> {
             };
             self.arguments.push(bytes);
         }
+    }
+
+    /// Replaces each offset into a buffer, among the bytes of `argument`, with a pointer to that place.
+    fn with_pointers(&self, mut bytes: Vec<u8>, argument: &Argument) -> Vec<u8> {
+        for (position, buffer, offset) in argument.targets() {
+            let start = self.layout.placements.start_of(buffer);
+            let pointer = start.plus(offset).0.to_le_bytes();
+            bytes[position as usize..][..pointer.len()].copy_from_slice(&pointer);
+        }
+        bytes
     }
 
     fn add_local_argument(&mut self, index: usize, element_bytes: u64) -> Pointer {
@@ -184,7 +207,10 @@ impl<'a> LayoutBuilder<'a> {
     fn address_of(&mut self, id: VariableId) -> Pointer {
         let variable = &self.program.variables[id];
         if variable.space != Space::Shared {
-            return self.launch.buffer_of(id).map_or(Pointer::NULL, Pointer::to);
+            let buffer = self.launch.buffer_of(id);
+            return buffer.map_or(Pointer::NULL, |buffer| {
+                self.layout.placements.start_of(buffer)
+            });
         }
         let key = if variable.dynamic {
             SharedVariable::Dynamic
@@ -256,15 +282,6 @@ impl<'a> LayoutBuilder<'a> {
         let inner = self.element_bytes(element);
         Some(inner.unwrap_or_else(|| self.program.layouts.size(element)))
     }
-}
-
-/// Replaces each offset into a buffer, among the bytes of `argument`, with a pointer to that place.
-fn with_pointers(mut bytes: Vec<u8>, argument: &Argument) -> Vec<u8> {
-    for (position, buffer, offset) in argument.targets() {
-        let pointer = Pointer::to(buffer).plus(offset).0.to_le_bytes();
-        bytes[position as usize..][..pointer.len()].copy_from_slice(&pointer);
-    }
-    bytes
 }
 
 /// Takes room for an object at the end of a memory of `total` bytes, and gives where it starts.

@@ -34,6 +34,12 @@ impl Pointer {
         tag.wrapping_sub(1)
     }
 
+    /// It has no tag, so it is null or one of a program's own addresses.
+    #[inline(always)]
+    pub fn is_address(self) -> bool {
+        self.0 >> Self::OFFSET_BITS == 0
+    }
+
     /// How many bytes it is from the start of its allocation.
     #[inline(always)]
     pub fn offset(self) -> i64 {

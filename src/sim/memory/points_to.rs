@@ -5,22 +5,15 @@
 use std::collections::HashMap;
 
 use super::allocation::AllocationSet;
-use super::pointer::Pointer;
+use super::pointer::AllocationId;
 use crate::ir::{Kernel, Op, Reg};
 use crate::lang::scalar::Scalar;
 
 /// For each instruction, the allocations that it may access.
-pub fn analyse(
-    kernel: &Kernel,
-    fixed_registers: &[(Reg, u64)],
-    allocation_count: usize,
-) -> Vec<AllocationSet> {
+pub fn analyse(kernel: &Kernel, fixed_pointers: &[(Reg, AllocationId)]) -> Vec<AllocationSet> {
     let mut points_to = PointsTo::default();
-    for &(reg, bits) in fixed_registers {
-        let allocation = Pointer(bits).allocation();
-        if reg.is_wide() && allocation < allocation_count {
-            points_to.add(reg, AllocationSet::of(allocation));
-        }
+    for &(reg, allocation) in fixed_pointers {
+        points_to.add(reg, AllocationSet::of(allocation));
     }
     while points_to.propagate(kernel) {}
 

@@ -1,6 +1,7 @@
 //! The bytes behind each kind of allocation, as the warps of one block see them.
 
 use super::allocation::Backing;
+use super::global::Storage;
 use super::journal::Journal;
 use super::layout::MemoryLayout;
 use super::pointer::{AllocationId, Pointer};
@@ -9,10 +10,10 @@ use crate::lang::scalar::Scalar;
 /// The buffers of global memory, as one core may use them.
 pub enum GlobalView<'a> {
     /// No other core runs this launch.
-    Exclusive(&'a mut [Vec<u8>]),
+    Exclusive(&'a mut [Storage]),
     /// Other cores read the buffers too, so writes go to the journal.
     Speculative {
-        buffers: &'a [Vec<u8>],
+        buffers: &'a [Storage],
         journal: &'a mut Journal,
     },
 }
@@ -67,7 +68,7 @@ impl MemoryView<'_> {
         private: &'m [u8],
         allocation: AllocationId,
     ) -> Option<AllocationBytes<&'m [u8]>> {
-        let bytes = match self.layout.allocations[allocation].backing {
+        let bytes: &[u8] = match self.layout.allocations[allocation].backing {
             Backing::Shared(start) => &self.shared[start..],
             Backing::Text(index) => &self.texts[index],
             Backing::Buffer(buffer) => match &self.global {
@@ -92,7 +93,7 @@ impl MemoryView<'_> {
         private: &'m mut [u8],
         allocation: AllocationId,
     ) -> Option<AllocationBytes<&'m mut [u8]>> {
-        let bytes = match self.layout.allocations[allocation].backing {
+        let bytes: &mut [u8] = match self.layout.allocations[allocation].backing {
             Backing::Shared(start) => &mut self.shared[start..],
             Backing::Text(index) => &mut self.texts[index],
             Backing::Buffer(buffer) => match &mut self.global {

@@ -6,6 +6,7 @@
 
 pub mod detail;
 pub mod fan_out;
+pub mod footprint;
 mod idle;
 pub mod path_summary;
 pub mod profiler;

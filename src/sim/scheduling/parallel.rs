@@ -15,6 +15,7 @@ use crate::ir::Op;
 use crate::lang::builtins::AtomicOp;
 use crate::sim::execution::prepared::PreparedLaunch;
 use crate::sim::execution::printf::PrintfBuffer;
+use crate::sim::memory::global::Storage;
 use crate::sim::memory::journal::{self, BufferUsage, Journal, MAX_JOURNAL_BYTES, WriteSet};
 use crate::sim::memory::view::GlobalView;
 use crate::trace::Totals;
@@ -63,7 +64,7 @@ pub fn suits(launch: &PreparedLaunch) -> bool {
 }
 
 /// Runs rounds of blocks for as long as that works and pays.
-pub fn run_first_blocks(launch: &PreparedLaunch, buffers: &mut [Vec<u8>]) -> Completed {
+pub fn run_first_blocks(launch: &PreparedLaunch, buffers: &mut [Storage]) -> Completed {
     let block_count = launch.shape.grid.count();
     let usage = buffer_usage(launch);
     let mut completed = Completed::default();
@@ -128,7 +129,7 @@ fn plan_round(completed: &Completed, block_count: u64) -> Vec<Range<u64>> {
 fn run_round(
     launch: &PreparedLaunch,
     usage: BufferUsage,
-    buffers: &[Vec<u8>],
+    buffers: &[Storage],
     batches: Vec<Range<u64>>,
 ) -> Vec<SpeculativeBatch> {
     let bytes_used = AtomicUsize::new(0);
@@ -157,7 +158,7 @@ fn run_round(
 fn run_batch(
     launch: &PreparedLaunch,
     usage: BufferUsage,
-    buffers: &[Vec<u8>],
+    buffers: &[Storage],
     blocks: Range<u64>,
 ) -> SpeculativeBatch {
     let mut journal = Journal::new(usage);

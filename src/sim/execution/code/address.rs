@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::ir::{Address, Op, Reg};
 use crate::lang::scalar::Scalar;
 use crate::sim::memory::layout::MemoryLayout;
-use crate::sim::memory::pointer::{AllocationId, Pointer};
+use crate::sim::memory::pointer::AllocationId;
 use crate::sim::state::registers::{
     CHUNK_LANES, ChunkMask, PerLane, RegisterChunk, each_lane, ones_if, ones_if_active,
 };
@@ -60,7 +60,9 @@ impl ResolvedAccess {
         fixed_registers: &HashMap<Reg, u64>,
     ) -> Option<ResolvedAccess> {
         let (address, bytes) = op.access()?;
-        let base = Pointer(*fixed_registers.get(&address.base)?);
+        let base = layout
+            .placements
+            .resolve(*fixed_registers.get(&address.base)?);
         let allocation = layout.allocations.get(base.allocation())?;
 
         // No sum or product of these can overflow 128 bits.

@@ -71,8 +71,14 @@ impl Interpreter<'_> {
     ) -> Result<Located, Stop> {
         let mut allocation = self.locate_by_index::<FAST>(pc, mask);
         if allocation.is_none() || !FAST {
+            let placements = &self.memory.layout.placements;
             for chunk in self.warp.registers.active_chunks::<FAST>(mask) {
-                self.addresses.pointers[chunk.index] = lane_pointers(address, chunk.registers);
+                let pointers = &mut self.addresses.pointers[chunk.index];
+                *pointers = lane_pointers(address, chunk.registers);
+                if !placements.is_empty() {
+                    let bases = chunk.registers.read::<u64>(address.base);
+                    placements.resolve_lanes(&bases[..], pointers, chunk.mask.into());
+                }
             }
         }
         if allocation.is_none() && self.launch.uses_fast_paths {

@@ -5,7 +5,6 @@ use crate::ir::Reg;
 use crate::lang::scalar::{Scalar, Value};
 use crate::lang::types::Type;
 use crate::sim::execution::printf::PrintfArgument;
-use crate::sim::memory::pointer::Pointer;
 use crate::trace::{Mask, lanes};
 
 impl Interpreter<'_> {
@@ -22,7 +21,7 @@ impl Interpreter<'_> {
                 .collect();
             let private = &mut self.warp.private;
             let mut string_at = |pointer: Value| {
-                let pointer = Pointer(pointer.bits);
+                let pointer = self.memory.layout.placements.resolve(pointer.bits);
                 match self.memory.rest_of_allocation(private, pointer, lane) {
                     Some(bytes) => up_to_zero(bytes),
                     None => "(null)".to_string(),
