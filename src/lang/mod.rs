@@ -11,6 +11,7 @@
 
 pub mod builtins;
 mod cause;
+mod device_code;
 mod dialect;
 pub mod evaluate;
 mod fragment;
@@ -30,6 +31,7 @@ mod unit;
 mod unsupported;
 mod warning;
 
+pub use device_code::{DeviceCode, Gathered, KernelName, VariableName};
 pub use dialect::Dialect;
 pub use fragment::FragmentKind;
 pub use typing::Kernel;

@@ -19,6 +19,11 @@ pub fn library(dialect: Dialect, cuda_arch: u32) -> String {
     }
 }
 
+/// Every text of CUDA's library.
+pub fn all_cuda_texts() -> impl Iterator<Item = &'static str> {
+    [COMMON, CUDA].into_iter()
+}
+
 /// A `#define` for each `NAME=VALUE`. A bare `NAME` is defined as 1.
 pub fn define_directives(defines: &[String]) -> String {
     let mut text = String::new();

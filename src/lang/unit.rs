@@ -1,6 +1,6 @@
 //! One file on its way through the front end. Its kernels are typed as a launch asks for them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::cause::{ErrorCause, Spanned, explain};
 use super::fragment::{self, Fragment, WrapFailure};
@@ -49,16 +49,13 @@ impl Unit {
     /// Preprocesses and parses `input`. `cuda_arch` is the value of `__CUDA_ARCH__`.
     pub fn new(input: &Input, cuda_arch: u32) -> Result<Unit> {
         let dialect = Dialect::detect(&input.name, &input.text);
-        let Preprocessed {
-            preprocessor,
-            library,
-            file,
-        } = preprocess(input, dialect, cuda_arch)?;
-        let facts = PreprocessorFacts {
-            macros: preprocessor.macro_names().cloned().collect(),
-            missing_headers: preprocessor.missing_headers().to_vec(),
+        let search = HeaderSearch {
+            folders: input.include_folders.clone(),
+            confined_to: input.confined_to.clone(),
+            bundle: None,
         };
-        let library = Library::new(dialect, library, facts);
+        let preprocessed = Preprocessed::new(input, search, dialect, cuda_arch);
+        let (preprocessor, library, file) = preprocessed.parse_library(dialect)?;
 
         let tokens = fragment::fill_gaps(file, &preprocessor.sources);
         let mut parsed = library.parse_file(tokens.clone());
@@ -74,6 +71,20 @@ impl Unit {
             typer: parsed.typer,
             tokens,
             fragment,
+        })
+    }
+
+    /// Parses a file of a whole program as it stands, with or without kernels.
+    pub(super) fn of_program(preprocessed: Preprocessed) -> Result<Unit> {
+        let (preprocessor, library, tokens) = preprocessed.parse_library(Dialect::Cuda)?;
+        let ParsedFile { parser, mut typer } = library.parse_file(tokens.clone());
+        typer.leave_file_scope_to_host();
+        Ok(Unit {
+            preprocessor,
+            parser,
+            typer,
+            tokens,
+            fragment: None,
         })
     }
 
@@ -96,7 +107,6 @@ impl Unit {
     }
 
     /// The warnings about the user's file and its headers, in that order.
-    #[allow(dead_code)]
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let mut files: Vec<u32> = self.preprocessor.header_files().collect();
         files.push(USER_FILE);
@@ -131,6 +141,36 @@ impl Unit {
         kernel.map_err(|errors| summarize(errors, self.sources()))
     }
 
+    /// Types every kernel that is no template, and fails for the mistakes that CUDA would surely refuse.
+    pub(super) fn refuse_invalid_kernels(&mut self) -> Result<()> {
+        let mistakes = self.typer.sure_mistakes(&self.tokens);
+        if mistakes.is_empty() {
+            return Ok(());
+        }
+        Err(summarize(mistakes, self.sources()))
+    }
+
+    /// Types the kernel that is defined at `place`. `name` has its template arguments, and no macros.
+    pub(super) fn kernel_at(&mut self, name: &str, place: SourcePlace) -> Result<FunctionId> {
+        let tokens = self.add_text("the launch", name);
+        let name = self.parser.whole_name(&tokens, Span::default());
+        let name = name.map_err(|error| self.fail(error.to_diagnostic()))?;
+        let sources = &self.preprocessor.sources;
+        let kernel = self
+            .typer
+            .nearest_kernel(&name, |span| place.distance(span, sources));
+        kernel.map_err(|errors| summarize(errors, sources))
+    }
+
+    /// The variable in global or constant memory that is declared at `place`.
+    pub(super) fn variable_at(&mut self, name: &str, place: SourcePlace) -> Result<VariableId> {
+        let sources = &self.preprocessor.sources;
+        let variable = self
+            .typer
+            .nearest_variable(name, |span| place.distance(span, sources));
+        variable.map_err(|error| self.fail(error))
+    }
+
     /// Evaluates `tokens` with the file's macros and constants. If there are none, errors point at `fallback`.
     pub fn constant(&mut self, tokens: &[Token], fallback: Span) -> Result<Value, Diagnostic> {
         let tokens = self.expand(tokens)?;
@@ -154,40 +194,63 @@ impl Unit {
     }
 }
 
+/// A line of a file, as another compiler gives it.
+#[derive(Clone, Copy)]
+pub(super) struct SourcePlace<'a> {
+    pub file: &'a Path,
+    pub line: u32,
+}
+
+impl SourcePlace<'_> {
+    /// How far `span` is from here. Compilers differ on the line of a name that a macro's use of several lines makes.
+    fn distance(self, span: Span, sources: &Sources) -> u64 {
+        let file = Path::new(&sources.file(span.file).name);
+        let is_elsewhere = file.file_name() != self.file.file_name();
+        let lines = sources.line(span).abs_diff(self.line);
+        u64::from(is_elsewhere) << u32::BITS | u64::from(lines)
+    }
+}
+
 /// The tokens of the built-in library and of the user's file, and the preprocessor that has read them.
-struct Preprocessed {
-    preprocessor: Preprocessor,
+pub(super) struct Preprocessed {
+    pub preprocessor: Preprocessor,
     library: Vec<Token>,
     file: Vec<Token>,
 }
 
-fn preprocess(input: &Input, dialect: Dialect, cuda_arch: u32) -> Result<Preprocessed> {
-    let mut sources = Sources::default();
-    let file = sources.add(&input.name, input.text.clone(), false);
-    let library = sources.add(
-        "built-in library",
-        prelude::library(dialect, cuda_arch),
-        true,
-    );
-    let defines = sources.add("-D", prelude::define_directives(&input.defines), false);
-    let search = HeaderSearch {
-        folders: input.include_folders.clone(),
-        confined_to: input.confined_to.clone(),
-    };
+impl Preprocessed {
+    pub fn new(input: &Input, search: HeaderSearch, dialect: Dialect, cuda_arch: u32) -> Self {
+        let mut sources = Sources::default();
+        let file = sources.add(&input.name, input.text.clone(), false);
+        let library = prelude::library(dialect, cuda_arch);
+        let library = sources.add("built-in library", library, true);
+        let defines = sources.add("-D", prelude::define_directives(&input.defines), false);
 
-    let mut preprocessor = Preprocessor::new(sources, search);
-    let library = preprocessor.run(library, None);
-    preprocessor.run(defines, None);
-    let file = preprocessor.run(file, input.folder.as_deref());
-    if !preprocessor.errors.is_empty() {
-        let errors = preprocessor.errors.iter().map(Spanned::to_diagnostic);
-        return Err(summarize(errors.collect(), &preprocessor.sources));
+        let mut preprocessor = Preprocessor::new(sources, search);
+        let library = preprocessor.run(library, None);
+        preprocessor.run(defines, None);
+        let file = preprocessor.run(file, input.folder.as_deref());
+        Preprocessed {
+            preprocessor,
+            library,
+            file,
+        }
     }
-    Ok(Preprocessed {
-        preprocessor,
-        library,
-        file,
-    })
+
+    /// Fails with the preprocessor's errors. Otherwise it also gives back the preprocessor and the file's tokens.
+    fn parse_library(self, dialect: Dialect) -> Result<(Preprocessor, Library, Vec<Token>)> {
+        let preprocessor = self.preprocessor;
+        if !preprocessor.errors.is_empty() {
+            let errors = preprocessor.errors.iter().map(Spanned::to_diagnostic);
+            return Err(summarize(errors.collect(), &preprocessor.sources));
+        }
+        let facts = PreprocessorFacts {
+            macros: preprocessor.macro_names().cloned().collect(),
+            missing_headers: preprocessor.missing_headers().to_vec(),
+        };
+        let library = Library::new(dialect, self.library, facts);
+        Ok((preprocessor, library, self.file))
+    }
 }
 
 /// Makes a kernel for a file that has none, or says why that cannot be done.

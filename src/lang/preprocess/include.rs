@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{MAX_INCLUDE_DEPTH, PreprocessError, PreprocessResult};
-use super::{Directive, OpenFile, Preprocessor};
+use super::{Directive, HeaderBundle, OpenFile, Preprocessor};
 use crate::lang::cause::ErrorCause;
 use crate::lang::token::{Kind, StrayToken, Token, span_of, spell};
 use crate::source::{Span, is_inside, read_text};
@@ -44,6 +44,8 @@ pub struct HeaderSearch {
     pub folders: Vec<PathBuf>,
     /// Headers outside this folder count as missing.
     pub confined_to: Option<PathBuf>,
+    /// If there is one, it takes the place of the disk.
+    pub bundle: Option<HeaderBundle>,
 }
 
 /// The headers that have been asked for so far.
@@ -51,6 +53,8 @@ pub struct Headers {
     search: HeaderSearch,
     /// The number in `Sources` of each one that was read, by its canonical path.
     files: FxHashMap<PathBuf, u32>,
+    /// The canonical path for each path by which one was found.
+    canonical_paths: FxHashMap<PathBuf, PathBuf>,
     /// The files that have said `#pragma once`.
     once_only: FxHashSet<u32>,
     missing: Vec<String>,
@@ -61,6 +65,7 @@ impl Headers {
         Headers {
             search,
             files: FxHashMap::default(),
+            canonical_paths: FxHashMap::default(),
             once_only: FxHashSet::default(),
             missing: Vec::new(),
         }
@@ -79,7 +84,26 @@ impl Headers {
         let other_folders = self.search.folders.iter().map(PathBuf::as_path);
         let folders = first_folder.into_iter().chain(other_folders);
         let mut paths = folders.map(|folder| folder.join(name));
-        paths.find(|path| path.is_file() && self.may_read(path))
+        paths.find(|path| match &self.search.bundle {
+            Some(bundle) => bundle.canonical_path(path).is_some(),
+            None => path.is_file() && self.may_read(path),
+        })
+    }
+
+    fn canonical_path(&self, path: &Path) -> PathBuf {
+        let canonical = match &self.search.bundle {
+            Some(bundle) => bundle.canonical_path(path),
+            None => path.canonicalize().ok(),
+        };
+        canonical.unwrap_or_else(|| path.into())
+    }
+
+    fn read(&self, path: &Path, canonical: &Path) -> crate::source::Result<String> {
+        let bundle = self.search.bundle.as_ref();
+        match bundle.and_then(|bundle| bundle.text(canonical)) {
+            Some(text) => Ok(text.into()),
+            None => read_text(path),
+        }
     }
 
     fn may_read(&self, path: &Path) -> bool {
@@ -103,6 +127,15 @@ impl Preprocessor {
     /// The numbers in `Sources` of the headers that were read, in no order.
     pub fn header_files(&self) -> impl Iterator<Item = u32> {
         self.headers.files.values().copied()
+    }
+
+    /// Copies the headers that were read into `bundle`.
+    pub fn bundle_headers(&self, bundle: &mut HeaderBundle) {
+        for (path, canonical) in &self.headers.canonical_paths {
+            if let Some(&file) = self.headers.files.get(canonical) {
+                bundle.add(path, canonical, &self.sources.file(file).text);
+            }
+        }
     }
 
     /// include = "#" "include" ("<" name ">" | '"' name '"' | macro)
@@ -148,11 +181,13 @@ impl Preprocessor {
 
     /// Adds the header to `Sources` the first time, and gives its number there.
     fn load_header(&mut self, name: &str, path: &Path, span: Span) -> PreprocessResult<u32> {
-        let canonical = path.canonicalize().unwrap_or_else(|_| path.into());
+        let canonical = self.headers.canonical_path(path);
+        let known_paths = &mut self.headers.canonical_paths;
+        known_paths.insert(path.into(), canonical.clone());
         if let Some(&file) = self.headers.files.get(&canonical) {
             return Ok(file);
         }
-        let text = read_text(path).map_err(|mut error| {
+        let text = self.headers.read(path, &canonical).map_err(|mut error| {
             PreprocessError::UnreadableHeader(error.diagnostics.remove(0)).at(span)
         })?;
         let file = self.sources.add(name, text, false);

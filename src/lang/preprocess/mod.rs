@@ -2,6 +2,7 @@
 //!
 //! Every token keeps the place where the user wrote it.
 
+mod bundle;
 mod condition;
 mod conditional;
 mod error;
@@ -19,6 +20,7 @@ use rustc_hash::FxHashMap;
 use super::cause::{ErrorCause, Spanned};
 use super::token::{Kind, Name, StrayToken, Token, lex, spell};
 use crate::source::{Sources, Span};
+pub use bundle::HeaderBundle;
 use conditional::IfSection;
 use error::{MAX_TOKENS, PreprocessError, PreprocessResult};
 pub use include::HeaderSearch;

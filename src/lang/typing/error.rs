@@ -36,6 +36,8 @@ pub enum TypeError {
         name: Name,
         kernels: Vec<Name>,
     },
+    /// The host names a kernel by its line, and two of this name are on it.
+    KernelsShareLine(Name),
     KernelReturnsValue,
     KernelPointerWithoutSpace(NamedType),
 

@@ -68,7 +68,9 @@ impl Typer {
     /// Like [`Self::kernel`], but leaves its errors in `self.errors`.
     pub(super) fn check_kernel(&mut self, name: &QualifiedName) -> Option<FunctionId> {
         self.check_file_assertions();
-        let kernel = self.instantiate_kernel(name);
+        let kernel = (self.kernel_overloads(name))
+            .and_then(|overloads| self.kernel_candidate(&overloads, name))
+            .and_then(|candidate| self.instantiate_kernel(&candidate, name.span));
         self.or_report(kernel)
     }
 
@@ -87,26 +89,32 @@ impl Typer {
         }
     }
 
-    fn instantiate_kernel(&mut self, name: &QualifiedName) -> TypeResult<FunctionId> {
-        let candidate = self.kernel_candidate(name)?;
-        let id = match self.instantiate(&candidate, name.span) {
+    pub(super) fn instantiate_kernel(
+        &mut self,
+        candidate: &Candidate,
+        span: Span,
+    ) -> TypeResult<FunctionId> {
+        let id = match self.instantiate(candidate, span) {
             Ok(instance) => instance.id,
             Err(errors) => return Err(self.report_all(errors)),
         };
-        self.check_kernel_signature(id, &candidate)?;
-        self.apply_block_limits(id, &candidate)?;
+        self.check_kernel_signature(id, candidate)?;
+        self.apply_block_limits(id, candidate)?;
         self.refuse_recursion(id, &mut HashMap::new())?;
         Ok(id)
     }
 
-    /// The first kernel of this name that takes the template arguments given.
-    fn kernel_candidate(&mut self, name: &QualifiedName) -> TypeResult<Candidate> {
-        let overloads = self.kernel_overloads(name)?;
+    /// The first of `overloads` that takes the template arguments given.
+    pub(super) fn kernel_candidate(
+        &mut self,
+        overloads: &[Overload],
+        name: &QualifiedName,
+    ) -> TypeResult<Candidate> {
         let template_arguments = self.written_arguments(&name.last)?;
         // A launch's arguments are not known yet, so they play no part in the choice.
         let call = CallSite::new(name.identifier(), &[], name.span)
             .with_template_arguments(&template_arguments);
-        let mut ranking = self.rank(&overloads, &call);
+        let mut ranking = self.rank(overloads, &call);
         let candidates = ranking.candidates.into_iter();
         if let Some(first) = candidates.min_by_key(|each| each.declaration.name.span) {
             return Ok(first);
@@ -135,13 +143,20 @@ impl Typer {
             }
         }
         if overloads.is_empty() {
-            let error = TypeError::NoSuchKernel {
-                name: name.identifier().clone(),
-                kernels: self.kernels.iter().map(|each| each.name.clone()).collect(),
-            };
-            return Err(error.at(name.span));
+            return Err(self.no_such_kernel(name));
         }
         Ok(overloads)
+    }
+
+    pub(super) fn no_such_kernel(&self, name: &QualifiedName) -> Spanned<TypeError> {
+        if let Some(error) = self.invalid_declaration(name.identifier()) {
+            return error;
+        }
+        let error = TypeError::NoSuchKernel {
+            name: name.identifier().clone(),
+            kernels: self.kernels.iter().map(|each| each.name.clone()).collect(),
+        };
+        error.at(name.span)
     }
 
     fn check_kernel_signature(&self, id: FunctionId, candidate: &Candidate) -> TypeResult<()> {

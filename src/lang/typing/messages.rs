@@ -62,6 +62,12 @@ impl ErrorCause for TypeError {
                 did_you_mean(name, kernels)
                     .unwrap_or_else(|| format!("this file has {}", quoted_list(kernels))),
             ),
+            Self::KernelsShareLine(name) => explain(
+                format!(
+                    "warpscope cannot tell apart the kernels named `{name}` that are defined here"
+                ),
+                "give each a line of its own, or a name of its own",
+            ),
             Self::KernelReturnsValue => explain(
                 "a kernel must return `void`",
                 "give its results by writing to a buffer",

@@ -41,6 +41,7 @@ mod template;
 pub mod testing;
 mod undeclared;
 mod variable;
+mod whole_program;
 
 use std::collections::HashMap;
 use std::mem;

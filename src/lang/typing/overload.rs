@@ -156,7 +156,7 @@ impl Typer {
         }
     }
 
-    fn parameter_types(
+    pub(super) fn parameter_types(
         &mut self,
         function: &FunctionDecl,
         scope: ScopeId,

@@ -1,0 +1,187 @@
+//! The way in for a file of a whole program, whose kernels and variables the host's half names by their lines.
+
+use std::mem;
+
+use super::Typer;
+use super::candidate::Candidate;
+use super::entity::{Entity, Kernel, Overload};
+use super::error::{TypeError, TypeResult, syntax_error};
+use super::scope::FILE_SCOPE;
+use crate::lang::cause::{ErrorCause, Spanned};
+use crate::lang::parse::ParseError;
+use crate::lang::parse::syntax::{Decl, QualifiedName};
+use crate::lang::token::Token;
+use crate::lang::tree::{FunctionId, VariableId};
+use crate::lang::types::{Space, Type};
+use crate::source::{Diagnostic, Span};
+
+impl Typer {
+    /// Drops the checks of what stands outside every function, which the host's compiler makes better.
+    pub fn leave_file_scope_to_host(&mut self) {
+        self.errors.clear();
+        self.assertions.clear();
+    }
+
+    /// The mistakes that CUDA would surely refuse, in the kernels that are no templates. `tokens` are the file's.
+    pub fn sure_mistakes(&mut self, tokens: &[Token]) -> Vec<Diagnostic> {
+        let mut mistakes = Vec::new();
+        for kernel in self.kernels.clone() {
+            if !kernel.template_parameters().is_empty() {
+                continue;
+            }
+            let name = QualifiedName::plain(kernel.name.clone(), kernel.span);
+            let Err(errors) = self.check_definition(&kernel, &name) else {
+                continue;
+            };
+            // An error may follow from any before it, so none counts after one that is in doubt.
+            let sure = errors
+                .iter()
+                .take_while(|error| is_sure_mistake(error, tokens));
+            mistakes.extend(sure.map(Spanned::to_diagnostic));
+        }
+        mistakes
+    }
+
+    /// Types the kernel of this name whose definition is at the least `distance`.
+    pub fn nearest_kernel(
+        &mut self,
+        name: &QualifiedName,
+        distance: impl Fn(Span) -> u64,
+    ) -> Result<FunctionId, Vec<Diagnostic>> {
+        let mut namesakes = self.kernels.clone();
+        namesakes.retain(|kernel| kernel.name == *name.identifier());
+        namesakes.sort_by_key(|kernel| distance(kernel.span));
+        let checked = match &namesakes[..] {
+            [] => Err(vec![self.no_such_kernel(name)]),
+            [first, second, ..] if distance(first.span) == distance(second.span) => Err(vec![
+                TypeError::KernelsShareLine(first.name.clone()).at(first.span),
+            ]),
+            [nearest, ..] => self.check_definition(nearest, name),
+        };
+        checked.map_err(|errors| match &errors[..] {
+            [] => vec![TypeError::AlreadyReported.describe()],
+            errors => errors.iter().map(Spanned::to_diagnostic).collect(),
+        })
+    }
+
+    /// The device's variable of this name whose declaration is at the least `distance`.
+    pub fn nearest_variable(
+        &mut self,
+        name: &str,
+        distance: impl Fn(Span) -> u64,
+    ) -> Result<VariableId, Diagnostic> {
+        let entities = self.scopes.iter().filter_map(|scope| scope.names.get(name));
+        let declarations = entities.flatten().filter_map(|entity| match entity {
+            Entity::Unchecked(Decl::Variable(variable), scope) => Some((variable.span, *scope)),
+            _ => None,
+        });
+        let nearest = declarations.min_by_key(|&(span, _)| distance(span));
+        let (span, scope) = nearest.unwrap_or((Span::default(), FILE_SCOPE));
+        let name = QualifiedName::plain(name, span);
+        let value =
+            self.tentatively(|typer| typer.within(scope, span, |typer| typer.id_expression(&name)));
+        let value = value.map_err(|error| error.to_diagnostic())?;
+        if let Some(id) = value.root_variable() {
+            return Ok(id);
+        }
+        // Kernels use a `const` number as its value, but the host may still ask for its address.
+        let id = self.new_variable(name.identifier(), value.ty.clone(), span);
+        self.program.variables[id].space = Space::Global;
+        self.program.variables[id].initial = Some(value);
+        Ok(id)
+    }
+
+    fn check_definition(
+        &mut self,
+        kernel: &Kernel,
+        name: &QualifiedName,
+    ) -> Result<FunctionId, Vec<Spanned<TypeError>>> {
+        // The limits are for one kernel, and a program may have hundreds.
+        self.work = 0;
+        self.has_given_up = false;
+        let checked = (self.definition_candidate(kernel, name))
+            .and_then(|candidate| self.instantiate_kernel(&candidate, name.span));
+        let id = self.or_report(checked);
+        let errors = mem::take(&mut self.errors);
+        id.filter(|_| errors.is_empty()).ok_or(errors)
+    }
+
+    fn definition_candidate(
+        &mut self,
+        kernel: &Kernel,
+        name: &QualifiedName,
+    ) -> TypeResult<Candidate> {
+        let overload = kernel.definition.as_ref().map_err(syntax_error)?;
+        let Overload { declaration, scope } = overload;
+        if !declaration.is_explicit_specialization() {
+            return self.kernel_candidate(std::slice::from_ref(overload), name);
+        }
+        Ok(Candidate {
+            declaration: declaration.clone(),
+            prototype: declaration.clone(),
+            scope: *scope,
+            parameters: self.parameter_types(declaration, *scope, name.span)?,
+            owner: None,
+            cost: None,
+        })
+    }
+}
+
+/// Whether the error is the code's own, and cannot come from a part of C++ or a header that warpscope lacks.
+fn is_sure_mistake(error: &Spanned<TypeError>, tokens: &[Token]) -> bool {
+    use TypeError::*;
+    match &*error.cause {
+        ForeignSyntax(..)
+        | Syntax(ParseError::MissingSemicolon | ParseError::ElseWithoutIf)
+        | KernelReturnsValue
+        | Redeclared(_)
+        | HostVariable(_)
+        | HostFunction(_)
+        | StaticAssertionFailed(_)
+        | InitializedSharedMemory
+        | AssignmentToArray
+        | AssignmentToConstant
+        | DotOnPointer(_)
+        | BreakOutsideLoop
+        | ContinueOutsideLoop
+        | DuplicateCaseLabel
+        | ValueReturnedFromVoid
+        | NestedFunction => true,
+        NotSubscriptable(ty) | NotDereferenceable(ty) | IndexNotInteger(ty) => is_plain(ty),
+        NoConversion { from, to } => is_plain(from) && is_plain(to),
+        InvalidOperands { operands, .. } => operands.iter().all(is_plain),
+        NotConstant {
+            for_array_length, ..
+        } => for_array_length.is_some() && is_lone_name(error.span, tokens),
+        Undeclared(facts) => {
+            facts.translation.is_some()
+                || (is_lone_name(error.span, tokens) && !may_be_systems(&facts.name))
+        }
+        _ => false,
+    }
+}
+
+/// Whether it is a number or a pointer to one, for which warpscope knows every rule.
+fn is_plain(ty: &Type) -> bool {
+    ty.is_scalar() || ty.pointee().is_some_and(|(pointee, _)| is_plain(pointee))
+}
+
+/// Whether `span` is one word that is used as a value, and so names no function, type or namespace.
+fn is_lone_name(span: Span, tokens: &[Token]) -> bool {
+    tokens.windows(3).any(|window| {
+        let is_used_as_value = window[2].is_any(&[
+            "[", "]", ".", ";", "=", "+", "-", "/", "%", "++", "+=", "==",
+        ]);
+        let is_operand = window[2].is_any(&[")", ","])
+            && window[0].is_any(&["<", ">", "<=", ">=", "+", "*", "="]);
+        window[1].span == span && !window[0].is("::") && (is_used_as_value || is_operand)
+    })
+}
+
+/// Whether a header of the system or the toolkit might declare a value of this name.
+fn may_be_systems(name: &str) -> bool {
+    name.contains('_')
+        || ["cu", "nv", "std"]
+            .iter()
+            .any(|start| name.starts_with(start))
+}
