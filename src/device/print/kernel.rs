@@ -5,9 +5,9 @@ use super::printer::{InferredTypes, Printer, identifier};
 use super::refusal::PrintResult;
 use super::spaces::resolved;
 use crate::device::Warps;
+use crate::gpu::{Argument, Launch};
 use crate::lang::tree::VariableId;
 use crate::lang::types::{Space, Type};
-use crate::launch::Argument;
 
 const POINTER_BYTES: u64 = 8;
 const PROBE_PARAMETERS: &str =
@@ -37,9 +37,9 @@ impl KernelEntry {
 }
 
 impl Printer<'_> {
-    /// Prints the kernel of the plan's launch with this index. Gives its name, and the extra arguments that it takes.
+    /// Prints the kernel of the batch's launch with this index. Gives its name, and the extra arguments that it takes.
     pub(super) fn kernel(&mut self, index: usize) -> PrintResult<(String, Vec<Extra>)> {
-        let launch = &self.plan.launches[index];
+        let launch = &self.batch.launches[index];
         let function = &self.program.functions[launch.kernel];
         self.inferred = InferredTypes::default();
 
@@ -51,7 +51,7 @@ impl Printer<'_> {
         for space in [Space::Shared, Space::Global, Space::Constant] {
             for id in self.program.variables_used(launch.kernel, space) {
                 if self.is_in_context(id) {
-                    self.bind_context_variable(&mut entry, id);
+                    self.bind_context_variable(&mut entry, launch, id);
                 }
             }
         }
@@ -137,8 +137,8 @@ impl Printer<'_> {
         entry.add_statement(&format!("{declaration} = {name}_parts.whole;"));
     }
 
-    fn bind_context_variable(&mut self, entry: &mut KernelEntry, id: VariableId) {
-        let address = self.provide_storage(entry, id);
+    fn bind_context_variable(&mut self, entry: &mut KernelEntry, launch: &Launch, id: VariableId) {
+        let address = self.provide_storage(entry, launch, id);
         let name = self.variable_name(id);
         let pointer = self.type_name(&self.context_pointer_type(id));
         entry.add_statement(&format!("ws->{name} = ({pointer}){address};"));
@@ -146,7 +146,12 @@ impl Printer<'_> {
     }
 
     /// Gives a variable its memory, and gives the code for that memory's address.
-    fn provide_storage(&mut self, entry: &mut KernelEntry, id: VariableId) -> String {
+    fn provide_storage(
+        &mut self,
+        entry: &mut KernelEntry,
+        launch: &Launch,
+        id: VariableId,
+    ) -> String {
         let variable = &self.program.variables[id];
         let name = self.variable_name(id);
         // As in CUDA, all `extern __shared__` arrays start at one address. A `ulong2` aligns it to 16 bytes.
@@ -161,9 +166,8 @@ impl Printer<'_> {
             entry.add_statement(&format!("{declaration} __attribute__((aligned(16)));"));
             return format!("&{name}");
         }
-        // The plan has a buffer for each global or constant variable that a kernel uses.
-        let mut buffers = self.plan.buffers.iter();
-        if let Some(buffer) = buffers.position(|buffer| buffer.variable == Some(id)) {
+        // A launch has a buffer for each global or constant variable that its kernel uses.
+        if let Some(buffer) = launch.buffer_of(id) {
             let space = self.variable_space(id).opencl_name();
             entry.add_extra(format!("{space} char* {name}"), Extra::Buffer(buffer));
         }

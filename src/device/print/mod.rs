@@ -26,7 +26,8 @@ mod variable;
 mod warp;
 
 use super::Warps;
-use crate::launch::Plan;
+use crate::gpu::{BufferId, Launch};
+use crate::lang::tree::VariableId;
 use crate::source::Diagnostic;
 use printer::Printer;
 use refusal::Unprintable;
@@ -51,8 +52,7 @@ pub struct Target {
 /// An argument that a printed kernel takes after its own.
 #[derive(Debug, PartialEq)]
 pub enum Extra {
-    /// The plan's buffer with this index.
-    Buffer(usize),
+    Buffer(BufferId),
     DynamicShared,
 }
 
@@ -62,11 +62,30 @@ pub struct Source {
     pub kernels: Vec<(String, Vec<Extra>)>,
 }
 
-/// Prints a kernel for each of the plan's launches, with all that they use.
-pub fn print(plan: &Plan, target: &Target) -> Result<Source, Diagnostic> {
-    let mut printer = Printer::new(plan, target);
+/// Launches of one module's kernels, which are built together.
+#[derive(Clone)]
+pub struct Batch {
+    /// There is at least one.
+    pub launches: Vec<Launch>,
+    /// The variables that the host may have set, so that their initial values cannot be relied on.
+    pub set_variables: Vec<VariableId>,
+}
+
+/// Goes once the device runs batches itself.
+pub fn print(plan: &crate::launch::Plan, target: &Target) -> Result<Source, Diagnostic> {
+    let set = plan.buffers.iter().filter(|buffer| buffer.shown);
+    let batch = Batch {
+        launches: plan.calls(),
+        set_variables: set.filter_map(|buffer| buffer.variable).collect(),
+    };
+    print_batch(&batch, target)
+}
+
+/// Prints a kernel for each of the launches, with all that they use.
+pub fn print_batch(batch: &Batch, target: &Target) -> Result<Source, Diagnostic> {
+    let mut printer = Printer::new(batch, target);
     let mut kernels = Vec::new();
-    for launch in 0..plan.launches.len() {
+    for launch in 0..batch.launches.len() {
         let kernel = printer.kernel(launch);
         kernels.push(kernel.map_err(Unprintable::into_diagnostic)?);
     }
@@ -93,7 +112,7 @@ mod tests {
     use super::*;
     use crate::lang::Input;
     use crate::lang::types::Space;
-    use crate::launch::Request;
+    use crate::launch::{Plan, Request};
 
     const TARGET: Target = Target {
         prelude: String::new(),
@@ -103,8 +122,8 @@ mod tests {
         options: String::new(),
     };
 
-    /// The plan of a CUDA kernel that has a buffer `x` and a shared array `tile`.
-    fn plan(outside: &str, body: &str) -> Plan {
+    /// One launch of a CUDA kernel that has a buffer `x` and a shared array `tile`.
+    fn batch(outside: &str, body: &str) -> Batch {
         let text = format!(
             "// launch: k<<<1, 4>>>(x = zeros(4))
             {outside}
@@ -115,19 +134,22 @@ mod tests {
             text,
             ..Input::default()
         };
-        Plan::new(&input, &Request::default()).unwrap()
+        Batch {
+            launches: Plan::new(&input, &Request::default()).unwrap().calls(),
+            set_variables: Vec::new(),
+        }
     }
 
     fn refusal(body: &str) -> Unprintable {
-        let plan = plan("", body);
-        Printer::new(&plan, &TARGET).kernel(0).unwrap_err()
+        let batch = batch("", body);
+        Printer::new(&batch, &TARGET).kernel(0).unwrap_err()
     }
 
     #[test]
     fn a_function_is_printed_once_for_each_address_space() {
         let function = "__device__ int first(int* p) { return *p; }";
-        let plan = plan(function, "x[0] = first(x) + first(tile) + first(x + 1);");
-        let source = print(&plan, &TARGET).unwrap().source;
+        let batch = batch(function, "x[0] = first(x) + first(tile) + first(x + 1);");
+        let source = print_batch(&batch, &TARGET).unwrap().source;
         assert_eq!(source.matches("\nint first_f").count(), 2);
         assert!(source.contains("(global int *p_"), "{source}");
         assert!(source.contains("(local int *p_"), "{source}");
@@ -136,7 +158,7 @@ mod tests {
     #[test]
     fn dynamic_shared_arrays_are_one_extra_argument() {
         let body = "extern __shared__ int a[]; extern __shared__ float b[]; x[0] = a[0] + b[0];";
-        let printed = print(&plan("", body), &TARGET).unwrap();
+        let printed = print_batch(&batch("", body), &TARGET).unwrap();
         let expected = [("k_k0".to_string(), vec![Extra::DynamicShared])];
         assert_eq!(printed.kernels, expected);
     }

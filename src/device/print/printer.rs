@@ -2,17 +2,18 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::Target;
+use super::{Batch, Target};
 use crate::lang::tree::{FunctionId, Program, VariableId};
 use crate::lang::types::Type;
-use crate::launch::Plan;
+use crate::source::Sources;
 
 /// The flags of every barrier and fence that is printed. CUDA's order both memories, and more order does no harm.
 pub const BOTH_FENCES: &str = "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE";
 
 pub struct Printer<'a> {
-    pub plan: &'a Plan,
+    pub batch: &'a Batch,
     pub program: &'a Program,
+    pub sources: &'a Sources,
     pub target: &'a Target,
     /// The text of structs, constants and helpers, each after what it uses.
     pub declarations: String,
@@ -57,10 +58,12 @@ pub struct Helper {
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(plan: &'a Plan, target: &'a Target) -> Printer<'a> {
+    pub fn new(batch: &'a Batch, target: &'a Target) -> Printer<'a> {
+        let module = &batch.launches[0].module;
         Printer {
-            plan,
-            program: &plan.program,
+            batch,
+            program: &module.program,
+            sources: &module.sources,
             target,
             declarations: String::new(),
             declared: HashSet::new(),

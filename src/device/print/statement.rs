@@ -70,7 +70,7 @@ impl Printer<'_> {
 
     /// Makes the driver's errors name the user's file and line.
     fn line_directive(&self, site: SiteId) -> String {
-        let sources = &self.plan.sources;
+        let sources = self.sources;
         let span = self.program.sites[site as usize].span;
         let file = &sources.file(span.file).name;
         format!("#line {} {file:?}", sources.line(span))

@@ -28,9 +28,7 @@ impl<'a> Printer<'a> {
         if self.variable_space(id) != Space::Constant {
             return None;
         }
-        let mut buffers = self.plan.buffers.iter();
-        let is_set_by_launch = buffers.any(|buffer| buffer.variable == Some(id) && buffer.shown);
-        if is_set_by_launch {
+        if self.batch.set_variables.contains(&id) {
             return None;
         }
         self.program.variables[id].initial.as_ref()
