@@ -36,7 +36,9 @@ mod verify;
 
 pub use kernel::{Fixed, Kernel, OpOrigin, PrivateObject};
 pub use lower::lower;
-pub use op::{Access, Address, Atomic, Barrier, BranchKind, Collective, JumpKind, Op, Pc};
+pub use op::{
+    Access, Address, Atomic, Barrier, BranchKind, Collective, JumpKind, NamedBarrier, Op, Pc,
+};
 pub use print::print;
 pub use register::{Reg, Width};
 pub use uniform::warp_calls_are_block_wide;

@@ -187,7 +187,7 @@ pub struct Atomic {
     pub dropped: bool,
 }
 
-/// A barrier for the whole block.
+/// A barrier for the whole block, or for some of its warps.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Barrier {
     /// Says which kinds of memory it orders.
@@ -196,6 +196,22 @@ pub struct Barrier {
     pub count: Option<(Reg, Reg)>,
     /// The [`Op::Lap`] counters of the loops around it, which show whether threads meet in the same iteration.
     pub laps: Vec<Reg>,
+    /// `None` for barrier 0 with the whole block, which is what `__syncthreads` is.
+    pub named: Option<NamedBarrier>,
+}
+
+/// PTX's `bar.sync id, threads` or `bar.arrive id, threads`. Both operands are the same in every lane.
+///
+/// Each warp that comes counts as a whole warp's threads. When `threads` have come, those that wait go on, and the count
+/// starts again. A warp that has exited never counts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NamedBarrier {
+    /// Which of the block's 16 barriers it is.
+    pub id: Reg,
+    /// A multiple of the warp size.
+    pub threads: Reg,
+    /// False for `bar.arrive`, which counts the warp and lets it go on.
+    pub waits: bool,
 }
 
 /// A warp function, such as a vote or a shuffle, in which lanes exchange values.

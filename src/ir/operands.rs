@@ -77,7 +77,11 @@ impl Op {
             }
             Op::Barrier(barrier) => {
                 let predicate = barrier.count.map(|(_, predicate)| predicate);
-                once(barrier.flags).chain(predicate).collect()
+                let named = barrier
+                    .named
+                    .iter()
+                    .flat_map(|named| [named.id, named.threads]);
+                once(barrier.flags).chain(predicate).chain(named).collect()
             }
             Op::Collective(call) => {
                 let operands = [call.mask, Some(call.value), call.lane];

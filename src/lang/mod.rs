@@ -14,7 +14,7 @@ mod cause;
 mod device_code;
 mod dialect;
 pub mod evaluate;
-mod fragment;
+pub mod fragment;
 mod library;
 pub mod math;
 mod no_kernel;

@@ -48,6 +48,15 @@ pub struct Unit {
 impl Unit {
     /// Preprocesses and parses `input`. `cuda_arch` is the value of `__CUDA_ARCH__`.
     pub fn new(input: &Input, cuda_arch: u32) -> Result<Unit> {
+        Unit::edited(input, cuda_arch, |tokens, _| tokens)
+    }
+
+    /// Like [`Unit::new`], but `edit` may change the file's tokens before they are parsed.
+    pub fn edited(
+        input: &Input,
+        cuda_arch: u32,
+        edit: impl FnOnce(Vec<Token>, Dialect) -> Vec<Token>,
+    ) -> Result<Unit> {
         let dialect = Dialect::detect(&input.name, &input.text);
         let search = HeaderSearch {
             folders: input.include_folders.clone(),
@@ -57,7 +66,7 @@ impl Unit {
         let preprocessed = Preprocessed::new(input, search, dialect, cuda_arch);
         let (preprocessor, library, file) = preprocessed.parse_library(dialect)?;
 
-        let tokens = fragment::fill_gaps(file, &preprocessor.sources);
+        let tokens = edit(fragment::fill_gaps(file, &preprocessor.sources), dialect);
         let mut parsed = library.parse_file(tokens.clone());
         let mut fragment = None;
         if parsed.typer.kernels().is_empty() {
@@ -99,6 +108,11 @@ impl Unit {
 
     pub fn kernels(&self) -> &[Kernel] {
         self.typer.kernels()
+    }
+
+    /// The names that the kernels typed so far use, and nothing declares.
+    pub fn undeclared(&self) -> &[Name] {
+        &self.typer.undeclared
     }
 
     /// The calls, in the kernels typed so far, of CUDA's warp functions without `_sync`.

@@ -208,7 +208,12 @@ impl Lowering<'_> {
 
     fn emit_barrier(&mut self, flags: Reg, count: Option<(Reg, Reg)>) {
         let laps = self.iteration_counters();
-        self.emit(Op::Barrier(Box::new(Barrier { flags, count, laps })));
+        self.emit(Op::Barrier(Box::new(Barrier {
+            flags,
+            count,
+            laps,
+            named: None,
+        })));
     }
 
     /// A vector is exchanged one component at a time.

@@ -163,6 +163,17 @@ impl InstructionPrinter<'_> {
     }
 
     fn barrier(&self, barrier: &Barrier) -> String {
+        if let Some(named) = barrier.named {
+            let mnemonic = if named.waits {
+                "bar.sync"
+            } else {
+                "bar.arrive"
+            };
+            return assemble(
+                mnemonic,
+                [named.id, named.threads].map(|reg| self.names.untyped(reg)),
+            );
+        }
         let Some((dst, predicate)) = barrier.count else {
             return "bar.sync 0".into();
         };

@@ -93,6 +93,9 @@ fn check_atomic(atomic: &Atomic) -> Checked {
 }
 
 fn check_barrier(barrier: &Barrier) -> Checked {
+    if let Some(named) = barrier.named {
+        require(Narrow, &[named.id, named.threads])?;
+    }
     if let Some((dst, predicate)) = barrier.count {
         require(Narrow, &[dst, predicate])?;
     }

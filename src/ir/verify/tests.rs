@@ -150,6 +150,7 @@ fn barrier_in_loop(counter: Reg) -> Op {
         flags: constant(),
         count: None,
         laps: vec![counter],
+        named: None,
     };
     Op::Barrier(barrier.into())
 }

@@ -187,7 +187,8 @@ impl Parser {
                 _ => {}
             }
             if angles <= 0 {
-                return Some(index + 1);
+                // What is left of a `>>` comes next.
+                return Some(if angles == 0 { index + 1 } else { index });
             }
         }
         None

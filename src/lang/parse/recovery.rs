@@ -205,7 +205,7 @@ mod tests {
 
     #[test]
     fn an_invalid_declaration_keeps_its_names() {
-        assert_eq!(invalid("int a @, b = f(c), d[2];").names, ["b", "f", "d"]);
+        assert_eq!(invalid("int @ a @, b = f(c), d[2];").names, ["b", "f", "d"]);
         assert_eq!(invalid("int (*op)(int);").names, ["op"]);
         let kernel = invalid("__global__ void __launch_bounds__(1) k(int @) {}");
         assert_eq!(kernel.kernel.as_deref(), Some("k"));
