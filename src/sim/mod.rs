@@ -42,6 +42,8 @@ pub use observers::path_summary::PathSummariser;
 pub use observers::profiler::Profiler;
 pub use observers::recorder::{Recorder, Selection};
 pub use scheduling::run;
+#[allow(unused_imports)]
+pub use scheduling::sample::{BlockSampler, run_block};
 pub use scheduling::schedule::Schedule;
 pub use state::hash::mix;
 pub use state::path::{Path, PathState};

@@ -110,6 +110,10 @@ impl GlobalMemory {
     }
 
     /// The bytes of every buffer, in the order of their ids.
+    pub(in crate::sim) fn contents(&self) -> &[Storage] {
+        &self.contents
+    }
+
     pub(in crate::sim) fn contents_mut(&mut self) -> &mut [Storage] {
         &mut self.contents
     }

@@ -109,6 +109,7 @@ pub struct Journal {
     /// The place of the line that was used last, which is nearly always the next one wanted.
     latest: usize,
     deferred: Vec<DeferredAtomic>,
+    max_bytes: usize,
 }
 
 impl Journal {
@@ -119,6 +120,15 @@ impl Journal {
             index: FxHashMap::default(),
             latest: 0,
             deferred: Vec::new(),
+            max_bytes: MAX_JOURNAL_BYTES,
+        }
+    }
+
+    /// A journal that is never full.
+    pub fn unbounded(usage: BufferUsage) -> Journal {
+        Journal {
+            max_bytes: usize::MAX,
+            ..Journal::new(usage)
         }
     }
 
@@ -141,7 +151,7 @@ impl Journal {
     }
 
     pub fn is_full(&self) -> bool {
-        self.host_bytes() > MAX_JOURNAL_BYTES
+        self.host_bytes() > self.max_bytes
     }
 
     /// Reads what the blocks wrote themselves, and otherwise what `buffers` hold.

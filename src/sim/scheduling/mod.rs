@@ -2,7 +2,7 @@
 //!
 //! Blocks wait in a [`queue`] for room on the [`machine`], which gives one warp at a time a turn, under the eye of a
 //! [`watchdog`]. A [`schedule`] chooses those turns: it is [`greedy`], [`mixed`], [`manual`] or the [`latency`] model.
-//! Where nothing could tell the difference, blocks first run in [`parallel`] on many cores.
+//! Where nothing could tell the difference, blocks first run in [`parallel`] on many cores. A [`sample`] is one block alone.
 
 mod greedy;
 mod latency;
@@ -11,6 +11,7 @@ mod manual;
 mod mixed;
 mod parallel;
 mod queue;
+pub mod sample;
 pub mod schedule;
 mod watchdog;
 

@@ -94,7 +94,7 @@ pub fn run_first_blocks(launch: &PreparedLaunch, buffers: &mut [Storage]) -> Com
     completed
 }
 
-fn buffer_usage(launch: &PreparedLaunch) -> BufferUsage {
+pub fn buffer_usage(launch: &PreparedLaunch) -> BufferUsage {
     let can_be_deferred = |op: &Op| match op {
         Op::Atomic(atomic) => atomic.dropped && matches!(atomic.op, AtomicOp::Combine(_)),
         _ => false,

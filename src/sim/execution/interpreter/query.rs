@@ -21,6 +21,8 @@ impl Interpreter<'_> {
             block_coordinates: self.block_coordinates,
             warp: self.warp.index as usize,
             present: self.warp.present,
+            block: self.block_index,
+            instructions: self.totals.instructions,
         };
         let asks_in_bulk = axis.is_fixed() && query != Query::Lane && self.launch.uses_fast_paths;
         for chunk in self.warp.registers.active_chunks::<FAST>(mask) {
@@ -42,6 +44,9 @@ struct WarpPlace<'a> {
     block_coordinates: [u32; 3],
     warp: usize,
     present: Mask,
+    block: u64,
+    /// How many the block has issued, which serves as its clock.
+    instructions: u64,
 }
 
 impl WarpPlace<'_> {
@@ -70,6 +75,10 @@ impl WarpPlace<'_> {
             Query::WarpSize => warp_size as u32,
             Query::LanesInWarp => self.present.count_ones(),
             Query::WarpCount => shape.block.count().div_ceil(warp_size as u64) as u32,
+            #[allow(unreachable_patterns)]
+            other if other.opencl_name() == "__clock" => self.instructions as u32,
+            #[allow(unreachable_patterns)]
+            _ => (self.block % u64::from(self.launch.arch.multiprocessors)) as u32,
         }
     }
 

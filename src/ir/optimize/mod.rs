@@ -1,0 +1,1 @@
+//! Makes the copy of a kernel that unwatched runs execute.
