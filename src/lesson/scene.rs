@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::machine::ChosenMachine;
+use super::pane::Pane;
 use crate::analysis::formation::Packing;
 
 const DEFAULT_PANES: [Pane; 3] = [Pane::Source, Pane::Timeline, Pane::Lane];
@@ -94,40 +95,6 @@ impl From<toml::Value> for TomlText {
             other => TomlText(other.to_string()),
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Pane {
-    Launch,
-    Grid,
-    Block,
-    Warps,
-    Source,
-    Timeline,
-    Lane,
-    Instructions,
-    Stack,
-    Barrier,
-    Machine,
-    Scheduler,
-    Memory,
-    Buffers,
-    Results,
-    Shuffle,
-    Variables,
-    Findings,
-    Output,
-    Heat,
-    Totals,
-    Formed,
-    Timing,
-    Ptx,
-}
-
-impl Pane {
-    /// Those that show what a GPU made of the kernel, and no trace.
-    pub const TIMED: [Pane; 2] = [Pane::Timing, Pane::Ptx];
 }
 
 impl Knob {

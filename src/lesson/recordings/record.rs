@@ -11,7 +11,8 @@ use super::timings::TimedJob;
 use crate::engine::{DeviceJob, Job, Selection};
 use crate::lesson::content::Lesson;
 use crate::lesson::course::Course;
-use crate::lesson::scene::{KnobSetting, Pane, Scene};
+use crate::lesson::pane::Pane;
+use crate::lesson::scene::{KnobSetting, Scene};
 use crate::source::{Error, Result, make_folder, write_whole};
 
 /// Making a trace is mostly waiting for the driver's compiler, so several are made at once.

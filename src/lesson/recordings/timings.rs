@@ -5,7 +5,7 @@ use crate::engine::{DeviceJob, Job, Timing};
 use crate::lesson::content::Lesson;
 use crate::lesson::machine::ChosenMachine;
 use crate::lesson::mistake::StepMistake;
-use crate::lesson::scene::Pane;
+use crate::lesson::pane::Pane;
 use crate::source::Result;
 
 /// One bar of the `timing` pane.

@@ -1,0 +1,37 @@
+//! The panes that a step can show, by the names that lessons use.
+
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Pane {
+    Launch,
+    Grid,
+    Block,
+    Warps,
+    Source,
+    Timeline,
+    Lane,
+    Instructions,
+    Stack,
+    Barrier,
+    Machine,
+    Scheduler,
+    Memory,
+    Buffers,
+    Results,
+    Shuffle,
+    Variables,
+    Findings,
+    Output,
+    Heat,
+    Totals,
+    Formed,
+    Timing,
+    Ptx,
+}
+
+impl Pane {
+    /// Those that show what a GPU made of the kernel, and no trace.
+    pub const TIMED: [Pane; 2] = [Pane::Timing, Pane::Ptx];
+}
