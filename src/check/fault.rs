@@ -156,7 +156,7 @@ impl Fault {
             warp: thread.warp,
             step: thread.statements.saturating_sub(1),
         });
-        Finding {
+        let mut finding = Finding {
             kind: cause.kind(),
             severity: cause.severity(),
             lines: cause.lines(context),
@@ -166,6 +166,13 @@ impl Fault {
             fix: explanation.fix,
             moment,
             witness: Vec::new(),
+            cell: None,
+        };
+        if let Some(pointer) = self.pointer()
+            && let Some(allocation) = context.layout.allocations.get(pointer.allocation())
+        {
+            finding.set_cell(&allocation.name, pointer.offset());
         }
+        finding
     }
 }

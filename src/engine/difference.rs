@@ -9,12 +9,28 @@ use crate::trace::Trace;
 
 #[derive(Serialize)]
 pub struct Difference {
-    /// "results", "paths", "masks" or "order".
-    pub level: &'static str,
+    pub level: Level,
     pub line: Option<u32>,
     pub message: String,
     pub explanation: Option<&'static str>,
     pub harmless: bool,
+}
+
+/// What is compared, from the coarsest to the finest.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Level {
+    Results,
+    Paths,
+    Masks,
+    Order,
+}
+
+impl PartialEq<&str> for Level {
+    fn eq(&self, name: &&str) -> bool {
+        self.to_string() == *name
+    }
 }
 
 /// Something in a kernel that lets two correct machines run it differently.
@@ -58,7 +74,7 @@ impl Difference {
             count(total as u64, "value")
         );
         Difference {
-            level: "results",
+            level: Level::Results,
             line: None,
             message,
             explanation: cause.map(LikelyCause::explanation),
@@ -75,7 +91,7 @@ impl Difference {
             None => "ends".into(),
         });
         Difference {
-            level: "paths",
+            level: Level::Paths,
             line,
             message: format!(
                 "after line {}, {thread} {own} in the simulator, but {other} on the other side",
@@ -92,7 +108,7 @@ impl Difference {
         let line = line_of(trace, regrouped.site);
         let [own, other] = regrouped.groups.map(|groups| count(groups as u64, "group"));
         Difference {
-            level: "masks",
+            level: Level::Masks,
             line: Some(line),
             message: format!(
                 "in block {block}, line {line} runs as {own} in the simulator, and as {other} on the other side"
@@ -110,7 +126,7 @@ impl Difference {
     pub fn in_order(trace: &Trace, block: u64, first_sites: [u32; 2]) -> Difference {
         let [own, other] = first_sites.map(|site| line_of(trace, site));
         Difference {
-            level: "order",
+            level: Level::Order,
             line: Some(own),
             message: format!(
                 "in block {block}, the simulator runs line {own} first, and the other side line {other}"

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::check::OutOfBounds;
 use crate::check::wording::{access_verb, thread_name};
+use crate::lang::token::Name;
 use crate::launch::Lack;
 use crate::sim::{Allocation, LaunchContext, Pick};
 use crate::source::{Diagnostic, Error, MAX_FILE_BYTES, Sources, grouped, line_list};
@@ -54,6 +55,18 @@ pub enum EngineError {
         max_threads: u64,
     },
     ThreadsCooperate(Cooperation),
+    /// The reference kernel in this file has a parameter for which the judged launch has no argument.
+    NoCounterpart {
+        file: String,
+        parameter: Name,
+    },
+    ReferenceFails {
+        file: String,
+        finding: Finding,
+    },
+    ReferenceWritesNothing {
+        file: String,
+    },
 }
 
 pub enum ValueProblem {
@@ -159,6 +172,22 @@ impl EngineError {
                 grouped(*max_threads)
             ))
             .help("launch fewer blocks"),
+
+            EngineError::NoCounterpart { file, parameter } => Diagnostic::new(format!(
+                "the kernel in `{file}` takes `{parameter}`, and this launch has nothing to pass for it"
+            ))
+            .help(format!("give both kernels the same parameters, or give `{file}` a `// launch:` line")),
+
+            EngineError::ReferenceFails { file, finding } => Diagnostic::new(format!(
+                "the kernel in `{file}` has a fault on these inputs, so its results cannot be expected"
+            ))
+            .help(format!("{}: {}", finding.headline(), finding.message))
+            .help("mend it, or give it a `// launch:` line for the same sizes"),
+
+            EngineError::ReferenceWritesNothing { file } => Diagnostic::new(format!(
+                "the kernel in `{file}` writes none of this launch's outputs"
+            ))
+            .help("give the outputs of both kernels the same names, or the same places among the parameters"),
 
             EngineError::ThreadsCooperate(way) => Diagnostic::new(format!(
                 "these threads cooperate through {}, so they cannot be regrouped: \

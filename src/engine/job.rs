@@ -20,6 +20,10 @@ pub struct Job {
     pub watch: Watch,
     /// Explores what hardware that forms warps anew would do.
     pub what_if: Option<Packing>,
+    /// Another kernel, whose results for the same inputs are expected.
+    pub against: Option<Input>,
+    /// The relative error that a float may have, in place of the default for its type.
+    pub tolerance: Option<f64>,
 }
 
 impl Job {

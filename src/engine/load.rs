@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::error::EngineError;
 use super::job::Job;
-use crate::lang::Input;
-use crate::launch::SimFile;
-use crate::source::{MAX_FILE_BYTES, Result, decode, read_limited, read_text};
+use crate::lang::{Input, Unit};
+use crate::launch::{SimFile, choose_arch};
+use crate::source::{Error, MAX_FILE_BYTES, Result, decode, read_limited, read_text};
 use crate::trace::{Trace, is_trace};
 
 const MAX_TRACE_BYTES: u64 = 512 << 20;
@@ -45,6 +45,32 @@ pub fn open(path: &Path, mut job: Job) -> Result<Opened> {
         set_source(&mut job.input, path, name, text);
     }
     Ok(Opened::Kernel(Box::new(job)))
+}
+
+/// Reads the kernel for `--against`, with the same macros and header folders as `judged`.
+pub fn open_reference(path: &Path, judged: &Input) -> Result<Input> {
+    let mut input = judged.clone();
+    set_source(
+        &mut input,
+        path,
+        path.display().to_string(),
+        read_text(path)?,
+    );
+    Ok(input)
+}
+
+impl Job {
+    /// The front end's warnings about the file and its headers. A file that does not compile has its errors instead.
+    pub fn warnings(&self) -> Option<Error> {
+        // Each is about a line that ends with a backslash, so most files need not be compiled for this.
+        let text = &self.input.text;
+        if !text.contains("\\\n") && !text.contains("include \"") {
+            return None;
+        }
+        let arch = choose_arch(&self.input, &self.request).ok()?;
+        let unit = Unit::new(&self.input, arch.cuda_arch()).ok()?;
+        Some(Error::of(unit.warnings(), unit.sources()))
+    }
 }
 
 /// A `.sim` file names its program, which is looked for beside it and then from the working directory.

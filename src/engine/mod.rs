@@ -9,11 +9,13 @@
 //! - [`assemble`] makes the parts of a trace that come from the source.
 //! - [`simulate`] runs a job on the simulator. [`on_device`] runs it on a device, if it passes the [`gate`].
 //! - [`runner`] chooses between the two, for each thing that a client may want of a job.
+//! - [`results`] holds a run against what is expected of it. [`replay`] and [`coverage`] look closer at a run.
 //! - [`witness`], [`compare`], [`regroup`] and [`what_if`] each answer one question by running a job several ways.
 
 mod assemble;
 mod command;
 mod compare;
+mod coverage;
 mod difference;
 mod error;
 mod fuzz;
@@ -26,6 +28,8 @@ mod note;
 mod on_device;
 mod overrun;
 mod regroup;
+mod replay;
+mod results;
 mod run;
 mod runner;
 mod scopes;
@@ -39,12 +43,14 @@ mod witness;
 
 pub use crate::device::Host;
 pub use crate::sim::{Limits, Pick, Schedule, Selection};
+pub use difference::Level;
 pub use fuzz::fuzz;
 pub use job::Job;
-pub use load::{Opened, open};
+pub use load::{Opened, open, open_reference};
 pub use note::PARTLY_CHECKED;
 pub use on_device::{DeviceJob, Timing};
 pub use regroup::Regrouping;
+pub use results::{Pattern, differing};
 pub use run::Run;
 pub use simulator::{LaunchReport, Simulator, SimulatorOptions, Watch};
 pub use thread::spawn;

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::source::{grouped, line_list, printable};
+use crate::lang::token::Name;
+use crate::source::{grouped, line_list, list, printable};
 use crate::trace::Kind;
 
 pub const PARTLY_CHECKED: &str =
@@ -27,6 +28,17 @@ pub enum RunNote {
         lines: Vec<u32>,
     },
     SentPartlyChecked,
+    AsExpected(Name),
+    /// The buffer is as expected, but for this relative error.
+    OnlyRounding {
+        buffer: Name,
+        error: f64,
+    },
+    /// The expected values come from these launches of the kernel in this file.
+    ReferenceLaunched {
+        file: String,
+        launches: Vec<String>,
+    },
 }
 
 impl fmt::Display for RunNote {
@@ -58,6 +70,17 @@ impl fmt::Display for RunNote {
                 f,
                 "The simulator finds `{kind}` on {}, so the results may vary: see `warpscope check`.",
                 line_list(lines)
+            ),
+            RunNote::AsExpected(buffer) => write!(f, "`{buffer}` is as expected."),
+            RunNote::OnlyRounding { buffer, error } => write!(
+                f,
+                "`{buffer}` is as expected but for rounding, by at most {error:.1e} of a value. \
+                 Floats round at every step, so a sum depends on its order, and this is no bug."
+            ),
+            RunNote::ReferenceLaunched { file, launches } => write!(
+                f,
+                "The expected values are those of {} in `{file}`, on the same inputs.",
+                list(launches.iter().map(|launch| format!("`{launch}`")))
             ),
             RunNote::SentPartlyChecked => f.write_str(
                 "The kernel was only partly checked before it was sent: \

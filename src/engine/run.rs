@@ -1,5 +1,6 @@
 //! What running a job gives, on either the simulator or a device.
 
+use super::note::RunNote;
 use crate::lang::builtins::Intrinsic;
 use crate::lang::scalar::Value;
 use crate::launch::{Buffer, Plan};
@@ -22,6 +23,16 @@ pub struct Mismatch<'a> {
 }
 
 impl Run {
+    /// Whether no launch stopped early. A device's run has no totals, and is made only of a kernel that ends.
+    pub fn has_ended(&self) -> bool {
+        let mut launches = self.trace.launches.iter();
+        !self.trace.origin.is_simulated() || launches.all(|launch| launch.totals.is_some())
+    }
+
+    pub(super) fn add_note(&mut self, note: RunNote) {
+        self.trace.notes.push(note.to_string());
+    }
+
     pub fn first_error(&self) -> Option<&Finding> {
         self.trace.findings.iter().find(|each| each.is_error())
     }

@@ -28,6 +28,13 @@ impl Job {
         }
     }
 
+    /// Like [`Job::run`], and holds the results against what is expected of them.
+    pub fn run_and_judge(&self, selection: Option<&Selection>) -> Result<Run> {
+        let mut run = self.run(selection)?;
+        self.judge(&mut run)?;
+        Ok(run)
+    }
+
     /// Runs for the trace alone.
     pub fn record(&self, selection: &Selection) -> Result<Trace> {
         let run = match &self.device {
@@ -63,7 +70,12 @@ impl Job {
         job.limits.deadline = Some(Instant::now() + time);
         job.watch = Watch::CHECKS_AND_COSTS;
         let Some(packing) = self.what_if else {
-            return job.record(&selection);
+            if job.device.is_some() {
+                return job.record(&selection);
+            }
+            let mut run = job.run(Some(&selection))?;
+            self.judge(&mut run)?;
+            return Ok(run.trace);
         };
         let (trace, _) = job.form_warps(&selection, packing)?;
         Ok(trace)

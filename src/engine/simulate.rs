@@ -39,6 +39,14 @@ pub fn simulate_to_the_end(job: &Job, selection: Option<&Selection>) -> Result<R
     }
 }
 
+/// Runs a plan as it is. `None` if it overruns a guessed size, or cannot be run at all.
+pub fn simulate_plan(job: &Job, plan: Plan) -> Option<Simulation> {
+    match attempt(job, plan, None) {
+        Ok(Attempt::Done(simulation)) => Some(*simulation),
+        _ => None,
+    }
+}
+
 /// Runs `request` in place of the job's own, and leaves in it the guesses that the run needed.
 pub fn simulate_request(
     job: &Job,
@@ -128,8 +136,7 @@ fn attempt(job: &Job, mut plan: Plan, selection: Option<&Selection>) -> Result<A
     simulation.add_output_notes(simulator.output());
 
     let run = &mut simulation.run;
-    let has_ended = run.trace.launches.iter().all(|each| each.totals.is_some());
-    if has_ended {
+    if run.has_ended() {
         run.trace.buffers = assemble::previews(&run.plan, &run.results);
     }
     Ok(Attempt::Done(Box::new(simulation)))

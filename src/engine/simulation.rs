@@ -34,12 +34,12 @@ impl Simulation {
         let wants_every_block = selection.is_some_and(|selection| selection.blocks.is_none());
         let expects_every_block = wants_every_block && report.stop.is_none();
         if let Some(note) = recording_note(&launch, expects_every_block) {
-            self.add_note(note);
+            self.run.add_note(note);
         }
         self.run.trace.launches.push(launch);
         if report.is_partly_checked && !self.run.trace.is_partly_checked {
             self.run.trace.is_partly_checked = true;
-            self.add_note(RunNote::PartlyChecked);
+            self.run.add_note(RunNote::PartlyChecked);
         }
         self.add_faults(&context, report.faults, report.folded_faults);
     }
@@ -94,15 +94,12 @@ impl Simulation {
 
     pub fn add_output_notes(&mut self, output: &PrintfBuffer) {
         if output.is_cut {
-            self.add_note(RunNote::OutputCut);
+            self.run.add_note(RunNote::OutputCut);
         }
         if let Some(misuse) = &output.misuse {
-            self.add_note(RunNote::PrintfMisused(misuse.to_string()));
+            self.run
+                .add_note(RunNote::PrintfMisused(misuse.to_string()));
         }
-    }
-
-    fn add_note(&mut self, note: RunNote) {
-        self.run.trace.notes.push(note.to_string());
     }
 }
 

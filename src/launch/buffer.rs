@@ -1,5 +1,6 @@
 //! A buffer of a plan: its name, the layout of its elements, and the bytes that it starts with.
 
+use super::buffer_shape::BufferShape;
 use crate::lang::scalar::{Scalar, Value};
 use crate::lang::token::Name;
 use crate::lang::tree::VariableId;
@@ -8,12 +9,17 @@ use crate::lang::types::{Layouts, Leaf, Type};
 /// A larger element has too many scalars to list.
 const MAX_LISTED_ELEMENT_BYTES: u64 = 16 << 20;
 
+#[derive(Clone)]
 pub struct Buffer {
     pub name: Name,
     pub element_bytes: u64,
     /// The scalars of one element. There is at least one.
     pub leaves: Vec<Leaf>,
     pub bytes: Vec<u8>,
+    /// It counts elements. A buffer that was given only a length has one axis.
+    pub shape: BufferShape,
+    /// Whether it was read from an image. Channels are the last axis, unless each element is a whole pixel.
+    pub is_image: bool,
     /// The `__constant__` or `__device__` variable that it holds, if it is no argument.
     pub variable: Option<VariableId>,
     /// Whether results list it. They leave out constant memory that the launch does not set.
@@ -32,11 +38,51 @@ impl Buffer {
             element_bytes: element_bytes(ty, layouts),
             leaves: element_leaves(ty, layouts),
             bytes: Vec::new(),
+            shape: BufferShape::from(0),
+            is_image: false,
             variable: None,
             shown: true,
             guessed: false,
             undefined: false,
         }
+    }
+
+    /// An empty buffer with the same name and elements.
+    pub(super) fn emptied(&self) -> Buffer {
+        Buffer {
+            name: self.name.clone(),
+            leaves: self.leaves.clone(),
+            bytes: Vec::new(),
+            shape: BufferShape::from(0),
+            ..*self
+        }
+    }
+
+    /// The number of scalars in all its elements.
+    pub fn value_count(&self) -> usize {
+        self.shape.count() as usize * self.leaves.len()
+    }
+
+    /// Names an element by the buffer's shape, as in `c[17][41]`.
+    pub fn name_of(&self, element: u64) -> String {
+        let mut name = self.name.to_string();
+        for index in self.shape.locate(element) {
+            name += &format!("[{index}]");
+        }
+        name
+    }
+
+    /// `values` as the bytes of this buffer, each converted as C would. Those past its end are left out.
+    pub fn encode(&self, mut values: impl Iterator<Item = Value>) -> Vec<u8> {
+        let mut bytes = vec![0; (self.shape.count() * self.element_bytes) as usize];
+        for element in bytes.chunks_exact_mut(self.element_bytes as usize) {
+            for (leaf, value) in self.leaves.iter().zip(&mut values) {
+                let bits = value.to(leaf.scalar).bits;
+                leaf.scalar
+                    .write(bits, &mut element[leaf.offset as usize..]);
+            }
+        }
+        bytes
     }
 
     /// Every scalar in `bytes`, which are laid out like this buffer's.
@@ -59,6 +105,16 @@ fn element_type(mut ty: &Type) -> &Type {
         ty = element;
     }
     ty
+}
+
+/// The lengths of an array, outermost first. There are none for another type.
+pub fn array_lengths(mut ty: &Type) -> Vec<u64> {
+    let mut lengths = Vec::new();
+    while let Type::Array(element, length) = ty {
+        lengths.push(*length);
+        ty = element;
+    }
+    lengths
 }
 
 /// The size of one element of a buffer for values of `ty`. It is never 0.

@@ -60,15 +60,20 @@ impl Plan {
         })
     }
 
-    fn allocate(&mut self, index: usize, gpu: &mut dyn Gpu) -> Result<BufferId> {
-        let buffer = &mut self.buffers[index];
+    pub fn buffer_info(&self, index: usize) -> BufferInfo {
+        let buffer = &self.buffers[index];
         let space = buffer.variable.map(|id| self.program.variables[id].space);
-        let info = BufferInfo {
+        BufferInfo {
             name: buffer.name.clone(),
             element_bytes: buffer.element_bytes,
             is_constant: space == Some(Space::Constant),
             placement: None,
-        };
+        }
+    }
+
+    fn allocate(&mut self, index: usize, gpu: &mut dyn Gpu) -> Result<BufferId> {
+        let info = self.buffer_info(index);
+        let buffer = &mut self.buffers[index];
         let bytes = std::mem::take(&mut buffer.bytes);
         let contents = if buffer.undefined {
             Contents::Undefined(bytes.len() as u64)

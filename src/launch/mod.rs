@@ -10,15 +10,18 @@
 //! | `host` | Reads the launch in the file's own host code |
 //! | `guess` | The rules that choose what a launch leaves out |
 //! | `bind` | Completes each launch, and makes its arguments and buffers |
-//! | `data` | Fills a buffer, from a generator, a list or a file |
+//! | `data` | Fills a buffer, from a generator, a list or a file, and saves one |
+//! | `expectation` | Reads what the buffers should hold afterwards |
 //! | `reorder` | Changes a finished plan so that its threads swap work |
 //! | `client` | Runs a finished plan on a [`Gpu`](crate::gpu::Gpu) |
 
 mod architecture;
 mod bind;
 mod buffer;
+mod buffer_shape;
 mod client;
 mod data;
+mod expectation;
 mod guess;
 mod host;
 mod notation;
@@ -35,6 +38,10 @@ pub use crate::cores::cores;
 pub use crate::gpu::Argument;
 pub use architecture::choose_arch;
 pub use buffer::Buffer;
+pub use buffer_shape::BufferShape;
+pub use data::SaveFormat;
+pub use expectation::Expectation;
+pub use notation::{ArgumentValue, Lets, directives, split_launch};
 pub use oclgrind::SimFile;
 pub use plan::{Launch, Plan};
 pub use request::{Guessable, Lack, Request};

@@ -3,15 +3,19 @@
 use std::sync::Arc;
 
 use super::buffer::Buffer;
+use super::expectation::Expectation;
 use super::guess::Guess;
+use super::notation::ArgumentValue;
+use super::request::Request;
 use crate::arch::{Arch, Shape};
-use crate::gpu::{Argument, SharedMemoryUse};
+use crate::gpu::{Argument, BufferId, SharedMemoryUse};
 use crate::lang::FragmentKind;
 use crate::lang::builtins::Intrinsic;
 use crate::lang::token::Name;
 use crate::lang::tree::{FunctionId, Program, Variable};
 use crate::source::{Diagnostic, Error, Sources, Span};
 
+#[derive(Clone)]
 pub struct Plan {
     pub program: Arc<Program>,
     /// The texts that the program's spans point into.
@@ -20,6 +24,10 @@ pub struct Plan {
     /// In the order in which they run.
     pub launches: Vec<Launch>,
     pub buffers: Vec<Buffer>,
+    /// At most one for each buffer.
+    pub expectations: Vec<Expectation>,
+    /// What it was made from. Planning that again gives the buffers as they were before any launch ran.
+    pub request: Request,
     /// The choices of warpscope's that the launches' texts do not explain by themselves.
     pub guesses: Vec<Guess>,
     /// The same guesses, each as a sentence.
@@ -30,6 +38,7 @@ pub struct Plan {
     pub old_warp_calls: Vec<(Name, Span)>,
 }
 
+#[derive(Clone)]
 pub struct Launch {
     pub kernel: FunctionId,
     pub shape: Shape,
@@ -37,8 +46,12 @@ pub struct Launch {
     pub dynamic_shared: u64,
     /// One for each of the kernel's parameters.
     pub arguments: Vec<Argument>,
+    /// What each of `arguments` was made from.
+    pub values: Vec<ArgumentValue>,
     /// The launch in the launch notation, with nothing left out.
     pub text: String,
+    /// The kernel's name, with any template arguments.
+    pub kernel_text: String,
     /// Whether warpscope chose the shape or any argument.
     pub guessed: bool,
     /// Whether warpscope chose `dynamic_shared`.
@@ -66,12 +79,34 @@ impl Plan {
             .any(|launch| self.program.uses(launch.kernel, &test))
     }
 
+    /// Whether some launch has the buffer other than through a pointer to `const`.
+    pub fn may_write(&self, buffer: BufferId) -> bool {
+        for (launch, planned) in self.launches.iter().enumerate() {
+            for (index, argument) in planned.arguments.iter().enumerate() {
+                let pointee = self.parameter(launch, index).ty.pointee();
+                let is_const = pointee.is_some_and(|(_, qualifiers)| qualifiers.is_read_only());
+                if !is_const && argument.targets().iter().any(|&(_, id, _)| id == buffer) {
+                    return true;
+                }
+            }
+        }
+        self.buffers[buffer].variable.is_some()
+    }
+
     pub fn error(&self, diagnostic: Diagnostic) -> Error {
         Error::of(vec![diagnostic], &self.sources)
     }
 }
 
 impl Launch {
+    /// The launch without its arguments, as in `scale<<<4, 256>>>`.
+    pub fn configuration(&self) -> String {
+        format!(
+            "{}<<<{}, {}>>>",
+            self.kernel_text, self.shape.grid, self.shape.block
+        )
+    }
+
     /// Whether warpscope chose `iota` for a buffer. Only then does asking for small data change the launch.
     pub fn has_guessed_iota(&self) -> bool {
         self.guessed_iota

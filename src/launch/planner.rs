@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::architecture::choose_arch;
 use super::bind::Binder;
+use super::expectation::bind_expectations;
 use super::guess::Guess;
 use super::plan::Plan;
 use super::reorder::reorder_threads;
@@ -31,6 +32,7 @@ impl Plan {
             launches.push(binder.bind(syntax)?);
         }
         let buffers = binder.finish()?;
+        let expectations = bind_expectations(&mut unit, input, request, &buffers)?;
 
         let fragment = unit.fragment.as_ref().map(|fragment| fragment.kind);
         let old_warp_calls = unit.old_warp_calls().to_vec();
@@ -41,6 +43,8 @@ impl Plan {
             arch,
             launches,
             buffers,
+            expectations,
+            request: request.clone(),
             guesses,
             notes: Vec::new(),
             fragment,

@@ -28,6 +28,7 @@ pub fn reorder_threads(plan: &mut Plan, launch: usize, order: &[u32]) {
     let mut buffer = Buffer::new(TABLE_NAME.into(), &table_type, &program.layouts);
     buffer.variable = Some(table);
     buffer.bytes = order.iter().flat_map(|id| id.to_le_bytes()).collect();
+    buffer.shape = (order.len() as u64).into();
     plan.buffers.push(buffer);
 
     let entry = table_entry(table, table_type, own_linear_id(launch.shape));

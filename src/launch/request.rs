@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::notation::ArgumentValue;
 use super::oclgrind::SimFile;
+use crate::lang::token::Name;
 
 /// What the command line, or a lesson, says about a launch. Each part overrides the file.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +24,12 @@ pub struct Request {
     pub registers: Option<u32>,
     /// Each is `name = value`, and replaces that argument in every launch that has such a parameter.
     pub settings: Vec<String>,
+    /// Like `settings`, for a caller that has the values and not their text.
+    pub values: HashMap<Name, ArgumentValue>,
+    /// Each is `name = value`, and says what that buffer should hold afterwards.
+    pub expectations: Vec<String>,
+    /// The file's `// expect:` comments are not read.
+    pub skips_file_expectations: bool,
     /// Chooses other numbers for `random`.
     pub input_seed: u64,
     /// What a device is not known to have. The simulator then does without it too.

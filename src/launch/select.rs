@@ -2,7 +2,7 @@
 
 use super::guess::Guess;
 use super::host::find_launch;
-use super::notation::{LaunchSyntax, NotationError, directives, parse_launch};
+use super::notation::{LaunchSyntax, Lets, NotationError, directives, parse_launch};
 use super::request::Request;
 use crate::lang::token::{Name, Token, synthesize};
 use crate::lang::{Input, Unit};
@@ -59,7 +59,7 @@ fn launches_in_file(
 ) -> Result<Vec<LaunchSyntax>, NotationError> {
     let has_template_arguments = chosen_kernel.len() > 1;
     let mut launches = Vec::new();
-    for tokens in directives(text, "launch") {
+    for tokens in Lets::in_file(text).expand(directives(text, "launch")) {
         if !is_launch(&tokens, unit) || names_another_kernel(&tokens, chosen_kernel) {
             continue;
         }

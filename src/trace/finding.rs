@@ -52,6 +52,16 @@ pub struct Finding {
     /// For a race, two schedules that give different output.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub witness: Vec<Outcome>,
+    /// The place in memory that it concerns. A saved trace does not keep it.
+    #[serde(skip)]
+    pub cell: Option<Cell>,
+}
+
+/// A byte of a buffer or an array. It may lie outside.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cell {
+    pub allocation: String,
+    pub offset: i64,
 }
 
 /// When something happened: during this step of this block.
@@ -129,6 +139,36 @@ impl Label {
 }
 
 impl Finding {
+    /// A finding that points at no place yet.
+    pub fn new(kind: Kind, severity: Severity, message: String, fix: impl Into<String>) -> Finding {
+        Finding {
+            kind,
+            severity,
+            lines: Vec::new(),
+            message,
+            labels: Vec::new(),
+            notes: Vec::new(),
+            fix: fix.into(),
+            moment: None,
+            witness: Vec::new(),
+            cell: None,
+        }
+    }
+
+    pub fn set_cell(&mut self, allocation: &str, offset: i64) {
+        let allocation = allocation.into();
+        self.cell = Some(Cell { allocation, offset });
+    }
+
+    /// Adds the label's line too. It takes what [`Label::new`] gives.
+    pub fn add_label(&mut self, label: Option<Label>) {
+        let Some(label) = label else { return };
+        if let Err(at) = self.lines.binary_search(&label.line) {
+            self.lines.insert(at, label.line);
+        }
+        self.labels.push(label);
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -143,6 +183,9 @@ impl Finding {
 
     /// "race on lines 3 and 7"
     pub fn headline(&self) -> String {
+        if self.lines.is_empty() {
+            return self.kind.name();
+        }
         format!("{} on {}", self.kind, line_list(&self.lines))
     }
 

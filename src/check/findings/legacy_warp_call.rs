@@ -13,27 +13,15 @@ impl LegacyWarpCalls<'_> {
     /// One finding for all the calls, if there are any.
     pub fn to_finding(&self, sources: &Sources) -> Option<Finding> {
         let (name, _) = self.0.first()?;
-        let labels: Vec<Label> = self
-            .0
-            .iter()
-            .filter_map(|&(_, span)| Label::new(sources, span, "has no mask".into()))
-            .collect();
-        let mut lines: Vec<u32> = labels.iter().map(|label| label.line).collect();
-        lines.sort_unstable();
-        lines.dedup();
-        Some(Finding {
-            kind: Kind::SyncMask,
-            severity: Severity::Warning,
-            lines,
-            message: format!(
-                "`{name}` works on whichever lanes happen to be active, and CUDA dropped it with Volta"
-            ),
-            labels,
-            notes: Vec::new(),
-            fix: format!("use `{name}_sync`, and name the lanes that take part"),
-            moment: None,
-            witness: Vec::new(),
-        })
+        let message = format!(
+            "`{name}` works on whichever lanes happen to be active, and CUDA dropped it with Volta"
+        );
+        let fix = format!("use `{name}_sync`, and name the lanes that take part");
+        let mut finding = Finding::new(Kind::SyncMask, Severity::Warning, message, fix);
+        for &(_, span) in self.0 {
+            finding.add_label(Label::new(sources, span, "has no mask".into()));
+        }
+        Some(finding)
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::Command;
-use crate::cli::options::KernelOptions;
+use crate::cli::options::{KernelOptions, SaveOptions};
 use crate::cli::progress::with_progress_bar;
 use crate::cli::{Status, output};
 use crate::source::{Error, Result, count};
@@ -27,6 +27,8 @@ pub struct Arguments {
     json: bool,
 
     #[command(flatten)]
+    save: SaveOptions,
+    #[command(flatten)]
     kernel: KernelOptions,
 }
 
@@ -41,8 +43,11 @@ impl Command for Arguments {
                 "leave out `--device`, or hold a device against it with `warpscope compare`",
             ));
         }
-        let trace = with_progress_bar(&job, |job| job.check(None))?.trace;
-        output::notes(&trace.notes);
+        let mut run = with_progress_bar(&job, |job| job.check(None))?;
+        job.judge(&mut run)?;
+        output::notes(&run.trace.notes);
+        self.save.save(&run)?;
+        let trace = run.trace;
         if self.json {
             output::json(&json!({"findings": trace.findings}))?;
         } else {

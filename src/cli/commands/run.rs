@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::Command;
-use crate::cli::options::{DeviceOptions, KernelOptions, RecordingOptions, refuse_to_record_over};
+use crate::cli::options::{
+    DeviceOptions, KernelOptions, RecordingOptions, SaveOptions, refuse_to_record_over,
+};
 use crate::cli::progress::with_progress_bar;
 use crate::cli::report::timing::{self, SweepTimings, TimedValue};
 use crate::cli::report::{buffers, run};
@@ -56,6 +58,8 @@ pub struct Arguments {
     ptx: bool,
 
     #[command(flatten)]
+    save: SaveOptions,
+    #[command(flatten)]
     recording: RecordingOptions,
     #[command(flatten)]
     kernel: KernelOptions,
@@ -92,12 +96,13 @@ impl Arguments {
         let run = match &self.record {
             Some(path) => self.run_and_record(job, path)?,
             None => {
-                let run = with_progress_bar(&job, |job| job.run(None))?;
+                let run = with_progress_bar(&job, |job| job.run_and_judge(None))?;
                 self.recording.check_blocks_exist(&run.trace)?;
                 run
             }
         };
         output::notes(&run.trace.notes);
+        self.save.save(&run)?;
         if self.json {
             output::json(&run::to_json(&run))?;
         } else {
@@ -111,7 +116,7 @@ impl Arguments {
         job.watch.costs = true;
         let mut selection = self.recording.selection();
         selection.values = true;
-        let mut run = with_progress_bar(&job, |job| job.run(Some(&selection)))?;
+        let mut run = with_progress_bar(&job, |job| job.run_and_judge(Some(&selection)))?;
         self.recording.check_blocks_exist(&run.trace)?;
         let result_bytes: usize = run.results.iter().map(Vec::len).sum();
         if result_bytes <= MAX_SAVED_RESULT_BYTES {

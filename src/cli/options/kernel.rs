@@ -5,6 +5,8 @@ use std::path::Path;
 use super::device::DeviceOptions;
 use super::launch::LaunchOptions;
 use super::machine::MachineOptions;
+use super::results::ResultOptions;
+use crate::cli::output;
 use crate::engine::{self, Job, Opened};
 use crate::source::{Error, Result};
 
@@ -12,6 +14,8 @@ use crate::source::{Error, Result};
 pub struct KernelOptions {
     #[command(flatten)]
     launch: LaunchOptions,
+    #[command(flatten)]
+    results: ResultOptions,
     #[command(flatten)]
     machine: MachineOptions,
     #[command(flatten)]
@@ -23,6 +27,7 @@ impl KernelOptions {
     pub fn job(&self) -> Job {
         let mut job = Job::default();
         self.launch.apply_to(&mut job);
+        self.results.apply_to(&mut job);
         self.machine.apply_to(&mut job);
         job.device = self.device.requested();
         job
@@ -30,7 +35,14 @@ impl KernelOptions {
 
     /// Opens a kernel or a saved trace.
     pub fn open(&self, file: &Path) -> Result<Opened> {
-        engine::open(file, self.job())
+        let mut opened = engine::open(file, self.job())?;
+        if let Opened::Kernel(job) = &mut opened {
+            self.results.open_reference(job)?;
+            if let Some(warnings) = job.warnings() {
+                output::warning(warnings);
+            }
+        }
+        Ok(opened)
     }
 
     /// Opens a kernel, for a command that has no use for a saved trace.

@@ -5,9 +5,12 @@ mod kernel;
 mod launch;
 mod machine;
 mod recording;
+mod results;
+mod save;
 mod screen;
 
 pub use device::DeviceOptions;
 pub use kernel::KernelOptions;
 pub use recording::{RecordingOptions, refuse_to_record_over};
+pub use save::SaveOptions;
 pub use screen::{ScreenOptions, require_terminal};

@@ -23,6 +23,7 @@ pub struct BoundArguments {
     pub arguments: Vec<Argument>,
     /// Each in the launch notation.
     pub texts: Vec<String>,
+    pub values: Vec<ArgumentValue>,
     pub has_guessed_iota: bool,
 }
 
@@ -41,7 +42,7 @@ pub struct ArgumentBinder<'a, 'input> {
 struct ParameterSlot<'a> {
     id: VariableId,
     index: usize,
-    /// Its own name, or a made-up one if it has none.
+    /// Its argument's label, or else its own name, or a made-up one if it has none.
     name: Name,
     ty: &'a Type,
     given: Option<&'a ArgumentSyntax>,
@@ -65,10 +66,11 @@ impl ArgumentBinder<'_, '_> {
         let mut all = BoundArguments::default();
         for (index, &id) in program.functions[kernel].parameters.iter().enumerate() {
             let parameter = &program.variables[id];
+            let label = given[index].as_ref().and_then(|given| given.label.as_ref());
             let slot = ParameterSlot {
                 id,
                 index,
-                name: name_or_position(&parameter.name, index),
+                name: name_or_position(label.unwrap_or(&parameter.name), index),
                 ty: &parameter.ty,
                 given: given[index].as_ref(),
                 host: self.host.arguments.get(index).copied().unwrap_or_default(),
@@ -76,9 +78,13 @@ impl ArgumentBinder<'_, '_> {
             let span = slot.given.map_or(parameter.span, |given| given.span);
             let bound = self.bind(&slot).map_err(|mismatch| mismatch.at(span))?;
             all.has_guessed_iota |= slot.given.is_none() && bound.value.contains_iota();
-            all.texts
-                .push(write_argument(&parameter.name, &bound.value));
+            let mut text = write_argument(&parameter.name, &bound.value);
+            if let Some(label) = label.filter(|&label| *label != parameter.name) {
+                text += &format!(" as {label}");
+            }
+            all.texts.push(text);
             all.arguments.push(bound.argument);
+            all.values.push(bound.value);
         }
         Ok(all)
     }
@@ -214,7 +220,7 @@ impl ArgumentBinder<'_, '_> {
             .max(least_length);
         if layouts.holds_pointer(pointee) {
             // Any other number would be a wild pointer.
-            return ArgumentValue::Zeros(length);
+            return ArgumentValue::Zeros(length.into());
         }
         self.guesser.buffer_contents(parameter, length)
     }

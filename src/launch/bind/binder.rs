@@ -14,7 +14,9 @@ use crate::lang::{Input, Unit};
 use crate::launch::buffer::Buffer;
 use crate::launch::guess::{Guess, KernelUsage, ProblemSize, ValueGuesser, usable_host_launch};
 use crate::launch::host::HostLaunch;
-use crate::launch::notation::{LaunchSyntax, write_argument, write_launch};
+use crate::launch::notation::{
+    ArgumentSyntax, ArgumentValue, LaunchSyntax, write_argument, write_kernel, write_launch,
+};
 use crate::launch::plan::Launch;
 use crate::launch::request::{Guessable, Request};
 use crate::source::Result;
@@ -80,7 +82,7 @@ impl<'a> Binder<'a> {
     }
 
     /// Gives the buffers of all the launches, unless the request has a setting that none of them took.
-    pub fn finish(self) -> Result<Vec<Buffer>> {
+    pub fn finish(mut self) -> Result<Vec<Buffer>> {
         let program = self.unit.program();
         for setting in &self.request.settings {
             let mut kernels = self.bound_kernels.iter();
@@ -89,6 +91,8 @@ impl<'a> Binder<'a> {
                 return Err(self.unit.fail(error.into_diagnostic()));
             }
         }
+        self.guesses
+            .extend(self.buffers.notes.drain(..).map(Guess::Data));
         Ok(self.buffers.into_buffers())
     }
 
@@ -112,12 +116,15 @@ impl<'a> Binder<'a> {
 
         let texts = [bound.texts, variable_texts].concat();
         let guessed_arguments = given.arguments.left_out();
+        let kernel_text = write_kernel(&given.kernel.name);
         let launch = Launch {
             kernel: given.kernel.id,
             shape: settled.shape,
             dynamic_shared: dynamic_shared.min(MAX_DYNAMIC_SHARED_BYTES),
             arguments: bound.arguments,
-            text: write_launch(&given.kernel.name, settled.shape, dynamic_shared, &texts),
+            values: bound.values,
+            text: write_launch(&kernel_text, settled.shape, dynamic_shared, &texts),
+            kernel_text,
             guessed: !given.shape.is_complete() || !guessed_arguments.is_empty(),
             guessed_shared: guessed_shared.is_some(),
             guessed_arguments,
@@ -143,7 +150,8 @@ impl<'a> Binder<'a> {
             shape.add_sim_file(sim_file, request);
         }
         let is_bare = written.is_empty() && !shape.has_grid();
-        let arguments = match_arguments(self.unit, kernel.id, written, &request.settings)?;
+        let mut arguments = match_arguments(self.unit, kernel.id, written, &request.settings)?;
+        self.pass_request_values(&kernel, &mut arguments);
         Ok(GivenLaunch {
             kernel,
             shape,
@@ -151,6 +159,37 @@ impl<'a> Binder<'a> {
             arguments,
             is_bare,
         })
+    }
+
+    /// A buffer is made by the first launch that takes it, and later ones get it by its name.
+    fn pass_request_values(&self, kernel: &ResolvedKernel, arguments: &mut GivenArguments) {
+        let program = self.unit.program();
+        let parameters = &program.functions[kernel.id].parameters;
+        for (&id, slot) in parameters.iter().zip(&mut arguments.parameters) {
+            let name = &program.variables[id].name;
+            let Some(value) = self.request.values.get(name) else {
+                continue;
+            };
+            let names_a_buffer = slot.as_ref().is_some_and(|given| {
+                matches!(&given.value, ArgumentValue::Named { name, .. } if self.buffers.find(name).is_some())
+            });
+            if names_a_buffer {
+                continue;
+            }
+            let value = match self.buffers.find(name) {
+                Some(_) => ArgumentValue::Named {
+                    name: name.clone(),
+                    constant: None,
+                },
+                None => value.clone(),
+            };
+            *slot = Some(ArgumentSyntax {
+                name: None,
+                label: None,
+                value,
+                span: kernel.span,
+            });
+        }
     }
 
     fn settle_shape(&mut self, given: &GivenLaunch) -> Result<SettledShape, BindError> {

@@ -8,7 +8,7 @@ use crate::lang::Input;
 use crate::lang::token::Name;
 use crate::lang::tree::VariableId;
 use crate::launch::buffer::Buffer;
-use crate::launch::data::FillOptions;
+use crate::launch::data::{DataNote, FillOptions};
 use crate::launch::request::Request;
 
 /// The usual limit on all buffers together.
@@ -18,6 +18,8 @@ pub struct BufferTable<'a> {
     buffers: Vec<Buffer>,
     /// Each argument's buffer under its own name, and the latest for a parameter under the parameter's.
     by_name: HashMap<Name, BufferId>,
+    /// What reading their files has brought up.
+    pub notes: Vec<DataNote>,
     max_total_bytes: u64,
     seed: u64,
     folder: Option<&'a Path>,
@@ -28,6 +30,7 @@ impl<'a> BufferTable<'a> {
         BufferTable {
             buffers: Vec::new(),
             by_name: HashMap::new(),
+            notes: Vec::new(),
             max_total_bytes: request.max_bytes.unwrap_or(MAX_TOTAL_BYTES),
             seed: request.input_seed,
             folder: input.folder.as_deref(),

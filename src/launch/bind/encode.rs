@@ -134,7 +134,8 @@ impl ArgumentEncoder<'_, '_> {
         let mut buffer = Buffer::new(self.buffers.unique_name(path), pointee, self.layouts);
         buffer.guessed = self.is_guessed;
         let options = self.buffers.fill_options(self.layouts.size(pointee));
-        fill(&mut buffer, value, &options).map_err(LaunchMismatch::Fill)?;
+        let note = fill(&mut buffer, value, &options).map_err(LaunchMismatch::Fill)?;
+        self.buffers.notes.extend(note);
         Ok(Some(self.buffers.add_argument(path, buffer)))
     }
 

@@ -7,8 +7,9 @@ use super::error::{BindError, LaunchMismatch};
 use super::matching::VariableValue;
 use crate::lang::evaluate::write_constant;
 use crate::lang::tree::{FunctionId, Program, VariableId};
-use crate::lang::types::Space;
-use crate::launch::buffer::Buffer;
+use crate::lang::types::{Space, Type};
+use crate::launch::buffer::{Buffer, array_lengths};
+use crate::launch::buffer_shape::BufferShape;
 use crate::launch::data::{FillOptions, fill};
 use crate::launch::guess::{Guess, ValueGuesser};
 use crate::launch::notation::ArgumentValue;
@@ -86,6 +87,7 @@ impl VariableBinder<'_, '_> {
                 self.guesses.push(Guess::ZeroedConstant { variable });
             }
         }
+        buffer.shape = shape_of_variable(&variable.ty);
         self.buffers.add_variable(buffer);
         Ok(())
     }
@@ -118,6 +120,15 @@ impl VariableBinder<'_, '_> {
         buffer.bytes.resize(size as usize, 0);
         Ok(())
     }
+}
+
+/// The lengths of an array, outermost first. Anything else is one element.
+fn shape_of_variable(ty: &Type) -> BufferShape {
+    let lengths = array_lengths(ty);
+    if lengths.is_empty() {
+        return BufferShape::from(1);
+    }
+    BufferShape(lengths)
 }
 
 #[cfg(test)]

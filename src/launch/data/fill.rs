@@ -6,10 +6,12 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use super::error::FillError;
-use super::file::read_numbers;
+use super::file::{DataFileError, FileContents, read_data_file, read_image_file};
+use super::note::DataNote;
 use super::numbers::{convert_exactly, flatten_numbers};
 use crate::lang::scalar::{Scalar, Value};
 use crate::launch::buffer::Buffer;
+use crate::launch::buffer_shape::BufferShape;
 use crate::launch::notation::ArgumentValue;
 
 /// A smaller buffer is filled in less time than it takes to wake other threads.
@@ -33,47 +35,110 @@ pub fn fill(
     buffer: &mut Buffer,
     value: &ArgumentValue,
     options: &FillOptions,
-) -> Result<(), FillError> {
-    match *value {
-        ArgumentValue::Zeros(count) => allocate_items(buffer, count, options),
-        ArgumentValue::Undefined(count) => {
+) -> Result<Option<DataNote>, FillError> {
+    match value {
+        ArgumentValue::Zeros(shape) => allocate_items(buffer, shape, options)?,
+        ArgumentValue::Undefined(shape) => {
             buffer.undefined = true;
-            allocate_items(buffer, count, options)
+            allocate_items(buffer, shape, options)?;
         }
-        ArgumentValue::Fill { count, value } => {
-            allocate_items(buffer, count, options)?;
-            write_repeated(buffer, value)
+        ArgumentValue::Fill { shape, value } => {
+            allocate_items(buffer, shape, options)?;
+            write_repeated(buffer, *value)?;
         }
-        ArgumentValue::Iota(count) => {
-            allocate_items(buffer, count, options)?;
+        ArgumentValue::Iota { shape, step } => {
+            allocate_items(buffer, shape, options)?;
             write_each(buffer, |index, _| {
-                Value::integer(Scalar::U64, index as i128)
+                Value::integer(Scalar::U64, index as i128 * i128::from(*step))
             });
-            Ok(())
         }
-        ArgumentValue::Random { count, low, high } => {
-            allocate_items(buffer, count, options)?;
-            write_random(buffer, low, high, options.seed)
+        ArgumentValue::Random { shape, low, high } => {
+            allocate_items(buffer, shape, options)?;
+            write_random(buffer, *low, *high, options.seed)?;
         }
-        ArgumentValue::List(_) => fill_with_numbers(buffer, &flatten_numbers(value)?, options),
-        ArgumentValue::File(ref path) => {
-            let numbers = read_numbers(path, options.folder).map_err(|cause| FillError::File {
-                path: path.clone(),
-                cause,
-            })?;
-            fill_with_numbers(buffer, &numbers, options)
+        ArgumentValue::List(_) => {
+            let numbers = flatten_numbers(value)?;
+            let shape = shape_of_list(value, numbers.len());
+            fill_with_numbers(buffer, &numbers, shape, options)?;
+        }
+        ArgumentValue::File(path) => {
+            let read = read_data_file(path, options.folder);
+            return fill_from_file(buffer, path, read, options);
+        }
+        ArgumentValue::Image { path, channels } => {
+            // An element such as `uchar4` is a whole pixel.
+            let of_element = [3, 4]
+                .into_iter()
+                .find(|&n| buffer.leaves.len() == usize::from(n));
+            let read = read_image_file(path, options.folder, channels.or(of_element));
+            return fill_from_file(buffer, path, read, options);
         }
         ArgumentValue::Number(_)
         | ArgumentValue::Named { .. }
         | ArgumentValue::Local(_)
-        | ArgumentValue::Offset { .. } => Err(FillError::NotABuffer {
-            buffer: buffer.name.clone(),
-        }),
+        | ArgumentValue::Offset { .. } => {
+            let buffer = buffer.name.clone();
+            return Err(FillError::NotABuffer { buffer });
+        }
     }
+    Ok(None)
 }
 
-fn allocate_items(buffer: &mut Buffer, count: u64, options: &FillOptions) -> Result<(), FillError> {
-    allocate(buffer, count.saturating_mul(options.item_bytes), options)
+fn fill_from_file(
+    buffer: &mut Buffer,
+    path: &str,
+    read: Result<FileContents, DataFileError>,
+    options: &FillOptions,
+) -> Result<Option<DataNote>, FillError> {
+    let path = path.to_string();
+    let contents = match read {
+        Ok(contents) => contents,
+        Err(cause) => return Err(FillError::File { path, cause }),
+    };
+    fill_with_numbers(buffer, &contents.numbers, contents.shape, options)?;
+    buffer.is_image = contents.is_image;
+    if contents.starts_with_column_numbers {
+        return Ok(Some(DataNote::ColumnNumbers { path }));
+    }
+    let to = buffer.leaves[0].scalar;
+    let has_other_bits =
+        |from: &Scalar| from.size() != to.size() || from.is_float() != to.is_float();
+    let from = contents.stored_as.filter(has_other_bits);
+    Ok(from.map(|from| DataNote::Converted { path, from, to }))
+}
+
+/// The lengths of a list, of its first item, and so on, if those account for all its numbers.
+fn shape_of_list(mut value: &ArgumentValue, numbers: usize) -> BufferShape {
+    let mut shape = BufferShape(Vec::new());
+    while let ArgumentValue::List(items) = value
+        && let Some(first) = items.first()
+    {
+        shape.0.push(items.len() as u64);
+        value = first;
+    }
+    if shape.0.is_empty() || shape.count() != numbers as u64 {
+        return BufferShape::from(numbers as u64);
+    }
+    shape
+}
+
+fn allocate_items(
+    buffer: &mut Buffer,
+    shape: &BufferShape,
+    options: &FillOptions,
+) -> Result<(), FillError> {
+    allocate(
+        buffer,
+        shape.count().saturating_mul(options.item_bytes),
+        options,
+    )?;
+    buffer.shape = shape.clone();
+    // An item that is an array is a row of elements.
+    let elements_per_item = options.item_bytes / buffer.element_bytes;
+    if elements_per_item != 1 {
+        buffer.shape.0.push(elements_per_item);
+    }
+    Ok(())
 }
 
 fn allocate(buffer: &mut Buffer, bytes: u64, options: &FillOptions) -> Result<(), FillError> {
@@ -88,6 +153,7 @@ fn allocate(buffer: &mut Buffer, bytes: u64, options: &FillOptions) -> Result<()
 fn fill_with_numbers(
     buffer: &mut Buffer,
     numbers: &[Value],
+    shape: BufferShape,
     options: &FillOptions,
 ) -> Result<(), FillError> {
     let numbers_per_element = buffer.leaves.len();
@@ -104,6 +170,7 @@ fn fill_with_numbers(
         convert_exactly(number, leaf.scalar)?;
     }
     write_each(buffer, |index, _| numbers[index]);
+    buffer.shape = shape.in_elements_of(numbers_per_element as u64);
     Ok(())
 }
 
@@ -212,7 +279,7 @@ mod tests {
 
     fn random(low: f64, high: f64) -> ArgumentValue {
         ArgumentValue::Random {
-            count: 64,
+            shape: 64.into(),
             low: number(low),
             high: number(high),
         }
@@ -232,7 +299,15 @@ mod tests {
 
     #[test]
     fn iota_counts_scalars_and_skips_padding() {
-        let values = filled("x", &FLOAT3, &ArgumentValue::Iota(2)).unwrap();
+        let values = filled(
+            "x",
+            &FLOAT3,
+            &ArgumentValue::Iota {
+                shape: 2.into(),
+                step: 1,
+            },
+        )
+        .unwrap();
         assert_eq!(values, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0]);
     }
 
@@ -240,7 +315,7 @@ mod tests {
     fn fill_reaches_the_end_of_small_and_large_buffers() {
         for count in [3, MIN_PARALLEL_BYTES / 8 + 3] {
             let value = ArgumentValue::Fill {
-                count: count as u64,
+                shape: (count as u64).into(),
                 value: number(7.0),
             };
             assert!(filled("x", &Type::LONG, &value).unwrap() == vec![7.0; count]);
@@ -273,7 +348,7 @@ mod tests {
         assert!(matches!(error(Type::INT, list(&[0.5])), Inexact { .. }));
         assert!(matches!(error(Type::INT, random(2.0, 2.0)), EmptyRange));
         assert!(matches!(
-            error(Type::INT, ArgumentValue::Zeros(u64::MAX)),
+            error(Type::INT, ArgumentValue::Zeros(u64::MAX.into())),
             TooLarge { .. }
         ));
         assert!(matches!(

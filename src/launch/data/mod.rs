@@ -3,8 +3,12 @@
 mod error;
 mod file;
 mod fill;
+mod note;
 mod numbers;
+mod save;
 
 pub use error::FillError;
 pub use fill::{FillOptions, fill};
+pub use note::DataNote;
 pub use numbers::{convert_exactly, flatten_numbers};
+pub use save::SaveFormat;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::lang::token::Name;
+use crate::launch::data::DataNote;
 use crate::launch::host::AssumedVariable;
 use crate::source::{count, grouped, list};
 
@@ -10,23 +11,36 @@ use crate::source::{count, grouped, list};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Guess {
     /// The file is a fragment. The front end says, a clause for each, what it took the undeclared names to mean.
-    Fragment { meanings: Vec<String> },
+    Fragment {
+        meanings: Vec<String>,
+    },
     /// The file has several kernels, and nothing says which to run.
-    Kernel { chosen: Name, others: Vec<Name> },
+    Kernel {
+        chosen: Name,
+        others: Vec<Name>,
+    },
     /// The host's launch is used, with made-up values for these of its variables.
     HostVariables(Vec<AssumedVariable>),
     /// The host's grid is not used, since it would take long.
-    SmallerGrid { host_threads: u64 },
+    SmallerGrid {
+        host_threads: u64,
+    },
     /// The host's grid and arguments are not used, since its buffers are large.
     SmallerBuffers,
     /// The host's grid is not used, since it would run no threads.
     NonEmptyGrid,
     /// A buffer is larger than the host's allocation, which the kernel overran.
-    LargerBuffer { parameter: Name, host_bytes: u64 },
+    LargerBuffer {
+        parameter: Name,
+        host_bytes: u64,
+    },
     /// The `extern __shared__` array is larger than the host's launch makes it.
     LargerDynamicShared,
     /// Nothing sets this variable in constant memory, so it holds zeros.
-    ZeroedConstant { variable: Name },
+    ZeroedConstant {
+        variable: Name,
+    },
+    Data(DataNote),
 }
 
 impl fmt::Display for Guess {
@@ -80,6 +94,7 @@ impl fmt::Display for Guess {
                 "The host's launch gives too few bytes for the `extern __shared__` array, so it \
                  has more here. They go third in `<<< >>>`.",
             ),
+            Guess::Data(note) => note.fmt(f),
             Guess::ZeroedConstant { variable } => write!(
                 f,
                 "`{variable}` is all zeros: set it in the launch, as `{variable} = [1, 2, 3]`."

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use crate::lang::builtins::{Intrinsic, Query};
 use crate::lang::tree::{Expr, ExprKind, FunctionId, Program, VariableId};
-use crate::lang::types::{Space, Type};
+use crate::lang::types::Space;
+use crate::launch::buffer::array_lengths;
 
 /// How a kernel uses its indices, its shared memory and its variables.
 #[derive(Default)]
@@ -93,16 +94,13 @@ impl KernelUsage {
 
 /// The array's lengths, innermost first. There are none if the kernel has no shared array.
 fn largest_shared_array(program: &Program, kernel: FunctionId) -> Vec<u64> {
-    let mut ty = program
+    let largest = program
         .variables_used(kernel, Space::Shared)
         .into_iter()
         .map(|id| &program.variables[id].ty)
         .max_by_key(|ty| program.layouts.size(ty));
-    let mut lengths = Vec::new();
-    while let Some(Type::Array(element, length)) = ty {
-        lengths.insert(0, *length);
-        ty = Some(element);
-    }
+    let mut lengths = largest.map(array_lengths).unwrap_or_default();
+    lengths.reverse();
     lengths
 }
 

@@ -40,11 +40,14 @@ impl ValueGuesser<'_> {
     /// Data that is not all zero, unless the kernel only writes it. There is no `parameter` for a pointer in a struct.
     pub fn buffer_contents(&self, parameter: Option<VariableId>, length: u64) -> ArgumentValue {
         if parameter.is_some_and(|id| self.usage.only_writes_through(id)) {
-            ArgumentValue::Zeros(length)
+            ArgumentValue::Zeros(length.into())
         } else if self.small_data {
             small_numbers(length)
         } else {
-            ArgumentValue::Iota(length)
+            ArgumentValue::Iota {
+                shape: length.into(),
+                step: 1,
+            }
         }
     }
 
@@ -63,7 +66,7 @@ impl ValueGuesser<'_> {
 
 fn small_numbers(count: u64) -> ArgumentValue {
     ArgumentValue::Random {
-        count,
+        shape: count.into(),
         low: Value::integer(Scalar::I32, SMALL_NUMBERS.start),
         high: Value::integer(Scalar::I32, SMALL_NUMBERS.end),
     }

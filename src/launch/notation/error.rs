@@ -35,6 +35,8 @@ pub enum NotationError {
         span: Span,
         value: Value,
     },
+    /// An image is asked for with other than 1, 3 or 4 channels.
+    BadChannels(Span),
     /// A generator has the wrong operands, or its name is misspelt.
     MisusedGenerator {
         span: Span,
@@ -42,6 +44,7 @@ pub enum NotationError {
     },
     /// A flag that takes a size was given no text.
     EmptyFlag(&'static str),
+    EmptyExpectation,
 }
 
 impl NotationError {
@@ -84,10 +87,16 @@ impl NotationError {
                 Diagnostic::at(span, format!("{value} cannot be a size"))
                     .help("use a whole number that is not negative")
             }
+            NotationError::BadChannels(span) => {
+                Diagnostic::at(span, "an image cannot have this many channels")
+                    .help("write 1 for grey, 3 for RGB, or 4 for RGBA")
+            }
             NotationError::MisusedGenerator { span, generator } => {
                 Diagnostic::at(span, "this is not a way to make a buffer")
                     .help(format!("write `{}`", usage(generator)))
             }
+            NotationError::EmptyExpectation => Diagnostic::new("`--expect` is empty")
+                .help("give it a buffer and its values, as in `sum=[64]`"),
             NotationError::EmptyFlag(flag) => Diagnostic::new(format!("`{flag}` is empty"))
                 .help("give it a size such as `256` or `16,16`"),
         }
@@ -106,6 +115,8 @@ fn usage(generator: Generator) -> &'static str {
         Generator::Iota => "iota(n)",
         Generator::Random => "random(n, low, high)",
         Generator::File => "file(\"x.npy\")",
+        Generator::Image => "image(\"x.png\")",
+        Generator::Undefined => "undefined(n)",
         Generator::Local => "local(n)",
     }
 }

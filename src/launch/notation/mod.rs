@@ -5,6 +5,7 @@
 mod directive;
 mod error;
 mod flags;
+mod lets;
 mod parse;
 mod split;
 mod syntax;
@@ -13,7 +14,8 @@ mod write;
 pub use directive::directives;
 pub use error::NotationError;
 pub use flags::{parse_setting, parse_size_flag, setting_name};
-pub use parse::parse_launch;
+pub use lets::Lets;
+pub use parse::{parse_expectations, parse_launch};
 pub use split::{LaunchParts, inside_brackets, split_at_plus, split_dim, split_launch};
 pub use syntax::{ArgumentSyntax, ArgumentValue, LaunchSyntax, SpannedDim};
-pub use write::{write_argument, write_launch};
+pub use write::{write_argument, write_kernel, write_launch};

@@ -11,6 +11,7 @@ use crate::arch::Dim;
 use crate::lang::Unit;
 use crate::lang::scalar::{Scalar, Value};
 use crate::lang::token::{Kind, Token, span_of, split_commas};
+use crate::launch::buffer_shape::BufferShape;
 use crate::source::{Span, closest};
 
 const MAX_LIST_DEPTH: usize = 16;
@@ -19,9 +20,7 @@ const DEFAULT_RANDOM_RANGE: std::ops::Range<i128> = 0..100;
 
 /// launch = kernel? ("<<<" dim "," dim ("," size ("," stream)?)? ">>>")? ("(" argument,* ")")?
 pub fn parse_launch(tokens: &[Token], unit: &mut Unit) -> Result<LaunchSyntax, NotationError> {
-    if let Some(stray) = tokens.iter().find(|token| token.kind == Kind::Stray) {
-        return Err(NotationError::StrayToken(stray.clone()));
-    }
+    refuse_stray_tokens(tokens)?;
     let span = span_of(tokens).unwrap_or_default();
     let parts = split_launch(tokens)?;
     if !matches!(parts.configuration.len(), 0 | 2..=4) {
@@ -68,6 +67,50 @@ pub fn parse_dim(
     Ok(SpannedDim { dim, span })
 }
 
+/// expectations = argument,* ";"?
+pub fn parse_expectations(
+    tokens: &[Token],
+    unit: &mut Unit,
+) -> Result<Vec<ArgumentSyntax>, NotationError> {
+    refuse_stray_tokens(tokens)?;
+    let span = span_of(tokens).ok_or(NotationError::EmptyExpectation)?;
+    let tokens = match tokens {
+        [rest @ .., last] if last.is(";") => rest,
+        _ => tokens,
+    };
+    let arguments = split_commas(tokens).into_iter();
+    arguments
+        .map(|argument| parse_argument(argument, span, unit))
+        .collect()
+}
+
+fn refuse_stray_tokens(tokens: &[Token]) -> Result<(), NotationError> {
+    match tokens.iter().find(|token| token.kind == Kind::Stray) {
+        Some(stray) => Err(NotationError::StrayToken(stray.clone())),
+        None => Ok(()),
+    }
+}
+
+/// shape = size | "(" size,* ")" | "[" size,* "]"
+fn parse_shape(
+    tokens: &[Token],
+    enclosing: Span,
+    unit: &mut Unit,
+) -> Result<BufferShape, NotationError> {
+    let mut axes = inside_brackets(tokens)
+        .map(split_commas)
+        .unwrap_or_default();
+    // Python writes a shape with one axis as `(n,)`.
+    axes.pop_if(|last| last.is_empty());
+    if axes.is_empty() {
+        axes.push(tokens);
+    }
+    let lengths = axes
+        .into_iter()
+        .map(|axis| parse_size(axis, enclosing, unit));
+    Ok(BufferShape(lengths.collect::<Result<_, _>>()?))
+}
+
 /// size = number, which must be whole and not negative
 fn parse_size(tokens: &[Token], enclosing: Span, unit: &mut Unit) -> Result<u64, NotationError> {
     let value = parse_number(tokens, enclosing, unit)?;
@@ -89,7 +132,7 @@ fn parse_number(
         .map_err(NotationError::NotAConstant)
 }
 
-/// argument = (name "=")? value
+/// argument = (name "=")? value ("as" name)?
 fn parse_argument(
     tokens: &[Token],
     enclosing: Span,
@@ -99,9 +142,14 @@ fn parse_argument(
         [name, equals, value @ ..] if name.is_word() && equals.is("=") => (Some(name), value),
         _ => (None, tokens),
     };
+    let (value, label) = match value {
+        [value @ .., word, label] if word.is("as") && label.is_word() => (value, Some(label)),
+        _ => (value, None),
+    };
     let span = span_of(value).or(span_of(tokens)).unwrap_or(enclosing);
     Ok(ArgumentSyntax {
         name: name.cloned(),
+        label: label.map(|label| label.text.clone()),
         value: parse_value(value, span, unit, 0)?,
         span,
     })
@@ -175,30 +223,57 @@ fn parse_generator(
         return Ok(None);
     };
     let value = match (generator, &split_commas(operands)[..]) {
-        (Generator::Zeros, [count]) => ArgumentValue::Zeros(parse_size(count, span, unit)?),
-        (Generator::Iota, [count]) => ArgumentValue::Iota(parse_size(count, span, unit)?),
+        (Generator::Zeros, [count]) => ArgumentValue::Zeros(parse_shape(count, span, unit)?),
+        (Generator::Undefined, [count]) => {
+            ArgumentValue::Undefined(parse_shape(count, span, unit)?)
+        }
+        (Generator::Iota, [count]) => ArgumentValue::Iota {
+            shape: parse_shape(count, span, unit)?,
+            step: 1,
+        },
+        (Generator::Iota, [count, step]) => ArgumentValue::Iota {
+            shape: parse_shape(count, span, unit)?,
+            step: parse_size(step, span, unit)?,
+        },
         (Generator::Local, [count]) => ArgumentValue::Local(parse_size(count, span, unit)?),
         (Generator::Fill, [count, value]) => ArgumentValue::Fill {
-            count: parse_size(count, span, unit)?,
+            shape: parse_shape(count, span, unit)?,
             value: parse_number(value, span, unit)?,
         },
         (Generator::Random, [count]) => ArgumentValue::Random {
-            count: parse_size(count, span, unit)?,
+            shape: parse_shape(count, span, unit)?,
             low: Value::integer(Scalar::I32, DEFAULT_RANDOM_RANGE.start),
             high: Value::integer(Scalar::I32, DEFAULT_RANDOM_RANGE.end),
         },
         (Generator::Random, [count, low, high]) => ArgumentValue::Random {
-            count: parse_size(count, span, unit)?,
+            shape: parse_shape(count, span, unit)?,
             low: parse_number(low, span, unit)?,
             high: parse_number(high, span, unit)?,
         },
         (Generator::File, [[path]]) if path.kind == Kind::String => {
-            // A Windows path may be written with its backslashes single or doubled.
-            ArgumentValue::File(path.text.trim_matches('"').replace("\\\\", "\\"))
+            ArgumentValue::File(unquote_path(path))
+        }
+        (Generator::Image, [[path]]) if path.kind == Kind::String => ArgumentValue::Image {
+            path: unquote_path(path),
+            channels: None,
+        },
+        (Generator::Image, [[path], channels]) if path.kind == Kind::String => {
+            let channels @ (1 | 3 | 4) = parse_size(channels, span, unit)? else {
+                return Err(NotationError::BadChannels(span));
+            };
+            ArgumentValue::Image {
+                path: unquote_path(path),
+                channels: Some(channels as u8),
+            }
         }
         _ => return Ok(None),
     };
     Ok(Some(value))
+}
+
+/// A Windows path may be written with its backslashes single or doubled.
+fn unquote_path(path: &Token) -> String {
+    path.text.trim_matches('"').replace("\\\\", "\\")
 }
 
 /// A number is the last form that an argument can have, so its error says which other form may have been meant.
@@ -267,6 +342,9 @@ mod tests {
             ("N", "N"),
             ("zeros(N)", "zeros(64)"),
             ("fill(2, 1 / 4.0)", "fill(2, 0.25)"),
+            ("zeros((2, N / 2))", "zeros((2, 32))"),
+            ("iota((N,), 4)", "iota(64, 4)"),
+            (r#"image("a.png", 1)"#, r#"image("a.png", 1)"#),
             ("random(8)", "random(8, 0, 100)"),
             ("{1, [2, 3],}", "[1, [2, 3]]"),
             ("iota(N) + 1 + 2", "iota(64) + 3"),

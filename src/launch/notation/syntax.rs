@@ -5,6 +5,7 @@ use strum::{EnumIter, EnumString, VariantNames};
 use crate::arch::Dim;
 use crate::lang::scalar::Value;
 use crate::lang::token::{Name, Token};
+use crate::launch::buffer_shape::BufferShape;
 use crate::source::Span;
 
 /// A launch as it was written. Any part may have been left out.
@@ -31,11 +32,13 @@ pub struct ArgumentSyntax {
     /// `None` for an argument that goes by its position.
     pub name: Option<Token>,
     pub value: ArgumentValue,
+    /// What a new buffer is called, if not after its parameter.
+    pub label: Option<Name>,
     /// The span of the value.
     pub span: Span,
 }
 
-/// What stands for one argument. Each count is of the type that the parameter points to.
+/// What stands for one argument. Each shape and count is of the type that the parameter points to.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ArgumentValue {
     Number(Value),
@@ -46,25 +49,34 @@ pub enum ArgumentValue {
         constant: Option<Value>,
     },
     List(Vec<ArgumentValue>),
-    Zeros(u64),
+    Zeros(BufferShape),
     Fill {
-        count: u64,
+        shape: BufferShape,
         value: Value,
     },
-    /// 0, 1, 2 and so on.
-    Iota(u64),
+    /// 0, `step`, twice `step` and so on.
+    Iota {
+        shape: BufferShape,
+        step: u64,
+    },
     /// From `low` up to but not including `high`.
     Random {
-        count: u64,
+        shape: BufferShape,
         low: Value,
         high: Value,
     },
     /// The numbers in the file at this path.
     File(String),
+    /// The pixels of the image at this path.
+    Image {
+        path: String,
+        /// 1, 3 or 4. Without it, the buffer's type or else the file decides.
+        channels: Option<u8>,
+    },
     /// An OpenCL local argument.
     Local(u64),
-    /// A buffer that nothing has written. Only a `.sim` file can ask for one.
-    Undefined(u64),
+    /// A buffer that nothing has written, as from `cudaMalloc`.
+    Undefined(BufferShape),
     /// A pointer this many elements into a buffer, as for a halo.
     Offset {
         buffer: Box<ArgumentValue>,
@@ -84,7 +96,7 @@ impl ArgumentValue {
 
     pub fn contains_iota(&self) -> bool {
         match self {
-            ArgumentValue::Iota(_) => true,
+            ArgumentValue::Iota { .. } => true,
             ArgumentValue::List(items) => items.iter().any(ArgumentValue::contains_iota),
             ArgumentValue::Offset { buffer, .. } => buffer.contains_iota(),
             _ => false,
@@ -101,5 +113,7 @@ pub enum Generator {
     Iota,
     Random,
     File,
+    Image,
+    Undefined,
     Local,
 }

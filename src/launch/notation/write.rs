@@ -6,18 +6,22 @@ use super::syntax::ArgumentValue;
 use crate::arch::Shape;
 use crate::lang::token::{Token, spell};
 
+/// A kernel's name, with any template arguments.
+pub fn write_kernel(kernel: &[Token]) -> String {
+    // Tokens that warpscope made come with spaces round a template's brackets.
+    spell(kernel)
+        .replace(" <", "<")
+        .replace("< ", "<")
+        .replace(" >", ">")
+}
+
 /// Each of `arguments` comes from [`write_argument`].
 pub fn write_launch(
-    kernel: &[Token],
+    kernel: &str,
     shape: Shape,
     dynamic_shared: u64,
     arguments: &[String],
 ) -> String {
-    // Tokens that warpscope made come with spaces round a template's brackets.
-    let kernel = spell(kernel)
-        .replace(" <", "<")
-        .replace("< ", "<")
-        .replace(" >", ">");
     let mut sizes = format!("{}, {}", shape.grid, shape.block);
     if dynamic_shared > 0 {
         sizes += &format!(", {dynamic_shared}");
@@ -43,11 +47,16 @@ impl fmt::Display for ArgumentValue {
                 let items: Vec<String> = items.iter().map(Self::to_string).collect();
                 write!(f, "[{}]", items.join(", "))
             }
-            // The notation has no word for undefined memory.
-            Self::Zeros(count) | Self::Undefined(count) => write!(f, "zeros({count})"),
-            Self::Fill { count, value } => write!(f, "fill({count}, {value})"),
-            Self::Iota(count) => write!(f, "iota({count})"),
-            Self::Random { count, low, high } => write!(f, "random({count}, {low}, {high})"),
+            Self::Zeros(shape) => write!(f, "zeros({shape})"),
+            Self::Undefined(shape) => write!(f, "undefined({shape})"),
+            Self::Fill { shape, value } => write!(f, "fill({shape}, {value})"),
+            Self::Iota { shape, step: 1 } => write!(f, "iota({shape})"),
+            Self::Iota { shape, step } => write!(f, "iota({shape}, {step})"),
+            Self::Random { shape, low, high } => write!(f, "random({shape}, {low}, {high})"),
+            Self::Image { path, channels } => match channels {
+                Some(channels) => write!(f, "image({path:?}, {channels})"),
+                None => write!(f, "image({path:?})"),
+            },
             Self::File(path) => write!(f, "file({path:?})"),
             Self::Local(count) => write!(f, "local({count})"),
             Self::Offset { buffer, elements } => write!(f, "{buffer} + {elements}"),

@@ -39,7 +39,7 @@ impl SimArgument {
             return Ok(ArgumentValue::Local(count));
         }
         if self.has_flag("noinit") {
-            return Ok(ArgumentValue::Undefined(count));
+            return Ok(ArgumentValue::Undefined(count.into()));
         }
 
         // The file's type need not be the kernel's, so the numbers go through their bytes.
@@ -129,7 +129,10 @@ fn shortest_form(values: Vec<Value>, ty: &Type, count: u64) -> ArgumentValue {
     match (ty, &values[..]) {
         (Type::Scalar(_), &[value]) => ArgumentValue::Number(value),
         (Type::Pointer(..), &[value, ..]) if values.iter().all(|each| *each == value) => {
-            ArgumentValue::Fill { count, value }
+            ArgumentValue::Fill {
+                shape: count.into(),
+                value,
+            }
         }
         _ => ArgumentValue::List(values.into_iter().map(ArgumentValue::Number).collect()),
     }
@@ -157,7 +160,7 @@ mod tests {
             assert_eq!(for_int_pointer(header, data).unwrap().to_string(), expected);
         }
         let undefined = for_int_pointer("size=8 noinit", "");
-        assert_eq!(undefined, Ok(ArgumentValue::Undefined(2)));
+        assert_eq!(undefined, Ok(ArgumentValue::Undefined(2.into())));
     }
 
     #[test]

@@ -55,6 +55,7 @@ impl SimFile {
             arguments.push(ArgumentSyntax {
                 name: None,
                 value,
+                label: None,
                 span: parameter.span,
             });
         }

@@ -20,7 +20,19 @@ pub enum DataFileError {
     NpyElementType(String),
     /// A `.npy` file is smaller than its shape needs.
     NpyCutShort,
+    /// The header of a `.npy` file is longer, or nests deeper, than any that NumPy writes.
+    NpyHeaderDamaged,
+    MalformedImage(image::ImageError),
+    ImageTooLarge {
+        width: u32,
+        height: u32,
+    },
     MalformedTable(csv::Error),
+    /// A table with decimal commas has a point too, which may group thousands.
+    MixedDecimalMarks {
+        line: u64,
+        cell: String,
+    },
     EmptyCell {
         line: u64,
     },
@@ -28,12 +40,18 @@ pub enum DataFileError {
         line: u64,
         cell: String,
     },
-    /// A row has more cells than the first, which is a sign of decimal commas.
+    /// A row has more cells than those above it, which is a sign of decimal commas.
     LongRow {
         line: u64,
         cells: usize,
     },
     NoNumbers,
+}
+
+impl From<image::ImageError> for DataFileError {
+    fn from(cause: image::ImageError) -> DataFileError {
+        DataFileError::MalformedImage(cause)
+    }
 }
 
 impl DataFileError {
@@ -47,14 +65,27 @@ impl DataFileError {
             Self::NotAPlainFile => Diagnostic::new(format!("`{name}` is not a plain file"))
                 .help("name a `.npy` or `.csv` file"),
             Self::Unreadable(diagnostic) => *diagnostic,
-            Self::UnknownFormat => {
-                Diagnostic::new(format!("`{name}` is neither text nor a `.npy` file"))
-                    .help("save it with `numpy.save`, or as CSV")
-            }
+            Self::UnknownFormat => Diagnostic::new(format!(
+                "`{name}` is neither text, an image nor a `.npy` file"
+            ))
+            .help("save it with `numpy.save`, or as CSV"),
             Self::MalformedNpy(cause) => bad_npy(name, cause),
             Self::NpyOfRecords => bad_npy(name, "its elements are records"),
             Self::NpyElementType(ty) => bad_npy(name, format!("its elements are of type `{ty}`")),
             Self::NpyCutShort => bad_npy(name, "it is cut short"),
+            Self::NpyHeaderDamaged => bad_npy(name, "its header is damaged"),
+            Self::MalformedImage(cause) => {
+                Diagnostic::new(format!("cannot read `{name}` as an image: {cause}"))
+                    .help("save it as PNG, JPEG or PPM")
+            }
+            Self::ImageTooLarge { width, height } => Diagnostic::new(format!(
+                "`{name}` is {width} × {height}, and an image may have 16 million pixels"
+            ))
+            .help("scale it down"),
+            Self::MixedDecimalMarks { line, cell } => Diagnostic::new(format!(
+                "`{name}` has decimal commas, so `{cell}` on line {line} could mean two numbers"
+            ))
+            .help("save it with no separator of thousands, and one kind of decimal mark"),
             Self::MalformedTable(cause) => {
                 Diagnostic::new(format!("cannot read `{name}`: {cause}"))
                     .help("save it again as CSV")

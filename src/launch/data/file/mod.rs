@@ -1,9 +1,12 @@
-//! Reads the numbers in a data file, which is NumPy's `.npy` or a table such as CSV.
+//! Reads the numbers in a data file, which is NumPy's `.npy`, a table such as CSV, or an image.
 
+mod contents;
 mod error;
+mod image;
 mod npy;
 mod read;
 mod table;
 
+pub use contents::FileContents;
 pub use error::DataFileError;
-pub use read::read_numbers;
+pub use read::{read_data_file, read_image_file};

@@ -2,26 +2,73 @@
 
 use npyz::{DType, Deserialize, NpyFile, Order, TypeChar, TypeStr};
 
+use super::contents::FileContents;
 use super::error::DataFileError;
 use crate::lang::scalar::{Scalar, Value};
+use crate::launch::buffer_shape::BufferShape;
+
+/// NumPy itself refuses a longer header.
+const MAX_HEADER_BYTES: usize = 10_000;
+/// Only an array of records nests deeper than two, and the parser's time grows exponentially with the depth.
+const MAX_HEADER_DEPTH: i32 = 5;
 
 /// The array's elements in row-major order, which is how a kernel indexes, whichever way they were stored.
-pub fn read_npy(bytes: &[u8]) -> Result<Vec<Value>, DataFileError> {
+pub fn read_npy(bytes: &[u8]) -> Result<FileContents, DataFileError> {
+    if has_damaged_header(bytes) {
+        return Err(DataFileError::NpyHeaderDamaged);
+    }
     let file = NpyFile::new(bytes).map_err(DataFileError::MalformedNpy)?;
     let DType::Plain(ty) = file.dtype() else {
         return Err(DataFileError::NpyOfRecords);
     };
-    let shape = file.shape().to_vec();
+    let mut shape = file.shape().to_vec();
+    if shape.is_empty() {
+        shape.push(1);
+    }
     // This comes before any reading, so that a wrong header cannot ask for all of memory.
     let needed_bytes = array_bytes(&shape, ty.size_field());
     if needed_bytes.is_none_or(|needed| needed > bytes.len() as u64) {
         return Err(DataFileError::NpyCutShort);
     }
     let order = file.order();
-    let values = read_elements(file, &ty)?;
-    match order {
-        Order::C => Ok(values),
-        Order::Fortran => Ok(to_row_major(&values, &shape)),
+    let mut values = read_elements(file, &ty)?;
+    if order == Order::Fortran {
+        values = to_row_major(&values, &shape);
+    }
+    Ok(FileContents {
+        stored_as: stored_type(&ty),
+        ..FileContents::new(values, BufferShape(shape))
+    })
+}
+
+/// Looks at what the library would trust: the length that the header claims, and how deep its brackets go.
+fn has_damaged_header(bytes: &[u8]) -> bool {
+    let (length, rest) = match bytes.get(6..) {
+        Some([1, _, low, high, rest @ ..]) => (u16::from_le_bytes([*low, *high]).into(), rest),
+        Some([2 | 3, _, a, b, c, d, rest @ ..]) => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
+        // The library says what is wrong with this.
+        _ => return false,
+    };
+    let Some(header) = rest.get(..length as usize) else {
+        return true;
+    };
+    let mut depth = 0;
+    let mut deepest = 0;
+    for byte in header {
+        depth += i32::from(b"([{".contains(byte));
+        depth = 0.max(depth - i32::from(b")]}".contains(byte)));
+        deepest = deepest.max(depth);
+    }
+    header.len() > MAX_HEADER_BYTES || deepest > MAX_HEADER_DEPTH
+}
+
+fn stored_type(ty: &TypeStr) -> Option<Scalar> {
+    match (ty.type_char(), ty.size_field()) {
+        (TypeChar::Float, 4) => Some(Scalar::F32),
+        (TypeChar::Float, 8) => Some(Scalar::F64),
+        (TypeChar::Int, size) => Some(Scalar::integer(size, true)),
+        (TypeChar::Uint, size) => Some(Scalar::integer(size, false)),
+        _ => None,
     }
 }
 
@@ -91,7 +138,7 @@ mod tests {
         bytes.extend((header.len() as u16).to_le_bytes());
         bytes.extend(header.bytes());
         bytes.extend(data);
-        let values = read_npy(&bytes)?;
+        let values = read_npy(&bytes)?.numbers;
         Ok(values.into_iter().map(Value::as_integer).collect())
     }
 
@@ -113,6 +160,14 @@ mod tests {
     fn a_shape_larger_than_the_file_is_refused() {
         let values = npy("<f4", Order::C, "(1000000, 1000000)", &[0; 4]);
         assert!(matches!(values, Err(DataFileError::NpyCutShort)));
+    }
+
+    #[test]
+    fn a_header_that_is_too_deep_or_too_long_is_refused_unread() {
+        let nested = npy("<f4", Order::C, &"[".repeat(30), &[]);
+        assert!(matches!(nested, Err(DataFileError::NpyHeaderDamaged)));
+        let long = read_npy(b"\x93NUMPY\x02\x00\xf0\xff\xff\xff{");
+        assert!(matches!(long, Err(DataFileError::NpyHeaderDamaged)));
     }
 
     #[test]

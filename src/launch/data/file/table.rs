@@ -2,15 +2,17 @@
 
 use csv::{ReaderBuilder, StringRecord};
 
+use super::contents::FileContents;
 use super::error::DataFileError;
 use crate::lang::scalar::{Scalar, Value};
+use crate::launch::buffer_shape::BufferShape;
 
 /// A comma comes after `;` and a tab, because beside either of those it is part of a number.
 const DELIMITERS: [u8; 4] = [b';', b'\t', b',', b'|'];
 const SPACE: u8 = b' ';
 
 /// The numbers, row by row. Rows before the first with a number are headings, and `#` starts a comment.
-pub fn read_table(text: &str) -> Result<Vec<Value>, DataFileError> {
+pub fn read_table(text: &str) -> Result<FileContents, DataFileError> {
     let delimiter = detect_delimiter(text);
     let mut csv = ReaderBuilder::new()
         .has_headers(false)
@@ -20,18 +22,13 @@ pub fn read_table(text: &str) -> Result<Vec<Value>, DataFileError> {
         .from_reader(text.as_bytes());
     let mut reader = TableReader {
         delimiter,
-        has_index_column: false,
-        columns: None,
-        numbers: Vec::new(),
+        ..TableReader::default()
     };
     for record in csv.records() {
         let record = record.map_err(DataFileError::MalformedTable)?;
         reader.read_row(&record)?;
     }
-    if reader.numbers.is_empty() {
-        return Err(DataFileError::NoNumbers);
-    }
-    Ok(reader.numbers)
+    reader.finish()
 }
 
 /// The last row of numbers decides, since a heading may hold any punctuation.
@@ -50,54 +47,129 @@ fn is_row_of_numbers(line: &str) -> bool {
     !is_remark && line.contains(|c: char| c.is_ascii_digit())
 }
 
+#[derive(Default)]
 struct TableReader {
     delimiter: u8,
     /// Whether the first column only numbers the rows.
     has_index_column: bool,
-    /// The number of cells in the first row of numbers.
-    columns: Option<usize>,
+    /// That of the last heading, and then of the first row of numbers.
+    width: Option<RowWidth>,
+    /// A line after the first row of numbers whose cells are all empty. That is harmless only at the end.
+    empty_line: Option<u64>,
+    has_decimal_comma: bool,
+    /// The line and the text of the first number that has a point.
+    first_point: Option<(u64, String)>,
+    /// The number of cells in each row of numbers.
+    row_lengths: Vec<usize>,
     numbers: Vec<Value>,
+}
+
+#[derive(Clone, Copy)]
+struct RowWidth {
+    /// With the empty ones at its end, and any index.
+    fields: usize,
+    cells: usize,
 }
 
 impl TableReader {
     fn read_row(&mut self, record: &StringRecord) -> Result<(), DataFileError> {
         let line = record.position().map_or(0, |position| position.line());
         let all_cells = self.cells(record);
-        let Some((first, rest)) = all_cells.split_first() else {
-            return Ok(());
-        };
         let may_be_heading = self.numbers.is_empty();
-        // pandas and R leave the heading of their column of row numbers empty.
-        if may_be_heading && !self.has_index_column && first.is_empty() {
-            self.has_index_column = true;
+        let Some((first, rest)) = all_cells.split_first() else {
+            if !may_be_heading && record.as_slice().is_empty() {
+                self.empty_line.get_or_insert(line);
+            }
             return Ok(());
-        }
-        let cells = if self.has_index_column {
-            rest
-        } else {
-            &all_cells
         };
-        if cells.is_empty() || (may_be_heading && self.is_heading(cells)) {
+        // pandas and R leave the heading of their column of row numbers empty.
+        let heads_index = may_be_heading
+            && first.is_empty()
+            && (self.is_heading(rest) || (self.width.is_none() && are_column_numbers(rest)));
+        self.has_index_column |= heads_index;
+        let cells = &all_cells[usize::from(self.has_index_column)..];
+        let width = RowWidth {
+            fields: record.len(),
+            cells: cells.len(),
+        };
+        if heads_index || (may_be_heading && self.is_heading(cells)) {
+            self.width = Some(width);
             return Ok(());
         }
 
         for &cell in cells {
-            if cell.is_empty() {
-                return Err(DataFileError::EmptyCell { line });
-            }
-            let Some(number) = self.parse_cell(cell) else {
-                let cell = cell.into();
-                return Err(DataFileError::NotANumber { line, cell });
-            };
-            self.numbers.push(number);
+            self.read_cell(cell, line)?;
         }
+        self.check_width(width, line)?;
+        if may_be_heading {
+            self.width = Some(width);
+        }
+        self.row_lengths.push(width.cells);
+        Ok(())
+    }
 
-        let columns = *self.columns.get_or_insert(cells.len());
-        if self.delimiter == b',' && cells.len() > columns {
-            let cells = cells.len();
+    fn read_cell(&mut self, cell: &str, line: u64) -> Result<(), DataFileError> {
+        if cell.is_empty() || self.empty_line.is_some() {
+            let line = self.empty_line.unwrap_or(line);
+            return Err(DataFileError::EmptyCell { line });
+        }
+        let Some(number) = self.parse_cell(cell) else {
+            let cell = cell.into();
+            return Err(DataFileError::NotANumber { line, cell });
+        };
+        self.has_decimal_comma |= cell.contains(',');
+        if self.first_point.is_none() && cell.contains('.') {
+            self.first_point = Some((line, cell.into()));
+        }
+        self.numbers.push(number);
+        Ok(())
+    }
+
+    /// A short row that has no empty cells is allowed, since a long list may be wrapped over lines.
+    fn check_width(&self, width: RowWidth, line: u64) -> Result<(), DataFileError> {
+        let Some(above) = self.width else {
+            return Ok(());
+        };
+        if self.delimiter != SPACE && width.fields == above.fields && width.cells < above.cells {
+            return Err(DataFileError::EmptyCell { line });
+        }
+        // Decimal commas at most double the cells, so a heading with fewer than half is a title.
+        let is_under_title = self.row_lengths.is_empty() && width.cells > 2 * above.cells;
+        if self.delimiter == b',' && width.cells > above.cells && !is_under_title {
+            let cells = width.cells;
             return Err(DataFileError::LongRow { line, cells });
         }
         Ok(())
+    }
+
+    fn finish(self) -> Result<FileContents, DataFileError> {
+        if self.numbers.is_empty() {
+            return Err(DataFileError::NoNumbers);
+        }
+        if self.has_decimal_comma
+            && let Some((line, cell)) = self.first_point
+        {
+            return Err(DataFileError::MixedDecimalMarks { line, cell });
+        }
+        let rows = self.row_lengths.len();
+        let columns = self.row_lengths[0];
+        let is_rectangle = self.row_lengths.iter().all(|&length| length == columns);
+        let shape = if is_rectangle && rows > 1 && columns > 1 {
+            BufferShape(vec![rows as u64, columns as u64])
+        } else {
+            BufferShape::from(self.numbers.len() as u64)
+        };
+        let (first_row, rest) = self.numbers.split_at(columns);
+        let is_column_number = |(number, column): (&Value, i128)| {
+            !number.scalar.is_float() && number.as_integer() == column
+        };
+        let starts_with_column_numbers = first_row.iter().zip(0..).all(is_column_number)
+            && !rest.is_empty()
+            && rest.iter().all(|number| number.scalar.is_float());
+        Ok(FileContents {
+            starts_with_column_numbers,
+            ..FileContents::new(self.numbers, shape)
+        })
     }
 
     /// The row's cells, trimmed, and without empty ones at its end.
@@ -137,6 +209,12 @@ impl TableReader {
     }
 }
 
+/// Whether the cells are 0, 1, 2 and so on, as pandas heads columns that have no names.
+fn are_column_numbers(cells: &[&str]) -> bool {
+    let mut numbered = cells.iter().enumerate();
+    numbered.all(|(column, cell)| cell.parse() == Ok(column))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -148,11 +226,14 @@ mod tests {
             "# from NumPy\n1.0e0   -2.5\n  3 4\n",
             "x, first\ty\n1\t-2.5\n3\t4\t\n",
             "sep=;\nx;y\n1;−2,5\n3;4\n",
+            ",0,1\n0,1,-2.5\n1,3,4\n,,\n",
             ",x,y\n0,1,-2.5\n1,3,4\n",
             "\"\",\"x\",\"y\"\n\"1\",1,-2.5\n\"2\",3,4\n",
         ];
         for table in tables {
-            let values = read_table(table).unwrap();
+            let contents = read_table(table).unwrap();
+            assert_eq!(contents.shape.0, [2, 2], "{table}");
+            let values = contents.numbers;
             let numbers: Vec<f64> = values.into_iter().map(Value::as_float).collect();
             assert_eq!(numbers, [1.0, -2.5, 3.0, 4.0], "{table}");
         }
@@ -160,7 +241,7 @@ mod tests {
 
     #[test]
     fn a_long_integer_is_not_rounded() {
-        let values = read_table("18446744073709551615").unwrap();
+        let values = read_table("18446744073709551615").unwrap().numbers;
         assert_eq!(values[0].as_integer(), i128::from(u64::MAX));
     }
 
@@ -172,5 +253,26 @@ mod tests {
         assert!(matches!(error("x\n1\nn/a\n2"), NotANumber { line: 3, .. }));
         assert!(matches!(error("1\n2,5"), LongRow { line: 2, cells: 2 }));
         assert!(matches!(error("x,y\n"), NoNumbers));
+    }
+
+    #[test]
+    fn a_table_that_could_be_misread_is_refused() {
+        use DataFileError::*;
+        let error = |table| read_table(table).unwrap_err();
+        assert!(matches!(error("Wert\n1,5\n2,25"), LongRow { line: 2, .. }));
+        assert!(matches!(error("a,b\n1,2\n4,\n7,8"), EmptyCell { line: 3 }));
+        assert!(matches!(error("a,b\n,2\n4,5"), EmptyCell { line: 2 }));
+        assert!(matches!(error("1,2\n,\n4,5"), EmptyCell { line: 2 }));
+        assert!(matches!(
+            error("1.200;2,5"),
+            MixedDecimalMarks { line: 1, .. }
+        ));
+    }
+
+    #[test]
+    fn column_numbers_above_floats_are_noticed() {
+        let is_noticed = |table| read_table(table).unwrap().starts_with_column_numbers;
+        assert!(is_noticed("0,1\n1.5,2.0"));
+        assert!(!is_noticed("0,1\n2,3"));
     }
 }
