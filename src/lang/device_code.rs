@@ -116,6 +116,7 @@ impl DeviceCode {
         let search = HeaderSearch {
             folders: self.include_folders.iter().map(PathBuf::from).collect(),
             confined_to: None,
+            forbidden: Vec::new(),
             bundle,
         };
         Preprocessed::new(&input, search, Dialect::Cuda, cuda_arch)

@@ -32,6 +32,8 @@ pub struct Input {
     pub include_folders: Vec<PathBuf>,
     /// Headers outside this folder count as missing.
     pub confined_to: Option<PathBuf>,
+    /// So do the files with these canonical paths.
+    pub forbidden: Vec<PathBuf>,
 }
 
 /// A translation unit. It keeps each phase alive, so that a launch can use the file's macros, types and constants.
@@ -61,6 +63,7 @@ impl Unit {
         let search = HeaderSearch {
             folders: input.include_folders.clone(),
             confined_to: input.confined_to.clone(),
+            forbidden: input.forbidden.clone(),
             bundle: None,
         };
         let preprocessed = Preprocessed::new(input, search, dialect, cuda_arch);

@@ -44,6 +44,8 @@ pub struct HeaderSearch {
     pub folders: Vec<PathBuf>,
     /// Headers outside this folder count as missing.
     pub confined_to: Option<PathBuf>,
+    /// So do the files with these canonical paths.
+    pub forbidden: Vec<PathBuf>,
     /// If there is one, it takes the place of the disk.
     pub bundle: Option<HeaderBundle>,
 }
@@ -108,7 +110,9 @@ impl Headers {
 
     fn may_read(&self, path: &Path) -> bool {
         let boundary = self.search.confined_to.as_ref();
+        let is_forbidden = |path: PathBuf| self.search.forbidden.contains(&path);
         boundary.is_none_or(|folder| is_inside(path, folder))
+            && !path.canonicalize().is_ok_and(is_forbidden)
     }
 
     fn note_missing(&mut self, name: String) {
