@@ -60,6 +60,7 @@ pub fn trace(block: Block) -> Trace {
         output: String::new(),
         notes: Vec::new(),
         is_lone_launch: false,
+        host_calls: Vec::new(),
         is_partly_checked: false,
         defines: Vec::new(),
         results: None,

@@ -11,6 +11,8 @@ mod report;
 mod status;
 mod submissions;
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::ArgMatches;
@@ -24,7 +26,7 @@ const COULD_NOT_RUN: u8 = 2;
 
 /// Runs the program with the process's arguments.
 pub fn main() -> ExitCode {
-    let matches = commands::definition().get_matches();
+    let matches = commands::definition().get_matches_from(arguments());
     match run_on_deep_stack(matches) {
         Ok(status) => status.exit_code(),
         Err(error) => {
@@ -32,6 +34,18 @@ pub fn main() -> ExitCode {
             ExitCode::from(COULD_NOT_RUN)
         }
     }
+}
+
+/// Started through a link named `nvcc`, the program is that command.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    let own_name = arguments
+        .first()
+        .and_then(|path| Path::new(path).file_stem());
+    if own_name.is_some_and(|name| name == "nvcc") {
+        arguments.insert(1, "nvcc".into());
+    }
+    arguments
 }
 
 /// The compiler recurses further than the main thread's stack allows, so a command gets a thread of its own.

@@ -9,6 +9,8 @@ pub enum Status {
     Success,
     /// The kernel has an error-level finding, or a comparison or a grading failed.
     Failure,
+    /// Under `exec`, the program's own.
+    OfProgram(u8),
 }
 
 impl Status {
@@ -30,6 +32,7 @@ impl Status {
         match self {
             Status::Success => ExitCode::SUCCESS,
             Status::Failure => ExitCode::from(1),
+            Status::OfProgram(status) => ExitCode::from(status),
         }
     }
 }

@@ -40,6 +40,7 @@ pub fn empty_trace(job: &Job, plan: &Plan, origin: Origin) -> Trace {
         defines: job.input.defines.clone(),
         results: None,
         buffers: Vec::new(),
+        host_calls: Vec::new(),
         is_partly_checked: false,
     }
 }

@@ -110,6 +110,10 @@ impl Simulator {
         self.memory.bytes_mut(to, length as usize)
     }
 
+    pub fn memory(&self) -> &GlobalMemory {
+        &self.memory
+    }
+
     pub fn info_mut(&mut self, buffer: BufferId) -> &mut BufferInfo {
         self.memory.info_mut(buffer)
     }

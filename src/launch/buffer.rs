@@ -1,6 +1,7 @@
 //! A buffer of a plan: its name, the layout of its elements, and the bytes that it starts with.
 
 use super::buffer_shape::BufferShape;
+use crate::gpu::Placement;
 use crate::lang::scalar::{Scalar, Value};
 use crate::lang::token::Name;
 use crate::lang::tree::VariableId;
@@ -28,6 +29,8 @@ pub struct Buffer {
     pub guessed: bool,
     /// Whether it starts as memory that nothing has written. Only the length of `bytes` counts then.
     pub undefined: bool,
+    /// Set if it comes from a whole program, whose pointers to it are that program's own addresses.
+    pub placement: Option<Placement>,
 }
 
 impl Buffer {
@@ -44,6 +47,7 @@ impl Buffer {
             shown: true,
             guessed: false,
             undefined: false,
+            placement: None,
         }
     }
 

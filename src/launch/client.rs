@@ -67,7 +67,7 @@ impl Plan {
             name: buffer.name.clone(),
             element_bytes: buffer.element_bytes,
             is_constant: space == Some(Space::Constant),
-            placement: None,
+            placement: buffer.placement,
         }
     }
 

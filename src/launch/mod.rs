@@ -12,6 +12,7 @@
 //! | `bind` | Completes each launch, and makes its arguments and buffers |
 //! | `data` | Fills a buffer, from a generator, a list or a file, and saves one |
 //! | `expectation` | Reads what the buffers should hold afterwards |
+//! | `replay` | Makes a plan from one launch of a whole program |
 //! | `reorder` | Changes a finished plan so that its threads swap work |
 //! | `client` | Runs a finished plan on a [`Gpu`](crate::gpu::Gpu) |
 
@@ -29,12 +30,12 @@ mod oclgrind;
 mod plan;
 mod planner;
 mod reorder;
+mod replay;
 mod request;
 mod select;
 #[cfg(test)]
 mod testing;
 
-pub use crate::cores::cores;
 pub use crate::gpu::Argument;
 pub use architecture::choose_arch;
 pub use buffer::Buffer;
@@ -44,4 +45,5 @@ pub use expectation::Expectation;
 pub use notation::{ArgumentValue, Lets, directives, split_launch};
 pub use oclgrind::SimFile;
 pub use plan::{Launch, Plan};
+pub use replay::{Replay, ReplayBuffer};
 pub use request::{Guessable, Lack, Request};

@@ -16,6 +16,9 @@ use crate::source::Result;
 impl Plan {
     pub fn new(input: &Input, request: &Request) -> Result<Plan> {
         let arch = choose_arch(input, request)?;
+        if let Some(replay) = &request.replay {
+            return replay.plan(input, request, arch);
+        }
         let mut unit = Unit::new(input, arch.cuda_arch())?;
         let mut guesses = Vec::new();
         if let Some(fragment) = &unit.fragment

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::notation::ArgumentValue;
 use super::oclgrind::SimFile;
+use super::replay::Replay;
 use crate::lang::token::Name;
 
 /// What the command line, or a lesson, says about a launch. Each part overrides the file.
@@ -38,6 +39,8 @@ pub struct Request {
     pub order: Option<(usize, Arc<Vec<u32>>)>,
     /// A lower limit on all buffers together than the usual one.
     pub max_bytes: Option<u64>,
+    /// A whole program's launch. It takes the place of all that says what to launch.
+    pub replay: Option<Arc<Replay>>,
     pub sim_file: Option<SimFile>,
     /// The fewest elements that a guessed size may have, learnt from runs that overran it.
     pub least_sizes: HashMap<Guessable, u64>,

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
+use super::host::HostCall;
 use super::launch::Launch;
 use super::origin::Origin;
 use super::program::{Site, SourceFile, Variable};
@@ -31,6 +32,9 @@ pub struct Trace {
     /// The start of each buffer afterwards, if the run came to its end.
     #[serde(default)]
     pub buffers: Vec<Preview>,
+    /// If the launch was one of a whole program's, all the calls that the program made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub host_calls: Vec<HostCall>,
     /// Time ran out before the checks had seen every block. A saved trace has only the note that says so.
     #[serde(skip)]
     pub is_partly_checked: bool,

@@ -9,11 +9,13 @@ mod compare;
 mod completions;
 mod devices;
 mod estimate;
+mod exec;
 mod export;
 mod grade;
 mod lesson;
 mod lessons;
 mod man;
+mod nvcc;
 mod occupancy;
 mod problem;
 mod problems;
@@ -35,6 +37,8 @@ const SUBCOMMANDS: &[Subcommand] = &[
     Subcommand::of::<lessons::Arguments>(),
     Subcommand::of::<problem::Arguments>(),
     Subcommand::of::<problems::Arguments>(),
+    Subcommand::of::<exec::Arguments>(),
+    Subcommand::of::<nvcc::Arguments>(),
     Subcommand::of::<run::Arguments>(),
     Subcommand::of::<trace::Arguments>(),
     Subcommand::of::<check::Arguments>(),

@@ -28,10 +28,9 @@ pub struct MachineOptions {
     #[arg(value_parser = value_parser!(u32).range(1..=65_536))]
     registers: Option<u32>,
 
-    /// Warp instructions that one block may take
+    /// Warp instructions that one block may take [default: 50,000,000, and under exec no limit]
     #[arg(long, value_name = "N", help_heading = HEADING)]
-    #[arg(default_value_t = Limits::DEFAULT_STEPS)]
-    max_steps: u64,
+    max_steps: Option<u64>,
 
     /// Who runs next: in-order, reverse, interleave, lanes, lanes-reverse, latency, random:SEED or manual:w1x3,w0,...
     #[arg(long, value_name = "NAME", help_heading = HEADING)]
@@ -57,10 +56,14 @@ impl MachineOptions {
         job.request.warp_size = self.warp_size;
         job.request.multiprocessors = self.sms;
         job.request.registers = self.registers;
-        job.limits.max_steps = self.max_steps;
+        job.limits.max_steps = self.max_steps.unwrap_or(Limits::DEFAULT_STEPS);
         job.limits.cores = self.cores.unwrap_or(ALL_CORES).into();
         job.limits.plain = self.no_fast_paths;
         job.schedule = self.schedule();
+    }
+
+    pub fn max_steps(&self) -> Option<u64> {
+        self.max_steps
     }
 
     /// `--seed` asks for the random schedule, unless `--schedule` names another.

@@ -11,6 +11,7 @@ mod screen;
 
 pub use device::DeviceOptions;
 pub use kernel::KernelOptions;
+pub use machine::MachineOptions;
 pub use recording::{RecordingOptions, refuse_to_record_over};
 pub use save::SaveOptions;
 pub use screen::{ScreenOptions, require_terminal};

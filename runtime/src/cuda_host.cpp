@@ -1,0 +1,13 @@
+// What only the host code of a `.cu` file refers to. It is an object of its own, so that other programs need no libm.
+
+#include <warpscope/cuda_host_math.h>
+#include <warpscope/cuda_stubs.h>
+
+const uint3 threadIdx = {}, blockIdx = {};
+const dim3 blockDim, gridDim;
+const int warpSize = 32;
+
+#define DEFINE_WEAKLY(name, value) \
+    extern "C" __attribute__((weak)) double name(double x) WARPSCOPE_AS_IN_LIBC { return value; } \
+    extern "C" __attribute__((weak)) float name##f(float x) WARPSCOPE_AS_IN_LIBC { return name((double)x); }
+WARPSCOPE_HOST_MATH(DEFINE_WEAKLY)

@@ -1,0 +1,81 @@
+//! Says what became of a program. Standard output is the program's own, so all of this goes to standard error.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::cli::report::profile::{self, ProfiledRun};
+use crate::cli::{Status, output};
+use crate::exec::{LabelledProfile, ProgramReport};
+use crate::source::{Error, Result, count, printable, write_with};
+
+/// Shows the findings and notes, and gives the status that `exec` ends with.
+pub fn show(report: &mut ProgramReport) -> Result<Status> {
+    let errors = report
+        .findings
+        .iter()
+        .filter(|each| each.is_error())
+        .count() as u64;
+    let warnings = report.findings.len() as u64 - errors;
+    if !report.findings.is_empty() {
+        // The program may have left its last line open.
+        output::message("");
+    }
+    output::findings(&report.findings);
+    output::notes(&report.notes);
+    if let Some(failure) = report.failure.take() {
+        return Err(failure);
+    }
+    if !report.findings.is_empty() {
+        let launches = count(report.launches.len() as u64, "launch");
+        output::message(&format!(
+            "{}, {} in {launches}.",
+            count(errors, "error"),
+            count(warnings, "warning")
+        ));
+    }
+    if errors > 0 {
+        return Ok(Status::Failure);
+    }
+    Ok(Status::OfProgram(report.status as u8))
+}
+
+pub fn show_profiles(profiles: Vec<LabelledProfile>) {
+    for LabelledProfile { label, trace } in profiles {
+        // If standard error is closed, there is nowhere left to say so.
+        let mut out = io::stderr().lock();
+        let _ = writeln!(out, "\n{}", printable(&label));
+        let _ = profile::write_text(
+            &mut out,
+            &[ProfiledRun::new(trace)],
+            output::terminal_width(),
+        );
+    }
+}
+
+pub fn save(path: &Path, report: &ProgramReport) -> Result<()> {
+    write_with(path, |file| {
+        let mut out = io::BufWriter::new(file);
+        serde_json::to_writer(&mut out, report)?;
+        writeln!(out)?;
+        out.flush()
+    })
+}
+
+/// `--report main.cu`, with the report's own name forgotten, must not destroy the source.
+pub fn refuse_to_save_over(path: &Path) -> Result<()> {
+    let is_named_json = path.extension().is_some_and(|ending| ending == "json");
+    if is_named_json || !path.is_file() {
+        return Ok(());
+    }
+    let old = std::fs::read(path).unwrap_or_default();
+    if old.is_empty() || old.starts_with(b"{\"findings\"") {
+        return Ok(());
+    }
+    Err(Error::new(
+        format!(
+            "`{}` exists and is not a report, so it was left alone",
+            path.display()
+        ),
+        "give `--report` a name of its own, such as `report.json`",
+    ))
+}

@@ -1,0 +1,176 @@
+//! warpscope's stand-in for a CUDA toolkit: its headers and runtimes, unpacked and built in the cache on first use.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use etcetera::BaseStrategy;
+use include_dir::{Dir, include_dir};
+
+use super::compiler::{Compiler, run};
+use super::error::BuildError;
+use crate::exec::system;
+
+static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
+
+/// Headers that programs include by habit, or for the device's sake, and the one that has all the host needs of them.
+const FORWARDING_HEADERS: [(&str, &str); 15] = [
+    ("builtin_types.h", "cuda_runtime.h"),
+    ("cuda_profiler_api.h", "cuda_runtime.h"),
+    ("device_atomic_functions.h", "cuda_runtime.h"),
+    ("device_functions.h", "cuda_runtime.h"),
+    ("device_launch_parameters.h", "cuda_runtime.h"),
+    ("driver_functions.h", "cuda_runtime.h"),
+    ("host_defines.h", "cuda_runtime.h"),
+    ("math_functions.h", "cuda_runtime.h"),
+    ("sm_20_atomic_functions.h", "cuda_runtime.h"),
+    ("sm_30_intrinsics.h", "cuda_runtime.h"),
+    ("vector_functions.h", "cuda_runtime.h"),
+    ("cooperative_groups/reduce.h", "cooperative_groups.h"),
+    ("cooperative_groups/scan.h", "cooperative_groups.h"),
+    ("cooperative_groups/memcpy_async.h", "cooperative_groups.h"),
+    ("nvtx3/nvToolsExt.h", "nvToolsExt.h"),
+];
+
+/// A folder laid out as CUDA's is, with `bin/nvcc`, `include` and `lib64`.
+pub struct Toolkit {
+    pub(super) compiler: Compiler,
+    home: PathBuf,
+    warpscope: PathBuf,
+}
+
+impl Toolkit {
+    pub fn open() -> Result<Toolkit, BuildError> {
+        let compiler = Compiler::find()?;
+        let warpscope = std::env::current_exe().unwrap_or_else(|_| "warpscope".into());
+        // A change to any of these needs a toolkit of its own.
+        let mut hasher = DefaultHasher::new();
+        (&compiler, &warpscope, FORWARDING_HEADERS).hash(&mut hasher);
+        hash_folder(&RUNTIME, &mut hasher);
+        let home = cache_folder().join(format!("toolkit-{:016x}", hasher.finish()));
+        let toolkit = Toolkit {
+            compiler,
+            home,
+            warpscope,
+        };
+        if !toolkit.include_folder().exists() {
+            toolkit
+                .unpack()
+                .map_err(BuildError::cannot_write(&toolkit.home))?;
+        }
+        Ok(toolkit)
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    pub fn include_folder(&self) -> PathBuf {
+        self.home.join("include")
+    }
+
+    pub fn library_folder(&self) -> PathBuf {
+        self.home.join("lib64")
+    }
+
+    /// Fills a folder of its own and then renames it, so that two runs at once never see half of one.
+    fn unpack(&self) -> std::io::Result<()> {
+        let cache = self.home.parent().unwrap_or(Path::new("."));
+        std::fs::create_dir_all(cache)?;
+        let scratch = tempfile::tempdir_in(cache)?;
+        let folder = scratch.path();
+        RUNTIME.extract(folder)?;
+        for (name, target) in FORWARDING_HEADERS {
+            let path = folder.join("include").join(name);
+            std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
+            std::fs::write(path, format!("#include <{target}>\n"))?;
+        }
+        std::fs::create_dir(folder.join("bin"))?;
+        std::fs::create_dir(folder.join("lib64"))?;
+        system::link(&self.warpscope, &folder.join("bin/nvcc"))?;
+        system::link(Path::new("lib64"), &folder.join("lib"))?;
+        match std::fs::rename(folder, &self.home) {
+            // Another run was quicker.
+            Err(_) if self.include_folder().exists() => Ok(()),
+            renamed => renamed,
+        }
+    }
+
+    /// Makes sure that `libcudart.a` is there.
+    pub fn cuda_library(&self) -> Result<PathBuf, BuildError> {
+        self.library("libcudart.a", |scratch, archive| {
+            let program = format!("-DWARPSCOPE_PROGRAM={:?}", self.warpscope.to_string_lossy());
+            let compile = |name: &str| {
+                let object = scratch.join(name).with_extension("o");
+                let mut command = self.runtime_command(name);
+                run_quietly(command.args(["-c", &program, "-o"]).arg(&object)).map(|()| object)
+            };
+            let (calls, host) = rayon::join(|| compile("cuda.cpp"), || compile("cuda_host.cpp"));
+            run_quietly(
+                Command::new("ar")
+                    .arg("rcs")
+                    .arg(archive)
+                    .args([calls?, host?]),
+            )
+        })
+    }
+
+    fn runtime_command(&self, source: &str) -> Command {
+        let mut command = self.compiler.command();
+        command
+            .args([
+                "-std=c++11",
+                "-O1",
+                "-fPIC",
+                "-fno-exceptions",
+                "-fno-rtti",
+                "-isystem",
+            ])
+            .arg(self.include_folder())
+            .arg(self.home.join("src").join(source));
+        command
+    }
+
+    /// The library of this name. If it is not there yet, `make` builds it at a path in a scratch folder.
+    fn library(
+        &self,
+        name: &str,
+        make: impl FnOnce(&Path, &Path) -> Result<(), BuildError>,
+    ) -> Result<PathBuf, BuildError> {
+        let path = self.library_folder().join(name);
+        if !path.exists() {
+            let scratch =
+                tempfile::tempdir_in(&self.home).map_err(BuildError::cannot_write(&path))?;
+            let made = scratch.path().join(name);
+            make(scratch.path(), &made)?;
+            std::fs::rename(made, &path).map_err(BuildError::cannot_write(&path))?;
+        }
+        Ok(path)
+    }
+}
+
+fn run_quietly(command: &mut Command) -> Result<(), BuildError> {
+    let output = run(command)?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let said = String::from_utf8_lossy(&output.stderr);
+    Err(BuildError::RuntimeFailed(
+        said.lines().take(10).collect::<Vec<_>>().join("\n"),
+    ))
+}
+
+fn cache_folder() -> PathBuf {
+    let base = etcetera::choose_base_strategy().map(|folders| folders.cache_dir());
+    base.unwrap_or_else(|_| std::env::temp_dir())
+        .join("warpscope")
+}
+
+fn hash_folder(folder: &Dir, hasher: &mut DefaultHasher) {
+    for file in folder.files() {
+        (file.path(), file.contents()).hash(hasher);
+    }
+    for inner in folder.dirs() {
+        hash_folder(inner, hasher);
+    }
+}

@@ -1,0 +1,171 @@
+//! Takes a launch together with the memory that it starts from, to profile it now or to look at it later.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::{Ended, GpuContext};
+use crate::engine::Job;
+use crate::exec::allocation::Allocation;
+use crate::exec::log::KernelProfile;
+use crate::exec::options::KeptLaunches;
+use crate::exec::site::Site;
+use crate::gpu::{Argument, BufferId, Launch, Placement};
+use crate::lang::scalar::Scalar;
+use crate::lang::types::Leaf;
+use crate::launch::{Replay, ReplayBuffer};
+use crate::sim::LaunchContext;
+use crate::source::Result;
+
+/// Once the kept launches hold this much, no more are kept.
+const MOST_KEPT_BYTES: usize = 1 << 30;
+
+#[derive(Default)]
+pub struct Captures {
+    /// The latest bytes taken of each buffer. A later launch shares them if they have not changed.
+    latest: HashMap<BufferId, Arc<[u8]>>,
+    copied_bytes: usize,
+    has_kept_an_error: bool,
+}
+
+impl GpuContext {
+    /// Does what was asked for with the launch of this index, which is about to run. Gives it if it is to be kept.
+    pub(super) fn inspect(
+        &mut self,
+        index: usize,
+        site: &Site,
+        launch: &Launch,
+    ) -> Result<Option<Job>, Ended> {
+        let inspection = self.options.inspection;
+        if inspection.only.is_some_and(|only| only != index) {
+            return Ok(None);
+        }
+        let may_keep = match inspection.keeps {
+            KeptLaunches::None => false,
+            KeptLaunches::MostTelling => !self.captures.has_kept_an_error,
+            KeptLaunches::All => self.captures.copied_bytes < MOST_KEPT_BYTES,
+        };
+        if !may_keep && !inspection.profiles {
+            return Ok(None);
+        }
+        let job = self.capture(launch)?;
+        if inspection.profiles {
+            self.profile(site, launch, &job)?;
+        }
+        Ok(may_keep.then_some(job))
+    }
+
+    /// Keeps the latest launch, now that it is known whether it has an error.
+    pub(super) fn keep(&mut self, mut job: Job, has_error: bool) {
+        let launches = &mut self.log.launches;
+        if self.options.inspection.keeps == KeptLaunches::MostTelling {
+            if let Some(first) = launches.iter_mut().find(|launch| launch.job.is_some()) {
+                if !has_error {
+                    return;
+                }
+                first.job = None;
+            }
+            self.captures.has_kept_an_error = has_error;
+        }
+        // The program's end cancels its own launches, and must not cancel this one's later runs.
+        job.limits.cancelled = Arc::default();
+        if let Some(latest) = launches.last_mut() {
+            latest.job = Some(Box::new(job));
+        }
+    }
+
+    /// Launches of one kernel from one line add up to one profile.
+    fn profile(&mut self, site: &Site, launch: &Launch, job: &Job) -> Result<()> {
+        let trace = job.profile()?;
+        let is_same = |known: &&mut KernelProfile| {
+            Arc::ptr_eq(&known.site, site)
+                && Arc::ptr_eq(&known.module, &launch.module)
+                && known.kernel == launch.kernel
+        };
+        match self.log.profiles.iter_mut().find(is_same) {
+            Some(known) => known.trace.launches.extend(trace.launches),
+            None => self.log.profiles.push(KernelProfile {
+                site: site.clone(),
+                module: launch.module.clone(),
+                kernel: launch.kernel,
+                trace,
+            }),
+        }
+        Ok(())
+    }
+
+    /// The launch as a job of its own, on copies of the buffers that it can reach.
+    pub(super) fn capture(&mut self, launch: &Launch) -> Result<Job> {
+        let allocations = self.reachable(launch)?;
+        let renumber = |buffer: &mut BufferId| {
+            *buffer = allocations.partition_point(|each| each.buffer < *buffer);
+        };
+        let mut launch = launch.clone();
+        for argument in &mut launch.arguments {
+            if let Argument::Value { pointers, .. } = argument {
+                for (_, buffer) in pointers {
+                    renumber(buffer);
+                }
+            }
+        }
+        for (_, buffer) in &mut launch.variables {
+            renumber(buffer);
+        }
+        let buffers = allocations.iter().map(|each| self.copy_of(each)).collect();
+        let replay = Replay { launch, buffers };
+
+        let mut job = self.options.flags.clone();
+        job.input = replay.input();
+        job.path = job.input.name.clone();
+        job.request.replay = Some(Arc::new(replay));
+        Ok(job)
+    }
+
+    /// In the order of their buffers. A kernel that loads a pointer from memory can reach them all.
+    pub(super) fn reachable(&self, launch: &Launch) -> Result<Vec<Allocation>> {
+        let arch = Arc::new(self.options.arch.clone());
+        let context = LaunchContext::new(0, launch.clone(), arch, self.simulator.memory())?;
+        let reached = context.layout.reached_by(&context.kernel, |_| true);
+        let targets = launch.arguments.iter().flat_map(Argument::targets);
+        let mut named: BTreeSet<BufferId> = targets.map(|(_, buffer, _)| buffer).collect();
+        named.extend(launch.variables.iter().map(|&(_, buffer)| buffer));
+        let is_used =
+            |each: &&Allocation| reached.contains(each.buffer) || named.contains(&each.buffer);
+        Ok(self.memory.live().filter(is_used).cloned().collect())
+    }
+
+    fn copy_of(&mut self, allocation: &Allocation) -> ReplayBuffer {
+        let current = self
+            .simulator
+            .bytes(allocation.locate(allocation.address), allocation.bytes);
+        let latest = self.captures.latest.entry(allocation.buffer).or_default();
+        if **latest != *current {
+            *latest = current.into();
+            self.captures.copied_bytes += current.len();
+        }
+        let unwritten = self.simulator.unwritten_in(allocation.buffer);
+        let mut leaves = allocation
+            .element
+            .as_ref()
+            .map_or(Vec::new(), |element| element.leaves.to_vec());
+        if leaves.is_empty() {
+            leaves.push(Leaf {
+                offset: 0,
+                scalar: Scalar::U8,
+            });
+        }
+        ReplayBuffer {
+            name: allocation
+                .name
+                .clone()
+                .unwrap_or_else(|| allocation.host_name().into()),
+            element_bytes: allocation.element_bytes(),
+            leaves,
+            bytes: latest.clone(),
+            placement: Placement {
+                address: allocation.address,
+                guard: self.memory.guard,
+            },
+            is_undefined: unwritten.is_some_and(|bytes| bytes.count() == allocation.bytes),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! How a program is to be run.
+
+use crate::arch::Arch;
+use crate::engine::{Job, SimulatorOptions, Watch};
+use crate::launch::choose_arch;
+use crate::source::Result;
+
+#[derive(Clone)]
+pub struct ExecOptions {
+    pub arch: Arch,
+    /// Its `watch.checks` also decides whether the program's own calls are checked.
+    pub simulator: SimulatorOptions,
+    /// The flags of the machine and the device, as a job with no file. A launch that is kept becomes one like it.
+    pub flags: Job,
+    pub inspection: Inspection,
+}
+
+/// What is wanted of the launches, besides their findings.
+#[derive(Clone, Copy, Default)]
+pub struct Inspection {
+    pub profiles: bool,
+    pub keeps: KeptLaunches,
+    /// The index of the one launch to profile or keep.
+    pub only: Option<usize>,
+}
+
+/// The launches to keep with their memory, so that they can be run again once the program has ended.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum KeptLaunches {
+    #[default]
+    None,
+    /// The first that has an error, or else the very first.
+    MostTelling,
+    /// As many as there is room for.
+    All,
+}
+
+impl ExecOptions {
+    pub fn new(flags: Job, checks: bool, inspection: Inspection) -> Result<ExecOptions> {
+        let simulator = SimulatorOptions {
+            schedule: flags.schedule.clone(),
+            limits: flags.limits.clone(),
+            watch: Watch {
+                checks,
+                ..Watch::default()
+            },
+            ..SimulatorOptions::default()
+        };
+        Ok(ExecOptions {
+            arch: choose_arch(&flags.input, &flags.request)?,
+            simulator,
+            flags,
+            inspection,
+        })
+    }
+
+    pub fn checks(&self) -> bool {
+        self.simulator.watch.checks
+    }
+
+    /// Whoever keeps a launch shows it among the calls around it.
+    pub fn lists_calls(&self) -> bool {
+        self.inspection.keeps != KeptLaunches::None
+    }
+}

@@ -1,0 +1,6 @@
+//! All that `exec` needs from the operating system: a private channel, shared memory, and control of a process.
+
+#[cfg(unix)]
+mod unix;
+#[cfg(unix)]
+pub use unix::*;
