@@ -1,25 +1,121 @@
-//! What the program and its worker say to each other: one request on standard input, one reply on standard output.
+//! What the program and a worker say to each other. Each request on standard input has one answer on standard output.
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-/// Starts a message. Whatever else is on the stream was printed by the driver or by a kernel.
-const MARK: &[u8] = b"\0\x01warpscope message\x01\0";
+use crate::gpu::BufferId;
 
-#[derive(Clone, Serialize, Deserialize)]
+/// Numbers the programs that a worker has built.
+pub type ProgramId = usize;
+
+#[derive(Serialize, Deserialize)]
 pub enum Request {
+    /// Gives [`Reply::Devices`].
     List,
-    /// On the device with this index in the worker's list.
-    Run(usize, Vec<Task>),
+    /// Chooses the device with this index in that list, for all the work that follows.
+    Open(usize),
+    Work(Work),
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Reply {
-    Devices(Vec<Description>),
-    Ran(Vec<Result<Finished, Failure>>),
+pub enum Work {
+    /// Gives [`Reply::Built`].
+    Build(Build),
+    /// The buffer starts with `bytes`, and is filled up to `length` with zeros.
+    Allocate {
+        buffer: BufferId,
+        length: u64,
+        bytes: Vec<u8>,
+    },
+    Free(BufferId),
+    Write(Position, Vec<u8>),
+    /// Gives this many [`Reply::Bytes`].
+    Read(Position, u64),
+    Copy {
+        to: Position,
+        from: Position,
+        length: u64,
+    },
+    /// Runs a kernel to its end.
+    Launch(Enqueue),
+    /// Runs these again and again, each time from the same memory. Gives [`Reply::Nanoseconds`].
+    Time(Vec<Enqueue>),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Position {
+    pub buffer: BufferId,
+    pub offset: u64,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Build {
+    pub source: String,
+    pub options: String,
+    /// Asks for the compiler's log and its output as text, which only NVIDIA's driver gives.
+    pub wants_ptx: bool,
+}
+
+/// Whether a driver may use the programs that it has built in earlier runs. One from NVIDIA's cache has no log.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum BuildCache {
+    Used,
+    Bypassed,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Enqueue {
+    pub program: ProgramId,
+    pub kernel: String,
+    pub rank: u32,
+    pub global: [u64; 3],
+    pub local: [u64; 3],
+    pub arguments: Vec<Parameter>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Parameter {
+    Bytes(Vec<u8>),
+    Buffer(BufferId),
+    Null,
+    /// This many bytes of local memory.
+    Local(u64),
+}
+
+pub type Answer = Result<Reply, Failure>;
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Done,
+    Devices(Vec<Description>),
+    Built(Built),
+    Bytes(Vec<u8>),
+    Nanoseconds(Vec<u64>),
+}
+
+/// The driver has refused a request. The worker can go on.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Failure {
+    /// With the compiler's log.
+    Build(String),
+    /// With the call that failed and its status.
+    Run(String),
+}
+
+/// An answer, with what the driver and its kernels printed on the way to it.
+#[derive(Serialize, Deserialize)]
+pub struct Response {
+    pub answer: Answer,
+    pub output: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Built {
+    pub program: ProgramId,
+    pub ptx: Option<String>,
+    pub log: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Description {
     pub name: String,
     pub platform: String,
@@ -31,87 +127,4 @@ pub struct Description {
     /// On NVIDIA, 90 for `sm_90`. Otherwise 0.
     pub compute_capability: u32,
     pub extensions: String,
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Task {
-    pub source: String,
-    pub options: String,
-    pub buffers: Vec<Vec<u8>>,
-    pub launches: Vec<Enqueue>,
-    /// Runs the launches again and again from the same buffers, for their times and not their results.
-    pub timed: bool,
-    /// Asks NVIDIA's compiler for its PTX and its log.
-    pub inspected: bool,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Enqueue {
-    pub kernel: String,
-    pub rank: u32,
-    pub global: [u64; 3],
-    pub local: [u64; 3],
-    pub arguments: Vec<Parameter>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub enum Parameter {
-    Bytes(Vec<u8>),
-    Buffer(usize),
-    Null,
-    Local(u64),
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Finished {
-    pub buffers: Vec<Vec<u8>>,
-    pub nanoseconds: Vec<u64>,
-    pub ptx: Option<String>,
-    pub log: String,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Failure {
-    /// With the compiler's log.
-    Build(String),
-    Run(String),
-}
-
-/// It ends in a newline, since `srun` holds back a line until it is whole.
-pub fn encode(message: &impl Serialize) -> Vec<u8> {
-    let body = postcard::to_stdvec(message).unwrap_or_default();
-    [MARK, &(body.len() as u64).to_le_bytes(), &body, b"\n"].concat()
-}
-
-/// The message in `stream`, and the text around it.
-pub fn decode<T: DeserializeOwned>(stream: &[u8]) -> Option<(T, String)> {
-    let start = stream
-        .windows(MARK.len())
-        .position(|window| window == MARK)?;
-    let (length, rest) = stream[start + MARK.len()..].split_first_chunk()?;
-    let (body, after) = rest.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)?;
-    let after = after.get(1..)?;
-    Some((
-        postcard::from_bytes(body).ok()?,
-        String::from_utf8_lossy(&[&stream[..start], after].concat()).into(),
-    ))
-}
-
-/// The next message of a stream that stays open. What comes before it is skipped.
-pub fn receive<T: DeserializeOwned>(stream: &mut impl std::io::BufRead) -> Option<T> {
-    use std::io::Read;
-    let mut seen = Vec::new();
-    while !seen.ends_with(MARK) {
-        stream
-            .read_until(0, &mut seen)
-            .ok()
-            .filter(|&count| count > 0)?;
-    }
-    let (mut length, mut body) = ([0; 8], Vec::new());
-    stream.read_exact(&mut length).ok()?;
-    stream
-        .take(u64::from_le_bytes(length))
-        .read_to_end(&mut body)
-        .ok()?;
-    postcard::from_bytes(&body).ok()
 }

@@ -1,114 +1,178 @@
-//! Decides how a device can run a plan's warp functions, and refuses what it would run differently or not at all.
+//! Finds what some launches need that a device does not have.
 
-use super::{Abilities, Session, Warps};
+use super::abilities::{Abilities, Warps};
+use super::error::{UnmetNeed, WarpLack};
+use super::print::Batch;
+use super::protocol::Description;
 use crate::arch::Dim;
+use crate::gpu::Launch;
 use crate::lang::Dialect;
 use crate::lang::builtins::{Intrinsic, Party};
-use crate::launch::Plan;
-use crate::source::{Error, Result, grouped};
+use crate::lang::types::{Layouts, Space, Type};
 
-pub fn calls_warp_functions(plan: &Plan) -> bool {
-    plan.uses(|intrinsic| matches!(intrinsic, Intrinsic::Warp(..)))
+/// How the kernels of a batch depend on warps.
+#[derive(Clone, Copy, Default)]
+pub struct WarpUse {
+    pub calls_functions: bool,
+    /// Some call may involve only part of a warp.
+    pub needs_masks: bool,
+    /// They ask how threads are cut into warps.
+    pub queries: bool,
 }
 
-/// Whether the results depend on how threads are cut into warps.
-pub fn uses_warps(plan: &Plan) -> bool {
-    calls_warp_functions(plan)
-        || plan.uses(
-            |intrinsic| matches!(intrinsic, Intrinsic::Query(query) if query.concerns_warps()),
-        )
-}
-
-impl Session<'_> {
-    /// The abilities to use, and a note if they are not the device's own. `is_together` says that whole blocks make
-    /// each warp call together.
-    pub fn support(&self, is_together: bool) -> Result<(Abilities, Option<String>)> {
-        let (about, name) = (&self.device.description, &self.device.description.name);
-        let mut obstacle = None;
-        for (index, launch) in self.plan.launches.iter().enumerate() {
-            let (block, shared) = (launch.shape.block, self.plan.shared_bytes(index));
-            if block.count() > about.max_block_threads {
-                return Err(Error::new(
-                    format!(
-                        "{name} allows {} threads in a block, not {}",
-                        about.max_block_threads,
-                        block.count()
-                    ),
-                    "launch smaller blocks",
-                ));
-            }
-            if shared > about.local_bytes {
-                let cause = format!(
-                    "{name} has {} bytes of local memory, and a block needs {}",
-                    grouped(about.local_bytes),
-                    grouped(shared)
-                );
-                return Err(Error::new(cause, "use smaller tiles"));
-            }
-            obstacle = obstacle.or(self.obstacle(block));
-        }
-        match obstacle {
-            None => Ok((self.abilities, None)),
-            Some((cause, _)) if is_together => Ok((
-                Abilities {
-                    warps: Warps::Emulated,
-                    independent_threads: self.abilities.independent_threads,
-                    ..Abilities::NONE
-                },
-                Some(format!(
-                    "{name} {cause}, so warps of {} are emulated through local memory. The results are the same, but not the time.",
-                    self.plan.arch.warp_size
-                )),
-            )),
-            Some((cause, remedy)) => {
-                let mut error = Error::new(
-                    format!("{name} {cause}, which this kernel's warp functions need"),
-                    "they cannot be emulated, since some threads of a block may miss a call",
-                );
-                error.diagnostics[0].help.push(remedy);
-                Err(error)
-            }
+impl WarpUse {
+    pub fn of(batch: &Batch) -> WarpUse {
+        let uses = |test: fn(Intrinsic) -> bool| {
+            let mut launches = batch.launches.iter();
+            launches.any(|launch| launch.module.program.uses(launch.kernel, test))
+        };
+        let is_cuda = batch.launches[0].module.program.dialect == Dialect::Cuda;
+        let has_partial_calls =
+            uses(|each| matches!(each, Intrinsic::Warp(_, party) if party != Party::Whole));
+        WarpUse {
+            calls_functions: uses(|each| matches!(each, Intrinsic::Warp(..))),
+            needs_masks: is_cuda || has_partial_calls,
+            queries: uses(|each| matches!(each, Intrinsic::Query(query) if query.concerns_warps())),
         }
     }
 
-    /// What the device lacks for this plan's warps, and the remedy.
-    fn obstacle(&self, block: Dim) -> Option<(String, String)> {
-        let (plan, warp_size) = (self.plan, self.plan.arch.warp_size);
-        let elsewhere = "run it on the simulator, on an NVIDIA GPU, or on Intel's CPU runtime";
-        let width =
-            self.abilities.width.map_or(
-                warp_size,
-                |width| if width == 0 { block.0[0] } else { width },
-            );
-        let needs_masks = plan.program.dialect == Dialect::Cuda
-            || plan.uses(
-                |intrinsic| matches!(intrinsic, Intrinsic::Warp(_, party) if party != Party::Whole),
-            );
-        Some(match self.abilities.warps {
-            _ if !(calls_warp_functions(plan)
-                || uses_warps(plan) && self.abilities.true_masks()) =>
-            {
-                return None;
-            }
-            Warps::None => ("has no sub-groups".into(), elsewhere.into()),
-            Warps::Basic if needs_masks => {
-                ("has no working ballot or shuffle".into(), elsewhere.into())
-            }
-            _ if width != warp_size => (
-                format!("has no warps of {warp_size} lanes"),
-                format!(
-                    "its own have {width}: if that is what you want, pass `--warp-size {width}`"
-                ),
-            ),
-            warps
-                if warps != Warps::Ptx && block.rank() > 1 && !block.0[0].is_multiple_of(width) =>
-            {
-                (
-                    format!("has no sub-groups that span the rows of a block of {block}"),
-                    format!("make the block's x a multiple of {width}"),
-                )
-            }
-            _ => return None,
-        })
+    /// Whether the results depend on how threads are cut into warps.
+    pub fn any(self) -> bool {
+        self.calls_functions || self.queries
+    }
+}
+
+pub fn check_limits(launch: &Launch, device: &Description) -> Result<(), UnmetNeed> {
+    let threads = launch.shape.block.count();
+    if threads > device.max_block_threads {
+        return Err(UnmetNeed::Threads {
+            allowed: device.max_block_threads,
+            wanted: threads,
+        });
+    }
+    let shared_bytes = launch.shared_bytes();
+    if shared_bytes > device.local_bytes {
+        return Err(UnmetNeed::LocalMemory {
+            allowed: device.local_bytes,
+            wanted: shared_bytes,
+        });
+    }
+    Ok(())
+}
+
+/// Refuses a launch that reaches memory in which a host program may have stored addresses. They are the host's idea of
+/// where the buffers are, and only a pointer in an argument can be turned into the device's.
+pub fn check_stored_pointers(launch: &Launch) -> Result<(), UnmetNeed> {
+    let program = &launch.module.program;
+    let layouts = &program.layouts;
+    let parameters = launch.function().parameters.iter().copied();
+    let mut holders: Vec<_> = parameters
+        .filter(|&id| leads_to_pointer(&program.variables[id].ty, layouts))
+        .collect();
+    for space in [Space::Global, Space::Constant] {
+        let variables = program.variables_used(launch.kernel, space).into_iter();
+        holders.extend(variables.filter(|&id| layouts.holds_pointer(&program.variables[id].ty)));
+    }
+    match holders.first() {
+        Some(&id) => Err(UnmetNeed::StoredPointers {
+            kernel: launch.function().name.clone(),
+            holder: program.variables[id].name.clone(),
+        }),
+        None => Ok(()),
+    }
+}
+
+/// Whether a value of `ty` has a pointer to memory that holds more pointers.
+fn leads_to_pointer(ty: &Type, layouts: &Layouts) -> bool {
+    match ty {
+        Type::Pointer(pointee, _) => layouts.holds_pointer(pointee),
+        Type::Array(element, _) => leads_to_pointer(element, layouts),
+        _ => {
+            let mut fields = layouts.fields(ty).iter();
+            fields.any(|field| leads_to_pointer(&field.ty, layouts))
+        }
+    }
+}
+
+/// Why the device's own warps would not give what the simulator's do, if they would not.
+pub fn warp_lack(
+    abilities: Abilities,
+    usage: WarpUse,
+    block: Dim,
+    warp_size: u32,
+) -> Option<WarpLack> {
+    // With no true masks, the queries are answered by arithmetic of our own, which is right for any width.
+    let relies_on_device = usage.calls_functions || (usage.queries && abilities.true_masks());
+    if !relies_on_device {
+        return None;
+    }
+    if abilities.warps == Warps::None {
+        return Some(WarpLack::SubGroups);
+    }
+    if abilities.warps == Warps::Basic && usage.needs_masks {
+        return Some(WarpLack::Masks);
+    }
+    let row = block.0[0];
+    let width = match abilities.width {
+        None => warp_size,
+        Some(Abilities::WHOLE_ROW) => row,
+        Some(width) => width,
+    };
+    if width != warp_size {
+        return Some(WarpLack::Width {
+            wanted: warp_size,
+            own: width,
+        });
+    }
+    let spans_rows = block.rank() > 1 && !row.is_multiple_of(width);
+    (spans_rows && abilities.warps != Warps::Ptx).then_some(WarpLack::SpanningRows { block, width })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SHUFFLES: WarpUse = WarpUse {
+        calls_functions: true,
+        needs_masks: true,
+        queries: false,
+    };
+
+    fn lack(warps: Warps, width: Option<u32>, block: [u32; 3]) -> Option<WarpLack> {
+        let abilities = Abilities {
+            warps,
+            width,
+            ..Abilities::NONE
+        };
+        warp_lack(abilities, SHUFFLES, Dim(block), 32)
+    }
+
+    #[test]
+    fn warp_functions_need_masks_of_the_right_width() {
+        let row = [64, 1, 1];
+        assert_eq!(lack(Warps::Ballot, None, row), None);
+        assert_eq!(lack(Warps::None, None, row), Some(WarpLack::SubGroups));
+        assert_eq!(lack(Warps::Basic, None, row), Some(WarpLack::Masks));
+        let too_wide = WarpLack::Width {
+            wanted: 32,
+            own: 64,
+        };
+        assert_eq!(
+            lack(Warps::Ballot, Some(Abilities::WHOLE_ROW), row),
+            Some(too_wide)
+        );
+    }
+
+    #[test]
+    fn only_nvidias_warps_span_a_blocks_rows() {
+        assert_eq!(lack(Warps::Ptx, Some(32), [16, 16, 1]), None);
+        let on_sub_groups = lack(Warps::Ballot, None, [16, 16, 1]);
+        assert!(matches!(on_sub_groups, Some(WarpLack::SpanningRows { .. })));
+    }
+
+    #[test]
+    fn a_kernel_that_ignores_warps_runs_anywhere() {
+        let found = warp_lack(Abilities::NONE, WarpUse::default(), Dim([5, 5, 1]), 32);
+        assert_eq!(found, None);
     }
 }

@@ -1,5 +1,8 @@
 //! Keeps from a device the kernels that could hang or crash it, by checking them on a model of that device.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use super::error::EngineError;
@@ -7,12 +10,17 @@ use super::job::{Job, is_warp_size};
 use super::note::RunNote;
 use super::simulate::simulate_request;
 use super::simulation::{LaunchFault, Simulation};
-use super::simulator::Watch;
+use super::simulator::{Simulator, SimulatorOptions, Watch};
 use crate::arch::Arch;
-use crate::device::{Abilities, Device};
-use crate::launch::{Lack, Request};
-use crate::sim::Schedule;
-use crate::source::Result;
+use crate::device::{Abilities, Device, DeviceGpu};
+use crate::gpu::{
+    Argument, BufferId, BufferInfo, Contents, DeviceAddress, Gpu, Launch, LaunchStatus,
+};
+use crate::lang::Input;
+use crate::lang::token::Name;
+use crate::launch::{Lack, Request, choose_arch};
+use crate::sim::{Limits, Schedule};
+use crate::source::{Error, Result};
 use crate::trace::Trace;
 
 const CHECKING_TIME: Duration = Duration::from_secs(2);
@@ -139,6 +147,139 @@ fn notes(trace: &Trace) -> Vec<RunNote> {
         notes.push(RunNote::SentPartlyChecked);
     }
     notes
+}
+
+/// A device behind the gate, for a client whose launches are not known ahead. Each launch is first tried on the model,
+/// with a copy of the memory that it can reach, until its kernel has had its time for checking.
+pub struct GatedDevice {
+    gpu: DeviceGpu,
+    /// The machine that the client asks for.
+    request: Request,
+    cancelled: Arc<AtomicBool>,
+    buffers: HashMap<BufferId, BufferInfo>,
+    time_spent: HashMap<Name, Duration>,
+}
+
+impl GatedDevice {
+    pub fn new(gpu: DeviceGpu, arch: &Arch, cancelled: Arc<AtomicBool>) -> GatedDevice {
+        let request = Request {
+            arch: Some(arch.name.clone()),
+            warp_size: Some(arch.warp_size),
+            ..Request::default()
+        };
+        GatedDevice {
+            gpu,
+            request,
+            cancelled,
+            buffers: HashMap::new(),
+            time_spent: HashMap::new(),
+        }
+    }
+
+    fn check(&mut self, mut launch: Launch, abilities: Abilities, deadline: Instant) -> Result<()> {
+        let model = model_of(self.gpu.device(), abilities, &self.request);
+        let options = SimulatorOptions {
+            schedule: Schedule::InOrder,
+            watch: Watch::CHECKS,
+            limits: Limits {
+                deadline: Some(deadline),
+                cancelled: self.cancelled.clone(),
+                ..Limits::default()
+            },
+            ..SimulatorOptions::default()
+        };
+        let mut simulator = Simulator::new(choose_arch(&Input::default(), &model)?, options);
+        let mut copies = HashMap::new();
+        for buffer in buffers_mut(&mut launch) {
+            if !copies.contains_key(buffer) {
+                copies.insert(*buffer, self.copy_into(&mut simulator, *buffer)?);
+            }
+            *buffer = copies[buffer];
+        }
+        simulator.launch(launch)?;
+
+        let report = simulator.take_reports().pop().ok_or_else(Error::own_bug)?;
+        let mut faults = report.faults.iter().chain(&report.folded_faults);
+        let Some(danger) = faults.find(|fault| fault.endangers_device()) else {
+            return Ok(());
+        };
+        Err(Error::from(EngineError::UnsafeForDevice {
+            device: self.gpu.device().name().into(),
+            finding: danger.to_finding(&report.context),
+        }))
+    }
+
+    fn copy_into(&mut self, simulator: &mut Simulator, buffer: BufferId) -> Result<BufferId> {
+        let info = self.buffers[&buffer].clone();
+        let mut bytes = vec![0; self.gpu.length(buffer) as usize];
+        self.gpu
+            .read(DeviceAddress { buffer, offset: 0 }, &mut bytes)?;
+        simulator.allocate(info, Contents::Bytes(bytes))
+    }
+}
+
+/// Each place where a launch names a buffer.
+fn buffers_mut(launch: &mut Launch) -> Vec<&mut BufferId> {
+    let mut buffers: Vec<_> = launch
+        .variables
+        .iter_mut()
+        .map(|(_, buffer)| buffer)
+        .collect();
+    for argument in &mut launch.arguments {
+        if let Argument::Value { pointers, .. } = argument {
+            buffers.extend(pointers.iter_mut().map(|(_, buffer)| buffer));
+        }
+    }
+    buffers
+}
+
+impl Gpu for GatedDevice {
+    fn allocate(&mut self, info: BufferInfo, contents: Contents) -> Result<BufferId> {
+        let buffer = self.gpu.allocate(info.clone(), contents)?;
+        self.buffers.insert(buffer, info);
+        Ok(buffer)
+    }
+
+    fn free(&mut self, buffer: BufferId) {
+        self.gpu.free(buffer);
+    }
+
+    fn write(&mut self, to: DeviceAddress, bytes: &[u8]) -> Result<()> {
+        self.gpu.write(to, bytes)
+    }
+
+    fn read(&mut self, from: DeviceAddress, bytes: &mut [u8]) -> Result<()> {
+        self.gpu.read(from, bytes)
+    }
+
+    fn copy(&mut self, to: DeviceAddress, from: DeviceAddress, length: u64) -> Result<()> {
+        self.gpu.copy(to, from, length)
+    }
+
+    fn take(&mut self, buffer: BufferId) -> Result<Vec<u8>> {
+        self.gpu.take(buffer)
+    }
+
+    fn launch(&mut self, launch: Launch) -> Result<LaunchStatus> {
+        let workload = self.gpu.fit(&launch)?;
+        let kernel = launch.function().name.clone();
+        let spent = self.time_spent.get(&kernel).copied().unwrap_or_default();
+        if spent < CHECKING_TIME {
+            let start = Instant::now();
+            self.check(
+                launch.clone(),
+                workload.abilities,
+                start + (CHECKING_TIME - spent),
+            )?;
+            self.time_spent.insert(kernel, spent + start.elapsed());
+        }
+        self.gpu.prepare(&workload)?;
+        self.gpu.launch(launch)
+    }
+
+    fn wait(&mut self) -> Result<String> {
+        self.gpu.wait()
+    }
 }
 
 #[cfg(test)]

@@ -209,12 +209,20 @@ fn a_command_that_reaches_no_fitting_warpscope_is_explained() {
     // This is the greeting of a relay whose version is 0.0.1.
     let old = r"printf '\0\001warpscope message\001\0\006\0\0\0\0\0\0\0\0050.0.1\n'";
     let none = "echo 'no such program' >&2; exit 127";
-    let folder = Folder::with("old.sh", old).and("none.sh", none);
+    let denied = "echo 'Warning: new host' >&2; echo 'Permission denied' >&2; exit 255";
+    let folder = Folder::with("old.sh", old)
+        .and("none.sh", none)
+        .and("denied.sh", denied);
     let devices_via = |command| folder.run(&["devices", "--via", command]).exits(2);
     devices_via("sh old.sh")
         .says("has warpscope 0.0.1")
         .says("same version");
-    devices_via("sh none.sh").says("did not start warpscope: no such program");
+    devices_via("sh none.sh")
+        .says("did not start warpscope: no such program")
+        .says("install warpscope");
+    devices_via("sh denied.sh")
+        .says("Permission denied")
+        .says("status 255");
     devices_via("no-such-command").says("cannot run");
 }
 
