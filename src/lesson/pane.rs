@@ -29,6 +29,7 @@ pub enum Pane {
     Formed,
     Timing,
     Ptx,
+    Calls,
 }
 
 impl Pane {

@@ -11,6 +11,8 @@ pub enum KeyContext {
     Lesson,
     Kernel,
     Exercise,
+    /// The timeline of a whole program's calls.
+    Program,
     /// A pager or a picker, which takes every key.
     Overlay,
     // These take a few keys, and leave the rest to the screen's own context.

@@ -9,7 +9,7 @@ use super::action::Direction::{Backward, Forward};
 use super::action::{Action, RunOption};
 use super::binding::KeyContext::{
     self, ChoiceQuestion, Exercise, Kernel, LanesQuestion, Lesson, ManualSchedule, Menu,
-    NumberQuestion, Overlay,
+    NumberQuestion, Overlay, Program,
 };
 use super::binding::{KeyBinding, VIEWING};
 use super::pane;
@@ -19,6 +19,7 @@ use crate::analysis::events::Event;
 pub fn bindings(context: KeyContext) -> impl Iterator<Item = &'static KeyBinding> {
     LISTS
         .iter()
+        .chain(PROGRAM)
         .chain(COURSE)
         .chain(RUN)
         .chain(pane::bindings())
@@ -45,7 +46,7 @@ fn action_in(context: KeyContext, key: KeyCode) -> Option<Action> {
 
 const PAGES: &[KeyContext] = &[Lesson, Exercise];
 const WITH_KERNEL: &[KeyContext] = &[Lesson, Kernel, Exercise];
-const EVERY_SCREEN: &[KeyContext] = &[Menu, Lesson, Kernel, Exercise];
+const EVERY_SCREEN: &[KeyContext] = &[Menu, Lesson, Kernel, Exercise, Program];
 
 const UP_DOWN: &[(KeyCode, Action)] = &[
     (Up, Action::MoveSelection(-1)),
@@ -173,6 +174,56 @@ const LISTS: &[KeyBinding] = &[
             (Left, Action::UndoPick),
             (Char('h'), Action::UndoPick),
             (Char('u'), Action::UndoPick),
+        ],
+    },
+];
+
+/// The timeline of a whole program's calls.
+const PROGRAM: &[KeyBinding] = &[
+    KeyBinding {
+        contexts: &[Program],
+        label: "↑ ↓",
+        hint: "choose",
+        help: "choose a call (also k j)",
+        keys: UP_DOWN,
+    },
+    KeyBinding {
+        contexts: &[Program],
+        label: "Enter",
+        hint: "step in",
+        help: "step into the launch; Esc comes back",
+        keys: &[(Enter, Action::Confirm), (Right, Action::Confirm)],
+    },
+    KeyBinding {
+        contexts: &[Program],
+        label: "{ }",
+        hint: "launch",
+        help: "the launch before or after",
+        keys: &[
+            (Char('}'), Action::MoveLaunch(1)),
+            (Char('{'), Action::MoveLaunch(-1)),
+        ],
+    },
+    KeyBinding {
+        contexts: &[Program],
+        label: "f F",
+        hint: "finding",
+        help: "the next or the last call with a finding",
+        keys: &[
+            (Char('f'), Action::GoToFinding(Forward)),
+            (Char('F'), Action::GoToFinding(Backward)),
+        ],
+    },
+    KeyBinding {
+        contexts: &[Program],
+        label: "PgUp PgDn",
+        hint: "",
+        help: "by a page (Home and End go to the ends)",
+        keys: &[
+            (PageUp, Action::MoveSelection(-16)),
+            (PageDown, Action::MoveSelection(16)),
+            (Home, Action::MoveSelection(isize::MIN)),
+            (End, Action::MoveSelection(isize::MAX)),
         ],
     },
 ];

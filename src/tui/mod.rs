@@ -17,7 +17,9 @@ mod player;
 mod action;
 
 mod binding;
+mod call_list;
 mod canvas;
+mod program_run;
 
 // The pictures of a run, and the keys.
 mod pane;
@@ -50,6 +52,7 @@ mod tests;
 use crate::lesson::Pane;
 pub use app::App;
 pub use bench::time_the_scope;
+pub use program_run::ProgramRun;
 pub use screencast::{Screencast, Screencast as Film, ScreencastOptions as Framing, overflow};
 pub use terminal::{has_terminal, run};
 pub use theme::{Theme, ascii};

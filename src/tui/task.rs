@@ -29,7 +29,8 @@ impl TracedJob {
 pub enum TaskOutput {
     /// A lesson's step, ready to show.
     Step(StepRequest, Box<Stage>),
-    Pasted(Box<TracedJob>),
+    /// A kernel that was pasted, or a program's launch.
+    Opened(Box<TracedJob>),
     Edited {
         run: Result<Box<TracedJob>>,
         /// Only an exercise's solution is marked, and only once it is saved.

@@ -3,12 +3,15 @@
 use super::curriculum::Curriculum;
 use super::overlay::{Overlay, Pager};
 use super::player::Bookmark;
+use super::program_run::ProgramRun;
 use super::task::{BackgroundTask, TaskOutput, TracedJob, ViewerUpdate};
 use crate::engine::Job;
 use crate::source::{Error, Result};
 
 pub struct Ui {
     pub curriculum: Curriculum,
+    /// Set under `exec --scope`.
+    pub program: Option<ProgramRun>,
     /// The command line's flags, for a pasted kernel and for the device.
     pub options: Job,
     pub is_presenting: bool,
@@ -31,6 +34,7 @@ impl Ui {
             is_presenting,
             is_exporting: false,
             is_ascii: false,
+            program: None,
             overlay: None,
             task: None,
         }

@@ -3,8 +3,9 @@
 use strum::VariantArray;
 
 use crate::lesson::Pane::{
-    self, Barrier, Block, Buffers, Findings, Grid, Heat, Instructions, Lane, Launch, Machine,
-    Memory, Output, Results, Scheduler, Shuffle, Source, Stack, Timeline, Totals, Variables, Warps,
+    self, Barrier, Block, Buffers, Calls, Findings, Grid, Heat, Instructions, Lane, Launch,
+    Machine, Memory, Output, Results, Scheduler, Shuffle, Source, Stack, Timeline, Totals,
+    Variables, Warps,
 };
 
 pub struct ViewSpec {
@@ -40,7 +41,7 @@ pub const VIEWS: &[ViewSpec] = &[
     ViewSpec { name: "values", key: '7', zoom: Some(Zoom::Thread), panes: &[Source, Variables, Shuffle, Lane] },
     ViewSpec { name: "chip",   key: '8', zoom: None,               panes: &[Machine, Scheduler] },
     ViewSpec { name: "cost",   key: '9', zoom: None,               panes: &[Heat, Totals] },
-    ViewSpec { name: "report", key: '0', zoom: None,               panes: &[Findings, Results, Output] },
+    ViewSpec { name: "report", key: '0', zoom: None,               panes: &[Findings, Results, Output, Calls] },
 ];
 
 /// The first view that has this pane.

@@ -139,6 +139,9 @@ fn matters(app: &App, action: Action) -> bool {
         return can_confirm || !matches!(action, Action::Confirm);
     }
     let context = app.screen.key_context();
+    if context == KeyContext::Program {
+        return !matches!(action, Action::ShowGlossary);
+    }
     if app.ui.is_presenting && context == KeyContext::Lesson {
         return matches!(action, Action::ShowHelp | Action::Back);
     }
@@ -208,9 +211,11 @@ fn is_pause(app: &App, action: Action) -> bool {
 
 /// The word for a key that ends the mode that the learner is in.
 fn way_out_word(app: &App, action: Action) -> Option<&'static str> {
+    let is_in_launch = app.ui.program.is_some() && app.screen.key_context() == KeyContext::Kernel;
     let has_left_step = app.screen.is_exploring() && app.screen.step_id().is_some();
     match action {
         Action::Back if has_left_step && app.ui.overlay.is_none() => Some("back to the lesson"),
+        Action::Back if is_in_launch && app.ui.overlay.is_none() => Some("back to the calls"),
         Action::ToggleManualSchedule if is_scheduling(app) => Some("stop"),
         _ => None,
     }

@@ -29,6 +29,7 @@ struct Title {
 pub fn title_line(screen: &Screen, ui: &Ui, width: usize) -> Line<'static> {
     let mut title = match screen {
         Screen::Menu(menu) => return menu_line(&menu.demo, width),
+        Screen::Program => return program_line(ui, width),
         Screen::Kernel(kernel) => kernel_title(&kernel.workbench),
         Screen::Lesson(lesson) => step_title(lesson.id, ui),
         Screen::Exercise(exercise) => step_title(exercise.id, ui),
@@ -66,6 +67,19 @@ fn menu_line(demo: &Viewer, width: usize) -> Line<'static> {
     ];
     let origin = text::dim(demo.cursor().trace.origin.label());
     text::spread(name, vec![origin], width).into()
+}
+
+fn program_line(ui: &Ui, width: usize) -> Line<'static> {
+    let Some(program) = &ui.program else {
+        return Line::default();
+    };
+    let name = text::styled(&program.name, theme::KEY);
+    let position = format!(
+        "simulated · call {} of {}",
+        program.chosen + 1,
+        program.calls.len()
+    );
+    text::spread(vec![name], vec![text::dim(position)], width).into()
 }
 
 fn kernel_title(workbench: &Workbench) -> Title {

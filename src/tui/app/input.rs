@@ -152,7 +152,7 @@ impl App {
     }
 
     fn wheel_action(&self, by: isize) -> Action {
-        if self.ui.overlay.is_some() || matches!(self.screen, Screen::Menu(_)) {
+        if self.ui.overlay.is_some() || matches!(self.screen, Screen::Menu(_) | Screen::Program) {
             Action::MoveSelection(by)
         } else {
             Action::Step(by)

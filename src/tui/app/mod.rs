@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use super::action::Action;
 use super::canvas::ClickTarget;
 use super::curriculum::{Curriculum, StepRequest};
+use super::program_run::ProgramRun;
 use super::screen::{KernelScreen, MenuScreen, Screen};
 use super::task::TaskOutput;
 use super::text::short_path;
@@ -64,6 +65,13 @@ impl App {
         screen.workbench.document = document;
         self.screen = Screen::Kernel(Box::new(screen));
         Ok(self)
+    }
+
+    /// Starts at the timeline of a whole program's calls.
+    pub fn at_program(mut self, program: ProgramRun) -> App {
+        self.ui.program = Some(program);
+        self.screen = Screen::Program;
+        self
     }
 
     /// Starts where a lesson was left. If that step fails, it does so here, before the terminal is taken.
@@ -159,7 +167,7 @@ impl App {
     fn receive(&mut self, output: TaskOutput) -> Result<()> {
         match output {
             TaskOutput::Step(request, stage) => self.show_step(request, *stage),
-            TaskOutput::Pasted(run) => self.show_kernel(Some(run.job), run.trace)?,
+            TaskOutput::Opened(run) => self.show_kernel(Some(run.job), run.trace)?,
             TaskOutput::Edited { run, mark } => {
                 if let Some(workbench) = self.screen.workbench_mut() {
                     workbench.receive_edit(run, &mut self.ui);

@@ -27,6 +27,10 @@ impl App {
     pub(in crate::tui) fn follow(&mut self, route: Route) {
         let outcome = match route {
             Route::Menu => self.open_menu(),
+            Route::Program => {
+                self.open_program();
+                Ok(())
+            }
             Route::Step(request) if self.ui.curriculum.is_exercise(request.id) => {
                 self.open_exercise(request.id)
             }
@@ -71,6 +75,12 @@ impl App {
             self.screen = Screen::Menu(Box::new(MenuScreen::new()?));
         }
         Ok(())
+    }
+
+    fn open_program(&mut self) {
+        if self.close_document() {
+            self.screen = Screen::Program;
+        }
     }
 
     fn open_exercise(&mut self, id: StepId) -> Result<()> {
@@ -142,7 +152,7 @@ impl App {
             job.input.name = PASTED_NAME.into();
             job.input.text = decode(PASTED_NAME, text.as_bytes())?;
             let run = TracedJob::explore(job, 0).map_err(point_to_nearest)?;
-            Ok(TaskOutput::Pasted(run))
+            Ok(TaskOutput::Opened(run))
         });
     }
 

@@ -51,7 +51,7 @@ fn why_none(player: &Player) -> &'static str {
     }
 }
 
-fn describe(finding: &Finding, width: usize) -> Lines {
+pub fn describe(finding: &Finding, width: usize) -> Lines {
     let style = theme::severity(finding.is_error()).patch(theme::BOLD);
     let headline = Span::styled(format!("{}: ", finding.headline()), style);
     let message = text::prefixed(headline, text::with_code(&finding.message, theme::PLAIN));

@@ -10,6 +10,7 @@ mod value_table;
 mod barrier;
 mod block;
 mod buffers;
+mod calls;
 mod findings;
 mod formed;
 mod grid;
@@ -39,6 +40,7 @@ use super::canvas::Canvas;
 use crate::lesson::Pane;
 use context::Neighbours;
 pub use context::PaneContext;
+pub use findings::describe as describe_finding;
 use spec::PaneSpec;
 
 const PANES: &[&PaneSpec] = &[
@@ -55,6 +57,7 @@ const PANES: &[&PaneSpec] = &[
     &machine::PANE,
     &memory::PANE,
     &output::PANE,
+    &calls::PANE,
     &ptx::PANE,
     &results::PANE,
     &scheduler::PANE,

@@ -40,23 +40,24 @@ impl KernelScreen {
 
     pub(super) fn act(&mut self, action: Action, ui: &mut Ui) -> Option<Route> {
         match action {
-            Action::Back => self.back(ui),
+            Action::Back => return self.back(ui),
             _ => self.workbench.act(action, ui),
         }
         None
     }
 
-    /// Ends one mode. It never leaves the screen, since the menu has no way back to a kernel.
-    fn back(&mut self, ui: &mut Ui) {
-        let Some(viewer) = &mut self.workbench.viewer else {
-            return;
-        };
+    /// Ends one mode, or returns to a program's calls. It never goes to the menu, which has no way back.
+    fn back(&mut self, ui: &mut Ui) -> Option<Route> {
+        let viewer = self.workbench.viewer.as_mut()?;
         if viewer.player.chosen_path.is_some() {
             viewer.player.chosen_path = None;
         } else if viewer.versus().is_some() {
             viewer.take_versus();
+        } else if ui.program.is_some() {
+            return Some(Route::Program);
         } else {
             explain_leaving(ui);
         }
+        None
     }
 }

@@ -5,6 +5,7 @@ mod exercise;
 mod kernel;
 mod lesson;
 mod menu;
+mod program;
 mod prose;
 mod route;
 
@@ -30,6 +31,8 @@ pub enum Screen {
     /// One step of a lesson.
     Lesson(Box<LessonScreen>),
     Exercise(Box<ExerciseScreen>),
+    /// A whole program's calls. Its state is [`Ui::program`], which outlives a visit to a launch.
+    Program,
 }
 
 impl Screen {
@@ -37,6 +40,10 @@ impl Screen {
     pub fn act(&mut self, action: Action, ui: &mut Ui) -> Option<Route> {
         match self {
             Screen::Menu(_) => menu::act(action, ui),
+            Screen::Program => {
+                program::act(action, ui);
+                None
+            }
             Screen::Kernel(screen) => screen.act(action, ui),
             Screen::Lesson(screen) => screen.act(action, ui),
             Screen::Exercise(screen) => screen.act(action, ui),
@@ -46,6 +53,7 @@ impl Screen {
     pub fn draw(&self, ui: &Ui, body: Rect, canvas: &mut Canvas) {
         match self {
             Screen::Menu(screen) => screen.draw(ui, body, canvas),
+            Screen::Program => program::draw(ui, body, canvas),
             Screen::Kernel(screen) => screen.workbench.draw(ui, body, canvas),
             Screen::Lesson(screen) => screen.draw(ui, body, canvas),
             Screen::Exercise(screen) => screen.draw(ui, body, canvas),
@@ -56,6 +64,7 @@ impl Screen {
     pub fn key_context(&self) -> KeyContext {
         match self {
             Screen::Menu(_) => KeyContext::Menu,
+            Screen::Program => KeyContext::Program,
             Screen::Kernel(_) => KeyContext::Kernel,
             Screen::Lesson(_) => KeyContext::Lesson,
             // Watching a solution run takes the same keys as exploring a step.
@@ -87,7 +96,7 @@ impl Screen {
     /// What to ask for to get this step of the course again, if the screen shows one.
     pub fn step_request(&self) -> Option<StepRequest> {
         match self {
-            Screen::Menu(_) | Screen::Kernel(_) => None,
+            Screen::Menu(_) | Screen::Kernel(_) | Screen::Program => None,
             Screen::Lesson(screen) => Some(screen.request()),
             Screen::Exercise(screen) => Some(StepRequest::start_of(screen.id)),
         }
@@ -100,7 +109,7 @@ impl Screen {
     /// Keeps the screen on a step that exists, once the course has been read again.
     pub fn clamp_step(&mut self, ui: &Ui) {
         match self {
-            Screen::Menu(_) | Screen::Kernel(_) => {}
+            Screen::Menu(_) | Screen::Kernel(_) | Screen::Program => {}
             Screen::Lesson(screen) => screen.id = ui.curriculum.clamp(screen.id),
             Screen::Exercise(screen) => screen.id = ui.curriculum.clamp(screen.id),
         }
@@ -108,7 +117,7 @@ impl Screen {
 
     pub fn workbench(&self) -> Option<&Workbench> {
         match self {
-            Screen::Menu(_) => None,
+            Screen::Menu(_) | Screen::Program => None,
             Screen::Kernel(screen) => Some(&screen.workbench),
             Screen::Lesson(screen) => Some(&screen.workbench),
             Screen::Exercise(screen) => Some(&screen.workbench),
@@ -117,7 +126,7 @@ impl Screen {
 
     pub fn workbench_mut(&mut self) -> Option<&mut Workbench> {
         match self {
-            Screen::Menu(_) => None,
+            Screen::Menu(_) | Screen::Program => None,
             Screen::Kernel(screen) => Some(&mut screen.workbench),
             Screen::Lesson(screen) => Some(&mut screen.workbench),
             Screen::Exercise(screen) => Some(&mut screen.workbench),

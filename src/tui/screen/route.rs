@@ -7,6 +7,8 @@ use crate::tui::ui::Ui;
 
 pub enum Route {
     Menu,
+    /// The timeline of the program that is open.
+    Program,
     /// A lesson's step or an exercise, whichever the course has there.
     Step(StepRequest),
 }

@@ -19,6 +19,7 @@ use crate::exec::{
 };
 use crate::lesson::Course;
 use crate::source::{Error, Result, count};
+use crate::tui::ProgramRun;
 use build_options::BuildOptions;
 
 const EXAMPLES: &str = "Examples:
@@ -205,6 +206,12 @@ impl Arguments {
         selection.values = true;
         let mut trace = job.run(Some(&selection))?.trace;
         self.recording.check_blocks_exist(&trace)?;
+        // Only the launch's own findings know their moments, and only the program's know of its other calls.
+        for finding in &report.findings {
+            if !trace.findings.iter().any(|own| own.kind == finding.kind) {
+                trace.findings.push(finding.clone());
+            }
+        }
         trace.host_calls = report.calls.clone();
         trace.save(path)?;
         let launches = report.launches.len();
@@ -217,12 +224,27 @@ impl Arguments {
     }
 
     fn open_scope(&self, report: ProgramReport) -> Result<()> {
-        let Some((_, job)) = report.most_telling_launch() else {
+        let Some(first_call) = report.calls.first() else {
+            output::note("The program did not use the GPU, so the scope has nothing to show.");
             return Ok(());
         };
+        let first_to_see = report.most_telling_launch().map(|(index, _)| index);
+        let mut program = ProgramRun {
+            name: first_call.file.clone(),
+            calls: report.calls,
+            findings: report.findings,
+            launches: report
+                .launches
+                .into_iter()
+                .map(|launch| launch.job)
+                .collect(),
+            chosen: 0,
+        };
+        if let Some(index) = first_to_see {
+            program.choose_launch(index);
+        }
         let cuda = false;
         let app = self.screen.app(Course::built_in()?, self.flags(), cuda)?;
-        self.screen
-            .show(app.at_trace(Some(job.clone()), job.explore(0)?)?)
+        self.screen.show(app.at_program(program))
     }
 }
