@@ -2,6 +2,7 @@
 
 use std::fs::{self, ReadDir};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::output;
 use crate::lang::Input;
@@ -12,29 +13,67 @@ const STUDENT_DEPTH: usize = 1;
 /// A folder at this depth is not searched.
 const MAX_DEPTH: usize = 4;
 
+const KERNEL_ENDINGS: [&str; 2] = ["cl", "cu"];
+/// What else a kernel may be saved as.
+const OTHER_SOURCE_ENDINGS: [&str; 7] = ["cpp", "cc", "cxx", "c", "cuh", "hpp", "h"];
+
 #[derive(Clone, Debug)]
 pub struct Submission {
     pub path: PathBuf,
     /// It was found by searching a folder, so the instructor has not vouched for it by naming it.
     was_found: bool,
+    /// The canonical paths of the class's files, if it lies among other students' and not in a folder of its own.
+    neighbours: Arc<Vec<PathBuf>>,
 }
 
 impl Submission {
-    /// The file that `path` names, or the kernels in the folder that it names.
-    pub fn all_at(path: &Path) -> Vec<Submission> {
-        if let Ok(entries) = fs::read_dir(path) {
-            return search_folder(entries, STUDENT_DEPTH);
+    /// The files that `paths` name, and the kernels in the folders that they name.
+    pub fn of_class(paths: &[PathBuf]) -> Vec<Submission> {
+        let mut class = Vec::new();
+        for path in paths {
+            match fs::read_dir(path) {
+                Ok(entries) => class.extend(search_folder(entries, STUDENT_DEPTH)),
+                Err(_) => class.push(Submission::named(path)),
+            }
         }
-        vec![Submission {
-            path: path.into(),
+        let files = class
+            .iter()
+            .filter_map(|each| each.path.canonicalize().ok());
+        let files = Arc::new(files.collect());
+        for submission in &mut class {
+            let is_in_class_folder = paths
+                .iter()
+                .any(|path| submission.path.parent() == Some(path));
+            if is_in_class_folder || !submission.was_found {
+                submission.neighbours = Arc::clone(&files);
+            }
+        }
+        class
+    }
+
+    /// The file that `path` names, or the sources in the folder that it names. Never empty, since even a student who
+    /// hands in nothing gets a mark.
+    pub fn of_one_student(path: &Path) -> Vec<Submission> {
+        let mut sources = sources_under(path, STUDENT_DEPTH);
+        if sources.is_empty() {
+            return vec![Submission::named(path)];
+        }
+        sources.sort_by_key(|source| (!is_kernel(source), source.clone()));
+        sources.iter().map(|path| Submission::found(path)).collect()
+    }
+
+    fn named(path: &Path) -> Submission {
+        Submission {
             was_found: false,
-        }]
+            ..Submission::found(path)
+        }
     }
 
     fn found(path: &Path) -> Submission {
         Submission {
             path: path.into(),
             was_found: true,
+            neighbours: Arc::default(),
         }
     }
 
@@ -42,7 +81,7 @@ impl Submission {
         self.path.display().to_string()
     }
 
-    /// Reads the source. Neither a link nor an `#include` can lead out of its folder.
+    /// Reads the source. Neither a link nor an `#include` can lead out of its folder, or to another student's file.
     pub fn read(&self) -> Result<Input> {
         let path = self.path.as_path();
         if path.is_dir() || is_missing(path) {
@@ -65,9 +104,47 @@ impl Submission {
             text: read_text(path)?,
             folder: Some(folder.clone()),
             confined_to: Some(folder),
+            forbidden: self.neighbours.to_vec(),
             ..Input::default()
         })
     }
+}
+
+/// Refuses to write a report over a kernel or a lesson, as `--csv *.cu` would.
+pub fn refuse_to_overwrite_source(report: &Path, submissions: &[PathBuf]) -> Result<()> {
+    let Ok(existing) = report.canonicalize() else {
+        return Ok(());
+    };
+    let is_submission = |path: &PathBuf| path.canonicalize().is_ok_and(|path| path == existing);
+    if is_source(&existing)
+        || has_ending(&existing, &["md"])
+        || submissions.iter().any(is_submission)
+    {
+        return Err(Error::new(
+            format!(
+                "`{}` is a source, so nothing was written over it",
+                report.display()
+            ),
+            "name a file for the output, such as `marks.csv`",
+        ));
+    }
+    Ok(())
+}
+
+fn sources_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let mut sources = Vec::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let path = entry.path();
+        if is_hidden(&path) {
+            continue;
+        }
+        if is_source(&path) {
+            sources.push(path);
+        } else if depth < MAX_DEPTH && !path.is_symlink() {
+            sources.extend(sources_under(&path, depth + 1));
+        }
+    }
+    sources
 }
 
 /// Whether `path` names nothing: no file, not even a broken link, and not standard input.
@@ -116,9 +193,18 @@ fn is_hidden(path: &Path) -> bool {
 }
 
 fn is_kernel(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| {
-        extension.eq_ignore_ascii_case("cl") || extension.eq_ignore_ascii_case("cu")
-    })
+    has_ending(path, &KERNEL_ENDINGS)
+}
+
+fn is_source(path: &Path) -> bool {
+    is_kernel(path) || has_ending(path, &OTHER_SOURCE_ENDINGS)
+}
+
+fn has_ending(path: &Path, endings: &[&str]) -> bool {
+    let own = path.extension().unwrap_or_default();
+    endings
+        .iter()
+        .any(|ending| own.eq_ignore_ascii_case(ending))
 }
 
 #[cfg(test)]
@@ -141,7 +227,7 @@ mod tests {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, "").unwrap();
         }
-        let found = Submission::all_at(class.path());
+        let found = Submission::of_class(&[class.path().into()]);
         let paths: Vec<PathBuf> = found.iter().map(|each| each.path.clone()).collect();
         let expected = ["a.cl", "b/src/k.CU", "c", "d"].map(|name| class.path().join(name));
         assert_eq!(paths, expected);
@@ -157,7 +243,7 @@ mod tests {
         fs::create_dir(&class).unwrap();
         fs::write(root.path().join("solution.cl"), "").unwrap();
         std::os::unix::fs::symlink("../solution.cl", class.join("mine.cl")).unwrap();
-        let error = Submission::all_at(&class)[0].read().err().unwrap();
+        let error = Submission::of_class(&[class])[0].read().err().unwrap();
         assert!(error.to_string().contains("inside its folder"));
     }
 }

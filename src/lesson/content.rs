@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use super::course_error::CourseError;
 use super::exercise::Exercise;
 use super::question::Choice;
 use super::scene::Scene;
-use crate::source::{File, Sources};
+use crate::source::{File, Result, Sources};
 
 #[derive(Clone)]
 pub struct Lesson {
@@ -47,8 +48,13 @@ impl Step {
 
 impl Lesson {
     /// The step that holds the exercise with this number, from 1.
-    pub fn exercise(&self, number: usize) -> Option<usize> {
-        self.exercise_steps().nth(number.checked_sub(1)?)
+    pub fn exercise(&self, number: usize) -> Result<usize> {
+        let index = number.checked_sub(1);
+        let step = index.and_then(|index| self.exercise_steps().nth(index));
+        step.ok_or_else(|| {
+            let lesson = self.id.clone();
+            CourseError::NoSuchExercise { lesson, number }.into_error()
+        })
     }
 
     pub(super) fn exercise_steps(&self) -> impl Iterator<Item = usize> {

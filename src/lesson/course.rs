@@ -77,6 +77,16 @@ impl Course {
         Err(unknown.into_error())
     }
 
+    /// Like [`Course::find`], for a name that must leave no doubt which lesson is meant.
+    pub fn find_one(name: &str) -> Result<(Course, Arc<Lesson>)> {
+        let (course, index) = Course::find(name)?;
+        if course.is_folder_of_several() {
+            return Err(CourseError::SeveralLessons(name.into()).into_error());
+        }
+        let lesson = course.lessons[index].clone();
+        Ok((course, lesson))
+    }
+
     /// Sorts the lessons. One whose file has no number is numbered by its position.
     fn new(mut lessons: Vec<Lesson>, path: Option<&Path>) -> Course {
         lessons.sort_by_key(|lesson| (lesson.number, lesson.id.clone()));

@@ -22,6 +22,14 @@ pub enum CourseError {
     PackWouldOverwrite(PathBuf),
     #[error("cannot read `{}`: {cause}", file.display())]
     UnreadableFile { file: PathBuf, cause: io::Error },
+    #[error("cannot read `{}`: {cause}", file.display())]
+    UnreadableBinary { file: PathBuf, cause: io::Error },
+    #[error("Gradescope runs x86-64 Linux, and `{}` is no program for that", .0.display())]
+    BinaryIsNotForLinux(PathBuf),
+    #[error("`{0}` holds several lessons")]
+    SeveralLessons(String),
+    #[error("the lesson `{lesson}` has no exercise {number}")]
+    NoSuchExercise { lesson: String, number: usize },
 }
 
 impl CourseError {
@@ -44,6 +52,13 @@ impl CourseError {
                 "remove it, or name another folder with `-o`".into()
             }
             CourseError::UnreadableFile { .. } => "move it out of the course".into(),
+            CourseError::UnreadableBinary { .. } | CourseError::BinaryIsNotForLinux(_) => {
+                "name a release of warpscope for x86-64 Linux with `--binary`".into()
+            }
+            CourseError::SeveralLessons(_) => "name the lesson's own file".into(),
+            CourseError::NoSuchExercise { .. } => {
+                "name another lesson, or leave out `--exercise`".into()
+            }
         }
     }
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::content::Lesson;
 use crate::source::{Diagnostic, Error, Span};
 
-const STEP_REMEDY: &str = "mend this step: `docs/lessons.md` lists the keys and the figures";
+const STEP_REMEDY: &str =
+    "mend this step: `docs/lessons.md` and `docs/instructors.md` list the keys";
 
 /// A mistake that is found as the file is read.
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -73,6 +74,8 @@ pub enum StepMistake {
     NoSuchMetric(String),
     #[error("there is no goal `{0}` to give points for")]
     NoSuchGoal(String),
+    #[error("a case sets `{0}`, which no `// let:` line of the starter gives")]
+    NoSuchLet(String),
     #[error("the starter passes as it is")]
     StarterPasses,
     #[error("the solution misses the goal `{goal}`: {reason}")]
@@ -139,7 +142,11 @@ impl Lesson {
 
     /// For a fault of a whole step that only a view can find, such as not fitting the screen.
     pub fn mistake(&self, step: usize, cause: impl Into<String>) -> Error {
-        self.error_at(self.steps[step].heading.clone(), cause.into(), STEP_REMEDY)
+        self.heading_error(step, cause.into(), STEP_REMEDY)
+    }
+
+    pub(super) fn heading_error(&self, step: usize, cause: String, remedy: &str) -> Error {
+        self.error_at(self.steps[step].heading.clone(), cause, remedy)
     }
 
     /// Where a step has `word` at the start of a string, a figure or a label.

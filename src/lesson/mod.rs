@@ -3,6 +3,7 @@
 //! `docs/lessons.md` describes the format. A [`Course`] holds parsed lessons. A step is shown by running its [`Scene`]
 //! into a [`Stage`], and an exercise is marked by a [`Grader`].
 
+mod autograder;
 mod content;
 mod course;
 mod course_error;
@@ -26,9 +27,11 @@ mod stage;
 mod template;
 mod workbook;
 
+pub use autograder::Autograder;
 pub use content::{Lesson, Step};
 pub use course::Course;
-pub use grade::{Goal, Grader, Mark, fresh_seed};
+pub use exercise::Visibility;
+pub use grade::{CaseMark, Goal, Grader, Mark, fresh_seed};
 pub use kernels::built_in_job;
 pub use machine::ChosenMachine;
 pub use nearest::point_to_nearest;

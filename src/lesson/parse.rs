@@ -153,8 +153,12 @@ impl MarkdownBlock<'_> {
 
     /// Reads what is between a code block's fences.
     fn toml<T: DeserializeOwned>(&self) -> Result<T, toml::de::Error> {
+        toml::from_str(self.between_fences())
+    }
+
+    fn between_fences(&self) -> &str {
         let inside = &self.source[self.opening_fence_length()..];
-        toml::from_str(inside.trim_end().trim_end_matches(['`', '~']))
+        inside.trim_end().trim_end_matches(['`', '~'])
     }
 
     fn opening_fence_length(&self) -> usize {
@@ -173,6 +177,18 @@ impl MarkdownBlock<'_> {
             _ => self.bytes.clone(),
         }
     }
+}
+
+/// The bytes of a lesson's text that hold the TOML of each exercise.
+pub(super) fn exercise_blocks(text: &str) -> Vec<Range<usize>> {
+    let mut blocks = Vec::new();
+    for block in top_level_blocks(text) {
+        if block.kind == MarkdownKind::Exercise {
+            let start = block.bytes.start + block.opening_fence_length();
+            blocks.push(start..start + block.between_fences().len());
+        }
+    }
+    blocks
 }
 
 /// `03-divergence.md` has the number 3 and the id `divergence`. A name with no digits has the number 0.

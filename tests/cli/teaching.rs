@@ -28,7 +28,7 @@ fn a_new_lesson_works_and_reloads_on_save() {
         .exits(2)
         .says("nothing was written");
 
-    let mut terminal = Terminal::open(&["lesson", &folder.argument("course")]);
+    let mut terminal = Terminal::open(&["lesson", &folder.argument(LESSON)]);
     terminal.sees("A question first");
     let edited = folder
         .read(LESSON)

@@ -1,5 +1,6 @@
 //! `warpscope grade`: marks solutions to a lesson's exercise.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,12 +9,15 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::Command;
-use crate::cli::report::marks;
-use crate::cli::submissions::{Submission, is_missing};
+use crate::cli::report::marks::{self, gradescope};
+use crate::cli::submissions::{Submission, is_missing, refuse_to_overwrite_source};
 use crate::cli::{Status, output};
 use crate::engine;
 use crate::lesson::{Course, Grader, Lesson, Mark, fresh_seed};
 use crate::source::{Error, Result, write_whole};
+
+/// How many of the files in one student's folder are marked, of which the best counts.
+const MOST_FILES_OF_ONE_STUDENT: usize = 4;
 
 const EXAMPLES: &str = "Example:
   warpscope grade barriers submissions/ --csv marks.csv";
@@ -45,7 +49,7 @@ pub struct Arguments {
     #[arg(long, value_name = "OUT")]
     csv: Option<PathBuf>,
 
-    /// Also write Gradescope's results.json, for one submission
+    /// Also write Gradescope's results.json, for one student's file or folder
     #[arg(long, value_name = "OUT")]
     gradescope: Option<PathBuf>,
 }
@@ -54,77 +58,91 @@ impl Command for Arguments {
     const NAME: &str = "grade";
 
     fn run(self) -> Result<Status> {
-        let (course, index) = Course::find(&self.lesson)?;
-        if course.is_folder_of_several() {
-            return Err(Error::new(
-                format!("`{}` holds several lessons", self.lesson),
-                "name the lesson's own file",
-            ));
+        for report in self.csv.iter().chain(&self.gradescope) {
+            refuse_to_overwrite_source(report, &self.files)?;
         }
-        let lesson = &course.lessons[index];
-        let mut submissions = Vec::new();
-        for path in &self.files {
-            submissions.extend(Submission::all_at(path));
+        let outcome = self.grade();
+        // With no results, Gradescope tells the student only that the autograder failed.
+        if let (Err(error), Some(path)) = (&outcome, &self.gradescope) {
+            write_whole(path, gradescope::of_error(error).to_string().as_bytes())?;
         }
-        let step = self.exercise_step(lesson, &submissions)?;
-        self.check_submissions(&submissions)?;
-
-        let seed = self.seed.unwrap_or_else(fresh_seed);
-        let grader = Arc::new(lesson.grader(step, seed)?);
-        let marks = mark_all(&grader, &submissions)?;
-        self.report(lesson, &marks, seed)?;
+        let Grading {
+            lesson,
+            marks,
+            seed,
+        } = outcome?;
+        self.report(&lesson, &marks, seed)?;
         Ok(Status::success_if(marks.iter().all(Mark::passed)))
     }
 }
 
+struct Grading {
+    lesson: Arc<Lesson>,
+    marks: Vec<Mark>,
+    seed: u64,
+}
+
 impl Arguments {
-    /// The step of `lesson` that holds the exercise to mark.
-    fn exercise_step(&self, lesson: &Lesson, submissions: &[Submission]) -> Result<usize> {
+    fn grade(&self) -> Result<Grading> {
+        let (_, lesson) = Course::find_one(&self.lesson)?;
+        let mut submissions = self.submissions()?;
         let number = self
             .exercise
-            .or_else(|| infer_exercise(lesson, submissions))
-            .unwrap_or(1);
-        lesson.exercise(number).ok_or_else(|| {
-            Error::new(
-                format!("the lesson `{}` has no exercise {number}", lesson.id),
-                "name another lesson, or leave out `--exercise`",
-            )
+            .or_else(|| infer_exercise(&lesson, &submissions));
+        let step = lesson.exercise(number.unwrap_or(1))?;
+        if self.gradescope.is_some() {
+            submissions = likeliest(submissions, &lesson, step);
+        }
+
+        let seed = self.seed.unwrap_or_else(fresh_seed);
+        let grader = Arc::new(lesson.grader(step, seed)?);
+        let mut marks = mark_all(&grader, &submissions)?;
+        if self.gradescope.is_some() {
+            marks.sort_by_key(|mark| Reverse(mark.points));
+            marks.truncate(1);
+        }
+        Ok(Grading {
+            lesson,
+            marks,
+            seed,
         })
     }
 
-    fn check_submissions(&self, submissions: &[Submission]) -> Result<()> {
-        // Gradescope needs its results even if nothing was handed in, so there a missing file gets a mark of 0.
-        if self.gradescope.is_none()
-            && let Some(missing) = self.files.iter().find(|path| is_missing(path))
-        {
+    /// Never empty.
+    fn submissions(&self) -> Result<Vec<Submission>> {
+        if self.gradescope.is_some() {
+            let [path] = &self.files[..] else {
+                return Err(Error::new(
+                    "a results.json is for one submission",
+                    "name one file or one student's folder, or use `--csv` for a class",
+                ));
+            };
+            return Ok(Submission::of_one_student(path));
+        }
+        if let Some(missing) = self.files.iter().find(|path| is_missing(path)) {
             return Err(Error::new(
                 format!("there is no `{}`", missing.display()),
                 "check the name",
             ));
         }
+        let submissions = Submission::of_class(&self.files);
         if submissions.is_empty() {
             return Err(Error::new(
                 "there is nothing to grade",
                 "name files, or a folder that holds .cl or .cu files",
             ));
         }
-        if self.gradescope.is_some() && submissions.len() > 1 {
-            return Err(Error::new(
-                "a results.json is for one submission",
-                "name one file, or use `--csv` for a class",
-            ));
-        }
-        Ok(())
+        Ok(submissions)
     }
 
     fn report(&self, lesson: &Lesson, marks: &[Mark], seed: u64) -> Result<()> {
+        if let Some(path) = &self.gradescope {
+            let results = gradescope::of_mark(&marks[0], seed);
+            write_whole(path, results.to_string().as_bytes())?;
+        }
         if let Some(path) = &self.csv {
             let csv = marks::to_csv(marks, seed).map_err(|_| Error::own_bug())?;
             write_whole(path, &csv)?;
-        }
-        if let Some(path) = &self.gradescope {
-            let results = marks::to_gradescope(&marks[0], seed);
-            write_whole(path, results.to_string().as_bytes())?;
         }
         if self.json {
             output::json(&json!({"lesson": lesson.id, "seed": seed, "submissions": marks}))
@@ -134,12 +152,27 @@ impl Arguments {
     }
 }
 
-/// The number of the exercise whose kernel the first readable file has.
+/// Of one student's files, those that have the exercise's kernel, or failing that any.
+fn likeliest(mut files: Vec<Submission>, lesson: &Lesson, step: usize) -> Vec<Submission> {
+    if files.len() == 1 {
+        return files;
+    }
+    let has_kernel = |file: &Submission| {
+        let input = file.read();
+        input.is_ok_and(|input| lesson.has_kernel_of(step, &input.text))
+    };
+    if files.iter().any(has_kernel) {
+        files.retain(has_kernel);
+    }
+    files.truncate(MOST_FILES_OF_ONE_STUDENT);
+    files
+}
+
+/// The number of the exercise whose kernel is the first that a file has.
 fn infer_exercise(lesson: &Lesson, submissions: &[Submission]) -> Option<usize> {
     // Standard input is left out, because it can be read only once.
     let mut files = submissions.iter().filter(|each| each.path.is_file());
-    let first = files.find_map(|file| file.read().ok())?;
-    lesson.exercise_of(&first.text)
+    files.find_map(|file| lesson.exercise_of(&file.read().ok()?.text))
 }
 
 /// Marks one submission on each core at a time. The marks come in the order of the submissions.

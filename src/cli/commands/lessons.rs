@@ -6,9 +6,10 @@ use serde_json::json;
 
 use super::Command;
 use crate::cli::options::DeviceOptions;
+use crate::cli::submissions::refuse_to_overwrite_source;
 use crate::cli::{Status, output};
 use crate::engine::DeviceJob;
-use crate::lesson::{self, Course, Settings};
+use crate::lesson::{self, Autograder, Course, Settings};
 use crate::source::{Result, count, printable};
 use crate::tui;
 
@@ -30,14 +31,14 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum AuthoringTool {
-    /// Run every step, resolve every label and figure, and prove that each starter fails and each solution passes
+    /// Run every step, resolve every label and figure, prove each exercise, and warn of faults that it lets pass
     Check {
         /// A folder of lessons, or one lesson [default: the built-in ones]
         folder: Option<PathBuf>,
     },
     /// Make a folder with a working lesson to edit
     New { folder: PathBuf },
-    /// Make the students' copy of a course, without solutions and speaker notes
+    /// Make the students' copy of a course, without solutions, hidden cases and speaker notes
     Pack {
         folder: PathBuf,
 
@@ -45,8 +46,32 @@ enum AuthoringTool {
         #[arg(short, long, value_name = "OUT")]
         output: Option<PathBuf>,
     },
+    /// Make the archive from which Gradescope builds an autograder for an exercise
+    Autograder(AutograderArguments),
     /// Record and time the lessons' kernels on a GPU
     Record(RecordArguments),
+}
+
+#[derive(clap::Args)]
+struct AutograderArguments {
+    /// A lesson's or a problem's name, or the path of a lesson's file
+    lesson: String,
+
+    /// Which exercise, if the lesson has several
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    exercise: usize,
+
+    /// The seed that every submission is marked with [default: a fresh one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    /// A build of warpscope for x86-64 Linux [default: this one]
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+
+    /// Where to put it
+    #[arg(short, long, value_name = "OUT", default_value = "autograder.zip")]
+    output: PathBuf,
 }
 
 #[derive(clap::Args)]
@@ -81,6 +106,7 @@ impl Command for Arguments {
             Some(AuthoringTool::Check { folder }) => return check(&open_course(folder)?),
             Some(AuthoringTool::New { folder }) => scaffold(&folder)?,
             Some(AuthoringTool::Pack { folder, output }) => pack(&folder, output)?,
+            Some(AuthoringTool::Autograder(arguments)) => make_autograder(arguments)?,
             Some(AuthoringTool::Record(arguments)) => record(arguments)?,
         }
         Ok(Status::Success)
@@ -137,6 +163,30 @@ fn pack(folder: &Path, destination: Option<PathBuf>) -> Result<()> {
     list_files(&written)
 }
 
+fn make_autograder(arguments: AutograderArguments) -> Result<()> {
+    refuse_to_overwrite_source(&arguments.output, &[])?;
+    let (course, lesson) = Course::find_one(&arguments.lesson)?;
+    let seed = arguments.seed.unwrap_or_else(lesson::fresh_seed);
+    // An exercise that cannot be marked is found now, and not by the first student.
+    let grader = lesson.grader(lesson.exercise(arguments.exercise)?, seed)?;
+    let binary = arguments.binary.or_else(|| std::env::current_exe().ok());
+    let autograder = Autograder {
+        course: &course,
+        lesson: &lesson,
+        exercise: arguments.exercise,
+        seed,
+        binary: &binary.unwrap_or_default(),
+    };
+    autograder.write(&arguments.output)?;
+    if !grader.has_hidden_cases() {
+        output::note(
+            "no case is hidden, so a student who resubmits can learn every input from the feedback",
+        );
+    }
+    output::message(&format!("It marks as `grade --seed {seed}` does."));
+    list_files(&[arguments.output])
+}
+
 fn list_files(paths: &[PathBuf]) -> Result<()> {
     output::data(|out| {
         for path in paths {
@@ -186,6 +236,11 @@ fn check_step(course: &Course, index: usize, step: usize) -> Result<()> {
             lesson.prove_exercise(step, cuda)?;
         } else {
             check_step_fits(course, index, step, cuda)?;
+        }
+    }
+    if lesson.steps[step].exercise.is_some() {
+        for warning in lesson.uncaught_faults(step)? {
+            output::warning(warning);
         }
     }
     Ok(())

@@ -1,10 +1,10 @@
-//! Writes the marks of a grading: as text, as CSV, or as Gradescope's `results.json`.
+//! Writes the marks of a grading: as text or as CSV.
 //!
 //! There is at least one mark, and every mark has the same goals.
 
-use std::io::{self, Write};
+pub mod gradescope;
 
-use serde_json::{Value, json};
+use std::io::{self, Write};
 
 use super::table::{TextTable, row};
 use crate::lesson::{Goal, Mark};
@@ -32,7 +32,7 @@ fn overview(marks: &[Mark]) -> TextTable {
     for mark in marks {
         let mut cells = row![mark.file, format!("{}/{}", mark.points, mark.out_of)];
         for index in 0..mark.goals.len() {
-            cells.push(goal_outcome(mark, index).into());
+            cells.push(goal_outcome(mark, index));
         }
         table.add_row(cells);
     }
@@ -43,13 +43,16 @@ fn goal_names(marks: &[Mark]) -> impl Iterator<Item = String> {
     marks[0].goals.iter().map(|goal| goal.name.clone())
 }
 
-fn goal_outcome(mark: &Mark, index: usize) -> &'static str {
-    if mark.goals[index].passed {
-        "ok"
+fn goal_outcome(mark: &Mark, index: usize) -> String {
+    let goal = &mark.goals[index];
+    if goal.passed {
+        "ok".into()
+    } else if goal.points > 0 {
+        format!("{}/{}", goal.points, goal.out_of)
     } else if mark.is_judged(index) {
-        "FAIL"
+        "FAIL".into()
     } else {
-        "-"
+        "-".into()
     }
 }
 
@@ -60,11 +63,24 @@ fn write_failures(out: &mut dyn Write, mark: &Mark) -> io::Result<()> {
             continue;
         }
         writeln!(out, "  {}", printable(&feedback(goal)))?;
-        if let Some(command) = &goal.command {
-            writeln!(out, "    {}", printable(command))?;
+        for line in evidence(goal) {
+            writeln!(out, "    {line}")?;
         }
     }
     Ok(())
+}
+
+/// The lines that follow a missed goal's message: its picture, and the command that shows the case.
+fn evidence(goal: &Goal) -> Vec<String> {
+    let picture = goal.picture.iter().flat_map(|picture| picture.lines());
+    let mut lines: Vec<String> = picture.map(printable).collect();
+    // A cost is best seen in a table, and anything else as it happens.
+    let command = match goal.cost {
+        Some(_) => &goal.command,
+        None => &goal.scope_command,
+    };
+    lines.extend(command.as_deref().map(printable));
+    lines
 }
 
 fn feedback(goal: &Goal) -> String {
@@ -101,33 +117,6 @@ fn text_cell(text: &str) -> String {
     } else {
         printable(text)
     }
-}
-
-pub fn to_gradescope(mark: &Mark, seed: u64) -> Value {
-    let tests: Vec<Value> = mark.goals.iter().map(gradescope_test).collect();
-    json!({
-        "score": mark.points,
-        "output": format!("Graded with seed {seed}."),
-        "output_format": "text",
-        "tests": tests,
-    })
-}
-
-fn gradescope_test(goal: &Goal) -> Value {
-    let mut output = printable(&goal.message);
-    if let Some(command) = &goal.command {
-        output += &format!("\n{}", printable(command));
-    }
-    let status = if goal.passed { "passed" } else { "failed" };
-    json!({
-        "name": goal.description,
-        "name_format": "text",
-        "score": goal.points,
-        "max_score": goal.out_of,
-        "status": status,
-        "output": output,
-        "output_format": "text",
-    })
 }
 
 #[cfg(test)]

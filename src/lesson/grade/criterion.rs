@@ -1,6 +1,7 @@
 //! What an exercise can ask of a solution.
 
 use crate::analysis::profile::Metric;
+use crate::lesson::exercise::Budget;
 use crate::source::{grouped, list};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,7 +14,7 @@ pub enum Criterion {
     Findings,
     Budget {
         metric: Metric,
-        most: u64,
+        budget: Budget,
     },
 }
 
@@ -44,9 +45,9 @@ impl Criterion {
             }
             Criterion::Schedules => "right under hostile schedules".into(),
             Criterion::Findings => "no findings".into(),
-            Criterion::Budget { metric, most } => {
+            Criterion::Budget { metric, budget } => {
                 let words = metric.to_string().replace('-', " ");
-                format!("{words} at most {}", grouped(most))
+                format!("{words} at most {}", grouped(budget.most() as u64))
             }
         }
     }

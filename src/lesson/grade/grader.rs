@@ -1,34 +1,32 @@
 //! Runs a solution through its cases, and judges it by each criterion.
 
+use super::attempt::{Attempt, failure, runs_lanes_alone};
+use super::case::Case;
 use super::criterion::Criterion;
-use super::mark::{Goal, Mark};
-use super::outputs;
-use super::shortfall::{GoalVerdict, ShortfallCause, Success, does_not_run};
+use super::mark::{CaseMark, Goal, Mark};
+use super::shortfall::{GoalVerdict, Shortfall, ShortfallCause, Success};
 use crate::analysis::profile::{Metric, Profile};
-use crate::engine::{Job, Run, Schedule};
+use crate::engine::{Job, Schedule, Watch};
 use crate::lang::Input;
-use crate::lesson::exercise::Exercise;
+use crate::lesson::exercise::{Budget, Exercise};
 use crate::source::Result;
-use crate::trace::Finding;
 
-/// Lanes that run alone take a step each, so a warp may need this many times as many.
-const MAX_WARP_SIZE: u64 = 64;
+/// Feedback names the random schedule, so it is one of few, and tells little of the seed behind hidden cases.
+const RANDOM_SCHEDULES: u64 = 1000;
 
 /// An exercise with its right answers for one seed.
 pub struct Grader {
     pub(super) exercise: Exercise,
     /// The first is [`Criterion::Results`].
     pub(super) criteria: Vec<Criterion>,
-    /// The launches, machine and limits that each submission is run with.
+    /// The machine and limits that each submission is run with, and the starter's launches.
     pub frame: Job,
     pub(super) seed: u64,
-    pub(super) answers: Vec<ReferenceRun>,
-}
-
-/// What the reference gives for one random input.
-pub struct ReferenceRun {
-    pub input_seed: u64,
-    pub run: Run,
+    pub(super) max_seconds: u32,
+    /// The easiest first, and the hidden ones last.
+    pub(super) cases: Vec<Case>,
+    /// Which of them is the starter's own.
+    pub(super) example: usize,
 }
 
 /// A seed that is short enough to type again.
@@ -36,112 +34,125 @@ pub fn fresh_seed() -> u64 {
     fastrand::u64(1..1_000_000_000)
 }
 
-pub fn first_error(run: &Run) -> Option<&Finding> {
-    run.trace.findings.iter().find(|finding| finding.is_error())
-}
-
 impl Grader {
     /// `input` may be the reason why the file could not be read.
     pub fn mark(&self, file: &str, input: Result<Input>) -> Mark {
-        let solution = input.map(|input| Job {
-            input,
-            path: file.into(),
-            ..self.frame.clone()
-        });
-        let mut goals: Vec<Goal> = Vec::new();
+        let attempt = input
+            .map_err(|error| ShortfallCause::DoesNotRun(error).without_case())
+            .and_then(|input| Attempt::new(self, file, input));
+        let mut shortfalls = Vec::new();
+        for case in &self.cases {
+            let outcome = attempt.as_ref().map_err(Clone::clone).and_then(|attempt| {
+                attempt.run(
+                    case,
+                    &attempt.job(case, &Schedule::InOrder),
+                    Watch::default(),
+                )
+            });
+            shortfalls.push(outcome.err());
+        }
+
+        let mut goals = Vec::new();
+        let is_right = shortfalls.iter().all(Option::is_none);
         for &criterion in &self.criteria {
             // A kernel that does nothing has no findings and costs nothing, so the other goals wait for the results.
-            let has_wrong_results = goals.first().is_some_and(|results| !results.passed);
-            let verdict = if has_wrong_results {
-                Err(ShortfallCause::NotJudged.without_case())
-            } else {
-                let solution = solution
-                    .as_ref()
-                    .map_err(|error| does_not_run(error.clone()));
-                solution.and_then(|solution| self.judge(solution, criterion))
+            let verdict = match &attempt {
+                _ if criterion == Criterion::Results => self.judge_results(&shortfalls),
+                Ok(attempt) if is_right => self.judge(attempt, criterion),
+                _ => Err(ShortfallCause::NotJudged.without_case()),
             };
             goals.push(Goal::new(&self.exercise, criterion, verdict));
         }
-        Mark::new(file, goals)
+        let outcomes = self.cases.iter().zip(&shortfalls);
+        let cases = outcomes.map(|(case, shortfall)| CaseMark::new(case, shortfall.as_deref()));
+        Mark::new(file, goals, cases.collect())
     }
 
-    fn judge(&self, solution: &Job, criterion: Criterion) -> GoalVerdict {
+    /// `job` with the launches that its text has for the starter's own case, for the scope to show.
+    pub fn example_job(&self, mut job: Job) -> Job {
+        // What the last case should have given says nothing of this one.
+        job.request.expectations.clear();
+        if self.exercise.own_launch
+            && let Ok(attempt) = Attempt::new(self, &job.path, job.input.clone())
+        {
+            job.request = attempt.job(self.example(), &job.schedule).request;
+        }
+        job
+    }
+
+    pub fn has_hidden_cases(&self) -> bool {
+        self.cases.iter().any(|case| case.is_hidden)
+    }
+
+    pub(super) fn example(&self) -> &Case {
+        &self.cases[self.example]
+    }
+
+    /// `shortfalls` has an entry for each case.
+    fn judge_results(&self, shortfalls: &[Option<Box<Shortfall>>]) -> GoalVerdict {
+        let Some(mut first) = shortfalls.iter().flatten().next().cloned() else {
+            return Ok(Success::Plain);
+        };
+        if self.exercise.partial {
+            let right_count = shortfalls.iter().filter(|each| each.is_none()).count();
+            first.credit = right_count as f64 / shortfalls.len() as f64;
+        }
+        Err(first)
+    }
+
+    /// Judges a solution whose results are right.
+    fn judge(&self, attempt: &Attempt, criterion: Criterion) -> GoalVerdict {
         match criterion {
-            Criterion::Results => self.judge_results(solution, &Schedule::InOrder),
+            Criterion::Results => Ok(Success::Plain),
             Criterion::Schedules => {
-                for schedule in &Schedule::HOSTILE {
-                    self.judge_results(solution, schedule)?;
-                }
-                self.judge_results(solution, &Schedule::Random(self.seed))
+                let mut schedules = Schedule::HOSTILE.to_vec();
+                schedules.push(Schedule::Random(self.seed % RANDOM_SCHEDULES));
+                self.judge_runs(attempt, &schedules, Watch::default())
             }
-            Criterion::Findings => self.judge_findings(solution),
-            Criterion::Budget { metric, most } => self.judge_cost(solution, metric, most),
+            Criterion::Findings => self.judge_runs(attempt, &[Schedule::InOrder], Watch::CHECKS),
+            Criterion::Budget { metric, budget } => self.judge_cost(attempt, metric, budget),
         }
     }
 
-    fn judge_results(&self, solution: &Job, schedule: &Schedule) -> GoalVerdict {
-        for answer in &self.answers {
-            let mut case = answer.case_for(solution);
-            case.schedule = schedule.clone();
-            if matches!(schedule, Schedule::Lanes | Schedule::LanesReverse) {
-                case.limits.max_steps = case.limits.max_steps.saturating_mul(MAX_WARP_SIZE);
-            }
-            let run = case.run(None).map_err(does_not_run)?;
-            if !self.has_exercises_launches(&run) {
-                return Err(ShortfallCause::ChangesLaunch.without_case());
-            }
-            if let Some(finding) = first_error(&run) {
-                return Err(ShortfallCause::Finding(finding.clone()).in_case(case));
-            }
-            for name in &self.exercise.outputs {
-                if let Some(difference) = outputs::difference(name, &run, &answer.run) {
-                    return Err(difference.in_case(case));
+    fn judge_runs(&self, attempt: &Attempt, schedules: &[Schedule], watch: Watch) -> GoalVerdict {
+        for (index, case) in self.cases.iter().enumerate() {
+            // Lanes that run alone are slow to simulate, so that is not repeated for the same launch with other data.
+            let is_repeat = index > 0 && self.cases[index - 1].launches == case.launches;
+            for schedule in schedules {
+                if !(is_repeat && runs_lanes_alone(schedule)) {
+                    attempt.run(case, &attempt.job(case, schedule), watch)?;
                 }
             }
         }
         Ok(Success::Plain)
     }
 
-    /// A launch is expanded with the solution's macros, so a solution could redefine `random` to get easy inputs.
-    fn has_exercises_launches(&self, run: &Run) -> bool {
-        let launches = run.plan.launches.iter().map(|launch| &launch.text);
-        launches.eq(&self.frame.request.launches)
-    }
-
-    fn judge_findings(&self, solution: &Job) -> GoalVerdict {
-        for answer in &self.answers {
-            let case = answer.case_for(solution);
-            let mut checked = case.clone();
-            checked.watch.checks = true;
-            let run = checked.run(None).map_err(does_not_run)?;
-            if let Some(finding) = first_error(&run) {
-                return Err(ShortfallCause::Finding(finding.clone()).in_case(case));
-            }
-        }
-        Ok(Success::Plain)
-    }
-
-    /// A budget holds for every input.
-    fn judge_cost(&self, solution: &Job, metric: Metric, most: u64) -> GoalVerdict {
+    /// A budget holds for every case, so the costliest decides.
+    fn judge_cost(&self, attempt: &Attempt, metric: Metric, budget: Budget) -> GoalVerdict {
+        let watch = Watch {
+            costs: true,
+            ..Watch::default()
+        };
         let mut highest = 0;
-        for answer in &self.answers {
-            let case = answer.case_for(solution);
-            let trace = case.profile().map_err(does_not_run)?;
-            let cost = metric.of(&Profile::of(&trace));
-            if cost > most {
-                return Err(ShortfallCause::OverBudget { cost }.in_case(case));
+        let mut costliest = &self.cases[0];
+        for case in &self.cases {
+            let run = attempt.run(case, &attempt.job(case, &Schedule::InOrder), watch)?;
+            let cost = metric.of(&Profile::of(&run.trace));
+            if cost > highest {
+                highest = cost;
+                costliest = case;
             }
-            highest = highest.max(cost);
         }
-        Ok(Success::WithinBudget { cost: highest })
-    }
-}
-
-impl ReferenceRun {
-    /// The solution on the same input.
-    fn case_for(&self, solution: &Job) -> Job {
-        let mut case = solution.clone();
-        case.request.input_seed = self.input_seed;
-        case
+        if highest as f64 <= budget.most() {
+            return Ok(Success::WithinBudget { cost: highest });
+        }
+        let job = attempt.job(costliest, &Schedule::InOrder);
+        let mut shortfall = failure(
+            ShortfallCause::OverBudget { cost: highest },
+            costliest,
+            &job,
+        );
+        shortfall.credit = budget.credit(highest as f64);
+        Err(shortfall)
     }
 }

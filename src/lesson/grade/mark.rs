@@ -2,13 +2,16 @@
 
 use serde::Serialize;
 
+use super::case::Case;
 use super::criterion::Criterion;
-use super::shortfall::GoalVerdict;
+use super::shortfall::{GoalVerdict, Shortfall};
 use crate::engine::Job;
-use crate::lesson::exercise::Exercise;
+use crate::lesson::exercise::{Exercise, Visibility};
 
 /// What a goal is worth unless the exercise says otherwise.
 const DEFAULT_POINTS: u32 = 1;
+/// Keeps a share such as two thirds of 3 points from being rounded down to 1.
+const ROUNDING_SLACK: f64 = 1e-9;
 
 #[derive(Clone, Serialize)]
 pub struct Mark {
@@ -17,6 +20,8 @@ pub struct Mark {
     pub out_of: u32,
     /// The first is always that the results are right.
     pub goals: Vec<Goal>,
+    /// Whether the results are right, case by case.
+    pub cases: Vec<CaseMark>,
 }
 
 /// How a solution did against one criterion.
@@ -31,13 +36,32 @@ pub struct Goal {
     pub message: String,
     /// Runs the case that failed.
     pub command: Option<String>,
+    /// Opens that case in the scope.
+    pub scope_command: Option<String>,
+    /// Lines of plain text that show where an output is wrong.
+    pub picture: Option<String>,
+    /// The figure that a budget is for.
+    pub cost: Option<f64>,
+    /// The case that failed is a hidden one.
+    pub hidden: bool,
+    #[serde(skip)]
+    pub visibility: Visibility,
     /// The case that failed, for the scope to open.
     #[serde(skip)]
     pub case: Option<Job>,
 }
 
+#[derive(Clone, Serialize)]
+pub struct CaseMark {
+    /// Such as `n = 1000`. Empty if the exercise names none.
+    pub sizes: String,
+    pub hidden: bool,
+    pub passed: bool,
+    pub message: String,
+}
+
 impl Mark {
-    pub(super) fn new(file: &str, goals: Vec<Goal>) -> Mark {
+    pub(super) fn new(file: &str, goals: Vec<Goal>, cases: Vec<CaseMark>) -> Mark {
         let mut points: u32 = 0;
         let mut out_of: u32 = 0;
         for goal in &goals {
@@ -49,6 +73,7 @@ impl Mark {
             points,
             out_of,
             goals,
+            cases,
         }
     }
 
@@ -65,27 +90,57 @@ impl Mark {
 impl Goal {
     pub(super) fn new(exercise: &Exercise, criterion: Criterion, verdict: GoalVerdict) -> Goal {
         let name = criterion.name();
-        let out_of = exercise
-            .points
-            .get(&name)
-            .copied()
-            .unwrap_or(DEFAULT_POINTS);
-        let passed = verdict.is_ok();
-        let message = match &verdict {
-            Ok(success) => success.to_string(),
-            Err(shortfall) => shortfall.to_string(),
-        };
-        let case = verdict.err().and_then(|shortfall| shortfall.case);
-        let verb = criterion.replay_command();
-        Goal {
+        let out_of = *exercise.points.get(&name).unwrap_or(&DEFAULT_POINTS);
+        let mut goal = Goal {
+            visibility: exercise.visibility.get(&name).copied().unwrap_or_default(),
             name,
             description: criterion.description(&exercise.outputs),
-            passed,
-            points: if passed { out_of } else { 0 },
+            passed: verdict.is_ok(),
+            points: out_of,
             out_of,
-            message,
-            command: case.as_ref().map(|case| case.command(verb)),
-            case,
+            message: String::new(),
+            command: None,
+            scope_command: None,
+            picture: None,
+            cost: None,
+            hidden: false,
+            case: None,
+        };
+        match verdict {
+            Ok(success) => {
+                goal.message = success.to_string();
+                goal.cost = success.cost();
+            }
+            Err(shortfall) => goal.miss(*shortfall, criterion),
+        }
+        goal
+    }
+
+    fn miss(&mut self, shortfall: Shortfall, criterion: Criterion) {
+        self.points = (shortfall.credit * f64::from(self.out_of) + ROUNDING_SLACK) as u32;
+        self.message = shortfall.to_string();
+        let wrong_values = shortfall.wrong_values();
+        self.picture = wrong_values.map(|wrong| wrong.picture.clone());
+        let expectation = wrong_values.and_then(|wrong| wrong.expectation.clone());
+        self.cost = shortfall.cost();
+        self.hidden = shortfall.is_hidden;
+        if let Some(mut job) = shortfall.job {
+            self.command = Some(job.command(criterion.replay_command()));
+            // The scope is the command with no verb.
+            self.scope_command = Some(job.command("").replacen("  ", " ", 1));
+            job.request.expectations.extend(expectation);
+            self.case = Some(job);
+        }
+    }
+}
+
+impl CaseMark {
+    pub(super) fn new(case: &Case, shortfall: Option<&Shortfall>) -> CaseMark {
+        CaseMark {
+            sizes: case.sizes(),
+            hidden: case.is_hidden,
+            passed: shortfall.is_none(),
+            message: shortfall.map_or(String::new(), |each| each.cause.to_string()),
         }
     }
 }

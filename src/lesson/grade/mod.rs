@@ -1,14 +1,21 @@
 //! Marks a solution to an exercise, so that it cannot pass by luck.
 //!
-//! A solution is run on several random inputs and under hostile schedules, and each such run is a *case*. A [`Mark`]
-//! has a [`Goal`] for each thing that is asked of it. A goal that is missed says why, and how to run the case again.
+//! A solution is run on several *cases*, each with its own sizes and random data, and under hostile schedules. A
+//! [`Mark`] has a [`Goal`] for each thing that is asked of it. A goal that is missed says why, and how to run the
+//! case again.
 
+mod attempt;
+mod case;
 mod criterion;
+mod faults;
 mod grader;
+mod launches;
 mod mark;
 mod outputs;
+mod proof;
 mod setup;
 mod shortfall;
+mod sketch;
 
 pub use grader::{Grader, fresh_seed};
-pub use mark::{Goal, Mark};
+pub use mark::{CaseMark, Goal, Mark};

@@ -1,20 +1,41 @@
 //! Makes the grader for a lesson's exercise, and checks that its author set it fairly.
 
+use fastrand::Rng;
+
+use super::case::Case;
 use super::criterion::Criterion;
-use super::grader::{Grader, ReferenceRun, first_error, fresh_seed};
+use super::grader::Grader;
+use super::launches::{WrittenLaunches, by_position, with_whole_paths};
+use super::outputs::made_under;
 use crate::engine::Job;
-use crate::launch::Plan;
+use crate::lang::token::lex;
+use crate::launch::{Lets, Plan};
 use crate::lesson::content::Lesson;
-use crate::lesson::exercise::Exercise;
+use crate::lesson::exercise::{CaseValues, Exercise};
 use crate::lesson::mistake::StepMistake;
+use crate::lesson::scene::TomlText;
 use crate::source::{Error, Result};
 
-/// How many random inputs a solution must get right.
+/// How many random inputs an exercise with no `cases` is marked on.
 const INPUT_COUNT: u64 = 3;
 /// For each block, unless the exercise sets its own.
 const DEFAULT_MAX_STEPS: u64 = 300_000;
+/// A solution that chooses its launch may do all the work in one block.
+const OWN_LAUNCH_MAX_STEPS: u64 = 5_000_000;
+/// For all of a solution's runs. The limits on steps and threads stop an honest mistake long before, so that a mark
+/// does not depend on how busy the machine is. A debug build simulates far more slowly.
+const DEFAULT_MAX_SECONDS: u32 = if cfg!(debug_assertions) { 900 } else { 30 };
 /// For all of a solution's buffers together.
 const MAX_BUFFER_BYTES: u64 = 64 << 20;
+
+/// What a step's cases are made from.
+struct CaseMaker<'a> {
+    lesson: &'a Lesson,
+    step: usize,
+    exercise: &'a Exercise,
+    starter: Job,
+    reference: Job,
+}
 
 impl Lesson {
     /// The kernel that a learner starts this step's exercise from.
@@ -25,55 +46,54 @@ impl Lesson {
 
     /// The number of the first exercise whose kernel is defined in the text of a solution.
     pub fn exercise_of(&self, solution: &str) -> Option<usize> {
-        let is_solved_there = |step: usize| {
-            let name = self.starter_kernel_name(step);
-            name.is_some_and(|name| solution.contains(&format!("void {name}")))
-        };
+        let is_solved_there = |step: usize| self.has_kernel_of(step, solution);
         let index = self.exercise_steps().position(is_solved_there)?;
         Some(index + 1)
+    }
+
+    /// Whether a text declares the kernel of this step's exercise.
+    pub fn has_kernel_of(&self, step: usize, text: &str) -> bool {
+        let Some(name) = self.starter_kernel_name(step) else {
+            return false;
+        };
+        let tokens = lex(text, 0, 0);
+        let mut pairs = tokens.windows(2);
+        pairs.any(|pair| pair[0].is_any(&["void", ")"]) && pair[1].is(&name))
     }
 
     /// Runs the reference on the inputs that `seed` gives.
     pub fn grader(&self, step: usize, seed: u64) -> Result<Grader> {
         let exercise = self.exercise_in(step)?;
-        let starter = self.starter(step, false)?;
-        let plan = Plan::new(&starter.input, &starter.request)?;
         let reference_name = exercise.reference.as_ref().unwrap_or(&exercise.starter);
-        let reference = self.kernel(step, reference_name, false)?.job;
-        let answers = run_reference(reference, seed)?;
-
+        let maker = CaseMaker {
+            lesson: self,
+            step,
+            exercise,
+            starter: self.starter(step, false)?,
+            reference: self.kernel(step, reference_name, false)?.job,
+        };
+        let plan = Plan::new(&maker.starter.input, &maker.starter.request)?;
         let in_step = |mistake| self.step_error(step, mistake);
-        check_kernels(exercise, &plan, &answers).map_err(in_step)?;
+        if plan.launches.iter().any(|launch| launch.guessed) {
+            return Err(in_step(StepMistake::StarterLaunchIsGuessed));
+        }
+        let criteria = criteria(exercise).map_err(in_step)?;
+
+        let mut cases = maker.all(seed)?;
+        let frame = frame(exercise, &plan, &cases[0]);
+        // The sort is stable, so the starter's own case stays before any that is as hard.
+        let is_easier = |case: &&Case| case.difficulty() < cases[0].difficulty();
+        let example = cases.iter().filter(is_easier).count();
+        cases.sort_by_key(Case::difficulty);
         Ok(Grader {
             exercise: exercise.clone(),
-            criteria: criteria(exercise).map_err(in_step)?,
-            frame: frame(exercise, &plan),
+            criteria,
+            frame,
             seed,
-            answers,
+            max_seconds: exercise.max_seconds.unwrap_or(DEFAULT_MAX_SECONDS),
+            cases,
+            example,
         })
-    }
-
-    /// Shows that the starter compiles but fails, and that the solution passes.
-    pub fn prove_exercise(&self, step: usize, cuda: bool) -> Result<()> {
-        let grader = self.grader(step, fresh_seed())?;
-        let starter = self.starter(step, cuda)?;
-        Plan::new(&starter.input, &starter.request)?;
-        if grader.mark("starter", Ok(starter.input)).passed() {
-            return Err(self.step_error(step, StepMistake::StarterPasses));
-        }
-        let Some(name) = &grader.exercise.solution else {
-            return Ok(());
-        };
-        let solution = self.kernel(step, name, cuda)?.job;
-        let mark = grader.mark(name, Ok(solution.input));
-        if let Some(missed) = mark.goals.into_iter().find(|goal| !goal.passed) {
-            let mistake = StepMistake::SolutionFails {
-                goal: missed.name,
-                reason: missed.message,
-            };
-            return Err(self.step_error(step, mistake));
-        }
-        Ok(())
     }
 
     /// Callers ask only of a step that has one.
@@ -92,53 +112,100 @@ impl Lesson {
     }
 }
 
-fn run_reference(mut reference: Job, seed: u64) -> Result<Vec<ReferenceRun>> {
-    let mut answers = Vec::new();
-    for input in 0..INPUT_COUNT {
-        let input_seed = seed.wrapping_add(input);
-        reference.request.input_seed = input_seed;
-        let run = reference.run(None)?;
-        answers.push(ReferenceRun { input_seed, run });
-    }
-    Ok(answers)
-}
-
-/// Checks that the starter and the reference can be compared.
-fn check_kernels(
-    exercise: &Exercise,
-    starter: &Plan,
-    answers: &[ReferenceRun],
-) -> Result<(), StepMistake> {
-    if starter.launches.iter().any(|launch| launch.guessed) {
-        return Err(StepMistake::StarterLaunchIsGuessed);
-    }
-    if exercise.outputs.is_empty() {
-        return Err(StepMistake::NoOutputs);
-    }
-    let reference = &answers[0].run.plan;
-    for name in &exercise.outputs {
-        let has_output = |plan: &Plan| plan.buffers.iter().any(|buffer| buffer.name == name);
-        if !has_output(starter) || !has_output(reference) {
-            return Err(StepMistake::MissingOutput(name.clone()));
+impl CaseMaker<'_> {
+    /// The starter's own case comes first.
+    fn all(&self, seed: u64) -> Result<Vec<Case>> {
+        let example = CaseValues::default();
+        if self.exercise.cases.is_empty() {
+            let seeds = (0..INPUT_COUNT).map(|input| seed.wrapping_add(input));
+            return seeds.map(|seed| self.case(&example, seed)).collect();
         }
+        // Feedback gives away a shown case's seed, so a hidden one's must not follow from it.
+        let mut random = Rng::with_seed(seed);
+        let values = std::iter::once(&example).chain(&self.exercise.cases);
+        values
+            .map(|values| self.case(values, random.u64(1..1_000_000)))
+            .collect()
     }
-    if let Some(finding) = answers.iter().find_map(|answer| first_error(&answer.run)) {
-        let finding = finding.message.clone();
-        return Err(StepMistake::ReferenceFails { finding });
+
+    fn case(&self, values: &CaseValues, input_seed: u64) -> Result<Case> {
+        let written = WrittenLaunches::of(&self.starter.input);
+        let lets = self.lets(written.lets.clone(), values)?;
+        let mut request = self.starter.request.clone();
+        request.launches = written.with(&lets);
+        let plan = Plan::new(&self.starter.input, &request)?;
+        let launches = by_position(&plan);
+
+        let mut reference = self.reference.clone();
+        reference.request.input_seed = input_seed;
+        reference.request.launches = WrittenLaunches::of(&reference.input).with(&lets);
+        if reference.request.launches.is_empty() {
+            reference.request.launches = launches.clone();
+        }
+        let answer = reference.run(None)?;
+        if let Some(finding) = answer.first_error() {
+            let finding = finding.message.clone();
+            return Err(self.error(StepMistake::ReferenceFails { finding }));
+        }
+        Ok(Case {
+            outputs: self.outputs(&plan, &answer.plan)?,
+            lets,
+            input_seed,
+            is_hidden: values.hidden,
+            launches,
+            answer,
+        })
     }
-    Ok(())
+
+    fn lets(&self, mut lets: Lets, values: &CaseValues) -> Result<Lets> {
+        let folder = self.starter.input.folder.as_deref();
+        for (name, TomlText(value)) in &values.values {
+            if !lets.has(name) {
+                return Err(self.error(StepMistake::NoSuchLet(name.clone())));
+            }
+            lets.set(name, with_whole_paths(&lex(value, 0, 0), folder));
+        }
+        Ok(lets)
+    }
+
+    /// The buffers to compare. The starter and the reference must agree on them.
+    fn outputs(&self, starter: &Plan, reference: &Plan) -> Result<Vec<String>> {
+        if self.exercise.outputs.is_empty() {
+            return Err(self.error(StepMistake::NoOutputs));
+        }
+        let mut outputs = Vec::new();
+        for name in &self.exercise.outputs {
+            let in_reference = made_under(reference, name);
+            let in_starter = made_under(starter, name);
+            if in_starter.is_empty() {
+                return Err(self.error(StepMistake::MissingOutput(name.clone())));
+            }
+            for buffer in in_starter {
+                if in_reference.contains(&buffer) {
+                    outputs.push(buffer.to_string());
+                } else if buffer == name {
+                    return Err(self.error(StepMistake::MissingOutput(name.clone())));
+                }
+            }
+        }
+        Ok(outputs)
+    }
+
+    fn error(&self, mistake: StepMistake) -> Error {
+        self.lesson.step_error(self.step, mistake)
+    }
 }
 
 /// What the exercise asks for, in the order in which a mark lists it.
 fn criteria(exercise: &Exercise) -> Result<Vec<Criterion>, StepMistake> {
     let mut criteria = Criterion::STANDARD.to_vec();
-    for (name, &most) in &exercise.budget {
+    for (name, &budget) in &exercise.budget {
         let Ok(metric) = name.parse() else {
             return Err(StepMistake::NoSuchMetric(name.clone()));
         };
-        criteria.push(Criterion::Budget { metric, most });
+        criteria.push(Criterion::Budget { metric, budget });
     }
-    for name in exercise.points.keys() {
+    for name in exercise.points.keys().chain(exercise.visibility.keys()) {
         if !criteria.iter().any(|criterion| criterion.name() == *name) {
             return Err(StepMistake::NoSuchGoal(name.clone()));
         }
@@ -147,13 +214,19 @@ fn criteria(exercise: &Exercise) -> Result<Vec<Criterion>, StepMistake> {
 }
 
 /// A job with no kernel yet. It has the starter's launches and machine, whatever a solution's own comments ask for.
-fn frame(exercise: &Exercise, starter: &Plan) -> Job {
-    let launches = starter.launches.iter().map(|launch| launch.text.clone());
+fn frame(exercise: &Exercise, starter: &Plan, example: &Case) -> Job {
     let mut job = Job::default();
-    job.request.launches = launches.collect();
+    job.request.launches = example.launches.clone();
     job.request.arch = Some(starter.arch.name.clone());
+    job.request.skips_file_expectations = true;
+    job.tolerance = exercise.tolerance;
     job.request.max_bytes = Some(MAX_BUFFER_BYTES);
-    job.limits.max_steps = exercise.max_steps.unwrap_or(DEFAULT_MAX_STEPS);
+    let usual_steps = if exercise.own_launch {
+        OWN_LAUNCH_MAX_STEPS
+    } else {
+        DEFAULT_MAX_STEPS
+    };
+    job.limits.max_steps = exercise.max_steps.unwrap_or(usual_steps);
     // Many files are marked side by side, so each takes one core.
     job.limits.cores = 1;
     job

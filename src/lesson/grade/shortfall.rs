@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::engine::{Job, Schedule};
-use crate::lang::scalar::Value;
+use crate::engine::{Job, Pattern, Schedule};
+use crate::lang::scalar::{Scalar, Value};
 use crate::source::{Error, grouped};
 use crate::trace::Finding;
 
@@ -15,54 +15,102 @@ pub enum Success {
     WithinBudget { cost: u64 },
 }
 
+#[derive(Clone)]
 pub struct Shortfall {
     pub cause: ShortfallCause,
     /// The run that shows it, if the solution ran at all.
-    pub case: Option<Job>,
+    pub job: Option<Job>,
+    /// The sizes of that run's case. Empty if it has none.
+    pub sizes: String,
+    pub is_hidden: bool,
+    /// The share of the goal's points that is earned all the same.
+    pub credit: f64,
 }
 
+#[derive(Clone)]
 pub enum ShortfallCause {
     /// An earlier goal is missed, without which this one means nothing.
     NotJudged,
     /// The file could not be read, compiled or launched.
     DoesNotRun(Error),
-    ChangesLaunch,
+    /// A parameter gets no argument, or a launch has no shape.
+    IncompleteLaunch,
+    TooManyLaunches {
+        most: usize,
+    },
+    TooManyThreads {
+        threads: u64,
+        most: u64,
+    },
+    ReadsFile,
+    OutOfTime {
+        seconds: u32,
+    },
     Finding(Finding),
     MissingBuffer(String),
+    WrongType {
+        buffer: String,
+        expected: Scalar,
+    },
     WrongLength {
         buffer: String,
         length: usize,
         expected: usize,
     },
-    WrongValue {
-        buffer: String,
-        index: usize,
-        value: Value,
-        expected: Value,
-    },
+    WrongValue(Box<WrongValues>),
     OverBudget {
         cost: u64,
     },
 }
 
-impl ShortfallCause {
-    pub fn in_case(self, case: Job) -> Box<Shortfall> {
-        Box::new(Shortfall {
-            cause: self,
-            case: Some(case),
-        })
-    }
+#[derive(Clone)]
+pub struct WrongValues {
+    /// The first that is wrong.
+    pub cell: String,
+    pub value: Value,
+    pub expected: Value,
+    /// What they have in common, if there are several.
+    pub pattern: Option<Pattern>,
+    pub picture: String,
+    /// The whole buffer as it should be, in the launch notation.
+    pub expectation: Option<String>,
+}
 
+impl ShortfallCause {
     pub fn without_case(self) -> Box<Shortfall> {
         Box::new(Shortfall {
             cause: self,
-            case: None,
+            job: None,
+            sizes: String::new(),
+            is_hidden: false,
+            credit: 0.0,
         })
     }
 }
 
-pub fn does_not_run(error: Error) -> Box<Shortfall> {
-    ShortfallCause::DoesNotRun(error).without_case()
+impl Shortfall {
+    pub fn wrong_values(&self) -> Option<&WrongValues> {
+        match &self.cause {
+            ShortfallCause::WrongValue(wrong) => Some(wrong),
+            _ => None,
+        }
+    }
+
+    pub fn cost(&self) -> Option<f64> {
+        match self.cause {
+            ShortfallCause::OverBudget { cost } => Some(cost as f64),
+            _ => None,
+        }
+    }
+}
+
+impl Success {
+    pub fn cost(&self) -> Option<f64> {
+        match *self {
+            Success::Plain => None,
+            Success::WithinBudget { cost } => Some(cost as f64),
+        }
+    }
 }
 
 impl fmt::Display for Success {
@@ -76,39 +124,65 @@ impl fmt::Display for Success {
 
 impl fmt::Display for Shortfall {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(case) = &self.case
-            && case.schedule != Schedule::InOrder
-        {
-            write!(f, "under the schedule `{}`, ", case.schedule)?;
+        if !self.sizes.is_empty() {
+            write!(f, "with {}, ", self.sizes)?;
         }
-        match &self.cause {
-            ShortfallCause::NotJudged => write!(f, "not judged until the results are right"),
-            ShortfallCause::DoesNotRun(error) => write_first_diagnostic(f, error),
-            ShortfallCause::ChangesLaunch => {
-                write!(
-                    f,
-                    "the file's macros or parameters change the exercise's launch"
-                )
-            }
-            ShortfallCause::Finding(finding) => {
-                write!(f, "{}: {}", finding.headline(), finding.message)
-            }
-            ShortfallCause::MissingBuffer(buffer) => write!(f, "there is no buffer `{buffer}`"),
-            ShortfallCause::WrongLength {
+        if let Some(job) = &self.job
+            && job.schedule != Schedule::InOrder
+        {
+            write!(f, "under the schedule `{}`, ", job.schedule)?;
+        }
+        self.cause.fmt(f)
+    }
+}
+
+impl fmt::Display for ShortfallCause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotJudged => write!(f, "not judged until the results are right"),
+            Self::DoesNotRun(error) => write_first_diagnostic(f, error),
+            Self::IncompleteLaunch => write!(
+                f,
+                "the launch does not fit the kernel: it must give the blocks, the threads, and one argument for each parameter"
+            ),
+            Self::TooManyLaunches { most } => write!(f, "it has more than {most} launches"),
+            Self::TooManyThreads { threads, most } => write!(
+                f,
+                "it launches {} threads, and this case allows {}",
+                grouped(*threads),
+                grouped(*most)
+            ),
+            Self::ReadsFile => write!(f, "its launch reads a file, which only the exercise may do"),
+            Self::OutOfTime { seconds } => write!(
+                f,
+                "it was still running when its {seconds} seconds of simulation were up"
+            ),
+            Self::Finding(finding) => write!(f, "{}: {}", finding.headline(), finding.message),
+            Self::MissingBuffer(buffer) => write!(f, "no launch passes `{buffer}` to a kernel"),
+            Self::WrongType { buffer, expected } => write!(
+                f,
+                "`{buffer}` holds `{}`, and its parameter points to another type: keep the starter's, and cast inside the kernel",
+                expected.name()
+            ),
+            Self::WrongLength {
                 buffer,
                 length,
                 expected,
             } => write!(f, "`{buffer}` has {length} values, not {expected}"),
-            ShortfallCause::WrongValue {
-                buffer,
-                index,
-                value,
-                expected,
-            } => write!(
-                f,
-                "`{buffer}[{index}]` is {value}, and should be {expected}"
-            ),
-            ShortfallCause::OverBudget { cost } => write_cost(f, *cost),
+            Self::WrongValue(wrong) => {
+                let WrongValues {
+                    cell,
+                    value,
+                    expected,
+                    ..
+                } = &**wrong;
+                write!(f, "`{cell}` is {value}, and should be {expected}")?;
+                match &wrong.pattern {
+                    Some(pattern) => write!(f, "; {pattern}"),
+                    None => Ok(()),
+                }
+            }
+            Self::OverBudget { cost } => write_cost(f, *cost),
         }
     }
 }
