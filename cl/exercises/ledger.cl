@@ -1,5 +1,5 @@
 // arch: sm_61
-// launch: ledger<<<1, 32>>>(x = random(32, 1, 1000), taken = zeros(1), product = [1])
+// launch: ledger<<<2, 64>>>(x = random(64, 1, 1000), taken = zeros(1), product = [1])
 kernel void ledger(global int* x, global int* taken, global int* product) {
   int mine = x[get_local_id(0)];
   while (atomic_cmpxchg(taken, 0, 1) != 0) {}

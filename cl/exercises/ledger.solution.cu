@@ -1,5 +1,5 @@
 // arch: sm_61
-// launch: ledger<<<1, 32>>>(x = random(32, 1, 1000), taken = zeros(1), product = [1])
+// launch: ledger<<<2, 64>>>(x = random(64, 1, 1000), taken = zeros(1), product = [1])
 __global__ void ledger(int* x, int* taken, int* product) {
   int mine = x[threadIdx.x];
   for (bool done = false; !done;) {
