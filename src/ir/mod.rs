@@ -27,6 +27,7 @@ mod kernel;
 mod lower;
 mod op;
 mod operands;
+pub mod optimize;
 mod print;
 mod register;
 #[cfg(test)]

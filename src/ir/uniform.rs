@@ -226,7 +226,9 @@ impl<'a> Uniformity<'a> {
         match op {
             Op::Query { query, .. } => match query {
                 Query::ThreadIndex | Query::GlobalIndex | Query::Lane => true,
-                Query::WarpIndex | Query::LanesInWarp => spans_warps || operands_vary(),
+                Query::WarpIndex | Query::LanesInWarp | Query::Clock => {
+                    spans_warps || operands_vary()
+                }
                 _ => operands_vary(),
             },
             // Warps read at different times, between which a volatile value may change.

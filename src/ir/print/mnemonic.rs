@@ -95,5 +95,7 @@ pub fn special_register(query: Query) -> &'static str {
         Query::WarpSize => "%warpsize",
         Query::LanesInWarp => "%nlaneid",
         Query::WarpCount => "%nwarpid",
+        Query::Clock => "%clock",
+        Query::Multiprocessor => "%smid",
     }
 }

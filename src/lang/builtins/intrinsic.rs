@@ -69,6 +69,12 @@ pub enum Query {
     LanesInWarp,
     #[strum(serialize = "get_num_sub_groups")]
     WarpCount,
+    /// The cycles that the thread's block has run, which OpenCL cannot ask.
+    #[strum(serialize = "__clock")]
+    Clock,
+    /// The multiprocessor that the block is on, which OpenCL cannot ask.
+    #[strum(serialize = "__smid")]
+    Multiprocessor,
 }
 
 impl Query {
@@ -78,7 +84,10 @@ impl Query {
 
     /// Whether it has an answer for each of x, y and z.
     pub fn has_dimension(self) -> bool {
-        self != Query::Dimensions && !self.concerns_warps()
+        !matches!(
+            self,
+            Query::Dimensions | Query::Clock | Query::Multiprocessor
+        ) && !self.concerns_warps()
     }
 
     pub fn concerns_warps(self) -> bool {
