@@ -23,8 +23,9 @@ struct MeasuredLoad {
 }
 
 #[test]
-fn sectors_and_wavefronts_are_the_h200s() {
-    for load in measurements::<MeasuredLoad>("memory.csv") {
+fn sectors_and_wavefronts_are_hoppers() {
+    let tables = ["memory.csv", "wide.csv"].map(measurements::<MeasuredLoad>);
+    for load in tables.into_iter().flatten() {
         let element = match load.bytes {
             1 => "char",
             4 => "float",
@@ -49,6 +50,55 @@ __global__ void k(const {element}* in, {element}* out) {{
         let last_line = array(&profile["lines"]).last().unwrap();
         assert_eq!(last_line[counter], load.cost, "{load:?}");
     }
+}
+
+#[test]
+fn constant_memory_costs_an_address_at_a_time_in_either_language() {
+    let body = "
+    int same = table[5];
+    int each = table[t];
+    out[t] = same + each;
+}";
+    let heads = [
+        "kernel void k(constant int* table, global int* out) { int t = get_local_id(0);",
+        "__constant__ int table[32]; __global__ void k(int* out) { int t = threadIdx.x;",
+    ];
+    for head in heads {
+        let source =
+            format!("// launch: k<<<1, 32>>>(table = iota(32), out = zeros(32))\n{head}{body}");
+        let profile = on(&source, "profile", &["--json"]).exits(0).json();
+        assert_eq!(profile["lines"][1]["constant_load_addresses"], 1);
+        assert_eq!(profile["lines"][2]["constant_load_addresses"], 32);
+        assert_eq!(profile["totals"]["global_load_sectors"], 0);
+        assert_eq!(profile["costliest"][0]["line"], 4);
+    }
+}
+
+#[test]
+fn atomics_count_their_sectors() {
+    let source = "// launch: k<<<1, 32>>>(x = zeros(256))
+__global__ void k(int* x) { atomicAdd(&x[threadIdx.x * 8], 1); }";
+    let profile = on(source, "profile", &["--json"]).exits(0).json();
+    assert_eq!(profile["totals"]["global_atomic_sectors"], 32);
+}
+
+#[test]
+fn regroup_is_advised_only_where_it_would_run() {
+    let advice = |ending: &str| {
+        let source = format!(
+            "// launch: k<<<1, 32>>>(x = zeros(32))
+__global__ void k(int* x) {{
+    int v = threadIdx.x;
+    if (v % 8 == 0)
+        for (int k = 0; k < x[0] + 100; k++) v = v * v + k;
+    x[threadIdx.x] = v; {ending}
+}}"
+        );
+        let profile = on(&source, "profile", &["--json"]).json();
+        profile["costliest"].to_string()
+    };
+    assert!(advice("").contains("regroup"));
+    assert!(!advice("__syncthreads();").contains("regroup"));
 }
 
 #[derive(Debug, Deserialize)]

@@ -18,6 +18,8 @@ enum LineBottleneck {
     Misaligned(WorstTraffic),
     Uncoalesced(WorstTraffic),
     BankConflicts(WorstTraffic),
+    /// Lanes read different addresses of constant memory.
+    ScatteredConstants,
     /// No line has more active lanes, so the warps were never full.
     PartialWarps,
     Divergence,
@@ -57,9 +59,20 @@ pub fn advice(line: &Counters, profile: &Profile) -> String {
         LineBottleneck::PartialWarps => {
             idle_lanes(&format!("give a block a multiple of {warp_size} threads"))
         }
-        LineBottleneck::Divergence => {
+        LineBottleneck::ScatteredConstants => {
+            let constant = line.constant_load;
+            let addresses = constant.cost as f64 / constant.requests.max(1) as f64;
+            format!(
+                "Each load asks constant memory for {addresses:.1} addresses, which it serves one by one: \
+                 keep a table that lanes index differently in shared or global memory."
+            )
+        }
+        LineBottleneck::Divergence if profile.can_regroup => {
             idle_lanes("make threads of a warp take the same path, as `warpscope regroup` shows")
         }
+        LineBottleneck::Divergence => idle_lanes(
+            "give the work to neighbouring threads, so that whole warps are busy or idle",
+        ),
         LineBottleneck::Atomics => {
             "Atomics on one address take turns: combine within the warp or block first.".into()
         }
@@ -100,12 +113,16 @@ fn bottleneck(line: &Counters, profile: &Profile) -> LineBottleneck {
     let shared_waste = shared.traffic.excess();
     let idle_share = 1.0 - line.efficiency(profile.warp_size);
     let idle_waste = (line.issues() as f64 * idle_share) as u64;
+    let constant_waste = line.constant_load.excess();
 
-    let greatest = global_waste.max(shared_waste).max(idle_waste);
+    let memory_waste = global_waste.max(shared_waste).max(constant_waste);
+    let greatest = memory_waste.max(idle_waste);
     if greatest.saturating_mul(NOTABLE_PARTS) <= line.weight() {
         bottleneck_without_waste(line)
     } else if greatest == idle_waste {
         cause_of_idle_lanes(line, profile)
+    } else if greatest == constant_waste {
+        LineBottleneck::ScatteredConstants
     } else if greatest == shared_waste {
         LineBottleneck::BankConflicts(shared)
     } else if is_only_misaligned(global.traffic) {
@@ -203,6 +220,7 @@ mod tests {
             warp_size: 32,
             is_whole: true,
             blocks: (1, 1),
+            can_regroup: true,
         }
     }
 

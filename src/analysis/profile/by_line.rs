@@ -18,6 +18,8 @@ pub struct Profile {
     pub is_whole: bool,
     /// The blocks that were counted, and all that there are.
     pub blocks: (u64, u64),
+    /// Whether `regroup` would take any of the launches.
+    pub can_regroup: bool,
 }
 
 impl Profile {
@@ -34,11 +36,13 @@ impl Profile {
             warp_size: first.map_or(USUAL_WARP_SIZE, |launch| launch.warp_size),
             is_whole: launches.iter().all(|launch| launch.costs.is_some()),
             blocks: (0, 0),
+            can_regroup: false,
         };
         for launch in launches {
             if let Some(costs) = &launch.costs {
                 profile.add_sites(trace, &costs.sites);
                 profile.add_blocks(launch, costs.blocks);
+                profile.can_regroup |= costs.can_regroup;
             } else {
                 profile.add_sites(trace, &counters_from_masks(trace, launch));
                 profile.add_blocks(launch, launch.blocks.len() as u64);

@@ -7,7 +7,7 @@ use std::ops::AddAssign;
 use crate::trace::Counters;
 
 /// How many instructions a sector of global memory, and an atomic, count as in a line's weight. A wavefront of shared
-/// memory counts as one.
+/// memory counts as one, and so does an address of constant memory.
 pub const SECTOR_WEIGHT: u64 = 2;
 const ATOMIC_WEIGHT: u64 = 4;
 
@@ -25,6 +25,12 @@ impl AddAssign for Counters {
         self.global_store += other.global_store;
         self.shared_load += other.shared_load;
         self.shared_store += other.shared_store;
+        self.global_atomic += other.global_atomic;
+        self.constant_load += other.constant_load;
+        add(
+            &mut self.constant_buffer_sectors,
+            other.constant_buffer_sectors,
+        );
     }
 }
 
@@ -49,8 +55,10 @@ impl Counters {
         1.0 - self.divergent_branches as f64 / self.branches.max(1) as f64
     }
 
+    /// The sectors of global loads, stores and atomics.
     pub fn sectors(&self) -> u64 {
-        self.global_load.cost.saturating_add(self.global_store.cost)
+        let of_loads_and_stores = self.global_load.cost.saturating_add(self.global_store.cost);
+        of_loads_and_stores.saturating_add(self.global_atomic.cost)
     }
 
     pub fn wavefronts(&self) -> u64 {
@@ -73,6 +81,7 @@ impl Counters {
         self.issues()
             .saturating_add(self.sectors().saturating_mul(SECTOR_WEIGHT))
             .saturating_add(self.wavefronts())
+            .saturating_add(self.constant_load.cost)
             .saturating_add(self.atomics.saturating_mul(ATOMIC_WEIGHT))
     }
 }

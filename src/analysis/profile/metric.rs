@@ -23,7 +23,9 @@ impl Metric {
             Metric::Instructions => total.instructions,
             Metric::Statements => total.executions,
             Metric::DivergentBranches => total.divergent_branches,
-            Metric::TotalSectors => total.sectors(),
+            Metric::TotalSectors => total
+                .sectors()
+                .saturating_add(total.constant_buffer_sectors),
             Metric::TotalWavefronts => total.wavefronts(),
             Metric::BankConflicts => total.bank_conflicts(),
             Metric::Atomics => total.atomics,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Command;
 use crate::cli::options::{KernelOptions, RecordingOptions};
 use crate::cli::{Status, output};
-use crate::engine::{self, Job, Opened};
+use crate::engine::{self, Job, Level, Opened};
 use crate::source::{Error, Result, count, printable};
 use crate::trace::Trace;
 
@@ -53,10 +53,10 @@ impl Command for Arguments {
         let blocks = count(comparison.blocks_compared, "block");
         let mut text = format!("simulated, against {against} ({blocks} compared)\n");
         let levels = [
-            ("results", comparison.results_match),
-            ("paths", Some(comparison.paths_match)),
-            ("masks", comparison.masks_match),
-            ("order", comparison.order_match),
+            (Level::Results, comparison.results_match),
+            (Level::Paths, Some(comparison.paths_match)),
+            (Level::Masks, comparison.masks_match),
+            (Level::Order, comparison.order_match),
         ];
         for (level, is_same) in levels {
             let mut differences = comparison.differences.iter();

@@ -3,22 +3,40 @@
 use std::collections::BTreeSet;
 
 use crate::ir::Op;
+use crate::lang::types::Space;
 use crate::sim::execution::context::LaunchContext;
 use crate::sim::execution::interpreter::switch_target;
 use crate::sim::execution::observer::{Observer, WarpEvent};
 use crate::sim::memory::allocation::Backing;
-use crate::sim::memory::layout::MemoryLayout;
 use crate::sim::memory::pointer::Pointer;
 use crate::sim::memory::view::MemoryView;
 use crate::sim::state::path::lowest_lane;
 use crate::sim::state::warp::Warp;
-use crate::trace::{Costs, Counters, Traffic, lanes};
+use crate::trace::{Costs, Counters, Mask, Traffic, lanes};
+
+/// `regroup` declines a launch of more threads than this.
+const MAX_REGROUPED_THREADS: u64 = 1 << 25;
 
 pub struct Profiler<'a> {
     context: &'a LaunchContext,
     /// The blocks to count, or `None` for all.
     blocks: Option<&'a BTreeSet<u64>>,
+    /// For each allocation, how its accesses are priced.
+    prices: Vec<Price>,
     pub costs: Costs,
+}
+
+/// The kinds of memory whose accesses have a cost of their own.
+#[derive(Clone, Copy, PartialEq)]
+enum Price {
+    Global,
+    /// From this address in the block's shared memory.
+    Shared(u64),
+    ConstantVariable,
+    /// A buffer that an OpenCL kernel takes as `constant`.
+    ConstantBuffer,
+    /// Private memory and text.
+    Free,
 }
 
 impl<'a> Profiler<'a> {
@@ -27,7 +45,9 @@ impl<'a> Profiler<'a> {
         Profiler {
             context,
             blocks,
+            prices: prices(context),
             costs: Costs {
+                can_regroup: can_regroup(context),
                 blocks: 0,
                 sites: vec![Counters::default(); site_count],
             },
@@ -41,6 +61,60 @@ impl<'a> Profiler<'a> {
         // What comes before the first statement is charged to it.
         let site = own_site.or_else(|| kernel.site_at(at.pc))?;
         Some(&mut self.costs.sites[site as usize])
+    }
+
+    fn count_access(&mut self, at: &WarpEvent, pointers: &[u64]) {
+        let Some((_, bytes)) = at.op.access() else {
+            return;
+        };
+        let mut global: Mask = 0;
+        let mut shared: Mask = 0;
+        let mut constant: Mask = 0;
+        let mut constant_buffer: Mask = 0;
+        // A pointer's own bits serve as a global address: they keep buffers apart, and start each on a whole sector.
+        let mut addresses = [0; Mask::BITS as usize];
+        for lane in lanes(at.mask) {
+            let pointer = Pointer(pointers[lane]);
+            addresses[lane] = pointer.0;
+            match self.prices[pointer.allocation()] {
+                Price::Global => global |= 1 << lane,
+                Price::Shared(start) => {
+                    shared |= 1 << lane;
+                    addresses[lane] = start + pointer.offset() as u64;
+                }
+                Price::ConstantVariable => constant |= 1 << lane,
+                Price::ConstantBuffer => constant_buffer |= 1 << lane,
+                Price::Free => {}
+            }
+        }
+        constant |= constant_buffer;
+        let of = |mask: Mask| lanes(mask).map(|lane| addresses[lane]);
+
+        let Some(counters) = self.counters(at) else {
+            return;
+        };
+        let (global_traffic, shared_traffic) = match at.op {
+            Op::Load(_) => (&mut counters.global_load, Some(&mut counters.shared_load)),
+            Op::Store(_) => (&mut counters.global_store, Some(&mut counters.shared_store)),
+            _ => {
+                counters.atomics += 1;
+                (&mut counters.global_atomic, None)
+            }
+        };
+        if global != 0 {
+            *global_traffic += Traffic::global(of(global), bytes);
+        }
+        if shared != 0
+            && let Some(traffic) = shared_traffic
+        {
+            *traffic += Traffic::shared(shared, of(shared), bytes);
+        }
+        if constant != 0 {
+            counters.constant_load += Traffic::constant(of(constant));
+        }
+        if constant_buffer != 0 {
+            counters.constant_buffer_sectors += Traffic::global(of(constant_buffer), bytes).cost;
+        }
     }
 }
 
@@ -70,32 +144,42 @@ impl Observer for Profiler<'_> {
         }
     }
 
-    fn access(&mut self, at: WarpEvent, pointers: &[u64], memory: &MemoryView) {
-        let Some((_, bytes)) = at.op.access() else {
-            return;
-        };
-        let Some(counters) = self.counters(&at) else {
-            return;
-        };
-        let (global_traffic, shared_traffic) = match at.op {
-            Op::Load(_) => (&mut counters.global_load, &mut counters.shared_load),
-            Op::Store(_) => (&mut counters.global_store, &mut counters.shared_store),
-            _ => {
-                counters.atomics += 1;
-                return;
+    fn access(&mut self, at: WarpEvent, pointers: &[u64], _: &MemoryView) {
+        self.count_access(&at, pointers);
+    }
+}
+
+fn prices(context: &LaunchContext) -> Vec<Price> {
+    let mut prices = Vec::new();
+    for allocation in &context.layout.allocations {
+        prices.push(match allocation.backing {
+            Backing::Buffer(_) if allocation.is_constant => Price::ConstantVariable,
+            Backing::Buffer(_) => Price::Global,
+            Backing::Shared(start) => Price::Shared(start as u64),
+            Backing::Private(_) | Backing::Text(_) => Price::Free,
+        });
+    }
+    let launch = &context.launch;
+    for (index, argument) in launch.arguments.iter().enumerate() {
+        let pointee = launch.parameter(index).ty.pointee();
+        if pointee.is_some_and(|(_, qualifiers)| qualifiers.space == Space::Constant) {
+            for (_, buffer, _) in argument.targets() {
+                prices[buffer] = Price::ConstantBuffer;
             }
-        };
-        let layout = memory.layout;
-        let active = lanes(at.mask).map(|lane| Pointer(pointers[lane]));
-        let in_global = active.clone().filter_map(|to| global_address(layout, to));
-        if in_global.clone().next().is_some() {
-            *global_traffic += Traffic::global(in_global, bytes);
-        }
-        let in_shared = active.filter_map(|to| shared_address(layout, to));
-        if in_shared.clone().next().is_some() {
-            *shared_traffic += Traffic::shared(in_shared, bytes);
         }
     }
+    prices
+}
+
+fn can_regroup(context: &LaunchContext) -> bool {
+    let cooperates = |op: &Op| match op {
+        Op::Barrier(_) | Op::Collective(_) => true,
+        Op::Query { query, .. } => query.concerns_warps(),
+        _ => false,
+    };
+    context.shape().threads() <= MAX_REGROUPED_THREADS
+        && context.launch.shared_bytes() == 0
+        && !context.kernel.ops.iter().any(cooperates)
 }
 
 /// Whether the lanes are about to go different ways, or `None` if the instruction is no conditional branch.
@@ -116,22 +200,6 @@ fn branch_diverges(at: &WarpEvent) -> Option<bool> {
             let first_target = target(lowest_lane(at.mask));
             Some(lanes(at.mask).any(|lane| target(lane) != first_target))
         }
-        _ => None,
-    }
-}
-
-/// A pointer's own bits serve as its address: they keep buffers apart, and start each on a whole sector.
-#[inline]
-fn global_address(layout: &MemoryLayout, pointer: Pointer) -> Option<u64> {
-    let allocation = &layout.allocations[pointer.allocation()];
-    let is_global = matches!(allocation.backing, Backing::Buffer(_)) && !allocation.is_constant;
-    is_global.then_some(pointer.0)
-}
-
-#[inline]
-fn shared_address(layout: &MemoryLayout, pointer: Pointer) -> Option<u64> {
-    match layout.allocations[pointer.allocation()].backing {
-        Backing::Shared(start) => Some(start as u64 + pointer.offset() as u64),
         _ => None,
     }
 }

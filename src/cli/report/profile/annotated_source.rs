@@ -21,6 +21,7 @@ enum CounterTopic {
     Threads,
     GlobalMemory,
     SharedMemory,
+    ConstantMemory,
     Atomics,
 }
 
@@ -89,10 +90,22 @@ const COLUMNS: &[CounterColumn] = &[
         cell: |line| bank_conflicts(line.shared_store),
     },
     CounterColumn {
+        topic: CounterTopic::ConstantMemory,
+        above: "constant",
+        name: "addresses/req",
+        cell: |line| cost_per_request(line.constant_load),
+    },
+    CounterColumn {
         topic: CounterTopic::Atomics,
         above: "",
         name: "atomics",
         cell: |line| (line.atomics > 0).then(|| grouped(line.atomics)),
+    },
+    CounterColumn {
+        topic: CounterTopic::Atomics,
+        above: "atomic",
+        name: "sectors/req",
+        cell: |line| cost_per_request(line.global_atomic),
     },
 ];
 
@@ -100,6 +113,11 @@ fn sectors_per_request(traffic: Traffic) -> Option<String> {
     let sectors = ratio(traffic.cost, traffic.requests);
     let ideal = ratio(traffic.ideal, traffic.requests);
     (traffic.requests > 0).then(|| format!("{sectors:.1} (ideal {ideal:.1})"))
+}
+
+fn cost_per_request(traffic: Traffic) -> Option<String> {
+    let cost = ratio(traffic.cost, traffic.requests);
+    (traffic.requests > 0).then(|| format!("{cost:.1}"))
 }
 
 fn wavefronts(traffic: Traffic) -> Option<String> {

@@ -70,5 +70,11 @@ fn counters_json(counters: &Counters, profile: &Profile) -> Value {
         "shared_store_wavefronts": simulated(counters.shared_store.cost),
         "shared_store_wavefronts_ideal": simulated(counters.shared_store.ideal),
         "shared_store_bank_conflicts": simulated(counters.shared_store.excess()),
+
+        "global_atomic_requests": simulated(counters.global_atomic.requests),
+        "global_atomic_sectors": simulated(counters.global_atomic.cost),
+
+        "constant_load_requests": simulated(counters.constant_load.requests),
+        "constant_load_addresses": simulated(counters.constant_load.cost),
     })
 }

@@ -96,6 +96,8 @@ fn totals(runs: &[ProfiledRun]) -> TextTable {
     };
     add_traffic("global load sectors", |total| total.global_load);
     add_traffic("global store sectors", |total| total.global_store);
+    add_traffic("global atomic sectors", |total| total.global_atomic);
+    add_traffic("constant load addresses", |total| total.constant_load);
     add_traffic("shared load wavefronts", |total| total.shared_load);
     add_traffic("shared store wavefronts", |total| total.shared_store);
     table
