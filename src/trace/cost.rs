@@ -1,6 +1,6 @@
 //! What statements and accesses to memory cost. The rules are NVIDIA's, and were checked against Hopper's counters.
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Mul};
 
 use serde::{Deserialize, Serialize};
 
@@ -131,6 +131,18 @@ impl AddAssign for Traffic {
         self.requests = self.requests.saturating_add(other.requests);
         self.cost = self.cost.saturating_add(other.cost);
         self.ideal = self.ideal.saturating_add(other.ideal);
+    }
+}
+
+impl Mul<u64> for Traffic {
+    type Output = Traffic;
+
+    fn mul(self, times: u64) -> Traffic {
+        Traffic {
+            requests: self.requests * times,
+            cost: self.cost * times,
+            ideal: self.ideal * times,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::ir::Op;
+use crate::ir::{Op, Pc};
 use crate::lang::types::Space;
 use crate::sim::execution::context::LaunchContext;
 use crate::sim::execution::interpreter::switch_target;
@@ -55,16 +55,50 @@ impl<'a> Profiler<'a> {
     }
 
     /// The counters of the statement that an instruction belongs to.
-    fn counters(&mut self, at: &WarpEvent) -> Option<&mut Counters> {
+    fn counters(&mut self, pc: Pc) -> Option<&mut Counters> {
         let kernel = &*self.context.kernel;
-        let own_site = kernel.origins[at.pc as usize].site;
+        let own_site = kernel.origins[pc as usize].site;
         // What comes before the first statement is charged to it.
-        let site = own_site.or_else(|| kernel.site_at(at.pc))?;
+        let site = own_site.or_else(|| kernel.site_at(pc))?;
         Some(&mut self.costs.sites[site as usize])
     }
 
-    fn count_access(&mut self, at: &WarpEvent, pointers: &[u64]) {
-        let Some((_, bytes)) = at.op.access() else {
+    /// `warps` executions of the op or mark at `pc`, by `threads` lanes in all. `divergent` of them split their warp.
+    pub fn count_executions(&mut self, pc: Pc, warps: u64, threads: u64, divergent: u64) {
+        let op = self.context.kernel.op(pc);
+        let Some(counters) = self.counters(pc) else {
+            return;
+        };
+        if !op.is_mark() {
+            counters.instructions += warps;
+            counters.thread_instructions += threads;
+        }
+        match op {
+            Op::Statement(_) => {
+                counters.executions += warps;
+                counters.threads += threads;
+            }
+            Op::Branch { .. } | Op::Switch { .. } => {
+                counters.branches += warps;
+                counters.divergent_branches += divergent;
+            }
+            _ => {}
+        }
+    }
+
+    /// Adds what another profiler of the same launch has counted.
+    #[allow(dead_code)]
+    pub fn merge(&mut self, other: &Profiler) {
+        self.costs.blocks += other.costs.blocks;
+        for (own, &others) in self.costs.sites.iter_mut().zip(&other.costs.sites) {
+            *own += others;
+        }
+    }
+
+    /// A warp's access at `pc`, made `times` times. There is a pointer for every lane, active or not.
+    pub fn count_access(&mut self, pc: Pc, mask: Mask, pointers: &[u64], times: u64) {
+        let op = self.context.kernel.op(pc);
+        let Some((_, bytes)) = op.access() else {
             return;
         };
         let mut global: Mask = 0;
@@ -73,7 +107,7 @@ impl<'a> Profiler<'a> {
         let mut constant_buffer: Mask = 0;
         // A pointer's own bits serve as a global address: they keep buffers apart, and start each on a whole sector.
         let mut addresses = [0; Mask::BITS as usize];
-        for lane in lanes(at.mask) {
+        for lane in lanes(mask) {
             let pointer = Pointer(pointers[lane]);
             addresses[lane] = pointer.0;
             match self.prices[pointer.allocation()] {
@@ -90,30 +124,31 @@ impl<'a> Profiler<'a> {
         constant |= constant_buffer;
         let of = |mask: Mask| lanes(mask).map(|lane| addresses[lane]);
 
-        let Some(counters) = self.counters(at) else {
+        let Some(counters) = self.counters(pc) else {
             return;
         };
-        let (global_traffic, shared_traffic) = match at.op {
+        let (global_traffic, shared_traffic) = match op {
             Op::Load(_) => (&mut counters.global_load, Some(&mut counters.shared_load)),
             Op::Store(_) => (&mut counters.global_store, Some(&mut counters.shared_store)),
             _ => {
-                counters.atomics += 1;
+                counters.atomics += times;
                 (&mut counters.global_atomic, None)
             }
         };
         if global != 0 {
-            *global_traffic += Traffic::global(of(global), bytes);
+            *global_traffic += Traffic::global(of(global), bytes) * times;
         }
         if shared != 0
             && let Some(traffic) = shared_traffic
         {
-            *traffic += Traffic::shared(shared, of(shared), bytes);
+            *traffic += Traffic::shared(shared, of(shared), bytes) * times;
         }
         if constant != 0 {
-            counters.constant_load += Traffic::constant(of(constant));
+            counters.constant_load += Traffic::constant(of(constant)) * times;
         }
         if constant_buffer != 0 {
-            counters.constant_buffer_sectors += Traffic::global(of(constant_buffer), bytes).cost;
+            counters.constant_buffer_sectors +=
+                Traffic::global(of(constant_buffer), bytes).cost * times;
         }
     }
 }
@@ -126,26 +161,12 @@ impl Observer for Profiler<'_> {
     }
 
     fn before(&mut self, at: WarpEvent) {
-        let Some(counters) = self.counters(&at) else {
-            return;
-        };
-        let threads = u64::from(at.mask.count_ones());
-        if !at.op.is_mark() {
-            counters.instructions += 1;
-            counters.thread_instructions += threads;
-        }
-        if let Op::Statement(_) = at.op {
-            counters.executions += 1;
-            counters.threads += threads;
-        }
-        if let Some(diverges) = branch_diverges(&at) {
-            counters.branches += 1;
-            counters.divergent_branches += u64::from(diverges);
-        }
+        let threads = at.mask.count_ones().into();
+        self.count_executions(at.pc, 1, threads, diverges(&at).into());
     }
 
     fn access(&mut self, at: WarpEvent, pointers: &[u64], _: &MemoryView) {
-        self.count_access(&at, pointers);
+        self.count_access(at.pc, at.mask, pointers, 1);
     }
 }
 
@@ -182,14 +203,14 @@ fn can_regroup(context: &LaunchContext) -> bool {
         && !context.kernel.ops.iter().any(cooperates)
 }
 
-/// Whether the lanes are about to go different ways, or `None` if the instruction is no conditional branch.
+/// Whether the lanes are about to go different ways.
 #[inline]
-fn branch_diverges(at: &WarpEvent) -> Option<bool> {
+fn diverges(at: &WarpEvent) -> bool {
     let registers = &at.warp.registers;
     match at.op {
         Op::Branch { test, .. } => {
             let staying = registers.truths(*test) & at.mask;
-            Some(staying != 0 && staying != at.mask)
+            staying != 0 && staying != at.mask
         }
         Op::Switch {
             value,
@@ -198,9 +219,9 @@ fn branch_diverges(at: &WarpEvent) -> Option<bool> {
         } => {
             let target = |lane: usize| switch_target(registers.get(*value, lane), cases, *default);
             let first_target = target(lowest_lane(at.mask));
-            Some(lanes(at.mask).any(|lane| target(lane) != first_target))
+            lanes(at.mask).any(|lane| target(lane) != first_target)
         }
-        _ => None,
+        _ => false,
     }
 }
 
