@@ -1,5 +1,5 @@
 //! `ocl` asks the linker for an OpenCL library, which most machines lack. This gives it an empty one, and
-//! `src/device/loader.rs` finds the real functions at run time. macOS always has its framework.
+//! `src/device/worker/loader.rs` finds the real functions at run time. macOS always has its framework.
 
 use std::path::PathBuf;
 use std::{env, fs};

@@ -123,6 +123,11 @@ impl Simulator {
         self.undefined.unwritten_in(buffer)
     }
 
+    /// The bytes of a buffer in which a kernel has stored an undefined value, if there are any.
+    pub fn poisoned_in(&self, buffer: BufferId) -> Option<&ByteSet> {
+        self.undefined.poisoned_in(buffer)
+    }
+
     /// Takes a whole buffer as written, so that no later read of it is a fault.
     pub fn take_as_defined(&mut self, buffer: BufferId) {
         self.undefined.forget(buffer);

@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::site::Site;
-use crate::gpu::{BufferId, DeviceAddress};
+use crate::gpu::{BufferId, DeviceAddress, Module};
 use crate::lang::token::Name;
 use crate::lang::types::Leaf;
-use crate::source::count;
+use crate::source::{Span, count};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MemoryKind {
@@ -35,13 +35,21 @@ pub struct Pitch {
 }
 
 /// The latest launch that may have written an allocation.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Writer {
     pub site: Site,
     pub threads: u64,
+    /// Set if it writes the allocation by atomics alone.
+    pub atomic: Option<AtomicUpdate>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
+pub struct AtomicUpdate {
+    pub module: Arc<Module>,
+    pub span: Span,
+}
+
+#[derive(Clone)]
 pub struct Allocation {
     pub address: u64,
     pub bytes: u64,
@@ -75,6 +83,10 @@ impl Allocation {
             buffer: self.buffer,
             offset: address - self.address,
         }
+    }
+
+    pub fn start(&self) -> DeviceAddress {
+        self.locate(self.address)
     }
 
     pub fn element_bytes(&self) -> u64 {

@@ -58,6 +58,8 @@ pub enum Note {
     /// What a kernel launched here printed was still on the device when the program ended.
     OutputNeverShown(Site),
     OutputCut,
+    /// The name of the device.
+    RanOnDevice(String),
     PrintfMisuse(String),
     Crashed {
         signal: i32,
@@ -139,6 +141,11 @@ impl fmt::Display for Note {
                 "The kernel launched{} printed, but the program ended without waiting for it, so as on a GPU nothing \
                  is shown. Call `cudaDeviceSynchronize()` after the launch.",
                 site.on_line()
+            ),
+            Note::RanOnDevice(name) => write!(
+                f,
+                "The kernels ran on {}. Only the simulator checks them in full: run it again without `--device` for that.",
+                printable(name)
             ),
             Note::OutputCut => {
                 f.write_str("The kernels printed more than 16 MiB, and the rest was dropped.")

@@ -73,6 +73,21 @@ impl Launch {
         binding.map(|&(_, buffer)| buffer)
     }
 
+    /// The same launch, for a GPU that numbers its buffers differently.
+    pub fn renumbered(mut self, new_id: impl Fn(BufferId) -> BufferId) -> Launch {
+        for argument in &mut self.arguments {
+            if let Argument::Value { pointers, .. } = argument {
+                for (_, buffer) in pointers {
+                    *buffer = new_id(*buffer);
+                }
+            }
+        }
+        for (_, buffer) in &mut self.variables {
+            *buffer = new_id(*buffer);
+        }
+        self
+    }
+
     /// All the shared memory that one block takes.
     pub fn shared_bytes(&self) -> u64 {
         let program = &self.module.program;

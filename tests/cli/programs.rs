@@ -1,1 +1,338 @@
 //! Whole CUDA programs, under `exec` and `nvcc`.
+//!
+//! In `tests/cases/programs`, each `.out` is what the program printed on an NVIDIA GPU, and each `fault_*.cu` marks the
+//! lines of its one finding.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::json::{array, integer};
+use crate::support::terminal::Terminal;
+use crate::support::{BINARY, Folder, Ran, case, finish, project_path, read, require_device};
+
+const MARK: &str = "// finding: ";
+
+fn programs(are_faulty: bool) -> Vec<String> {
+    let folder = std::fs::read_dir(project_path("tests/cases/programs")).unwrap();
+    let mut names: Vec<String> = folder
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
+    names.retain(|name| name.ends_with(".cu") && name.starts_with("fault_") == are_faulty);
+    assert!(names.len() >= 9);
+    names
+        .iter()
+        .map(|name| case(&format!("programs/{name}")))
+        .collect()
+}
+
+/// Runs a file under `exec`, and gives its report too.
+fn exec_file(path: &str, flags: &str) -> (Ran, Value) {
+    let folder = Folder::empty();
+    let ran = folder.run_line(&format!("exec '{path}' --report report.json {flags}"));
+    assert!(folder.has("report.json"), "{path}: {}", ran.err);
+    (
+        ran,
+        serde_json::from_str(&folder.read("report.json")).unwrap(),
+    )
+}
+
+fn exec(source: &str, flags: &str) -> Ran {
+    Folder::with("main.cu", source).run_line(&format!("exec main.cu {flags}"))
+}
+
+fn shell(folder: &Folder, script: &str) -> Ran {
+    let mut command = Command::new("sh");
+    command.args(["-ec", script]).env("WARPSCOPE", BINARY);
+    finish(command.current_dir(folder.path("")))
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn a_correct_program_prints_what_a_gpu_printed() {
+    for path in programs(false) {
+        let (ran, report) = exec_file(&path, "");
+        assert_eq!(
+            ran.out,
+            read(path.replace(".cu", ".out")),
+            "{path}: {}",
+            ran.err
+        );
+        assert_eq!(report["findings"], json!([]), "{path}");
+        ran.exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn each_planted_fault_gets_one_finding_at_its_lines() {
+    for path in programs(true) {
+        let (ran, report) = exec_file(&path, "");
+        let [finding] = array(&report["findings"]) else {
+            panic!("{path}: {}", ran.err);
+        };
+        let lines: Vec<u64> = array(&finding["lines"]).iter().map(integer).collect();
+        let mut marked_lines = Vec::new();
+        for (text, line) in read(&path).lines().zip(1..) {
+            if let Some((_, kind)) = text.split_once(MARK) {
+                assert_eq!(finding["kind"], kind, "{path}");
+                marked_lines.push(line);
+            }
+        }
+        assert!(
+            marked_lines.iter().any(|line| lines.contains(line)),
+            "{path}: {lines:?}"
+        );
+        ran.exits(i32::from(finding["severity"] == "error"));
+    }
+}
+
+const TWO_LAUNCHES: &str = r#"#include <cstdio>
+#include <cstdlib>
+__global__ void add(int* x, int by) {
+    if (threadIdx.x % 2) x[threadIdx.x] += by;
+}
+int main(int count, char** words) {
+    int *x, host[32] = {};
+    cudaMalloc(&x, sizeof host);
+    cudaMemcpy(x, host, sizeof host, cudaMemcpyHostToDevice);
+    add<<<1, 32>>>(x, 5);
+    add<<<1, dim3(16, 1)>>>(x, 70);
+    cudaMemcpy(host, x, sizeof host, cudaMemcpyDeviceToHost);
+    printf("%d %d\n", host[1], host[31]);
+    return count > 1 ? atoi(words[1]) : 0;
+}
+"#;
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn the_status_is_the_programs_own_and_the_report_lists_its_launches() {
+    let folder = Folder::with("main.cu", TWO_LAUNCHES);
+    let (ran, report) = exec_file(&folder.argument("main.cu"), "-- 7");
+    let ran = ran.exits(7);
+    assert_eq!((&*ran.out, &*ran.err), ("75 5\n", ""));
+    let second = json!({"kernel": "add", "grid": [1, 1, 1], "block": [16, 1, 1], "line": 11});
+    assert_eq!(report["launches"][1], second);
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn a_launch_is_profiled_and_recorded_with_the_data_that_it_had() {
+    let folder = Folder::with("main.cu", TWO_LAUNCHES);
+    let ran = folder.run_line("exec main.cu --profile").exits(0);
+    assert_eq!(ran.out, "75 5\n");
+    ran.says("Profile of `add`: 1 launch on line 10")
+        .says("add<<<1, 16>>>(x, by = 70)");
+
+    folder
+        .run_line("exec main.cu --record run.wstrace --only 2")
+        .exits(0)
+        .says("Launch 2 of 2");
+    folder
+        .run_line("trace run.wstrace")
+        .exits(0)
+        .says("by = 70");
+    let mut terminal = Terminal::open(&[&folder.argument("run.wstrace")]);
+    terminal
+        .sees("? keys")
+        .press("0")
+        .sees("75")
+        .sees("cudaMemcpy")
+        .press("q");
+    folder
+        .run_line("exec main.cu --profile --only 3")
+        .exits(2)
+        .says("there is no launch 3");
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn the_scope_steps_from_the_calls_into_a_launch_and_back() {
+    let folder = Folder::with("main.cu", TWO_LAUNCHES);
+    let mut terminal = Terminal::open(&["exec", "--scope", &folder.argument("main.cu")]);
+    terminal.sees("call 3 of 5").sees("x → host, 128 bytes");
+    terminal
+        .press("}")
+        .sees("call 4 of 5")
+        .press("\r")
+        .sees("back to the calls");
+    terminal
+        .press("2")
+        .sees("by = 70")
+        .press("\x1b")
+        .sees("call 4 of 5")
+        .press("q");
+    assert!(terminal.ends_cleanly().success());
+}
+
+#[test]
+#[ignore = "needs a C++ compiler and PoCL"]
+fn the_kernels_run_on_a_device_unless_they_follow_stored_pointers() {
+    require_device("pthread");
+    for name in ["sum_in_passes", "managed_heat"] {
+        let path = case(&format!("programs/{name}.cu"));
+        let (ran, _) = exec_file(&path, "--device intel");
+        assert_eq!(ran.out, read(path.replace(".cu", ".out")), "{}", ran.err);
+        ran.exits(0).says("The kernels ran on");
+    }
+    let (ran, _) = exec_file(&case("programs/pointers_in_memory.cu"), "--device pthread");
+    ran.exits(2).says("pointer");
+}
+
+fn course_folder() -> Folder {
+    let header = "#pragma once\n#include <vector>\nvoid scale(std::vector<float>& x);\n\
+                  __host__ __device__ inline float twice(float x) { return FACTOR * x; }\n";
+    let kernels = "#include \"lab.h\"\n__global__ void k(float* x) { x[threadIdx.x] = twice(x[threadIdx.x]); }\n\
+                   void scale(std::vector<float>& x) {\n  float* d;\n  cudaMalloc(&d, 4 * x.size());\n\
+                   cudaMemcpy(d, x.data(), 4 * x.size(), cudaMemcpyDefault);\n  k<<<1, x.size()>>>(d);\n\
+                   cudaMemcpy(x.data(), d, 4 * x.size(), cudaMemcpyDefault);\n}\n";
+    let main = "#include <cstdio>\n#include <cuda_runtime.h>\n#include \"lab.h\"\n\
+                int main() { std::vector<float> x{1, 2}; scale(x); printf(\"%g\\n\", x[1]); }\n";
+    let makefile = "NVCC = nvcc\nFLAGS = -O2 -arch=sm_70 -Xcompiler -Wall -I'my headers' -DFACTOR=2\n\
+                    app: main.o kernels.o\n\t$(NVCC) $^ -o $@ -lcudart\n\
+                    %.o: %.cu\n\t$(NVCC) $(FLAGS) -c $<\n%.o: %.cpp\n\t$(NVCC) $(FLAGS) -c $< -o $@\n";
+    Folder::with("my headers/lab.h", header)
+        .and("kernels.cu", kernels)
+        .and("main.cpp", main)
+        .and("Makefile", makefile)
+}
+
+#[test]
+#[ignore = "needs a C++ compiler and make"]
+fn a_courses_makefile_builds_a_program_that_runs_by_itself() {
+    let folder = course_folder();
+    let ran = shell(
+        &folder,
+        "make -s NVCC=\"$WARPSCOPE nvcc\"; rm kernels.cu; ./app",
+    );
+    assert_eq!(ran.exits(0).out, "4\n");
+
+    let link_with_cxx = "home=$($WARPSCOPE nvcc --home); c++ main.o kernels.o -L$home/lib64 -lcudart -o other; ./other";
+    assert_eq!(shell(&folder, link_with_cxx).exits(0).out, "4\n");
+    shell(&folder, "ln -s $WARPSCOPE nvcc; ./nvcc --version")
+        .exits(0)
+        .says("release 12");
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn a_changed_header_or_flag_builds_the_program_again() {
+    let folder = course_folder();
+    let run = |factor: u32| {
+        let ran = folder.run_line(&format!(
+            "exec main.cpp kernels.cu -I 'my headers' -D FACTOR={factor}"
+        ));
+        ran.exits(0).out
+    };
+    assert_eq!(run(2), "4\n");
+    assert_eq!(run(3), "6\n");
+    folder.write(
+        "my headers/lab.h",
+        folder.read("my headers/lab.h").replace("* x", "+ x"),
+    );
+    assert_eq!(run(3), "5\n");
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn what_cuda_refuses_fails_the_build_and_what_we_lack_fails_its_launch() {
+    let misspelt = "__global__ void k(int* x) { x[i] = N; }\nint main() {}";
+    exec(misspelt, "").exits(2).says("`i`");
+
+    let recursive = "#include <cstdio>\n__device__ int f(int n) { return n ? f(n - 1) : 0; }\n\
+                     __global__ void k() { f(3); }\n\
+                     int main(int count, char**) { puts(\"started\"); if (count > 1) k<<<1, 1>>>(); }";
+    exec(recursive, "").exits(0).says("started");
+    exec(recursive, "-- launch")
+        .exits(2)
+        .says("started")
+        .says("recursi");
+
+    exec("#include <thrust/sort.h>\nint main() {}", "")
+        .exits(2)
+        .says("Thrust");
+    exec("int main() { cudaGraph_t graph; }", "")
+        .exits(2)
+        .says("graphs");
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn a_failed_assertion_is_printed_as_cuda_does_and_its_error_sticks() {
+    let source = "#include <cassert>\n#include <cstdio>\n__global__ void k() { assert(threadIdx.x < 3); }\n\
+                  int main() { k<<<1, 4>>>(); int* x; int first = cudaDeviceSynchronize();\n\
+                  printf(\"%d %d\\n\", first, (int)cudaMalloc(&x, 4)); }";
+    let ran = exec(source, "")
+        .exits(1)
+        .says("thread: [3,0,0] Assertion `threadIdx.x < 3` failed.");
+    assert_eq!(ran.out, "710 710\n");
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn a_program_that_crashes_or_is_stopped_still_gets_its_report() {
+    let racy = "#include <cstdio>\n__global__ void k(int* x) { *x = threadIdx.x; }\n\
+                int main() { int* x; cudaMalloc(&x, 4); k<<<1, 64>>>(x); cudaDeviceSynchronize();\n";
+    exec(&format!("{racy} *(volatile int*)8 = 1; }}"), "")
+        .exits(1)
+        .says("error[race]")
+        .says("crashed on line 4");
+
+    let endless = format!("{racy} puts(\"ready\"); fflush(stdout); for (;;) getchar(); }}");
+    let folder = Folder::with("main.cu", endless).and("tmp/kept", "");
+    let mut command = Command::new(BINARY);
+    command
+        .args(["exec", &folder.argument("main.cu")])
+        .env("TMPDIR", folder.path("tmp"));
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    BufReader::new(child.stdout.as_mut().unwrap())
+        .read_line(&mut String::new())
+        .unwrap();
+    shell(&folder, &format!("kill -INT {}", child.id())).exits(0);
+    let output = child.wait_with_output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("error[race]"));
+    assert_eq!(std::fs::read_dir(folder.path("tmp")).unwrap().count(), 1);
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn a_source_saved_on_windows_gives_what_a_clean_one_does() {
+    let saved = format!("\u{feff}{}", TWO_LAUNCHES.replace('\n', "\r\n"));
+    let folder = Folder::with("Übung 1/main file.cu", saved);
+    let (ran, report) = exec_file(&folder.argument("Übung 1/main file.cu"), "");
+    assert_eq!(ran.exits(0).out, "75 5\n");
+    assert_eq!(report["launches"][1]["line"], 11);
+}
+
+#[test]
+fn with_no_compiler_the_message_says_how_to_get_one() {
+    let folder = Folder::with("main.cu", TWO_LAUNCHES);
+    let mut command = Command::new(BINARY);
+    command
+        .args(["exec", &folder.argument("main.cu")])
+        .env("PATH", "")
+        .env_remove("CXX");
+    finish(&mut command)
+        .exits(2)
+        .says("needs a C++ compiler")
+        .says("install");
+}
+
+#[test]
+fn a_report_is_never_written_over_a_source() {
+    let folder = Folder::with("main.cu", TWO_LAUNCHES).and("other.cu", "int x;");
+    folder
+        .run_line("exec --report main.cu other.cu")
+        .exits(2)
+        .says("is not a report");
+    assert_eq!(folder.read("main.cu"), TWO_LAUNCHES);
+    folder
+        .run_line("exec")
+        .exits(2)
+        .says("there is no program to run");
+}

@@ -52,6 +52,11 @@ impl UndefinedBytes {
         self.unwritten.buffers.get(&buffer)
     }
 
+    /// The bytes of a buffer that hold an undefined value, if there are any.
+    pub fn poisoned_in(&self, buffer: BufferId) -> Option<&ByteSet> {
+        self.poisoned.buffers.get(&buffer)
+    }
+
     /// Whether every byte of every buffer is defined.
     #[inline]
     pub fn is_empty(&self) -> bool {

@@ -95,21 +95,9 @@ impl GpuContext {
 
     /// The launch as a job of its own, on copies of the buffers that it can reach.
     pub(super) fn capture(&mut self, launch: &Launch) -> Result<Job> {
-        let allocations = self.reachable(launch)?;
-        let renumber = |buffer: &mut BufferId| {
-            *buffer = allocations.partition_point(|each| each.buffer < *buffer);
-        };
-        let mut launch = launch.clone();
-        for argument in &mut launch.arguments {
-            if let Argument::Value { pointers, .. } = argument {
-                for (_, buffer) in pointers {
-                    renumber(buffer);
-                }
-            }
-        }
-        for (_, buffer) in &mut launch.variables {
-            renumber(buffer);
-        }
+        let allocations = self.reachable(&self.context_of(launch)?);
+        let position = |buffer| allocations.partition_point(|each| each.buffer < buffer);
+        let launch = launch.clone().renumbered(position);
         let buffers = allocations.iter().map(|each| self.copy_of(each)).collect();
         let replay = Replay { launch, buffers };
 
@@ -120,29 +108,32 @@ impl GpuContext {
         Ok(job)
     }
 
-    /// In the order of their buffers. A kernel that loads a pointer from memory can reach them all.
-    pub(super) fn reachable(&self, launch: &Launch) -> Result<Vec<Allocation>> {
+    /// What the simulator can tell of a launch before it runs.
+    pub(super) fn context_of(&self, launch: &Launch) -> Result<LaunchContext> {
         let arch = Arc::new(self.options.arch.clone());
-        let context = LaunchContext::new(0, launch.clone(), arch, self.simulator.memory())?;
+        LaunchContext::new(0, launch.clone(), arch, self.simulator.memory())
+    }
+
+    /// In the order of their buffers. A kernel that loads a pointer from memory can reach them all.
+    pub(super) fn reachable(&self, context: &LaunchContext) -> Vec<Allocation> {
+        let launch = &context.launch;
         let reached = context.layout.reached_by(&context.kernel, |_| true);
         let targets = launch.arguments.iter().flat_map(Argument::targets);
         let mut named: BTreeSet<BufferId> = targets.map(|(_, buffer, _)| buffer).collect();
         named.extend(launch.variables.iter().map(|&(_, buffer)| buffer));
         let is_used =
             |each: &&Allocation| reached.contains(each.buffer) || named.contains(&each.buffer);
-        Ok(self.memory.live().filter(is_used).cloned().collect())
+        self.memory.live().filter(is_used).cloned().collect()
     }
 
     fn copy_of(&mut self, allocation: &Allocation) -> ReplayBuffer {
-        let current = self
-            .simulator
-            .bytes(allocation.locate(allocation.address), allocation.bytes);
+        let current = self.simulator.bytes(allocation.start(), allocation.bytes);
         let latest = self.captures.latest.entry(allocation.buffer).or_default();
         if **latest != *current {
             *latest = current.into();
             self.captures.copied_bytes += current.len();
         }
-        let unwritten = self.simulator.unwritten_in(allocation.buffer);
+        let bytes = latest.clone();
         let mut leaves = allocation
             .element
             .as_ref()
@@ -160,12 +151,12 @@ impl GpuContext {
                 .unwrap_or_else(|| allocation.host_name().into()),
             element_bytes: allocation.element_bytes(),
             leaves,
-            bytes: latest.clone(),
+            bytes,
             placement: Placement {
                 address: allocation.address,
                 guard: self.memory.guard,
             },
-            is_undefined: unwritten.is_some_and(|bytes| bytes.count() == allocation.bytes),
+            is_undefined: self.is_wholly_unwritten(allocation),
         }
     }
 }

@@ -6,12 +6,13 @@ use super::streams::{MemoryAccess, StreamId, Touched};
 use super::{Ended, GpuContext};
 use crate::check::Fault;
 use crate::engine::LaunchReport;
-use crate::exec::allocation::Writer;
+use crate::exec::allocation::{AtomicUpdate, Writer};
 use crate::exec::calls::CallRecord;
 use crate::exec::findings::{KernelFault, StrayPointer, Work};
 use crate::exec::log::{LaunchRecord, Note};
 use crate::exec::site::Site;
-use crate::gpu::{Argument, Gpu, Launch};
+use crate::gpu::{Argument, BufferId, Gpu, Launch};
+use crate::ir::{Op, Pc};
 use crate::lang::token::Name;
 use crate::sim::{BufferFootprint, FootprintScope, LaunchContext, Stop, ThreadPosition};
 use crate::trace::CallKind;
@@ -54,6 +55,14 @@ impl GpuContext {
             ..CallRecord::new(site, CallKind::Launch(index))
         });
         let kept = self.inspect(index, site, &launch)?;
+        if let Some(wanted) = self.options.flags.device.clone() {
+            if let Some(job) = kept {
+                self.keep(job, false);
+            }
+            self.launch_on_device(&wanted, launch)?;
+            self.submit(stream, work, Vec::new())?;
+            return Ok(None);
+        }
         self.simulator.options.footprints = self.footprint_scope(stream);
         self.simulator.launch(launch)?;
         let report = self.simulator.take_reports().pop().ok_or(Ended::Gone)?;
@@ -145,17 +154,17 @@ impl GpuContext {
     }
 
     fn note_writer(&mut self, site: &Site, report: &LaunchReport) {
-        let writer = Writer {
-            site: site.clone(),
-            threads: report.context.shape().threads(),
-        };
         for buffer in report.context.buffers_written() {
-            if report.stop.is_some() {
-                // What it left unwritten follows from why it stopped.
+            if report.faults.iter().any(Fault::is_error) || report.stop.is_some() {
+                // What it left undefined follows from a fault that has been reported.
                 self.simulator.take_as_defined(buffer);
             }
             if let Some(allocation) = self.memory.of_buffer_mut(buffer) {
-                allocation.writer = Some(writer.clone());
+                allocation.writer = Some(Writer {
+                    site: site.clone(),
+                    threads: report.context.shape().threads(),
+                    atomic: sole_atomic_update(&report.context, buffer),
+                });
             }
         }
     }
@@ -169,6 +178,9 @@ impl GpuContext {
 
     /// What the kernels have printed since the last call.
     pub fn take_output(&mut self) -> Result<String, Ended> {
+        if let Some(device) = &mut self.device {
+            return Ok(std::mem::take(&mut device.output));
+        }
         let output = self.simulator.output();
         if output.is_cut {
             self.log.note(Note::OutputCut);
@@ -178,4 +190,22 @@ impl GpuContext {
         }
         Ok(self.simulator.wait()?)
     }
+}
+
+/// The first atomic that can reach a buffer, unless a plain store can too.
+fn sole_atomic_update(context: &LaunchContext, buffer: BufferId) -> Option<AtomicUpdate> {
+    let kernel = &context.kernel;
+    let stored = context
+        .layout
+        .reached_by(kernel, |op| matches!(op, Op::Store(_)));
+    if stored.contains(buffer) {
+        return None;
+    }
+    let mut reaches = kernel.ops.iter().zip(&context.layout.reach);
+    let pc =
+        reaches.position(|(op, reach)| matches!(op, Op::Atomic(_)) && reach.contains(buffer))?;
+    Some(AtomicUpdate {
+        module: context.launch.module.clone(),
+        span: kernel.span(pc as Pc),
+    })
 }

@@ -112,6 +112,7 @@ impl GpuContext {
         };
         self.list_memory_call(site, CallKind::Free, &allocation);
         self.simulator.free(allocation.buffer);
+        self.discard_from_device(allocation.buffer);
         self.forget_protection(allocation.address);
         if allocation.kind.is_host_visible() {
             self.channel.unmap(allocation.addresses())?;
@@ -127,6 +128,11 @@ impl GpuContext {
         if let Some(allocation) = self.memory.live_near(address) {
             self.simulator.take_as_defined(allocation.buffer);
         }
+    }
+
+    pub(super) fn is_wholly_unwritten(&self, allocation: &Allocation) -> bool {
+        let unwritten = self.simulator.unwritten_in(allocation.buffer);
+        unwritten.is_some_and(|bytes| bytes.count() == allocation.bytes)
     }
 
     /// Where some of the host's bytes are on the simulator, if they are in memory that both share.

@@ -6,6 +6,7 @@
 mod address_space;
 mod arguments;
 mod capture;
+mod device;
 mod launch;
 mod memory;
 mod protection;
@@ -28,6 +29,7 @@ use super::site::Site;
 use crate::engine::Simulator;
 use crate::source::Error;
 use capture::Captures;
+use device::RealDevice;
 use protection::ProtectedPages;
 
 /// Why a process can be served no longer.
@@ -63,6 +65,8 @@ pub struct GpuContext {
     pub streams: Streams,
     pub log: Log,
     simulator: Simulator,
+    /// With `--device`, it is opened at the first launch.
+    device: Option<RealDevice>,
     protected: ProtectedPages,
     captures: Captures,
     advice: &'static Advice,
@@ -88,6 +92,7 @@ impl GpuContext {
             simulator: Simulator::new(options.arch.clone(), options.simulator.clone()),
             protected: ProtectedPages::default(),
             captures: Captures::default(),
+            device: None,
             options,
             advice,
             page_bytes: greeting.page_bytes,

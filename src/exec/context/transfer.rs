@@ -6,7 +6,7 @@ use super::streams::{MemoryAccess, StreamId, Touched};
 use super::{Ended, GpuContext};
 use crate::exec::allocation::{Allocation, MemoryKind};
 use crate::exec::calls::CallRecord;
-use crate::exec::findings::{Unwritten, Work};
+use crate::exec::findings::{UnclearedAccumulator, Unwritten, Work};
 use crate::exec::site::Site;
 use crate::gpu::{ByteSet, Gpu};
 use crate::trace::{AccessKind, CallKind, CopyDirection};
@@ -108,6 +108,7 @@ impl GpuContext {
             .is_none_or(|target| target.kind.is_host_visible());
         if is_to_host && let Some(source) = &source {
             self.check_written(site, source, from, extent);
+            self.check_accumulated(site, source, from, extent);
         }
 
         let on_device =
@@ -126,6 +127,9 @@ impl GpuContext {
             extent,
         );
 
+        if let Some(target) = &target {
+            self.discard_from_device(target.buffer);
+        }
         let width = extent.width;
         for (to, from) in to.starts(extent).zip(from.starts(extent)) {
             match (&target, &source) {
@@ -178,6 +182,7 @@ impl GpuContext {
             return Ok(());
         };
         self.list_transfer(site, stream, CallKind::Fill, Some(&target), extent);
+        self.discard_from_device(target.buffer);
         for start in to.starts(extent) {
             let row = self
                 .simulator
@@ -276,6 +281,33 @@ impl GpuContext {
             is_signal: false,
             bytes,
         })
+    }
+
+    /// Reports a copy to the host of what atomics have made from undefined bytes.
+    fn check_accumulated(
+        &mut self,
+        site: &Site,
+        source: &Allocation,
+        from: Region,
+        extent: Extent,
+    ) {
+        let update = source
+            .writer
+            .as_ref()
+            .and_then(|writer| writer.atomic.as_ref());
+        if let Some(update) = update
+            && let Some(poisoned) = self.simulator.poisoned_in(source.buffer)
+            && let Some(offset) = from
+                .runs_in(source, extent)
+                .find_map(|row| poisoned.first_in(row))
+        {
+            self.log.report(UnclearedAccumulator {
+                copied_at: site.clone(),
+                allocation: source.clone(),
+                update: update.clone(),
+                offset,
+            });
+        }
     }
 
     /// Reports the bytes of a copy to the host that nothing has written, padding aside.

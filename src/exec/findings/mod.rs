@@ -1,5 +1,6 @@
 //! The faults of a whole program, as typed facts. Each file holds one kind, with its words.
 
+mod accumulator;
 mod host_access;
 mod kernel;
 mod race;
@@ -8,6 +9,7 @@ mod unwritten;
 
 use std::any::Any;
 
+pub use accumulator::UnclearedAccumulator;
 pub use host_access::HostAccess;
 pub use kernel::{KernelFault, StrayPointer};
 pub use race::{MissingWait, StreamRace, Work, WorkAccess};
