@@ -53,4 +53,4 @@ pub use regroup::Regrouping;
 pub use results::{Pattern, differing};
 pub use run::Run;
 pub use simulator::{LaunchReport, Simulator, SimulatorOptions, Watch};
-pub use thread::spawn;
+pub use thread::{in_parallel, spawn};

@@ -167,16 +167,16 @@ fn the_scope_steps_from_the_calls_into_a_launch_and_back() {
 }
 
 #[test]
-#[ignore = "needs a C++ compiler and PoCL"]
+#[ignore = "needs a C++ compiler and Intel's CPU runtime"]
 fn the_kernels_run_on_a_device_unless_they_follow_stored_pointers() {
-    require_device("pthread");
+    require_device("intel");
     for name in ["sum_in_passes", "managed_heat"] {
         let path = case(&format!("programs/{name}.cu"));
         let (ran, _) = exec_file(&path, "--device intel");
         assert_eq!(ran.out, read(path.replace(".cu", ".out")), "{}", ran.err);
         ran.exits(0).says("The kernels ran on");
     }
-    let (ran, _) = exec_file(&case("programs/pointers_in_memory.cu"), "--device pthread");
+    let (ran, _) = exec_file(&case("programs/pointers_in_memory.cu"), "--device intel");
     ran.exits(2).says("pointer");
 }
 

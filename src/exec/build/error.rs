@@ -35,8 +35,8 @@ pub enum BuildError {
         feature: &'static Lacking,
         place: Option<(PathBuf, u32)>,
     },
-    /// The device code is refused, in words that point into it.
-    DeviceCode(Error),
+    /// It is in words already, as when the device code is refused.
+    Explained(Error),
 }
 
 /// Something that programs use and warpscope does not have.
@@ -216,7 +216,7 @@ impl From<BuildError> for Error {
                     None => Error::new(message, feature.instead),
                 }
             }
-            BuildError::DeviceCode(error) => error,
+            BuildError::Explained(error) => error,
         }
     }
 }

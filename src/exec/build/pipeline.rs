@@ -10,6 +10,7 @@ use super::error::{BuildError, Lacking};
 use super::flags::{BuildFlags, Goal, Language};
 use super::split::{ApiCalls, Preprocessed};
 use super::toolkit::Toolkit;
+use crate::engine;
 use crate::exec::cuda;
 use crate::lang::DeviceCode;
 use crate::source::Error;
@@ -33,6 +34,9 @@ const SILENCED_WARNINGS: [&str; 6] = [
 /// The oldest standard in which the stubs compile.
 const OLDEST_STANDARD: &str = "c++11";
 const DEFAULT_STANDARD: &str = "c++17";
+
+/// How many files are compiled at once.
+const MOST_COMPILERS: usize = 4;
 
 const APIS: [ApiCalls; 1] = [ApiCalls {
     is_call: cuda::is_call,
@@ -60,13 +64,16 @@ pub fn build(toolkit: &Toolkit, flags: &BuildFlags) -> Result<Built, BuildError>
         flags,
         scratch: scratch.path(),
     };
-    match flags.goal {
+    // One thread more than there are files builds the runtime meanwhile.
+    let threads = MOST_COMPILERS.min(flags.inputs.len() + 1);
+    let built = engine::in_parallel(threads, || match flags.goal {
         Goal::Program => builder.program(),
         Goal::Objects => builder.objects(),
         Goal::Archive => builder.archive(),
         Goal::Preprocessed => builder.preprocessed(),
         Goal::DeviceLink => builder.empty_object(),
-    }
+    });
+    built.map_err(BuildError::Explained)?
 }
 
 struct Builder<'a> {
@@ -216,7 +223,7 @@ impl Builder<'_> {
                 &self.flags.include_folders,
                 macros,
             )
-            .map_err(BuildError::DeviceCode)?;
+            .map_err(BuildError::Explained)?;
             text.split(&checked.code.to_bytes())
                 .map_err(BuildError::Split)?;
             built.dependencies.extend(checked.code.paths());
