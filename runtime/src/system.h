@@ -38,6 +38,9 @@ bool map_shared(Word address, Word length, const char* path);
 void unmap_shared(Word address, Word length);
 void protect(Word address, Word length, Protection protection);
 
+// The processor time that this thread has used.
+Word thread_nanoseconds();
+
 int capture_stack(void** addresses, int most);
 Frame frame_at(void* address);
 

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
@@ -106,6 +107,12 @@ void unmap_shared(Word address, Word length) { mmap((void*)address, length, PROT
 void protect(Word address, Word length, Protection protection) {
     const int flags[] = {PROT_NONE, PROT_READ, PROT_READ | PROT_WRITE};
     mprotect((void*)address, length, flags[protection]);
+}
+
+Word thread_nanoseconds() {
+    timespec used = {};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * Word(1000000000) + used.tv_nsec;
 }
 
 int capture_stack(void** addresses, int most) { return backtrace(addresses, most); }

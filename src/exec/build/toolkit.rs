@@ -14,7 +14,7 @@ use crate::exec::system;
 static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
 
 /// Headers that programs include by habit, or for the device's sake, and the one that has all the host needs of them.
-const FORWARDING_HEADERS: [(&str, &str); 15] = [
+const FORWARDING_HEADERS: &[(&str, &str)] = &[
     ("builtin_types.h", "cuda_runtime.h"),
     ("cuda_profiler_api.h", "cuda_runtime.h"),
     ("device_atomic_functions.h", "cuda_runtime.h"),
@@ -29,6 +29,27 @@ const FORWARDING_HEADERS: [(&str, &str); 15] = [
     ("cooperative_groups/reduce.h", "cooperative_groups.h"),
     ("cooperative_groups/scan.h", "cooperative_groups.h"),
     ("cooperative_groups/memcpy_async.h", "cooperative_groups.h"),
+    ("channel_descriptor.h", "cuda_runtime.h"),
+    ("cuda_pipeline.h", "cuda_runtime.h"),
+    ("cuda_texture_types.h", "cuda_runtime.h"),
+    ("texture_fetch_functions.h", "cuda_runtime.h"),
+    ("texture_types.h", "cuda_runtime.h"),
+    ("surface_functions.h", "cuda_runtime.h"),
+    ("curand.h", "curand_kernel.h"),
+    ("cuda/atomic", "warpscope/cuda_std.h"),
+    ("cuda/barrier", "warpscope/cuda_std.h"),
+    ("cuda/pipeline", "warpscope/cuda_std.h"),
+    ("cuda/std/array", "warpscope/cuda_std.h"),
+    ("cuda/std/atomic", "warpscope/cuda_std.h"),
+    ("cuda/std/cassert", "warpscope/cuda_std.h"),
+    ("cuda/std/cfloat", "warpscope/cuda_std.h"),
+    ("cuda/std/climits", "warpscope/cuda_std.h"),
+    ("cuda/std/cmath", "warpscope/cuda_std.h"),
+    ("cuda/std/cstddef", "warpscope/cuda_std.h"),
+    ("cuda/std/cstdint", "warpscope/cuda_std.h"),
+    ("cuda/std/limits", "warpscope/cuda_std.h"),
+    ("cuda/std/type_traits", "warpscope/cuda_std.h"),
+    ("cuda/std/utility", "warpscope/cuda_std.h"),
     ("nvtx3/nvToolsExt.h", "nvToolsExt.h"),
 ];
 
