@@ -7,13 +7,11 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::engine::Job;
+use crate::engine::{Job, Limits};
 
 /// A simulation that ends within this time shows no bar.
 const DELAY: Duration = Duration::from_millis(500);
 const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
-/// The simulator reports its progress in thousandths.
-const COMPLETE: u64 = 1000;
 const TEMPLATE: &str = "simulating {bar:32} {percent}% of the blocks, {elapsed}";
 
 /// Does `work` on `job`. No signal is caught, so Ctrl-C ends the program as it does any other.
@@ -37,7 +35,7 @@ fn draw_until_closed(progress: &AtomicU64, channel: &Receiver<()>) {
         return;
     }
     let style = ProgressStyle::with_template(TEMPLATE).unwrap_or(ProgressStyle::default_bar());
-    let bar = ProgressBar::new(COMPLETE).with_style(style);
+    let bar = ProgressBar::new(Limits::FULL_PROGRESS).with_style(style);
     while is_open_after(REDRAW_INTERVAL) {
         bar.set_position(progress.load(Ordering::Relaxed));
     }

@@ -12,9 +12,11 @@
 //! | [`execution`] | The interpreter, its fast path, and the [`Observer`] trait through which it announces events |
 //! | [`scheduling`] | The resident blocks, the schedules that choose among their warps, and running on many cores |
 //! | [`observers`] | The recorder, the profiler and the path summaries |
+//! | [`blockwide`] | A much faster engine, for launches in which nothing goes wrong and no observer needs the events |
 //!
 //! A client keeps a [`GlobalMemory`], makes a [`LaunchContext`] for each launch, and calls [`run`].
 
+mod blockwide;
 mod execution;
 mod memory;
 mod observers;
@@ -23,6 +25,7 @@ mod state;
 #[cfg(test)]
 pub(crate) mod testing;
 
+pub use blockwide::{BlockwideEngine, CleanRun, Doubt, Wanted};
 pub use execution::context::LaunchContext;
 pub use execution::interpreter::{collective_at, named_lanes};
 pub use execution::limits::Limits;

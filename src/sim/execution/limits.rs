@@ -1,7 +1,7 @@
 //! How long a launch may run and what it may use, and the handles by which another thread follows or stops it.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Instant;
 
 #[derive(Clone, Debug)]
@@ -22,6 +22,12 @@ pub struct Limits {
 
 impl Limits {
     pub const DEFAULT_STEPS: u64 = 50_000_000;
+    pub const FULL_PROGRESS: u64 = 1000;
+
+    pub(in crate::sim) fn show_progress(&self, ended_blocks: u64, blocks: u64) {
+        let progress = u128::from(ended_blocks) * u128::from(Self::FULL_PROGRESS) / u128::from(blocks);
+        self.progress.store(progress as u64, Ordering::Relaxed);
+    }
 }
 
 impl Default for Limits {

@@ -29,8 +29,28 @@ pub struct PreparedLaunch<'a> {
     pub polls: bool,
     pub uses_fast_paths: bool,
     pub limits: Limits,
+    pub geometry: Geometry,
+}
+
+/// What answers a thread's questions about its place in the launch.
+pub struct Geometry {
+    pub shape: Shape,
+    pub warp_size: usize,
+    pub multiprocessors: u32,
     /// For each axis, the coordinate of each thread in its block.
     pub thread_coordinates: [Vec<u32>; 3],
+}
+
+impl Geometry {
+    pub fn of(context: &LaunchContext) -> Geometry {
+        let shape = context.shape();
+        Geometry {
+            shape,
+            warp_size: context.arch.warp_size as usize,
+            multiprocessors: context.arch.multiprocessors,
+            thread_coordinates: thread_coordinates(shape.block),
+        }
+    }
 }
 
 impl<'a> PreparedLaunch<'a> {
@@ -55,7 +75,7 @@ impl<'a> PreparedLaunch<'a> {
             polls: kernel.polls(),
             uses_fast_paths,
             limits,
-            thread_coordinates: std::array::from_fn(|axis| thread_coordinates(shape.block, axis)),
+            geometry: Geometry::of(context),
         }
     }
 
@@ -79,11 +99,23 @@ impl<'a> PreparedLaunch<'a> {
     }
 }
 
-/// The list runs on past the last thread, so that a last warp that is not full can still read a value for each lane.
-fn thread_coordinates(block: Dim, axis: usize) -> Vec<u32> {
-    let threads = block.count();
-    let padded = 0..threads + MAX_WARP_LANES as u64;
-    padded
-        .map(|thread| block.locate(thread % threads)[axis])
-        .collect()
+/// The lists run on past the last thread, so that a last warp that is not full can still read a value for each lane.
+fn thread_coordinates(block: Dim) -> [Vec<u32>; 3] {
+    let length = block.count() as usize + MAX_WARP_LANES;
+    let mut lists = [(); 3].map(|()| Vec::with_capacity(length));
+    let mut coordinates = [0; 3];
+    for _ in 0..length {
+        for (list, coordinate) in lists.iter_mut().zip(coordinates) {
+            list.push(coordinate);
+        }
+        // Counting with a carry is much quicker than dividing, which shows in a small launch.
+        for (coordinate, size) in coordinates.iter_mut().zip(block.0) {
+            *coordinate += 1;
+            if *coordinate < size {
+                break;
+            }
+            *coordinate = 0;
+        }
+    }
+    lists
 }

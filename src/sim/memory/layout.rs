@@ -41,7 +41,7 @@ impl MemoryLayout {
         builder.add_arguments();
         builder.set_fixed_registers();
         let mut layout = builder.layout;
-        layout.reach = points_to::analyse(kernel, &layout.fixed_pointers());
+        layout.reach = points_to::analyse(&Vec::from_iter(&kernel.ops), &layout.fixed_pointers());
         layout
     }
 

@@ -2,31 +2,31 @@
 //!
 //! It ignores the order of instructions, so it may name too many allocations, but never too few.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::allocation::AllocationSet;
 use super::pointer::AllocationId;
-use crate::ir::{Kernel, Op, Reg};
+use crate::ir::{Op, Reg};
 use crate::lang::scalar::Scalar;
 
 /// For each instruction, the allocations that it may access.
-pub fn analyse(kernel: &Kernel, fixed_pointers: &[(Reg, AllocationId)]) -> Vec<AllocationSet> {
+pub fn analyse(ops: &[&Op], fixed_pointers: &[(Reg, AllocationId)]) -> Vec<AllocationSet> {
     let mut points_to = PointsTo::default();
     for &(reg, allocation) in fixed_pointers {
         points_to.add(reg, AllocationSet::of(allocation));
     }
-    while points_to.propagate(kernel) {}
+    while points_to.propagate(ops) {}
 
     let accessed = |op: &Op| match op.access() {
         Some((address, _)) => points_to.of(address.base),
         None => AllocationSet::default(),
     };
-    kernel.ops.iter().map(accessed).collect()
+    ops.iter().copied().map(accessed).collect()
 }
 
 /// What each wide register may point into. A narrow one cannot hold a pointer.
 #[derive(Default)]
-struct PointsTo(HashMap<Reg, AllocationSet>);
+struct PointsTo(FxHashMap<Reg, AllocationSet>);
 
 impl PointsTo {
     fn of(&self, reg: Reg) -> AllocationSet {
@@ -42,9 +42,9 @@ impl PointsTo {
     }
 
     /// Carries the sets from operands to results once, and tells whether any grew.
-    fn propagate(&mut self, kernel: &Kernel) -> bool {
+    fn propagate(&mut self, ops: &[&Op]) -> bool {
         let mut has_grown = false;
-        for op in &kernel.ops {
+        for op in ops {
             let allocations = self.of_result(op);
             for reg in op.writes() {
                 if reg.is_wide() {

@@ -24,15 +24,17 @@ pub enum FootprintScope {
 }
 
 /// The bytes of one buffer that one line touches in one way.
+#[derive(Clone)]
 pub struct BufferFootprint {
     pub buffer: BufferId,
     pub kind: AccessKind,
-    /// The first of the line's instructions that did.
+    /// The first in the kernel of the line's instructions that did.
     pub pc: Pc,
     pub is_volatile: bool,
     pub bytes: ByteSet,
 }
 
+#[derive(Clone)]
 pub struct FootprintRecorder<'a> {
     context: &'a LaunchContext,
     /// By buffer.
@@ -67,36 +69,56 @@ impl<'a> FootprintRecorder<'a> {
         })
     }
 
-    pub fn finish(self) -> Vec<BufferFootprint> {
+    /// In an order that does not depend on how the blocks were shared among cores.
+    pub fn finish(mut self) -> Vec<BufferFootprint> {
+        self.footprints.sort_by_key(|each| (each.pc, each.buffer));
         self.footprints
+    }
+
+    /// Adds what another recorder of the same launch has noted.
+    pub fn merge(&mut self, other: FootprintRecorder) {
+        for footprint in other.footprints {
+            let Some(bytes) = self.bytes_touched(footprint.pc, footprint.buffer) else {
+                continue;
+            };
+            for run in footprint.bytes.runs_in(footprint.bytes.hull()) {
+                bytes.insert(run);
+            }
+        }
+    }
+
+    /// The set in which to note what the access at `pc` touches of an allocation, if that is watched.
+    #[inline]
+    pub fn bytes_touched(&mut self, pc: Pc, buffer: BufferId) -> Option<&mut ByteSet> {
+        if self.is_watched.get(buffer) != Some(&true) {
+            return None;
+        }
+        let index = match self.indices.get(&(pc, buffer)) {
+            Some(&index) => index,
+            None => self.footprint_for(pc, buffer),
+        };
+        Some(&mut self.footprints[index].bytes)
     }
 
     /// `pointers` are the bits of a run of pointers into one allocation.
     fn add(&mut self, at: &WarpEvent, pointers: Range<u64>) {
         let start = Pointer(pointers.start);
-        let buffer = start.allocation();
-        if self.is_watched.get(buffer) != Some(&true) {
-            return;
+        if let Some(bytes) = self.bytes_touched(at.pc, start.allocation()) {
+            let offset = start.offset() as u64;
+            bytes.insert(offset..offset + (pointers.end - pointers.start));
         }
-        let index = match self.indices.get(&(at.pc, buffer)) {
-            Some(&index) => index,
-            None => self.footprint_for(at, buffer),
-        };
-        let offset = start.offset() as u64;
-        let length = pointers.end - pointers.start;
-        self.footprints[index].bytes.insert(offset..offset + length);
     }
 
-    fn footprint_for(&mut self, at: &WarpEvent, buffer: BufferId) -> usize {
-        let (kind, is_volatile) = match at.op {
+    fn footprint_for(&mut self, pc: Pc, buffer: BufferId) -> usize {
+        let context = self.context;
+        let (kind, is_volatile) = match context.kernel.op(pc) {
             Op::Load(access) => (AccessKind::Load, access.volatile),
             Op::Store(access) => (AccessKind::Store, access.volatile),
             _ => (AccessKind::Atomic, false),
         };
-        let context = self.context;
         let is_same = |known: &BufferFootprint| {
             let is_same_way = known.kind == kind && known.is_volatile == is_volatile;
-            known.buffer == buffer && is_same_way && context.line(known.pc) == context.line(at.pc)
+            known.buffer == buffer && is_same_way && context.line(known.pc) == context.line(pc)
         };
         let known = self.footprints.iter().position(is_same);
         let index = known.unwrap_or(self.footprints.len());
@@ -104,12 +126,14 @@ impl<'a> FootprintRecorder<'a> {
             self.footprints.push(BufferFootprint {
                 buffer,
                 kind,
-                pc: at.pc,
+                pc,
                 is_volatile,
                 bytes: ByteSet::new(context.layout.allocations[buffer].bytes),
             });
         }
-        self.indices.insert((at.pc, buffer), index);
+        let first_pc = &mut self.footprints[index].pc;
+        *first_pc = pc.min(*first_pc);
+        self.indices.insert((pc, buffer), index);
         index
     }
 }

@@ -19,8 +19,6 @@ use crate::trace::Totals;
 
 /// Resident blocks may take this much of the host's memory between them, unless they wait for each other.
 const MAX_RESIDENT_BYTES: usize = 256 << 20;
-/// Progress is shown in thousandths.
-const FULL_PROGRESS: u64 = 1000;
 
 /// A path that may run.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -286,9 +284,8 @@ impl<'a> Machine<'a> {
 
     fn publish_progress(&self) {
         let ended = self.queue.started() - self.resident.len() as u64;
-        let progress = ended * FULL_PROGRESS / self.launch.shape.grid.count();
-        let shown = &self.launch.limits.progress;
-        shown.store(progress, Ordering::Relaxed);
+        let blocks = self.launch.shape.grid.count();
+        self.launch.limits.show_progress(ended, blocks);
     }
 
     fn must_give_up(&self) -> bool {

@@ -51,8 +51,8 @@ pub trait LaneBits: Copy + Default + Into<u64> + 'static {
     /// Gives `yes` if `choice` is all ones, and `no` if it is all zeros.
     fn blend(choice: u32, yes: Self, no: Self) -> Self;
     fn truncate(bits: u64) -> Self;
-    fn register(chunk: &RegisterChunk, reg: Reg) -> &PerLane<Self>;
-    fn register_mut(chunk: &mut RegisterChunk, reg: Reg) -> &mut PerLane<Self>;
+    fn row(chunk: &RegisterChunk, index: usize) -> &PerLane<Self>;
+    fn row_mut(chunk: &mut RegisterChunk, index: usize) -> &mut PerLane<Self>;
 }
 
 macro_rules! lane_bits {
@@ -70,19 +70,29 @@ macro_rules! lane_bits {
             }
 
             #[inline(always)]
-            fn register(chunk: &RegisterChunk, reg: Reg) -> &PerLane<Self> {
-                &chunk.$registers[reg.index()].0
+            fn row(chunk: &RegisterChunk, index: usize) -> &PerLane<Self> {
+                &chunk.$registers[index].0
             }
 
             #[inline(always)]
-            fn register_mut(chunk: &mut RegisterChunk, reg: Reg) -> &mut PerLane<Self> {
-                &mut chunk.$registers[reg.index()].0
+            fn row_mut(chunk: &mut RegisterChunk, index: usize) -> &mut PerLane<Self> {
+                &mut chunk.$registers[index].0
             }
         }
     };
 }
 lane_bits!(u32, narrow);
 lane_bits!(u64, wide);
+
+/// Writes the lanes in `mask`. The others keep their values.
+#[inline(always)]
+pub fn write_lanes<T: LaneBits>(row: &mut PerLane<T>, mask: ChunkMask, values: PerLane<T>) {
+    *row = if mask == WHOLE_CHUNK {
+        values
+    } else {
+        each_lane(|lane| T::blend(ones_if_active(mask, lane), values[lane], row[lane]))
+    };
+}
 
 /// A register that starts on a cache line, so that no vector load of it spans two.
 #[derive(Clone, Copy)]
@@ -97,21 +107,24 @@ pub struct RegisterChunk {
 }
 
 impl RegisterChunk {
+    /// With this many narrow and wide rows, all 0.
+    pub fn new([narrow_count, wide_count]: [u32; 2]) -> RegisterChunk {
+        RegisterChunk {
+            narrow: vec![CacheAligned([0; CHUNK_LANES]); narrow_count as usize],
+            wide: vec![CacheAligned([0; CHUNK_LANES]); wide_count as usize],
+        }
+    }
+
     /// All lanes of a register, whose width `T` must match.
     #[inline(always)]
     pub fn read<T: LaneBits>(&self, reg: Reg) -> &PerLane<T> {
-        T::register(self, reg)
+        T::row(self, reg.index())
     }
 
     /// Writes the lanes in `mask`. The others keep their values.
     #[inline(always)]
     pub fn write<T: LaneBits>(&mut self, reg: Reg, mask: ChunkMask, values: PerLane<T>) {
-        let register = T::register_mut(self, reg);
-        *register = if mask == WHOLE_CHUNK {
-            values
-        } else {
-            each_lane(|lane| T::blend(ones_if_active(mask, lane), values[lane], register[lane]))
-        };
+        write_lanes(T::row_mut(self, reg.index()), mask, values);
     }
 
     #[inline(always)]
@@ -126,20 +139,25 @@ impl RegisterChunk {
     #[inline(always)]
     pub fn set(&mut self, reg: Reg, lane: usize, bits: u64) {
         if reg.is_wide() {
-            u64::register_mut(self, reg)[lane] = bits;
+            u64::row_mut(self, reg.index())[lane] = bits;
         } else {
-            u32::register_mut(self, reg)[lane] = bits as u32;
+            u32::row_mut(self, reg.index())[lane] = bits as u32;
         }
     }
 
     /// The lanes in which a narrow register is not 0.
     #[inline(always)]
     pub fn nonzero_lanes(&self, reg: Reg) -> ChunkMask {
-        let (eights, _) = self.read::<u32>(reg).as_chunks();
-        let low_zeros = zeros_among_sixteen(&eights[0], &eights[1]);
-        let high_zeros = zeros_among_sixteen(&eights[2], &eights[3]);
-        !(low_zeros | (high_zeros << 16))
+        nonzero_lanes(self.read(reg))
     }
+}
+
+#[inline(always)]
+pub fn nonzero_lanes(values: &PerLane<u32>) -> ChunkMask {
+    let (eights, _) = values.as_chunks();
+    let low_zeros = zeros_among_sixteen(&eights[0], &eights[1]);
+    let high_zeros = zeros_among_sixteen(&eights[2], &eights[3]);
+    !(low_zeros | (high_zeros << 16))
 }
 
 /// A bit for each of sixteen values that is 0.
@@ -185,11 +203,7 @@ pub struct Registers {
 
 impl Registers {
     pub fn new(kernel: &Kernel, warp_size: usize) -> Registers {
-        let [narrow_count, wide_count] = kernel.registers;
-        let chunk = RegisterChunk {
-            narrow: vec![CacheAligned([0; CHUNK_LANES]); narrow_count as usize],
-            wide: vec![CacheAligned([0; CHUNK_LANES]); wide_count as usize],
-        };
+        let chunk = RegisterChunk::new(kernel.registers);
         Registers {
             chunks: vec![chunk; warp_size.div_ceil(CHUNK_LANES)],
         }

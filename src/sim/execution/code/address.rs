@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::semantics::element_pointer;
 use crate::ir::{Address, Op, Reg};
 use crate::lang::scalar::Scalar;
 use crate::sim::memory::layout::MemoryLayout;
@@ -17,22 +18,19 @@ pub const MAX_NARROW_OFFSET: u64 = i32::MAX as u64;
 #[inline(always)]
 pub fn lane_pointers(address: &Address, chunk: &RegisterChunk) -> PerLane<u64> {
     let bases = chunk.read::<u64>(address.base);
-    let pointer = |lane: usize, index: i64| {
-        let scaled = index.wrapping_mul(address.scale);
-        bases[lane].wrapping_add(scaled.wrapping_add(address.offset) as u64)
-    };
+    let pointer = |lane: usize, index: u64| element_pointer(address, bases[lane], index);
     let Some((index, scalar)) = address.index else {
         return each_lane(|lane| pointer(lane, 0));
     };
     if index.is_wide() {
         let indices = chunk.read::<u64>(index);
-        return each_lane(|lane| pointer(lane, indices[lane].cast_signed()));
+        return each_lane(|lane| pointer(lane, indices[lane]));
     }
     let indices = chunk.read::<u32>(index);
     if scalar == Scalar::U32 {
         each_lane(|lane| pointer(lane, indices[lane].into()))
     } else {
-        each_lane(|lane| pointer(lane, indices[lane].cast_signed().into()))
+        each_lane(|lane| pointer(lane, indices[lane] as i32 as u64))
     }
 }
 

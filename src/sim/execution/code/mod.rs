@@ -5,23 +5,25 @@
 
 pub mod address;
 pub mod basic_block;
-mod routine;
-mod semantics;
+pub mod routine;
+pub mod semantics;
 
 use std::collections::HashMap;
 
-use super::simd::Routine;
-use crate::ir::{Kernel, Op, Pc, Reg};
+use crate::ir::{Fixed, Kernel, Op, Pc, Reg};
 use crate::sim::memory::layout::MemoryLayout;
 use address::ResolvedAccess;
 use basic_block::{BasicBlock, Terminator};
+use routine::{ChunkRoutine, ForChunk};
 
 /// A slow function counts as this many steps, so that an endless loop of them also ends in seconds.
-const STEPS_PER_SLOW_FUNCTION: u8 = 64;
+const STEPS_PER_SLOW_FUNCTION: u32 = 64;
+/// Filling a private array counts a step for each so many of its bytes, for the same reason.
+const BYTES_FILLED_PER_STEP: u64 = 8;
 
 pub struct CompiledKernel {
     /// In the order of their instructions, so that those of a basic block lie together.
-    pub routines: Vec<Routine>,
+    pub routines: Vec<ChunkRoutine>,
     /// One for each instruction.
     ops: Vec<CompiledOp>,
     /// For each instruction, the basic block that starts there.
@@ -35,7 +37,7 @@ pub struct CompiledOp {
     pub routine: usize,
     has_routine: bool,
     /// What it counts towards the step limit, beyond one step.
-    pub extra_steps: u8,
+    pub extra_steps: u32,
     pub access: Option<ResolvedAccess>,
 }
 
@@ -45,7 +47,7 @@ impl CompiledKernel {
         let mut routines = Vec::new();
         let mut ops = Vec::new();
         for op in &kernel.ops {
-            let routine = routine::compile(op, uses_fast_paths);
+            let routine = routine::compile(&ForChunk, op, uses_fast_paths);
             let access = if uses_fast_paths {
                 ResolvedAccess::of(op, layout, &fixed_registers)
             } else {
@@ -54,7 +56,7 @@ impl CompiledKernel {
             ops.push(CompiledOp {
                 routine: routines.len(),
                 has_routine: routine.is_some(),
-                extra_steps: extra_steps(op),
+                extra_steps: extra_steps(kernel, op),
                 access,
             });
             routines.extend(routine);
@@ -83,9 +85,17 @@ impl CompiledKernel {
     }
 }
 
-fn extra_steps(op: &Op) -> u8 {
-    match op {
+/// What an instruction or a mark counts towards the step limit, beyond what it issues.
+pub fn extra_steps(kernel: &Kernel, op: &Op) -> u32 {
+    match *op {
         Op::Math { function, .. } if function.is_slow() => STEPS_PER_SLOW_FUNCTION - 1,
+        Op::Clear(object) | Op::UndefineMemory(object) => {
+            let value = kernel.fixed.iter().find(|(reg, _)| *reg == object);
+            let Some(&(_, Fixed::Private(index))) = value else {
+                return 0;
+            };
+            (kernel.private[index].bytes / BYTES_FILLED_PER_STEP) as u32
+        }
         _ => 0,
     }
 }

@@ -1,55 +1,158 @@
-//! Compiles a computing instruction to a routine: one loop over a chunk's lanes, for just its type and operation.
+//! Compiles a computing instruction to a routine: one loop over lanes, for just its type and operation.
+//!
+//! This file chooses the rule for one lane. A [`RoutineMaker`] applies it to a warp's registers or to a block's.
 
-use super::address::lane_pointers;
 use super::semantics;
 use crate::ir::{Address, Op, Reg};
 use crate::lang::math::MathFunction;
 use crate::lang::scalar::{self, BinaryOp, CompareOp, Scalar, UnaryOp};
 use crate::sim::execution::simd::{Routine, vector_routine};
-use crate::sim::state::registers::{LaneBits, chunk_lanes, each_lane, ones_if};
+use crate::sim::state::registers::{
+    ChunkMask, LaneBits, RegisterChunk, chunk_lanes, each_lane,
+};
 
-/// Gives `None` for an instruction that does more than compute. Without fast paths, lanes are taken one by one.
-pub fn compile(op: &Op, uses_fast_paths: bool) -> Option<Routine> {
-    let dst = semantics::computed_register(op)?;
-    if uses_fast_paths && let Some(routine) = vectorise(op, dst) {
-        return Some(routine);
-    }
-    Some(lane_by_lane(op.clone(), dst))
+/// Makes routines for one layout of registers.
+///
+/// A `map` applies its rule to every lane, since that vectorises, and keeps the results of the active ones. Its type
+/// parameters say how wide each operand is, and then the result.
+pub trait RoutineMaker {
+    type Routine;
+
+    fn map_one<A: LaneBits, Out: LaneBits>(
+        &self,
+        dst: Reg,
+        a: Reg,
+        rule: impl Fn(u64) -> u64 + Send + Sync + 'static,
+    ) -> Self::Routine;
+
+    fn map_two<A: LaneBits, B: LaneBits, Out: LaneBits>(
+        &self,
+        dst: Reg,
+        operands: [Reg; 2],
+        rule: impl Fn(u64, u64) -> u64 + Send + Sync + 'static,
+    ) -> Self::Routine;
+
+    /// The last two operands are as wide as the result.
+    fn map_three<A: LaneBits, Out: LaneBits>(
+        &self,
+        dst: Reg,
+        operands: [Reg; 3],
+        rule: impl Fn(u64, u64, u64) -> u64 + Send + Sync + 'static,
+    ) -> Self::Routine;
+
+    /// Takes the active lanes one by one through [`semantics::compute`].
+    fn lane_by_lane(&self, op: Op, dst: Reg) -> Self::Routine;
 }
 
-fn lane_by_lane(op: Op, dst: Reg) -> Routine {
-    Box::new(move |chunk, mask| {
-        for lane in chunk_lanes(mask) {
-            let bits = semantics::compute(&op, chunk, lane);
-            chunk.set(dst, lane, bits);
-        }
-    })
+/// Makes routines for one chunk of a warp.
+pub struct ForChunk;
+
+pub type ChunkRoutine = Routine<RegisterChunk, ChunkMask>;
+
+impl RoutineMaker for ForChunk {
+    type Routine = ChunkRoutine;
+
+    fn map_one<A: LaneBits, Out: LaneBits>(
+        &self,
+        dst: Reg,
+        a: Reg,
+        rule: impl Fn(u64) -> u64 + Send + Sync + 'static,
+    ) -> ChunkRoutine {
+        vector_routine(
+            #[inline(always)]
+            move |chunk: &mut RegisterChunk, &mask| {
+                let a = chunk.read::<A>(a);
+                let values = each_lane(|lane| Out::truncate(rule(a[lane].into())));
+                chunk.write(dst, mask, values);
+            },
+        )
+    }
+
+    fn map_two<A: LaneBits, B: LaneBits, Out: LaneBits>(
+        &self,
+        dst: Reg,
+        [a, b]: [Reg; 2],
+        rule: impl Fn(u64, u64) -> u64 + Send + Sync + 'static,
+    ) -> ChunkRoutine {
+        vector_routine(
+            #[inline(always)]
+            move |chunk: &mut RegisterChunk, &mask| {
+                let a = chunk.read::<A>(a);
+                let b = chunk.read::<B>(b);
+                let values = each_lane(|lane| Out::truncate(rule(a[lane].into(), b[lane].into())));
+                chunk.write(dst, mask, values);
+            },
+        )
+    }
+
+    fn map_three<A: LaneBits, Out: LaneBits>(
+        &self,
+        dst: Reg,
+        [a, b, c]: [Reg; 3],
+        rule: impl Fn(u64, u64, u64) -> u64 + Send + Sync + 'static,
+    ) -> ChunkRoutine {
+        vector_routine(
+            #[inline(always)]
+            move |chunk: &mut RegisterChunk, &mask| {
+                let a = chunk.read::<A>(a);
+                let b = chunk.read::<Out>(b);
+                let c = chunk.read::<Out>(c);
+                let values = each_lane(|lane| {
+                    Out::truncate(rule(a[lane].into(), b[lane].into(), c[lane].into()))
+                });
+                chunk.write(dst, mask, values);
+            },
+        )
+    }
+
+    fn lane_by_lane(&self, op: Op, dst: Reg) -> ChunkRoutine {
+        Box::new(move |chunk, &mask| {
+            for lane in chunk_lanes(mask) {
+                let bits = semantics::compute(&op, |reg| chunk.get(reg, lane));
+                chunk.set(dst, lane, bits);
+            }
+        })
+    }
+}
+
+/// Gives `None` for an instruction that does more than compute. Without fast paths, lanes are taken one by one.
+pub fn compile<M: RoutineMaker>(maker: &M, op: &Op, uses_fast_paths: bool) -> Option<M::Routine> {
+    let dst = semantics::computed_register(op)?;
+    if uses_fast_paths && let Some(routine) = vectorise(maker, op, dst) {
+        return Some(routine);
+    }
+    Some(maker.lane_by_lane(op.clone(), dst))
 }
 
 /// Gives `None` for an instruction that is too rare or too intricate to have a routine of its own.
-fn vectorise(op: &Op, dst: Reg) -> Option<Routine> {
+fn vectorise<M: RoutineMaker>(maker: &M, op: &Op, dst: Reg) -> Option<M::Routine> {
+    let choose = |test, yes, no| if test != 0 { yes } else { no };
     let routine = match *op {
-        Op::Lap { reset: true, .. } => map_one::<u32, u32>(dst, dst, |_| 0),
-        Op::Lap { .. } => map_one::<u32, u32>(dst, dst, |count| count + 1),
-        Op::Move { src, .. } if dst.is_wide() => map_one::<u64, u64>(dst, src, |bits| bits),
-        Op::Move { src, .. } => map_one::<u32, u32>(dst, src, |bits| bits),
-        Op::Unary { op, scalar, a, .. } => unary(op, scalar, dst, a),
+        Op::Lap { reset: true, .. } => maker.map_one::<u32, u32>(dst, dst, |_| 0),
+        Op::Lap { .. } => maker.map_one::<u32, u32>(dst, dst, |count| count + 1),
+        Op::Move { src, .. } if dst.is_wide() => maker.map_one::<u64, u64>(dst, src, |bits| bits),
+        Op::Move { src, .. } => maker.map_one::<u32, u32>(dst, src, |bits| bits),
+        Op::Unary { op, scalar, a, .. } => unary(maker, op, scalar, dst, a),
         Op::Binary {
             op, scalar, a, b, ..
-        } => binary(op, scalar, dst, a, b),
+        } => binary(maker, op, scalar, dst, [a, b]),
         Op::Compare {
             op, scalar, a, b, ..
-        } => compare(op, scalar, dst, a, b),
-        Op::Convert { from, to, a, .. } => convert(from, to, dst, a)?,
-        Op::Select { test, yes, no, .. } if dst.is_wide() => select::<u64>(dst, test, yes, no),
-        Op::Select { test, yes, no, .. } => select::<u32>(dst, test, yes, no),
+        } => compare(maker, op, scalar, dst, [a, b]),
+        Op::Convert { from, to, a, .. } => convert(maker, from, to, dst, a),
+        Op::Select { test, yes, no, .. } if dst.is_wide() => {
+            maker.map_three::<u32, u64>(dst, [test, yes, no], choose)
+        }
+        Op::Select { test, yes, no, .. } => {
+            maker.map_three::<u32, u32>(dst, [test, yes, no], choose)
+        }
         Op::Math {
             function,
-            scalar: Scalar::F32,
+            scalar,
             arguments,
             ..
-        } => float_function(function, dst, arguments[0])?,
-        Op::Address { ref address, .. } => take_address(dst, **address),
+        } => math(maker, function, scalar, dst, arguments)?,
+        Op::Address { ref address, .. } => take_address(maker, dst, **address),
         _ => return None,
     };
     Some(routine)
@@ -90,33 +193,33 @@ macro_rules! specialise_scalar {
     };
 }
 
-fn unary(op: UnaryOp, scalar: Scalar, dst: Reg, a: Reg) -> Routine {
+fn unary<M: RoutineMaker>(maker: &M, op: UnaryOp, scalar: Scalar, dst: Reg, a: Reg) -> M::Routine {
     specialise_scalar!(scalar, SCALAR, Bits => {
         specialise!(op, UnaryOp { Negate Complement }, OP => {
-            map_one::<Bits, Bits>(dst, a, |a| scalar::unary(OP, SCALAR, a))
+            maker.map_one::<Bits, Bits>(dst, a, |a| scalar::unary(OP, SCALAR, a))
         })
     })
 }
 
-fn binary(op: BinaryOp, scalar: Scalar, dst: Reg, a: Reg, b: Reg) -> Routine {
+fn binary<M: RoutineMaker>(maker: &M, op: BinaryOp, scalar: Scalar, dst: Reg, operands: [Reg; 2]) -> M::Routine {
     if op.divides() && scalar == Scalar::I32 {
-        return divide::<true>(op, dst, a, b);
+        return divide::<M, true>(maker, op, dst, operands);
     }
     if op.divides() && scalar == Scalar::U32 {
-        return divide::<false>(op, dst, a, b);
+        return divide::<M, false>(maker, op, dst, operands);
     }
     specialise_scalar!(scalar, SCALAR, Bits => {
         specialise!(op, BinaryOp {
             Add Subtract Multiply Divide Remainder And Or Xor Min Max
             ShiftLeft ShiftRight ShiftLeftClamped ShiftRightClamped
         }, OP => {
-            map_two::<Bits, Bits>(dst, a, b, |a, b| scalar::binary(OP, SCALAR, a, b))
+            maker.map_two::<Bits, Bits, Bits>(dst, operands, |a, b| scalar::binary(OP, SCALAR, a, b))
         })
     })
 }
 
 /// There is no vector division of integers, but a double holds every 32-bit quotient closely enough.
-fn divide<const SIGNED: bool>(op: BinaryOp, dst: Reg, a: Reg, b: Reg) -> Routine {
+fn divide<M: RoutineMaker, const SIGNED: bool>(maker: &M, op: BinaryOp, dst: Reg, operands: [Reg; 2]) -> M::Routine {
     /// Adding this to a whole number leaves that number in the low bits of the sum. A cast would not vectorise.
     const TO_LOW_BITS: f64 = (3u64 << 51) as f64;
 
@@ -127,10 +230,9 @@ fn divide<const SIGNED: bool>(op: BinaryOp, dst: Reg, a: Reg, b: Reg) -> Routine
             f64::from(bits)
         }
     };
-    map_two::<u32, u32>(
+    maker.map_two::<u32, u32, u32>(
         dst,
-        a,
-        b,
+        operands,
         #[inline(always)]
         move |a, b| {
             let dividend = a as u32;
@@ -149,100 +251,92 @@ fn divide<const SIGNED: bool>(op: BinaryOp, dst: Reg, a: Reg, b: Reg) -> Routine
     )
 }
 
-fn compare(op: CompareOp, scalar: Scalar, dst: Reg, a: Reg, b: Reg) -> Routine {
+fn compare<M: RoutineMaker>(maker: &M, op: CompareOp, scalar: Scalar, dst: Reg, operands: [Reg; 2]) -> M::Routine {
     specialise_scalar!(scalar, SCALAR, Bits => {
         specialise!(op, CompareOp { Equal NotEqual Less LessOrEqual Greater GreaterOrEqual }, OP => {
-            map_two::<Bits, u32>(dst, a, b, |a, b| scalar::compare(OP, SCALAR, a, b).into())
+            maker.map_two::<Bits, Bits, u32>(dst, operands, |a, b| scalar::compare(OP, SCALAR, a, b).into())
         })
     })
 }
 
-/// Gives `None` for a conversion to an integer that is narrower than its register.
-fn convert(from: Scalar, to: Scalar, dst: Reg, a: Reg) -> Option<Routine> {
+fn convert<M: RoutineMaker>(maker: &M, from: Scalar, to: Scalar, dst: Reg, a: Reg) -> M::Routine {
     if to == Scalar::Bool {
-        return Some(specialise_scalar!(from, FROM, In => {
-            map_one::<In, u32>(dst, a, |a| scalar::convert(FROM, Scalar::Bool, a))
-        }));
+        return specialise_scalar!(from, FROM, In => {
+            maker.map_one::<In, u32>(dst, a, |a| scalar::convert(FROM, Scalar::Bool, a))
+        });
     }
     if to.size() < Scalar::I32.size() {
-        return None;
+        // The value becomes an `int`, whose high bits are shifted out and then filled with zeros or the sign.
+        let spare_bits = Scalar::I32.width() - to.width();
+        let kept_bits = if to.is_signed() { u32::MAX } else { u32::MAX >> spare_bits };
+        return specialise_scalar!(from, FROM, In => {
+            maker.map_one::<In, u32>(dst, a, move |a| {
+                let whole = scalar::convert(FROM, Scalar::I32, a) as i32;
+                u64::from((whole << spare_bits >> spare_bits) as u32 & kept_bits)
+            })
+        });
     }
-    Some(specialise_scalar!(from, FROM, In => {
+    specialise_scalar!(from, FROM, In => {
         specialise_scalar!(to, TO, Out => {
-            map_one::<In, Out>(dst, a, |a| scalar::convert(FROM, TO, a))
+            maker.map_one::<In, Out>(dst, a, |a| scalar::convert(FROM, TO, a))
         })
-    }))
-}
-
-fn select<T: LaneBits>(dst: Reg, test: Reg, yes: Reg, no: Reg) -> Routine {
-    vector_routine(
-        #[inline(always)]
-        move |chunk, mask| {
-            let test = chunk.read::<u32>(test);
-            let yes = chunk.read::<T>(yes);
-            let no = chunk.read::<T>(no);
-            let values = each_lane(|lane| T::blend(ones_if(test[lane] != 0), yes[lane], no[lane]));
-            chunk.write(dst, mask, values);
-        },
-    )
+    })
 }
 
 /// Gives `None` for a function that the host has no vector instruction for.
-fn float_function(function: &MathFunction, dst: Reg, a: Reg) -> Option<Routine> {
-    match function.name {
-        "sqrt" => Some(map_float(dst, a, f32::sqrt)),
-        "rsqrt" => Some(map_float(dst, a, |x| (1.0 / f64::from(x).sqrt()) as f32)),
-        _ => None,
+fn math<M: RoutineMaker>(
+    maker: &M,
+    function: &MathFunction,
+    scalar: Scalar,
+    dst: Reg,
+    arguments: [Reg; 3],
+) -> Option<M::Routine> {
+    let [a, ..] = arguments;
+    macro_rules! float_function {
+        ($float:ty, $bits:ty) => {{
+            let number = |bits: u64| <$float>::from_bits(bits as $bits);
+            let bits = |number: $float| -> u64 { number.to_bits().into() };
+            macro_rules! of_one {
+                ($rule:expr) => {
+                    maker.map_one::<$bits, $bits>(dst, a, move |x| bits($rule(number(x))))
+                };
+            }
+            match function.name {
+                "sqrt" => of_one!(<$float>::sqrt),
+                "rsqrt" => of_one!(|x| (1.0 / f64::from(x).sqrt()) as $float),
+                "fabs" => of_one!(<$float>::abs),
+                "floor" => of_one!(<$float>::floor),
+                "ceil" => of_one!(<$float>::ceil),
+                "trunc" => of_one!(<$float>::trunc),
+                "rint" => of_one!(<$float>::round_ties_even),
+                "fma" | "mad" => maker.map_three::<$bits, $bits>(dst, arguments, move |x, y, z| {
+                    bits(number(x).mul_add(number(y), number(z)))
+                }),
+                _ => return None,
+            }
+        }};
     }
+    Some(match (function.name, scalar) {
+        ("abs", Scalar::I32) => maker.map_one::<u32, u32>(dst, a, |x| (x as i32).unsigned_abs().into()),
+        (_, Scalar::F32) => float_function!(f32, u32),
+        (_, Scalar::F64) => float_function!(f64, u64),
+        _ => return None,
+    })
 }
 
-fn take_address(dst: Reg, address: Address) -> Routine {
-    vector_routine(
-        #[inline(always)]
-        move |chunk, mask| chunk.write(dst, mask, lane_pointers(&address, chunk)),
-    )
-}
-
-/// Applies `rule` to every lane, since that vectorises, and keeps the results of the active ones.
-fn map_two<In: LaneBits, Out: LaneBits>(
-    dst: Reg,
-    a: Reg,
-    b: Reg,
-    rule: impl Fn(u64, u64) -> u64 + Send + Sync + 'static,
-) -> Routine {
-    vector_routine(
-        #[inline(always)]
-        move |chunk, mask| {
-            let a = chunk.read::<In>(a);
-            let b = chunk.read::<In>(b);
-            let values = each_lane(|lane| Out::truncate(rule(a[lane].into(), b[lane].into())));
-            chunk.write(dst, mask, values);
-        },
-    )
-}
-
-fn map_one<In: LaneBits, Out: LaneBits>(
-    dst: Reg,
-    a: Reg,
-    rule: impl Fn(u64) -> u64 + Send + Sync + 'static,
-) -> Routine {
-    vector_routine(
-        #[inline(always)]
-        move |chunk, mask| {
-            let a = chunk.read::<In>(a);
-            let values = each_lane(|lane| Out::truncate(rule(a[lane].into())));
-            chunk.write(dst, mask, values);
-        },
-    )
-}
-
-fn map_float(dst: Reg, a: Reg, rule: impl Fn(f32) -> f32 + Send + Sync + 'static) -> Routine {
-    map_one::<u32, u32>(
-        dst,
-        a,
-        #[inline(always)]
-        move |bits| rule(f32::from_bits(bits as u32)).to_bits().into(),
-    )
+fn take_address<M: RoutineMaker>(maker: &M, dst: Reg, address: Address) -> M::Routine {
+    let pointer = move |base, index| semantics::element_pointer(&address, base, index);
+    let Some((index, scalar)) = address.index else {
+        return maker.map_one::<u64, u64>(dst, address.base, move |base| pointer(base, 0));
+    };
+    let operands = [address.base, index];
+    match scalar {
+        _ if index.is_wide() => maker.map_two::<u64, u64, u64>(dst, operands, pointer),
+        Scalar::U32 => maker.map_two::<u64, u32, u64>(dst, operands, pointer),
+        _ => maker.map_two::<u64, u32, u64>(dst, operands, move |base, index| {
+            pointer(base, index as i32 as u64)
+        }),
+    }
 }
 
 #[cfg(test)]
@@ -250,7 +344,7 @@ mod tests {
     use super::*;
     use crate::ir::Kernel;
     use crate::lang::scalar::Value;
-    use crate::sim::state::registers::{CHUNK_LANES, ChunkMask, Registers, WHOLE_CHUNK};
+    use crate::sim::state::registers::{CHUNK_LANES, Registers, WHOLE_CHUNK};
     use crate::sim::testing::TestLaunch;
 
     /// Every operation that has a vector routine, in each type that arithmetic is done in.
@@ -260,12 +354,17 @@ mod tests {
             *out = (a == b) + (a != b) + (a < b) + (a <= b) + (a > b) + (a >= b) + (bool)a;
             *out = (int)a + (unsigned)a + (long)a + (unsigned long)a + (float)a + (double)a;
             *out = a < b ? a : b;
+            *out = (char)a + (unsigned char)a + (short)a + (unsigned short)a;
         }
         template <class T> __device__ void whole(T a, T b, double* out) {
             any(a, b, out);
             *out = a % b + (a & b) + (a | b) + (a ^ b) + ~a + (a << b) + (a >> b);
             double* next = out + a;
             *next = 0;
+        }
+        template <class T> __device__ void real(T a, T b, double* out) {
+            *out = sqrt(a) + rsqrt(a) + fabs(a) + floor(a) + ceil(a) + trunc(a) + rint(a);
+            *out = fmin(a, b) + fmax(a, b) + fma(a, b, a);
         }
         __global__ void k(int* in, double* out) {
             whole<int>(in[0], in[1], out);
@@ -274,7 +373,9 @@ mod tests {
             whole<unsigned long>(in[0], in[1], out);
             any<float>(in[0], in[1], out);
             any<double>(in[0], in[1], out);
-            *out = sqrtf(in[0]) + rsqrtf(in[0]);
+            real<float>(in[0], in[1], out);
+            real<double>(in[0], in[1], out);
+            *out = abs(in[0]);
         }";
 
     /// Bits that are edge values as integers or as floats, of either width.
@@ -331,10 +432,10 @@ mod tests {
             let Some(dst) = semantics::computed_register(op) else {
                 continue;
             };
-            let Some(vectorised) = vectorise(op, dst) else {
+            let Some(vectorised) = vectorise(&ForChunk, op, dst) else {
                 continue;
             };
-            let reference = lane_by_lane(op.clone(), dst);
+            let reference = ForChunk.lane_by_lane(op.clone(), dst);
             let rounds = EDGES.len().pow(2) / CHUNK_LANES;
             for round in 0..=rounds {
                 let mask = if round < rounds {
@@ -342,9 +443,9 @@ mod tests {
                 } else {
                     SOME_LANES
                 };
-                let result = |routine: &Routine| {
+                let result = |routine: &ChunkRoutine| {
                     let mut registers = operands(&kernel, op, round);
-                    routine(registers.first_chunk(), mask);
+                    routine(registers.first_chunk(), &mask);
                     each_lane(|lane| canonical(op, registers.get(dst, lane)))
                 };
                 assert_eq!(result(&vectorised), result(&reference), "{op:?}");

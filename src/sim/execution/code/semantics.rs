@@ -2,11 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::address::lane_pointers;
-use crate::ir::{Op, Reg};
+use crate::ir::{Address, Op, Reg};
 use crate::lang::builtins::Rounding;
 use crate::lang::scalar::{self, Scalar, Value};
-use crate::sim::state::registers::RegisterChunk;
 
 /// The register that `op` writes, if it computes that from the lane's own registers and does nothing else.
 pub fn computed_register(op: &Op) -> Option<Reg> {
@@ -17,9 +15,8 @@ pub fn computed_register(op: &Op) -> Option<Reg> {
     }
 }
 
-/// The value that one lane gets in the [`computed_register`].
-pub fn compute(op: &Op, chunk: &RegisterChunk, lane: usize) -> u64 {
-    let get = |reg: Reg| chunk.get(reg, lane);
+/// The value that one lane gets in the [`computed_register`]. `get` reads that lane's registers.
+pub fn compute(op: &Op, get: impl Fn(Reg) -> u64) -> u64 {
     match *op {
         Op::Lap { reset: true, .. } => 0,
         Op::Lap { counter, .. } => get(counter) + 1,
@@ -32,7 +29,14 @@ pub fn compute(op: &Op, chunk: &RegisterChunk, lane: usize) -> u64 {
             op, scalar, a, b, ..
         } => scalar::compare(op, scalar, get(a), get(b)).into(),
         Op::Select { test, yes, no, .. } => get(if get(test) != 0 { yes } else { no }),
-        Op::Address { ref address, .. } => lane_pointers(address, chunk)[lane],
+        Op::Address { ref address, .. } => {
+            let index = match address.index {
+                None => 0,
+                Some((index, scalar)) if index.is_wide() || scalar == Scalar::U32 => get(index),
+                Some((index, _)) => get(index) as i32 as u64,
+            };
+            element_pointer(address, get(address.base), index)
+        }
         Op::Convert { from, to, a, .. } => scalar::convert(from, to, get(a)),
         Op::Round {
             from,
@@ -60,6 +64,13 @@ pub fn compute(op: &Op, chunk: &RegisterChunk, lane: usize) -> u64 {
         } => function.apply(scalar, arguments.map(get)),
         _ => unreachable!("{op:?} computes no register"),
     }
+}
+
+/// Where `address` points, for an index that has been extended to 64 bits.
+#[inline(always)]
+pub fn element_pointer(address: &Address, base: u64, index: u64) -> u64 {
+    let scaled = index.wrapping_mul(address.scale as u64);
+    base.wrapping_add(scaled).wrapping_add(address.offset as u64)
 }
 
 /// OpenCL's `convert_T` for an integer type. A float always saturates.

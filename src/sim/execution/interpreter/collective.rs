@@ -35,7 +35,7 @@ struct MeetingRequest {
 }
 
 /// Lanes that complete a warp function together, and what each brings to it.
-struct Meeting {
+pub struct Meeting {
     members: Mask,
     /// A lane that takes no part has 0. The checker knows that value to be undefined.
     values: [u64; MAX_WARP_LANES],
@@ -132,11 +132,7 @@ impl Interpreter<'_> {
         for (lane, call) in calls.clone() {
             values[lane] = registers.get(call.value, lane);
         }
-        let meeting = Meeting {
-            members,
-            values,
-            ballot: lanes_where(members, |lane| values[lane] != 0),
-        };
+        let meeting = Meeting::new(members, values);
         for (lane, call) in calls {
             let source_lane = call.lane.map(|source| registers.get(source, lane));
             if let Some(result) = meeting.result(call, lane, source_lane) {
@@ -147,8 +143,16 @@ impl Interpreter<'_> {
 }
 
 impl Meeting {
+    pub fn new(members: Mask, values: [u64; MAX_WARP_LANES]) -> Meeting {
+        Meeting {
+            members,
+            values,
+            ballot: lanes_where(members, |lane| values[lane] != 0),
+        }
+    }
+
     /// What `lane` gets, if its call has a result. Only a shuffle has a `source_lane`.
-    fn result(&self, call: &Collective, lane: usize, source_lane: Option<u64>) -> Option<u64> {
+    pub fn result(&self, call: &Collective, lane: usize, source_lane: Option<u64>) -> Option<u64> {
         let values = &self.values;
         let result = match call.op {
             WarpOp::Sync => return None,

@@ -218,7 +218,10 @@ impl Interpreter<'_> {
                     self.warp.registers.fill(reg, mask, 0);
                 }
             }
-            Op::Clear(object) | Op::UndefineMemory(object) => self.clear(*object, mask),
+            Op::Clear(object) | Op::UndefineMemory(object) => {
+                *self.extra_steps += u64::from(self.launch.code.op(pc).extra_steps);
+                self.clear(*object, mask);
+            }
             Op::Query { query, dst, axis } => self.query::<FAST>(*query, *dst, *axis, mask),
             Op::Print(arguments) => self.print(arguments, mask),
             Op::Assert(test) => self.assert(*test, pc, mask)?,
@@ -335,7 +338,7 @@ impl Interpreter<'_> {
         *self.extra_steps += u64::from(compiled.extra_steps);
         let routine = &code.routines[compiled.routine];
         for chunk in self.warp.registers.active_chunks::<FAST>(mask) {
-            routine(chunk.registers, chunk.mask);
+            routine(chunk.registers, &chunk.mask);
         }
     }
 }

@@ -29,7 +29,7 @@ impl Interpreter<'_> {
         loop {
             let block = &blocks[pc as usize];
             for routine in &code.routines[block.routines.clone()] {
-                routine(chunk, mask);
+                routine(chunk, &mask);
             }
             statements += u64::from(block.statements);
             instructions += u64::from(block.instructions);

@@ -11,7 +11,7 @@ mod atomic;
 mod collective;
 mod dispatch;
 mod fast_path;
-mod gather;
+pub mod gather;
 mod load_store;
 mod locate;
 mod print;
@@ -27,9 +27,10 @@ use crate::sim::state::path::Direction;
 use crate::sim::state::registers::MAX_WARP_LANES;
 use crate::sim::state::warp::Warp;
 use crate::trace::{Mask, Totals};
-pub use collective::{collective_at, named_lanes};
+pub use collective::{Meeting, collective_at, named_lanes};
 pub use dispatch::switch_target;
 pub use locate::LaneAddresses;
+pub use query::WarpPlace;
 
 /// How much a warp does in a turn, before the schedule chooses again.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,7 +3,7 @@
 use super::Interpreter;
 use crate::ir::Reg;
 use crate::lang::builtins::Query;
-use crate::sim::execution::prepared::PreparedLaunch;
+use crate::sim::execution::prepared::Geometry;
 use crate::sim::state::registers::{CHUNK_LANES, PerLane, each_lane};
 use crate::trace::Mask;
 
@@ -17,14 +17,14 @@ impl Interpreter<'_> {
         mask: Mask,
     ) {
         let place = WarpPlace {
-            launch: self.launch,
+            geometry: &self.launch.geometry,
             block_coordinates: self.block_coordinates,
             warp: self.warp.index as usize,
             present: self.warp.present,
             block: self.block_index,
             instructions: self.totals.instructions,
         };
-        let asks_in_bulk = axis.is_fixed() && query != Query::Lane && self.launch.uses_fast_paths;
+        let asks_in_bulk = axis.is_fixed() && self.launch.uses_fast_paths;
         for chunk in self.warp.registers.active_chunks::<FAST>(mask) {
             let first_lane = chunk.first_lane();
             let axis_of = |lane: usize| chunk.registers.get(axis, lane) as usize;
@@ -39,22 +39,22 @@ impl Interpreter<'_> {
 }
 
 /// Where a warp is in its launch.
-struct WarpPlace<'a> {
-    launch: &'a PreparedLaunch<'a>,
-    block_coordinates: [u32; 3],
-    warp: usize,
-    present: Mask,
-    block: u64,
+pub struct WarpPlace<'a> {
+    pub geometry: &'a Geometry,
+    pub block_coordinates: [u32; 3],
+    pub warp: usize,
+    pub present: Mask,
+    pub block: u64,
     /// How many the block has issued, which serves as its clock.
-    instructions: u64,
+    pub instructions: u64,
 }
 
 impl WarpPlace<'_> {
     /// Along an axis past the third, every index is 0 and every size is 1, as in OpenCL.
     #[inline]
     fn answer(&self, query: Query, axis: usize, lane: usize) -> u32 {
-        let shape = &self.launch.shape;
-        let warp_size = self.launch.warp_size;
+        let shape = &self.geometry.shape;
+        let warp_size = self.geometry.warp_size;
         let thread_index = || self.thread_indices(axis, lane).map_or(0, |all| all[0]);
         let block_index = || self.block_coordinates.get(axis).copied().unwrap_or(0);
         let block_size = || shape.block.0.get(axis).copied().unwrap_or(1);
@@ -78,14 +78,17 @@ impl WarpPlace<'_> {
             #[allow(unreachable_patterns)]
             other if other.opencl_name() == "__clock" => self.instructions as u32,
             #[allow(unreachable_patterns)]
-            _ => (self.block % u64::from(self.launch.arch.multiprocessors)) as u32,
+            _ => (self.block % u64::from(self.geometry.multiprocessors)) as u32,
         }
     }
 
-    /// The answers of a chunk's lanes, worked out from its first lane's. It does not suit [`Query::Lane`].
+    /// The answers of a chunk's lanes, worked out from its first lane's.
     #[inline(always)]
-    fn answer_chunk(&self, query: Query, axis: usize, first_lane: usize) -> PerLane<u32> {
+    pub fn answer_chunk(&self, query: Query, axis: usize, first_lane: usize) -> PerLane<u32> {
         let first_answer = self.answer(query, axis, first_lane);
+        if query == Query::Lane {
+            return each_lane(|lane| first_answer + lane as u32);
+        }
         if matches!(query, Query::ThreadIndex | Query::GlobalIndex)
             && let Some(indices) = self.thread_indices(axis, first_lane)
         {
@@ -99,8 +102,8 @@ impl WarpPlace<'_> {
     /// Each thread's index along an axis, from the thread in `lane` on.
     #[inline(always)]
     fn thread_indices(&self, axis: usize, lane: usize) -> Option<&[u32]> {
-        let thread = self.warp * self.launch.warp_size + lane;
-        let indices = self.launch.thread_coordinates.get(axis)?;
+        let thread = self.warp * self.geometry.warp_size + lane;
+        let indices = self.geometry.thread_coordinates.get(axis)?;
         Some(&indices[thread..])
     }
 }

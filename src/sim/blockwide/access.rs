@@ -1,0 +1,241 @@
+//! Loads, stores and atomics of a whole block.
+
+use super::doubt::{Doubt, require};
+use super::locate::{Offsets, for_each_run, locate};
+use super::memory::Region;
+use super::memory::cells::Scalars;
+use super::program::{AtomicStep, LoadStep, Place, StoreStep};
+use super::registers::{BlockRegisters, Slot, Target};
+use super::threads::ThreadSet;
+use super::worker::Worker;
+use crate::lang::builtins::FenceScope;
+use crate::lang::scalar::{self, BinaryOp, Scalar};
+use crate::lang::types::Leaf;
+use crate::sim::execution::interpreter::gather::{gather, scatter};
+use crate::sim::memory::pointer::{AllocationId, Pointer};
+use crate::sim::state::registers::{PerLane, WHOLE_CHUNK, chunk_lanes, each_lane};
+
+impl Worker<'_, '_> {
+    /// Fills in [`Worker::offsets`], and notes the access for the profile and the footprints.
+    #[inline(always)]
+    fn locate(&mut self, place: &Place) -> Result<AllocationId, Doubt> {
+        let layout = &self.launch.context.layout;
+        let allocation = locate(place, &self.registers, &self.active, layout, &mut self.offsets)?;
+        if let Some(patterns) = &mut self.patterns {
+            for (warp, mask) in self.active.warps() {
+                patterns.count(place.pc, allocation, mask, &self.offsets.0[warp]);
+            }
+        }
+        if let Some(footprints) = &mut self.footprints
+            && let Some(touched) = footprints.bytes_touched(place.pc, allocation)
+        {
+            for_each_run(&self.offsets, &self.active, place.bytes, |run| touched.insert(run));
+        }
+        Ok(allocation)
+    }
+
+    fn is_contested(&self, place: &Place, allocation: AllocationId) -> bool {
+        self.launch.usage.contested[place.site].contains(allocation)
+    }
+
+    #[inline(always)]
+    pub(super) fn load(&mut self, load: &LoadStep) -> Result<(), Doubt> {
+        let allocation = self.locate(&load.place)?;
+        let is_contested = self.is_contested(&load.place, allocation);
+        let checks = self.launch.checks;
+        let active = &self.active;
+        let region = &mut self.regions[allocation];
+        if let Region::ReadOnly { undefined, .. } = region {
+            for undefined in *undefined {
+                let mut is_defined = true;
+                for_each_run(&self.offsets, active, load.place.bytes, |run| {
+                    is_defined &= undefined.first_in(run).is_none();
+                });
+                require(is_defined)?;
+            }
+        }
+        for &(leaf, dst) in &load.parts {
+            let scalars = place_part(region, leaf, &self.offsets, active, &mut self.placed);
+            let bytes: &[u8] = match region {
+                Region::ReadOnly { bytes, .. } => bytes,
+                Region::Shared(cells) => {
+                    if checks {
+                        cells.check_defined(scalars)?;
+                    }
+                    if is_contested {
+                        cells.stamp_reads(scalars, &self.shared_clock)?;
+                    }
+                    &cells.bytes
+                }
+                Region::Private(private) => {
+                    if checks {
+                        private.cells.check_defined(scalars)?;
+                    }
+                    &private.cells.bytes
+                }
+                Region::Written(lines) if lines.buffer.reduction.is_none() => {
+                    if lines.has_undefined_cells {
+                        lines.cells.check_defined(scalars)?;
+                    }
+                    lines.cells.stamp_reads(scalars, &self.global_clock)?;
+                    &lines.cells.bytes
+                }
+                Region::Written(_) | Region::Unsupported => return Err(Doubt::Unsupported),
+            };
+            read_scalars(bytes, scalars, leaf.scalar, dst, &mut self.registers);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn store(&mut self, store: &StoreStep) -> Result<(), Doubt> {
+        let allocation = self.locate(&store.place)?;
+        let region = &mut self.regions[allocation];
+        for &(leaf, value) in &store.parts {
+            let scalars = place_part(region, leaf, &self.offsets, &self.active, &mut self.placed);
+            let cells = match region {
+                Region::Shared(cells) => {
+                    cells.stamp_writes(scalars, &self.shared_clock)?;
+                    cells
+                }
+                Region::Private(private) => {
+                    if self.launch.checks {
+                        private.define(scalars)?;
+                    }
+                    &mut private.cells
+                }
+                Region::Written(lines) if lines.buffer.reduction.is_none() => {
+                    lines.cells.stamp_writes(scalars, &self.global_clock)?;
+                    &mut lines.cells
+                }
+                _ => return Err(Doubt::Unsupported),
+            };
+            write_scalars(&mut cells.bytes, scalars, value, &self.registers);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn atomic(&mut self, atomic: &AtomicStep) -> Result<(), Doubt> {
+        let allocation = self.locate(&atomic.place)?;
+        let is_contested = self.is_contested(&atomic.place, allocation);
+        let scalar = atomic.scalar;
+        let region = &mut self.regions[allocation];
+        let whole = Leaf { offset: 0, scalar };
+        let scalars = place_part(region, whole, &self.offsets, &self.active, &mut self.placed);
+        let cells = match region {
+            // A sum of floats in shared memory goes on to be read, so nothing else can stand in for its rounding.
+            Region::Shared(cells) if !scalar.is_float() => {
+                if self.launch.checks {
+                    cells.check_defined(scalars)?;
+                }
+                if is_contested {
+                    cells.stamp_updates(scalars, &self.shared_clock)?;
+                }
+                cells
+            }
+            Region::Written(lines) => {
+                let reduction = lines.buffer.reduction.ok_or(Doubt::Unsupported)?;
+                require(reduction.scope != FenceScope::Block)?;
+                if lines.has_undefined_cells {
+                    lines.cells.check_defined(scalars)?;
+                }
+                lines.cells.stamp_updates(scalars, &self.global_clock)?;
+                self.has_summed_floats |= scalar.is_float();
+                &mut lines.cells
+            }
+            _ => return Err(Doubt::Unsupported),
+        };
+        update_scalars(&mut cells.bytes, scalars, atomic, &self.registers);
+        Ok(())
+    }
+
+    pub(super) fn clear(&mut self, object: Slot, defines: bool) {
+        let pointer = Pointer(self.registers.get(object, 0, 0));
+        if let Region::Private(private) = &mut self.regions[pointer.allocation()] {
+            private.clear(&self.active, defines);
+        }
+    }
+}
+
+/// Where one scalar of an access is in the region's own bytes. `placed` is room for the answer.
+#[inline(always)]
+fn place_part<'a>(
+    region: &mut Region,
+    leaf: Leaf,
+    offsets: &'a Offsets,
+    active: &'a ThreadSet,
+    placed: &'a mut Offsets,
+) -> Scalars<'a> {
+    let part = leaf.offset as u32;
+    let size = leaf.scalar.size() as usize;
+    match region {
+        Region::Private(private) => private.place(offsets, part, active, placed),
+        Region::Written(lines) => lines.place(offsets, part, active, placed),
+        _ if part == 0 => return Scalars { offsets, active, size },
+        _ => {
+            for (warp, _) in active.warps() {
+                placed.0[warp] = each_lane(|lane| offsets.0[warp][lane] + part);
+            }
+        }
+    }
+    Scalars {
+        offsets: placed,
+        active,
+        size,
+    }
+}
+
+#[inline(always)]
+fn read_scalars(bytes: &[u8], scalars: Scalars, scalar: Scalar, dst: Target, registers: &mut BlockRegisters) {
+    // A register keeps a narrower integer extended to 32 bits.
+    let extend = |bits: PerLane<u32>| each_lane(|lane| scalar.wrap(bits[lane].into()) as u32);
+    for (warp, mask) in scalars.active.warps() {
+        let offsets = &scalars.offsets.0[warp];
+        match scalars.size {
+            4 => registers.write(dst, warp, mask, gather::<u32, 4>(bytes, offsets, 0)),
+            8 => registers.write(dst, warp, mask, gather::<u64, 8>(bytes, offsets, 0)),
+            2 => registers.write(dst, warp, mask, extend(gather::<u32, 2>(bytes, offsets, 0))),
+            _ => registers.write(dst, warp, mask, extend(gather::<u32, 1>(bytes, offsets, 0))),
+        }
+    }
+}
+
+#[inline(always)]
+fn write_scalars(bytes: &mut [u8], scalars: Scalars, value: Slot, registers: &BlockRegisters) {
+    for (warp, mask) in scalars.active.warps() {
+        let offsets = &scalars.offsets.0[warp];
+        match scalars.size {
+            4 => scatter::<u32, 4>(bytes, offsets, 0, registers.read(value, warp), mask),
+            8 => scatter::<u64, 8>(bytes, offsets, 0, registers.read(value, warp), mask),
+            2 => scatter::<u32, 2>(bytes, offsets, 0, registers.read(value, warp), mask),
+            _ => scatter::<u32, 1>(bytes, offsets, 0, registers.read(value, warp), mask),
+        }
+    }
+}
+
+#[inline(always)]
+fn update_scalars(bytes: &mut [u8], scalars: Scalars, atomic: &AtomicStep, registers: &BlockRegisters) {
+    let AtomicStep { op, scalar, operand, .. } = *atomic;
+    // Such a sum is thrown away, since the interpreter must work it out in its own order.
+    if scalar.is_float() {
+        return;
+    }
+    let counts = op == BinaryOp::Add && scalars.size == size_of::<u32>();
+    for (warp, mask) in scalars.active.warps() {
+        let offsets = &scalars.offsets.0[warp];
+        if counts && mask == WHOLE_CHUNK {
+            let (words, _) = bytes.as_chunks_mut();
+            for (&offset, &amount) in offsets.iter().zip(registers.read::<u32>(operand, warp)) {
+                let word = &mut words[offset as usize / size_of::<u32>()];
+                *word = u32::from_le_bytes(*word).wrapping_add(amount).to_le_bytes();
+            }
+            continue;
+        }
+        for lane in chunk_lanes(mask) {
+            let cell = &mut bytes[offsets[lane] as usize..];
+            let operand = registers.get(operand, warp, lane);
+            scalar.write(scalar::binary(op, scalar, scalar.read(cell), operand), cell);
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! A buffer that the blocks on all cores write, in pages that are locked one at a time.
+//!
+//! A page remembers which of its cells blocks have read and written, in two bits for each. If one block has written
+//! a cell and another has touched it, they may race. It also keeps what it held before the launch.
+
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::gpu::ByteSet;
+use crate::lang::scalar;
+use crate::sim::blockwide::doubt::Doubt;
+use crate::sim::blockwide::usage::{AllocationUsage, Reduction};
+use crate::sim::state::registers::{CHUNK_LANES, ChunkMask, WHOLE_CHUNK, chunk_lanes};
+
+/// A block copies a buffer in lines of this many cells, so that a set of them is one mask.
+pub const LINE_CELLS: usize = CHUNK_LANES;
+const PAGE_LINES: usize = 64;
+
+pub struct PagedBuffer<'a> {
+    pages: Vec<Mutex<Page<'a>>>,
+    pub cell_bytes: u8,
+    /// A block needs what a line held before it.
+    pub is_loaded: bool,
+    /// If there is one, only atomics may touch the buffer. Each block then works out its own part of the result.
+    pub reduction: Option<Reduction>,
+    pub undefined: &'a [&'a ByteSet],
+    pub length: usize,
+}
+
+pub struct Page<'a> {
+    bytes: &'a mut [u8],
+    /// It takes no room until a block has touched the page.
+    history: Option<Box<History>>,
+}
+
+struct History {
+    read: [ChunkMask; PAGE_LINES],
+    written: [ChunkMask; PAGE_LINES],
+    original: Original,
+}
+
+enum Original {
+    Unchanged,
+    Zeros,
+    Bytes(Box<[u8]>),
+}
+
+/// What one block did to one line.
+pub struct LineUse<'a> {
+    pub line: usize,
+    pub read: ChunkMask,
+    pub written: ChunkMask,
+    pub bytes: &'a [u8],
+}
+
+impl<'a> PagedBuffer<'a> {
+    pub fn new(bytes: &'a mut [u8], usage: AllocationUsage, undefined: &'a [&'a ByteSet]) -> Self {
+        let cell_bytes = match usage.reduction {
+            Some(reduction) => reduction.scalar.size() as u8,
+            None => usage.smallest_part,
+        };
+        let length = bytes.len();
+        let pages = bytes.chunks_mut(PAGE_LINES * LINE_CELLS * usize::from(cell_bytes));
+        PagedBuffer {
+            pages: pages.map(|bytes| Mutex::new(Page { bytes, history: None })).collect(),
+            cell_bytes,
+            is_loaded: usage.is_loaded,
+            reduction: usage.reduction,
+            undefined,
+            length,
+        }
+    }
+
+    #[inline(always)]
+    pub fn line_bytes(&self) -> usize {
+        LINE_CELLS * usize::from(self.cell_bytes)
+    }
+
+    #[inline(always)]
+    fn lock(&self, line: usize) -> MutexGuard<'_, Page<'a>> {
+        let page = &self.pages[line / PAGE_LINES];
+        page.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The buffer's last line may fill only a part of `copy`.
+    #[inline]
+    pub fn read_line(&self, line: usize, copy: &mut [u8]) {
+        let page = self.lock(line);
+        let rest = &page.bytes[line % PAGE_LINES * copy.len()..];
+        let length = rest.len().min(copy.len());
+        copy[..length].copy_from_slice(&rest[..length]);
+    }
+
+    /// Takes in what one block did, unless that meets what another has done.
+    #[inline(always)]
+    pub fn commit<'u>(&self, uses: impl Iterator<Item = LineUse<'u>>) -> Result<(), Doubt> {
+        let mut uses = uses.peekable();
+        while let Some(first) = uses.peek() {
+            let mut page = self.lock(first.line);
+            let number = first.line / PAGE_LINES;
+            while let Some(line_use) = uses.next_if(|next| next.line / PAGE_LINES == number) {
+                page.commit(&line_use, self.reduction)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts back what the buffer held before the launch.
+    pub fn undo(self) {
+        for page in self.into_pages() {
+            match page.history.map(|history| history.original) {
+                None | Some(Original::Unchanged) => {}
+                Some(Original::Zeros) => page.bytes.fill(0),
+                Some(Original::Bytes(bytes)) => page.bytes.copy_from_slice(&bytes),
+            }
+        }
+    }
+
+    /// The runs of bytes that blocks have written, in order.
+    pub fn written_runs(&self) -> Vec<Range<u64>> {
+        let cell_bytes = u64::from(self.cell_bytes);
+        let mut runs: Vec<Range<u64>> = Vec::new();
+        let mut add = |first_cell: usize, cells: usize| {
+            let start = first_cell as u64 * cell_bytes;
+            let end = start + cells as u64 * cell_bytes;
+            match runs.last_mut() {
+                Some(last) if last.end == start => last.end = end,
+                _ => runs.push(start..end),
+            }
+        };
+        for first_line in (0..self.pages.len()).map(|page| page * PAGE_LINES) {
+            let page = self.lock(first_line);
+            let masks = page.history.iter().flat_map(|history| history.written);
+            for (line, written) in (first_line..).zip(masks) {
+                if written == WHOLE_CHUNK {
+                    add(line * LINE_CELLS, LINE_CELLS);
+                    continue;
+                }
+                for cell in chunk_lanes(written) {
+                    add(line * LINE_CELLS + cell, 1);
+                }
+            }
+        }
+        runs
+    }
+
+    fn into_pages(self) -> impl Iterator<Item = Page<'a>> {
+        let pages = self.pages.into_iter();
+        pages.map(|page| page.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Page<'_> {
+    #[inline(always)]
+    fn commit(&mut self, line_use: &LineUse, reduction: Option<Reduction>) -> Result<(), Doubt> {
+        let LineUse { read, written, bytes, .. } = *line_use;
+        let line = line_use.line % PAGE_LINES;
+        let history = self.history.get_or_insert_with(History::new);
+        let overlap = history.written[line] & (read | written) | history.read[line] & written;
+        if overlap != 0 && reduction.is_none() {
+            return Err(Doubt::BlocksOverlap);
+        }
+        history.read[line] |= read;
+        history.written[line] |= written;
+        if written == 0 {
+            return Ok(());
+        }
+        if matches!(history.original, Original::Unchanged) {
+            history.original = Original::of(self.bytes);
+        }
+
+        let target = &mut self.bytes[line * bytes.len()..];
+        if written == WHOLE_CHUNK && reduction.is_none() {
+            target[..bytes.len()].copy_from_slice(bytes);
+            return Ok(());
+        }
+        let cell_bytes = bytes.len() / LINE_CELLS;
+        for start in chunk_lanes(written).map(|cell| cell * cell_bytes) {
+            let new = &bytes[start..][..cell_bytes];
+            let cell = &mut target[start..][..cell_bytes];
+            match reduction {
+                Some(Reduction { op, scalar, .. }) => {
+                    let result = scalar::binary(op, scalar, scalar.read(cell), scalar.read(new));
+                    scalar.write(result, cell);
+                }
+                // A copy of a known length is one instruction, and any other is a call.
+                None if cell_bytes == size_of::<u32>() => cell[..4].copy_from_slice(&new[..4]),
+                None => cell.copy_from_slice(new),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl History {
+    #[cold]
+    fn new() -> Box<History> {
+        Box::new(History {
+            read: [0; PAGE_LINES],
+            written: [0; PAGE_LINES],
+            original: Original::Unchanged,
+        })
+    }
+}
+
+impl Original {
+    #[inline(never)]
+    fn of(bytes: &mut [u8]) -> Original {
+        const SYSTEM_PAGE_BYTES: usize = 4096;
+
+        // Fresh memory that is first read and then written costs two page faults, so it is first written.
+        for byte in bytes.iter_mut().step_by(SYSTEM_PAGE_BYTES) {
+            *byte |= std::hint::black_box(0);
+        }
+        if bytes.iter().fold(0, |all, byte| all | byte) == 0 {
+            Original::Zeros
+        } else {
+            Original::Bytes((*bytes).into())
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! A stamp says which thread of the block made an access, and when. It is made so that vector code can compare them.
+//!
+//! From the top, its bits hold the time, a flag for "several warps", the warp, a flag for "several lanes", and the
+//! lane. The time ticks at each barrier and warp barrier, and is never 0.
+
+use crate::sim::blockwide::doubt::Doubt;
+use crate::sim::blockwide::threads::{MAX_WARPS, PerWarp};
+
+pub type Stamp = u32;
+
+/// As the writer of a cell: nothing has given it a value. As its reader: nothing has read it.
+pub const NEVER: Stamp = 0;
+/// As the writer of a cell: it had a value before the block started.
+pub const BEFORE_BLOCK: Stamp = 1;
+
+const SEVERAL_LANES: Stamp = 1 << 5;
+const WARP_SHIFT: u32 = 6;
+const SEVERAL_WARPS: Stamp = 1 << 11;
+const TICK: Stamp = 1 << 12;
+/// The warp, with the flag for several.
+const WARP_BITS: Stamp = TICK - (1 << WARP_SHIFT);
+
+/// What a block's barriers have ordered in one kind of memory. Each time is kept as the least stamp that has it.
+pub struct Clock {
+    now: Stamp,
+    last_barrier: Stamp,
+    last_warp_barriers: PerWarp<Stamp>,
+}
+
+impl Default for Clock {
+    fn default() -> Clock {
+        Clock {
+            now: TICK,
+            last_barrier: TICK,
+            last_warp_barriers: [TICK; MAX_WARPS],
+        }
+    }
+}
+
+impl Clock {
+    fn tick(&mut self) -> Result<Stamp, Doubt> {
+        self.now = self.now.checked_add(TICK).ok_or(Doubt::Unsupported)?;
+        Ok(self.now)
+    }
+
+    #[inline]
+    pub fn pass_barrier(&mut self) -> Result<(), Doubt> {
+        self.last_barrier = self.tick()?;
+        Ok(())
+    }
+
+    /// All the lanes of a warp meet.
+    pub fn pass_warp_barrier(&mut self, warp: usize) -> Result<(), Doubt> {
+        // Warps that meet one after the other can share a tick, so long as each one's own time goes up.
+        if self.last_warp_barriers[warp].max(self.last_barrier) == self.now {
+            self.tick()?;
+        }
+        self.last_warp_barriers[warp] = self.now;
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn of_warp(&self, warp: usize) -> WarpClock {
+        let last_meeting = self.last_warp_barriers[warp].max(self.last_barrier);
+        WarpClock {
+            last_barrier: self.last_barrier,
+            last_meeting,
+            first_lane: last_meeting | (warp as Stamp) << WARP_SHIFT,
+        }
+    }
+}
+
+/// The rules for the accesses of one warp. Each takes a cell's stamps, and tells whether the access is safe.
+///
+/// They use `&` and `|` on truths, since a branch would keep them from vectorising.
+#[derive(Clone, Copy)]
+pub struct WarpClock {
+    last_barrier: Stamp,
+    /// Its last barrier of either kind.
+    last_meeting: Stamp,
+    first_lane: Stamp,
+}
+
+impl WarpClock {
+    #[inline(always)]
+    fn is_own_warp(self, stamp: Stamp) -> bool {
+        (stamp ^ self.first_lane) & WARP_BITS == 0
+    }
+
+    /// Whether what `own` does now is ordered after the access with this stamp.
+    #[inline(always)]
+    fn follows(self, stamp: Stamp, own: Stamp) -> bool {
+        let has_met_since = self.is_own_warp(stamp) & (stamp < self.last_meeting);
+        (stamp < self.last_barrier) | (stamp == own) | has_met_since
+    }
+
+    #[inline(always)]
+    pub fn read(self, lane: usize, writer: Stamp, reader: &mut Stamp) -> bool {
+        let own = self.first_lane + lane as Stamp;
+        let others = if self.is_own_warp(*reader) { SEVERAL_LANES } else { SEVERAL_WARPS };
+        *reader = if self.follows(*reader, own) { own } else { own | others };
+        self.follows(writer, own)
+    }
+
+    #[inline(always)]
+    pub fn write(self, lane: usize, writer: &mut Stamp, reader: Stamp) -> bool {
+        let own = self.first_lane + lane as Stamp;
+        let earlier = std::mem::replace(writer, own);
+        self.follows(earlier, own) & self.follows(reader, own)
+    }
+
+    /// An atomic leaves a writer of several warps, which no store does. Only a barrier orders anything after it.
+    #[inline(always)]
+    pub fn update(self, writer: &mut Stamp, reader: Stamp) -> bool {
+        let atomics = self.last_barrier | SEVERAL_WARPS;
+        let earlier = std::mem::replace(writer, atomics);
+        ((earlier < self.last_barrier) | (earlier == atomics)) & (reader < self.last_barrier)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Clone, Copy)]
+    enum Event {
+        Read(usize),
+        Write(usize),
+        Atomic,
+        Barrier,
+        WarpBarrier(usize),
+    }
+    use Event::*;
+
+    /// Whether these accesses to one cell are safe. The numbers are those of threads, or of warps.
+    fn is_safe(events: &[Event]) -> bool {
+        let mut clock = Clock::default();
+        let mut writer = BEFORE_BLOCK;
+        let mut reader = NEVER;
+        events.iter().all(|&event| match event {
+            Read(thread) => clock.of_warp(thread / 32).read(thread % 32, writer, &mut reader),
+            Write(thread) => clock.of_warp(thread / 32).write(thread % 32, &mut writer, reader),
+            Atomic => clock.of_warp(0).update(&mut writer, reader),
+            Barrier => clock.pass_barrier().is_ok(),
+            WarpBarrier(warp) => clock.pass_warp_barrier(warp).is_ok(),
+        })
+    }
+
+    #[test]
+    fn a_thread_may_write_what_only_it_has_read() {
+        assert!(is_safe(&[Read(5), Write(5), Read(5), Write(5)]));
+        assert!(!is_safe(&[Read(4), Read(5), Read(5), Write(5)]));
+        assert!(!is_safe(&[Write(4), Read(5)]));
+    }
+
+    #[test]
+    fn a_warp_barrier_orders_only_its_own_warp() {
+        assert!(is_safe(&[Read(1), Read(2), WarpBarrier(0), Write(3)]));
+        assert!(!is_safe(&[Read(40), Read(2), WarpBarrier(0), WarpBarrier(1), Write(3)]));
+        assert!(!is_safe(&[WarpBarrier(1), WarpBarrier(0), Write(1), WarpBarrier(1), Write(2)]));
+        assert!(is_safe(&[Read(40), Read(2), Barrier, Write(3)]));
+    }
+
+    #[test]
+    fn atomics_race_with_all_but_each_other() {
+        assert!(is_safe(&[Write(0), Barrier, Atomic, Atomic, Barrier, Read(0)]));
+        assert!(!is_safe(&[Atomic, WarpBarrier(0), Read(0)]));
+        assert!(!is_safe(&[Read(0), Atomic]));
+    }
+}

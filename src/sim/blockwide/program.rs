@@ -1,0 +1,379 @@
+//! Compiles the optimised IR to steps, each of which works on a whole block.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::registers::{BlockRoutine, ForBlock, Slot, SlotTable, Target};
+use super::usage::{AccessSite, SiteKind, Sites};
+use crate::ir::optimize::{self, BlockId, FlowGraph, Instruction, RegisterUse, Terminator};
+use crate::ir::{Access, Address, Atomic, Barrier, Collective, Fixed, Kernel, Op, Pc, Reg};
+use crate::lang::builtins::{AtomicOp, Query};
+use crate::lang::scalar::{BinaryOp, Scalar};
+use crate::lang::types::Leaf;
+use crate::sim::execution::code::{extra_steps, routine};
+use crate::trace::Totals;
+
+pub struct Program {
+    pub blocks: Vec<CompiledBlock>,
+    pub slots: SlotTable,
+    /// The constants that folding has added to the kernel's own fixed registers.
+    pub constants: Vec<(Reg, u64)>,
+    pub sites: Sites,
+    /// How many registers may be read while they are undefined.
+    pub watched_registers: usize,
+}
+
+pub struct CompiledBlock {
+    pub steps: Vec<Step>,
+    pub exit: Exit,
+    /// The plain ops that it stands for.
+    pub plain: Range<Pc>,
+    /// The statements and instructions among them.
+    pub totals: Totals,
+    /// What they count towards the step limit, for each warp.
+    pub weight: u64,
+}
+
+pub enum Step {
+    Compute(BlockRoutine),
+    ComputeUniform(BlockRoutine),
+    Query { query: Query, axis: usize, dst: Target },
+    Load(Box<LoadStep>),
+    Store(Box<StoreStep>),
+    Atomic(Box<AtomicStep>),
+    /// Zeroes the private object that the register points to.
+    Clear { object: Slot, defines: bool },
+    Barrier { flags: u64, count: Option<(Target, Slot)> },
+    Collective(Box<CollectiveStep>),
+    Assert(Slot),
+    CheckDivisor(Slot),
+    /// These three take the number of a watched register.
+    Undefine(usize),
+    Define(usize),
+    CheckDefined(usize),
+    Unsupported,
+}
+
+/// Where a load, store or atomic goes.
+pub struct Place {
+    /// An index into [`Sites`].
+    pub site: usize,
+    pub pc: Pc,
+    pub address: Address,
+    pub base: Slot,
+    pub index: Option<(Slot, Scalar)>,
+    pub bytes: u8,
+    pub alignment: u8,
+}
+
+pub struct LoadStep {
+    pub place: Place,
+    pub parts: Vec<(Leaf, Target)>,
+}
+
+pub struct StoreStep {
+    pub place: Place,
+    pub parts: Vec<(Leaf, Slot)>,
+}
+
+/// An atomic whose result nothing uses.
+pub struct AtomicStep {
+    pub place: Place,
+    pub op: BinaryOp,
+    pub scalar: Scalar,
+    pub operand: Slot,
+}
+
+pub struct CollectiveStep {
+    pub call: Collective,
+    pub dst: Target,
+    pub mask: Option<Slot>,
+    pub value: Slot,
+    pub lane: Option<Slot>,
+}
+
+pub enum Exit {
+    Next,
+    Branch { test: Slot, target: BlockId },
+    Switch { value: Slot, cases: Vec<(u64, BlockId)>, default: BlockId },
+    Jump(BlockId),
+    Repeat(BlockId),
+    Return,
+}
+
+impl Program {
+    /// For blocks of this many warps. Gives `None` if the kernel cannot be optimised.
+    pub fn new(kernel: &Kernel, warps: u32) -> Option<Program> {
+        let graph = optimize::optimize(kernel)?;
+        let usage = RegisterUse::of(&graph);
+        let slots = SlotTable::new(&graph, &usage, warps);
+        let mut compiler = Compiler {
+            kernel,
+            graph: &graph,
+            usage: &usage,
+            slots: &slots,
+            read: registers_read(&graph),
+            watched: watched_registers(&graph),
+            sites: Vec::new(),
+            waiting_places: Vec::new(),
+            instruction: 0,
+        };
+        let blocks = (0..graph.blocks.len()).map(|id| compiler.block(id)).collect();
+        let folded = graph.fixed[kernel.fixed.len()..].iter();
+        let constants = folded.filter_map(|(reg, value)| match value {
+            Fixed::Bits(bits) => Some((*reg, *bits)),
+            _ => None,
+        });
+        Some(Program {
+            blocks,
+            constants: constants.collect(),
+            watched_registers: compiler.watched.len(),
+            sites: Sites::new(&graph, compiler.sites),
+            slots,
+        })
+    }
+}
+
+fn registers_read(graph: &FlowGraph) -> FxHashSet<Reg> {
+    let operands = graph.instructions().flat_map(|each| each.op.reads());
+    let tests = graph.blocks.iter().filter_map(|block| block.terminator.operand());
+    operands.chain(tests).collect()
+}
+
+/// Numbers the registers that are declared with no value. The mark is gone if no read could see that.
+fn watched_registers(graph: &FlowGraph) -> FxHashMap<Reg, usize> {
+    let marks = graph.instructions().filter(|each| matches!(each.op, Op::Undefine(_)));
+    let mut watched = FxHashMap::default();
+    for reg in marks.flat_map(Instruction::results) {
+        let number = watched.len();
+        watched.entry(reg).or_insert(number);
+    }
+    watched
+}
+
+struct Compiler<'a> {
+    kernel: &'a Kernel,
+    graph: &'a FlowGraph,
+    usage: &'a RegisterUse,
+    slots: &'a SlotTable,
+    read: FxHashSet<Reg>,
+    watched: FxHashMap<Reg, usize>,
+    sites: Vec<AccessSite>,
+    /// The blocks at which threads may wait while the present one runs.
+    waiting_places: Vec<BlockId>,
+    /// The number of the present instruction among all of the graph's.
+    instruction: usize,
+}
+
+impl Compiler<'_> {
+    fn block(&mut self, id: BlockId) -> CompiledBlock {
+        let block = &self.graph.blocks[id];
+        self.waiting_places = self.usage.waiting_places(id);
+        let mut steps = Vec::new();
+        for instruction in &block.instructions {
+            self.add_steps(instruction, &mut steps);
+            self.instruction += 1;
+        }
+        steps.extend(self.watched(block.terminator.operand()).map(Step::CheckDefined));
+
+        let mut totals = Totals::default();
+        let mut weight = 0;
+        for op in block.plain.clone().map(|pc| self.kernel.op(pc)) {
+            totals.statements += u64::from(matches!(op, Op::Statement(_)));
+            totals.instructions += u64::from(!op.is_mark());
+            weight += u64::from(extra_steps(self.kernel, op));
+        }
+        CompiledBlock {
+            steps,
+            exit: self.exit(&block.terminator),
+            plain: block.plain.clone(),
+            weight: weight + totals.instructions,
+            totals,
+        }
+    }
+
+    fn watched(&self, regs: impl IntoIterator<Item = Reg>) -> impl Iterator<Item = usize> {
+        let regs = regs.into_iter();
+        regs.filter_map(|reg| self.watched.get(&reg).copied())
+    }
+
+    fn add_steps(&mut self, instruction: &Instruction, steps: &mut Vec<Step>) {
+        let op = &instruction.op;
+        if let Op::Undefine(regs) = op {
+            steps.extend(regs.iter().filter_map(|&reg| self.zero(reg)));
+            steps.extend(self.watched(instruction.results()).map(Step::Undefine));
+            return;
+        }
+        // A fence orders accesses only together with an atomic whose result is used.
+        if let Op::Fence(..) = op {
+            return;
+        }
+        steps.extend(self.watched(op.reads()).map(Step::CheckDefined));
+        if let Some(divisor) = self.graph.doubtful_divisor(op) {
+            steps.push(Step::CheckDivisor(self.slots.slot(divisor)));
+        }
+        steps.push(self.step(instruction).unwrap_or(Step::Unsupported));
+        steps.extend(self.watched(instruction.results()).map(Step::Define));
+    }
+
+    /// Undefined registers read as 0.
+    fn zero(&self, reg: Reg) -> Option<Step> {
+        let op = Op::Binary {
+            op: BinaryOp::Xor,
+            scalar: if reg.is_wide() { Scalar::U64 } else { Scalar::U32 },
+            dst: reg,
+            a: reg,
+            b: reg,
+        };
+        self.compute(&op)
+    }
+
+    fn step(&mut self, instruction: &Instruction) -> Option<Step> {
+        let slot = |reg: Reg| self.slots.slot(reg);
+        let pc = instruction.pc;
+        Some(match &instruction.op {
+            Op::Query { query, .. } if query.opencl_name() == "__clock" => return None,
+            &Op::Query { query, dst, axis } => Step::Query {
+                query,
+                axis: self.graph.constant(axis)? as usize,
+                dst: self.target(dst),
+            },
+            Op::Load(access) => {
+                let parts = access.parts.iter();
+                Step::Load(Box::new(LoadStep {
+                    parts: parts.map(|&(leaf, reg)| (leaf, self.target(reg))).collect(),
+                    place: self.plain_access(access, pc, SiteKind::Load)?,
+                }))
+            }
+            Op::Store(access) => {
+                let parts = access.parts.iter();
+                Step::Store(Box::new(StoreStep {
+                    parts: parts.map(|&(leaf, reg)| (leaf, slot(reg))).collect(),
+                    place: self.plain_access(access, pc, SiteKind::Store)?,
+                }))
+            }
+            Op::Atomic(atomic) => self.atomic(atomic, pc)?,
+            op @ (Op::Clear(object) | Op::UndefineMemory(object)) => Step::Clear {
+                object: slot(*object),
+                defines: !op.is_mark(),
+            },
+            Op::Barrier(barrier) => self.barrier(barrier)?,
+            Op::Collective(call) => Step::Collective(Box::new(CollectiveStep {
+                call: (**call).clone(),
+                // The lanes of one warp may meet in several groups, each of which must spare the others.
+                dst: self.slots.target(call.dst, true),
+                mask: call.mask.map(slot),
+                value: slot(call.value),
+                lane: call.lane.map(slot),
+            })),
+            Op::Assert(test) => Step::Assert(slot(*test)),
+            op => self.compute(op)?,
+        })
+    }
+
+    fn compute(&self, op: &Op) -> Option<Step> {
+        let dst = *op.writes().first()?;
+        let maker = ForBlock {
+            slots: self.slots,
+            spares_idle_threads: self.usage.is_live_at_any(dst, &self.waiting_places),
+        };
+        let routine = routine::compile(&maker, op, true)?;
+        Some(if self.usage.is_uniform(dst) {
+            Step::ComputeUniform(routine)
+        } else {
+            Step::Compute(routine)
+        })
+    }
+
+    fn target(&self, reg: Reg) -> Target {
+        let spares_idle_threads = self.usage.is_live_at_any(reg, &self.waiting_places);
+        self.slots.target(reg, spares_idle_threads)
+    }
+
+    /// Gives `None` for a load that a loop waits on, and for a scalar of a packed struct.
+    fn plain_access(&mut self, access: &Access, pc: Pc, kind: SiteKind) -> Option<Place> {
+        let leaves = access.parts.iter().map(|(leaf, _)| leaf);
+        let is_aligned = |leaf: &Leaf| {
+            let size = leaf.scalar.size();
+            size <= access.alignment.into() && leaf.offset.is_multiple_of(size)
+        };
+        if access.polled || !leaves.clone().all(is_aligned) {
+            return None;
+        }
+        let sizes = leaves.map(|leaf| leaf.scalar.size() as u8);
+        let site = self.add_site(kind, sizes.clone().min()?, sizes.max()?);
+        Some(self.place(site, pc, access.address, access.bytes, access.alignment))
+    }
+
+    /// Gives `None` unless the atomics of many threads can be done in any order, or at worst differ in rounding.
+    fn atomic(&mut self, atomic: &Atomic, pc: Pc) -> Option<Step> {
+        let AtomicOp::Combine(op) = atomic.op else {
+            return None;
+        };
+        if self.read.contains(&atomic.dst) {
+            return None;
+        }
+        let Atomic { scalar, scope, .. } = *atomic;
+        let bytes = scalar.size() as u8;
+        let site = self.add_site(SiteKind::atomic(op, scalar, scope), bytes, bytes);
+        Some(Step::Atomic(Box::new(AtomicStep {
+            place: self.place(site, pc, atomic.address, bytes, bytes),
+            op,
+            scalar,
+            operand: self.slots.slot(atomic.operand),
+        })))
+    }
+
+    fn add_site(&mut self, kind: SiteKind, smallest_part: u8, largest_part: u8) -> usize {
+        self.sites.push(AccessSite {
+            instruction: self.instruction,
+            kind,
+            smallest_part,
+            largest_part,
+        });
+        self.sites.len() - 1
+    }
+
+    fn place(&self, site: usize, pc: Pc, address: Address, bytes: u8, alignment: u8) -> Place {
+        let index = address.index;
+        Place {
+            site,
+            pc,
+            address,
+            base: self.slots.slot(address.base),
+            index: index.map(|(reg, scalar)| (self.slots.slot(reg), scalar)),
+            bytes,
+            alignment,
+        }
+    }
+
+    fn barrier(&self, barrier: &Barrier) -> Option<Step> {
+        if barrier.named.is_some() {
+            return None;
+        }
+        let count = barrier.count;
+        Some(Step::Barrier {
+            flags: self.graph.constant(barrier.flags)?,
+            count: count.map(|(dst, predicate)| (self.target(dst), self.slots.slot(predicate))),
+        })
+    }
+
+    fn exit(&self, terminator: &Terminator) -> Exit {
+        match terminator.clone() {
+            Terminator::Next => Exit::Next,
+            Terminator::Branch { test, target } => Exit::Branch {
+                test: self.slots.slot(test),
+                target,
+            },
+            Terminator::Switch { value, cases, default } => Exit::Switch {
+                value: self.slots.slot(value),
+                cases,
+                default,
+            },
+            Terminator::Jump(target) => Exit::Jump(target),
+            Terminator::Repeat(target) => Exit::Repeat(target),
+            Terminator::Exit => Exit::Return,
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Sets of a block's threads.
+
+use crate::arch::MAX_BLOCK_THREADS;
+use crate::sim::state::registers::{CHUNK_LANES, ChunkMask, chunk_lanes};
+use crate::trace::first_lanes;
+
+/// This engine runs only warps of one chunk.
+pub const MAX_WARPS: usize = MAX_BLOCK_THREADS as usize / CHUNK_LANES;
+
+/// One value for each warp of a block.
+pub type PerWarp<T> = [T; MAX_WARPS];
+
+#[derive(Clone, Default, PartialEq)]
+pub struct ThreadSet {
+    masks: PerWarp<ChunkMask>,
+    /// A bit for each warp whose mask is not empty.
+    warps: u32,
+    count: u32,
+}
+
+impl ThreadSet {
+    /// The threads from 0 up to, but not including, `count`.
+    pub fn first(count: usize) -> ThreadSet {
+        let mut set = ThreadSet::default();
+        for warp in 0..count.div_ceil(CHUNK_LANES) {
+            set.insert(warp, first_lanes(count - warp * CHUNK_LANES) as ChunkMask);
+        }
+        set
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.warps == 0
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> u32 {
+        self.count
+    }
+
+    #[inline(always)]
+    pub fn warp_count(&self) -> u32 {
+        self.warps.count_ones()
+    }
+
+    /// How many warps have threads in both sets.
+    #[inline(always)]
+    pub fn warps_shared_with(&self, other: &ThreadSet) -> u32 {
+        (self.warps & other.warps).count_ones()
+    }
+
+    #[inline(always)]
+    pub fn mask(&self, warp: usize) -> ChunkMask {
+        self.masks[warp]
+    }
+
+    /// Each warp that has threads in the set, with its mask.
+    #[inline(always)]
+    pub fn warps(&self) -> impl Iterator<Item = (usize, ChunkMask)> {
+        chunk_lanes(self.warps).map(|warp| (warp, self.masks[warp]))
+    }
+
+    /// Adds lanes of one warp.
+    #[inline(always)]
+    pub fn insert(&mut self, warp: usize, lanes: ChunkMask) {
+        self.count += (lanes & !self.masks[warp]).count_ones();
+        self.masks[warp] |= lanes;
+        self.warps |= u32::from(lanes != 0) << warp;
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, other: &ThreadSet) {
+        for (warp, lanes) in other.warps() {
+            self.insert(warp, lanes);
+        }
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, other: &ThreadSet) {
+        for (warp, lanes) in other.warps() {
+            self.count -= (lanes & self.masks[warp]).count_ones();
+            self.masks[warp] &= !lanes;
+            self.warps &= !(u32::from(self.masks[warp] == 0) << warp);
+        }
+    }
+
+    pub fn contains(&self, other: &ThreadSet) -> bool {
+        let mut warps = other.warps();
+        warps.all(|(warp, lanes)| lanes & !self.masks[warp] == 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_set_keeps_count_of_its_threads_and_warps() {
+        let mut set = ThreadSet::first(70);
+        assert_eq!([set.count(), set.warp_count()], [70, 3]);
+        set.remove(&ThreadSet::first(33));
+        assert_eq!(Vec::from_iter(set.warps()), [(1, !1), (2, 0b11_1111)]);
+        set.add(&ThreadSet::first(40));
+        assert!(set == ThreadSet::first(70));
+    }
+}

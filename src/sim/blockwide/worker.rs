@@ -1,0 +1,339 @@
+//! One core, which runs one block after another.
+//!
+//! The *active* threads run together. Those that branch ahead wait at their target, and the lowest basic block that
+//! has threads always runs next. Each warp then has the very masks that it has under the default schedule.
+
+use super::doubt::{Doubt, require};
+use super::launch::Launch;
+use super::locate::Offsets;
+use super::memory::Region;
+use super::memory::stamps::Clock;
+use super::patterns::PatternCounter;
+use super::program::{Exit, Step};
+use super::registers::{BlockRegisters, Slot, Target};
+use super::threads::ThreadSet;
+use crate::ir::optimize::BlockId;
+use crate::lang::builtins::Query;
+use crate::sim::execution::interpreter::WarpPlace;
+use crate::sim::execution::simd::with_vectors;
+use crate::sim::observers::footprint::FootprintRecorder;
+use crate::sim::state::registers::{CHUNK_LANES, WHOLE_CHUNK, chunk_lanes, each_lane, nonzero_lanes};
+
+/// A worker looks up from its work after about this many steps.
+const STEPS_PER_TICK: u64 = 1 << 14;
+
+/// How often one basic block has run.
+#[derive(Clone, Copy, Default)]
+pub struct Executions {
+    pub warps: u64,
+    pub threads: u64,
+    /// The warps that its terminator split.
+    pub divergent: u64,
+}
+
+pub struct Worker<'a, 'memory> {
+    pub launch: &'a Launch<'a, 'memory>,
+    pub registers: BlockRegisters,
+    /// By allocation.
+    pub regions: Vec<Region<'a, 'memory>>,
+    /// Those of the current access, in its allocation.
+    pub offsets: Box<Offsets>,
+    /// Those of one of its scalars, in its region's own bytes.
+    pub placed: Box<Offsets>,
+
+    pub active: ThreadSet,
+    /// The threads that have not exited.
+    pub live: ThreadSet,
+    /// The threads that have branched ahead. The lowest block is last.
+    pub waiting: Vec<(BlockId, ThreadSet)>,
+    /// By watched register: the threads in which it has a value.
+    defined: Vec<ThreadSet>,
+    pub shared_clock: Clock,
+    pub global_clock: Clock,
+    block: u64,
+    block_coordinates: [u32; 3],
+    /// What the block has counted towards the step limit.
+    steps: u64,
+    /// What all this worker's earlier blocks have.
+    earlier_steps: u64,
+    next_tick: u64,
+    /// What a uniform register is computed for.
+    one_warp: ThreadSet,
+
+    /// By basic block.
+    pub executions: Vec<Executions>,
+    pub patterns: Option<PatternCounter<'a>>,
+    pub footprints: Option<FootprintRecorder<'a>>,
+    pub has_summed_floats: bool,
+}
+
+/// Called now and then. It says whether to go on.
+pub type Tick<'a> = &'a mut dyn FnMut() -> Result<(), Doubt>;
+
+impl<'a, 'memory> Worker<'a, 'memory> {
+    pub fn new(launch: &'a Launch<'a, 'memory>) -> Self {
+        let program = launch.program;
+        let mut registers = BlockRegisters::new(&program.slots);
+        for &(reg, bits) in launch.context.layout.fixed.iter().chain(&program.constants) {
+            let target = program.slots.target(reg, false);
+            registers.set(target, 0, WHOLE_CHUNK, [bits; CHUNK_LANES]);
+        }
+        Worker {
+            launch,
+            registers,
+            regions: launch.regions(),
+            offsets: Box::default(),
+            placed: Box::default(),
+            active: ThreadSet::default(),
+            live: ThreadSet::default(),
+            waiting: Vec::new(),
+            defined: vec![ThreadSet::default(); program.watched_registers],
+            shared_clock: Clock::default(),
+            global_clock: Clock::default(),
+            block: 0,
+            block_coordinates: [0; 3],
+            steps: 0,
+            earlier_steps: 0,
+            next_tick: STEPS_PER_TICK,
+            one_warp: ThreadSet::first(CHUNK_LANES),
+            executions: vec![Executions::default(); program.blocks.len()],
+            patterns: launch.profiler().map(PatternCounter::new),
+            footprints: launch.footprints.cloned(),
+            has_summed_floats: false,
+        }
+    }
+
+    pub fn run_block(&mut self, block: u64, tick: Tick) -> Result<(), Doubt> {
+        self.start(block);
+        with_vectors(
+            #[inline(always)]
+            || self.run_threads(tick),
+        )?;
+        self.commit_lines(0)?;
+        self.watch_steps(tick)
+    }
+
+    fn start(&mut self, block: u64) {
+        let launch = self.launch;
+        self.block = block;
+        self.block_coordinates = launch.geometry.shape.grid.locate(block);
+        self.earlier_steps += std::mem::take(&mut self.steps);
+        self.active.clone_from(&launch.threads);
+        self.live.clone_from(&launch.threads);
+        self.shared_clock = Clock::default();
+        self.global_clock = Clock::default();
+        for (region, allocation) in self.regions.iter_mut().zip(&launch.context.layout.allocations) {
+            match region {
+                Region::Shared(cells) => cells.reset(allocation.bytes as usize),
+                Region::Private(private) if launch.checks => private.undefine_all(),
+                _ => {}
+            }
+        }
+    }
+
+    /// Commits each buffer of which the block holds more than `kept_lines`.
+    #[inline(never)]
+    fn commit_lines(&mut self, kept_lines: usize) -> Result<(), Doubt> {
+        for region in &mut self.regions {
+            if let Region::Written(lines) = region
+                && lines.line_count() > kept_lines
+            {
+                if kept_lines > 0 {
+                    self.launch.note_early_commit();
+                }
+                with_vectors(
+                    #[inline(always)]
+                    || lines.commit(),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn watch_steps(&mut self, tick: Tick) -> Result<(), Doubt> {
+        if self.steps > self.launch.limits.max_steps {
+            return Err(Doubt::StepLimit);
+        }
+        let all_steps = self.earlier_steps + self.steps;
+        if all_steps > self.next_tick {
+            self.next_tick = all_steps + STEPS_PER_TICK;
+            self.commit_lines(self.launch.max_lines)?;
+            tick()?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn run_threads(&mut self, tick: Tick) -> Result<(), Doubt> {
+        let blocks = &self.launch.program.blocks;
+        let mut id = 0;
+        loop {
+            // With no active threads, those that wait at the lowest block go on.
+            if let Some((place, threads)) = self.waiting.last()
+                && (*place == id || self.active.is_empty())
+            {
+                id = *place;
+                self.active.add(threads);
+                self.waiting.pop();
+            } else if self.active.is_empty() {
+                return Ok(());
+            }
+
+            let block = &blocks[id];
+            let warps = u64::from(self.active.warp_count());
+            let executions = &mut self.executions[id];
+            executions.warps += warps;
+            executions.threads += u64::from(self.active.count());
+            self.steps += block.weight * warps;
+            for step in &block.steps {
+                self.run_step(step)?;
+            }
+
+            id = match block.exit {
+                Exit::Next => id + 1,
+                Exit::Branch { test, target } => self.branch(id, test, target),
+                Exit::Switch { value, ref cases, default } => {
+                    self.switch(id, value, cases, default);
+                    id
+                }
+                Exit::Jump(target) => self.jump(target),
+                Exit::Repeat(target) => {
+                    self.watch_steps(tick)?;
+                    target
+                }
+                Exit::Return => {
+                    self.live.remove(&std::mem::take(&mut self.active));
+                    id
+                }
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn run_step(&mut self, step: &Step) -> Result<(), Doubt> {
+        // Each kind of access is a function of its own, so that the compiler gives it all the vector registers.
+        macro_rules! apart {
+            ($work:expr) => {
+                with_vectors_apart(
+                    #[inline(always)]
+                    || $work,
+                )?
+            };
+        }
+        match *step {
+            Step::Compute(ref routine) => routine(&mut self.registers, &self.active),
+            Step::ComputeUniform(ref routine) => routine(&mut self.registers, &self.one_warp),
+            Step::Query { query, axis, dst } => self.query(query, axis, dst),
+            Step::Load(ref load) => apart!(self.load(load)),
+            Step::Store(ref store) => apart!(self.store(store)),
+            Step::Atomic(ref atomic) => apart!(self.atomic(atomic)),
+            Step::Collective(ref call) => apart!(self.collective(call)),
+            Step::Clear { object, defines } => self.clear(object, defines),
+            Step::Barrier { flags, count } => self.barrier(flags, count)?,
+            Step::Assert(test) => require(self.threads_with_zero(test).is_empty())?,
+            Step::CheckDivisor(_) | Step::CheckDefined(_) if !self.launch.checks => {}
+            Step::CheckDivisor(divisor) => require(self.threads_with_zero(divisor).is_empty())?,
+            Step::CheckDefined(number) => require(self.defined[number].contains(&self.active))?,
+            Step::Undefine(number) => self.defined[number].remove(&self.active),
+            Step::Define(number) => self.defined[number].add(&self.active),
+            Step::Unsupported => return Err(Doubt::Unsupported),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn query(&mut self, query: Query, axis: usize, dst: Target) {
+        let threads = if dst.slot.is_uniform() { &self.one_warp } else { &self.active };
+        for (warp, mask) in threads.warps() {
+            let place = WarpPlace {
+                geometry: &self.launch.geometry,
+                block_coordinates: self.block_coordinates,
+                warp,
+                present: self.launch.threads.mask(warp).into(),
+                block: self.block,
+                // A kernel that reads the clock is left to the interpreter.
+                instructions: 0,
+            };
+            self.registers.write(dst, warp, mask, place.answer_chunk(query, axis, 0));
+        }
+    }
+
+    /// The active threads in which a register is 0.
+    #[inline(always)]
+    fn threads_with_zero(&self, slot: Slot) -> ThreadSet {
+        let mut zeros = ThreadSet::default();
+        for (warp, mask) in self.active.warps() {
+            let nonzero = if slot.is_wide {
+                let values = self.registers.read::<u64>(slot, warp);
+                nonzero_lanes(&each_lane(|lane| (values[lane] != 0).into()))
+            } else {
+                nonzero_lanes(self.registers.read(slot, warp))
+            };
+            zeros.insert(warp, mask & !nonzero);
+        }
+        zeros
+    }
+
+    /// Like [`Worker::jump`], gives the block at which the threads that are then active go on.
+    #[inline(always)]
+    fn branch(&mut self, id: BlockId, test: Slot, target: BlockId) -> BlockId {
+        if test.is_uniform() {
+            let stays = self.registers.read::<u32>(test, 0)[0] != 0;
+            return if stays { id + 1 } else { self.jump(target) };
+        }
+        let leaving = self.threads_with_zero(test);
+        if leaving.count() == self.active.count() {
+            return self.jump(target);
+        }
+        if !leaving.is_empty() {
+            self.active.remove(&leaving);
+            self.executions[id].divergent += u64::from(leaving.warps_shared_with(&self.active));
+            self.wait_at(target, &leaving);
+        }
+        id + 1
+    }
+
+    #[inline(always)]
+    fn jump(&mut self, target: BlockId) -> BlockId {
+        let overtakes_others = self.waiting.last().is_some_and(|(place, _)| *place < target);
+        if overtakes_others {
+            let threads = std::mem::take(&mut self.active);
+            self.wait_at(target, &threads);
+        }
+        target
+    }
+
+    fn switch(&mut self, id: BlockId, value: Slot, cases: &[(u64, BlockId)], default: BlockId) {
+        for (warp, mut rest) in std::mem::take(&mut self.active).warps() {
+            let targets = each_lane(|lane| {
+                let value = self.registers.get(value, warp, lane);
+                let matching = cases.iter().find(|&&(case, _)| case == value);
+                matching.map_or(default, |&(_, target)| target)
+            });
+            let mut ways = 0;
+            while let Some(first) = chunk_lanes(rest).next() {
+                let alike = nonzero_lanes(&each_lane(|lane| (targets[lane] == targets[first]).into()));
+                let mut threads = ThreadSet::default();
+                threads.insert(warp, alike & rest);
+                self.wait_at(targets[first], &threads);
+                rest &= !alike;
+                ways += 1;
+            }
+            self.executions[id].divergent += u64::from(ways > 1);
+        }
+    }
+
+    #[inline(always)]
+    fn wait_at(&mut self, target: BlockId, threads: &ThreadSet) {
+        match self.waiting.binary_search_by(|(place, _)| target.cmp(place)) {
+            Ok(index) => self.waiting[index].1.add(threads),
+            Err(index) => self.waiting.insert(index, (target, threads.clone())),
+        }
+    }
+}
+
+#[inline(never)]
+fn with_vectors_apart<T>(work: impl FnOnce() -> T) -> T {
+    with_vectors(work)
+}
