@@ -6,13 +6,20 @@ use super::fault::{Detectors, Fault};
 use super::taint::{Taint, UndefinedBytes};
 use super::triage::{self, Triaged};
 use crate::ir::{Op, Pc};
-use crate::sim::{LaunchContext, Limits, MemoryView, Observer, Stop, Warp, WarpEvent};
+use crate::sim::{LaunchContext, Limits, MemoryView, Observer, Stop, TurnEvent, Warp, WarpEvent};
+
+/// A checked step takes many times as long as an unchecked one. So the checks go on for only this many steps after
+/// they have found an error, or in a block that is known to come to the step limit with none.
+const PATIENCE: u64 = 2_000_000;
 
 pub struct Checker<'a> {
     /// Blocks that start later are not checked.
     deadline: Option<Instant>,
-    /// The deadline came before some block had started.
+    /// It has stopped listening, or never listened, to some block.
     pub is_partial: bool,
+    /// A run in another order found nothing wrong until a block came to the step limit.
+    pub expects_step_limit: bool,
+    steps_since_error: u64,
     detectors: Detectors<'a>,
     taint: Taint<'a>,
 }
@@ -26,6 +33,8 @@ impl<'a> Checker<'a> {
         Checker {
             deadline,
             is_partial: false,
+            expects_step_limit: false,
+            steps_since_error: 0,
             detectors: Detectors::new(context),
             taint: Taint::new(context, global),
         }
@@ -44,6 +53,16 @@ impl Observer for Checker<'_> {
         self.detectors.block_started(block, slot, warps);
         self.taint.block_started(slot, warps);
         true
+    }
+
+    fn turn_ended(&mut self, turn: TurnEvent) -> bool {
+        if self.steps_since_error > 0 || self.detectors.has_found_error() {
+            self.steps_since_error += turn.steps;
+        }
+        let is_endless = self.expects_step_limit && turn.block_steps > PATIENCE;
+        let has_had_enough = is_endless || self.steps_since_error > PATIENCE;
+        self.is_partial |= has_had_enough;
+        !has_had_enough
     }
 
     fn before(&mut self, at: WarpEvent) {

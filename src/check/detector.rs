@@ -26,6 +26,11 @@ pub trait Detector<'a> {
 
     fn collective(&mut self, at: &WarpEvent, pcs: &[Pc; 64]) {}
 
+    /// It is asked after each turn, so it must answer at once.
+    fn has_found_error(&self) -> bool {
+        false
+    }
+
     /// The faults that it found, one for each cause however many threads met it.
     fn finish(self) -> Vec<Self::Found>;
 }

@@ -74,6 +74,10 @@ macro_rules! register {
                 $(self.$file.collective(at, pcs);)*
             }
 
+            pub fn has_found_error(&self) -> bool {
+                $(self.$file.has_found_error())||*
+            }
+
             pub fn finish(self) -> Vec<Fault> {
                 let mut faults = Vec::new();
                 $(faults.extend(self.$file.finish().into_iter().map(Fault::$detected));)*

@@ -27,9 +27,10 @@ pub(crate) mod testing;
 
 pub use blockwide::{BlockwideEngine, CleanRun, Doubt, Wanted};
 pub use execution::context::LaunchContext;
-pub use execution::interpreter::{collective_at, named_lanes};
+#[allow(unused_imports)]
+pub use execution::interpreter::{atomic_result, collective_at, named_lanes};
 pub use execution::limits::Limits;
-pub use execution::observer::{Observer, WarpEvent};
+pub use execution::observer::{Observer, TurnEvent, WarpEvent};
 pub use execution::pick::Pick;
 pub use execution::printf::PrintfBuffer;
 pub use execution::simd::with_vectors;

@@ -57,6 +57,12 @@ impl UndefinedBytes {
         self.poisoned.buffers.get(&buffer)
     }
 
+    /// The sets that hold the undefined bytes of a buffer. None is empty.
+    pub fn sets_of(&self, buffer: BufferId) -> Vec<&ByteSet> {
+        let kinds = [&self.unwritten, &self.poisoned].into_iter();
+        kinds.filter_map(|kind| kind.buffers.get(&buffer)).collect()
+    }
+
     /// Whether every byte of every buffer is defined.
     #[inline]
     pub fn is_empty(&self) -> bool {

@@ -4,8 +4,6 @@
 pub enum Doubt {
     /// The kernel may have a fault.
     Fault,
-    /// Two blocks may race.
-    BlocksOverlap,
     /// It does something that only the interpreter can, such as printing or waiting for a flag.
     Unsupported,
     /// A block came to the step limit, and nothing else was wrong.

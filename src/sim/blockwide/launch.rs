@@ -108,11 +108,11 @@ impl BlockwideEngine {
             if !result.as_ref().is_ok_and(|run| !run.needs_results) {
                 undo(buffers);
             }
-            if !(may_overlap_itself && matches!(result, Err(Doubt::BlocksOverlap))) {
+            if !(may_overlap_itself && matches!(result, Err(Doubt::Fault))) {
                 return result;
             }
         }
-        Err(Doubt::BlocksOverlap)
+        Err(Doubt::Fault)
     }
 
     fn program(&mut self, context: &LaunchContext) -> Option<&Program> {

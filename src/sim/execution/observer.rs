@@ -34,6 +34,15 @@ impl WarpEvent<'_> {
     }
 }
 
+/// A warp has had a turn.
+#[derive(Clone, Copy)]
+pub struct TurnEvent {
+    pub slot: usize,
+    /// What the turn counted towards the step limit, and what the block has so far.
+    pub steps: u64,
+    pub block_steps: u64,
+}
+
 #[allow(unused_variables)]
 pub trait Observer {
     /// Tells whether it wants to hear about this block. A block that nobody observes takes the fast path.
@@ -44,6 +53,11 @@ pub trait Observer {
     /// Whether the run must go on past its deadline, because a block that was asked for has not ended.
     fn awaits_block(&self) -> bool {
         false
+    }
+
+    /// Tells whether it still wants to hear about the block.
+    fn turn_ended(&mut self, turn: TurnEvent) -> bool {
+        true
     }
 
     /// Comes before every instruction and mark.

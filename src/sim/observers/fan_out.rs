@@ -1,7 +1,7 @@
 //! Passes each event on to several observers.
 
 use crate::ir::Pc;
-use crate::sim::execution::observer::{Observer, WarpEvent};
+use crate::sim::execution::observer::{Observer, TurnEvent, WarpEvent};
 use crate::sim::memory::view::MemoryView;
 use crate::sim::state::registers::MAX_WARP_LANES;
 use crate::sim::state::warp::Warp;
@@ -66,6 +66,16 @@ impl Observer for Observers<'_> {
     fn awaits_block(&self) -> bool {
         let mut subscribers = self.subscribers.iter();
         subscribers.any(|subscriber| subscriber.observer.awaits_block())
+    }
+
+    fn turn_ended(&mut self, turn: TurnEvent) -> bool {
+        let mut is_wanted = false;
+        for subscriber in &mut self.subscribers {
+            let wants_block = &mut subscriber.wants_slot[turn.slot];
+            *wants_block = *wants_block && subscriber.observer.turn_ended(turn);
+            is_wanted |= *wants_block;
+        }
+        is_wanted
     }
 
     fn before(&mut self, at: WarpEvent) {

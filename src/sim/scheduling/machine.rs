@@ -8,7 +8,7 @@ use super::queue::BlockQueue;
 use super::watchdog::Watchdog;
 use crate::ir::Pc;
 use crate::sim::execution::interpreter::{Interpreter, LaneAddresses, Quantum, TurnEnd};
-use crate::sim::execution::observer::Observer;
+use crate::sim::execution::observer::{Observer, TurnEvent};
 use crate::sim::execution::prepared::PreparedLaunch;
 use crate::sim::execution::printf::PrintfBuffer;
 use crate::sim::execution::stop::{Stop, ThreadPosition};
@@ -42,7 +42,8 @@ struct TurnSummary {
     end: TurnEnd,
     /// The warp that was running at the end. It is a later one than the chosen warp if that handed over.
     last_warp: usize,
-    instructions: u64,
+    /// What it counted towards the step limit.
+    steps: u64,
 }
 
 pub struct Machine<'a> {
@@ -178,6 +179,7 @@ impl<'a> Machine<'a> {
             self.keep_spinning(path.block, turn.last_warp)?;
         }
         self.count_arrivals(path.block, path.warp..turn.last_warp + 1);
+        self.announce_turn(path.block, turn.steps);
 
         let has_ended = self.resident[path.block].has_ended();
         if has_ended {
@@ -185,7 +187,7 @@ impl<'a> Machine<'a> {
         }
         let has_made_progress = has_ended || self.memory_changes != changes_before;
         self.watchdog
-            .note_turn(turn.instructions, has_made_progress);
+            .note_turn(turn.steps, has_made_progress);
         if self.watchdog.take_due_check() {
             self.publish_progress();
             if self.must_give_up() {
@@ -203,6 +205,7 @@ impl<'a> Machine<'a> {
     fn interpret(&mut self, path: RunnablePath, quantum: Quantum) -> Result<TurnSummary, Stop> {
         let block = &mut self.resident[path.block];
         let before = block.totals;
+        let steps_before = block.steps();
         let (warps, later_warps) = block.warps.split_at_mut(path.warp + 1);
         let next_warps = if self.hands_over {
             later_warps
@@ -242,8 +245,20 @@ impl<'a> Machine<'a> {
         Ok(TurnSummary {
             end: end?,
             last_warp,
-            instructions: done.instructions,
+            steps: block.steps() - steps_before,
         })
+    }
+
+    #[inline(always)]
+    fn announce_turn(&mut self, block: usize, steps: u64) {
+        let block = &mut self.resident[block];
+        if let Some(observer) = observer_if(block.is_observed, &mut self.observer) {
+            block.is_observed = observer.turn_ended(TurnEvent {
+                slot: block.slot,
+                steps,
+                block_steps: block.steps(),
+            });
+        }
     }
 
     /// On a CPU, no other warp runs while one spins. So it spins on at once, and if it is stuck it is stuck for ever.

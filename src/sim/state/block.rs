@@ -104,6 +104,12 @@ impl ResidentBlock {
         }
     }
 
+    /// What it has counted towards the step limit.
+    #[inline]
+    pub fn steps(&self) -> u64 {
+        self.totals.instructions + self.extra_steps
+    }
+
     #[inline]
     pub fn has_ended(&self) -> bool {
         self.live_warps == 0

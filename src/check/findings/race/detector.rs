@@ -158,6 +158,10 @@ impl<'a> Detector<'a> for RaceDetector<'a> {
         });
     }
 
+    fn has_found_error(&self) -> bool {
+        self.conflicts.values().any(|conflict| !conflict.is_benign)
+    }
+
     fn finish(self) -> Vec<Race> {
         Race::gather(self.context, self.conflicts.into_values())
     }

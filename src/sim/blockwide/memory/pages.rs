@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::gpu::ByteSet;
 use crate::lang::scalar;
-use crate::sim::blockwide::doubt::Doubt;
+use crate::sim::blockwide::doubt::{Doubt, require};
 use crate::sim::blockwide::usage::{AllocationUsage, Reduction};
 use crate::sim::state::registers::{CHUNK_LANES, ChunkMask, WHOLE_CHUNK, chunk_lanes};
 
@@ -157,9 +157,7 @@ impl Page<'_> {
         let line = line_use.line % PAGE_LINES;
         let history = self.history.get_or_insert_with(History::new);
         let overlap = history.written[line] & (read | written) | history.read[line] & written;
-        if overlap != 0 && reduction.is_none() {
-            return Err(Doubt::BlocksOverlap);
-        }
+        require(overlap == 0 || reduction.is_some())?;
         history.read[line] |= read;
         history.written[line] |= written;
         if written == 0 {

@@ -85,7 +85,7 @@ impl Interpreter<'_> {
                 .map(|reg| self.warp.registers.get(reg, lane));
             let private = &mut self.warp.private;
             let old = self.memory.read(private, pointer, lane, scalar);
-            let new = updated(atomic, old, operand, expected);
+            let new = atomic_result(atomic, old, operand, expected);
             let has_changed = self.memory.write(private, pointer, lane, scalar, new);
             *self.memory_changes += u64::from(has_changed);
             self.warp.registers.set(atomic.dst, lane, old);
@@ -119,7 +119,7 @@ impl Interpreter<'_> {
 
 /// What an atomic leaves in memory that held `old`.
 #[inline(always)]
-fn updated(atomic: &Atomic, old: u64, operand: u64, expected: Option<u64>) -> u64 {
+pub fn atomic_result(atomic: &Atomic, old: u64, operand: u64, expected: Option<u64>) -> u64 {
     match atomic.op {
         AtomicOp::Combine(op) => scalar::binary(op, atomic.scalar, old, operand),
         AtomicOp::Exchange => operand,

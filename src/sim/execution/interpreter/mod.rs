@@ -27,6 +27,7 @@ use crate::sim::state::path::Direction;
 use crate::sim::state::registers::MAX_WARP_LANES;
 use crate::sim::state::warp::Warp;
 use crate::trace::{Mask, Totals};
+pub use atomic::atomic_result;
 pub use collective::{Meeting, collective_at, named_lanes};
 pub use dispatch::switch_target;
 pub use locate::LaneAddresses;
