@@ -60,7 +60,8 @@ impl Observer for Checker<'_> {
             self.steps_since_error += turn.steps;
         }
         let is_endless = self.expects_step_limit && turn.block_steps > PATIENCE;
-        let has_had_enough = is_endless || self.steps_since_error > PATIENCE;
+        let has_had_enough =
+            is_endless || self.steps_since_error > PATIENCE || self.detectors.has_given_up();
         self.is_partial |= has_had_enough;
         !has_had_enough
     }
@@ -80,6 +81,10 @@ impl Observer for Checker<'_> {
 
     fn barrier(&mut self, slot: usize, warps: &[Warp]) {
         self.detectors.barrier(slot, warps);
+    }
+
+    fn named_barrier(&mut self, slot: usize, warp: u32, id: usize, released: Option<&[u32]>) {
+        self.detectors.named_barrier(slot, warp, id, released);
     }
 
     fn collective(&mut self, at: WarpEvent, pcs: &[Pc; 64]) {

@@ -24,10 +24,17 @@ pub trait Detector<'a> {
 
     fn barrier(&mut self, slot: usize, warps: &[Warp]) {}
 
+    fn named_barrier(&mut self, slot: usize, warp: u32, id: usize, released: Option<&[u32]>) {}
+
     fn collective(&mut self, at: &WarpEvent, pcs: &[Pc; 64]) {}
 
     /// It is asked after each turn, so it must answer at once.
     fn has_found_error(&self) -> bool {
+        false
+    }
+
+    /// Whether it has had to stop looking, as for want of memory.
+    fn has_given_up(&self) -> bool {
         false
     }
 

@@ -70,12 +70,20 @@ macro_rules! register {
                 $(self.$file.barrier(slot, warps);)*
             }
 
+            pub fn named_barrier(&mut self, slot: usize, warp: u32, id: usize, released: Option<&[u32]>) {
+                $(self.$file.named_barrier(slot, warp, id, released);)*
+            }
+
             pub fn collective(&mut self, at: &WarpEvent, pcs: &[Pc; 64]) {
                 $(self.$file.collective(at, pcs);)*
             }
 
             pub fn has_found_error(&self) -> bool {
                 $(self.$file.has_found_error())||*
+            }
+
+            pub fn has_given_up(&self) -> bool {
+                $(self.$file.has_given_up())||*
             }
 
             pub fn finish(self) -> Vec<Fault> {

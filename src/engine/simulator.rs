@@ -8,9 +8,9 @@ use crate::gpu::{
     BufferId, BufferInfo, ByteSet, Contents, DeviceAddress, Gpu, Launch, LaunchStatus,
 };
 use crate::sim::{
-    self, BlockwideEngine, CleanRun, Doubt, Wanted, BufferFootprint, FootprintRecorder, FootprintScope, GlobalMemory, LaunchContext, Limits,
-    Observers, PathSummariser, PrintfBuffer, Profiler, Recorder, Schedule, Selection, Stop,
-    Storage,
+    self, BlockwideEngine, BufferFootprint, CleanRun, Doubt, FootprintRecorder, FootprintScope,
+    GlobalMemory, LaunchContext, Limits, Observers, PathSummariser, PrintfBuffer, Profiler,
+    Recorder, Schedule, Selection, Stop, Storage, Wanted,
 };
 use crate::source::Result;
 use crate::trace;
@@ -146,24 +146,36 @@ impl Simulator {
         }
     }
 
-    fn run_blockwide(&mut self, context: &LaunchContext, limits: &Limits) -> std::result::Result<CleanRun, Doubt> {
+    fn run_blockwide(
+        &mut self,
+        context: &LaunchContext,
+        limits: &Limits,
+    ) -> std::result::Result<CleanRun, Doubt> {
         let options = &self.options;
         let needs_events = options.selection.is_some() || options.watch.paths;
         if needs_events || options.schedule != Schedule::InOrder || limits.plain {
             return Err(Doubt::Unsupported);
         }
         let buffers = 0..self.memory.buffers().count();
-        let undefined: Vec<_> = buffers.map(|buffer| self.undefined.sets_of(buffer)).collect();
+        let undefined: Vec<_> = buffers
+            .map(|buffer| self.undefined.sets_of(buffer))
+            .collect();
         let footprints = FootprintRecorder::new(context, &self.memory, options.footprints);
         let wanted = Wanted {
             checks: options.watch.checks.then_some(&undefined),
             costs: options.watch.costs,
             footprints: footprints.as_ref(),
         };
-        self.blockwide.run(context, &mut self.memory, limits, &wanted)
+        self.blockwide
+            .run(context, &mut self.memory, limits, &wanted)
     }
 
-    fn finish_clean_run(&mut self, context: LaunchContext, limits: Limits, run: CleanRun) -> LaunchReport {
+    fn finish_clean_run(
+        &mut self,
+        context: LaunchContext,
+        limits: Limits,
+        run: CleanRun,
+    ) -> LaunchReport {
         let mut stop = None;
         if run.needs_results {
             let memory = &mut self.memory;
@@ -172,7 +184,8 @@ impl Simulator {
         }
         for (buffer, bytes) in run.defined {
             let offset = bytes.start;
-            self.undefined.define(DeviceAddress { buffer, offset }, bytes.end - offset);
+            self.undefined
+                .define(DeviceAddress { buffer, offset }, bytes.end - offset);
         }
         if !self.options.watch.checks {
             self.take_writes_as_defined(&context);

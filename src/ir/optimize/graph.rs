@@ -6,6 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Fixed, Kernel, Op, Pc, Reg, Width};
+use crate::lang::builtins::Query;
 
 /// An index into [`FlowGraph::blocks`].
 pub type BlockId = usize;
@@ -230,7 +231,10 @@ impl FlowGraph {
 pub(super) fn pure_result(op: &Op) -> Option<Reg> {
     match op {
         Op::Load(_) => None,
-        Op::Query { query, .. } if query.opencl_name() == "__clock" => None,
+        Op::Query {
+            query: Query::Clock,
+            ..
+        } => None,
         _ => op.clone().result_mut().copied(),
     }
 }

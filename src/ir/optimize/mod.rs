@@ -9,7 +9,8 @@
 //! 3. [`hoist`] moves invariants out of loops.
 //! 4. [`dead_code`] removes what nothing uses.
 //!
-//! [`uniformity`] then tells which of the copy's registers hold one value for a whole block.
+//! [`uniformity`] then tells which of the copy's registers hold one value for a whole block, and [`waiting`] which
+//! of its loops only wait.
 
 mod dead_code;
 mod graph;
@@ -19,11 +20,13 @@ mod numbering;
 mod rename;
 mod simplify;
 mod uniformity;
+mod waiting;
 mod webs;
 
 use super::kernel::Kernel;
 pub use graph::{BasicBlock, BlockId, FlowGraph, Instruction, Terminator};
 pub use uniformity::RegisterUse;
+pub use waiting::pure_waits;
 
 /// A longer kernel would take more than a moment.
 const MAX_OPS: usize = 20_000;
@@ -58,7 +61,8 @@ mod tests {
 
     fn count_in(blocks: &[BasicBlock], wanted: BinaryOp) -> usize {
         let instructions = blocks.iter().flat_map(|block| &block.instructions);
-        let is_wanted = |each: &&Instruction| matches!(each.op, Op::Binary { op, .. } if op == wanted);
+        let is_wanted =
+            |each: &&Instruction| matches!(each.op, Op::Binary { op, .. } if op == wanted);
         instructions.filter(is_wanted).count()
     }
 
@@ -86,7 +90,10 @@ mod tests {
 
     #[test]
     fn constants_are_folded_through_variables() {
-        assert_eq!(products("int a = 3, b = a * 5; x[0] = b * a + i * (b - 14);"), 0);
+        assert_eq!(
+            products("int a = 3, b = a * 5; x[0] = b * a + i * (b - 14);"),
+            0
+        );
     }
 
     #[test]

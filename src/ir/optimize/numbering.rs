@@ -115,7 +115,14 @@ impl Numbering {
             results.push(dst);
         }
         let op = op.clone();
-        self.definitions.insert(dst, Definition { op, block, operands });
+        self.definitions.insert(
+            dst,
+            Definition {
+                op,
+                block,
+                operands,
+            },
+        );
     }
 
     /// The op that wrote `reg`, if it would still give the same value.

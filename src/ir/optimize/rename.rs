@@ -22,11 +22,15 @@ pub fn operands_mut(op: &mut Op) -> Vec<&mut Reg> {
         Op::Load(access) => address_registers(&mut access.address).collect(),
         Op::Store(access) => {
             let values = access.parts.iter_mut().map(|(_, reg)| reg);
-            address_registers(&mut access.address).chain(values).collect()
+            address_registers(&mut access.address)
+                .chain(values)
+                .collect()
         }
         Op::Atomic(atomic) => {
             let values = once(&mut atomic.operand).chain(&mut atomic.expected);
-            address_registers(&mut atomic.address).chain(values).collect()
+            address_registers(&mut atomic.address)
+                .chain(values)
+                .collect()
         }
         Op::Barrier(barrier) => {
             let mut operands = vec![&mut barrier.flags];
@@ -37,7 +41,11 @@ pub fn operands_mut(op: &mut Op) -> Vec<&mut Reg> {
             operands
         }
         Op::Collective(call) => {
-            let operands = [call.mask.as_mut(), Some(&mut call.value), call.lane.as_mut()];
+            let operands = [
+                call.mask.as_mut(),
+                Some(&mut call.value),
+                call.lane.as_mut(),
+            ];
             operands.into_iter().flatten().collect()
         }
         Op::Print(arguments) => arguments.iter_mut().flat_map(|(_, regs)| regs).collect(),

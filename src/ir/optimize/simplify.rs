@@ -118,7 +118,12 @@ fn conversion<'a>(
             return Some(graph.constant_register(Scalar::U32.wrap(bits), Width::Narrow));
         }
         match *definition(reg)? {
-            Op::Convert { from: Scalar::I32 | Scalar::U32, to: Scalar::I64 | Scalar::U64, a, .. } => Some(a),
+            Op::Convert {
+                from: Scalar::I32 | Scalar::U32,
+                to: Scalar::I64 | Scalar::U64,
+                a,
+                ..
+            } => Some(a),
             _ => None,
         }
     };

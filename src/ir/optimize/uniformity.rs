@@ -50,7 +50,9 @@ impl RegisterUse {
     /// The blocks at which threads may wait while block `id` runs.
     pub fn waiting_places(&self, id: BlockId) -> Vec<BlockId> {
         let later = id + 1..self.waits.len();
-        later.filter(|&place| self.waits[place].contains(&id)).collect()
+        later
+            .filter(|&place| self.waits[place].contains(&id))
+            .collect()
     }
 
     /// Whether threads at one of these blocks will read `reg`.
@@ -76,7 +78,12 @@ impl RegisterUse {
                 touch(reg, starts[self.waits[id].start]);
             }
             for instruction in &block.instructions {
-                for reg in instruction.op.reads().into_iter().chain(instruction.results()) {
+                for reg in instruction
+                    .op
+                    .reads()
+                    .into_iter()
+                    .chain(instruction.results())
+                {
                     touch(reg, place);
                 }
                 place += 1;
@@ -123,7 +130,9 @@ impl RegisterUse {
 
     fn find_waits(&mut self, graph: &FlowGraph, id: BlockId, loops: &[Range<BlockId>]) {
         let terminator = &graph.blocks[id].terminator;
-        let may_split = terminator.operand().is_some_and(|reg| !self.is_uniform(reg));
+        let may_split = terminator
+            .operand()
+            .is_some_and(|reg| !self.is_uniform(reg));
         let first_waiting_place = self.waiting_places(id).first().copied();
         for target in terminator.targets() {
             let overtakes_others = first_waiting_place.is_some_and(|place| place < target);
@@ -131,7 +140,9 @@ impl RegisterUse {
                 continue;
             }
             // Threads that leave a loop wait through all of its later iterations.
-            let left = loops.iter().filter(|body| body.contains(&id) && body.end <= target);
+            let left = loops
+                .iter()
+                .filter(|body| body.contains(&id) && body.end <= target);
             let first = left.map(|body| body.start).fold(id + 1, usize::min);
             let wait = &mut self.waits[target];
             wait.start = wait.start.min(first);
@@ -166,6 +177,9 @@ mod tests {
     fn a_counter_is_uniform_unless_threads_that_left_early_read_it() {
         let counting = "int k = 0; for (; k < n; k++) { if (k == i) break; x[0] = k; }";
         assert_eq!(stored_uniformly(counting), [true]);
-        assert_eq!(stored_uniformly(&format!("{counting} x[1] = k;")), [false; 2]);
+        assert_eq!(
+            stored_uniformly(&format!("{counting} x[1] = k;")),
+            [false; 2]
+        );
     }
 }

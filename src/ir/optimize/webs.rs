@@ -17,7 +17,9 @@ pub fn split(graph: &mut FlowGraph) {
     // First each write gets a new register, and so does each value that enters a block.
     let mut entering = Vec::new();
     for regs in &live {
-        let renamed = regs.iter().map(|&reg| (reg, graph.new_register(reg.width())));
+        let renamed = regs
+            .iter()
+            .map(|&reg| (reg, graph.new_register(reg.width())));
         entering.push(FxHashMap::from_iter(renamed));
     }
     let mut webs = Webs::default();
@@ -50,7 +52,11 @@ fn undefine_at_entry(graph: &mut FlowGraph, regs: &[Reg]) {
 }
 
 /// `names` has the new name of each register that is live at the block's start. This gives them as they are at its end.
-fn rename_block(graph: &mut FlowGraph, id: usize, mut names: FxHashMap<Reg, Reg>) -> FxHashMap<Reg, Reg> {
+fn rename_block(
+    graph: &mut FlowGraph,
+    id: usize,
+    mut names: FxHashMap<Reg, Reg>,
+) -> FxHashMap<Reg, Reg> {
     let mut instructions = std::mem::take(&mut graph.blocks[id].instructions);
     for instruction in &mut instructions {
         for reg in operands_mut(&mut instruction.op) {

@@ -20,7 +20,13 @@ impl Worker<'_, '_> {
     #[inline(always)]
     fn locate(&mut self, place: &Place) -> Result<AllocationId, Doubt> {
         let layout = &self.launch.context.layout;
-        let allocation = locate(place, &self.registers, &self.active, layout, &mut self.offsets)?;
+        let allocation = locate(
+            place,
+            &self.registers,
+            &self.active,
+            layout,
+            &mut self.offsets,
+        )?;
         if let Some(patterns) = &mut self.patterns {
             for (warp, mask) in self.active.warps() {
                 patterns.count(place.pc, allocation, mask, &self.offsets.0[warp]);
@@ -29,7 +35,9 @@ impl Worker<'_, '_> {
         if let Some(footprints) = &mut self.footprints
             && let Some(touched) = footprints.bytes_touched(place.pc, allocation)
         {
-            for_each_run(&self.offsets, &self.active, place.bytes, |run| touched.insert(run));
+            for_each_run(&self.offsets, &self.active, place.bytes, |run| {
+                touched.insert(run)
+            });
         }
         Ok(allocation)
     }
@@ -172,7 +180,13 @@ fn place_part<'a>(
     match region {
         Region::Private(private) => private.place(offsets, part, active, placed),
         Region::Written(lines) => lines.place(offsets, part, active, placed),
-        _ if part == 0 => return Scalars { offsets, active, size },
+        _ if part == 0 => {
+            return Scalars {
+                offsets,
+                active,
+                size,
+            };
+        }
         _ => {
             for (warp, _) in active.warps() {
                 placed.0[warp] = each_lane(|lane| offsets.0[warp][lane] + part);
@@ -187,7 +201,13 @@ fn place_part<'a>(
 }
 
 #[inline(always)]
-fn read_scalars(bytes: &[u8], scalars: Scalars, scalar: Scalar, dst: Target, registers: &mut BlockRegisters) {
+fn read_scalars(
+    bytes: &[u8],
+    scalars: Scalars,
+    scalar: Scalar,
+    dst: Target,
+    registers: &mut BlockRegisters,
+) {
     // A register keeps a narrower integer extended to 32 bits.
     let extend = |bits: PerLane<u32>| each_lane(|lane| scalar.wrap(bits[lane].into()) as u32);
     for (warp, mask) in scalars.active.warps() {
@@ -215,8 +235,18 @@ fn write_scalars(bytes: &mut [u8], scalars: Scalars, value: Slot, registers: &Bl
 }
 
 #[inline(always)]
-fn update_scalars(bytes: &mut [u8], scalars: Scalars, atomic: &AtomicStep, registers: &BlockRegisters) {
-    let AtomicStep { op, scalar, operand, .. } = *atomic;
+fn update_scalars(
+    bytes: &mut [u8],
+    scalars: Scalars,
+    atomic: &AtomicStep,
+    registers: &BlockRegisters,
+) {
+    let AtomicStep {
+        op,
+        scalar,
+        operand,
+        ..
+    } = *atomic;
     // Such a sum is thrown away, since the interpreter must work it out in its own order.
     if scalar.is_float() {
         return;

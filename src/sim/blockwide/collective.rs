@@ -13,9 +13,15 @@ use crate::sim::state::registers::{
 
 impl Worker<'_, '_> {
     #[inline(always)]
-    pub(super) fn barrier(&mut self, flags: u64, count: Option<(Target, Slot)>) -> Result<(), Doubt> {
+    pub(super) fn barrier(
+        &mut self,
+        flags: u64,
+        count: Option<(Target, Slot)>,
+    ) -> Result<(), Doubt> {
         require(self.waiting.is_empty())?;
-        require(self.launch.may_return_early || self.active.count() == self.launch.threads.count())?;
+        require(
+            self.launch.may_return_early || self.active.count() == self.launch.threads.count(),
+        )?;
         if flags & u64::from(LOCAL_FENCE) != 0 {
             self.shared_clock.pass_barrier()?;
         }
@@ -44,7 +50,9 @@ impl Worker<'_, '_> {
                 rest &= !members;
                 match (step.call.op, step.lane) {
                     (WarpOp::Sync, _) => self.warp_barrier(step, warp, members)?,
-                    (_, Some(lane)) if step.value.is_wide => self.shuffle::<u64>(step, lane, warp, members)?,
+                    (_, Some(lane)) if step.value.is_wide => {
+                        self.shuffle::<u64>(step, lane, warp, members)?
+                    }
                     (_, Some(lane)) => self.shuffle::<u32>(step, lane, warp, members)?,
                     (_, None) => self.meet(step, warp, members),
                 }
@@ -55,7 +63,12 @@ impl Worker<'_, '_> {
 
     /// Those of `callers` that meet with the lowest. They must be just the live lanes that it names.
     #[inline(always)]
-    fn members(&self, step: &CollectiveStep, warp: usize, callers: ChunkMask) -> Result<ChunkMask, Doubt> {
+    fn members(
+        &self,
+        step: &CollectiveStep,
+        warp: usize,
+        callers: ChunkMask,
+    ) -> Result<ChunkMask, Doubt> {
         let present = self.launch.threads.mask(warp);
         let Some(masks) = step.mask else {
             require(step.call.party == Party::Active || callers == present)?;
@@ -73,7 +86,12 @@ impl Worker<'_, '_> {
     }
 
     /// One of only some lanes is taken to order nothing.
-    fn warp_barrier(&mut self, step: &CollectiveStep, warp: usize, members: ChunkMask) -> Result<(), Doubt> {
+    fn warp_barrier(
+        &mut self,
+        step: &CollectiveStep,
+        warp: usize,
+        members: ChunkMask,
+    ) -> Result<(), Doubt> {
         if members != self.launch.threads.mask(warp) {
             return Ok(());
         }

@@ -78,8 +78,13 @@ impl BlockwideEngine {
     ) -> Result<CleanRun, Doubt> {
         let program = self.program(context).ok_or(Doubt::Unsupported)?;
         let usage = program.sites.usage(&context.layout);
-        let mut reductions = usage.allocations.iter().flatten().filter_map(|each| each.reduction);
-        let wants_only_results = wanted.checks.is_none() && !wanted.costs && wanted.footprints.is_none();
+        let mut reductions = usage
+            .allocations
+            .iter()
+            .flatten()
+            .filter_map(|each| each.reduction);
+        let wants_only_results =
+            wanted.checks.is_none() && !wanted.costs && wanted.footprints.is_none();
         if wants_only_results && reductions.any(|reduction| reduction.scalar.is_float()) {
             return Err(Doubt::Unsupported);
         }
@@ -206,7 +211,9 @@ impl<'a, 'memory> Launch<'a, 'memory> {
             };
             match allocation.backing {
                 Backing::Buffer(buffer) => match &self.buffers[buffer] {
-                    &OpenBuffer::ReadOnly(bytes, undefined) => Region::ReadOnly { bytes, undefined },
+                    &OpenBuffer::ReadOnly(bytes, undefined) => {
+                        Region::ReadOnly { bytes, undefined }
+                    }
                     OpenBuffer::Written(pages) => Region::Written(LineCache::new(pages)),
                 },
                 Backing::Text(index) => Region::ReadOnly {
@@ -229,7 +236,10 @@ impl<'a, 'memory> Launch<'a, 'memory> {
         let work = |tick: Tick| {
             let result = self.work(tick);
             self.has_doubt.fetch_or(result.is_err(), Ordering::Relaxed);
-            finished.lock().unwrap_or_else(PoisonError::into_inner).push(result);
+            finished
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(result);
         };
         let helpers = self.helper_count();
         if helpers == 0 {
@@ -246,7 +256,9 @@ impl<'a, 'memory> Launch<'a, 'memory> {
             });
         }
 
-        let results = finished.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let results = finished
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
         if let Some(&doubt) = results.iter().filter_map(|each| each.as_ref().err()).min() {
             return Err(doubt);
         }
@@ -315,9 +327,18 @@ impl<'a, 'memory> Launch<'a, 'memory> {
     }
 
     /// Counts the plain instructions that the basic blocks stand for.
-    fn count(&self, executions: &[Executions], totals: &mut Totals, mut profiler: Option<&mut Profiler>) {
+    fn count(
+        &self,
+        executions: &[Executions],
+        totals: &mut Totals,
+        mut profiler: Option<&mut Profiler>,
+    ) {
         for (block, executions) in self.program.blocks.iter().zip(executions) {
-            let Executions { warps, threads, divergent } = *executions;
+            let Executions {
+                warps,
+                threads,
+                divergent,
+            } = *executions;
             totals.statements += block.totals.statements * warps;
             totals.instructions += block.totals.instructions * warps;
             totals.thread_instructions += block.totals.instructions * threads;
@@ -326,7 +347,12 @@ impl<'a, 'memory> Launch<'a, 'memory> {
             };
             for pc in block.plain.clone() {
                 let is_terminator = pc + 1 == block.plain.end;
-                profiler.count_executions(pc, warps, threads, if is_terminator { divergent } else { 0 });
+                profiler.count_executions(
+                    pc,
+                    warps,
+                    threads,
+                    if is_terminator { divergent } else { 0 },
+                );
             }
         }
     }

@@ -32,15 +32,23 @@ pub fn locate(
     let (warp, mask) = active.warps().next().ok_or(Doubt::Unsupported)?;
     let first_base = registers.read::<u64>(place.base, warp)[lowest(mask)];
     let pointer = layout.placements.resolve(first_base);
-    let allocation = layout.allocations.get(pointer.allocation()).ok_or(Doubt::Fault)?;
-    let last_offset = allocation.bytes.checked_sub(place.bytes.into()).ok_or(Doubt::Fault)?;
+    let allocation = layout
+        .allocations
+        .get(pointer.allocation())
+        .ok_or(Doubt::Fault)?;
+    let last_offset = allocation
+        .bytes
+        .checked_sub(place.bytes.into())
+        .ok_or(Doubt::Fault)?;
     if allocation.bytes > u32::MAX.into() {
         return Err(Doubt::Unsupported);
     }
 
     let steps_keep_alignment = place.address.scale & i64::from(place.alignment - 1) == 0;
     match place.index {
-        Some(index @ (slot, _)) if place.base.is_uniform() && !slot.is_wide && steps_keep_alignment => {
+        Some(index @ (slot, _))
+            if place.base.is_uniform() && !slot.is_wide && steps_keep_alignment =>
+        {
             let indices = by_index(place, index.0, pointer, registers, active, offsets);
             check_indices(place, index.1, pointer, indices, last_offset)?;
         }
@@ -152,7 +160,12 @@ fn by_pointer(
 
 /// Gives `visit` the bytes that the active threads touch, with neighbouring lanes' as one run.
 #[inline(always)]
-pub fn for_each_run(offsets: &Offsets, active: &ThreadSet, bytes: u8, mut visit: impl FnMut(Range<u64>)) {
+pub fn for_each_run(
+    offsets: &Offsets,
+    active: &ThreadSet,
+    bytes: u8,
+    mut visit: impl FnMut(Range<u64>),
+) {
     let mut run = 0..0;
     let mut extend = |offset: u32, length: usize| {
         let start = u64::from(offset);

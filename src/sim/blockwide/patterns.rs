@@ -36,12 +36,19 @@ impl<'a> PatternCounter<'a> {
     }
 
     #[inline(always)]
-    pub fn count(&mut self, pc: Pc, allocation: AllocationId, mask: ChunkMask, offsets: &PerLane<u32>) {
+    pub fn count(
+        &mut self,
+        pc: Pc,
+        allocation: AllocationId,
+        mask: ChunkMask,
+        offsets: &PerLane<u32>,
+    ) {
         const ODD_MULTIPLIER: u32 = 0x9E37_79B1;
 
         let origin = offsets[0] & !(PERIOD_BYTES - 1);
         let from_origin = each_lane(|lane| offsets[lane].wrapping_sub(origin));
-        let ends = offsets[0].wrapping_sub(origin) ^ offsets[offsets.len() - 1].wrapping_sub(origin) << 7;
+        let ends =
+            offsets[0].wrapping_sub(origin) ^ offsets[offsets.len() - 1].wrapping_sub(origin) << 7;
         let key = ends ^ pc << 20 ^ mask.wrapping_mul(ODD_MULTIPLIER);
         let place = key.wrapping_mul(ODD_MULTIPLIER) >> (u32::BITS - TABLE_BITS);
 
@@ -81,7 +88,11 @@ impl Pattern {
             return;
         }
         let start = Pointer::to(self.allocation);
-        let pointers = each_lane(|lane| start.plus(self.offsets[lane].wrapping_add(self.origin).into()).0);
+        let pointers = each_lane(|lane| {
+            start
+                .plus(self.offsets[lane].wrapping_add(self.origin).into())
+                .0
+        });
         profiler.count_access(self.pc, self.mask.into(), &pointers, self.times);
     }
 }

@@ -38,13 +38,23 @@ pub struct CompiledBlock {
 pub enum Step {
     Compute(BlockRoutine),
     ComputeUniform(BlockRoutine),
-    Query { query: Query, axis: usize, dst: Target },
+    Query {
+        query: Query,
+        axis: usize,
+        dst: Target,
+    },
     Load(Box<LoadStep>),
     Store(Box<StoreStep>),
     Atomic(Box<AtomicStep>),
     /// Zeroes the private object that the register points to.
-    Clear { object: Slot, defines: bool },
-    Barrier { flags: u64, count: Option<(Target, Slot)> },
+    Clear {
+        object: Slot,
+        defines: bool,
+    },
+    Barrier {
+        flags: u64,
+        count: Option<(Target, Slot)>,
+    },
     Collective(Box<CollectiveStep>),
     Assert(Slot),
     CheckDivisor(Slot),
@@ -95,8 +105,15 @@ pub struct CollectiveStep {
 
 pub enum Exit {
     Next,
-    Branch { test: Slot, target: BlockId },
-    Switch { value: Slot, cases: Vec<(u64, BlockId)>, default: BlockId },
+    Branch {
+        test: Slot,
+        target: BlockId,
+    },
+    Switch {
+        value: Slot,
+        cases: Vec<(u64, BlockId)>,
+        default: BlockId,
+    },
     Jump(BlockId),
     Repeat(BlockId),
     Return,
@@ -119,7 +136,9 @@ impl Program {
             waiting_places: Vec::new(),
             instruction: 0,
         };
-        let blocks = (0..graph.blocks.len()).map(|id| compiler.block(id)).collect();
+        let blocks = (0..graph.blocks.len())
+            .map(|id| compiler.block(id))
+            .collect();
         let folded = graph.fixed[kernel.fixed.len()..].iter();
         let constants = folded.filter_map(|(reg, value)| match value {
             Fixed::Bits(bits) => Some((*reg, *bits)),
@@ -137,13 +156,18 @@ impl Program {
 
 fn registers_read(graph: &FlowGraph) -> FxHashSet<Reg> {
     let operands = graph.instructions().flat_map(|each| each.op.reads());
-    let tests = graph.blocks.iter().filter_map(|block| block.terminator.operand());
+    let tests = graph
+        .blocks
+        .iter()
+        .filter_map(|block| block.terminator.operand());
     operands.chain(tests).collect()
 }
 
 /// Numbers the registers that are declared with no value. The mark is gone if no read could see that.
 fn watched_registers(graph: &FlowGraph) -> FxHashMap<Reg, usize> {
-    let marks = graph.instructions().filter(|each| matches!(each.op, Op::Undefine(_)));
+    let marks = graph
+        .instructions()
+        .filter(|each| matches!(each.op, Op::Undefine(_)));
     let mut watched = FxHashMap::default();
     for reg in marks.flat_map(Instruction::results) {
         let number = watched.len();
@@ -175,7 +199,10 @@ impl Compiler<'_> {
             self.add_steps(instruction, &mut steps);
             self.instruction += 1;
         }
-        steps.extend(self.watched(block.terminator.operand()).map(Step::CheckDefined));
+        steps.extend(
+            self.watched(block.terminator.operand())
+                .map(Step::CheckDefined),
+        );
 
         let mut totals = Totals::default();
         let mut weight = 0;
@@ -221,7 +248,11 @@ impl Compiler<'_> {
     fn zero(&self, reg: Reg) -> Option<Step> {
         let op = Op::Binary {
             op: BinaryOp::Xor,
-            scalar: if reg.is_wide() { Scalar::U64 } else { Scalar::U32 },
+            scalar: if reg.is_wide() {
+                Scalar::U64
+            } else {
+                Scalar::U32
+            },
             dst: reg,
             a: reg,
             b: reg,
@@ -233,7 +264,10 @@ impl Compiler<'_> {
         let slot = |reg: Reg| self.slots.slot(reg);
         let pc = instruction.pc;
         Some(match &instruction.op {
-            Op::Query { query, .. } if query.opencl_name() == "__clock" => return None,
+            Op::Query {
+                query: Query::Clock,
+                ..
+            } => return None,
             &Op::Query { query, dst, axis } => Step::Query {
                 query,
                 axis: self.graph.constant(axis)? as usize,
@@ -366,7 +400,11 @@ impl Compiler<'_> {
                 test: self.slots.slot(test),
                 target,
             },
-            Terminator::Switch { value, cases, default } => Exit::Switch {
+            Terminator::Switch {
+                value,
+                cases,
+                default,
+            } => Exit::Switch {
                 value: self.slots.slot(value),
                 cases,
                 default,

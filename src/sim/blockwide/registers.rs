@@ -58,7 +58,13 @@ impl BlockRegisters {
     }
 
     #[inline(always)]
-    pub fn write<T: LaneBits>(&mut self, target: Target, warp: usize, mask: ChunkMask, values: PerLane<T>) {
+    pub fn write<T: LaneBits>(
+        &mut self,
+        target: Target,
+        warp: usize,
+        mask: ChunkMask,
+        values: PerLane<T>,
+    ) {
         let row = T::row_mut(&mut self.0, target.slot.row(warp));
         write_lanes(row, mask | target.spare_lanes, values);
     }
@@ -142,7 +148,11 @@ impl SlotTable {
     pub fn target(&self, reg: Reg, spares_idle_threads: bool) -> Target {
         Target {
             slot: self.slot(reg),
-            spare_lanes: if spares_idle_threads { 0 } else { ChunkMask::MAX },
+            spare_lanes: if spares_idle_threads {
+                0
+            } else {
+                ChunkMask::MAX
+            },
         }
     }
 }
@@ -227,7 +237,9 @@ impl RoutineMaker for ForBlock<'_> {
                 let a = registers.read::<A>(a, warp);
                 let b = registers.read::<Out>(b, warp);
                 let c = registers.read::<Out>(c, warp);
-                each_lane(|lane| Out::truncate(rule(a[lane].into(), b[lane].into(), c[lane].into())))
+                each_lane(|lane| {
+                    Out::truncate(rule(a[lane].into(), b[lane].into(), c[lane].into()))
+                })
             },
         )
     }

@@ -37,7 +37,11 @@ pub struct Reduction {
 
 impl SiteKind {
     pub fn atomic(op: BinaryOp, scalar: Scalar, scope: FenceScope) -> SiteKind {
-        let op = if op == BinaryOp::Subtract { BinaryOp::Add } else { op };
+        let op = if op == BinaryOp::Subtract {
+            BinaryOp::Add
+        } else {
+            op
+        };
         SiteKind::Atomic(Reduction { op, scalar, scope })
     }
 }
@@ -163,7 +167,8 @@ impl Sites {
                 SiteKind::Load => usage.is_loaded = true,
                 SiteKind::Store => usage.is_stored = true,
                 SiteKind::Atomic(reduction) => {
-                    usage.has_mixed_atomics |= *usage.reduction.get_or_insert(reduction) != reduction;
+                    usage.has_mixed_atomics |=
+                        *usage.reduction.get_or_insert(reduction) != reduction;
                 }
             }
         }
@@ -208,5 +213,8 @@ fn phases(graph: &FlowGraph) -> Vec<usize> {
             }
         }
     }
-    stretches.into_iter().filter_map(|stretch| phase_of[stretch]).collect()
+    stretches
+        .into_iter()
+        .filter_map(|stretch| phase_of[stretch])
+        .collect()
 }

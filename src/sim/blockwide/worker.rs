@@ -17,7 +17,9 @@ use crate::lang::builtins::Query;
 use crate::sim::execution::interpreter::WarpPlace;
 use crate::sim::execution::simd::with_vectors;
 use crate::sim::observers::footprint::FootprintRecorder;
-use crate::sim::state::registers::{CHUNK_LANES, WHOLE_CHUNK, chunk_lanes, each_lane, nonzero_lanes};
+use crate::sim::state::registers::{
+    CHUNK_LANES, WHOLE_CHUNK, chunk_lanes, each_lane, nonzero_lanes,
+};
 
 /// A worker looks up from its work after about this many steps.
 const STEPS_PER_TICK: u64 = 1 << 14;
@@ -122,7 +124,11 @@ impl<'a, 'memory> Worker<'a, 'memory> {
         self.live.clone_from(&launch.threads);
         self.shared_clock = Clock::default();
         self.global_clock = Clock::default();
-        for (region, allocation) in self.regions.iter_mut().zip(&launch.context.layout.allocations) {
+        for (region, allocation) in self
+            .regions
+            .iter_mut()
+            .zip(&launch.context.layout.allocations)
+        {
             match region {
                 Region::Shared(cells) => cells.reset(allocation.bytes as usize),
                 Region::Private(private) if launch.checks => private.undefine_all(),
@@ -193,7 +199,11 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             id = match block.exit {
                 Exit::Next => id + 1,
                 Exit::Branch { test, target } => self.branch(id, test, target),
-                Exit::Switch { value, ref cases, default } => {
+                Exit::Switch {
+                    value,
+                    ref cases,
+                    default,
+                } => {
                     self.switch(id, value, cases, default);
                     id
                 }
@@ -244,7 +254,11 @@ impl<'a, 'memory> Worker<'a, 'memory> {
 
     #[inline(always)]
     fn query(&mut self, query: Query, axis: usize, dst: Target) {
-        let threads = if dst.slot.is_uniform() { &self.one_warp } else { &self.active };
+        let threads = if dst.slot.is_uniform() {
+            &self.one_warp
+        } else {
+            &self.active
+        };
         for (warp, mask) in threads.warps() {
             let place = WarpPlace {
                 geometry: &self.launch.geometry,
@@ -255,7 +269,8 @@ impl<'a, 'memory> Worker<'a, 'memory> {
                 // A kernel that reads the clock is left to the interpreter.
                 instructions: 0,
             };
-            self.registers.write(dst, warp, mask, place.answer_chunk(query, axis, 0));
+            self.registers
+                .write(dst, warp, mask, place.answer_chunk(query, axis, 0));
         }
     }
 
@@ -296,7 +311,10 @@ impl<'a, 'memory> Worker<'a, 'memory> {
 
     #[inline(always)]
     fn jump(&mut self, target: BlockId) -> BlockId {
-        let overtakes_others = self.waiting.last().is_some_and(|(place, _)| *place < target);
+        let overtakes_others = self
+            .waiting
+            .last()
+            .is_some_and(|(place, _)| *place < target);
         if overtakes_others {
             let threads = std::mem::take(&mut self.active);
             self.wait_at(target, &threads);
@@ -313,7 +331,8 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             });
             let mut ways = 0;
             while let Some(first) = chunk_lanes(rest).next() {
-                let alike = nonzero_lanes(&each_lane(|lane| (targets[lane] == targets[first]).into()));
+                let alike =
+                    nonzero_lanes(&each_lane(|lane| (targets[lane] == targets[first]).into()));
                 let mut threads = ThreadSet::default();
                 threads.insert(warp, alike & rest);
                 self.wait_at(targets[first], &threads);
@@ -326,7 +345,10 @@ impl<'a, 'memory> Worker<'a, 'memory> {
 
     #[inline(always)]
     fn wait_at(&mut self, target: BlockId, threads: &ThreadSet) {
-        match self.waiting.binary_search_by(|(place, _)| target.cmp(place)) {
+        match self
+            .waiting
+            .binary_search_by(|(place, _)| target.cmp(place))
+        {
             Ok(index) => self.waiting[index].1.add(threads),
             Err(index) => self.waiting.insert(index, (target, threads.clone())),
         }

@@ -25,7 +25,8 @@ impl Limits {
     pub const FULL_PROGRESS: u64 = 1000;
 
     pub(in crate::sim) fn show_progress(&self, ended_blocks: u64, blocks: u64) {
-        let progress = u128::from(ended_blocks) * u128::from(Self::FULL_PROGRESS) / u128::from(blocks);
+        let progress =
+            u128::from(ended_blocks) * u128::from(Self::FULL_PROGRESS) / u128::from(blocks);
         self.progress.store(progress as u64, Ordering::Relaxed);
     }
 }

@@ -72,6 +72,9 @@ pub trait Observer {
     /// A barrier is about to release every path that waits at one.
     fn barrier(&mut self, slot: usize, warps: &[Warp]) {}
 
+    /// A warp comes to the named barrier `id`. If that opens it, `released` has the warps that waited there.
+    fn named_barrier(&mut self, slot: usize, warp: u32, id: usize, released: Option<&[u32]>) {}
+
     /// The lanes of `at` are about to complete a warp function together, each at its own place in `pcs`.
     fn collective(&mut self, at: WarpEvent, pcs: &[Pc; MAX_WARP_LANES]) {}
 }

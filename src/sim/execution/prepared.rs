@@ -4,7 +4,7 @@ use super::code::CompiledKernel;
 use super::context::LaunchContext;
 use super::limits::Limits;
 use crate::arch::{Arch, Dim, Shape};
-use crate::ir::Kernel;
+use crate::ir::{Kernel, Op};
 use crate::sim::memory::layout::MemoryLayout;
 use crate::sim::state::block::BlockTemplate;
 use crate::sim::state::registers::MAX_WARP_LANES;
@@ -27,6 +27,7 @@ pub struct PreparedLaunch<'a> {
     pub limiting_resource: &'static str,
     /// One of the kernel's loops may wait for memory to change.
     pub polls: bool,
+    pub has_named_barriers: bool,
     pub uses_fast_paths: bool,
     pub limits: Limits,
     pub geometry: Geometry,
@@ -73,6 +74,7 @@ impl<'a> PreparedLaunch<'a> {
             blocks_per_multiprocessor,
             limiting_resource,
             polls: kernel.polls(),
+            has_named_barriers: kernel.ops.iter().any(is_named_barrier),
             uses_fast_paths,
             limits,
             geometry: Geometry::of(context),
@@ -97,6 +99,10 @@ impl<'a> PreparedLaunch<'a> {
             private_bytes: self.layout.private_bytes,
         }
     }
+}
+
+fn is_named_barrier(op: &Op) -> bool {
+    matches!(op, Op::Barrier(barrier) if barrier.named.is_some())
 }
 
 /// The lists run on past the last thread, so that a last warp that is not full can still read a value for each lane.

@@ -94,6 +94,12 @@ impl Observer for Observers<'_> {
         self.notify(slot, |observer| observer.barrier(slot, warps));
     }
 
+    fn named_barrier(&mut self, slot: usize, warp: u32, id: usize, released: Option<&[u32]>) {
+        self.notify(slot, |observer| {
+            observer.named_barrier(slot, warp, id, released)
+        });
+    }
+
     fn collective(&mut self, at: WarpEvent, pcs: &[Pc; MAX_WARP_LANES]) {
         self.notify(at.slot, |observer| observer.collective(at, pcs));
     }

@@ -87,7 +87,6 @@ impl<'a> Profiler<'a> {
     }
 
     /// Adds what another profiler of the same launch has counted.
-    #[allow(dead_code)]
     pub fn merge(&mut self, other: &Profiler) {
         self.costs.blocks += other.costs.blocks;
         for (own, &others) in self.costs.sites.iter_mut().zip(&other.costs.sites) {

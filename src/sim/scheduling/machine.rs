@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use super::busy_wait::BusyWaitDetector;
 use super::queue::BlockQueue;
 use super::watchdog::Watchdog;
 use crate::ir::Pc;
@@ -14,6 +15,7 @@ use crate::sim::execution::printf::PrintfBuffer;
 use crate::sim::execution::stop::{Stop, ThreadPosition};
 use crate::sim::memory::view::{GlobalView, MemoryView};
 use crate::sim::state::block::ResidentBlock;
+use crate::sim::state::named_barrier::NamedArrival;
 use crate::sim::state::path::{Direction, Path, lowest_lane};
 use crate::trace::Totals;
 
@@ -65,6 +67,7 @@ pub struct Machine<'a> {
     memory_changes: u64,
     totals: Totals,
     watchdog: Watchdog,
+    busy_waits: BusyWaitDetector,
 }
 
 impl<'a> Machine<'a> {
@@ -90,6 +93,7 @@ impl<'a> Machine<'a> {
             memory_changes: 0,
             totals: Totals::default(),
             watchdog: Watchdog::default(),
+            busy_waits: BusyWaitDetector::default(),
         }
     }
 
@@ -186,8 +190,7 @@ impl<'a> Machine<'a> {
             self.retire(path.block);
         }
         let has_made_progress = has_ended || self.memory_changes != changes_before;
-        self.watchdog
-            .note_turn(turn.steps, has_made_progress);
+        self.watchdog.note_turn(turn.steps, has_made_progress);
         if self.watchdog.take_due_check() {
             self.publish_progress();
             if self.must_give_up() {
@@ -277,8 +280,11 @@ impl<'a> Machine<'a> {
     /// Opens the block's barrier if one of the `warps` that have just run was the last that it waited for.
     #[inline(always)]
     fn count_arrivals(&mut self, block: usize, warps: Range<usize>) {
-        let block = &mut self.resident[block];
         for warp in warps {
+            if self.launch.has_named_barriers && self.count_named_arrival(block, warp) {
+                continue;
+            }
+            let block = &mut self.resident[block];
             if !block.count_arrival(warp, self.launch.independent_threads) {
                 continue;
             }
@@ -287,6 +293,28 @@ impl<'a> Machine<'a> {
             }
             block.release_barrier(self.launch.kernel);
         }
+    }
+
+    /// Tells whether the warp is, or just was, at a named barrier.
+    fn count_named_arrival(&mut self, block: usize, warp: usize) -> bool {
+        let block = &mut self.resident[block];
+        let Some(arrival) = NamedArrival::of(&block.warps[warp], self.launch.rules()) else {
+            return false;
+        };
+        let barriers = block.named_barriers.get_or_insert_default();
+        let warp = warp as u32;
+        if barriers.holds(warp) {
+            return true;
+        }
+        let released = barriers.arrive(warp, self.launch.warp_size, arrival);
+        if let Some(observer) = observer_if(block.is_observed, &mut self.observer) {
+            observer.named_barrier(block.slot, warp, arrival.id, released.as_deref());
+        }
+        let passing = (!arrival.waits).then_some(warp);
+        for warp in released.into_iter().flatten().chain(passing) {
+            block.warps[warp as usize].leave_barrier();
+        }
+        true
     }
 
     fn retire(&mut self, block: usize) {
@@ -338,7 +366,10 @@ impl<'a> Machine<'a> {
         {
             return Err(Stop::StepLimit(place));
         }
-        if self.wake_pollers_that_are_not_stuck() {
+        let is_futile = self
+            .busy_waits
+            .is_futile(self.launch.kernel, &self.resident);
+        if !is_futile && self.wake_pollers_that_are_not_stuck() {
             return Ok(true);
         }
         Err(Stop::Deadlock {
@@ -452,6 +483,26 @@ mod tests {
         }";
         let run = TestLaunch::cuda(source).zeros(1).zeros(1).run();
         assert_eq!(run.ints(1), [50]);
+    }
+
+    #[test]
+    fn a_wait_that_cannot_end_is_a_deadlock_even_if_it_keeps_changing_memory() {
+        let waiting_for = |flag: u32| {
+            let source = format!(
+                "__global__ void k(volatile int* flags, int* tries) {{
+                    if (threadIdx.x == 64) {{ while (*(volatile int*)tries < 5000); flags[0] = 1; }}
+                    if (threadIdx.x == 32) while (flags[{flag}] == 0);
+                    if (threadIdx.x == 0) while (flags[{flag}] == 0) atomicAdd(tries, 1);
+                }}"
+            );
+            TestLaunch::cuda(&source)
+                .blocks_of(1, 96)
+                .zeros(2)
+                .zeros(1)
+                .run()
+        };
+        assert_eq!(waiting_for(0).ints(0), [1, 0]);
+        assert!(matches!(waiting_for(1).stop(), Stop::Deadlock { .. }));
     }
 
     #[test]

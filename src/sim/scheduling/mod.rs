@@ -1,9 +1,11 @@
 //! Decides which blocks are resident and which warp runs next, until the launch is over.
 //!
 //! Blocks wait in a [`queue`] for room on the [`machine`], which gives one warp at a time a turn, under the eye of a
-//! [`watchdog`]. A [`schedule`] chooses those turns: it is [`greedy`], [`mixed`], [`manual`] or the [`latency`] model.
+//! [`watchdog`] and a [`busy_wait`] detector.
+//! A [`schedule`] chooses those turns: it is [`greedy`], [`mixed`], [`manual`] or the [`latency`] model.
 //! Where nothing could tell the difference, blocks first run in [`parallel`] on many cores. A [`sample`] is one block alone.
 
+mod busy_wait;
 mod greedy;
 mod latency;
 mod machine;

@@ -1,5 +1,6 @@
 //! A resident block: its warps, its shared memory and its barrier.
 
+use super::named_barrier::NamedBarriers;
 use super::path::Path;
 use super::registers::{CHUNK_LANES, Registers};
 use super::warp::Warp;
@@ -60,6 +61,8 @@ pub struct ResidentBlock {
     pub is_observed: bool,
     /// The warp that gets the first chance of the next turn.
     pub current_warp: usize,
+    /// Made when a warp first comes to one.
+    pub named_barriers: Option<Box<NamedBarriers>>,
     live_warps: usize,
     /// For each warp, whether it has stopped holding up the barrier, because it waits there or has exited.
     has_arrived: Vec<bool>,
@@ -82,6 +85,7 @@ impl ResidentBlock {
             extra_steps: 0,
             is_observed: false,
             current_warp: 0,
+            named_barriers: None,
             live_warps: 0,
             arrived_warps: 0,
         }
@@ -95,6 +99,7 @@ impl ResidentBlock {
         self.totals = Totals::default();
         self.extra_steps = 0;
         self.current_warp = 0;
+        self.named_barriers = None;
         self.live_warps = self.warps.len();
         self.has_arrived.fill(false);
         self.arrived_warps = 0;

@@ -30,6 +30,7 @@ pub struct SpinDetector {
     /// The sum of the hashes of all polled reads. Each loop subtracts to find its own share, so loops may nest.
     read_sum: u64,
     loops: Vec<LastIteration>,
+    novel_iterations: u64,
 }
 
 impl SpinDetector {
@@ -41,6 +42,11 @@ impl SpinDetector {
     #[inline(always)]
     pub fn has_seen_a_loop(&self) -> bool {
         !self.loops.is_empty()
+    }
+
+    /// How many iterations have read something other than the one before did.
+    pub fn novel_iterations(&self) -> u64 {
+        self.novel_iterations
     }
 
     /// Takes a hash of the addresses and values of a polled read.
@@ -69,6 +75,8 @@ impl SpinDetector {
             memory_changes,
             state: if repeats { hash_state() } else { 0 },
         };
+        let iteration = *iteration;
+        self.novel_iterations += u64::from(reads != previous.reads);
 
         if repeats {
             return Some(PathState::Polling {

@@ -150,6 +150,8 @@ struct WarpClock {
     /// A square with a row for each later lane, and a column for each earlier one. It is empty until only some lanes
     /// have met.
     pairs: Vec<PerSpace<Time>>,
+    /// By warp: the time before which named barriers have ordered its accesses. It is empty until one has.
+    after_warps: Vec<Time>,
 }
 
 /// What one warp was ordered after within its block, at some moment.
@@ -167,7 +169,12 @@ impl WarpSnapshot {
         if time < self.last_barrier[space] {
             return Mask::MAX;
         }
-        if thread / self.warp_size != self.warp {
+        let warp = thread / self.warp_size;
+        let after_warp = self.clock.after_warps.get(warp as usize);
+        if after_warp.is_some_and(|&after| time < after) {
+            return Mask::MAX;
+        }
+        if warp != self.warp {
             return 0;
         }
         if time < self.clock.whole[space] {
@@ -213,6 +220,8 @@ pub struct BlockClock {
     warp_size: u32,
     /// A snapshot shares its warp's clock until that changes.
     warps: Vec<Rc<WarpClock>>,
+    /// For each named barrier that warps have come to: the times of each warp that it will hand to those that wait.
+    named_barriers: HashMap<usize, Vec<Time>>,
 }
 
 impl BlockClock {
@@ -264,6 +273,24 @@ impl BlockClock {
         }
     }
 
+    /// A warp comes to a named barrier, and if that opens it the `released` warps go on.
+    pub fn reach_named_barrier(&mut self, warp: u32, id: usize, released: Option<&[u32]>) {
+        self.now += 1;
+        let times = self.named_barriers.entry(id).or_default();
+        times.resize(self.warps.len(), 0);
+        raise_times(times, &self.warps[warp as usize].after_warps);
+        times[warp as usize] = self.now;
+        let Some(released) = released else {
+            return;
+        };
+        let times = std::mem::take(times);
+        for &waiter in released {
+            let clock = Rc::make_mut(&mut self.warps[waiter as usize]);
+            clock.after_warps.resize(times.len(), 0);
+            raise_times(&mut clock.after_warps, &times);
+        }
+    }
+
     pub fn pass_warp_barrier(&mut self, barrier: &WarpBarrier) {
         self.now += 1;
         let clock = Rc::make_mut(&mut self.warps[barrier.warp as usize]);
@@ -300,6 +327,12 @@ impl BlockClock {
         for thread in callers {
             self.threads.insert(thread, shared.clone());
         }
+    }
+}
+
+fn raise_times(times: &mut [Time], others: &[Time]) {
+    for (time, &other) in times.iter_mut().zip(others) {
+        *time = other.max(*time);
     }
 }
 
@@ -388,6 +421,20 @@ mod tests {
         meet_in_warp_0(&mut clock, 0b110);
         assert!(clock.orders(by_lane_0, 2, Shared));
         assert!(!clock.orders(by_lane_2, 0, Shared));
+    }
+
+    #[test]
+    fn a_named_barrier_orders_those_that_wait_after_all_that_came() {
+        let mut clock = BlockClock::new(0, 3, 32);
+        let by_producer = access(&clock, 0);
+        let by_consumer = access(&clock, 32);
+        clock.reach_named_barrier(0, 1, None);
+        let after_arrival = access(&clock, 0);
+        clock.reach_named_barrier(1, 1, Some(&[1]));
+        assert!(clock.orders(by_producer, 33, Shared));
+        assert!(!clock.orders(by_producer, 64, Shared));
+        assert!(!clock.orders(after_arrival, 33, Shared));
+        assert!(!clock.orders(by_consumer, 0, Shared));
     }
 
     #[test]

@@ -1,13 +1,13 @@
 //! Holds each access against the earlier ones in shadow memory, and keeps the pairs that nothing orders.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, TryReserveError};
 
 use super::access::{AccessTable, WarpAccess, is_block_atomic};
 use super::clock::{BlockClock, Epoch, FenceSpace, FencedSpaces, Time, WarpBarrier};
 use super::conflict::{Conflict, Separation};
 use super::fault::Race;
 use super::happens_before::HappensBefore;
-use super::shadow::{NO_ACCESS, Remembered, ShadowMemory, WordLayout};
+use super::shadow::{Remembered, ShadowMemory, ShadowWord, WordLayout};
 use crate::check::detector::{Detector, paths_at_barriers};
 use crate::check::taint::Taint;
 use crate::ir::{Op, Pc, Reg};
@@ -24,6 +24,8 @@ pub struct RaceDetector<'a> {
     context: &'a LaunchContext,
     accesses: AccessTable,
     has_block_atomics: bool,
+    /// Of the reads that a cell has no room for, those that something in this kernel could leave unordered alone.
+    kept_readers: KeptReaders,
     word_layout: WordLayout,
     /// By allocation. `None` for what cannot race: private memory, and buffers that the launch never writes.
     spaces: Vec<Option<FenceSpace>>,
@@ -34,6 +36,29 @@ pub struct RaceDetector<'a> {
     happens_before: HappensBefore,
     /// The worst for each pair of instructions, the lower one first.
     conflicts: BTreeMap<(Pc, Pc), Conflict>,
+    /// There was no memory for the shadow, or no room in its words.
+    has_given_up: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum KeptReaders {
+    /// A barrier orders all of a block's readers at once.
+    None,
+    /// Warp barriers and named barriers order some threads of a block.
+    OfOwnBlock,
+    /// Fences can order any threads.
+    All,
+}
+
+impl KeptReaders {
+    fn needed_for(op: &Op) -> KeptReaders {
+        match op {
+            Op::Fence(..) => KeptReaders::All,
+            Op::Collective(call) if call.op == WarpOp::Sync => KeptReaders::OfOwnBlock,
+            Op::Barrier(barrier) if barrier.named.is_some() => KeptReaders::OfOwnBlock,
+            _ => KeptReaders::None,
+        }
+    }
 }
 
 /// What the detector keeps for a block while it runs.
@@ -65,8 +90,10 @@ impl<'a> Detector<'a> for RaceDetector<'a> {
 
     fn new(context: &'a LaunchContext) -> Self {
         let accesses = AccessTable::new(context);
+        let needs = context.kernel.ops.iter().map(KeptReaders::needed_for);
         RaceDetector {
             context,
+            kept_readers: needs.fold(KeptReaders::None, Ord::max),
             has_block_atomics: context.kernel.ops.iter().any(is_block_atomic),
             word_layout: WordLayout::new(accesses.count(), context.shape().grid.count()),
             accesses,
@@ -75,6 +102,7 @@ impl<'a> Detector<'a> for RaceDetector<'a> {
             blocks: Vec::new(),
             happens_before: HappensBefore::default(),
             conflicts: BTreeMap::new(),
+            has_given_up: false,
         }
     }
 
@@ -104,7 +132,8 @@ impl<'a> Detector<'a> for RaceDetector<'a> {
             return;
         };
         let now = self.blocks[at.slot].clock.now;
-        if !self.word_layout.has_room_for(at.block, now) {
+        self.has_given_up |= !self.word_layout.has_room_for(at.block, now);
+        if self.has_given_up {
             return;
         }
         // The lanes nearly always share one allocation, so that this loop runs once.
@@ -114,14 +143,20 @@ impl<'a> Detector<'a> for RaceDetector<'a> {
             let mask = rest & self.lanes_pointing_into(allocation, pointers);
             rest &= !mask;
             if let Some(space) = self.spaces[allocation] {
-                self.access_allocation(&WarpAccess {
+                let access = WarpAccess {
                     at: WarpEvent { mask, ..*at },
                     instruction,
                     allocation,
                     space,
                     pointers,
                     memory,
-                });
+                };
+                if self.access_allocation(&access).is_err() {
+                    // The rest of the run needs some of that memory back.
+                    self.global_shadows.clear();
+                    self.has_given_up = true;
+                    return;
+                }
             }
         }
     }
@@ -142,6 +177,12 @@ impl<'a> Detector<'a> for RaceDetector<'a> {
         block.last_barrier = Some(PassedBarrier { pc, time });
     }
 
+    fn named_barrier(&mut self, slot: usize, warp: u32, id: usize, released: Option<&[u32]>) {
+        self.blocks[slot]
+            .clock
+            .reach_named_barrier(warp, id, released);
+    }
+
     fn collective(&mut self, at: &WarpEvent, _: &[Pc; 64]) {
         let Op::Collective(call) = at.op else { return };
         if call.op != WarpOp::Sync {
@@ -160,6 +201,10 @@ impl<'a> Detector<'a> for RaceDetector<'a> {
 
     fn has_found_error(&self) -> bool {
         self.conflicts.values().any(|conflict| !conflict.is_benign)
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.has_given_up
     }
 
     fn finish(self) -> Vec<Race> {
@@ -217,18 +262,17 @@ impl RaceDetector<'_> {
     }
 
     #[inline(always)]
-    fn access_allocation(&mut self, access: &WarpAccess) {
-        let instruction = access.instruction;
-        let allocation_bytes = self.context.layout.allocations[access.allocation].bytes;
+    fn access_allocation(&mut self, access: &WarpAccess) -> Result<(), TryReserveError> {
         self.shadow_mut(access)
-            .prepare(instruction.kind, instruction.alignment, allocation_bytes);
+            .prepare(access.instruction.alignment)?;
         with_vectors(
             #[inline(always)]
             || self.check_and_record(access),
-        );
+        )?;
         if self.happens_before.has_fences() {
             self.synchronise(access);
         }
+        Ok(())
     }
 
     /// Whether accesses of the kind `earlier` can race with this one.
@@ -245,7 +289,7 @@ impl RaceDetector<'_> {
 
     /// The hot path: for each cell that a lane touches, it filters the earlier accesses and records this one.
     #[inline(always)]
-    fn check_and_record(&mut self, access: &WarpAccess) {
+    fn check_and_record(&mut self, access: &WarpAccess) -> Result<(), TryReserveError> {
         let at = &access.at;
         let instruction = access.instruction;
         let layout = self.word_layout;
@@ -258,6 +302,15 @@ impl RaceDetector<'_> {
         };
         let word_of_lane_0 = layout.pack(epoch_of_lane_0, instruction.number);
         let failing_swaps = access.failing_swaps();
+        let kept = match instruction.kind {
+            AccessKind::Load => self.kept_readers,
+            _ => KeptReaders::None,
+        };
+        let is_kept = |word: &ShadowWord| match kept {
+            KeptReaders::None => false,
+            KeptReaders::OfOwnBlock => filter.is_of_this_block(*word),
+            KeptReaders::All => true,
+        };
 
         let can_conflict = ACCESS_KINDS.map(|kind| self.can_conflict(kind, access));
         let mut shadow = self.shadow_mut(access);
@@ -281,16 +334,23 @@ impl RaceDetector<'_> {
                         shadow = self.shadow_mut(access);
                     }
                 }
-                if !only_reads {
-                    shadow[instruction.kind].record(cell, word, filter);
+                if only_reads {
+                    continue;
+                }
+                let history = &mut shadow[instruction.kind];
+                if let Some(forgotten) = history.record(cell, word, filter)?.filter(is_kept) {
+                    history.keep(cell, forgotten, filter)?;
                 }
             }
         }
+        Ok(())
     }
 
-    /// The slow path: holds one lane's access against the two accesses of `kind` that a cell remembers.
+    /// The slow path: holds one lane's access against the accesses of `kind` that a cell remembers.
     #[inline(never)]
     fn check_cell(&mut self, access: &WarpAccess, lane: usize, cell: usize, kind: AccessKind) {
+        // Whatever is ordered after a store is ordered after all that the store is, so that can be forgotten.
+        let is_store = access.instruction.kind == AccessKind::Store;
         // An atomic's result tells of all the atomics before it, which is how the last block knows that it is the last.
         let latest = self.remembered(access, cell, kind, Remembered::Latest);
         let follows_all = latest.is_some_and(|latest| {
@@ -302,9 +362,15 @@ impl RaceDetector<'_> {
             };
             if !follows_all && !self.is_ordered(earlier, access, lane) {
                 self.add_conflict(earlier, access, lane);
-            } else if access.instruction.kind == AccessKind::Store {
-                // Whatever is ordered after this store is ordered after the earlier access too.
-                *self.shadow_mut(access)[kind].word_mut(cell, which) = NO_ACCESS;
+            } else if is_store {
+                self.shadow_mut(access)[kind].forget(cell, which);
+            }
+        }
+        for word in self.shadow_mut(access)[kind].others(cell, is_store) {
+            if let Some(earlier) = self.unpack(word, kind)
+                && !self.is_ordered(earlier, access, lane)
+            {
+                self.add_conflict(earlier, access, lane);
             }
         }
     }
@@ -317,7 +383,12 @@ impl RaceDetector<'_> {
         kind: AccessKind,
         which: Remembered,
     ) -> Option<EarlierAccess> {
-        let word = *self.shadow_mut(access)[kind].word_mut(cell, which);
+        let word = self.shadow_mut(access)[kind].word(cell, which);
+        self.unpack(word, kind)
+    }
+
+    #[inline]
+    fn unpack(&self, word: ShadowWord, kind: AccessKind) -> Option<EarlierAccess> {
         let (epoch, number) = self.word_layout.unpack(word)?;
         let pc = self.accesses.pc_of(number);
         Some(EarlierAccess { epoch, pc, kind })
@@ -413,6 +484,49 @@ mod tests {
     fn reads_do_not_race_with_reads_nor_atomics_with_atomics() {
         let body = "atomicAdd(x, x[1]);";
         TestKernel::cuda(body).shape(2, 64).assert_clean();
+    }
+
+    #[test]
+    fn a_reader_that_a_warp_barrier_leaves_out_is_found_among_any_number() {
+        let leaving_out = |lane: u32| {
+            TestKernel::cuda(&format!(
+                "y[t] = x[0]; if (t != {lane}) __syncwarp(~(1ul << {lane})); if (t == 31) x[0] = 9;"
+            ))
+        };
+        for lane in [0, 7, 15, 30] {
+            assert_eq!(example(leaving_out(lane)).first.lane, lane);
+        }
+        leaving_out(32).assert_clean();
+    }
+
+    #[test]
+    fn a_block_that_reads_outside_the_lock_is_found_among_those_inside() {
+        let reading_late = |block: u32| {
+            let body = format!(
+                "while (atomicCAS(x, 0, 1)) {{}} __threadfence();
+                if (b == 5) y[0] = 1; else if (b != {block}) y[b + 1] = y[0];
+                __threadfence(); atomicExch(x, 0);
+                if (b == {block}) y[b + 1] = y[0];"
+            );
+            TestKernel::cuda(&body).shape(6, 1)
+        };
+        for block in 0..5 {
+            assert_eq!(example(reading_late(block)).first.block, u64::from(block));
+        }
+        reading_late(9).assert_clean();
+    }
+
+    #[test]
+    fn a_named_barrier_orders_a_consumer_after_its_producer() {
+        let consumer_calling = |function: &str| {
+            let body = format!(
+                "if (t < 32) {{ x[t] = t; __ws_barrier_arrive(1, 64); }}
+                else {{ {function}(1, 64); y[t] = x[t - 32]; }}"
+            );
+            TestKernel::cuda(&body).shape(1, 64)
+        };
+        consumer_calling("__ws_barrier_sync").assert_clean();
+        assert!(!example(consumer_calling("__ws_barrier_arrive")).is_benign);
     }
 
     #[test]

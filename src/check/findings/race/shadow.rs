@@ -1,17 +1,19 @@
 //! Shadow memory: remembers, for each cell of memory, two of its reads, two of its writes and two of its atomics.
 //!
 //! One of each pair is the latest. The other is, of those not known to come before it, the one whose thread is
-//! farthest away. So whichever thread comes next finds another thread's access among the two, if there was one.
+//! farthest away. So whichever thread comes next finds another thread's access among the two, if there was one. Where
+//! something finer than a barrier might order just those two reads, the other reads are kept as well.
 
+use std::collections::TryReserveError;
 use std::ops::{Index, IndexMut, Range};
+
+use rustc_hash::FxHashMap;
 
 use super::clock::{Epoch, Time};
 use crate::arch::MAX_BLOCK_THREADS;
 use crate::trace::AccessKind;
 
 /// One access in 64 bits. From the top: its block, time and thread, and which of the kernel's accesses it was.
-///
-/// It is a plain integer so that fresh shadow memory comes from the system already zeroed, and untouched.
 pub type ShadowWord = u64;
 
 pub const NO_ACCESS: ShadowWord = 0;
@@ -19,6 +21,9 @@ pub const NO_ACCESS: ShadowWord = 0;
 const THREAD_BITS: u32 = MAX_BLOCK_THREADS.ilog2();
 /// Blocks past this many are not checked, which leaves room for the time.
 const MAX_BLOCKS: u64 = 1 << 26;
+
+/// Shadow memory is made in pages of this many cells, as they are touched.
+const PAGE_CELLS: usize = 256;
 
 /// Where the fields of a [`ShadowWord`] start. They are as wide as one launch needs.
 #[derive(Clone, Copy)]
@@ -87,6 +92,7 @@ impl WordLayout {
             block_start: block << self.block_shift,
             words_before_barrier: u64::from(last_barrier) << self.time_shift,
             block_and_thread: block_field | thread_field,
+            block_field,
         }
     }
 }
@@ -99,9 +105,15 @@ pub struct WordFilter {
     words_before_barrier: u64,
     /// The bits that tell one thread from another.
     block_and_thread: u64,
+    block_field: u64,
 }
 
 impl WordFilter {
+    #[inline(always)]
+    pub fn is_of_this_block(self, word: ShadowWord) -> bool {
+        word & self.block_field == self.block_start
+    }
+
     /// 0 if `earlier` is no access, is from before the last barrier, or is by the same thread as `own`.
     /// Otherwise it is greater for a thread in another warp than in the same one, and greatest for another block.
     #[inline(always)]
@@ -123,68 +135,175 @@ pub enum Remembered {
     Farthest,
 }
 
+/// A word for each cell. A page that has never been written takes no room.
+#[derive(Clone, Default)]
+struct PagedWords(Vec<Option<Box<[ShadowWord]>>>);
+
+impl PagedWords {
+    #[inline(always)]
+    fn get(&self, cell: usize) -> ShadowWord {
+        match self.0.get(cell / PAGE_CELLS) {
+            Some(Some(page)) => page[cell % PAGE_CELLS],
+            _ => NO_ACCESS,
+        }
+    }
+
+    #[inline(always)]
+    fn get_mut(&mut self, cell: usize) -> Result<&mut ShadowWord, TryReserveError> {
+        let index = cell / PAGE_CELLS;
+        if !matches!(self.0.get(index), Some(Some(_))) {
+            self.add_page(index)?;
+        }
+        let page = self.0[index].get_or_insert_default();
+        Ok(&mut page[cell % PAGE_CELLS])
+    }
+
+    #[cold]
+    fn add_page(&mut self, index: usize) -> Result<(), TryReserveError> {
+        if index >= self.0.len() {
+            self.0.try_reserve(index + 1 - self.0.len())?;
+            self.0.resize(index + 1, None);
+        }
+        let mut page = Vec::new();
+        page.try_reserve_exact(PAGE_CELLS)?;
+        page.resize(PAGE_CELLS, NO_ACCESS);
+        self.0[index] = Some(page.into());
+        Ok(())
+    }
+
+    /// Cuts each cell into `parts`, which all have its word.
+    fn split(&self, parts: usize) -> Result<PagedWords, TryReserveError> {
+        let mut split = PagedWords::default();
+        for (index, page) in self.0.iter().enumerate() {
+            for (cell, &word) in (index * PAGE_CELLS..).zip(page.iter().flatten()) {
+                for part in 0..parts {
+                    *split.get_mut(cell * parts + part)? = word;
+                }
+            }
+        }
+        Ok(split)
+    }
+
+    fn clear(&mut self) {
+        for page in self.0.iter_mut().flatten() {
+            page.fill(NO_ACCESS);
+        }
+    }
+}
+
 /// The accesses of one kind to each cell of an allocation.
 ///
-/// The two lists are kept apart, so that memory which only one thread touches never pays for the second.
+/// The lists are kept apart, so that memory which only one thread touches pays only for the first.
 #[derive(Clone, Default)]
 pub struct AccessHistory {
-    latest: Vec<ShadowWord>,
-    farthest: Vec<ShadowWord>,
-    /// Whether `farthest` may hold any access.
-    has_farthest: bool,
+    latest: PagedWords,
+    farthest: PagedWords,
+    /// By cell: those that were neither, but that the detector has asked to keep.
+    others: FxHashMap<usize, Vec<ShadowWord>>,
 }
 
 impl AccessHistory {
     /// Whether the allocation has had no access of this kind.
     #[inline(always)]
     pub fn is_unused(&self) -> bool {
-        self.latest.is_empty()
+        self.latest.0.is_empty()
     }
 
+    /// Gives the access that the cell has had to forget, if that could still race with another.
     #[inline(always)]
-    pub fn record(&mut self, cell: usize, own: ShadowWord, filter: WordFilter) {
-        let previous = std::mem::replace(&mut self.latest[cell], own);
-        let distance = filter.distance(previous, own);
-        if distance > 0 && distance >= filter.distance(self.farthest[cell], own) {
-            self.farthest[cell] = previous;
-            self.has_farthest = true;
+    pub fn record(
+        &mut self,
+        cell: usize,
+        own: ShadowWord,
+        filter: WordFilter,
+    ) -> Result<Option<ShadowWord>, TryReserveError> {
+        let mut forgotten = std::mem::replace(self.latest.get_mut(cell)?, own);
+        let distance = filter.distance(forgotten, own);
+        if distance == 0 {
+            return Ok(None);
         }
+        if distance >= filter.distance(self.farthest.get(cell), own) {
+            std::mem::swap(self.farthest.get_mut(cell)?, &mut forgotten);
+        }
+        Ok((filter.distance(forgotten, own) > 0).then_some(forgotten))
+    }
+
+    /// Keeps an access that [`AccessHistory::record`] has forgotten. Of each thread's, only the latest matters.
+    pub fn keep(
+        &mut self,
+        cell: usize,
+        word: ShadowWord,
+        filter: WordFilter,
+    ) -> Result<(), TryReserveError> {
+        self.others.try_reserve(1)?;
+        let words = self.others.entry(cell).or_default();
+        // Tidying only when the list is about to grow takes a constant time for each access.
+        if words.len() == words.capacity() {
+            words.retain(|&other| filter.distance(other, word) > 0);
+            words.sort_unstable_by_key(|&other| (other & filter.block_and_thread, !other));
+            words.dedup_by_key(|other| *other & filter.block_and_thread);
+            words.try_reserve(words.len() + 1)?;
+        }
+        words.push(word);
+        Ok(())
     }
 
     /// Whether the cell remembers an access that `filter` cannot rule out as a race with `own`.
     #[inline(always)]
     pub fn may_race(&self, cell: usize, own: ShadowWord, filter: WordFilter) -> bool {
-        self.latest.get(cell).is_some_and(|&latest| {
-            filter.distance(latest, own) > 0
-                || (self.has_farthest && filter.distance(self.farthest[cell], own) > 0)
-        })
+        filter.distance(self.latest.get(cell), own) > 0
+            || filter.distance(self.farthest.get(cell), own) > 0
+            || (!self.others.is_empty() && self.others.contains_key(&cell))
     }
 
-    pub fn word_mut(&mut self, cell: usize, which: Remembered) -> &mut ShadowWord {
+    pub fn word(&self, cell: usize, which: Remembered) -> ShadowWord {
         match which {
-            Remembered::Latest => &mut self.latest[cell],
-            Remembered::Farthest => &mut self.farthest[cell],
+            Remembered::Latest => self.latest.get(cell),
+            Remembered::Farthest => self.farthest.get(cell),
         }
+    }
+
+    /// The cell must remember such an access.
+    pub fn forget(&mut self, cell: usize, which: Remembered) {
+        let words = match which {
+            Remembered::Latest => &mut self.latest,
+            Remembered::Farthest => &mut self.farthest,
+        };
+        if let Ok(word) = words.get_mut(cell) {
+            *word = NO_ACCESS;
+        }
+    }
+
+    /// The accesses that have been [kept](AccessHistory::keep) for a cell. With `forgets`, it keeps them no longer.
+    pub fn others(&mut self, cell: usize, forgets: bool) -> Vec<ShadowWord> {
+        let words = if forgets {
+            self.others.remove(&cell)
+        } else {
+            self.others.get(&cell).cloned()
+        };
+        words.unwrap_or_default()
     }
 
     /// Cuts each cell into `parts`, which all remember what it did.
-    fn split_cells(&mut self, parts: usize) {
-        for words in [&mut self.latest, &mut self.farthest] {
-            let repeat = |&word: &ShadowWord| std::iter::repeat_n(word, parts);
-            *words = words.iter().flat_map(repeat).collect();
+    fn split_cells(&mut self, parts: usize) -> Result<(), TryReserveError> {
+        self.latest = self.latest.split(parts)?;
+        self.farthest = self.farthest.split(parts)?;
+        for (cell, words) in std::mem::take(&mut self.others) {
+            for part in 0..parts {
+                self.others.insert(cell * parts + part, words.clone());
+            }
         }
+        Ok(())
     }
 
     fn clear(&mut self) {
-        self.latest.fill(NO_ACCESS);
-        if self.has_farthest {
-            self.farthest.fill(NO_ACCESS);
-            self.has_farthest = false;
-        }
+        self.latest.clear();
+        self.farthest.clear();
+        self.others.clear();
     }
 }
 
-/// The shadow of one allocation. The history of each kind of access is made when it is first needed.
+/// The shadow of one allocation.
 #[derive(Clone, Default)]
 pub struct ShadowMemory {
     /// By [`AccessKind`].
@@ -194,25 +313,19 @@ pub struct ShadowMemory {
 }
 
 impl ShadowMemory {
-    /// Makes ready to record accesses of this kind and alignment, in an allocation of `allocation_bytes`.
-    pub fn prepare(&mut self, kind: AccessKind, alignment: u8, allocation_bytes: u64) {
+    /// Makes ready to record accesses of this alignment.
+    #[inline]
+    pub fn prepare(&mut self, alignment: u8) -> Result<(), TryReserveError> {
         let shift = alignment.ilog2();
         if self.histories.iter().all(AccessHistory::is_unused) {
             self.cell_shift = shift;
         } else if shift < self.cell_shift {
             for history in &mut self.histories {
-                history.split_cells(1 << (self.cell_shift - shift));
+                history.split_cells(1 << (self.cell_shift - shift))?;
             }
             self.cell_shift = shift;
         }
-        if self[kind].is_unused() {
-            let cells = allocation_bytes.div_ceil(1 << self.cell_shift) as usize;
-            self[kind] = AccessHistory {
-                latest: vec![NO_ACCESS; cells],
-                farthest: vec![NO_ACCESS; cells],
-                has_farthest: false,
-            };
-        }
+        Ok(())
     }
 
     /// Shifting an offset right by this gives its cell.
@@ -298,14 +411,14 @@ mod tests {
     #[test]
     fn a_cell_remembers_the_latest_access_and_the_farthest() {
         let mut shadow = ShadowMemory::default();
-        shadow.prepare(AccessKind::Load, 4, 16);
+        shadow.prepare(4).unwrap();
         let reads = &mut shadow[AccessKind::Load];
         let filter = layout().filter(0, 0);
         for thread in [40, 1, 2] {
-            reads.record(3, word(0, thread, 1), filter);
+            reads.record(3, word(0, thread, 1), filter).unwrap();
         }
-        assert_eq!(*reads.word_mut(3, Remembered::Latest), word(0, 2, 1));
-        assert_eq!(*reads.word_mut(3, Remembered::Farthest), word(0, 40, 1));
+        assert_eq!(reads.word(3, Remembered::Latest), word(0, 2, 1));
+        assert_eq!(reads.word(3, Remembered::Farthest), word(0, 40, 1));
         assert!(reads.may_race(3, word(0, 2, 1), filter));
         assert!(!reads.may_race(2, word(0, 2, 1), filter));
     }
@@ -314,9 +427,11 @@ mod tests {
     fn a_narrower_access_splits_the_cells_and_keeps_their_history() {
         let mut shadow = ShadowMemory::default();
         let filter = layout().filter(0, 0);
-        shadow.prepare(AccessKind::Store, 4, 8);
-        shadow[AccessKind::Store].record(1, word(0, 9, 1), filter);
-        shadow.prepare(AccessKind::Load, 2, 8);
+        shadow.prepare(4).unwrap();
+        shadow[AccessKind::Store]
+            .record(1, word(0, 9, 1), filter)
+            .unwrap();
+        shadow.prepare(2).unwrap();
         let is_written = |cell| shadow[AccessKind::Store].may_race(cell, word(0, 0, 1), filter);
         assert_eq!([0, 1, 2, 3].map(is_written), [false, false, true, true]);
     }

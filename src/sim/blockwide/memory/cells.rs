@@ -120,14 +120,20 @@ impl Cells {
                 if mask == WHOLE_HALF
                     && scalars.size == cell_bytes
                     && are_evenly_spaced(offsets, cell_bytes)
-                    && let Some(writers) = self.writers[first_cell..].first_chunk_mut::<HALF_LANES>()
-                    && let Some(readers) = self.readers[first_cell..].first_chunk_mut::<HALF_LANES>()
+                    && let Some(writers) =
+                        self.writers[first_cell..].first_chunk_mut::<HALF_LANES>()
+                    && let Some(readers) =
+                        self.readers[first_cell..].first_chunk_mut::<HALF_LANES>()
                 {
                     // Working on copies tells the compiler that the two rows do not overlap.
                     let mut new_writers = *writers;
                     let mut new_readers = *readers;
                     for lane in 0..HALF_LANES {
-                        let is_safe = rule(first_lane + lane, &mut new_writers[lane], &mut new_readers[lane]);
+                        let is_safe = rule(
+                            first_lane + lane,
+                            &mut new_writers[lane],
+                            &mut new_readers[lane],
+                        );
                         faults |= u32::from(!is_safe);
                     }
                     *writers = new_writers;
@@ -137,7 +143,11 @@ impl Cells {
                 for part in 0..scalars.size >> self.shift {
                     for lane in chunk_lanes(mask) {
                         let cell = (offsets[lane % HALF_LANES] as usize >> self.shift) + part;
-                        let is_safe = rule(first_lane + lane, &mut self.writers[cell], &mut self.readers[cell]);
+                        let is_safe = rule(
+                            first_lane + lane,
+                            &mut self.writers[cell],
+                            &mut self.readers[cell],
+                        );
                         faults |= u32::from(!is_safe);
                     }
                 }

@@ -43,7 +43,13 @@ impl<'a, 'memory> LineCache<'a, 'memory> {
 
     /// Turns offsets in the buffer, moved on by `part`, into offsets in the cells.
     #[inline(always)]
-    pub fn place(&mut self, offsets: &Offsets, part: u32, active: &ThreadSet, placed: &mut Offsets) {
+    pub fn place(
+        &mut self,
+        offsets: &Offsets,
+        part: u32,
+        active: &ThreadSet,
+        placed: &mut Offsets,
+    ) {
         let line_shift = self.buffer.line_bytes().ilog2();
         for (warp, _) in active.warps() {
             let offsets = each_lane(|lane| offsets.0[warp][lane] + part);

@@ -62,7 +62,14 @@ impl<'a> PagedBuffer<'a> {
         let length = bytes.len();
         let pages = bytes.chunks_mut(PAGE_LINES * LINE_CELLS * usize::from(cell_bytes));
         PagedBuffer {
-            pages: pages.map(|bytes| Mutex::new(Page { bytes, history: None })).collect(),
+            pages: pages
+                .map(|bytes| {
+                    Mutex::new(Page {
+                        bytes,
+                        history: None,
+                    })
+                })
+                .collect(),
             cell_bytes,
             is_loaded: usage.is_loaded,
             reduction: usage.reduction,
@@ -153,7 +160,12 @@ impl<'a> PagedBuffer<'a> {
 impl Page<'_> {
     #[inline(always)]
     fn commit(&mut self, line_use: &LineUse, reduction: Option<Reduction>) -> Result<(), Doubt> {
-        let LineUse { read, written, bytes, .. } = *line_use;
+        let LineUse {
+            read,
+            written,
+            bytes,
+            ..
+        } = *line_use;
         let line = line_use.line % PAGE_LINES;
         let history = self.history.get_or_insert_with(History::new);
         let overlap = history.written[line] & (read | written) | history.read[line] & written;

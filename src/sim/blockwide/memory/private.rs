@@ -39,7 +39,9 @@ impl PrivateCells {
             placed.0[warp] = each_lane(|lane| {
                 let offset = own.0[warp][lane] + part;
                 let thread = (first_thread + lane as u32).min(threads - 1);
-                (offset & !within_unit) * threads + (thread << self.unit_shift) + (offset & within_unit)
+                (offset & !within_unit) * threads
+                    + (thread << self.unit_shift)
+                    + (offset & within_unit)
             });
         }
     }

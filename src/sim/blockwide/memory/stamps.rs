@@ -97,8 +97,16 @@ impl WarpClock {
     #[inline(always)]
     pub fn read(self, lane: usize, writer: Stamp, reader: &mut Stamp) -> bool {
         let own = self.first_lane + lane as Stamp;
-        let others = if self.is_own_warp(*reader) { SEVERAL_LANES } else { SEVERAL_WARPS };
-        *reader = if self.follows(*reader, own) { own } else { own | others };
+        let others = if self.is_own_warp(*reader) {
+            SEVERAL_LANES
+        } else {
+            SEVERAL_WARPS
+        };
+        *reader = if self.follows(*reader, own) {
+            own
+        } else {
+            own | others
+        };
         self.follows(writer, own)
     }
 
@@ -138,8 +146,12 @@ mod tests {
         let mut writer = BEFORE_BLOCK;
         let mut reader = NEVER;
         events.iter().all(|&event| match event {
-            Read(thread) => clock.of_warp(thread / 32).read(thread % 32, writer, &mut reader),
-            Write(thread) => clock.of_warp(thread / 32).write(thread % 32, &mut writer, reader),
+            Read(thread) => clock
+                .of_warp(thread / 32)
+                .read(thread % 32, writer, &mut reader),
+            Write(thread) => clock
+                .of_warp(thread / 32)
+                .write(thread % 32, &mut writer, reader),
             Atomic => clock.of_warp(0).update(&mut writer, reader),
             Barrier => clock.pass_barrier().is_ok(),
             WarpBarrier(warp) => clock.pass_warp_barrier(warp).is_ok(),
@@ -156,14 +168,33 @@ mod tests {
     #[test]
     fn a_warp_barrier_orders_only_its_own_warp() {
         assert!(is_safe(&[Read(1), Read(2), WarpBarrier(0), Write(3)]));
-        assert!(!is_safe(&[Read(40), Read(2), WarpBarrier(0), WarpBarrier(1), Write(3)]));
-        assert!(!is_safe(&[WarpBarrier(1), WarpBarrier(0), Write(1), WarpBarrier(1), Write(2)]));
+        assert!(!is_safe(&[
+            Read(40),
+            Read(2),
+            WarpBarrier(0),
+            WarpBarrier(1),
+            Write(3)
+        ]));
+        assert!(!is_safe(&[
+            WarpBarrier(1),
+            WarpBarrier(0),
+            Write(1),
+            WarpBarrier(1),
+            Write(2)
+        ]));
         assert!(is_safe(&[Read(40), Read(2), Barrier, Write(3)]));
     }
 
     #[test]
     fn atomics_race_with_all_but_each_other() {
-        assert!(is_safe(&[Write(0), Barrier, Atomic, Atomic, Barrier, Read(0)]));
+        assert!(is_safe(&[
+            Write(0),
+            Barrier,
+            Atomic,
+            Atomic,
+            Barrier,
+            Read(0)
+        ]));
         assert!(!is_safe(&[Atomic, WarpBarrier(0), Read(0)]));
         assert!(!is_safe(&[Read(0), Atomic]));
     }

@@ -7,9 +7,7 @@ use crate::ir::{Address, Op, Reg};
 use crate::lang::math::MathFunction;
 use crate::lang::scalar::{self, BinaryOp, CompareOp, Scalar, UnaryOp};
 use crate::sim::execution::simd::{Routine, vector_routine};
-use crate::sim::state::registers::{
-    ChunkMask, LaneBits, RegisterChunk, chunk_lanes, each_lane,
-};
+use crate::sim::state::registers::{ChunkMask, LaneBits, RegisterChunk, chunk_lanes, each_lane};
 
 /// Makes routines for one layout of registers.
 ///
@@ -201,7 +199,13 @@ fn unary<M: RoutineMaker>(maker: &M, op: UnaryOp, scalar: Scalar, dst: Reg, a: R
     })
 }
 
-fn binary<M: RoutineMaker>(maker: &M, op: BinaryOp, scalar: Scalar, dst: Reg, operands: [Reg; 2]) -> M::Routine {
+fn binary<M: RoutineMaker>(
+    maker: &M,
+    op: BinaryOp,
+    scalar: Scalar,
+    dst: Reg,
+    operands: [Reg; 2],
+) -> M::Routine {
     if op.divides() && scalar == Scalar::I32 {
         return divide::<M, true>(maker, op, dst, operands);
     }
@@ -219,7 +223,12 @@ fn binary<M: RoutineMaker>(maker: &M, op: BinaryOp, scalar: Scalar, dst: Reg, op
 }
 
 /// There is no vector division of integers, but a double holds every 32-bit quotient closely enough.
-fn divide<M: RoutineMaker, const SIGNED: bool>(maker: &M, op: BinaryOp, dst: Reg, operands: [Reg; 2]) -> M::Routine {
+fn divide<M: RoutineMaker, const SIGNED: bool>(
+    maker: &M,
+    op: BinaryOp,
+    dst: Reg,
+    operands: [Reg; 2],
+) -> M::Routine {
     /// Adding this to a whole number leaves that number in the low bits of the sum. A cast would not vectorise.
     const TO_LOW_BITS: f64 = (3u64 << 51) as f64;
 
@@ -251,7 +260,13 @@ fn divide<M: RoutineMaker, const SIGNED: bool>(maker: &M, op: BinaryOp, dst: Reg
     )
 }
 
-fn compare<M: RoutineMaker>(maker: &M, op: CompareOp, scalar: Scalar, dst: Reg, operands: [Reg; 2]) -> M::Routine {
+fn compare<M: RoutineMaker>(
+    maker: &M,
+    op: CompareOp,
+    scalar: Scalar,
+    dst: Reg,
+    operands: [Reg; 2],
+) -> M::Routine {
     specialise_scalar!(scalar, SCALAR, Bits => {
         specialise!(op, CompareOp { Equal NotEqual Less LessOrEqual Greater GreaterOrEqual }, OP => {
             maker.map_two::<Bits, Bits, u32>(dst, operands, |a, b| scalar::compare(OP, SCALAR, a, b).into())
@@ -268,7 +283,11 @@ fn convert<M: RoutineMaker>(maker: &M, from: Scalar, to: Scalar, dst: Reg, a: Re
     if to.size() < Scalar::I32.size() {
         // The value becomes an `int`, whose high bits are shifted out and then filled with zeros or the sign.
         let spare_bits = Scalar::I32.width() - to.width();
-        let kept_bits = if to.is_signed() { u32::MAX } else { u32::MAX >> spare_bits };
+        let kept_bits = if to.is_signed() {
+            u32::MAX
+        } else {
+            u32::MAX >> spare_bits
+        };
         return specialise_scalar!(from, FROM, In => {
             maker.map_one::<In, u32>(dst, a, move |a| {
                 let whole = scalar::convert(FROM, Scalar::I32, a) as i32;
@@ -317,7 +336,9 @@ fn math<M: RoutineMaker>(
         }};
     }
     Some(match (function.name, scalar) {
-        ("abs", Scalar::I32) => maker.map_one::<u32, u32>(dst, a, |x| (x as i32).unsigned_abs().into()),
+        ("abs", Scalar::I32) => {
+            maker.map_one::<u32, u32>(dst, a, |x| (x as i32).unsigned_abs().into())
+        }
         (_, Scalar::F32) => float_function!(f32, u32),
         (_, Scalar::F64) => float_function!(f64, u64),
         _ => return None,

@@ -70,7 +70,8 @@ pub fn compute(op: &Op, get: impl Fn(Reg) -> u64) -> u64 {
 #[inline(always)]
 pub fn element_pointer(address: &Address, base: u64, index: u64) -> u64 {
     let scaled = index.wrapping_mul(address.scale as u64);
-    base.wrapping_add(scaled).wrapping_add(address.offset as u64)
+    base.wrapping_add(scaled)
+        .wrapping_add(address.offset as u64)
 }
 
 /// OpenCL's `convert_T` for an integer type. A float always saturates.

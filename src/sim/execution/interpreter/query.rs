@@ -75,10 +75,8 @@ impl WarpPlace<'_> {
             Query::WarpSize => warp_size as u32,
             Query::LanesInWarp => self.present.count_ones(),
             Query::WarpCount => shape.block.count().div_ceil(warp_size as u64) as u32,
-            #[allow(unreachable_patterns)]
-            other if other.opencl_name() == "__clock" => self.instructions as u32,
-            #[allow(unreachable_patterns)]
-            _ => (self.block % u64::from(self.geometry.multiprocessors)) as u32,
+            Query::Clock => self.instructions as u32,
+            Query::Multiprocessor => (self.block % u64::from(self.geometry.multiprocessors)) as u32,
         }
     }
 

@@ -1,0 +1,92 @@
+//! Finds the loops that only another thread's write can end, whatever else they do meanwhile.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::graph::{BlockId, FlowGraph, pure_result};
+use crate::ir::{Op, Pc, Reg};
+
+/// The back edges of the loops whose branches depend on nothing but their polled reads and invariants.
+///
+/// A loop that gives up after so many tries is not among them, since a branch of it depends on a counter.
+pub fn pure_waits(graph: &FlowGraph) -> Vec<Pc> {
+    let waits = graph
+        .loops()
+        .filter(|body| is_pure_wait(graph, body.clone()));
+    waits
+        .map(|body| graph.blocks[body.end - 1].plain.end - 1)
+        .collect()
+}
+
+fn is_pure_wait(graph: &FlowGraph, body: Range<BlockId>) -> bool {
+    let blocks = &graph.blocks[body];
+    let mut writers: FxHashMap<Reg, Vec<&Op>> = FxHashMap::default();
+    for instruction in blocks.iter().flat_map(|block| &block.instructions) {
+        for reg in instruction.op.writes() {
+            writers.entry(reg).or_default().push(&instruction.op);
+        }
+    }
+
+    // The registers that the loop changes and that its branches depend on, each with those that it is made from.
+    let mut inputs: FxHashMap<Reg, Vec<Reg>> = FxHashMap::default();
+    let mut pending: Vec<Reg> = blocks
+        .iter()
+        .filter_map(|block| block.terminator.operand())
+        .collect();
+    while let Some(reg) = pending.pop() {
+        let Some(ops) = writers.remove(&reg) else {
+            continue;
+        };
+        if !ops.iter().all(|op| is_explained(op)) {
+            return false;
+        }
+        let operands: Vec<Reg> = ops.iter().flat_map(|op| op.reads()).collect();
+        pending.extend(&operands);
+        inputs.insert(reg, operands);
+    }
+
+    // Registers that do not depend on themselves can all be taken away, from the loop's invariants up.
+    let mut unsettled: FxHashSet<Reg> = inputs.keys().copied().collect();
+    loop {
+        let before = unsettled.clone();
+        unsettled.retain(|reg| inputs[reg].iter().any(|input| before.contains(input)));
+        if unsettled.len() == before.len() {
+            return unsettled.is_empty();
+        }
+    }
+}
+
+/// Whether an op's result is known to repeat when its operands and the loop's polled reads do.
+fn is_explained(op: &Op) -> bool {
+    match op {
+        Op::Load(access) => access.polled,
+        Op::Atomic(atomic) => atomic.polled,
+        _ => pure_result(op).is_some(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::optimize::optimize;
+    use crate::ir::testing::lower_body;
+
+    fn only_waits(body: &str) -> bool {
+        !pure_waits(&optimize(&lower_body(body).kernel).unwrap()).is_empty()
+    }
+
+    #[test]
+    fn a_loop_that_counts_its_tries_only_waits_unless_the_count_can_end_it() {
+        assert!(only_waits(
+            "int tries = 0; while (*flag != n) *x = ++tries;"
+        ));
+        assert!(only_waits(
+            "bool done = false; while (!done) { x[i]++; done = atomic_xchg(flag, 1) == 0; }"
+        ));
+        assert!(!only_waits(
+            "for (int tries = 0; *flag == 0 && tries < n; tries++) *x = tries;"
+        ));
+        assert!(!only_waits("while (*flag == 0 && *x < n) ++*x;"));
+    }
+}
