@@ -210,6 +210,12 @@ impl Channel {
         Ok(bytes)
     }
 
+    /// Reads some bytes that the process may have freed. `None` if it has, or the system will not say.
+    pub fn peek(&self, address: u64, length: u64) -> Option<Vec<u8>> {
+        let mut bytes = buffer_of(length).ok()?;
+        self.peer.read(address, &mut bytes).then_some(bytes)
+    }
+
     /// A string that ends in a zero.
     pub fn read_text(&mut self, address: u64) -> io::Result<String> {
         self.instruct(Instruction::SendText, address, 0, 0)?;

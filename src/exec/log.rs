@@ -91,6 +91,10 @@ impl Log {
         FaultId(self.faults.len() - 1)
     }
 
+    pub fn has_faults(&self) -> bool {
+        !self.faults.is_empty()
+    }
+
     pub fn fault_mut<F: ProgramFault>(&mut self, id: FaultId) -> Option<&mut F> {
         let fault: &mut dyn Any = &mut *self.faults[id.0].fault;
         fault.downcast_mut()

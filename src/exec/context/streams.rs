@@ -18,11 +18,16 @@ const MOST_PENDING: usize = 64;
 pub struct Clock(BTreeMap<StreamId, u64>);
 
 impl Clock {
-    fn join(&mut self, other: &Clock) {
+    pub fn join(&mut self, other: &Clock) {
         for (&stream, &count) in &other.0 {
             let known = self.0.entry(stream).or_default();
             *known = count.max(*known);
         }
+    }
+
+    /// Whether it includes the work that `stream` had been given at `moment`.
+    pub fn has_reached(&self, moment: &Clock, stream: StreamId) -> bool {
+        self.0.get(&stream) >= moment.0.get(&stream)
     }
 
     fn includes(&self, stream: StreamId, number: u64) -> bool {
@@ -134,7 +139,7 @@ impl Streams {
     }
 
     /// Whether work in this stream could run beside another stream's.
-    pub(super) fn can_overlap(&self, id: StreamId) -> bool {
+    pub fn can_overlap(&self, id: StreamId) -> bool {
         let is_independent =
             |(&other, stream): (&StreamId, &Stream)| other != Self::DEFAULT && !stream.is_blocking;
         id != Self::DEFAULT || self.streams.iter().any(is_independent)

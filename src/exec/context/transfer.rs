@@ -76,7 +76,7 @@ impl Region {
     }
 
     /// The address of each row.
-    fn starts(self, extent: Extent) -> impl Iterator<Item = u64> {
+    pub fn starts(self, extent: Extent) -> impl Iterator<Item = u64> {
         (0..extent.slices).flat_map(move |slice| {
             let first = self
                 .address
