@@ -51,5 +51,9 @@ fn set_style(run: &TextRun) -> String {
         Some(index) => format!(";38;5;{index}"),
         None => String::new(),
     };
-    format!("\x1b[0{bold}{colour}m")
+    let paper = match run.paper.and_then(|paper| paper.terminal_index) {
+        Some(index) => format!(";48;5;{index}"),
+        None => String::new(),
+    };
+    format!("\x1b[0{bold}{colour}{paper}m")
 }

@@ -1,5 +1,6 @@
 //! A screencast as an animated GIF, in a built-in bitmap font.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 
 use embedded_graphics::mono_font::MonoTextStyle;
@@ -10,11 +11,13 @@ use embedded_graphics::text::{Baseline, Text};
 use gif::{Encoder, EncodingError, Repeat};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use ratatui::style::Color;
 use unicode_width::UnicodeWidthChar;
 
-use super::glyph::{CELL_HEIGHT, CELL_WIDTH, GRID, Rectangle, Shade, shape_of};
+use super::glyph::{CELL_HEIGHT, CELL_WIDTH, GRID, Rectangle, Shade, WHOLE, shape_of};
 use super::palette::{BACKGROUND, INKS, Ink, Palette};
 use super::text_run::{TextRun, text_runs};
+use crate::picture::colour::{Rgb, mix};
 use crate::tui::{Screencast, ascii};
 
 /// The empty pixels above the first row and below the last.
@@ -24,14 +27,18 @@ const LAST_IN_FONT: char = 'ÿ';
 /// The colour table holds each ink at these strengths, among which is every [`Shade`].
 const PERCENTS: [u32; 4] = [100, 80, 60, 35];
 
+/// What is left of a GIF's 256 colours for the data picture, after the theme's.
+const PICTURE_COLOURS: usize = 256 - INKS.len() * PERCENTS.len();
+
 pub fn animation(screencast: &Screencast, palette: Palette) -> Result<Vec<u8>, EncodingError> {
-    let size = Bitmap::blank(screencast.area()).size();
+    let colours = ColourTable::of(screencast, palette);
+    let size = Bitmap::blank(screencast.area(), &colours).size();
     let width = size.width as u16;
     let height = size.height as u16;
-    let mut encoder = Encoder::new(Vec::new(), width, height, &colour_table(palette))?;
+    let mut encoder = Encoder::new(Vec::new(), width, height, colours.entries.as_flattened())?;
     encoder.set_repeat(Repeat::Infinite)?;
     for (frame, seconds) in screencast.timed_frames() {
-        let pixels = Bitmap::of(&frame.buffer).pixels;
+        let pixels = Bitmap::of(&frame.buffer, &colours).pixels;
         let mut image = gif::Frame::from_indexed_pixels(width, height, pixels, None);
         // A GIF counts in hundredths of a second.
         image.delay = (seconds * 100.0) as u16;
@@ -40,45 +47,101 @@ pub fn animation(screencast: &Screencast, palette: Palette) -> Result<Vec<u8>, E
     encoder.into_inner()
 }
 
-/// A GIF has no partial transparency, so each ink is blended with the background beforehand.
-fn colour_table(palette: Palette) -> Vec<u8> {
-    let background = palette.rgb(BACKGROUND);
-    let mut table = Vec::new();
-    for ink in INKS {
-        for percent in PERCENTS {
-            for (over, under) in palette.rgb(ink).into_iter().zip(background) {
-                let over = u32::from(over) * percent;
-                let under = u32::from(under) * (100 - percent);
-                table.push(((over + under) / 100) as u8);
-            }
-        }
-    }
-    table
+struct ColourTable {
+    palette: Palette,
+    /// The theme's inks at each strength, and then the data picture's colours.
+    entries: Vec<Rgb>,
+    /// Where the picture has too many colours, those that agree in all but this many low bits share an entry.
+    dropped_bits: u32,
+    picture_entries: BTreeMap<Rgb, u8>,
 }
 
-/// The entry of [`colour_table`] that holds this colour.
-fn colour_index(ink: Ink, shade: Shade) -> u8 {
-    let row = INKS.iter().position(|&each| each == ink);
-    let column = PERCENTS.iter().position(|&each| each == shade.percent());
-    (row.unwrap_or(0) * PERCENTS.len() + column.unwrap_or(0)) as u8
+impl ColourTable {
+    fn of(screencast: &Screencast, palette: Palette) -> ColourTable {
+        let mut table = ColourTable {
+            palette,
+            entries: Vec::new(),
+            dropped_bits: 0,
+            picture_entries: BTreeMap::new(),
+        };
+        // A GIF has no partial transparency, so each ink is blended with the background beforehand.
+        for ink in INKS {
+            let blend = |percent| {
+                mix(
+                    palette.rgb(BACKGROUND),
+                    palette.rgb(ink),
+                    f64::from(percent) / 100.0,
+                )
+            };
+            table.entries.extend(PERCENTS.map(blend));
+        }
+        let cells = screencast
+            .frames
+            .iter()
+            .flat_map(|frame| &frame.buffer.content);
+        let colours = cells
+            .flat_map(|cell| [cell.fg, cell.bg])
+            .filter_map(|colour| match colour {
+                Color::Rgb(red, green, blue) => Some([red, green, blue]),
+                _ => None,
+            });
+        table.add_picture_colours(&colours.collect());
+        table
+    }
+
+    fn add_picture_colours(&mut self, colours: &BTreeSet<Rgb>) {
+        loop {
+            let groups: BTreeMap<Rgb, Rgb> = colours
+                .iter()
+                .map(|&colour| (self.group(colour), colour))
+                .collect();
+            if groups.len() > PICTURE_COLOURS {
+                self.dropped_bits += 1;
+                continue;
+            }
+            for (group, colour) in groups {
+                self.picture_entries.insert(group, self.entries.len() as u8);
+                self.entries.push(colour);
+            }
+            return;
+        }
+    }
+
+    fn group(&self, colour: Rgb) -> Rgb {
+        colour.map(|part| part >> self.dropped_bits)
+    }
+
+    fn index(&self, ink: Ink, shade: Shade) -> u8 {
+        let Some(row) = INKS.iter().position(|&each| each == ink) else {
+            let group = self.group(self.palette.rgb(ink));
+            return self.picture_entries.get(&group).copied().unwrap_or(0);
+        };
+        let column = PERCENTS.iter().position(|&each| each == shade.percent());
+        (row * PERCENTS.len() + column.unwrap_or(0)) as u8
+    }
 }
 
 /// An image whose pixels are indices into the colour table.
-struct Bitmap {
+struct Bitmap<'a> {
+    colours: &'a ColourTable,
     width: usize,
     pixels: Vec<u8>,
 }
 
-impl Bitmap {
-    fn blank(area: Rect) -> Bitmap {
+impl<'a> Bitmap<'a> {
+    fn blank(area: Rect, colours: &'a ColourTable) -> Self {
         let width = usize::from(area.width) * CELL_WIDTH;
         let height = usize::from(area.height) * CELL_HEIGHT + 2 * MARGIN;
-        let pixels = vec![colour_index(BACKGROUND, Shade::Solid); width * height];
-        Bitmap { width, pixels }
+        let pixels = vec![colours.index(BACKGROUND, Shade::Solid); width * height];
+        Bitmap {
+            colours,
+            width,
+            pixels,
+        }
     }
 
-    fn of(buffer: &Buffer) -> Bitmap {
-        let mut bitmap = Bitmap::blank(buffer.area);
+    fn of(buffer: &Buffer, colours: &'a ColourTable) -> Self {
+        let mut bitmap = Bitmap::blank(buffer.area, colours);
         for row in 0..buffer.area.height {
             let y = MARGIN + usize::from(row) * CELL_HEIGHT;
             for run in text_runs(buffer, row) {
@@ -95,8 +158,11 @@ impl Bitmap {
             if columns == 0 {
                 continue;
             }
-            if let Some(shape) = shape_of(glyph) {
-                let colour = colour_index(run.ink, shape.shade);
+            if let Some(paper) = run.paper {
+                self.fill(WHOLE, x, y, self.colours.index(paper, Shade::Solid));
+            }
+            if let Some(shape) = shape_of(glyph, run.ink) {
+                let colour = self.colours.index(run.ink, shape.shade);
                 for rectangle in shape.rectangles {
                     self.fill(rectangle, x, y, colour);
                 }
@@ -130,20 +196,20 @@ impl Bitmap {
         } else {
             ascii(glyph)
         };
-        let style = MonoTextStyle::new(font, Gray8::new(colour_index(run.ink, Shade::Solid)));
+        let style = MonoTextStyle::new(font, Gray8::new(self.colours.index(run.ink, Shade::Solid)));
         let Ok(_) =
             Text::with_baseline(&letter.to_string(), corner, style, Baseline::Top).draw(self);
     }
 }
 
-impl OriginDimensions for Bitmap {
+impl OriginDimensions for Bitmap<'_> {
     fn size(&self) -> Size {
         Size::new(self.width as u32, (self.pixels.len() / self.width) as u32)
     }
 }
 
 /// Lets the font draw here. Its level of grey is taken as the index of a colour.
-impl DrawTarget for Bitmap {
+impl DrawTarget for Bitmap<'_> {
     type Color = Gray8;
     type Error = Infallible;
 

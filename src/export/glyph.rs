@@ -2,6 +2,8 @@
 
 use strum::VariantArray;
 
+use super::palette::Ink;
+
 /// The size of one character cell, in pixels.
 pub const CELL_WIDTH: usize = 9;
 pub const CELL_HEIGHT: usize = 18;
@@ -39,14 +41,18 @@ pub struct GlyphShape {
     pub shade: Shade,
 }
 
-/// `None` for a character that is left to the font.
-pub fn shape_of(glyph: char) -> Option<GlyphShape> {
+/// `None` for a character that is left to the font. Lanes keep a gap between rows, and the pixels of a picture do not.
+pub fn shape_of(glyph: char, ink: Ink) -> Option<GlyphShape> {
     let shade = match glyph {
         '░' => Shade::Light,
         '▒' => Shade::Medium,
         _ => Shade::Solid,
     };
-    let rectangles = rectangles_of(glyph)?;
+    let rectangles = match glyph {
+        '▀' if ink.is_fixed() => vec![rect(0, 0, 16, 8)],
+        '▄' if ink.is_fixed() => vec![rect(0, 8, 16, 16)],
+        _ => rectangles_of(glyph)?,
+    };
     Some(GlyphShape { rectangles, shade })
 }
 
@@ -89,7 +95,10 @@ fn rectangles_of(glyph: char) -> Option<Vec<Rectangle>> {
     Some(rectangles)
 }
 
-fn rect(left: usize, top: usize, right: usize, bottom: usize) -> Rectangle {
+/// The whole of a cell.
+pub const WHOLE: Rectangle = rect(0, 0, GRID, GRID);
+
+const fn rect(left: usize, top: usize, right: usize, bottom: usize) -> Rectangle {
     Rectangle {
         left,
         top,

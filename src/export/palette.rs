@@ -2,10 +2,11 @@
 
 use ratatui::style::Color;
 
-pub type Rgb = [u8; 3];
+use crate::picture::colour::Rgb;
+use crate::tui::nearest_indexed;
 
-/// One colour of the theme.
-#[derive(Clone, Copy, PartialEq)]
+/// One colour of the theme, or of the data picture.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Ink {
     /// Its number among a terminal's 256 colours. The background and plain text have none.
     pub terminal_index: Option<u8>,
@@ -40,12 +41,22 @@ pub const INKS: [Ink; 10] = [
 
 impl Ink {
     pub fn of(colour: Color) -> Ink {
-        let Color::Indexed(index) = colour else {
-            return TEXT;
-        };
-        INKS.into_iter()
-            .find(|ink| ink.terminal_index == Some(index))
-            .unwrap_or(TEXT)
+        match colour {
+            Color::Rgb(red, green, blue) => {
+                let rgb = [red, green, blue];
+                ink(Some(nearest_indexed(rgb).0), rgb, rgb)
+            }
+            Color::Indexed(index) => INKS
+                .into_iter()
+                .find(|ink| ink.terminal_index == Some(index))
+                .unwrap_or(TEXT),
+            _ => TEXT,
+        }
+    }
+
+    /// Whether it is one of the data picture's, which are the same on a dark and a light page.
+    pub fn is_fixed(self) -> bool {
+        self.on_dark == self.on_light
     }
 }
 

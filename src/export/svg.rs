@@ -3,7 +3,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use strum::VariantArray;
-use unicode_width::UnicodeWidthChar;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::glyph::{CELL_HEIGHT, CELL_WIDTH, GRID, Rectangle, Shade, shape_of};
 use super::palette::{BACKGROUND, Palette};
@@ -34,7 +34,7 @@ pub fn opening(area: Rect, palette: Palette) -> String {
     let height = usize::from(area.height) * CELL_HEIGHT + 2 * MARGIN;
     let fill = palette.hex(BACKGROUND);
     format!(
-        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 -{MARGIN} {width} {height}" width="{width}" height="{height}" font-family="{FONT}" font-size="14.5"><rect y="-{MARGIN}" width="100%" height="100%" fill="{fill}"/>"#
+        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 -{MARGIN} {width} {height}" width="{width}" height="{height}" font-family="{FONT}" font-size="14.5" shape-rendering="crispEdges"><rect y="-{MARGIN}" width="100%" height="100%" fill="{fill}"/>"#
     )
 }
 
@@ -42,6 +42,12 @@ pub fn opening(area: Rect, palette: Palette) -> String {
 pub fn row(buffer: &Buffer, y: u16, palette: Palette) -> String {
     let mut svg = String::new();
     for run in text_runs(buffer, y) {
+        if let Some(paper) = run.paper {
+            let x = run.column * CELL_WIDTH;
+            let width = run.text.width() * CELL_WIDTH;
+            let fill = palette.hex(paper);
+            svg += &format!(r#"<path fill="{fill}" d="M{x} 0h{width}v{CELL_HEIGHT}H{x}z"/>"#);
+        }
         let fill = palette.hex(run.ink);
         for &shade in Shade::VARIANTS {
             svg += &path_element(&run, shade, &fill);
@@ -77,7 +83,7 @@ fn placed_glyphs(run: &TextRun) -> Vec<(char, usize)> {
 fn path_element(run: &TextRun, shade: Shade, fill: &str) -> String {
     let mut path = String::new();
     for (glyph, x) in placed_glyphs(run) {
-        if let Some(shape) = shape_of(glyph)
+        if let Some(shape) = shape_of(glyph, run.ink)
             && shape.shade == shade
         {
             path.extend(shape.rectangles.iter().map(|each| outline(each, x)));
@@ -103,7 +109,7 @@ fn outline(rectangle: &Rectangle, cell_x: usize) -> String {
 /// The run's letters, or nothing if it has none. Each is placed by itself, since fonts differ in width.
 fn text_element(run: &TextRun, fill: &str) -> String {
     let mut letters = placed_glyphs(run);
-    letters.retain(|&(glyph, _)| shape_of(glyph).is_none());
+    letters.retain(|&(glyph, _)| shape_of(glyph, run.ink).is_none());
     let Some(last) = letters
         .iter()
         .rposition(|(glyph, _)| !glyph.is_whitespace())

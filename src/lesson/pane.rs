@@ -19,6 +19,7 @@ pub enum Pane {
     Scheduler,
     Memory,
     Buffers,
+    Data,
     Results,
     Shuffle,
     Variables,

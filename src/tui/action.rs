@@ -3,7 +3,7 @@
 use strum::IntoStaticStr;
 
 use super::curriculum::StepId;
-use super::player::{Bookmark, FileLine, Player};
+use super::player::{Bookmark, FileLine, PictureAction, Player};
 use crate::analysis::events::Event;
 use crate::lesson::Pane;
 
@@ -44,6 +44,13 @@ pub enum Action {
         /// The pane to bring up, if the change cannot be seen without it.
         reveals: Option<Pane>,
     },
+
+    // The data picture.
+    Picture(PictureAction),
+    GoToPickedWrite,
+    ListSources,
+    AskCell,
+    AskShape,
 
     // Running the kernel another way.
     ToggleDevice,

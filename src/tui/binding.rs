@@ -20,6 +20,7 @@ pub enum KeyContext {
     ChoiceQuestion,
     NumberQuestion,
     ManualSchedule,
+    Picture,
 }
 
 /// The contexts in which the learner can move freely through a run.

@@ -35,6 +35,16 @@ impl Drawing {
         self.targets.push(ClickTarget { area, action });
     }
 
+    /// Adds another drawing below it.
+    pub fn append(&mut self, other: Drawing) {
+        let top = self.lines.len() as u16;
+        self.lines.extend(other.lines);
+        for mut target in other.targets {
+            target.area.y += top;
+            self.targets.push(target);
+        }
+    }
+
     /// Makes a target of the first `width` columns of the line that is added next.
     pub fn target_next_line(&mut self, width: usize, action: Action) {
         let y = self.lines.len() as u16;

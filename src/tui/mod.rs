@@ -10,6 +10,8 @@ mod text;
 mod lanes;
 
 // What there is to show: a moment in a run, and a course.
+mod worker;
+
 mod curriculum;
 mod player;
 
@@ -22,6 +24,8 @@ mod canvas;
 mod program_run;
 
 // The pictures of a run, and the keys.
+mod gallery;
+
 mod pane;
 mod view;
 
@@ -48,6 +52,7 @@ mod screencast;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod thumbnails;
 
 use crate::lesson::Pane;
 pub use app::App;
@@ -55,7 +60,8 @@ pub use bench::time_the_scope;
 pub use program_run::ProgramRun;
 pub use screencast::{Screencast, Screencast as Film, ScreencastOptions as Framing, overflow};
 pub use terminal::{has_terminal, run};
-pub use theme::{Theme, ascii};
+pub use theme::{Theme, ascii, nearest_indexed};
+pub use thumbnails::thumbnails;
 
 /// The name and the panes of each view, in the order of their tabs.
 pub const VIEWS: [(&str, &[Pane]); view::VIEWS.len()] = {

@@ -149,7 +149,7 @@ impl Screencast {
 
 fn screenshot(app: &mut App, options: ScreencastOptions) -> Screenshot {
     let mut buffer = Buffer::empty(Rect::new(0, 0, options.width, options.height));
-    app.draw(&mut buffer);
+    app.draw_settled(&mut buffer);
     Screenshot {
         buffer,
         notes: String::new(),
@@ -204,7 +204,7 @@ pub fn overflow(course: &Course, lesson: usize, step: usize, stage: Stage) -> us
                 sentence: "word ".repeat(20),
             });
         }
-        most = most.max(app.draw(&mut Buffer::empty(SMALLEST_USUAL_SCREEN)));
+        most = most.max(app.draw_settled(&mut Buffer::empty(SMALLEST_USUAL_SCREEN)));
     }
     most
 }

@@ -1,15 +1,14 @@
 //! Work that goes on off the drawing thread, and what it can bring back.
 
-use std::sync::atomic::Ordering;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use super::action::Direction;
 use super::curriculum::StepRequest;
 use super::player::Bookmark;
-use crate::engine::{self, Job, Limits};
+use super::worker::Worker;
+use crate::engine::Job;
 use crate::lesson::{Mark, Stage, Timed};
-use crate::source::{Error, Result};
+use crate::source::Result;
 use crate::trace::{Timetable, Trace};
 
 /// A job, with the part of its run that was recorded.
@@ -64,53 +63,31 @@ pub struct BackgroundTask {
     pub is_fresh: bool,
     /// If it is fetching a lesson's step, the turns of the page that have been asked for meanwhile.
     pub queued_turns: Option<Vec<Direction>>,
-    output: Receiver<Result<TaskOutput>>,
-    /// Shares its flag of cancellation and its count of progress with the job.
-    limits: Limits,
+    worker: Worker<TaskOutput>,
 }
 
 impl BackgroundTask {
     /// `work` gets the job back, with limits through which it can be cancelled.
     pub fn start(
-        mut job: Job,
+        job: Job,
         work: impl FnOnce(Job) -> Result<TaskOutput> + Send + 'static,
     ) -> BackgroundTask {
-        job.limits = Limits {
-            max_steps: job.limits.max_steps,
-            ..Limits::default()
-        };
-        let (sender, output) = mpsc::channel();
-        let task = BackgroundTask {
+        BackgroundTask {
             is_on_device: job.device.is_some(),
             started: Instant::now(),
             is_fresh: true,
             queued_turns: None,
-            output,
-            limits: job.limits.clone(),
-        };
-        // A thread that cannot start drops the sender, which `wait` reports.
-        let _ = engine::spawn(move || sender.send(work(job)).is_ok());
-        task
+            worker: Worker::start(job, work),
+        }
     }
 
     /// `None` if it has not ended within `patience`.
     pub fn wait(&mut self, patience: Duration) -> Option<Result<TaskOutput>> {
         self.is_fresh = false;
-        match self.output.recv_timeout(patience) {
-            Ok(output) => Some(output),
-            Err(RecvTimeoutError::Timeout) => None,
-            Err(RecvTimeoutError::Disconnected) => Some(Err(Error::own_bug())),
-        }
+        self.worker.wait(patience)
     }
 
     pub fn percent_done(&self) -> u64 {
-        let thousandths = self.limits.progress.load(Ordering::Relaxed);
-        thousandths / 10
-    }
-}
-
-impl Drop for BackgroundTask {
-    fn drop(&mut self) {
-        self.limits.cancelled.store(true, Ordering::Relaxed);
+        self.worker.percent_done()
     }
 }

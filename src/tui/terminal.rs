@@ -31,6 +31,7 @@ pub fn has_terminal() -> bool {
 
 pub fn run(mut app: App, theme: Theme) -> Result<()> {
     app.ui.is_ascii = theme.is_ascii;
+    app.ui.medium = theme.medium();
     give_back_on_panic();
     let outcome = event_loop(&mut app, theme);
     give_back();

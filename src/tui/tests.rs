@@ -60,7 +60,7 @@ fn key(key: char) -> Action {
 
 fn screen(app: &mut App, size: Size) -> String {
     let mut buffer = Buffer::empty(Rect::new(0, 0, size.width, size.height));
-    app.draw(&mut buffer);
+    app.draw_settled(&mut buffer);
     let mut rows = Vec::new();
     for y in 0..size.height {
         let row: String = (0..size.width).map(|x| buffer[(x, y)].symbol()).collect();
@@ -181,10 +181,15 @@ fn harmless_keys() -> Vec<KeyCode> {
         KeyContext::Lesson,
         KeyContext::Kernel,
         KeyContext::Overlay,
+        KeyContext::Picture,
     ];
     let bindings = contexts.into_iter().flat_map(keymap::bindings);
     let mut keys: Vec<KeyCode> = bindings.map(KeyBinding::main_key).collect();
-    keys.extend("0123456789>.]}lj+ZVRSFBKWou".chars().map(KeyCode::Char));
+    keys.extend(
+        "0123456789DDDMN>.]}lj+ZVRSFBKWou"
+            .chars()
+            .map(KeyCode::Char),
+    );
     keys.retain(|key| !matches!(key, KeyCode::Char('e' | 'E' | 'd' | 'x' | 'q')));
     keys
 }
@@ -197,6 +202,7 @@ fn course_without_exercises() -> Course {
             .steps
             .retain(|step| step.exercise.is_none());
     }
+    course.lessons.retain(|lesson| !lesson.steps.is_empty());
     course
 }
 

@@ -6,6 +6,9 @@
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::style::{Color, Modifier, Style};
 
+use crate::picture::Medium;
+use crate::picture::colour::Rgb;
+
 const fn indexed(index: u8) -> Style {
     Style::new().fg(Color::Indexed(index))
 }
@@ -66,6 +69,8 @@ enum ColourDepth {
     None,
     Basic,
     Indexed,
+    /// Any mix of red, green and blue.
+    Direct,
 }
 
 impl ColourDepth {
@@ -75,7 +80,12 @@ impl ColourDepth {
             return ColourDepth::None;
         }
         let is_rich = |term: String| RICH_TERMINALS.iter().any(|name| term.contains(name));
-        if variable("COLORTERM").is_some() || variable("TERM").is_none_or(is_rich) {
+        if matches!(
+            variable("COLORTERM").as_deref(),
+            Some("truecolor" | "24bit")
+        ) {
+            ColourDepth::Direct
+        } else if variable("COLORTERM").is_some() || variable("TERM").is_none_or(is_rich) {
             ColourDepth::Indexed
         } else {
             ColourDepth::Basic
@@ -89,9 +99,41 @@ impl ColourDepth {
                 .into_iter()
                 .find(|(style, _)| style.fg == Some(colour))
                 .map_or(Color::Reset, |(_, basic)| basic),
-            ColourDepth::Indexed => colour,
+            ColourDepth::Indexed => match colour {
+                Color::Rgb(red, green, blue) => {
+                    Color::Indexed(nearest_indexed([red, green, blue]).0)
+                }
+                other => other,
+            },
+            ColourDepth::Direct => colour,
         }
     }
+}
+
+/// The nearest of a terminal's cube of colours and its ramp of greys: its number, and the colour that it is.
+pub fn nearest_indexed(colour: Rgb) -> (u8, Rgb) {
+    const CUBE_START: u8 = 16;
+    const CUBE_LEVELS: [u8; 6] = [0, 95, 135, 175, 215, 255];
+    const GREY_START: u8 = 232;
+    const LAST_GREY: u16 = 23;
+    let nearest_level =
+        |part: u8| (0..6).min_by_key(|&level| CUBE_LEVELS[usize::from(level)].abs_diff(part));
+    let [red, green, blue]: [u8; 3] = colour.map(|part| nearest_level(part).unwrap_or(0));
+    let in_cube = [red, green, blue].map(|level| CUBE_LEVELS[usize::from(level)]);
+    let mean = colour.into_iter().map(u16::from).sum::<u16>() / 3;
+    let step = (mean.saturating_sub(3) / 10).min(LAST_GREY) as u8;
+    let grey = [8 + 10 * step; 3];
+    let distance = |other: Rgb| -> u32 {
+        let parts = colour.into_iter().zip(other);
+        parts
+            .map(|(own, other)| u32::from(own.abs_diff(other)).pow(2))
+            .sum()
+    };
+    // A grey must be much the nearer, or a dull stretch of a scale would lose its hue.
+    if 3 * distance(grey) < distance(in_cube) {
+        return (GREY_START + step, grey);
+    }
+    (CUBE_START + 36 * red + 6 * green + blue, in_cube)
 }
 
 /// What the terminal can show. Everything is drawn in full colour first, and then reduced to this.
@@ -112,6 +154,15 @@ impl Theme {
         }
     }
 
+    /// What the data picture is drawn with.
+    pub(super) fn medium(self) -> Medium {
+        match self.depth {
+            _ if self.is_ascii => Medium::Ascii,
+            ColourDepth::None | ColourDepth::Basic => Medium::Bars,
+            ColourDepth::Indexed | ColourDepth::Direct => Medium::Colour,
+        }
+    }
+
     pub(super) fn apply(self, buffer: &mut Buffer) {
         for cell in &mut buffer.content {
             if self.is_high_contrast {
@@ -122,6 +173,7 @@ impl Theme {
                 cell.set_char(char::REPLACEMENT_CHARACTER);
             }
             cell.fg = self.depth.nearest(cell.fg);
+            cell.bg = self.depth.nearest(cell.bg);
             if self.is_ascii && !cell.symbol().is_ascii() {
                 cell.set_char(cell.symbol().chars().next().map_or('?', ascii));
             }

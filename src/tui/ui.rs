@@ -6,6 +6,7 @@ use super::player::Bookmark;
 use super::program_run::ProgramRun;
 use super::task::{BackgroundTask, TaskOutput, TracedJob, ViewerUpdate};
 use crate::engine::Job;
+use crate::picture::Medium;
 use crate::source::{Error, Result};
 
 pub struct Ui {
@@ -18,6 +19,7 @@ pub struct Ui {
     /// The screen is drawn for a file, where there are no keys to show.
     pub is_exporting: bool,
     pub is_ascii: bool,
+    pub medium: Medium,
     pub overlay: Option<Overlay>,
     /// Shown in the footer until the next key.
     pub message: Option<String>,
@@ -35,6 +37,7 @@ impl Ui {
             is_exporting: false,
             is_ascii: false,
             program: None,
+            medium: Medium::default(),
             overlay: None,
             task: None,
         }

@@ -3,7 +3,7 @@
 use strum::VariantArray;
 
 use crate::lesson::Pane::{
-    self, Barrier, Block, Buffers, Calls, Findings, Grid, Heat, Instructions, Lane, Launch,
+    self, Barrier, Block, Buffers, Calls, Data, Findings, Grid, Heat, Instructions, Lane, Launch,
     Machine, Memory, Output, Results, Scheduler, Shuffle, Source, Stack, Timeline, Totals,
     Variables, Warps,
 };
@@ -42,6 +42,7 @@ pub const VIEWS: &[ViewSpec] = &[
     ViewSpec { name: "chip",   key: '8', zoom: None,               panes: &[Machine, Scheduler] },
     ViewSpec { name: "cost",   key: '9', zoom: None,               panes: &[Heat, Totals] },
     ViewSpec { name: "report", key: '0', zoom: None,               panes: &[Findings, Results, Output, Calls] },
+    ViewSpec { name: "data",   key: 'D', zoom: None,               panes: &[Data, Source] },
 ];
 
 /// The first view that has this pane.

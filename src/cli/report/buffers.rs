@@ -4,12 +4,15 @@ use std::io::{self, Write};
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use crate::engine::Run;
+use crate::engine::{Job, Run};
 use crate::lang::scalar::{Scalar, Value};
 use crate::launch::Buffer;
 use crate::source::{Error, Result, grouped, list, printable};
+use crate::tui::{self, Theme};
 
 const PREVIEWED_VALUES: usize = 32;
+/// A terminal that does not tell its width is taken to have this many columns.
+const LEAST_PICTURE_WIDTH: u16 = 40;
 
 /// A buffer, with the bytes that it held after the run.
 struct ResultBuffer<'a> {
@@ -64,6 +67,24 @@ pub fn write_previews(out: &mut dyn Write, run: &Run) -> io::Result<()> {
         writeln!(out, "{name:name_width$} = [{values}]")?;
     }
     Ok(())
+}
+
+/// Draws the run's matrices and images, if standard output is a terminal.
+pub fn write_pictures(out: &mut dyn Write, job: &Job, run: &Run) -> io::Result<()> {
+    if !tui::has_terminal() {
+        return Ok(());
+    }
+    let (width, _) = crossterm::terminal::size().unwrap_or_default();
+    let pictures = tui::thumbnails(
+        job,
+        run,
+        Theme::detect(false, false),
+        width.max(LEAST_PICTURE_WIDTH),
+    );
+    if pictures.is_empty() {
+        return Ok(());
+    }
+    write!(out, "\n{pictures}")
 }
 
 /// The line that shows `element`, which is written `x[5]`, or `x` for the whole buffer.

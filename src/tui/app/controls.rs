@@ -12,36 +12,63 @@ use crate::tui::theme;
 use crate::tui::view::{VIEWS, ViewSpec};
 use crate::tui::viewer::Viewer;
 
-/// The widths from which the tabs have room for their keys, for a space after each key, and for wider gaps.
-const KEYS_WIDTH: u16 = 76;
-const SPACED_KEYS_WIDTH: u16 = 78;
-const WIDE_GAPS_WIDTH: u16 = 96;
+/// How much room the tabs take.
+#[derive(Clone, Copy)]
+struct TabSpacing {
+    has_keys: bool,
+    after_key: usize,
+    between: usize,
+}
+
+/// The roomiest first.
+#[rustfmt::skip]
+const SPACINGS: [TabSpacing; 4] = [
+    TabSpacing { has_keys: true, after_key: 1, between: 2 },
+    TabSpacing { has_keys: true, after_key: 1, between: 1 },
+    TabSpacing { has_keys: true, after_key: 0, between: 1 },
+    TabSpacing { has_keys: false, after_key: 0, between: 1 },
+];
 
 pub fn draw_tabs(viewer: &Viewer, area: Rect, canvas: &mut Canvas) {
     let mut drawing = Drawing::default();
+    for spacing in SPACINGS {
+        drawing = tabs(viewer, spacing);
+        if drawing.lines[0].width() <= usize::from(area.width) + spacing.between {
+            break;
+        }
+    }
+    canvas.draw(area, drawing);
+}
+
+fn tabs(viewer: &Viewer, spacing: TabSpacing) -> Drawing {
+    let mut drawing = Drawing::default();
     let mut line = Line::default();
     for (index, view) in VIEWS.iter().enumerate() {
-        let tab = tab(view, viewer.view() == Some(index), area.width);
+        let tab = tab(view, viewer.view() == Some(index), spacing);
         let place = Rect::new(line.width() as u16, 0, text::width(&tab) as u16, 1);
         drawing.add_target(place, Action::ShowView(index));
         line.extend(tab);
     }
     drawing.lines.push(line);
-    canvas.draw(area, drawing);
+    drawing
 }
 
-fn tab(view: &ViewSpec, is_current: bool, row_width: u16) -> Spans {
-    let key = match row_width {
-        SPACED_KEYS_WIDTH.. => format!("{} ", view.key),
-        KEYS_WIDTH.. => view.key.to_string(),
-        _ => String::new(),
+fn tab(view: &ViewSpec, is_current: bool, spacing: TabSpacing) -> Spans {
+    // A key that is the name's own first letter stands in its place.
+    let (key, name) = match view.name.strip_prefix(view.key.to_ascii_lowercase()) {
+        Some(rest) if spacing.after_key == 0 => (view.key.to_string(), rest),
+        _ if spacing.has_keys => (
+            format!("{}{}", view.key, " ".repeat(spacing.after_key)),
+            view.name,
+        ),
+        _ => (String::new(), view.name),
     };
-    let gap = text::blank(if row_width >= WIDE_GAPS_WIDTH { 2 } else { 1 });
+    let gap = text::blank(spacing.between);
     if is_current {
         let style = theme::KEY.add_modifier(Modifier::REVERSED);
-        vec![Span::styled(key + view.name, style), gap]
+        vec![Span::styled(key + name, style), gap]
     } else {
-        vec![Span::styled(key, theme::RUNNING), text::dim(view.name), gap]
+        vec![Span::styled(key, theme::RUNNING), text::dim(name), gap]
     }
 }
 

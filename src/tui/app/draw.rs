@@ -1,5 +1,7 @@
 //! Lays the whole screen out: the header, the tabs, the body, the scrubber and the footer.
 
+use std::time::Duration;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Span;
@@ -8,6 +10,7 @@ use super::{App, controls, footer, header};
 use crate::tui::canvas::{Canvas, split_rows};
 use crate::tui::overlay::Overlay;
 use crate::tui::text;
+use crate::tui::viewer::Viewer;
 
 const LEAST_WIDTH: u16 = 60;
 const LEAST_HEIGHT: u16 = 16;
@@ -17,6 +20,8 @@ const ROOMY_WIDTH: u16 = 100;
 impl App {
     /// Gives the most rows by which anything did not fit.
     pub(in crate::tui) fn draw(&mut self, buffer: &mut Buffer) -> usize {
+        self.are_panes_waiting = false;
+        self.update_panes(Duration::ZERO);
         let mut canvas = Canvas::new(buffer);
         let area = canvas.area();
         if area.width < LEAST_WIDTH || area.height < LEAST_HEIGHT {
@@ -32,7 +37,24 @@ impl App {
             }
         }
         self.targets = canvas.targets;
+        // Only drawing tells which extra panes there is room for, and they may need a run too.
+        self.are_panes_waiting |= self
+            .screen
+            .viewer()
+            .is_some_and(Viewer::awaits_extra_picture);
         canvas.overflow
+    }
+
+    /// Like [`Self::draw`], once every pane has what it needs, for a caller that has no terminal.
+    pub(in crate::tui) fn draw_settled(&mut self, buffer: &mut Buffer) -> usize {
+        loop {
+            self.settle();
+            let overflow = self.draw(buffer);
+            if !self.are_panes_waiting {
+                return overflow;
+            }
+            buffer.reset();
+        }
     }
 
     /// Draws everything but the body, and gives the room that is left for it.

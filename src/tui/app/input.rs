@@ -12,7 +12,11 @@ use crate::tui::action::Action;
 use crate::tui::binding::KeyContext;
 use crate::tui::keymap;
 use crate::tui::overlay::{Overlay, Pager, PromptKind};
+use crate::tui::player::PictureAction;
 use crate::tui::screen::{Route, Screen};
+
+/// How many times as far an arrow moves in the data picture with Shift.
+const SHIFTED_STRIDE: isize = 8;
 
 /// What only the owner of the terminal can do.
 pub enum TerminalRequest {
@@ -73,8 +77,15 @@ impl App {
         if self.type_digit(key.code) {
             return None;
         }
-        let action = keymap::action(&self.key_contexts(), key.code)?;
-        self.act(action)
+        match keymap::action(&self.key_contexts(), key.code)? {
+            Action::Picture(PictureAction::Move(right, down))
+                if key.modifiers == KeyModifiers::SHIFT =>
+            {
+                let far = PictureAction::Move(right * SHIFTED_STRIDE, down * SHIFTED_STRIDE);
+                self.act(Action::Picture(far))
+            }
+            action => self.act(action),
+        }
     }
 
     /// Gives a key to the prompt or the editor, and says whether either is open.
@@ -114,6 +125,12 @@ impl App {
         match prompt.kind {
             PromptKind::Launch => workbench.set_launch(&prompt.text(), &mut self.ui),
             PromptKind::Breakpoint => workbench.toggle_breakpoint_at(&prompt.text(), &mut self.ui),
+            PromptKind::Cell => workbench
+                .change_picture(|picture| picture.pick_by_text(&prompt.text()), &mut self.ui),
+            PromptKind::Shape => workbench.change_picture(
+                |picture| picture.reshape_by_text(&prompt.text()),
+                &mut self.ui,
+            ),
         }
     }
 
@@ -142,9 +159,12 @@ impl App {
         let action = target.map(|target| target.action);
         match mouse.kind {
             MouseEventKind::Down(MouseButton::Left) => action,
-            MouseEventKind::Drag(MouseButton::Left) => {
-                action.filter(|action| matches!(action, Action::Seek(_) | Action::ChooseLane(_)))
-            }
+            MouseEventKind::Drag(MouseButton::Left) => action.filter(|action| {
+                matches!(
+                    action,
+                    Action::Seek(_) | Action::ChooseLane(_) | Action::Picture(_)
+                )
+            }),
             MouseEventKind::ScrollUp => Some(self.wheel_action(-1)),
             MouseEventKind::ScrollDown => Some(self.wheel_action(1)),
             _ => None,

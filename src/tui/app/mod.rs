@@ -36,6 +36,8 @@ pub struct App {
     pub(super) ui: Ui,
     /// What a click does, as the screen was last drawn. Later ones lie on top.
     targets: Vec<ClickTarget>,
+    /// A pane has waited for a run of its own since the screen was last drawn.
+    are_panes_waiting: bool,
 }
 
 impl App {
@@ -50,6 +52,7 @@ impl App {
             screen: Screen::Menu(Box::new(MenuScreen::new()?)),
             ui: Ui::new(Curriculum::new(course, progress), options, is_presenting),
             targets: Vec::new(),
+            are_panes_waiting: false,
         })
     }
 
@@ -97,7 +100,7 @@ impl App {
         if has_file || self.ui.curriculum.is_on_disk() {
             waits.push(FILE_POLL);
         }
-        if self.ui.task.is_some() {
+        if self.ui.task.is_some() || self.are_panes_waiting {
             waits.push(TASK_POLL);
         }
         if let Some(wait) = self.animation().and_then(|viewer| viewer.until_tick(now)) {
@@ -109,7 +112,7 @@ impl App {
     /// Does whatever is due, and says whether the screen must be drawn again.
     pub(super) fn tick(&mut self, now: Instant) -> bool {
         // A task redraws even if it has not ended, since the footer shows its progress.
-        let mut is_stale = self.ui.task.is_some();
+        let mut is_stale = self.ui.task.is_some() || self.are_panes_waiting;
         self.collect_task(Duration::ZERO);
         if let Some(workbench) = self.screen.workbench_mut() {
             is_stale |= workbench.reload_document(&mut self.ui);
@@ -133,6 +136,18 @@ impl App {
         while self.ui.task.is_some() {
             self.collect_task(GRACE);
         }
+        while self.update_panes(GRACE) {}
+    }
+
+    /// Starts and takes in the runs that the panes need, and says whether the screen still lacks any.
+    fn update_panes(&mut self, patience: Duration) -> bool {
+        let viewer = self
+            .screen
+            .workbench_mut()
+            .and_then(|workbench| workbench.viewer.as_mut());
+        let is_waiting = viewer.is_some_and(|viewer| viewer.update(patience));
+        self.are_panes_waiting |= is_waiting;
+        is_waiting
     }
 
     fn give_new_task_grace(&mut self) {

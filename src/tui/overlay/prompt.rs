@@ -13,6 +13,8 @@ use crate::tui::theme;
 pub enum PromptKind {
     Launch,
     Breakpoint,
+    Cell,
+    Shape,
 }
 
 pub struct Prompt {
@@ -48,6 +50,8 @@ impl Prompt {
         let label = match self.kind {
             PromptKind::Launch => "launch: ",
             PromptKind::Breakpoint => "breakpoint on line: ",
+            PromptKind::Cell => "cell, such as c[17][41]: ",
+            PromptKind::Shape => "shape, such as 48x64: ",
         };
         let (label_area, field_area) = split_columns(area, label.len() as u16, 0);
         canvas.draw_line(label_area, Line::styled(label, theme::KEY));

@@ -2,10 +2,12 @@
 
 use std::cell::OnceCell;
 
+use ratatui::layout::Size;
 use ratatui::text::Line;
 
 use crate::analysis::barrier::{Standing, standings};
 use crate::analysis::profile::Profile;
+use crate::picture::Medium;
 use crate::trace::Cursor;
 use crate::tui::action::Action;
 use crate::tui::canvas::Drawing;
@@ -18,6 +20,7 @@ use crate::tui::text::{self, Lines};
 pub struct Neighbours {
     /// One of them has a sentence on the chosen lane, so that lane is worth pointing out.
     pub describe_lane: bool,
+    pub has_source: bool,
     /// One of them is the main picture, and not the source.
     pub outrank_source: bool,
 }
@@ -28,6 +31,9 @@ pub struct PaneContext<'a> {
     pub cursor: &'a Cursor,
     pub neighbours: Neighbours,
     pub width: usize,
+    /// Of the whole column, which the panes share.
+    pub height: usize,
+    pub medium: Medium,
     pub columns: LaneColumns,
     pub is_projected: bool,
     standings: OnceCell<Vec<Standing>>,
@@ -35,12 +41,15 @@ pub struct PaneContext<'a> {
 }
 
 impl<'a> PaneContext<'a> {
-    pub fn new(player: &'a Player, neighbours: Neighbours, width: usize) -> PaneContext<'a> {
+    pub fn new(player: &'a Player, neighbours: Neighbours, size: Size) -> PaneContext<'a> {
+        let width = size.width.into();
         PaneContext {
             player,
             cursor: &player.cursor,
             neighbours,
             width,
+            height: size.height.into(),
+            medium: Medium::default(),
             columns: columns_beside_code(player, width, false),
             is_projected: false,
             standings: OnceCell::new(),

@@ -54,6 +54,7 @@ fn share_rows(hints: &[SizeHint], height: usize) -> RowShares {
 /// How large a pane counts as. The next row goes to the one that counts as smallest.
 fn weighted_rows(rows: usize, growth: Growth) -> usize {
     match growth {
+        Growth::First => 0,
         Growth::Double => rows / 2,
         Growth::Usual => rows,
         Growth::TwoThirds => rows * 3 / 2,

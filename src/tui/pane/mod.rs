@@ -11,6 +11,7 @@ mod barrier;
 mod block;
 mod buffers;
 mod calls;
+mod data;
 mod findings;
 mod formed;
 mod grid;
@@ -47,6 +48,7 @@ const PANES: &[&PaneSpec] = &[
     &barrier::PANE,
     &block::PANE,
     &buffers::PANE,
+    &data::PANE,
     &findings::PANE,
     &formed::PANE,
     &grid::PANE,
@@ -85,8 +87,18 @@ pub fn bindings() -> impl Iterator<Item = &'static KeyBinding> {
 pub fn neighbours(panes: &[Pane]) -> Neighbours {
     Neighbours {
         describe_lane: panes.contains(&Pane::Lane),
+        has_source: panes.contains(&Pane::Source),
         outrank_source: specs(panes).any(|spec| spec.outranks_source),
     }
+}
+
+/// The rows in which `panes` would have all that they need, with a gap after each.
+pub fn comfortable_rows(context: &PaneContext, panes: &[Pane]) -> usize {
+    let hints = specs(panes).map(|spec| (spec.size)(context));
+    hints
+        .filter(|hint| hint.most > 0)
+        .map(|hint| hint.comfortable() + 1)
+        .sum()
 }
 
 /// Draws `panes` one below the other.

@@ -52,6 +52,8 @@ pub struct SizeHint {
 /// How fast a pane gains spare rows, against the others in its column.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Growth {
+    /// It has its fill before any other grows.
+    First,
     Double,
     Usual,
     TwoThirds,
@@ -77,6 +79,15 @@ impl SizeHint {
     pub fn of_text(context: &PaneContext, draw: fn(&PaneContext, usize) -> Drawing) -> SizeHint {
         const TALLEST_SCREEN: usize = 200;
         SizeHint::between(2, draw(context, TALLEST_SCREEN).lines.len())
+    }
+
+    /// A pane that has no end to its wishes is content with a few rows.
+    pub fn comfortable(self) -> usize {
+        const FEW_ROWS: usize = 8;
+        match self.growth {
+            Growth::Leftovers => self.most.min(FEW_ROWS),
+            _ => self.most,
+        }
     }
 
     pub fn growing(self, growth: Growth) -> SizeHint {

@@ -2,16 +2,20 @@
 
 mod highlight;
 mod listing;
+mod picture;
 mod position;
+mod study;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::analysis::instructions;
 use crate::engine::Job;
 use crate::lesson::Timed;
 use crate::trace::{Cursor, Issue, Offer, Timetable};
 pub use listing::{FileLine, Listing, ListingRow};
+pub use picture::{DrawnScales, Picture, PictureAction, time_at};
 pub use position::{Bookmark, first_block, moved_line, seek_same_statement, statement_at};
 
 /// What one step of the animation is. Each pane asks for one, and the last in this list that is asked for wins.
@@ -45,6 +49,8 @@ pub struct Player {
     pub issues: Vec<Issue>,
     pub issue_index: usize,
 
+    pub picture: Picture,
+
     timetable: Option<Timetable>,
     /// The times at which the timetable changes, in order.
     times: Vec<u64>,
@@ -70,6 +76,7 @@ impl Player {
             is_predicated: false,
             issues: Vec::new(),
             issue_index: 0,
+            picture: Picture::default(),
             timetable: None,
             times: Vec::new(),
             time_index: 0,
@@ -77,6 +84,7 @@ impl Player {
             chosen_timing: None,
         };
         player.set_timetable(timetable);
+        player.picture.look_at(&player.cursor);
         player
     }
 
@@ -86,6 +94,23 @@ impl Player {
 
     pub fn is_simulated(&self) -> bool {
         self.cursor.trace.origin.is_simulated()
+    }
+
+    /// The job, if running it again on the simulator gives the run that is on the screen.
+    pub fn simulated_job(&self) -> Option<&Job> {
+        let is_what_if = self.cursor.block().formed.is_some();
+        self.job
+            .as_ref()
+            .filter(|_| self.is_simulated() && !is_what_if)
+    }
+
+    /// Brings the data picture up to date, and says whether it still waits for a run.
+    pub fn update_picture(&mut self, patience: Duration) -> bool {
+        let (Some(_), Some(job)) = (self.simulated_job(), &self.job) else {
+            return false;
+        };
+        self.picture.update(job, &self.cursor, patience);
+        self.picture.is_pending()
     }
 
     pub fn is_in_run_of(&self, cursor: &Cursor) -> bool {
@@ -100,6 +125,7 @@ impl Player {
         }
         if !is_same_run || cursor.launch_index() != self.cursor.launch_index() {
             self.set_timetable(cursor.launch().timetable.clone());
+            self.picture.look_at(&cursor);
         }
         self.cursor = cursor;
         self.choose_lane(self.lane);

@@ -28,8 +28,15 @@ impl KernelScreen {
             ));
         };
         let mut viewer = Viewer::new(job, cursor);
-        if viewer.cursor().trace.is_lone_launch {
+        let trace = viewer.cursor().trace.clone();
+        let first_error = trace.findings.iter().find(|finding| finding.is_error());
+        if trace.is_lone_launch {
             viewer.show_view(view::showing(Pane::Grid));
+        } else if let Some(finding) = first_error
+            && viewer.can_picture(finding)
+            && !ui.is_exporting
+        {
+            viewer.picture_finding(finding);
         } else if !ui.is_presenting {
             viewer.toggle_play();
         }

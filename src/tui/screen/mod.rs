@@ -18,6 +18,7 @@ use super::curriculum::{StepId, StepRequest};
 use super::ui::Ui;
 use super::viewer::Viewer;
 use super::workbench::Workbench;
+use crate::lesson::Pane;
 pub use exercise::{Assignment, ExerciseScreen};
 pub use kernel::KernelScreen;
 pub use lesson::{Judgement, LessonScreen};
@@ -80,6 +81,10 @@ impl Screen {
             contexts.push(question);
         } else if self.workbench().is_some_and(Workbench::is_scheduling) {
             contexts.push(KeyContext::ManualSchedule);
+        } else if self.is_exploring()
+            && self.viewer().is_some_and(|viewer| viewer.shows(Pane::Data))
+        {
+            contexts.push(KeyContext::Picture);
         }
         contexts.push(self.key_context());
         contexts

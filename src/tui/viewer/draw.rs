@@ -5,6 +5,7 @@ use ratatui::text::Line;
 
 use super::{Viewer, runnable};
 use crate::lesson::Pane;
+use crate::picture::Medium;
 use crate::trace::Cursor;
 use crate::tui::canvas::{Canvas, split_columns, split_rows};
 use crate::tui::pane::{self, PaneContext};
@@ -13,21 +14,23 @@ use crate::tui::text::{self, Lines};
 use crate::tui::theme;
 
 /// From this width there is room for a second column of panes.
-const TWO_COLUMNS_WIDTH: u16 = 170;
+const TWO_COLUMNS_WIDTH: u16 = 146;
 const COLUMN_GAP: u16 = 3;
-/// Beside a view that has the source go those of these that it lacks, as many as there is room for.
-const EXTRA_PANES: [Pane; 5] = [
-    Pane::Grid,
-    Pane::Block,
-    Pane::Stack,
-    Pane::Variables,
-    Pane::Memory,
+/// The second column takes this much of the width.
+const SIDE_PERCENT: u32 = 42;
+/// What fills the room that a view leaves, the most wanted first, each with the rows that make it worth showing.
+const EXTRA_PANES: [(Pane, usize); 6] = [
+    (Pane::Data, 9),
+    (Pane::Variables, 5),
+    (Pane::Memory, 6),
+    (Pane::Block, 5),
+    (Pane::Stack, 5),
+    (Pane::Grid, 4),
 ];
-const EXTRA_PANES_WIDTH: u16 = 72;
-const ROWS_PER_EXTRA_PANE: u16 = 8;
-/// Beside a view that lacks the source go these.
-const SOURCE_PANES: [Pane; 2] = [Pane::Source, Pane::Timeline];
-const SOURCE_PANES_WIDTH: u16 = 90;
+/// A view that lacks the source gets these first.
+const SOURCE_PANES: [(Pane, usize); 2] = [(Pane::Source, 8), (Pane::Timeline, 5)];
+/// With fewer rows than this, the data view is all picture, and its heading has the statement that runs.
+const PICTURE_AND_SOURCE_ROWS: u16 = 26;
 /// What is worth showing in a few rows under the editor.
 const BRIEF_PANES: [Pane; 2] = [Pane::Timeline, Pane::Totals];
 const VERSUS_GAP: u16 = 2;
@@ -40,72 +43,117 @@ pub struct DrawOptions {
     pub is_presenting: bool,
     /// Says where two runs first differ. A lesson's step leaves that to its own text.
     pub tells_difference: bool,
+    pub medium: Medium,
 }
 
 impl Viewer {
-    pub fn draw(&self, options: DrawOptions, mut area: Rect, canvas: &mut Canvas) {
-        let width = usize::from(area.width);
-        if let Some(paths) = self.player.runnable_paths() {
-            let height = usize::from(area.height / 3);
-            area = canvas.draw_at_top(area, runnable::draw(&self.player, paths, width, height));
-        }
+    pub fn draw(&self, options: DrawOptions, area: Rect, canvas: &mut Canvas) {
+        self.has_extra_picture.set(false);
+        let mut area = self.draw_runnable(area, canvas);
         let Some(other) = &self.versus else {
-            let mut context = self.context(&self.player, area);
-            if options.is_presenting {
-                context = context.projected();
-            }
+            let context = column_context(&self.player, &self.panes, options, area);
             pane::draw_column(&context, &self.panes, area, canvas);
             return;
         };
         if options.tells_difference {
             area = canvas.draw_at_top(area, vec![difference(self.cursor(), &other.cursor)]);
         }
-        self.draw_side_by_side(other, area, canvas);
+        self.draw_side_by_side(other, options, area, canvas);
     }
 
-    /// Like [`Self::draw`], but a wide screen also shows what the view leaves out.
-    pub fn draw_with_extras(&self, options: DrawOptions, mut area: Rect, canvas: &mut Canvas) {
-        if area.width >= TWO_COLUMNS_WIDTH && self.versus.is_none() && !options.is_presenting {
-            area = self.draw_second_column(area, canvas);
+    /// Like [`Self::draw`], but the room that the view leaves goes to what it leaves out.
+    pub fn draw_with_extras(&self, options: DrawOptions, area: Rect, canvas: &mut Canvas) {
+        if self.versus.is_some() || self.steps_in_time() {
+            self.draw(options, area, canvas);
+            return;
         }
-        self.draw(options, area, canvas);
+        let mut area = self.draw_runnable(area, canvas);
+        let mut main = self.panes.clone();
+        let mut side = Vec::new();
+        if self.shows(Pane::Data) && area.height < PICTURE_AND_SOURCE_ROWS {
+            main.retain(|&pane| pane != Pane::Source);
+        } else if !options.is_presenting {
+            if area.width >= TWO_COLUMNS_WIDTH && !self.shows(Pane::Data) {
+                (area, side) = self.draw_second_column(options, area, canvas);
+            }
+            self.fill(&mut main, &side, options, area);
+        }
+        let has_picture = main.iter().chain(&side).any(|&pane| pane == Pane::Data);
+        self.has_extra_picture.set(has_picture);
+        let context = column_context(&self.player, &main, options, area);
+        pane::draw_column(&context, &main, area, canvas);
     }
 
     /// For an area that is too low for the view.
-    pub fn draw_briefly(&self, area: Rect, canvas: &mut Canvas) {
-        let context = self.context(&self.player, area);
+    pub fn draw_briefly(&self, options: DrawOptions, area: Rect, canvas: &mut Canvas) {
+        let context = column_context(&self.player, &self.panes, options, area);
         pane::draw_column(&context, &BRIEF_PANES, area, canvas);
     }
 
-    fn context<'a>(&self, player: &'a Player, area: Rect) -> PaneContext<'a> {
-        PaneContext::new(player, pane::neighbours(&self.panes), area.width.into())
-    }
-
-    /// Gives the room that is left for the view itself.
-    fn draw_second_column(&self, area: Rect, canvas: &mut Canvas) -> Rect {
-        let split = |width: u16| split_columns(area, area.width - width - COLUMN_GAP, COLUMN_GAP);
-        if self.shows(Pane::Source) {
-            let (main, side) = split(EXTRA_PANES_WIDTH);
-            let extras: Vec<Pane> = EXTRA_PANES
-                .into_iter()
-                .filter(|&pane| !self.shows(pane))
-                .take(usize::from(area.height / ROWS_PER_EXTRA_PANE))
-                .collect();
-            let context = self.context(&self.player, side).without_code();
-            pane::draw_column(&context, &extras, side, canvas);
-            return main;
-        }
-        // The source says nothing of the timetable's cycles.
-        if self.steps_in_time() {
+    /// Gives the room that is left below the paths, if the learner is playing scheduler.
+    fn draw_runnable(&self, area: Rect, canvas: &mut Canvas) -> Rect {
+        let Some(paths) = self.player.runnable_paths() else {
             return area;
-        }
-        let (main, side) = split(SOURCE_PANES_WIDTH);
-        let context = self.context(&self.player, side);
-        pane::draw_column(&context, &SOURCE_PANES, side, canvas);
-        main
+        };
+        let height = usize::from(area.height / 3);
+        canvas.draw_at_top(
+            area,
+            runnable::draw(&self.player, paths, area.width.into(), height),
+        )
     }
 
-    fn draw_side_by_side(&self, other: &Player, area: Rect, canvas: &mut Canvas) {
+    /// Gives the room that is left for the view itself, and the panes that it drew.
+    fn draw_second_column(
+        &self,
+        options: DrawOptions,
+        area: Rect,
+        canvas: &mut Canvas,
+    ) -> (Rect, Vec<Pane>) {
+        let side_width = (u32::from(area.width) * SIDE_PERCENT / 100) as u16;
+        let (main, side) = split_columns(area, area.width - side_width - COLUMN_GAP, COLUMN_GAP);
+        let mut panes = Vec::new();
+        // The source is too wide for this column, and goes under the view.
+        let elsewhere = [&self.panes[..], &SOURCE_PANES.map(|(pane, _)| pane)].concat();
+        self.fill(&mut panes, &elsewhere, options, side);
+        let mut context = column_context(&self.player, &elsewhere, options, side).without_code();
+        context.height = context.height * 3 / 4;
+        pane::draw_column(&context, &panes, side, canvas);
+        (main, panes)
+    }
+
+    /// Adds extra panes to a column for as long as it has rows to spare.
+    fn fill(&self, column: &mut Vec<Pane>, elsewhere: &[Pane], options: DrawOptions, area: Rect) {
+        let mut context = column_context(&self.player, &self.panes, options, area);
+        context.height = context.height * 3 / 4;
+        for (extra, least_rows) in SOURCE_PANES.into_iter().chain(EXTRA_PANES) {
+            let is_shown = column.contains(&extra) || elsewhere.contains(&extra);
+            let spare =
+                usize::from(area.height).saturating_sub(pane::comfortable_rows(&context, column));
+            if !is_shown && spare > least_rows && self.can_add(extra) {
+                column.push(extra);
+            }
+        }
+    }
+
+    /// An extra pane is not worth its room if it can only say that it was not recorded.
+    fn can_add(&self, extra: Pane) -> bool {
+        match extra {
+            Pane::Data => self.player.simulated_job().is_some(),
+            Pane::Timeline => !self.shows(Pane::Source),
+            _ => {
+                self.cursor().block().detail.is_some()
+                    || pane::specs(&[extra]).all(|spec| !spec.needs_simulator)
+            }
+        }
+    }
+
+    fn draw_side_by_side(
+        &self,
+        other: &Player,
+        options: DrawOptions,
+        area: Rect,
+        canvas: &mut Canvas,
+    ) {
         let width = (area.width - VERSUS_GAP) / 2;
         let (left, mut right) = split_columns(area, width, VERSUS_GAP);
         right.width = width;
@@ -116,7 +164,8 @@ impl Viewer {
         {
             canvas.draw(half, label);
             let (_, below) = split_rows(half, label_rows);
-            pane::draw_column(&self.context(player, half), &self.panes, below, canvas);
+            let context = column_context(player, &self.panes, options, below);
+            pane::draw_column(&context, &self.panes, below, canvas);
         }
     }
 
@@ -128,6 +177,22 @@ impl Viewer {
             label += " · before the edit";
         }
         text::wrap(vec![text::styled(label, theme::KEY)], width)
+    }
+}
+
+/// `panes` are those on the screen.
+fn column_context<'a>(
+    player: &'a Player,
+    panes: &[Pane],
+    options: DrawOptions,
+    area: Rect,
+) -> PaneContext<'a> {
+    let mut context = PaneContext::new(player, pane::neighbours(panes), area.as_size());
+    context.medium = options.medium;
+    if options.is_presenting {
+        context.projected()
+    } else {
+        context
     }
 }
 

@@ -4,6 +4,7 @@ mod draw;
 mod playback;
 mod runnable;
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,7 +13,7 @@ use super::player::{Player, StepUnit};
 use super::view::{self, VIEWS};
 use crate::engine::Job;
 use crate::lesson::Pane;
-use crate::trace::{Cursor, Trace};
+use crate::trace::{Cursor, Finding, Kind, Trace};
 pub use draw::DrawOptions;
 pub use playback::Playback;
 
@@ -30,6 +31,10 @@ pub struct Viewer {
     pub before_edit: Option<Arc<Trace>>,
     /// A launch that was typed and did not run, kept so that it can be mended.
     pub typed_launch: Option<String>,
+    /// The learner has moved to a moment of their own choosing.
+    pub has_chosen_moment: bool,
+    /// The data picture was among the extra panes when it was last drawn.
+    has_extra_picture: Cell<bool>,
 }
 
 impl Viewer {
@@ -46,6 +51,8 @@ impl Viewer {
             playback: Playback::default(),
             before_edit: None,
             typed_launch: None,
+            has_chosen_moment: false,
+            has_extra_picture: Cell::new(false),
         };
         viewer.refresh();
         viewer
@@ -70,6 +77,56 @@ impl Viewer {
 
     pub fn show_view(&mut self, view: usize) {
         self.show(VIEWS[view].panes);
+        if !self.shows(Pane::Data) {
+            return;
+        }
+        self.player.picture.pick_any();
+        // The finished picture tells most, unless the learner came here to see some other moment.
+        if !self.has_chosen_moment {
+            self.pause_at(self.step_count());
+        }
+    }
+
+    /// Whether a finding is best seen in the data picture.
+    pub fn can_picture(&self, finding: &Finding) -> bool {
+        let is_about_cells = matches!(
+            finding.kind,
+            Kind::WrongResult | Kind::Race | Kind::Unwritten
+        );
+        is_about_cells && finding.cell.is_some() && self.player.simulated_job().is_some()
+    }
+
+    /// Shows the finished picture of a finding's launch, with the finding's first cell picked.
+    pub fn picture_finding(&mut self, finding: &Finding) {
+        let trace = &self.cursor().trace;
+        let launch = match finding.moment {
+            Some(moment) if finding.kind == Kind::Race => moment.launch,
+            _ => trace.launches.len() - 1,
+        };
+        if let Some(cursor) = Cursor::new(trace.clone(), launch, self.cursor().block().index, 0) {
+            self.look_at(cursor);
+        }
+        self.player.picture.show_finding(finding);
+        self.has_chosen_moment = false;
+        self.show_view(view::showing(Pane::Data));
+    }
+
+    pub fn awaits_extra_picture(&self) -> bool {
+        let can_run = self.player.simulated_job().is_some();
+        self.has_extra_picture.get() && can_run && self.player.picture.is_pending()
+    }
+
+    /// Starts and takes in the runs that the panes need, and says whether any is still under way.
+    pub fn update(&mut self, patience: Duration) -> bool {
+        if !self.shows(Pane::Data) && !self.has_extra_picture.get() {
+            return false;
+        }
+        let mut is_pending = self.player.update_picture(patience);
+        if let Some(other) = &mut self.versus {
+            other.picture.imitate(&self.player.picture);
+            is_pending |= other.update_picture(patience);
+        }
+        is_pending
     }
 
     /// `None` if a lesson has chosen panes that make up no view.

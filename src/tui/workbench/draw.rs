@@ -49,7 +49,7 @@ impl Workbench {
         } else if area.height >= VIEW_ROWS {
             viewer.draw(self.draw_options(ui), area, canvas);
         } else if area.height >= SUMMARY_ROWS {
-            viewer.draw_briefly(area, canvas);
+            viewer.draw_briefly(self.draw_options(ui), area, canvas);
         }
     }
 
@@ -63,6 +63,7 @@ impl Workbench {
     fn draw_options(&self, ui: &Ui) -> DrawOptions {
         DrawOptions {
             is_presenting: ui.is_presenting,
+            medium: ui.medium,
             tells_difference: self.is_exploring,
         }
     }

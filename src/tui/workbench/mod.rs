@@ -9,6 +9,7 @@ mod editor;
 mod manual_schedule;
 mod navigation;
 mod notices;
+mod picture;
 mod updates;
 mod variations;
 
@@ -16,6 +17,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::action::Action;
+use super::overlay::{Overlay, PromptKind};
 use super::player::Player;
 use super::ui::Ui;
 use super::viewer::Viewer;
@@ -139,6 +141,11 @@ impl Workbench {
             Action::Choose(index) => self.choose_path(index),
             Action::Confirm => self.run_chosen_path(ui),
             Action::UndoPick => self.undo_pick(ui),
+
+            Action::GoToPickedWrite => self.go_to_picked_write(ui),
+            Action::ListSources => self.list_sources(ui),
+            Action::AskCell => ui.overlay = Some(Overlay::prompt(PromptKind::Cell, "")),
+            Action::AskShape => ui.overlay = Some(Overlay::prompt(PromptKind::Shape, "")),
 
             _ => self.navigate(action, ui),
         }

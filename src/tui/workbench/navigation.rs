@@ -4,7 +4,7 @@ use super::Workbench;
 use crate::analysis::events::{self, Event, Source};
 use crate::engine::Job;
 use crate::lesson::Pane;
-use crate::trace::{Cursor, Finding};
+use crate::trace::{Cursor, Finding, Kind};
 use crate::tui::action::{Action, Direction};
 use crate::tui::overlay::{Overlay, Pager, PickerItem, PromptKind};
 use crate::tui::player::{Bookmark, FileLine, Player};
@@ -18,7 +18,9 @@ impl Workbench {
             return;
         };
         let current_view = viewer.view();
+        viewer.has_chosen_moment |= chooses_moment(action);
         match action {
+            Action::Picture(action) => viewer.player.picture.act(action),
             Action::TogglePlay => viewer.toggle_play(),
             Action::Step(by) => viewer.pause_at(viewer.current_step().saturating_add_signed(by)),
             Action::Seek(step) => viewer.pause_at(step),
@@ -124,18 +126,38 @@ impl Workbench {
             return;
         };
         let findings = &viewer.cursor().trace.findings;
-        let Some((index, moment)) = next_finding(findings, self.finding, direction) else {
+        let Some(index) = next_finding(findings, self.finding, direction) else {
             ui.say("This run has no finding to go to.");
             return;
         };
         viewer.playback.pause();
-        if !viewer.shows(Pane::Source) {
-            viewer.show_view(view::showing(Pane::Source));
-        }
         self.finding = Some(index);
         self.is_exploring = true;
-        self.go_to(moment, ui);
+        let finding = viewer.cursor().trace.findings[index].clone();
+        if viewer.can_picture(&finding) {
+            viewer.picture_finding(&finding);
+        } else if !viewer.shows(Pane::Source) {
+            viewer.show_view(view::showing(Pane::Source));
+        }
+        // What is wrong with a result shows at the end, and Enter goes on to its write.
+        let is_about_result = viewer.can_picture(&finding) && finding.kind != Kind::Race;
+        if let Some(moment) = finding.moment.filter(|_| !is_about_result) {
+            viewer.has_chosen_moment = true;
+            self.go_to(moment.into(), ui);
+        }
     }
+}
+
+fn chooses_moment(action: Action) -> bool {
+    matches!(
+        action,
+        Action::TogglePlay
+            | Action::Step(_)
+            | Action::Seek(_)
+            | Action::GoTo { .. }
+            | Action::FindEvent(..)
+            | Action::FindBreakpoint(_)
+    )
 }
 
 /// The same moment in a block further along. A run that cannot be made again skips to a block that it holds.
@@ -170,18 +192,14 @@ fn start_of_other_launch(cursor: &Cursor, by: isize) -> Bookmark {
     }
 }
 
-/// The next finding that has a moment to go to, going round at the ends.
+/// The next finding that has a moment or a cell to go to, going round at the ends.
 fn next_finding(
     findings: &[Finding],
     current: Option<usize>,
     direction: Direction,
-) -> Option<(usize, Bookmark)> {
-    let mut reachable = Vec::new();
-    for (index, finding) in findings.iter().enumerate() {
-        if let Some(moment) = finding.moment {
-            reachable.push((index, Bookmark::from(moment)));
-        }
-    }
+) -> Option<usize> {
+    let mut reachable: Vec<usize> = (0..findings.len()).collect();
+    reachable.retain(|&index| findings[index].moment.is_some() || findings[index].cell.is_some());
     if direction == Direction::Backward {
         reachable.reverse();
     }
@@ -191,7 +209,7 @@ fn next_finding(
     };
     let next = reachable
         .iter()
-        .find(|(index, _)| current.is_none_or(|current| is_beyond(*index, current)));
+        .find(|&&index| current.is_none_or(|current| is_beyond(index, current)));
     next.or(reachable.first()).copied()
 }
 
