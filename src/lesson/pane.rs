@@ -20,6 +20,8 @@ pub enum Pane {
     Memory,
     Buffers,
     Data,
+    Tile,
+    Resources,
     Results,
     Shuffle,
     Variables,

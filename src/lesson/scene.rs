@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::machine::ChosenMachine;
 use super::pane::Pane;
 use crate::analysis::formation::Packing;
+use crate::picture::Framing;
 
 const DEFAULT_PANES: [Pane; 3] = [Pane::Source, Pane::Timeline, Pane::Lane];
 
@@ -44,6 +45,8 @@ pub struct Scene {
     pub play: bool,
     pub predicated: bool,
     pub hex: bool,
+    /// How the `data` pane is drawn.
+    pub data: Framing,
     /// The learner plays the scheduler.
     pub by_hand: bool,
     /// Shows the bundled recording, and not a simulation.

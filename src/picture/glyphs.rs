@@ -37,7 +37,7 @@ impl Glyph {
         }
     }
 
-    fn on(symbol: char, paper: Rgb) -> Glyph {
+    pub fn on(symbol: char, paper: Rgb) -> Glyph {
         Glyph {
             symbol,
             ink: Some(colour::ink_on(paper)),

@@ -70,6 +70,7 @@ pub enum Action {
     ListSteps,
     TurnKnob(isize),
     MarkLane,
+    MarkLaneAndMove,
     ToggleDialect,
     ShowHint,
     ResetExercise,

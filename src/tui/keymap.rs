@@ -135,6 +135,13 @@ const LISTS: &[KeyBinding] = &[
         keys: &[(Char(' '), Action::MarkLane)],
     },
     KeyBinding {
+        contexts: &[LanesQuestion],
+        label: "x",
+        hint: "mark and move",
+        help: "the same, and go on to the next lane: hold it for a run of lanes",
+        keys: &[(Char('x'), Action::MarkLaneAndMove)],
+    },
+    KeyBinding {
         contexts: &[ChoiceQuestion],
         label: "↑ ↓",
         hint: "choose",
@@ -640,7 +647,7 @@ const GENERAL: &[KeyBinding] = &[
         contexts: PAGES,
         label: "/",
         hint: "",
-        help: "jump to any step",
+        help: "jump to any step, or search for one",
         keys: &[(Char('/'), Action::ListSteps)],
     },
     KeyBinding {

@@ -35,6 +35,10 @@ pub fn run(mut app: App, theme: Theme) -> Result<()> {
     give_back_on_panic();
     let outcome = event_loop(&mut app, theme);
     give_back();
+    // Quitting saves an edit, and may have had to put it somewhere that the learner must be told of.
+    if let Some(message) = &app.ui.message {
+        eprintln!("{}", crate::source::printable(message));
+    }
     outcome.map_err(|cause| {
         Error::new(
             format!("the terminal failed: {cause}"),

@@ -9,7 +9,7 @@ use crate::cli::{Status, output};
 use crate::engine::Opened;
 use crate::export::{self, Format};
 use crate::lesson::{Course, Lesson};
-use crate::source::{Error, Result, write_whole};
+use crate::source::{Error, Result, printable, write_whole};
 use crate::tui::{Film, Framing, VIEWS};
 
 const EXAMPLES: &str = "Examples:
@@ -187,10 +187,13 @@ fn is_same_file(first: &Path, second: &Path) -> bool {
 }
 
 fn speaker_notes(lesson: &Lesson) -> String {
-    let mut text = format!("{}\n", lesson.title);
+    let mut text = format!("{}\n", printable(&lesson.title));
     for (number, step) in (1..).zip(&lesson.steps) {
         let entry = format!("{number}. {}\n{}", step.title, step.notes);
-        text += &format!("\n{}\n", entry.trim_end());
+        text.push('\n');
+        for line in entry.trim_end().lines() {
+            text += &format!("{}\n", printable(line));
+        }
     }
     text
 }

@@ -94,7 +94,7 @@ impl Command for Arguments {
 impl Arguments {
     fn run_for_results(&self, job: Job) -> Result<Status> {
         let run = match &self.record {
-            Some(path) => self.run_and_record(job, path)?,
+            Some(path) => self.run_and_record(job.clone(), path)?,
             None => {
                 let run = with_progress_bar(&job, |job| job.run_and_judge(None))?;
                 self.recording.check_blocks_exist(&run.trace)?;
@@ -106,7 +106,7 @@ impl Arguments {
         if self.json {
             output::json(&run::to_json(&run))?;
         } else {
-            self.print_results(&run)?;
+            self.print_results(&job, &run)?;
             output::findings(&run.trace.findings);
         }
         Ok(Status::of_trace(&run.trace))
@@ -126,9 +126,10 @@ impl Arguments {
         Ok(run)
     }
 
-    fn print_results(&self, run: &Run) -> Result<()> {
+    fn print_results(&self, job: &Job, run: &Run) -> Result<()> {
         if self.show.is_empty() {
-            return output::data(|out| run::write_text(out, run));
+            output::data(|out| run::write_text(out, run))?;
+            return output::data(|out| buffers::write_pictures(out, job, run));
         }
         let mut lines = Vec::new();
         for element in &self.show {

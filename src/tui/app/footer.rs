@@ -149,7 +149,7 @@ fn matters(app: &App, action: Action) -> bool {
         return matches!(
             action,
             Action::MoveSelection(_)
-                | Action::MarkLane
+                | Action::MarkLane | Action::MarkLaneAndMove
                 | Action::Confirm
                 | Action::TurnPage(_)
                 | Action::Quit

@@ -29,7 +29,7 @@ pub enum TerminalRequest {
 impl App {
     pub(in crate::tui) fn handle(&mut self, event: Event) -> Option<TerminalRequest> {
         let request = match event {
-            Event::Key(key) if key.kind != KeyEventKind::Release => self.press(key),
+            Event::Key(key) if key.kind != KeyEventKind::Release => self.press(without_alt_gr(key)),
             Event::Mouse(mouse) => self.mouse_action(mouse).and_then(|action| self.act(action)),
             Event::Paste(text) => {
                 self.paste(text.replace("\r\n", "\n").replace('\r', "\n"));
@@ -88,8 +88,11 @@ impl App {
         }
     }
 
-    /// Gives a key to the prompt or the editor, and says whether either is open.
+    /// Gives a key to a search, the prompt or the editor, and says whether it was taken.
     fn type_text(&mut self, key: KeyEvent) -> bool {
+        if let Some(Overlay::Picker(picker)) = &mut self.ui.overlay {
+            return control_letter(key).is_none() && picker.type_in_search(key.code);
+        }
         if let Some(Overlay::Prompt(prompt)) = &mut self.ui.overlay {
             match key.code {
                 KeyCode::Esc => self.ui.overlay = None,
@@ -190,7 +193,10 @@ impl App {
             return self.act(picked);
         }
         match action {
-            Action::Quit => return self.close_document().then_some(TerminalRequest::Quit),
+            Action::Quit => {
+                self.ui.message = None;
+                return self.close_document().then_some(TerminalRequest::Quit);
+            }
             Action::EditOutside => {
                 let file = self.screen.workbench_mut()?.file_to_edit(&mut self.ui)?;
                 return Some(TerminalRequest::Edit(file));
@@ -243,7 +249,17 @@ impl App {
     }
 }
 
-/// The letter that is pressed with Ctrl alone. Some keyboards make brackets with Ctrl and Alt together.
+/// Windows reports AltGr, with which many keyboards make `{` or `\`, as Ctrl and Alt together.
+fn without_alt_gr(mut key: KeyEvent) -> KeyEvent {
+    const ALT_GR: KeyModifiers = KeyModifiers::CONTROL.union(KeyModifiers::ALT);
+    let is_sign = matches!(key.code, KeyCode::Char(sign) if !sign.is_ascii_alphanumeric());
+    if is_sign && key.modifiers.contains(ALT_GR) {
+        key.modifiers.remove(ALT_GR);
+    }
+    key
+}
+
+/// The letter that is pressed with Ctrl alone.
 fn control_letter(key: KeyEvent) -> Option<char> {
     match (key.code, key.modifiers) {
         (KeyCode::Char(letter), KeyModifiers::CONTROL) => Some(letter),

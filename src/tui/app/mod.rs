@@ -15,7 +15,6 @@ use super::curriculum::{Curriculum, StepRequest};
 use super::program_run::ProgramRun;
 use super::screen::{KernelScreen, MenuScreen, Screen};
 use super::task::TaskOutput;
-use super::text::short_path;
 use super::ui::Ui;
 use super::viewer::Viewer;
 use super::workbench::{Document, Workbench};
@@ -59,10 +58,8 @@ impl App {
     /// Starts at a kernel and its run, or with no job, at a saved trace.
     pub fn at_trace(mut self, job: Option<Job>, trace: Trace) -> Result<App> {
         let document = job.as_ref().and_then(document_of);
-        if let Some(draft) = document.as_ref().and_then(Document::abandoned_draft) {
-            let draft = short_path(&draft);
-            self.ui
-                .say(format!("Typing that was never saved is in `{draft}`."));
+        if let Some(word) = document.as_ref().and_then(Document::word_of_draft) {
+            self.ui.say(word);
         }
         let mut screen = KernelScreen::new(job, trace, &self.ui)?;
         screen.workbench.document = document;

@@ -20,6 +20,11 @@ impl Overlay {
         Overlay::Picker(Picker::new(title, items, selected))
     }
 
+    /// A picker that typing narrows. `texts` has, for each item, more words by which to find it.
+    pub fn search(title: &'static str, items: Vec<PickerItem>, texts: &[String], selected: usize) -> Overlay {
+        Overlay::Picker(Picker::new(title, items, selected).searchable(texts))
+    }
+
     pub fn prompt(kind: PromptKind, text: &str) -> Overlay {
         Overlay::Prompt(Box::new(Prompt::new(kind, text)))
     }

@@ -78,6 +78,14 @@ impl<'a> PaneContext<'a> {
         self
     }
 
+    /// How many times its usual size a pane may draw its marks, in a room that is larger than a small terminal's.
+    pub fn magnification(&self) -> usize {
+        const ROWS_PER_STEP: usize = 13;
+        const COLUMNS_PER_STEP: usize = 50;
+        let by_height = self.height / ROWS_PER_STEP;
+        by_height.min(self.width / COLUMNS_PER_STEP).max(1)
+    }
+
     pub fn warp_size(&self) -> usize {
         self.cursor.launch().warp_size as usize
     }
@@ -131,6 +139,18 @@ impl<'a> PaneContext<'a> {
     pub fn no_timetable(&self, what: &str) -> Drawing {
         if self.player.can_model_timetable() {
             self.placeholder(format!("{what}: the latency model has not run yet"))
+        } else {
+            self.not_recorded(what)
+        }
+    }
+
+    /// Stands in for a pane that needs the survey of the launch.
+    pub fn no_survey(&self, what: &str) -> Drawing {
+        let player = self.player;
+        if player.simulated_job().is_some() {
+            self.placeholder(format!("{what}: {}", player.picture.survey.status()))
+        } else if player.is_simulated() && player.job.is_none() {
+            self.placeholder(format!("{what}: a saved trace does not hold it, so open its kernel"))
         } else {
             self.not_recorded(what)
         }

@@ -23,11 +23,13 @@ mod machine;
 mod memory;
 mod output;
 mod ptx;
+mod resources;
 mod results;
 mod scheduler;
 mod shuffle;
 mod source;
 mod stack;
+mod tile;
 mod timeline;
 mod timing;
 mod totals;
@@ -61,11 +63,13 @@ const PANES: &[&PaneSpec] = &[
     &output::PANE,
     &calls::PANE,
     &ptx::PANE,
+    &resources::PANE,
     &results::PANE,
     &scheduler::PANE,
     &shuffle::PANE,
     &source::PANE,
     &stack::PANE,
+    &tile::PANE,
     &timeline::PANE,
     &timing::PANE,
     &totals::PANE,

@@ -16,6 +16,8 @@ pub struct PaneSpec {
     pub unit: StepUnit,
     /// It shows values, accesses or instructions, which only the simulator records.
     pub needs_simulator: bool,
+    /// It draws from the survey of the whole launch, which takes a run of its own.
+    pub needs_survey: bool,
     /// It is the main picture, and the source beside it only says where in the kernel the run is.
     pub outranks_source: bool,
     /// Its own keys, each with its line of help.
@@ -34,6 +36,7 @@ impl PaneSpec {
             draw,
             unit: StepUnit::WarpStatement,
             needs_simulator: false,
+            needs_survey: false,
             outranks_source: false,
             bindings: &[],
         }

@@ -55,16 +55,18 @@ pub fn list_steps(current: StepId, ui: &mut Ui) {
     let steps = reachable_steps(current, ui);
     let selected = steps.iter().position(|&id| id == current).unwrap_or(0);
     let mut items = Vec::new();
+    let mut texts = Vec::new();
     for id in steps {
         let lesson = ui.curriculum.lesson(id);
         let number = format!("{:>2}.{:<2}", lesson.number, id.step + 1);
         let title = &ui.curriculum.step(id).title;
+        texts.push(ui.curriculum.step(id).text().to_string());
         items.push(PickerItem {
             label: format!("`{number}` {}: {title}", lesson.title),
             action: Action::OpenStep(id),
         });
     }
-    ui.overlay = Some(Overlay::picker("Jump to", items, selected));
+    ui.overlay = Some(Overlay::search("Jump to", items, &texts, selected));
 }
 
 /// A presenter has no use for exercises, unless one is already open.

@@ -118,7 +118,8 @@ impl Viewer {
 
     /// Starts and takes in the runs that the panes need, and says whether any is still under way.
     pub fn update(&mut self, patience: Duration) -> bool {
-        if !self.shows(Pane::Data) && !self.has_extra_picture.get() {
+        let needs_survey = pane::specs(&self.panes).any(|spec| spec.needs_survey);
+        if !needs_survey && !self.has_extra_picture.get() {
             return false;
         }
         let mut is_pending = self.player.update_picture(patience);

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::draft::{self, Draft};
 use crate::lesson::{keep_copy, workbook};
 use crate::source::{Result, read_decoded, read_text, write_whole};
 use crate::tui::text::short_path;
@@ -11,8 +12,7 @@ use crate::tui::text::short_path;
 /// Folders of the workbook.
 const DRAFTS: &str = "drafts";
 const EDITS: &str = "edits";
-/// What goes before the extension of a copy: `a.cl` becomes `a.draft.cl` or `a.mine.cl`.
-const DRAFT_INFIX: &str = "draft";
+/// What goes before the extension of a copy: `a.cl` becomes `a.mine.cl`.
 const COPY_INFIX: &str = "mine";
 
 /// Changes whenever a file does.
@@ -74,7 +74,7 @@ pub struct Document {
     /// The file's, when it was last read.
     stamp: Option<FileStamp>,
     /// Holds what is not yet saved, in case the program is killed.
-    draft: Option<PathBuf>,
+    draft: Option<Draft>,
 }
 
 impl Document {
@@ -123,31 +123,32 @@ impl Document {
         }
     }
 
+    /// Tells it from other kernels of the same name.
+    fn identity(&self) -> String {
+        let whole_path = self.path().and_then(|path| path.canonicalize().ok());
+        whole_path.map_or(self.name.clone(), |path| path.display().to_string())
+    }
+
     /// The newest draft that a killed program left, if it is newer than the file.
-    pub fn abandoned_draft(&self) -> Option<PathBuf> {
-        let saved_at = FileStamp::of(self.path()?)?.modified;
-        let plain = self.in_workbook(DRAFTS);
-        let prefix = format!("{}.{DRAFT_INFIX}", plain.file_stem()?.to_string_lossy());
-        let mut drafts = Vec::new();
-        for entry in fs::read_dir(plain.parent()?).ok()?.flatten() {
-            if entry.file_name().to_string_lossy().starts_with(&prefix)
-                && let Some(stamp) = FileStamp::of(&entry.path())
-                && stamp.modified > saved_at
-            {
-                drafts.push((stamp.modified, entry.path()));
-            }
-        }
-        drafts.into_iter().max().map(|(_, path)| path)
+    fn abandoned_draft(&self) -> Option<PathBuf> {
+        let stamp = self.path().and_then(FileStamp::of);
+        let saved_at = stamp.map_or(SystemTime::UNIX_EPOCH, |stamp| stamp.modified);
+        draft::abandoned(&workbook().join(DRAFTS), &self.identity(), saved_at)
+    }
+
+    /// Says where the typing is that a killed program left, if it left any.
+    pub fn word_of_draft(&self) -> Option<String> {
+        let draft = short_path(&self.abandoned_draft()?);
+        Some(format!("Typing that was never saved is in `{draft}`."))
     }
 
     /// Takes a new text, and keeps a draft of it in a file that nothing else has used.
     pub fn edit(&mut self, text: String) {
         self.text = text;
-        // If no draft can be written the edit is still in memory, and saving will say what is wrong.
         if let Some(draft) = &self.draft {
-            let _ = fs::write(draft, &self.text);
+            draft.update(&self.text);
         } else {
-            self.draft = keep_copy(&self.in_workbook(DRAFTS), DRAFT_INFIX, &self.text).ok();
+            self.draft = Draft::new(&self.in_workbook(DRAFTS), &self.identity(), &self.text);
         }
     }
 
@@ -175,13 +176,17 @@ impl Document {
         let mut elsewhere = None;
         if let Err(obstacle) = self.save_in_place() {
             let path = self.save_copy(obstacle)?;
+            // A text with no file has no date to show that its old drafts are out of date.
+            if obstacle == SaveObstacle::NoFile {
+                draft::disown(&workbook().join(DRAFTS), &self.identity());
+            }
             self.path = Some(path.clone());
             elsewhere = Some(SavedElsewhere { obstacle, path });
         }
         self.saved_text.clone_from(&self.text);
         self.stamp = None;
         if let Some(draft) = self.draft.take() {
-            let _ = fs::remove_file(draft);
+            draft.discard();
         }
         Ok(elsewhere)
     }

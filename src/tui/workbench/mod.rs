@@ -3,6 +3,7 @@
 
 mod device;
 mod document;
+mod draft;
 mod draw;
 mod editing;
 mod editor;

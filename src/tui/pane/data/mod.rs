@@ -18,6 +18,7 @@ use crate::tui::theme;
 pub const PANE: PaneSpec = PaneSpec {
     unit: StepUnit::BlockStatement,
     needs_simulator: true,
+    needs_survey: true,
     outranks_source: true,
     ..PaneSpec::new(Pane::Data, size, draw)
 };
@@ -59,13 +60,7 @@ fn survey<'a>(context: &PaneContext<'a>) -> Option<&'a Survey> {
 fn draw(context: &PaneContext, height: usize) -> Drawing {
     let picture = &context.player.picture;
     let Some(survey) = survey(context) else {
-        return match context.player.simulated_job() {
-            Some(_) => context.placeholder(format!("the data: {}", picture.survey.status())),
-            None if context.player.is_simulated() => {
-                context.placeholder("the data: a saved trace does not hold it, so open its kernel")
-            }
-            None => context.not_recorded("the data"),
-        };
+        return context.no_survey("the data");
     };
     let gallery = gallery(context, survey, true);
     if gallery.exhibits.is_empty() {

@@ -31,6 +31,9 @@ impl ExerciseScreen {
     /// Opens the solution, and starts to mark it.
     pub fn new(id: StepId, assignment: Assignment, ui: &mut Ui) -> Result<ExerciseScreen> {
         let solution = assignment.open_solution()?;
+        if let Some(word) = solution.word_of_draft() {
+            ui.say(word);
+        }
         let mut workbench = Workbench::new(Subject::Solution {
             lesson: ui.curriculum.lesson(id).clone(),
             step: id.step,

@@ -12,7 +12,7 @@ use crate::tui::curriculum::{StepId, StepRequest};
 use crate::tui::player::Player;
 use crate::tui::ui::Ui;
 use crate::tui::viewer::Viewer;
-use crate::tui::workbench::{Subject, Workbench};
+use crate::tui::workbench::{Document, Subject, Workbench};
 pub use question::Judgement;
 
 pub struct LessonScreen {
@@ -35,6 +35,14 @@ impl LessonScreen {
         ui: &mut Ui,
     ) -> LessonScreen {
         let id = request.id;
+        let kernel = &stage.job.input;
+        let is_new_kernel = previous.as_ref().is_none_or(|previous| previous.stage.job.input.name != kernel.name);
+        if is_new_kernel
+            && !ui.is_presenting
+            && let Some(word) = Document::without_file(&kernel.name, &kernel.text).word_of_draft()
+        {
+            ui.say(word);
+        }
         let subject = Subject::Step {
             lesson: ui.curriculum.lesson(id).clone(),
             step: id.step,
@@ -84,6 +92,7 @@ impl LessonScreen {
             Action::MoveSelection(by) if is_asking => self.move_selection(by),
             Action::Choose(index) if is_asking => self.choose(index),
             Action::MarkLane if is_asking => self.mark_lane(),
+            Action::MarkLaneAndMove if is_asking => self.mark_lane_and_move(),
             Action::Confirm if is_asking => self.commit(ui),
 
             _ => self.workbench.act(action, ui),
@@ -137,6 +146,7 @@ impl LessonScreen {
         player.timings.clone_from(&stage.timings);
         player.chosen_timing = stage.knob;
         player.choose_lane(scene.lane);
+        player.picture.frame(&scene.data);
         player.set_timetable(stage.timetable.clone());
         if let Some((job, cursor)) = &stage.versus {
             viewer.set_versus(Some(Player::new(Some(job.clone()), cursor.clone())));

@@ -76,9 +76,13 @@ impl LessonScreen {
         self.guess.mask ^= 1 << (self.guess.at % Mask::BITS as usize);
     }
 
-    /// Moves on afterwards, so that a run of lanes is marked by holding the key.
     pub(super) fn mark_lane(&mut self) {
         self.choose(self.guess.at);
+    }
+
+    /// Moves on afterwards, so that a run of lanes is marked by holding the key.
+    pub(super) fn mark_lane_and_move(&mut self) {
+        self.mark_lane();
         self.move_selection(1);
     }
 
