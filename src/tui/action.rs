@@ -38,6 +38,8 @@ pub enum Action {
     /// An index into the table of views.
     ShowView(usize),
     Zoom(isize),
+    /// By this many rows of the report.
+    Scroll(isize),
     /// A key of one pane's own, which changes how the run is drawn.
     Adjust {
         change: fn(&mut Player),

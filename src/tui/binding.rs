@@ -21,6 +21,7 @@ pub enum KeyContext {
     NumberQuestion,
     ManualSchedule,
     Picture,
+    Report,
 }
 
 /// The contexts in which the learner can move freely through a run.

@@ -9,7 +9,7 @@ use super::action::Direction::{Backward, Forward};
 use super::action::{Action, RunOption};
 use super::binding::KeyContext::{
     self, ChoiceQuestion, Exercise, Kernel, LanesQuestion, Lesson, ManualSchedule, Menu,
-    NumberQuestion, Overlay, Picture, Program,
+    NumberQuestion, Overlay, Picture, Program, Report,
 };
 use super::binding::{KeyBinding, VIEWING};
 use super::pane;
@@ -22,6 +22,7 @@ pub fn bindings(context: KeyContext) -> impl Iterator<Item = &'static KeyBinding
         .iter()
         .chain(PROGRAM)
         .chain(PICTURE)
+        .chain(REPORT)
         .chain(COURSE)
         .chain(RUN)
         .chain(pane::bindings())
@@ -330,6 +331,24 @@ const PICTURE: &[KeyBinding] = &[
         ],
     },
 ];
+
+/// The report, while it is too long for the screen.
+const REPORT: &[KeyBinding] = &[KeyBinding {
+    contexts: &[Report],
+    label: "↑ ↓",
+    hint: "scroll",
+    help: "scroll (also k j, PgUp PgDn, Home End, and the wheel)",
+    keys: &[
+        (Up, Action::Scroll(-1)),
+        (Char('k'), Action::Scroll(-1)),
+        (Down, Action::Scroll(1)),
+        (Char('j'), Action::Scroll(1)),
+        (PageUp, Action::Scroll(-16)),
+        (PageDown, Action::Scroll(16)),
+        (Home, Action::Scroll(isize::MIN)),
+        (End, Action::Scroll(isize::MAX)),
+    ],
+}];
 
 /// Exercises and the steps of lessons.
 const COURSE: &[KeyBinding] = &[

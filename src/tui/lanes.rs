@@ -124,7 +124,7 @@ impl LaneColumns {
         columns
     }
 
-    fn is_paired(self) -> bool {
+    pub fn is_paired(self) -> bool {
         self.pitch == 0
     }
 

@@ -177,6 +177,8 @@ impl App {
     fn wheel_action(&self, by: isize) -> Action {
         if self.ui.overlay.is_some() || matches!(self.screen, Screen::Menu(_) | Screen::Program) {
             Action::MoveSelection(by)
+        } else if self.key_contexts().contains(&KeyContext::Report) {
+            Action::Scroll(by)
         } else {
             Action::Step(by)
         }

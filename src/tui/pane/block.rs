@@ -42,7 +42,7 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
     let masks = cursor.masks_across_block();
     let masks = masks.unwrap_or_else(|| present_masks(context));
     let across = warps_across(context, rows);
-    let mut lines = vec![Line::from(text::dim(caption(context, &masks, rows)))];
+    let mut lines = vec![caption(context, &masks, rows, across)];
     if cursor.launch().shape.block.rank() > 1 {
         lines.extend(thread_rows(context, &masks, rows));
     } else if across > 1 {
@@ -64,7 +64,8 @@ fn present_masks(context: &PaneContext) -> Vec<Mask> {
         .collect()
 }
 
-fn caption(context: &PaneContext, masks: &[Mask], rows: usize) -> String {
+/// That the picture is only a part of the block is said at the right, where it is never cut off.
+fn caption(context: &PaneContext, masks: &[Mask], rows: usize, across: usize) -> Line<'static> {
     let shape = context.cursor.launch().shape;
     let mut caption = format!(
         "block {}: {} in {}",
@@ -72,16 +73,28 @@ fn caption(context: &PaneContext, masks: &[Mask], rows: usize) -> String {
         count(shape.block.count(), "thread"),
         count(masks.len() as u64, "warp")
     );
+    let (shown, all, unit) = if shape.block.rank() > 1 {
+        (rows, rows_wanted(context), "rows")
+    } else {
+        (rows * across, masks.len(), "warps")
+    };
+    let part = if shown < all { format!(" · {shown} of {all} {unit}") } else { String::new() };
+    let room = context.width.saturating_sub(part.chars().count());
     if let Some(at) = context.player.current_line()
         && masks != present_masks(context)
     {
-        let running = masks.iter().map(|mask| u64::from(mask.count_ones())).sum();
-        caption += &format!(", of which {} run line {}", grouped(running), at.line);
+        let running = grouped(masks.iter().map(|mask| u64::from(mask.count_ones())).sum());
+        let in_full = format!(", of which {running} run line {}", at.line);
+        if caption.len() + in_full.len() <= room {
+            caption += &in_full;
+        } else {
+            caption += &format!(", {running} on line {}", at.line);
+        }
     }
-    if shape.block.rank() > 1 && rows < rows_wanted(context) {
-        caption += &format!(" ({rows} rows of {})", rows_wanted(context));
-    }
-    caption
+    let width = room.min(caption.len());
+    let mut line = text::fit_line([text::dim(caption)], width);
+    line.push_span(text::dim(part));
+    line
 }
 
 /// A block of many warps is drawn as tiles of them, where a row for each would not fit.

@@ -27,18 +27,31 @@ const MOST_LISTED_WHEN_WIDE: usize = 16;
 const MOST_MAP_ROWS: usize = 4;
 const MOST_SLOTS: usize = 64;
 /// The blocks that are queued, and those that are done.
-const FOOT_ROWS: usize = 2;
+const FOOT_SHELVES: usize = 2;
+/// A block that is drawn as a tile needs this much room for its number.
+const LEAST_TILE_WIDTH: usize = 7;
 
 fn size(context: &PaneContext) -> SizeHint {
     let timetable = context.player.timetable();
     let multiprocessors = timetable.map_or(1, |table| table.multiprocessors as usize);
-    let most_listed = if context.width > WIDE {
-        MOST_LISTED_WHEN_WIDE
+    let shelves = listed(context, multiprocessors) + FOOT_SHELVES;
+    let tallest = shelf_rows(2 * context.magnification() + 1);
+    let map = map_rows(context, multiprocessors) * context.magnification();
+    SizeHint::between(4, 1 + map + shelves * tallest)
+}
+
+/// How many multiprocessors have their blocks shown.
+fn listed(context: &PaneContext, multiprocessors: usize) -> usize {
+    if context.width > WIDE && !context.is_projected {
+        multiprocessors.min(MOST_LISTED_WHEN_WIDE)
     } else {
-        MOST_LISTED
-    };
-    let rows = map_rows(context, multiprocessors) + multiprocessors.min(most_listed);
-    SizeHint::between(4, 1 + rows + FOOT_ROWS)
+        multiprocessors.min(MOST_LISTED)
+    }
+}
+
+/// Tall tiles have a blank row above them.
+fn shelf_rows(tile_rows: usize) -> usize {
+    tile_rows + usize::from(tile_rows > 1)
 }
 
 fn draw(context: &PaneContext, height: usize) -> Drawing {
@@ -48,24 +61,93 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
     let now = context.player.time();
     let resident = resident_blocks(table, now);
     let slots = slot_count(table, &resident);
+    let listed = listed(context, resident.len());
 
-    let mut body = map(context, &resident, slots);
-    for (index, blocks) in resident.iter().enumerate().take(height) {
-        body.push(row(
-            context,
-            &format!("SM {index}"),
-            slot_cells(blocks, slots),
-        ));
-    }
-    body.truncate(height.saturating_sub(1 + FOOT_ROWS));
-
-    let done = table.stays.iter().filter(|stay| stay.end <= now);
-    let done = numbers(context, done.map(|stay| stay.block));
     let mut lines = vec![context.caption(caption(table, now))];
-    lines.extend(body);
-    lines.push(row(context, "queued", vec![queued(context, table, now)]));
-    lines.push(row(context, "done", vec![text::dim(done)]));
+    lines.extend(map(context, &resident, slots));
+    let room = height.saturating_sub(lines.len());
+    let tiles = Tiles::fitting(context, slots, room / (listed + FOOT_SHELVES));
+    for (index, blocks) in resident.iter().enumerate().take(listed) {
+        lines.extend(tiles.shelf(&format!("SM {index}"), blocks, slots, resident_glyph));
+    }
+    lines.truncate(height.saturating_sub(FOOT_SHELVES * shelf_rows(tiles.rows)));
+
+    // No row has room for more blocks than this.
+    let most = context.width / 2;
+    match queued(context, table, now, most) {
+        Some(blocks) => lines.extend(tiles.loose("queued", &blocks, Glyph::WAITING)),
+        None => {
+            let words = format!("not recorded past block {}", grouped(table.stays.len() as u64));
+            lines.extend(tiles.padded(row(context, "queued", vec![text::dim(words)])));
+        }
+    }
+    let done = table.stays.iter().filter(|stay| stay.end <= now);
+    let done: Vec<u64> = done.map(|stay| stay.block).take(most).collect();
+    lines.extend(tiles.loose("done", &done, Glyph::new('░', theme::DIM)));
     lines.into()
+}
+
+fn resident_glyph(block: u64) -> Glyph {
+    Glyph::new('█', theme::warp(block as usize))
+}
+
+/// How large a block is drawn.
+struct Tiles<'a> {
+    context: &'a PaneContext<'a>,
+    /// With the gap after it.
+    width: usize,
+    rows: usize,
+}
+
+impl<'a> Tiles<'a> {
+    /// For shelves of `slots` blocks, each of which may take `room` rows.
+    fn fitting(context: &'a PaneContext<'a>, slots: usize, room: usize) -> Tiles<'a> {
+        let widest = map_width(context) / slots;
+        let rows = if widest < LEAST_TILE_WIDTH { 1 } else { room.saturating_sub(1).max(1) };
+        let width = widest.min(3 * rows + 3).max(LEAST_TILE_WIDTH);
+        Tiles { context, width, rows }
+    }
+
+    /// Blocks that are on no multiprocessor.
+    fn loose(&self, label: &str, blocks: &[u64], glyph: Glyph) -> Lines {
+        if self.rows > 1 {
+            return self.shelf(label, blocks, blocks.len(), |_| glyph);
+        }
+        let numbers: String = blocks.iter().map(|block| format!("{block} ")).collect();
+        vec![row(self.context, label, vec![Span::styled(numbers, glyph.style)])]
+    }
+
+    fn shelf(&self, label: &str, blocks: &[u64], slots: usize, glyph_of: impl Fn(u64) -> Glyph) -> Lines {
+        if self.rows == 1 {
+            return vec![row(self.context, label, slot_cells(blocks, slots))];
+        }
+        let inner = self.width - 2;
+        let mut lines = vec![Line::default()];
+        for y in 0..self.rows {
+            let is_middle = y == (self.rows - 1) / 2;
+            let slice = |slot: usize| {
+                let Some(&block) = blocks.get(slot) else {
+                    return text::dim("·".repeat(inner) + "  ");
+                };
+                let glyph = glyph_of(block);
+                let number = if is_middle { format!(" {block} ") } else { String::new() };
+                let margin = inner.saturating_sub(number.len());
+                let side = |columns: usize| glyph.symbol.to_string().repeat(columns);
+                let slice = format!("{}{number}{}  ", side(margin / 2), side(margin.div_ceil(2)));
+                Span::styled(slice, glyph.style.patch(theme::BOLD))
+            };
+            let label = if is_middle { label } else { "" };
+            lines.push(row(self.context, label, (0..slots).map(slice).collect()));
+        }
+        lines
+    }
+
+    /// One line in the room of a shelf.
+    fn padded(&self, line: Line<'static>) -> Lines {
+        let mut lines = vec![Line::default(); shelf_rows(self.rows)];
+        lines[shelf_rows(self.rows) / 2] = line;
+        lines
+    }
 }
 
 /// Only the latency model knows what limits a multiprocessor. A timetable without that is a device's.
@@ -122,19 +204,27 @@ fn map_rows(context: &PaneContext, multiprocessors: usize) -> usize {
 
 /// A column for each multiprocessor, as high as it is full.
 fn map(context: &PaneContext, resident: &[Vec<u64>], slots: usize) -> Lines {
-    let gauge = |blocks: &Vec<u64>| {
-        if blocks.is_empty() {
-            Glyph::DOT.span()
+    let storeys = context.magnification();
+    let gauge = |blocks: &Vec<u64>, storey: usize| {
+        let above_floor = (blocks.len() * storeys).saturating_sub(storey * slots);
+        let glyph = if above_floor == 0 {
+            Glyph::DOT
+        } else if above_floor > slots {
+            Glyph::RUNNING
         } else {
-            Glyph::new(text::level(blocks.len(), slots), theme::RUNNING).span()
-        }
+            Glyph::new(text::level(above_floor, slots), theme::RUNNING)
+        };
+        glyph.span()
     };
     let rows = map_rows(context, resident.len());
     let mut label = format!("{} SMs", resident.len());
     let mut lines = Vec::new();
     for part in resident.chunks(map_width(context)).take(rows) {
-        lines.push(row(context, &label, part.iter().map(gauge).collect()));
-        label.clear();
+        for storey in (0..storeys).rev() {
+            let gauges = part.iter().map(|blocks| gauge(blocks, storey));
+            lines.push(row(context, &label, gauges.collect()));
+            label.clear();
+        }
     }
     lines
 }
@@ -150,7 +240,8 @@ fn slot_cells(blocks: &[u64], slots: usize) -> Spans {
     (0..slots).map(cell).collect()
 }
 
-fn queued(context: &PaneContext, table: &Timetable, now: u64) -> Span<'static> {
+/// The first `most` of the blocks that have not started. `None` if the record does not tell.
+fn queued(context: &PaneContext, table: &Timetable, now: u64, most: usize) -> Option<Vec<u64>> {
     let blocks = context.cursor.launch().shape.grid.count();
     let recorded = table.stays.len() as u64;
     // Blocks start in order, so those past the record are surely still queued only while its last one is, or
@@ -158,18 +249,9 @@ fn queued(context: &PaneContext, table: &Timetable, now: u64) -> Span<'static> {
     let last = table.stays.last();
     let is_rest_queued = last.is_some_and(|last| last.start >= now || last.end == u64::MAX);
     if recorded != blocks && !is_rest_queued {
-        return text::dim(format!("not recorded past block {}", grouped(recorded)));
+        return None;
     }
     let not_started = table.stays.iter().filter(|stay| stay.start > now);
     let queued = not_started.map(|stay| stay.block).chain(recorded..blocks);
-    Span::styled(numbers(context, queued), theme::WAITING)
-}
-
-/// Enough of `blocks` to fill a row.
-fn numbers(context: &PaneContext, blocks: impl Iterator<Item = u64>) -> String {
-    let most_that_fit = context.width / 2;
-    blocks
-        .take(most_that_fit)
-        .map(|block| format!("{block} "))
-        .collect()
+    Some(queued.take(most).collect())
 }

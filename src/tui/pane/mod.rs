@@ -37,6 +37,7 @@ mod variables;
 mod warps;
 
 use ratatui::layout::Rect;
+use ratatui::text::Line;
 
 use super::binding::KeyBinding;
 use super::canvas::Canvas;
@@ -108,6 +109,33 @@ pub fn comfortable_rows(context: &PaneContext, panes: &[Pane]) -> usize {
 /// Draws `panes` one below the other.
 pub fn draw_column(context: &PaneContext, panes: &[Pane], area: Rect, canvas: &mut Canvas) {
     layout::draw_column(context, specs(panes), area, canvas);
+}
+
+/// Draws panes of text whole, from row `first` on, and gives the row that it came to start at. If they all fit in
+/// `area` it draws nothing, and gives `None`.
+pub fn draw_scrolling(context: &PaneContext, panes: &[Pane], first: usize, area: Rect, canvas: &mut Canvas) -> Option<usize> {
+    let height = usize::from(area.height);
+    // What lies below the screen need not be drawn.
+    let needed = first.saturating_add(height + 2);
+    let mut lines = Vec::new();
+    for spec in specs(panes).filter(|spec| (spec.size)(context).most > 0) {
+        lines.extend((spec.draw)(context, needed).lines);
+        lines.push(Line::default());
+    }
+    lines.pop();
+    if lines.len() <= height {
+        return None;
+    }
+    // The last row is kept for saying that there is more.
+    let rows = height.saturating_sub(1);
+    let last_start = lines.len() - rows;
+    let first = first.min(last_start);
+    let mut shown: Vec<Line> = lines.into_iter().skip(first).take(rows).collect();
+    if first < last_start {
+        shown.push(context.caption("↓ more"));
+    }
+    canvas.draw(area, shown);
+    Some(first)
 }
 
 #[cfg(test)]

@@ -11,7 +11,8 @@ use crate::trace::{Activity, WarpTimes};
 use crate::tui::canvas::Drawing;
 use crate::tui::lanes::Glyph;
 use crate::tui::player::StepUnit;
-use crate::tui::{text, theme};
+use crate::tui::text::{self, Lines};
+use crate::tui::theme;
 
 pub const PANE: PaneSpec = PaneSpec {
     unit: StepUnit::Time,
@@ -20,6 +21,7 @@ pub const PANE: PaneSpec = PaneSpec {
 
 const LABEL_WIDTH: usize = 8;
 const MOST_CYCLES_PER_COLUMN: u64 = 16;
+const WIDEST_PITCH: u64 = 3;
 const MOST_WARPS: usize = 64;
 /// The heading, and the row that says how busy the multiprocessor is.
 const OTHER_ROWS: usize = 2;
@@ -34,7 +36,10 @@ fn size(context: &PaneContext) -> SizeHint {
     match context.player.timetable() {
         None => SizeHint::exactly(0),
         Some(table) if table.warps.is_empty() => SizeHint::exactly(1),
-        Some(table) => SizeHint::between(5, table.warps.len().min(MOST_WARPS) + OTHER_ROWS),
+        Some(table) => {
+            let bands = table.warps.len().min(MOST_WARPS) + 1;
+            SizeHint::between(5, 1 + bands * (2 * context.magnification()))
+        }
     }
 }
 
@@ -52,33 +57,53 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
         .filter(|warp| is_resident_between(warp, axis.first_cycle(), now))
         .collect();
 
-    let mut lines = vec![heading(axis.cycles_per_column, context.width)];
+    // Each warp has a band, and so has the multiprocessor.
+    let band_rows = (height.saturating_sub(1) / (table.warps.len() + 1)).max(1);
+
+    let mut lines = vec![heading(&axis, context.width)];
     for warp in warps.iter().take(height.saturating_sub(OTHER_ROWS)) {
         let name = format!("b{} w{}", warp.block, warp.warp);
         let name = Span::styled(name, theme::warp(warp.block as usize));
-        let mut line = text::fit_line([name], LABEL_WIDTH);
-        line.extend(
-            axis.spans()
-                .map(|cycles| glyph(activity_during(warp, cycles)).span()),
-        );
+        let glyphs: Vec<Glyph> = axis.spans().map(|cycles| glyph(activity_during(warp, cycles))).collect();
+        lines.extend(band(name, &glyphs, axis.pitch, band_rows));
+    }
+    let busy = |cycles: Range<u64>| {
+        let modelled = cycles.start..cycles.end.min(table.length);
+        let issuing = modelled.filter(|&cycle| is_any_issuing(&warps, cycle)).count();
+        Glyph::new(text::level(issuing, axis.cycles_per_column as usize), theme::REJOIN)
+    };
+    let glyphs: Vec<Glyph> = axis.spans().map(busy).collect();
+    lines.extend(band(text::dim("SM busy"), &glyphs, axis.pitch, band_rows));
+    lines.into()
+}
+
+/// A labelled row of glyphs, drawn `rows` high. Only a full glyph grows, so that work stands out from waiting.
+fn band(label: Span<'static>, glyphs: &[Glyph], pitch: usize, rows: usize) -> Lines {
+    let filled_rows = if rows > 2 { rows - 1 } else { rows };
+    let mut lines = vec![Line::default(); rows - filled_rows];
+    for above_floor in (0..filled_rows).rev() {
+        let label = (above_floor == 0).then(|| label.clone());
+        let mut line = text::fit_line(label, LABEL_WIDTH);
+        for glyph in glyphs {
+            let is_full = matches!(glyph.symbol, '█' | '▇');
+            let symbol = match (is_full, above_floor) {
+                (true, _) if filled_rows > 1 && above_floor + 1 < rows => '█',
+                (true, _) => '▇',
+                (false, 0) => glyph.symbol,
+                (false, _) => ' ',
+            };
+            line.push_span(Span::styled(symbol.to_string().repeat(pitch), glyph.style));
+        }
         lines.push(line);
     }
-    let mut busy = text::fit_line([text::dim("SM busy")], LABEL_WIDTH);
-    for cycles in axis.spans() {
-        let modelled = cycles.start..cycles.end.min(table.length);
-        let issuing = modelled
-            .filter(|&cycle| is_any_issuing(&warps, cycle))
-            .count();
-        let level = text::level(issuing, axis.cycles_per_column as usize);
-        busy.push_span(Glyph::new(level, theme::REJOIN).span());
-    }
-    lines.push(busy);
-    lines.into()
+    lines
 }
 
 /// The columns of the chart. It scrolls once the run has filled it.
 struct TimeAxis {
     cycles_per_column: u64,
+    /// How many times each column is repeated, where the run is short and the room wide.
+    pitch: usize,
     /// Counted from the start of the run.
     columns: Range<u64>,
 }
@@ -89,6 +114,7 @@ impl TimeAxis {
         let end = now.div_ceil(cycles_per_column);
         TimeAxis {
             cycles_per_column,
+            pitch: (room / run_length.max(1)).clamp(1, WIDEST_PITCH) as usize,
             columns: end.saturating_sub(room)..end.max(1),
         }
     }
@@ -105,8 +131,12 @@ impl TimeAxis {
     }
 }
 
-fn heading(cycles_per_column: u64, width: usize) -> Line<'static> {
-    let title = text::dim(format!("SM 0, model cycles, {cycles_per_column} a column"));
+fn heading(axis: &TimeAxis, width: usize) -> Line<'static> {
+    let title = match axis.pitch {
+        1 => format!("SM 0, model cycles, {} a column", axis.cycles_per_column),
+        pitch => format!("SM 0, model cycles, {pitch} columns each"),
+    };
+    let title = text::dim(title);
     let mut legend = Vec::new();
     for (activity, word) in LEGEND {
         legend.push(glyph(activity).span());
@@ -118,7 +148,7 @@ fn heading(cycles_per_column: u64, width: usize) -> Line<'static> {
 fn glyph(activity: Activity) -> Glyph {
     match activity {
         Activity::Issuing => Glyph::RUNNING,
-        Activity::Ready => Glyph::WAITING,
+        Activity::Ready => Glyph::new('▄', theme::WAITING),
         Activity::Stalled => Glyph::new('╌', theme::DIM),
         Activity::Waiting => Glyph::BLOCKED,
         Activity::Gone => Glyph::BLANK,

@@ -184,7 +184,17 @@ impl Player {
 
     /// The time in the timetable that is on the screen.
     pub fn time(&self) -> u64 {
-        self.times.get(self.time_index).copied().unwrap_or(0)
+        self.time_at(self.time_index)
+    }
+
+    pub fn time_at(&self, step: usize) -> u64 {
+        self.times.get(step).copied().unwrap_or(0)
+    }
+
+    /// The times at which a block starts or ends.
+    pub fn times_of_blocks(&self) -> BTreeSet<u64> {
+        let stays = self.timetable.iter().flat_map(|table| &table.stays);
+        stays.flat_map(|stay| [stay.start, stay.end]).collect()
     }
 
     /// Whether the latency model could give this run the timetable that it lacks.

@@ -85,6 +85,8 @@ impl Screen {
             && self.viewer().is_some_and(|viewer| viewer.shows(Pane::Data))
         {
             contexts.push(KeyContext::Picture);
+        } else if self.is_exploring() && self.viewer().is_some_and(Viewer::can_scroll) {
+            contexts.push(KeyContext::Report);
         }
         contexts.push(self.key_context());
         contexts

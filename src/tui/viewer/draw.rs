@@ -8,10 +8,11 @@ use crate::lesson::Pane;
 use crate::picture::Medium;
 use crate::trace::Cursor;
 use crate::tui::canvas::{Canvas, split_columns, split_rows};
+use crate::tui::lanes::LaneColumns;
 use crate::tui::pane::{self, PaneContext};
 use crate::tui::player::{Player, statement_at};
 use crate::tui::text::{self, Lines};
-use crate::tui::theme;
+use crate::tui::{theme, view};
 
 /// From this width there is room for a second column of panes.
 const TWO_COLUMNS_WIDTH: u16 = 146;
@@ -68,6 +69,14 @@ impl Viewer {
             return;
         }
         let mut area = self.draw_runnable(area, canvas);
+        if self.view() == Some(view::showing(Pane::Findings)) {
+            let context = column_context(&self.player, &self.panes, options, area);
+            let first = self.scroll.get().unwrap_or(0);
+            self.scroll.set(pane::draw_scrolling(&context, &self.panes, first, area, canvas));
+            if self.can_scroll() {
+                return;
+            }
+        }
         let mut main = self.panes.clone();
         let mut side = Vec::new();
         if self.shows(Pane::Data) && area.height < PICTURE_AND_SOURCE_ROWS {
@@ -82,6 +91,13 @@ impl Viewer {
         self.has_extra_picture.set(has_picture);
         let context = column_context(&self.player, &main, options, area);
         pane::draw_column(&context, &main, area, canvas);
+    }
+
+    /// `None` unless one run's lanes stand beside its code.
+    pub fn lane_columns(&self, options: DrawOptions, area: Rect) -> Option<LaneColumns> {
+        let has_lanes = self.shows(Pane::Source) || self.shows(Pane::Timeline);
+        let context = column_context(&self.player, &self.panes, options, area);
+        (has_lanes && self.versus.is_none()).then_some(context.columns)
     }
 
     /// For an area that is too low for the view.

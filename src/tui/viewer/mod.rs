@@ -5,6 +5,7 @@ mod playback;
 mod runnable;
 
 use std::cell::Cell;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -35,6 +36,8 @@ pub struct Viewer {
     pub has_chosen_moment: bool,
     /// The data picture was among the extra panes when it was last drawn.
     has_extra_picture: Cell<bool>,
+    /// The first row of the report that is in sight. `None` if all of it was, when it was last drawn.
+    scroll: Cell<Option<usize>>,
 }
 
 impl Viewer {
@@ -53,6 +56,7 @@ impl Viewer {
             typed_launch: None,
             has_chosen_moment: false,
             has_extra_picture: Cell::new(false),
+            scroll: Cell::new(None),
         };
         viewer.refresh();
         viewer
@@ -72,6 +76,7 @@ impl Viewer {
 
     pub fn show(&mut self, panes: &[Pane]) {
         self.panes = panes.to_vec();
+        self.scroll.set(None);
         self.refresh();
     }
 
@@ -85,6 +90,16 @@ impl Viewer {
         if !self.has_chosen_moment {
             self.pause_at(self.step_count());
         }
+    }
+
+    pub fn can_scroll(&self) -> bool {
+        self.scroll.get().is_some()
+    }
+
+    /// Drawing brings it back from past the end.
+    pub fn scroll_by(&mut self, rows: isize) {
+        let first = self.scroll.get().map(|first| first.saturating_add_signed(rows));
+        self.scroll.set(first);
     }
 
     /// Whether a finding is best seen in the data picture.
@@ -190,6 +205,22 @@ impl Viewer {
     pub fn step_count(&self) -> usize {
         let other = self.versus().map_or(0, Player::step_count);
         self.player.step_count().max(other)
+    }
+
+    /// Those of `steps` that are worth stopping at, both ends among them. Of a timetable, at most about `most` are.
+    pub fn telling_steps(&self, steps: RangeInclusive<usize>, most: usize) -> Vec<usize> {
+        let mut telling: Vec<usize> = steps.clone().collect();
+        if !self.steps_in_time() {
+            return telling;
+        }
+        if !self.shows(Pane::Scheduler) {
+            let changes = self.player.times_of_blocks();
+            telling.retain(|&step| step == *steps.start() || changes.contains(&self.player.time_at(step)));
+        }
+        let stride = telling.len().div_ceil(most).max(1);
+        telling = telling.into_iter().step_by(stride).chain([*steps.end()]).collect();
+        telling.dedup();
+        telling
     }
 
     /// From 0 to [`Self::step_count`]. Once the first run has ended, a longer second one carries on.

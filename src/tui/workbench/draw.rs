@@ -1,6 +1,6 @@
 //! Draws a workbench: the run under its notices, and the editor while it is open.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Rect, Size};
 use ratatui::text::Line;
 
 use super::Workbench;
@@ -8,6 +8,7 @@ use super::editor::Editor;
 use super::notices::{MOST_ERROR_ROWS, RunNotices, error_lines};
 use crate::lesson::Pane;
 use crate::tui::canvas::{Canvas, split_columns, split_rows};
+use crate::tui::lanes::LaneColumns;
 use crate::tui::text::Lines;
 use crate::tui::ui::Ui;
 use crate::tui::viewer::DrawOptions;
@@ -28,21 +29,23 @@ impl Workbench {
     }
 
     pub fn draw(&self, ui: &Ui, area: Rect, canvas: &mut Canvas) {
-        self.draw_with_notices(ui, |width| self.notices(ui, width), area, canvas);
+        let notices = |room: Size| self.notices(ui, room.width.into());
+        self.draw_with_notices(ui, MOST_ERROR_ROWS, notices, area, canvas);
     }
 
-    /// Like [`Self::draw`], with other lines above the run. `notices` is given their width.
+    /// Like [`Self::draw`], with other lines above the run. The editor leaves `notice_rows` for them.
     pub fn draw_with_notices(
         &self,
         ui: &Ui,
-        notices: impl Fn(usize) -> Lines,
+        notice_rows: usize,
+        notices: impl Fn(Size) -> Lines,
         mut area: Rect,
         canvas: &mut Canvas,
     ) {
         if let Some(editor) = &self.editor {
-            area = draw_editor(editor, area, canvas);
+            area = draw_editor(editor, notice_rows, area, canvas);
         }
-        area = canvas.draw_at_top(area, notices(area.width.into()));
+        area = canvas.draw_at_top(area, notices(area.as_size()));
         let Some(viewer) = &self.viewer else { return };
         if !self.is_editing() {
             viewer.draw_with_extras(self.draw_options(ui), area, canvas);
@@ -60,6 +63,17 @@ impl Workbench {
         }
     }
 
+    /// Where the panes will have their lanes, in an area this wide.
+    pub fn lane_columns(&self, ui: &Ui, area: Rect) -> Option<LaneColumns> {
+        self.viewer.as_ref()?.lane_columns(self.draw_options(ui), area)
+    }
+
+    /// Empty if the text runs.
+    pub fn error_lines(&self, width: usize) -> Lines {
+        let lines = self.error.as_ref().map(|error| error_lines(error, width));
+        lines.unwrap_or_default()
+    }
+
     fn draw_options(&self, ui: &Ui) -> DrawOptions {
         DrawOptions {
             is_presenting: ui.is_presenting,
@@ -70,8 +84,8 @@ impl Workbench {
 
     /// Why the text does not run, or else what there is to know about the run.
     fn notices(&self, ui: &Ui, width: usize) -> Lines {
-        if let Some(error) = &self.error {
-            return error_lines(error, width);
+        if self.error.is_some() {
+            return self.error_lines(width);
         }
         let Some(viewer) = &self.viewer else {
             return Vec::new();
@@ -91,16 +105,16 @@ impl Workbench {
 }
 
 /// Gives the room that is left for the run.
-fn draw_editor(editor: &Editor, area: Rect, canvas: &mut Canvas) -> Rect {
+fn draw_editor(editor: &Editor, notice_rows: usize, area: Rect, canvas: &mut Canvas) -> Rect {
     if area.width >= SIDE_BY_SIDE_WIDTH {
         let width = usize::from(area.width) * EDITOR_WIDTH_PERCENT / 100;
         let (left, right) = split_columns(area, width as u16, EDITOR_GAP);
         editor.draw(left, canvas);
         return right;
     }
-    // However long the kernel is, an error must fit under it and the rule.
+    // However long the kernel is, the notices must fit under it and the rule.
     let height = usize::from(area.height);
-    let most_rows = height.saturating_sub(MOST_ERROR_ROWS + 1);
+    let most_rows = height.saturating_sub(notice_rows + 1).max(height / 3);
     let rows = (editor.line_count() + 1).max(height / 3).min(most_rows);
     let (top, below) = split_rows(area, rows);
     let (rule, rest) = split_rows(below, 1);

@@ -21,6 +21,7 @@ impl Workbench {
         viewer.has_chosen_moment |= chooses_moment(action);
         match action {
             Action::Picture(action) => viewer.player.picture.act(action),
+            Action::Scroll(by) => viewer.scroll_by(by),
             Action::TogglePlay => viewer.toggle_play(),
             Action::Step(by) => viewer.pause_at(viewer.current_step().saturating_add_signed(by)),
             Action::Seek(step) => viewer.pause_at(step),

@@ -8,8 +8,6 @@ use crate::tui::text::{self, Spans};
 
 /// A row that would wrap to more lines than this is cut.
 const MOST_WRAPPED_LINES: usize = 3;
-/// No screen is taller than this many rows, so the rest need not be measured.
-const MOST_MEASURED: usize = 400;
 
 /// How much room a row keeps for lanes that are not on it.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +31,8 @@ pub struct WrappedRow {
 
 /// The lines that the listing takes when nothing is left out.
 pub fn full_height(context: &PaneContext) -> usize {
-    let rows = 0..context.player.listing.rows.len().min(MOST_MEASURED);
+    // What could never fit need not be measured.
+    let rows = 0..context.player.listing.rows.len().min(2 * context.height);
     rows.map(|index| wrap(context, index, Spacing::Tall).code.len())
         .sum()
 }

@@ -1,6 +1,6 @@
 //! Draws an exercise: its task, how each goal stands, and a hint.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Rect, Size};
 use ratatui::text::{Line, Span};
 
 use super::ExerciseScreen;
@@ -12,24 +12,72 @@ use crate::tui::theme;
 use crate::tui::ui::Ui;
 
 const MOST_ROWS_PER_GOAL: usize = 3;
+/// The rows under the editor that the task and the goals may take, however long the solution is.
+const REMINDER_ROWS: usize = 10;
+const LEAST_TASK_ROWS: usize = 3;
 
 impl ExerciseScreen {
     pub(in crate::tui::screen) fn draw(&self, ui: &Ui, body: Rect, canvas: &mut Canvas) {
         let workbench = &self.workbench;
-        let is_mark_current = !workbench.is_dirty() && workbench.error.is_none();
-        if let Some(mark) = &self.mark
-            && workbench.is_editing()
-            && is_mark_current
-        {
-            workbench.draw_with_notices(ui, |width| goals(mark, width), body, canvas);
+        let step = ui.curriculum.step(self.id);
+        if workbench.is_editing() {
+            workbench.draw_with_notices(ui, REMINDER_ROWS, |room| self.reminder(step, room), body, canvas);
         } else if workbench.fills_body() {
             workbench.draw(ui, body, canvas);
         } else {
-            canvas.draw(
-                body,
-                self.task(ui.curriculum.step(self.id), prose::width(body)),
-            );
+            canvas.draw(body, self.task(step, prose::width(body)));
         }
+    }
+
+    /// What stays in sight while the learner types: the task, the goals and any error. The task is the first to be cut.
+    fn reminder(&self, step: &Step, room: Size) -> Lines {
+        let width = usize::from(room.width);
+        let height = usize::from(room.height);
+        let mut error = self.workbench.error_lines(width);
+        error.truncate((height / 2).saturating_sub(1));
+        let rows_for_goals = height.saturating_sub(error.len() + LEAST_TASK_ROWS);
+        let goals = self.goals_within(width, rows_for_goals);
+
+        let mut lines = text::markdown(step.text(), width);
+        lines.retain(|line| line.width() > 0);
+        let rows_for_task = height.saturating_sub(error.len() + goals.len());
+        if lines.len() > rows_for_task {
+            lines.truncate(rows_for_task);
+            if let Some(last) = lines.last_mut() {
+                last.push_span(text::dim("…"));
+            }
+        }
+        lines.extend(goals);
+        lines.extend(error);
+        lines
+    }
+
+    /// They are dimmed while they are about a text that has since changed.
+    fn goals_within(&self, width: usize, rows: usize) -> Lines {
+        let Some(mark) = &self.mark else {
+            return Vec::new();
+        };
+        let is_current = !self.workbench.is_dirty() && self.workbench.error.is_none();
+        let in_full = goals(mark, width);
+        if is_current && in_full.len() <= rows {
+            return in_full;
+        }
+        let mut briefs = Vec::new();
+        for (index, goal) in mark.goals.iter().enumerate() {
+            let mut brief = vec![bullet(goal, mark.is_judged(index))];
+            brief.extend(text::with_code(&goal.description, theme::PLAIN));
+            brief.push(text::blank(2));
+            if !is_current {
+                brief = brief.into_iter().map(|span| span.style(theme::DIM)).collect();
+            }
+            briefs.push(brief);
+        }
+        if briefs.len() <= rows {
+            return briefs.into_iter().map(|brief| text::fit_line(brief, width)).collect();
+        }
+        let mut run_together = text::wrap(briefs.concat(), width);
+        run_together.truncate(rows);
+        run_together
     }
 
     fn task(&self, step: &Step, width: usize) -> Lines {
@@ -86,14 +134,18 @@ fn goals(mark: &Mark, width: usize) -> Lines {
     lines
 }
 
-fn goal_lines(goal: &Goal, is_judged: bool, width: usize) -> Lines {
-    let bullet = if goal.passed {
+fn bullet(goal: &Goal, is_judged: bool) -> Span<'static> {
+    if goal.passed {
         Span::styled("✓ ", theme::REJOIN)
     } else if is_judged {
         Span::styled("✗ ", theme::ERROR)
     } else {
         text::dim("· ")
-    };
+    }
+}
+
+fn goal_lines(goal: &Goal, is_judged: bool, width: usize) -> Lines {
+    let bullet = bullet(goal, is_judged);
     let mut words = goal.description.clone();
     if is_judged && !goal.message.is_empty() {
         words += &format!(": {}", goal.message);

@@ -8,13 +8,13 @@ use crate::lesson::{Answer, Scene};
 use crate::source::printable;
 use crate::tui::action::Action;
 use crate::tui::canvas::{Canvas, Drawing};
-use crate::tui::lanes::{Glyph, LaneColumns, has_lane};
+use crate::tui::lanes::{Glyph, LaneColumns, LaneRow, has_lane};
 use crate::tui::screen::prose;
 use crate::tui::text::{self, Lines, Spans};
 use crate::tui::theme;
 use crate::tui::ui::Ui;
 
-const PREDICTION_LABEL: &str = "your prediction  ";
+const PREDICTION_LABEL: &str = "your prediction ";
 const KNOB_KEYS: &str = "< > ";
 /// The knob may take this much more than half of the title's row.
 const KNOB_EXTRA_WIDTH: usize = 8;
@@ -30,7 +30,7 @@ impl LessonScreen {
         let knob = self.knob(&step.scene, width / 2 + KNOB_EXTRA_WIDTH);
         let mut drawing = Drawing::from(vec![prose::heading(step, knob, width)]);
         drawing.lines.extend(self.text(width));
-        self.add_question(&mut drawing, ui, width);
+        self.add_question(&mut drawing, ui, body);
         let rest = canvas.draw_at_top(body, drawing);
         self.workbench.draw_panes(ui, rest, canvas);
     }
@@ -91,7 +91,8 @@ impl LessonScreen {
     }
 
     /// A presenter's audience answers aloud, so they see the choices but nothing to fill in.
-    fn add_question(&self, drawing: &mut Drawing, ui: &Ui, width: usize) {
+    fn add_question(&self, drawing: &mut Drawing, ui: &Ui, body: Rect) {
+        let width = prose::width(body);
         match self.question() {
             Some(Answer::Choice(choices)) => {
                 for (index, choice) in choices.iter().enumerate() {
@@ -109,34 +110,48 @@ impl LessonScreen {
                 ]));
             }
             Some(Answer::Lanes(cursor)) if !ui.is_presenting => {
-                self.add_lanes_to_mark(drawing, cursor.threads().len(), width);
+                let lanes = cursor.threads().len();
+                let of_picture = self.workbench.lane_columns(ui, body);
+                // Lanes that share a column could not be marked one by one.
+                let columns = of_picture.filter(|columns| !columns.is_paired());
+                let columns = columns.unwrap_or_else(|| own_columns(lanes, width));
+                self.add_lanes_to_mark(drawing, lanes, columns);
             }
             _ => {}
         }
     }
 
-    fn add_lanes_to_mark(&self, drawing: &mut Drawing, lanes: usize, width: usize) {
-        let mut columns = LaneColumns::within(width - PREDICTION_LABEL.len(), lanes);
-        columns.left = PREDICTION_LABEL.len();
-        let ruler = columns.ruler(Some(self.guess.at));
-        drawing
-            .lines
-            .push(text::prefixed(text::blank(columns.left), ruler).into());
-
-        for (lane, area) in columns.areas(drawing.lines.len(), 1) {
+    fn add_lanes_to_mark(&self, drawing: &mut Drawing, lanes: usize, columns: LaneColumns) {
+        drawing.lines.push(columns.line(LaneRow {
+            lanes: columns.ruler(Some(self.guess.at)),
+            ..LaneRow::default()
+        }));
+        for (lane, area) in columns.areas(drawing.lines.len(), 1).take(lanes) {
             drawing.add_target(area, Action::Choose(lane));
         }
         let marks = columns.cells(|lane| {
-            if has_lane(self.guess.mask, lane) {
+            if lane >= lanes {
+                Glyph::BLANK
+            } else if has_lane(self.guess.mask, lane) {
                 Glyph::RUNNING
             } else {
                 Glyph::new('░', theme::DIM)
             }
         });
-        drawing
-            .lines
-            .push(text::prefixed(prediction_label(), marks).into());
+        drawing.lines.push(columns.line(LaneRow {
+            label: vec![prediction_label()],
+            lanes: marks,
+            ..LaneRow::default()
+        }));
     }
+}
+
+/// For a prediction that has no lanes below it to line up with.
+fn own_columns(lanes: usize, width: usize) -> LaneColumns {
+    let left = PREDICTION_LABEL.len() + 2;
+    let mut columns = LaneColumns::within(width - left, lanes);
+    columns.left = left;
+    columns
 }
 
 fn prediction_label() -> Span<'static> {

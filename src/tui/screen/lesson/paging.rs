@@ -9,8 +9,9 @@ use crate::tui::curriculum::StepRequest;
 use crate::tui::screen::route::{Route, turn_page};
 use crate::tui::ui::Ui;
 
-/// A timetable has too many steps for one to a click, so it is crossed in this many.
-const CLICKS_PER_TIMETABLE: usize = 12;
+
+/// A timetable has too many changes for one to a click.
+const MOST_CLICKS_PER_TIMETABLE: usize = 16;
 
 impl LessonScreen {
     pub(super) fn go_on(&mut self, ui: &mut Ui) -> Option<Route> {
@@ -94,17 +95,14 @@ impl LessonScreen {
         else {
             return false;
         };
-        let stride = if viewer.steps_in_time() {
-            viewer.step_count().div_ceil(CLICKS_PER_TIMETABLE)
-        } else {
-            1
-        };
+        let stops = viewer.telling_steps(steps, MOST_CLICKS_PER_TIMETABLE);
         // Other keys may have taken it outside those steps, and a click must not then move it the wrong way.
         let now = viewer.current_step();
         let next = match direction {
-            Direction::Forward => (now + stride).min(*steps.end()).max(now),
-            Direction::Backward => now.saturating_sub(stride).max(*steps.start()).min(now),
+            Direction::Forward => stops.into_iter().find(|&stop| stop > now),
+            Direction::Backward => stops.into_iter().rfind(|&stop| stop < now),
         };
+        let next = next.unwrap_or(now);
         viewer.pause_at(next);
         next != now
     }
