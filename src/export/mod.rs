@@ -14,6 +14,7 @@ use strum::EnumString;
 
 use crate::source::{Error, Result};
 use crate::tui::Screencast;
+pub use html::lesson_page;
 use palette::Palette;
 
 /// A kind of file. Each is named as the file's extension is.
@@ -38,6 +39,16 @@ pub struct Options {
     pub notes: bool,
 }
 
+impl Options {
+    fn palette(self) -> Palette {
+        if self.light {
+            Palette::Light
+        } else {
+            Palette::Dark
+        }
+    }
+}
+
 impl Format {
     pub fn of(path: &Path) -> Result<Format> {
         let extension = path.extension().unwrap_or_default().to_string_lossy();
@@ -52,11 +63,7 @@ impl Format {
 
 /// The bytes of the file. An SVG shows only the first frame.
 pub fn render(screencast: &Screencast, format: Format, options: Options) -> Result<Vec<u8>> {
-    let palette = if options.light {
-        Palette::Light
-    } else {
-        Palette::Dark
-    };
+    let palette = options.palette();
     match format {
         Format::Html => Ok(html::page(screencast, palette, options.notes).into_bytes()),
         Format::Svg => Ok(svg::first_frame(screencast, palette).into_bytes()),

@@ -1,4 +1,4 @@
-//! One frame as an SVG, whole or row by row.
+//! One frame as an SVG.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -29,7 +29,7 @@ pub fn first_frame(screencast: &Screencast, palette: Palette) -> String {
 }
 
 /// The opening tag and the background.
-pub fn opening(area: Rect, palette: Palette) -> String {
+fn opening(area: Rect, palette: Palette) -> String {
     let width = usize::from(area.width) * CELL_WIDTH;
     let height = usize::from(area.height) * CELL_HEIGHT + 2 * MARGIN;
     let fill = palette.hex(BACKGROUND);
@@ -39,7 +39,7 @@ pub fn opening(area: Rect, palette: Palette) -> String {
 }
 
 /// One row, drawn at the top. The caller moves it into place.
-pub fn row(buffer: &Buffer, y: u16, palette: Palette) -> String {
+fn row(buffer: &Buffer, y: u16, palette: Palette) -> String {
     let mut svg = String::new();
     for run in text_runs(buffer, y) {
         if let Some(paper) = run.paper {
@@ -96,7 +96,7 @@ fn path_element(run: &TextRun, shade: Shade, fill: &str) -> String {
     format!(r#"<path fill="{fill}" opacity="{opacity}" d="{path}"/>"#)
 }
 
-fn outline(rectangle: &Rectangle, cell_x: usize) -> String {
+pub fn outline(rectangle: &Rectangle, cell_x: usize) -> String {
     let x = |edge: usize| cell_x as f32 + (edge * CELL_WIDTH) as f32 / GRID as f32;
     let y = |edge: usize| (edge * CELL_HEIGHT) as f32 / GRID as f32;
     let left = x(rectangle.left);

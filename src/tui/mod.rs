@@ -48,6 +48,7 @@ mod app;
 // What drives that program: a terminal, an export, a benchmark or a test.
 mod bench;
 mod external_editor;
+mod handout;
 mod screencast;
 mod terminal;
 #[cfg(test)]
@@ -57,6 +58,7 @@ mod thumbnails;
 use crate::lesson::Pane;
 pub use app::App;
 pub use bench::time_the_scope;
+pub use handout::{Handout, Passage, Variant};
 pub use program_run::ProgramRun;
 pub use screencast::{Screencast, Screencast as Film, ScreencastOptions as Framing, overflow};
 pub use terminal::{has_terminal, run};

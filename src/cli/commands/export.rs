@@ -10,7 +10,7 @@ use crate::engine::Opened;
 use crate::export::{self, Format};
 use crate::lesson::{Course, Lesson};
 use crate::source::{Error, Result, printable, write_whole};
-use crate::tui::{Film, Framing, VIEWS};
+use crate::tui::{Film, Framing, Handout, VIEWS};
 
 const EXAMPLES: &str = "Examples:
   warpscope export divergence -o divergence.html
@@ -112,6 +112,12 @@ impl Arguments {
         if format == Format::Notes {
             return Ok(speaker_notes(&course.lessons[index]).into_bytes());
         }
+        // Some of a lesson's frames are no lesson, so those are shown as the terminal draws them.
+        if format == Format::Html && self.frames.is_none() {
+            let size = (self.size.width, self.size.height).into();
+            let handout = Handout::of(course.lessons[index].clone(), size, self.cuda)?;
+            return Ok(export::lesson_page(&handout, self.options()).into_bytes());
+        }
         let film = Film::of_lesson(course, index, self.framing())?;
         self.render(film, format)
     }
@@ -159,11 +165,14 @@ impl Arguments {
         if film.is_cut {
             output::note(&format!("only the first {frame_count} frames were drawn"));
         }
-        let options = export::Options {
+        export::render(&film, format, self.options())
+    }
+
+    fn options(&self) -> export::Options {
+        export::Options {
             light: self.light,
             notes: self.notes,
-        };
-        export::render(&film, format, options)
+        }
     }
 
     /// The frames to keep, numbered from 1.

@@ -149,7 +149,8 @@ fn matters(app: &App, action: Action) -> bool {
         return matches!(
             action,
             Action::MoveSelection(_)
-                | Action::MarkLane | Action::MarkLaneAndMove
+                | Action::MarkLane
+                | Action::MarkLaneAndMove
                 | Action::Confirm
                 | Action::TurnPage(_)
                 | Action::Quit

@@ -21,7 +21,12 @@ impl Overlay {
     }
 
     /// A picker that typing narrows. `texts` has, for each item, more words by which to find it.
-    pub fn search(title: &'static str, items: Vec<PickerItem>, texts: &[String], selected: usize) -> Overlay {
+    pub fn search(
+        title: &'static str,
+        items: Vec<PickerItem>,
+        texts: &[String],
+        selected: usize,
+    ) -> Overlay {
         Overlay::Picker(Picker::new(title, items, selected).searchable(texts))
     }
 

@@ -58,7 +58,9 @@ impl Picker {
             return false;
         };
         match key {
-            KeyCode::Char(letter) if search.query.len() < MOST_QUERY_LENGTH => search.query.push(letter),
+            KeyCode::Char(letter) if search.query.len() < MOST_QUERY_LENGTH => {
+                search.query.push(letter)
+            }
             KeyCode::Char(_) => {}
             KeyCode::Backspace => drop(search.query.pop()),
             _ => return false,
@@ -66,8 +68,11 @@ impl Picker {
         let query = search.query.to_lowercase();
         let label = |index: usize| self.items[index].label.to_lowercase();
         let has_all = |text: &str| query.split_whitespace().all(|word| text.contains(word));
-        let (by_label, others): (Vec<usize>, Vec<usize>) = (0..self.items.len()).partition(|&index| has_all(&label(index)));
-        let by_text = others.into_iter().filter(|&index| has_all(&(label(index) + " " + &search.texts[index])));
+        let (by_label, others): (Vec<usize>, Vec<usize>) =
+            (0..self.items.len()).partition(|&index| has_all(&label(index)));
+        let by_text = others
+            .into_iter()
+            .filter(|&index| has_all(&(label(index) + " " + &search.texts[index])));
         self.listed = by_label.into_iter().chain(by_text).collect();
         self.selected = 0;
         true
@@ -103,7 +108,10 @@ impl Picker {
         for index in text::viewport(self.listed.len(), self.selected, rows) {
             let is_selected = index == self.selected;
             let pointer = Span::styled(format!("{} ", text::pointer(is_selected)), theme::KEY);
-            let label = text::with_code(&self.items[self.listed[index]].label, theme::bold_if(is_selected));
+            let label = text::with_code(
+                &self.items[self.listed[index]].label,
+                theme::bold_if(is_selected),
+            );
             drawing.target_next_line(list.width.into(), Action::Choose(index));
             drawing.lines.push(text::prefixed(pointer, label).into());
         }

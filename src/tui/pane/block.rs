@@ -78,7 +78,11 @@ fn caption(context: &PaneContext, masks: &[Mask], rows: usize, across: usize) ->
     } else {
         (rows * across, masks.len(), "warps")
     };
-    let part = if shown < all { format!(" · {shown} of {all} {unit}") } else { String::new() };
+    let part = if shown < all {
+        format!(" · {shown} of {all} {unit}")
+    } else {
+        String::new()
+    };
     let room = context.width.saturating_sub(part.chars().count());
     if let Some(at) = context.player.current_line()
         && masks != present_masks(context)

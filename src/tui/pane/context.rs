@@ -150,7 +150,9 @@ impl<'a> PaneContext<'a> {
         if player.simulated_job().is_some() {
             self.placeholder(format!("{what}: {}", player.picture.survey.status()))
         } else if player.is_simulated() && player.job.is_none() {
-            self.placeholder(format!("{what}: a saved trace does not hold it, so open its kernel"))
+            self.placeholder(format!(
+                "{what}: a saved trace does not hold it, so open its kernel"
+            ))
         } else {
             self.not_recorded(what)
         }

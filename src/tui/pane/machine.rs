@@ -77,7 +77,10 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
     match queued(context, table, now, most) {
         Some(blocks) => lines.extend(tiles.loose("queued", &blocks, Glyph::WAITING)),
         None => {
-            let words = format!("not recorded past block {}", grouped(table.stays.len() as u64));
+            let words = format!(
+                "not recorded past block {}",
+                grouped(table.stays.len() as u64)
+            );
             lines.extend(tiles.padded(row(context, "queued", vec![text::dim(words)])));
         }
     }
@@ -103,9 +106,17 @@ impl<'a> Tiles<'a> {
     /// For shelves of `slots` blocks, each of which may take `room` rows.
     fn fitting(context: &'a PaneContext<'a>, slots: usize, room: usize) -> Tiles<'a> {
         let widest = map_width(context) / slots;
-        let rows = if widest < LEAST_TILE_WIDTH { 1 } else { room.saturating_sub(1).max(1) };
+        let rows = if widest < LEAST_TILE_WIDTH {
+            1
+        } else {
+            room.saturating_sub(1).max(1)
+        };
         let width = widest.min(3 * rows + 3).max(LEAST_TILE_WIDTH);
-        Tiles { context, width, rows }
+        Tiles {
+            context,
+            width,
+            rows,
+        }
     }
 
     /// Blocks that are on no multiprocessor.
@@ -114,10 +125,20 @@ impl<'a> Tiles<'a> {
             return self.shelf(label, blocks, blocks.len(), |_| glyph);
         }
         let numbers: String = blocks.iter().map(|block| format!("{block} ")).collect();
-        vec![row(self.context, label, vec![Span::styled(numbers, glyph.style)])]
+        vec![row(
+            self.context,
+            label,
+            vec![Span::styled(numbers, glyph.style)],
+        )]
     }
 
-    fn shelf(&self, label: &str, blocks: &[u64], slots: usize, glyph_of: impl Fn(u64) -> Glyph) -> Lines {
+    fn shelf(
+        &self,
+        label: &str,
+        blocks: &[u64],
+        slots: usize,
+        glyph_of: impl Fn(u64) -> Glyph,
+    ) -> Lines {
         if self.rows == 1 {
             return vec![row(self.context, label, slot_cells(blocks, slots))];
         }
@@ -130,7 +151,11 @@ impl<'a> Tiles<'a> {
                     return text::dim("·".repeat(inner) + "  ");
                 };
                 let glyph = glyph_of(block);
-                let number = if is_middle { format!(" {block} ") } else { String::new() };
+                let number = if is_middle {
+                    format!(" {block} ")
+                } else {
+                    String::new()
+                };
                 let margin = inner.saturating_sub(number.len());
                 let side = |columns: usize| glyph.symbol.to_string().repeat(columns);
                 let slice = format!("{}{number}{}  ", side(margin / 2), side(margin.div_ceil(2)));

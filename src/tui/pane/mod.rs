@@ -113,7 +113,13 @@ pub fn draw_column(context: &PaneContext, panes: &[Pane], area: Rect, canvas: &m
 
 /// Draws panes of text whole, from row `first` on, and gives the row that it came to start at. If they all fit in
 /// `area` it draws nothing, and gives `None`.
-pub fn draw_scrolling(context: &PaneContext, panes: &[Pane], first: usize, area: Rect, canvas: &mut Canvas) -> Option<usize> {
+pub fn draw_scrolling(
+    context: &PaneContext,
+    panes: &[Pane],
+    first: usize,
+    area: Rect,
+    canvas: &mut Canvas,
+) -> Option<usize> {
     let height = usize::from(area.height);
     // What lies below the screen need not be drawn.
     let needed = first.saturating_add(height + 2);

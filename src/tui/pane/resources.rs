@@ -34,7 +34,10 @@ struct Resource {
 
 /// A bar and its account for each resource, and the heading.
 fn size(context: &PaneContext) -> SizeHint {
-    SizeHint::between(1 + RESOURCES, 1 + RESOURCES * (2 * context.magnification() + 1))
+    SizeHint::between(
+        1 + RESOURCES,
+        1 + RESOURCES * (2 * context.magnification() + 1),
+    )
 }
 
 fn draw(context: &PaneContext, height: usize) -> Drawing {
@@ -44,12 +47,23 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
     };
     let launch = context.cursor.launch();
     let threads = launch.shape.block.count();
-    let in_shared = launch.arrays.iter().filter(|array| array.shared_offset.is_some());
+    let in_shared = launch
+        .arrays
+        .iter()
+        .filter(|array| array.shared_offset.is_some());
     let shared_bytes = in_shared.map(|array| array.bytes).sum();
     let (blocks, limit) = arch.occupancy(threads, shared_bytes);
 
-    let title = text::dim(format!("one SM, with the {} that it holds", count(blocks, "block")));
-    let legend = vec![RESERVED.span(), text::dim(" reserved  "), UNUSED.span(), text::dim(" unused")];
+    let title = text::dim(format!(
+        "one SM, with the {} that it holds",
+        count(blocks, "block")
+    ));
+    let legend = vec![
+        RESERVED.span(),
+        text::dim(" reserved  "),
+        UNUSED.span(),
+        text::dim(" unused"),
+    ];
     let mut lines = vec![text::spread(vec![title], legend, context.width).into()];
     let rows = height.saturating_sub(1) / RESOURCES;
     for resource in resources(&arch, threads, shared_bytes) {
@@ -62,7 +76,13 @@ fn resources(arch: &Arch, threads: u64, shared_bytes: u64) -> [Resource; RESOURC
     let warps = threads.div_ceil(arch.warp_size.into());
     let registers = warps * u64::from(arch.warp_size * arch.registers);
     let in_kib = |bytes: u64| (10.0 * bytes as f64 / KIB as f64).ceil() / 10.0;
-    let resource = |name, capacity, used, account| Resource { name, capacity, used, reserved: 0, account };
+    let resource = |name, capacity, used, account| Resource {
+        name,
+        capacity,
+        used,
+        reserved: 0,
+        account,
+    };
     let warp_account = format!("{warps} for each block, of {}", arch.warps);
     let register_account = format!(
         "{} for each block, of {}, if a thread takes {}",
@@ -78,10 +98,20 @@ fn resources(arch: &Arch, threads: u64, shared_bytes: u64) -> [Resource; RESOURC
     );
     [
         resource("warps", arch.warps.into(), warps, warp_account),
-        resource("registers", arch.register_file.into(), registers, register_account),
+        resource(
+            "registers",
+            arch.register_file.into(),
+            registers,
+            register_account,
+        ),
         Resource {
             reserved: arch.reserved_shared,
-            ..resource("shared memory", arch.shared_kib * KIB, shared_bytes, shared_account)
+            ..resource(
+                "shared memory",
+                arch.shared_kib * KIB,
+                shared_bytes,
+                shared_account,
+            )
         },
     ]
 }
@@ -94,7 +124,8 @@ impl Resource {
         let mut lines = vec![Line::default(); usize::from(has_gap)];
         for row in 0..bar_rows {
             let name = if row == 0 { self.name } else { "" };
-            let mut line = text::fit_line([Span::styled(name, theme::bold_if(is_limit))], LABEL_WIDTH);
+            let mut line =
+                text::fit_line([Span::styled(name, theme::bold_if(is_limit))], LABEL_WIDTH);
             line.extend(bar.iter().map(|glyph| glyph.span()));
             lines.push(line);
         }

@@ -64,13 +64,21 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
     for warp in warps.iter().take(height.saturating_sub(OTHER_ROWS)) {
         let name = format!("b{} w{}", warp.block, warp.warp);
         let name = Span::styled(name, theme::warp(warp.block as usize));
-        let glyphs: Vec<Glyph> = axis.spans().map(|cycles| glyph(activity_during(warp, cycles))).collect();
+        let glyphs: Vec<Glyph> = axis
+            .spans()
+            .map(|cycles| glyph(activity_during(warp, cycles)))
+            .collect();
         lines.extend(band(name, &glyphs, axis.pitch, band_rows));
     }
     let busy = |cycles: Range<u64>| {
         let modelled = cycles.start..cycles.end.min(table.length);
-        let issuing = modelled.filter(|&cycle| is_any_issuing(&warps, cycle)).count();
-        Glyph::new(text::level(issuing, axis.cycles_per_column as usize), theme::REJOIN)
+        let issuing = modelled
+            .filter(|&cycle| is_any_issuing(&warps, cycle))
+            .count();
+        Glyph::new(
+            text::level(issuing, axis.cycles_per_column as usize),
+            theme::REJOIN,
+        )
     };
     let glyphs: Vec<Glyph> = axis.spans().map(busy).collect();
     lines.extend(band(text::dim("SM busy"), &glyphs, axis.pitch, band_rows));

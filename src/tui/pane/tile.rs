@@ -40,7 +40,10 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
     };
     let array = &arrays[access.array as usize];
     let shape = survey.arrays()[access.array as usize].shape;
-    let touched = access.offsets.iter().map(|&offset| u64::from(offset) / array.element_bytes);
+    let touched = access
+        .offsets
+        .iter()
+        .map(|&offset| u64::from(offset) / array.element_bytes);
     let tile = Tile {
         array,
         row_length: shape.columns,
@@ -51,7 +54,10 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
     let columns = tile.columns(context.width.saturating_sub(LABEL_WIDTH) / tile.pitch);
     let line = context.line_of(context.cursor.block().steps[access.step as usize].site);
     let caption = [
-        text::styled(format!("{}[{}][{}]", array.name, shape.rows, shape.columns), theme::CODE),
+        text::styled(
+            format!("{}[{}][{}]", array.name, shape.rows, shape.columns),
+            theme::CODE,
+        ),
         text::dim(": each cell's bank · "),
         gallery::span(context.medium.key(crate::picture::Mark::Read)),
         text::dim(format!(" is touched on line {line}")),
@@ -110,7 +116,11 @@ impl Tile<'_> {
         let is_touched = self.touched.contains(&element);
         let width = self.pitch;
         if self.medium != Medium::Colour {
-            let number = if is_touched { format!("R{bank}") } else { bank.to_string() };
+            let number = if is_touched {
+                format!("R{bank}")
+            } else {
+                bank.to_string()
+            };
             return Span::styled(format!("{number:>width$}"), theme::key_or_dim(is_touched));
         }
         let shade = colour::value(bank as f64 / (BANKS - 1) as f64);

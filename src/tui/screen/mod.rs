@@ -21,7 +21,7 @@ use super::workbench::Workbench;
 use crate::lesson::Pane;
 pub use exercise::{Assignment, ExerciseScreen};
 pub use kernel::KernelScreen;
-pub use lesson::{Judgement, LessonScreen};
+pub use lesson::{Judgement, LessonScreen, staged_viewer};
 pub use menu::MenuScreen;
 pub use route::Route;
 

@@ -35,6 +35,7 @@ const PICTURE_AND_SOURCE_ROWS: u16 = 26;
 /// What is worth showing in a few rows under the editor.
 const BRIEF_PANES: [Pane; 2] = [Pane::Timeline, Pane::Totals];
 const VERSUS_GAP: u16 = 2;
+const SIDE_BY_SIDE_WIDTH: u16 = 56;
 /// Two runs are compared this far, since it is done for every frame.
 const MOST_STEPS_COMPARED: usize = 20_000;
 
@@ -72,7 +73,13 @@ impl Viewer {
         if self.view() == Some(view::showing(Pane::Findings)) {
             let context = column_context(&self.player, &self.panes, options, area);
             let first = self.scroll.get().unwrap_or(0);
-            self.scroll.set(pane::draw_scrolling(&context, &self.panes, first, area, canvas));
+            self.scroll.set(pane::draw_scrolling(
+                &context,
+                &self.panes,
+                first,
+                area,
+                canvas,
+            ));
             if self.can_scroll() {
                 return;
             }
@@ -170,9 +177,8 @@ impl Viewer {
         area: Rect,
         canvas: &mut Canvas,
     ) {
-        let width = (area.width - VERSUS_GAP) / 2;
-        let (left, mut right) = split_columns(area, width, VERSUS_GAP);
-        right.width = width;
+        let (left, right) = halves(area);
+        let width = left.width;
         let own_label = self.label(&self.player, width.into());
         let other_label = self.label(other, width.into());
         let label_rows = own_label.len().max(other_label.len());
@@ -194,6 +200,17 @@ impl Viewer {
         }
         text::wrap(vec![text::styled(label, theme::KEY)], width)
     }
+}
+
+/// The rooms of two runs: side by side, or on a page for a phone, one above the other.
+fn halves(area: Rect) -> (Rect, Rect) {
+    if area.width < SIDE_BY_SIDE_WIDTH {
+        let (upper, rest) = split_rows(area, usize::from(area.height / 2).saturating_sub(1));
+        return (upper, split_rows(rest, 1).1);
+    }
+    let width = (area.width - VERSUS_GAP) / 2;
+    let (left, right) = split_columns(area, width, VERSUS_GAP);
+    (left, Rect { width, ..right })
 }
 
 /// `panes` are those on the screen.

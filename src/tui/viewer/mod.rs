@@ -98,7 +98,10 @@ impl Viewer {
 
     /// Drawing brings it back from past the end.
     pub fn scroll_by(&mut self, rows: isize) {
-        let first = self.scroll.get().map(|first| first.saturating_add_signed(rows));
+        let first = self
+            .scroll
+            .get()
+            .map(|first| first.saturating_add_signed(rows));
         self.scroll.set(first);
     }
 
@@ -215,10 +218,16 @@ impl Viewer {
         }
         if !self.shows(Pane::Scheduler) {
             let changes = self.player.times_of_blocks();
-            telling.retain(|&step| step == *steps.start() || changes.contains(&self.player.time_at(step)));
+            telling.retain(|&step| {
+                step == *steps.start() || changes.contains(&self.player.time_at(step))
+            });
         }
         let stride = telling.len().div_ceil(most).max(1);
-        telling = telling.into_iter().step_by(stride).chain([*steps.end()]).collect();
+        telling = telling
+            .into_iter()
+            .step_by(stride)
+            .chain([*steps.end()])
+            .collect();
         telling.dedup();
         telling
     }

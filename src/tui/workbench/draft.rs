@@ -42,14 +42,21 @@ fn owner_file(draft: &Path) -> PathBuf {
 
 fn drafts_of(folder: &Path, owner: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let is_owners = |path: &PathBuf| fs::read_to_string(owner_file(path)).is_ok_and(|name| name == owner);
-    entries.map(|entry| entry.path()).filter(is_owners).collect()
+    let is_owners =
+        |path: &PathBuf| fs::read_to_string(owner_file(path)).is_ok_and(|name| name == owner);
+    entries
+        .map(|entry| entry.path())
+        .filter(is_owners)
+        .collect()
 }
 
 /// The newest of `owner`'s drafts in `folder` that were written after `since`.
 pub fn abandoned(folder: &Path, owner: &str, since: SystemTime) -> Option<PathBuf> {
     let dated = |path: PathBuf| Some((path.metadata().ok()?.modified().ok()?, path));
-    let (modified, newest) = drafts_of(folder, owner).into_iter().filter_map(dated).max()?;
+    let (modified, newest) = drafts_of(folder, owner)
+        .into_iter()
+        .filter_map(dated)
+        .max()?;
     (modified > since).then_some(newest)
 }
 

@@ -65,7 +65,9 @@ impl Workbench {
 
     /// Where the panes will have their lanes, in an area this wide.
     pub fn lane_columns(&self, ui: &Ui, area: Rect) -> Option<LaneColumns> {
-        self.viewer.as_ref()?.lane_columns(self.draw_options(ui), area)
+        self.viewer
+            .as_ref()?
+            .lane_columns(self.draw_options(ui), area)
     }
 
     /// Empty if the text runs.

@@ -43,7 +43,10 @@ enum Stroke {
 
 impl Stroke {
     fn of(key: KeyEvent) -> Stroke {
-        if key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) {
+        if key
+            .modifiers
+            .intersects(KeyModifiers::CONTROL | KeyModifiers::ALT)
+        {
             return Stroke::Other;
         }
         match key.code {
@@ -190,8 +193,10 @@ impl Editor {
         if !before.trim_end().ends_with('{') {
             return self.area.insert_str(format!("\n{indent}"));
         }
-        let closes_at_once = self.area.lines()[self.area.cursor().0][before.len()..].starts_with('}');
-        self.area.insert_str(format!("\n{indent}{}", self.indent_unit()));
+        let closes_at_once =
+            self.area.lines()[self.area.cursor().0][before.len()..].starts_with('}');
+        self.area
+            .insert_str(format!("\n{indent}{}", self.indent_unit()));
         if closes_at_once {
             self.area.insert_str(format!("\n{indent}"));
             self.area.move_cursor(CursorMove::Up);
@@ -245,7 +250,14 @@ mod tests {
         let mut editor = Editor::new(text, usize::MAX);
         editor.press(KeyCode::End.into());
         for key in keys.chars() {
-            editor.press(if key == '\n' { KeyCode::Enter } else { KeyCode::Char(key) }.into());
+            editor.press(
+                if key == '\n' {
+                    KeyCode::Enter
+                } else {
+                    KeyCode::Char(key)
+                }
+                .into(),
+            );
         }
         editor
     }
@@ -272,6 +284,9 @@ mod tests {
     #[test]
     fn braces_indent_as_the_file_does() {
         let editor = typed("void f() {\n\tint x;", "\nif (x) {\nx++;\n}\n}");
-        assert_eq!(editor.text(), "void f() {\n\tint x;\n\tif (x) {\n\t\tx++;\n\t}\n}");
+        assert_eq!(
+            editor.text(),
+            "void f() {\n\tint x;\n\tif (x) {\n\t\tx++;\n\t}\n}"
+        );
     }
 }

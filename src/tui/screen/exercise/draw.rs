@@ -21,7 +21,13 @@ impl ExerciseScreen {
         let workbench = &self.workbench;
         let step = ui.curriculum.step(self.id);
         if workbench.is_editing() {
-            workbench.draw_with_notices(ui, REMINDER_ROWS, |room| self.reminder(step, room), body, canvas);
+            workbench.draw_with_notices(
+                ui,
+                REMINDER_ROWS,
+                |room| self.reminder(step, room),
+                body,
+                canvas,
+            );
         } else if workbench.fills_body() {
             workbench.draw(ui, body, canvas);
         } else {
@@ -68,12 +74,18 @@ impl ExerciseScreen {
             brief.extend(text::with_code(&goal.description, theme::PLAIN));
             brief.push(text::blank(2));
             if !is_current {
-                brief = brief.into_iter().map(|span| span.style(theme::DIM)).collect();
+                brief = brief
+                    .into_iter()
+                    .map(|span| span.style(theme::DIM))
+                    .collect();
             }
             briefs.push(brief);
         }
         if briefs.len() <= rows {
-            return briefs.into_iter().map(|brief| text::fit_line(brief, width)).collect();
+            return briefs
+                .into_iter()
+                .map(|brief| text::fit_line(brief, width))
+                .collect();
         }
         let mut run_together = text::wrap(briefs.concat(), width);
         run_together.truncate(rows);

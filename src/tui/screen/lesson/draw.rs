@@ -27,9 +27,12 @@ impl LessonScreen {
         }
         let width = prose::width(body);
         let step = ui.curriculum.step(self.id);
-        let knob = self.knob(&step.scene, width / 2 + KNOB_EXTRA_WIDTH);
+        let mut knob = self.knob(&step.scene, width / 2 + KNOB_EXTRA_WIDTH);
+        if ui.is_exporting {
+            knob.retain(|span| span.content != KNOB_KEYS);
+        }
         let mut drawing = Drawing::from(vec![prose::heading(step, knob, width)]);
-        drawing.lines.extend(self.text(width));
+        drawing.lines.extend(self.text(ui, width));
         self.add_question(&mut drawing, ui, body);
         let rest = canvas.draw_at_top(body, drawing);
         self.workbench.draw_panes(ui, rest, canvas);
@@ -61,14 +64,20 @@ impl LessonScreen {
         spans
     }
 
-    fn text(&self, width: usize) -> Lines {
+    fn text(&self, ui: &Ui, width: usize) -> Lines {
+        let rendered = |markdown: &str| {
+            if ui.is_exporting {
+                return text::markdown(&text::without_sentences_on_keys(markdown, &[]), width);
+            }
+            text::markdown(markdown, width)
+        };
         match &self.stage.reveal {
             Some((revealed_text, _)) if self.is_revealed => {
                 let mut lines = text::wrap(self.feedback(), width);
-                lines.extend(text::markdown(revealed_text, width));
+                lines.extend(rendered(revealed_text));
                 lines
             }
-            _ => text::markdown(&self.stage.text, width),
+            _ => rendered(&self.stage.text),
         }
     }
 

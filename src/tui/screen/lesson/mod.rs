@@ -36,7 +36,9 @@ impl LessonScreen {
     ) -> LessonScreen {
         let id = request.id;
         let kernel = &stage.job.input;
-        let is_new_kernel = previous.as_ref().is_none_or(|previous| previous.stage.job.input.name != kernel.name);
+        let is_new_kernel = previous
+            .as_ref()
+            .is_none_or(|previous| previous.stage.job.input.name != kernel.name);
         if is_new_kernel
             && !ui.is_presenting
             && let Some(word) = Document::without_file(&kernel.name, &kernel.text).word_of_draft()
@@ -109,14 +111,6 @@ impl LessonScreen {
         self.stage.reveal.is_some() && !self.is_revealed
     }
 
-    /// The moment that the picture starts at.
-    fn opening_moment(&self) -> &Cursor {
-        match &self.stage.reveal {
-            Some((_, cursor)) if self.is_revealed => cursor,
-            _ => &self.stage.cursor,
-        }
-    }
-
     fn stop_exploring(&mut self, ui: &mut Ui) {
         self.workbench.error = None;
         self.set_picture(self.is_revealed, ui);
@@ -138,29 +132,43 @@ impl LessonScreen {
     fn viewer(&self, ui: &Ui) -> Viewer {
         let scene = self.scene(ui);
         let stage = &self.stage;
-        let moment = self.opening_moment();
-        let mut viewer = Viewer::new(Some(stage.job.clone()), moment.clone());
-        let player = &mut viewer.player;
-        player.is_predicated = scene.predicated;
-        player.shows_hex = scene.hex;
-        player.timings.clone_from(&stage.timings);
-        player.chosen_timing = stage.knob;
-        player.choose_lane(scene.lane);
-        player.picture.frame(&scene.data);
-        player.set_timetable(stage.timetable.clone());
-        if let Some((job, cursor)) = &stage.versus {
-            viewer.set_versus(Some(Player::new(Some(job.clone()), cursor.clone())));
-        }
-        if self.is_revealed && !scene.reveal_show.is_empty() {
-            viewer.show(&scene.reveal_show);
-        } else {
-            viewer.show(&scene.show);
-        }
-        viewer.seek(viewer.step_of(moment));
+        let mut viewer = staged_viewer(scene, stage, self.is_revealed);
         if scene.play && !ui.is_presenting && !self.is_holding_back() {
             viewer.toggle_play();
             viewer.playback.stop_at = stage.until.as_ref().map(|until| viewer.step_of(until));
         }
         viewer
     }
+}
+
+/// The moment that the picture starts at.
+fn opening_moment(stage: &Stage, is_revealed: bool) -> &Cursor {
+    match &stage.reveal {
+        Some((_, cursor)) if is_revealed => cursor,
+        _ => &stage.cursor,
+    }
+}
+
+/// The picture as a step sets it up, before or after its answer.
+pub fn staged_viewer(scene: &Scene, stage: &Stage, is_revealed: bool) -> Viewer {
+    let moment = opening_moment(stage, is_revealed);
+    let mut viewer = Viewer::new(Some(stage.job.clone()), moment.clone());
+    let player = &mut viewer.player;
+    player.is_predicated = scene.predicated;
+    player.shows_hex = scene.hex;
+    player.timings.clone_from(&stage.timings);
+    player.chosen_timing = stage.knob;
+    player.choose_lane(scene.lane);
+    player.picture.frame(&scene.data);
+    player.set_timetable(stage.timetable.clone());
+    if let Some((job, cursor)) = &stage.versus {
+        viewer.set_versus(Some(Player::new(Some(job.clone()), cursor.clone())));
+    }
+    if is_revealed && !scene.reveal_show.is_empty() {
+        viewer.show(&scene.reveal_show);
+    } else {
+        viewer.show(&scene.show);
+    }
+    viewer.seek(viewer.step_of(moment));
+    viewer
 }

@@ -3,12 +3,11 @@
 
 use std::ops::RangeInclusive;
 
-use super::LessonScreen;
+use super::{LessonScreen, opening_moment};
 use crate::tui::action::Direction;
 use crate::tui::curriculum::StepRequest;
 use crate::tui::screen::route::{Route, turn_page};
 use crate::tui::ui::Ui;
-
 
 /// A timetable has too many changes for one to a click.
 const MOST_CLICKS_PER_TIMETABLE: usize = 16;
@@ -80,7 +79,7 @@ impl LessonScreen {
         }
         let viewer = self.workbench.viewer.as_ref()?;
         let last = viewer.step_of(self.stage.until.as_ref()?);
-        Some(viewer.step_of(self.opening_moment())..=last)
+        Some(viewer.step_of(opening_moment(&self.stage, self.is_revealed))..=last)
     }
 
     pub(super) fn skip_to_last_click(&mut self, ui: &Ui) {
