@@ -26,6 +26,11 @@ uint ws_shuffle_word(ulong lanes, uint word, uint lane) {
     return got;
 }
 
+uint ws_clock(void) { uint now; asm volatile("mov.u32 %0, %%clock;" : "=r"(now) : : "memory"); return now; }
+uint ws_smid(void) { uint id; asm volatile("mov.u32 %0, %%smid;" : "=r"(id)); return id; }
+void ws_bar_sync(uint id, uint threads) { asm volatile("bar.sync %0, %1;" : : "r"(id), "r"(threads) : "memory"); }
+void ws_bar_arrive(uint id, uint threads) { asm volatile("bar.arrive %0, %1;" : : "r"(id), "r"(threads) : "memory"); }
+
 // For probes: the hardware's own number for this warp, and its clock.
 uint ws_warp_slot(void) { uint slot; asm volatile("mov.u32 %0, %%warpid;" : "=r"(slot)); return slot; }
 uint ws_stamp(volatile global uint* tickets) { uint now; asm volatile("mov.u32 %0, %%clock;" : "=r"(now)); return now; }

@@ -30,9 +30,9 @@ typedef unsigned long uint64_t, ulong, size_t, uintptr_t;
 #define LONG_MAX 9223372036854775807L
 #define LONG_MIN (-9223372036854775807L - 1)
 #define ULONG_MAX 18446744073709551615UL
-#define LLONG_MAX LONG_MAX
-#define LLONG_MIN LONG_MIN
-#define ULLONG_MAX ULONG_MAX
+#define LLONG_MAX 9223372036854775807LL
+#define LLONG_MIN (-9223372036854775807LL - 1)
+#define ULLONG_MAX 18446744073709551615ULL
 #define SIZE_MAX ULONG_MAX
 #define INT8_MAX SCHAR_MAX
 #define INT8_MIN SCHAR_MIN
@@ -55,11 +55,19 @@ typedef unsigned long uint64_t, ulong, size_t, uintptr_t;
 #define FLT_MANT_DIG 24
 #define FLT_MAX_EXP 128
 #define FLT_MIN_EXP (-125)
+#define FLT_MAX_10_EXP 38
+#define FLT_MIN_10_EXP (-37)
 #define DBL_MAX 0x1.fffffffffffffp1023
 #define DBL_MIN 0x1p-1022
 #define DBL_EPSILON 0x1p-52
 #define DBL_DIG 15
 #define DBL_MANT_DIG 53
+#define DBL_MAX_EXP 1024
+#define DBL_MIN_EXP (-1021)
+#define DBL_MAX_10_EXP 308
+#define DBL_MIN_10_EXP (-307)
+#define FP_ILOGB0 INT_MIN
+#define FP_ILOGBNAN INT_MIN
 #define MAXFLOAT FLT_MAX
 #define INFINITY __ws_as_float(0x7f800000)
 #define NAN __ws_as_float(0x7fc00000)

@@ -1,4 +1,4 @@
-// CUDA's built-ins, in terms of those in src/lang/builtins.rs.
+// CUDA's built-ins, in terms of those in src/lang/builtins. Those that few kernels use are in cuda/.
 
 #define __cplusplus 201703L
 #define __CUDACC__ 1
@@ -6,11 +6,36 @@
 #define __CUDACC_VER_MAJOR__ 12
 #define CUDA_VERSION 12000
 #define CUDART_VERSION 12000
-#define CUDART_PI M_PI
-#define CUDART_PI_F ((float)M_PI)
 #define CUDART_INF HUGE_VAL
 #define CUDART_INF_F INFINITY
+#define CUDART_NAN ((double)NAN)
 #define CUDART_NAN_F NAN
+#define CUDART_MAX_NORMAL_F FLT_MAX
+#define CUDART_MIN_DENORM 0x1p-1074
+#define CUDART_MIN_DENORM_F 0x1p-149f
+#define __builtin_memcpy memcpy
+#define __builtin_memmove memmove
+#define __builtin_memset memset
+#define __builtin_memcmp memcmp
+#define __builtin_popcount __popc
+#define __builtin_popcountll __popcll
+#define __builtin_clz __clz
+#define __builtin_clzll __clzll
+#define __builtin_ffs __ffs
+#define __builtin_trap __trap
+#define __builtin_align__ __align__
+
+#define CONSTANT(name, value) const double CUDART_##name = value; const float CUDART_##name##_F = value;
+CONSTANT(ZERO, 0) CONSTANT(NEG_ZERO, -0.0) CONSTANT(ONE, 1) CONSTANT(THIRD, 1.0 / 3)
+CONSTANT(PI, M_PI) CONSTANT(PIO2, M_PI_2) CONSTANT(PIO4, M_PI_4) CONSTANT(3PIO4, 3 * M_PI_4) CONSTANT(2_OVER_PI, M_2_PI)
+CONSTANT(SQRT_HALF, M_SQRT1_2) CONSTANT(SQRT_TWO, M_SQRT2) CONSTANT(SQRT_2_OVER_PI, 0.7978845608028654)
+CONSTANT(L2E, M_LOG2E) CONSTANT(L2T, 3.321928094887362) CONSTANT(LG2, 0.3010299956639812) CONSTANT(LGE, M_LOG10E)
+CONSTANT(LN2, M_LN2) CONSTANT(LNT, M_LN10) CONSTANT(LNPI, 1.1447298858494002)
+#undef CONSTANT
+
+// Their functions are in cuda/half.h.
+typedef _Float16 __half, half, nv_half, __nv_half;
+typedef __bf16 __nv_bfloat16, nv_bfloat16;
 
 #define VECTORS(name, T) \
     struct name##1 { T x; }; \
@@ -21,9 +46,9 @@
     name##2 make_##name##2(T x, T y) { return {x, y}; } \
     name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; } \
     name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
-VECTORS(char, int8_t) VECTORS(uchar, uint8_t) VECTORS(short, short) VECTORS(ushort, ushort)
+VECTORS(char, signed char) VECTORS(uchar, uint8_t) VECTORS(short, short) VECTORS(ushort, ushort)
 VECTORS(int, int) VECTORS(uint, uint) VECTORS(long, long) VECTORS(ulong, ulong)
-VECTORS(longlong, long) VECTORS(ulonglong, ulong) VECTORS(float, float) VECTORS(double, double)
+VECTORS(longlong, long long) VECTORS(ulonglong, unsigned long long) VECTORS(float, float) VECTORS(double, double)
 #undef VECTORS
 
 typedef long int_fast16_t, int_fast32_t, int_fast64_t;
@@ -36,17 +61,32 @@ struct dim3 {
     operator uint3() const { return {x, y, z}; }
 };
 
+struct cudaPitchedPtr { void* ptr; size_t pitch, xsize, ysize; };
+struct cudaExtent { size_t width, height, depth; };
+struct cudaPos { size_t x, y, z; };
+
+typedef long clock_t;
+clock_t clock() { return __ws_clock(); }
+long long clock64() { return __ws_clock(); }
+
 // Barriers and fences
 
 void __syncthreads() { __ws_barrier(3); }
 int __syncthreads_count(int predicate) { return __ws_barrier_count(predicate); }
 int __syncthreads_and(int predicate) { return __ws_barrier_count(!predicate) == 0; }
 int __syncthreads_or(int predicate) { return __ws_barrier_count(predicate) != 0; }
+void __barrier_sync_count(uint id, uint threads) { __ws_barrier_sync(id, threads); }
+void __barrier_sync(uint id) {
+    if (id == 0) __syncthreads();
+    else __ws_barrier_sync(id, (__ws_block_threads() + warpSize - 1) / warpSize * warpSize);
+}
 void __threadfence_block() { __ws_fence_block(3); }
 void __threadfence() { __ws_fence_device(3); }
 void __threadfence_system() { __ws_fence_device(3); }
 void __nanosleep(uint nanoseconds) {}
 void __trap() { assert(false); }
+void __builtin_unreachable() { assert(false); }
+template <class T> void* __builtin_assume_aligned(const T* pointer, size_t alignment) { return (void*)pointer; }
 
 // Warps
 
@@ -83,7 +123,11 @@ template <class T> uint __match_all_sync(uint mask, T x, int* same) {
     *same = alike == __ballot_sync(mask, 1);
     return *same ? mask : 0;
 }
-#define REDUCE(op) template <class T> auto __reduce_##op##_sync(uint mask, T x) { return __ws_masked_reduce_##op(__ws_lanes(mask), +x); }
+#define REDUCE(op) \
+    template <class T> auto __reduce_##op##_sync(uint mask, T x) { \
+        static_assert(sizeof(T) <= 4 && T(0.5) != 0.5, "CUDA reduces only `int` and `unsigned`; for other types, shuffle"); \
+        return __ws_masked_reduce_##op(__ws_lanes(mask), +x); \
+    }
 REDUCE(add) REDUCE(min) REDUCE(max) REDUCE(and) REDUCE(or) REDUCE(xor)
 #undef REDUCE
 
@@ -91,16 +135,17 @@ REDUCE(add) REDUCE(min) REDUCE(max) REDUCE(and) REDUCE(or) REDUCE(xor)
 
 int abs(int x) { return __ws_abs(x); }
 long abs(long x) { return __ws_abs(x); }
+long long abs(long long x) { return __ws_abs(x); }
 float abs(float x) { return fabs(x); }
 double abs(double x) { return fabs(x); }
 long labs(long x) { return __ws_abs(x); }
-long llabs(long x) { return __ws_abs(x); }
+long long llabs(long x) { return __ws_abs(x); }
 uint umin(uint a, uint b) { return min(a, b); }
 uint umax(uint a, uint b) { return max(a, b); }
-long llmin(long a, long b) { return min(a, b); }
-long llmax(long a, long b) { return max(a, b); }
-ulong ullmin(ulong a, ulong b) { return min(a, b); }
-ulong ullmax(ulong a, ulong b) { return max(a, b); }
+long long llmin(long a, long b) { return min(a, b); }
+long long llmax(long a, long b) { return max(a, b); }
+unsigned long long ullmin(ulong a, ulong b) { return min(a, b); }
+unsigned long long ullmax(ulong a, ulong b) { return max(a, b); }
 int __popc(uint x) { return __ws_popcount(x); }
 int __popcll(ulong x) { return __ws_popcount(x); }
 int __clz(int x) { return __ws_clz(x); }
@@ -113,7 +158,7 @@ uint __brev(uint x) {
     x = x >> 4 & 0x0f0f0f0f | (x & 0x0f0f0f0f) << 4;
     return __ws_rotate(x >> 8 & 0x00ff00ff | (x & 0x00ff00ff) << 8, 16u);
 }
-ulong __brevll(ulong x) { return (ulong)__brev(x) << 32 | __brev(x >> 32); }
+unsigned long long __brevll(ulong x) { return (ulong)__brev(x) << 32 | __brev(x >> 32); }
 uint __byte_perm(uint x, uint y, uint selector) {
     uint picked = 0;
     for (int i = 0; i < 4; i++) picked |= (((ulong)y << 32 | x) >> 8 * (selector >> 4 * i & 7) & 255) << 8 * i;
@@ -127,8 +172,8 @@ int __mul24(int a, int b) { return __ws_mul24(a, b); }
 uint __umul24(uint a, uint b) { return __ws_mul24(a, b); }
 int __mulhi(int a, int b) { return __ws_mul_hi(a, b); }
 uint __umulhi(uint a, uint b) { return __ws_mul_hi(a, b); }
-long __mul64hi(long a, long b) { return __ws_mul_hi(a, b); }
-ulong __umul64hi(ulong a, ulong b) { return __ws_mul_hi(a, b); }
+long long __mul64hi(long a, long b) { return __ws_mul_hi(a, b); }
+unsigned long long __umul64hi(ulong a, ulong b) { return __ws_mul_hi(a, b); }
 int __hadd(int a, int b) { return __ws_hadd(a, b); }
 int __rhadd(int a, int b) { return __ws_rhadd(a, b); }
 uint __uhadd(uint a, uint b) { return __ws_hadd(a, b); }
@@ -146,17 +191,30 @@ uint __usad(uint a, uint b, uint sum) { return __ws_abs_diff(a, b) + sum; }
 
 // Floats
 
-#define ROUNDED(name, From, To, sat) \
-    To __##name##_rn(From x) { return __ws_convert_##To##sat##_rte(x); } \
-    To __##name##_rz(From x) { return __ws_convert_##To##sat##_rtz(x); } \
-    To __##name##_ru(From x) { return __ws_convert_##To##sat##_rtp(x); } \
-    To __##name##_rd(From x) { return __ws_convert_##To##sat##_rtn(x); }
-ROUNDED(float2int, float, int, _sat) ROUNDED(float2uint, float, uint, _sat) ROUNDED(float2ll, float, long, _sat) ROUNDED(float2ull, float, ulong, _sat)
-ROUNDED(double2int, double, int, _sat) ROUNDED(double2uint, double, uint, _sat) ROUNDED(double2ll, double, long, _sat)
-ROUNDED(double2ull, double, ulong, _sat) ROUNDED(double2float, double, float,) ROUNDED(int2float, int, float,)
-ROUNDED(uint2float, uint, float,) ROUNDED(ll2float, long, float,) ROUNDED(ull2float, ulong, float,)
-ROUNDED(int2double, int, double,) ROUNDED(uint2double, uint, double,) ROUNDED(ll2double, long, double,)
-#undef ROUNDED
+// A NaN gives the top bit alone, except from a `float` to 32 bits, where it gives 0 as a saturating conversion does.
+#define ROUNDING(name, From, To, opencl, mode) \
+    To name(From x) { \
+        if constexpr (sizeof(From) + sizeof(To) > 8) if (x != x) return 1UL << (8 * sizeof(To) - 1); \
+        return __ws_convert_##opencl##_sat_##mode(x); \
+    }
+#define TO_INTEGER(name, From, To, opencl) \
+    ROUNDING(__##name##_rn, From, To, opencl, rte) ROUNDING(__##name##_rz, From, To, opencl, rtz) \
+    ROUNDING(__##name##_ru, From, To, opencl, rtp) ROUNDING(__##name##_rd, From, To, opencl, rtn)
+TO_INTEGER(float2int, float, int, int) TO_INTEGER(float2uint, float, uint, uint)
+TO_INTEGER(float2ll, float, long long, long) TO_INTEGER(float2ull, float, unsigned long long, ulong)
+TO_INTEGER(double2int, double, int, int) TO_INTEGER(double2uint, double, uint, uint)
+TO_INTEGER(double2ll, double, long long, long) TO_INTEGER(double2ull, double, unsigned long long, ulong)
+#undef ROUNDING
+#undef TO_INTEGER
+#define TO_FLOAT(name, From, To) \
+    To __##name##_rn(From x) { return __ws_convert_##To##_rte(x); } \
+    To __##name##_rz(From x) { return __ws_convert_##To##_rtz(x); } \
+    To __##name##_ru(From x) { return __ws_convert_##To##_rtp(x); } \
+    To __##name##_rd(From x) { return __ws_convert_##To##_rtn(x); }
+TO_FLOAT(double2float, double, float) TO_FLOAT(int2float, int, float) TO_FLOAT(uint2float, uint, float)
+TO_FLOAT(ll2float, long, float) TO_FLOAT(ull2float, ulong, float) TO_FLOAT(int2double, int, double)
+TO_FLOAT(uint2double, uint, double) TO_FLOAT(ll2double, long, double) TO_FLOAT(ull2double, ulong, double)
+#undef TO_FLOAT
 #define NEAREST(prefix, T) \
     T prefix##add_rn(T a, T b) { return a + b; } \
     T prefix##sub_rn(T a, T b) { return a - b; } \
@@ -171,12 +229,14 @@ double __fma_rn(double a, double b, double c) { return fma(a, b, c); }
 float __frsqrt_rn(float x) { return rsqrt(x); }
 float __fdividef(float a, float b) { return a / b; }
 float fdividef(float a, float b) { return a / b; }
+double fdivide(double a, double b) { return a / b; }
+float __powf(float x, float y) { return __ws_powr(x, y); }
 float __saturatef(float x) { return fmin(fmax(x, 0.0f), 1.0f); }
 int __float_as_int(float x) { return __ws_as_int(x); }
 uint __float_as_uint(float x) { return __ws_as_uint(x); }
 float __int_as_float(int x) { return __ws_as_float(x); }
 float __uint_as_float(uint x) { return __ws_as_float(x); }
-long __double_as_longlong(double x) { return __ws_as_long(x); }
+long long __double_as_longlong(double x) { return __ws_as_long(x); }
 double __longlong_as_double(long x) { return __ws_as_double(x); }
 int __double2hiint(double x) { return __ws_as_long(x) >> 32; }
 int __double2loint(double x) { return __ws_as_long(x); }
@@ -186,13 +246,19 @@ double __hiloint2double(int high, int low) { return __ws_as_double((long)high <<
     void sincospi##f(T x, T* sine, T* cosine) { *sine = sinpi(x); *cosine = cospi(x); } \
     T frexp##f(T x, int* exponent) { *exponent = isfinite(logb(x)) ? ilogb(x) + 1 : 0; return ldexp(x, -*exponent); } \
     long lrint##f(T x) { return rint(x); } \
-    long llrint##f(T x) { return rint(x); } \
+    long long llrint##f(T x) { return rint(x); } \
     long lround##f(T x) { return round(x); } \
-    long llround##f(T x) { return round(x); } \
+    long long llround##f(T x) { return round(x); } \
     T rcbrt##f(T x) { return 1 / cbrt(x); } \
     T rhypot##f(T x, T y) { return 1 / hypot(x, y); } \
     T norm3d##f(T x, T y, T z) { return hypot(hypot(x, y), z); } \
     T rnorm3d##f(T x, T y, T z) { return 1 / hypot(hypot(x, y), z); } \
+    T norm4d##f(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); } \
+    T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); } \
+    T norm##f(int count, const T* x) { T length = 0; for (int i = 0; i < count; i++) length = hypot(length, x[i]); return length; } \
+    T rnorm##f(int count, const T* x) { return 1 / norm##f(count, x); } \
+    T scalbln##f(T x, long exponent) { return ldexp(x, (int)__ws_clamp(exponent, -100000L, 100000L)); } \
+    T remquo##f(T x, T y, int* quotient) { T rest = remainder(x, y); *quotient = fmod(rint((x - rest) / y), 8); return rest; } \
     T normcdf##f(T x) { return erfc(-x * (T)M_SQRT1_2) / 2; } \
     T nan##f(const char* tag) { return NAN; }
 BOTH(f, float) BOTH(, double)
@@ -202,7 +268,11 @@ float modff(float x, float* whole) { return modf(x, whole); }
 
 // Memory
 
-#define LOAD(name) template <class T> T name(const T* from) { return *from; }
+#define LOAD(name) \
+    template <class T> T name(const T* from) { \
+        static_assert(__ws_is_built_in(from), "CUDA has this load only for numbers and its own vectors; load a struct's fields one by one"); \
+        return *from; \
+    }
 LOAD(__ldg) LOAD(__ldca) LOAD(__ldcg) LOAD(__ldcs) LOAD(__ldlu) LOAD(__ldcv)
 #undef LOAD
 #define STORE(name) template <class T, class U> void name(T* to, U value) { *to = value; }
@@ -217,110 +287,32 @@ void* memset(void* to, int value, size_t bytes) {
     return to;
 }
 
+void* memmove(void* to, const void* from, size_t bytes) {
+    if (to <= from) return memcpy(to, from, bytes);
+    for (size_t i = bytes; i > 0; i--) ((char*)to)[i - 1] = ((const char*)from)[i - 1];
+    return to;
+}
+int memcmp(const void* a, const void* b, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++) {
+        int difference = ((const uint8_t*)a)[i] - ((const uint8_t*)b)[i];
+        if (difference != 0) return difference;
+    }
+    return 0;
+}
+
+// One thread's share of a copy that `threads` make together, in words where it can be.
+void __ws_copy_share(void* to, const void* from, size_t bytes, uint rank, uint threads) {
+    if (((size_t)to | (size_t)from | bytes) % 4 == 0) {
+        for (size_t i = rank; i < bytes / 4; i += threads) ((uint*)to)[i] = ((const uint*)from)[i];
+    } else {
+        for (size_t i = rank; i < bytes; i += threads) ((char*)to)[i] = ((const char*)from)[i];
+    }
+}
+
+#if __CUDA_ARCH__ >= 900
+float2 atomicAdd(float2* at, float2 a) { return {atomicAdd(&at->x, a.x), atomicAdd(&at->y, a.y)}; }
+float4 atomicAdd(float4* at, float4 a) { return {atomicAdd(&at->x, a.x), atomicAdd(&at->y, a.y), atomicAdd(&at->z, a.z), atomicAdd(&at->w, a.w)}; }
+#endif
+
 // The length of what a range-based `for` goes over.
 template <class T> int __ws_count(const T& array) { return sizeof(array) / sizeof(array[0]); }
-
-// Any other `std::name` is looked up as plain `name`.
-namespace std {
-template <class T> void swap(T& a, T& b) { T first = a; a = b; b = first; }
-template <class T> T clamp(T x, T low, T high) { return __ws_clamp(x, low, high); }
-template <class A, class B> struct is_same { static constexpr bool value = false; };
-template <class A> struct is_same<A, A> { static constexpr bool value = true; };
-template <class T> T move(const T& x) { return x; }
-template <class T> struct is_floating_point { static constexpr bool value = T(0.5) > 0 && T(0.5) < 1; };
-template <class T> struct is_integral { static constexpr bool value = !is_floating_point<T>::value; };
-template <class T> struct is_signed { static constexpr bool value = T(-1) < 0; };
-template <class T> struct is_unsigned { static constexpr bool value = T(-1) > 0; };
-template <class T> struct numeric_limits {
-    static constexpr T min() { return T(-1) < 0 ? -max() - 1 : 0; }
-    static constexpr T lowest() { return min(); }
-    static constexpr T max() { return ~0UL >> (64 - 8 * sizeof(T) + (T(-1) < 0)); }
-};
-#define LIMITS(T, prefix) \
-    template <> struct numeric_limits<T> { \
-        static constexpr T min() { return prefix##_MIN; } \
-        static constexpr T lowest() { return -prefix##_MAX; } \
-        static constexpr T max() { return prefix##_MAX; } \
-        static constexpr T epsilon() { return prefix##_EPSILON; } \
-        static constexpr T infinity() { return INFINITY; } \
-        static constexpr T quiet_NaN() { return NAN; } \
-    };
-LIMITS(float, FLT) LIMITS(double, DBL)
-#undef LIMITS
-}
-
-namespace cooperative_groups {
-// A block, or where `tile` is not 0 a tile of that many lanes.
-struct thread_group {
-    uint tile;
-    uint size() const { return tile ? tile : __ws_block_threads(); }
-    uint num_threads() const { return size(); }
-    uint thread_rank() const { return tile ? __ws_lane() % tile : __ws_thread_rank(); }
-    ulong lanes() const { return ~0UL >> (64 - tile) << (__ws_lane() & ~(tile - 1)); }
-    void sync() const { if (tile) __ws_masked_sync(lanes(), 3); else __syncthreads(); }
-};
-
-struct thread_block {
-    static void sync() { __syncthreads(); }
-    static uint size() { return __ws_block_threads(); }
-    static uint num_threads() { return size(); }
-    static uint thread_rank() { return __ws_thread_rank(); }
-    static dim3 group_index() { return blockIdx; }
-    static dim3 thread_index() { return threadIdx; }
-    static dim3 group_dim() { return blockDim; }
-    static dim3 dim_threads() { return blockDim; }
-    operator thread_group() const { return {0}; }
-};
-
-template <uint N, class Parent = void> struct thread_block_tile {
-    static_assert(N <= 32 && (N & (N - 1)) == 0, "a tile has 1, 2, 4, 8, 16 or 32 threads");
-    // The number of threads in the group that was partitioned.
-    uint parent;
-    static constexpr uint size() { return N; }
-    static constexpr uint num_threads() { return N; }
-    static uint thread_rank() { return __ws_lane() % N; }
-    uint meta_group_rank() const { return __ws_thread_rank() % parent / N; }
-    uint meta_group_size() const { return (parent + N - 1) / N; }
-    static uint first() { return __ws_lane() & ~(N - 1); }
-    static ulong lanes() { return ~0UL >> (64 - N) << first(); }
-    static void sync() { __ws_masked_sync(lanes(), 3); }
-    template <class T> static T shfl(T x, int lane) { return __ws_masked_shuffle(lanes(), x, __ws_at(lane, N)); }
-    template <class T> static T shfl_up(T x, int by) { return __ws_masked_shuffle(lanes(), x, __ws_up(by, N)); }
-    template <class T> static T shfl_down(T x, int by) { return __ws_masked_shuffle(lanes(), x, __ws_down(by, N)); }
-    template <class T> static T shfl_xor(T x, int bits) { return __ws_masked_shuffle(lanes(), x, __ws_xor(bits, N)); }
-    static uint ballot(int predicate) { return __ws_masked_ballot(lanes(), predicate) >> first(); }
-    static int any(int predicate) { return ballot(predicate) != 0; }
-    static int all(int predicate) { return ballot(!predicate) == 0; }
-    template <class T> static uint match_any(T x) { return __ws_masked_match(lanes(), +x) >> first(); }
-    template <class T> static uint match_all(T x, int& same) { uint alike = match_any(x); same = alike == ballot(1); return same ? alike : 0; }
-    operator thread_group() const { return {N}; }
-};
-
-thread_block this_thread_block() { return {}; }
-template <uint N, class Group> thread_block_tile<N> tiled_partition(Group parent) { return {parent.size()}; }
-template <class Group> thread_group tiled_partition(Group parent, uint size) { return {size}; }
-template <class Group> void sync(Group group) { group.sync(); }
-template <class Group> void synchronize(Group group) { group.sync(); }
-
-#define OPERATION(name, result) template <class T> struct name { T operator()(T a, T b) const { return result; } };
-OPERATION(plus, a + b) OPERATION(less, b < a ? b : a) OPERATION(greater, a < b ? b : a)
-OPERATION(bit_and, a & b) OPERATION(bit_or, a | b) OPERATION(bit_xor, a ^ b)
-#undef OPERATION
-template <class Tile, class T, class Op> T reduce(Tile tile, T x, Op op) {
-    for (int bits = Tile::size() / 2; bits > 0; bits /= 2) x = op(x, tile.shfl_xor(x, bits));
-    return x;
-}
-template <class Tile, class T, class Op> T inclusive_scan(Tile tile, T x, Op op) {
-    for (int by = 1; by < Tile::size(); by *= 2) {
-        T before = tile.shfl_up(x, by);
-        if (tile.thread_rank() >= by) x = op(before, x);
-    }
-    return x;
-}
-template <class Tile, class T, class Op> T exclusive_scan(Tile tile, T x, Op op) {
-    T before = tile.shfl_up(inclusive_scan(tile, x, op), 1);
-    return tile.thread_rank() ? before : T();
-}
-template <class Tile, class T> T inclusive_scan(Tile tile, T x) { return inclusive_scan(tile, x, plus<T>()); }
-template <class Tile, class T> T exclusive_scan(Tile tile, T x) { return exclusive_scan(tile, x, plus<T>()); }
-}

@@ -1,4 +1,5 @@
-// OpenCL C's built-ins, in terms of those in src/lang/builtins.rs. The library may use C++ in either dialect.
+// OpenCL C's built-ins, in terms of those in src/lang/builtins. Those that few kernels use are in opencl/.
+// The library may use C++ in either dialect.
 
 #define __OPENCL_VERSION__ 120
 #define __OPENCL_C_VERSION__ 120
@@ -6,8 +7,11 @@
 #define CL_VERSION_1_1 110
 #define CL_VERSION_1_2 120
 #define CL_VERSION_2_0 200
+#define CL_VERSION_3_0 300
 #define __ENDIAN_LITTLE__ 1
 #define cl_khr_fp64 1
+#define cl_khr_fp16 1
+#define __IMAGE_SUPPORT__ 1
 #define cl_khr_subgroups 1
 #define cl_khr_byte_addressable_store 1
 #define cl_khr_global_int32_base_atomics 1
@@ -15,6 +19,22 @@
 #define cl_khr_int64_base_atomics 1
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2
+#define CLK_IMAGE_MEM_FENCE CLK_GLOBAL_MEM_FENCE
+#define CLK_NORMALIZED_COORDS_FALSE 0
+#define CLK_NORMALIZED_COORDS_TRUE 1
+#define CLK_ADDRESS_NONE 0
+#define CLK_ADDRESS_CLAMP_TO_EDGE 2
+#define CLK_ADDRESS_CLAMP 4
+#define CLK_ADDRESS_REPEAT 6
+#define CLK_ADDRESS_MIRRORED_REPEAT 8
+#define CLK_FILTER_NEAREST 0x10
+#define CLK_FILTER_LINEAR 0x20
+#define ATOMIC_VAR_INIT(value) (value)
+#define ATOMIC_FLAG_INIT 0
+#define HALF_MAX 0x1.ffcp15h
+#define HALF_MIN 0x1p-14h
+#define HALF_EPSILON 0x1p-10h
+#define __kernel_exec(threads, type) __kernel
 #define M_E_F ((float)M_E)
 #define M_LOG2E_F ((float)M_LOG2E)
 #define M_LOG10E_F ((float)M_LOG10E)
@@ -29,9 +49,12 @@
 #define M_SQRT2_F ((float)M_SQRT2)
 #define M_SQRT1_2_F ((float)M_SQRT1_2)
 
-typedef uint cl_mem_fence_flags;
+typedef uint cl_mem_fence_flags, sampler_t;
 typedef int event_t;
-enum memory_scope { memory_scope_work_item, memory_scope_sub_group, memory_scope_work_group, memory_scope_device };
+typedef enum memory_scope {
+    memory_scope_work_item, memory_scope_sub_group, memory_scope_work_group, memory_scope_device,
+    memory_scope_all_svm_devices, memory_scope_all_devices
+} memory_scope;
 
 size_t get_global_offset(uint dimension) { return 0; }
 size_t get_enqueued_local_size(uint dimension) { return get_local_size(dimension); }
@@ -54,14 +77,18 @@ template <class T, class U> T half_divide(T x, U y) { return x / y; }
 template <class T> T native_recip(T x) { return 1 / x; }
 template <class T> T half_recip(T x) { return 1 / x; }
 template <class T, class P> T sincos(T x, P cosine) { *cosine = cos(x); return sin(x); }
-template <class T, class P> T fract(T x, P whole) { *whole = floor(x); return fmin(x - floor(x), nextafter(T(1), T(0))); }
+template <class T, class P> T fract(T x, P whole) {
+    *whole = floor(x);
+    T part = fmin(x - floor(x), nextafter(T(1), T(0)));
+    return select(select(part, copysign(T(0), x), isinf(x) | (x == 0)), x, isnan(x));
+}
 template <class T, class P> T frexp(T x, P exponent) {
     T power = select(T(0), logb(x) + 1, isfinite(logb(x)));
     *exponent = __ws_cast(*exponent, power);
     return ldexp(x, -power);
 }
 template <class T, class P> T lgamma_r(T x, P sign_of_gamma) {
-    *sign_of_gamma = __ws_cast(*sign_of_gamma, select(T(1), sign(sinpi(x)), x < 0));
+    *sign_of_gamma = __ws_cast(*sign_of_gamma, select(T(1), sign(sinpi(x)), x <= 0));
     return lgamma(x);
 }
 template <class T, class P> T remquo(T x, T y, P quotient) {
@@ -69,8 +96,9 @@ template <class T, class P> T remquo(T x, T y, P quotient) {
     *quotient = __ws_cast(*quotient, fmod(rint((x - rest) / y), 128));
     return rest;
 }
-float nan(uint code) { return NAN; }
-double nan(ulong code) { return NAN; }
+#define NANS(n) float##n nan(uint##n code) { return NAN; } double##n nan(ulong##n code) { return (double)NAN; }
+NANS() NANS(2) NANS(3) NANS(4) NANS(8) NANS(16)
+#undef NANS
 
 #define UPSAMPLE(n, wide, high, low, bits) \
     wide##n upsample(high##n a, low##n b) { return convert_##wide##n(a) << bits | convert_##wide##n(b); }
@@ -83,19 +111,42 @@ UPSAMPLES() UPSAMPLES(2) UPSAMPLES(3) UPSAMPLES(4) UPSAMPLES(8) UPSAMPLES(16)
 
 // Geometry
 
-template <class T> auto __ws_sum(T v) {
-    if constexpr (vec_step(T) == 1) return v;
-    else if constexpr (vec_step(T) == 2) return v.x + v.y;
-    else if constexpr (__ws_length(v) == 3) return v.x + v.y + v.z;
-    else return v.x + v.y + v.z + v.w;
+#define FOLD(name, combine) \
+    template <class T> auto name(T v) { \
+        static_assert(vec_step(T) <= 4, "the geometric functions take 1 to 4 components"); \
+        if constexpr (vec_step(T) == 1) return v; \
+        else if constexpr (vec_step(T) == 2) return combine(v.x, v.y); \
+        else if constexpr (__ws_length(v) == 3) return combine(combine(v.x, v.y), v.z); \
+        else return combine(combine(combine(v.x, v.y), v.z), v.w); \
+    }
+#define ADD(a, b) (a + b)
+FOLD(__ws_sum, ADD) FOLD(__ws_largest_part, fmax)
+#undef ADD
+#undef FOLD
+template <class T> auto dot(T a, T b) {
+    static_assert((decltype(__ws_sum(a)))0.5 > 0, "the geometric functions take floats or doubles");
+    return __ws_sum(a * b);
 }
-template <class T> auto dot(T a, T b) { return __ws_sum(a * b); }
-template <class T> auto length(T v) { return sqrt(__ws_sum(v * v)); }
+#define DOT(A, B, T) T dot(A##4 a, B##4 b) { return __ws_sum(convert_##T##4(a) * convert_##T##4(b)); }
+DOT(uchar, uchar, uint) DOT(char, char, int) DOT(uchar, char, int) DOT(char, uchar, int)
+#undef DOT
+template <class T> auto fast_length(T v) { return sqrt(dot(v, v)); }
+template <class T> auto fast_distance(T a, T b) { return fast_length(a - b); }
+template <class T> T fast_normalize(T v) { auto size = fast_length(v); return size == 0 ? v : v / size; }
+// A power of two that keeps the squares of `v` in range. Dividing by it loses nothing.
+template <class T> auto __ws_scale(T v) {
+    auto largest = __ws_largest_part(fabs(v));
+    decltype(largest) one = 1;
+    bool is_extreme = isfinite(largest) & (largest != 0) & !isnormal(largest * largest * largest * largest);
+    return is_extreme ? ldexp(one, ilogb(largest)) : one;
+}
+template <class T> auto length(T v) { auto scale = __ws_scale(v); return fast_length(v / scale) * scale; }
 template <class T> auto distance(T a, T b) { return length(a - b); }
-template <class T> T normalize(T v) { auto size = length(v); return size == 0 ? v : v / size; }
-template <class T> auto fast_length(T v) { return length(v); }
-template <class T> auto fast_distance(T a, T b) { return length(a - b); }
-template <class T> T fast_normalize(T v) { return normalize(v); }
+// Beside an infinite component, the finite ones count for nothing.
+template <class T> T normalize(T v) {
+    if (isinf(__ws_largest_part(fabs(v)))) v = select(0 * v, copysign(T(1), v), isinf(v));
+    return fast_normalize(v / __ws_scale(v));
+}
 template <class T> T cross(T a, T b) {
     T product = 0;
     product.xyz = a.yzx * b.zxy - a.zxy * b.yzx;

@@ -19,6 +19,7 @@
 //! - A [`Reg`] holds 32 bits (narrow) or 64 bits (wide) for each lane. An instruction writes only the active lanes.
 //! - Constants, arguments and the addresses of variables are in *fixed* registers, which nothing writes.
 //! - Arithmetic is done in the six types of four and eight bytes. Narrower integers are kept extended to 32 bits.
+//!   A float of 16 bits is held and moved as a `ushort`, and only [`Op::Round`] reads or makes one.
 //! - A condition is narrow, and true if it is not 0.
 //! - A pointer is wide, and names an allocation and an offset in it. Only accesses are checked.
 //! - One access moves 1 to 16 bytes, and its parts lie within them.

@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::parse::Parser;
+use super::prelude::Compilation;
 use super::preprocess::{HeaderBundle, HeaderSearch};
 use super::token::{Name, Token, lex};
-use super::tree::{FunctionId, VariableId};
+use super::tree::FunctionId;
 use super::unit::{Input, Preprocessed, SourcePlace};
 use super::{Dialect, Unit, builtins, prelude};
 use crate::source::{Error, Result, read_text};
@@ -119,7 +120,12 @@ impl DeviceCode {
             forbidden: Vec::new(),
             bundle,
         };
-        Preprocessed::new(&input, search, Dialect::Cuda, cuda_arch)
+        let compilation = Compilation {
+            dialect: Dialect::Cuda,
+            cuda_arch,
+            is_whole_program: true,
+        };
+        Preprocessed::new(&input, search, compilation)
     }
 
     fn texts(&self) -> impl Iterator<Item = &str> {
@@ -216,31 +222,11 @@ impl KernelName<'_> {
     }
 }
 
-/// A `__device__`, `__constant__` or `__managed__` variable, as the host's half of the program describes it.
-pub struct VariableName<'a> {
-    /// Without its namespaces.
-    pub name: &'a str,
-    /// Where its declaration has its name.
-    pub file: &'a Path,
-    pub line: u32,
-}
-
-impl VariableName<'_> {
-    pub fn compile(&self, unit: &mut Unit) -> Result<VariableId> {
-        let place = SourcePlace {
-            file: self.file,
-            line: self.line,
-        };
-        unit.variable_at(self.name, place)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::fs;
 
     use super::*;
-    use crate::lang::types::Space;
 
     const SYSTEM_MACROS: [(&str, &str); 5] = [
         ("BUFSIZ", "_IO_BUFSIZ"),
@@ -338,21 +324,5 @@ mod tests {
             );
         }
         assert!(gather("int main() { return 0; }", "").is_ok());
-    }
-
-    #[test]
-    fn a_variable_is_found_in_its_namespace_though_no_kernel_uses_it() {
-        let text = "__managed__ int v;\nnamespace n { __constant__ float v[4]; }";
-        let mut unit = gather(text, "").unwrap().unit(900).unwrap();
-        for (line, space) in [(1, Space::Global), (2, Space::Constant)] {
-            let file = Path::new("main.cu");
-            let name = VariableName {
-                name: "v",
-                file,
-                line,
-            };
-            let id = name.compile(&mut unit).unwrap();
-            assert_eq!(unit.program().variables[id].space, space);
-        }
     }
 }

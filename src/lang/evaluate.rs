@@ -266,6 +266,8 @@ impl<'a> Evaluator<'a> {
                 self.iterate(condition.as_ref(), step.as_ref(), body)
             }
             StmtKind::Switch(value, arms) => self.switch(value, arms),
+            StmtKind::Label(_) => Some(Completion::Normal),
+            StmtKind::Goto(_) => None,
             StmtKind::Break => Some(Completion::Break),
             StmtKind::Continue => Some(Completion::Continue),
             StmtKind::Return(value) => self.evaluate(value.as_ref()?).map(Completion::Return),

@@ -21,7 +21,9 @@ mod no_kernel;
 mod parse;
 mod prelude;
 mod preprocess;
+mod ptx;
 pub mod scalar;
+pub mod texels;
 pub mod token;
 mod translation;
 pub mod tree;
@@ -31,7 +33,7 @@ mod unit;
 mod unsupported;
 mod warning;
 
-pub use device_code::{DeviceCode, Gathered, KernelName, VariableName};
+pub use device_code::{DeviceCode, KernelName};
 pub use dialect::Dialect;
 pub use fragment::FragmentKind;
 pub use typing::Kernel;

@@ -7,7 +7,7 @@ use super::fragment::{self, Fragment, WrapFailure};
 use super::library::{Library, ParsedFile};
 use super::no_kernel::{NoKernel, find_misplaced_kernel};
 use super::parse::Parser;
-use super::prelude::{self, USER_FILE};
+use super::prelude::{self, Compilation, USER_FILE};
 use super::preprocess::{HeaderSearch, Preprocessor};
 use super::scalar::Value;
 use super::token::{Name, Token, lex};
@@ -66,8 +66,13 @@ impl Unit {
             forbidden: input.forbidden.clone(),
             bundle: None,
         };
-        let preprocessed = Preprocessed::new(input, search, dialect, cuda_arch);
-        let (preprocessor, library, file) = preprocessed.parse_library(dialect)?;
+        let compilation = Compilation {
+            dialect,
+            cuda_arch,
+            is_whole_program: false,
+        };
+        let preprocessed = Preprocessed::new(input, search, compilation);
+        let (preprocessor, library, file) = preprocessed.parse_library()?;
 
         let tokens = edit(fragment::fill_gaps(file, &preprocessor.sources), dialect);
         let mut parsed = library.parse_file(tokens.clone());
@@ -88,7 +93,7 @@ impl Unit {
 
     /// Parses a file of a whole program as it stands, with or without kernels.
     pub(super) fn of_program(preprocessed: Preprocessed) -> Result<Unit> {
-        let (preprocessor, library, tokens) = preprocessed.parse_library(Dialect::Cuda)?;
+        let (preprocessor, library, tokens) = preprocessed.parse_library()?;
         let ParsedFile { parser, mut typer } = library.parse_file(tokens.clone());
         typer.leave_file_scope_to_host();
         Ok(Unit {
@@ -179,15 +184,6 @@ impl Unit {
         kernel.map_err(|errors| summarize(errors, sources))
     }
 
-    /// The variable in global or constant memory that is declared at `place`.
-    pub(super) fn variable_at(&mut self, name: &str, place: SourcePlace) -> Result<VariableId> {
-        let sources = &self.preprocessor.sources;
-        let variable = self
-            .typer
-            .nearest_variable(name, |span| place.distance(span, sources));
-        variable.map_err(|error| self.fail(error))
-    }
-
     /// Evaluates `tokens` with the file's macros and constants. If there are none, errors point at `fallback`.
     pub fn constant(&mut self, tokens: &[Token], fallback: Span) -> Result<Value, Diagnostic> {
         let tokens = self.expand(tokens)?;
@@ -231,31 +227,41 @@ impl SourcePlace<'_> {
 /// The tokens of the built-in library and of the user's file, and the preprocessor that has read them.
 pub(super) struct Preprocessed {
     pub preprocessor: Preprocessor,
+    compilation: Compilation,
     library: Vec<Token>,
     file: Vec<Token>,
 }
 
 impl Preprocessed {
-    pub fn new(input: &Input, search: HeaderSearch, dialect: Dialect, cuda_arch: u32) -> Self {
+    pub fn new(input: &Input, search: HeaderSearch, compilation: Compilation) -> Self {
         let mut sources = Sources::default();
         let file = sources.add(&input.name, input.text.clone(), false);
-        let library = prelude::library(dialect, cuda_arch);
+        let library = compilation.core();
         let library = sources.add("built-in library", library, true);
         let defines = sources.add("-D", prelude::define_directives(&input.defines), false);
 
         let mut preprocessor = Preprocessor::new(sources, search);
-        let library = preprocessor.run(library, None);
+        let mut library = preprocessor.run(library, None);
+        let core_macros = preprocessor.macros();
         preprocessor.run(defines, None);
         let file = preprocessor.run(file, input.folder.as_deref());
+
+        let words = file.iter().filter(|token| token.is_word());
+        let parts = compilation.parts(&words.map(|token| token.text.as_str()).collect());
+        if !parts.is_empty() {
+            let parts = preprocessor.sources.add("built-in library", parts, true);
+            library.extend(preprocessor.run_apart(parts, None, core_macros));
+        }
         Preprocessed {
             preprocessor,
+            compilation,
             library,
             file,
         }
     }
 
     /// Fails with the preprocessor's errors. Otherwise it also gives back the preprocessor and the file's tokens.
-    fn parse_library(self, dialect: Dialect) -> Result<(Preprocessor, Library, Vec<Token>)> {
+    fn parse_library(self) -> Result<(Preprocessor, Library, Vec<Token>)> {
         let preprocessor = self.preprocessor;
         if !preprocessor.errors.is_empty() {
             let errors = preprocessor.errors.iter().map(Spanned::to_diagnostic);
@@ -264,8 +270,10 @@ impl Preprocessed {
         let facts = PreprocessorFacts {
             macros: preprocessor.macro_names().cloned().collect(),
             missing_headers: preprocessor.missing_headers().to_vec(),
+            cuda_arch: Some(self.compilation.cuda_arch),
+            is_whole_program: self.compilation.is_whole_program,
         };
-        let library = Library::new(dialect, self.library, facts);
+        let library = Library::new(self.compilation.dialect, self.library, facts);
         Ok((preprocessor, library, self.file))
     }
 }

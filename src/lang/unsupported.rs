@@ -1,6 +1,7 @@
 //! What warpscope leaves out of the languages, so that each is refused by name, with what to write instead.
 
 use super::cause::{ErrorCause, explain};
+use super::ptx::PtxLack;
 use super::token::Name;
 use crate::source::Diagnostic;
 
@@ -9,19 +10,25 @@ use crate::source::Diagnostic;
 pub enum Unsupported {
     /// An identifier that gives away one of the [`FEATURES`].
     Identifier(&'static Feature, Name),
+    AssemblyInOpenCl,
     BitFields,
-    DeclarationInCondition,
+    /// `[*this]`
+    CaptureOfObject,
     Destructors,
     DeviceSideLaunch,
     /// The name of a function, where it is not called.
     FunctionAsValue(Name),
     FunctionPointers,
+    /// A `goto` whose label is in no block that holds it.
+    GotoIntoBlock(Name),
     KernelCallingKernel,
-    Lambdas,
     LaterUnionMemberInBraces,
     NestedCaseLabel,
+    Ptx(PtxLack),
     Recursion,
     ReferenceFields,
+    /// A `return` in GNU's `({ ... })`.
+    ReturnInExpression,
     StructuredBindings,
     VariadicFunctions,
     VariadicTemplates,
@@ -41,32 +48,27 @@ pub struct Feature {
 const DEVICE_SIDE_LAUNCH: Feature = Feature {
     name: "device-side launch",
     instead: "give each kernel a `// launch:` line of its own",
-    identifiers: "enqueue_kernel queue_t get_default_queue ndrange_* cudaDeviceSynchronize cudaLaunchDevice",
+    identifiers: "enqueue_kernel enqueue_marker queue_t clk_event_t get_default_queue get_kernel_* ndrange_* \
+                  create_user_event retain_event release_event is_valid_event set_user_event_status \
+                  capture_event_profiling_info cudaDeviceSynchronize cudaLaunchDevice",
 };
 
 static FEATURES: &[Feature] = &[
     Feature {
-        name: "images and textures",
-        instead: "pass the data as a plain buffer and index it",
-        identifiers: "image1d* image2d* image3d* sampler_t read_image* write_image* get_image_* \
-            texture surface tex1D* tex2D* tex3D* texCubemap* surf1D* surf2D* surf3D* \
-            cudaTextureObject_t cudaSurfaceObject_t",
+        name: "this kind of texture or image",
+        instead: "use a plain or layered one of 1 to 3 dimensions, with no mipmaps",
+        identifiers: "tex1D* tex2D* tex3D* texCubemap* surf1D* surf2D* surf3D* surfCubemap* \
+                      image2d_depth_t image2d_array_depth_t image2d_msaa* get_image_*",
     },
     Feature {
-        name: "inline assembly",
-        instead: "use the built-in function that does the same",
-        identifiers: "asm __asm __asm__",
-    },
-    Feature {
-        name: "`goto`",
-        instead: "use `break`, `continue`, `return` or a flag",
-        identifiers: "goto",
-    },
-    Feature {
-        name: "libraries such as CUB, Thrust and cuRAND",
+        name: "libraries such as CUB, Thrust and cuBLAS",
         instead: "write the operation out in the kernel, where its lanes can be seen",
-        identifiers: "cub thrust cute cutlass curand* cublas* cufft* cuComplex cuFloatComplex \
-            cuDoubleComplex cuda",
+        identifiers: "cub thrust cute cutlass cublas* cufft*",
+    },
+    Feature {
+        name: "this part of cuRAND",
+        instead: "use `curandState` or `curandStatePhilox4_32_10_t`, with a uniform, normal or log-normal distribution",
+        identifiers: "curand*",
     },
     Feature {
         name: "PyTorch's C++ library",
@@ -74,16 +76,14 @@ static FEATURES: &[Feature] = &[
         identifiers: "torch at c10",
     },
     Feature {
-        name: "tensor-core operations",
-        instead: "multiply with plain loops",
-        identifiers: "nvcuda wmma",
+        name: "floats of 8 bits or fewer",
+        instead: "use `half` or `__nv_bfloat16`",
+        identifiers: "__nv_fp8* __nv_fp6* __nv_fp4*",
     },
     Feature {
-        name: "16-bit floating point",
-        instead: "use `float`",
-        identifiers: "half half2 half3 half4 half8 half16 __half* __nv_bfloat16* nv_bfloat16* \
-            __float2half* __float2bfloat16* __bfloat16* vload_half* vstore_half* \
-            vloada_half* vstorea_half*",
+        name: "integers of 128 bits",
+        instead: "use two `unsigned long long`s, with `__umul64hi` for a product's top half",
+        identifiers: "__int128* __uint128_t",
     },
     DEVICE_SIDE_LAUNCH,
     Feature {
@@ -97,15 +97,36 @@ static FEATURES: &[Feature] = &[
         identifiers: "throw try",
     },
     Feature {
-        name: "cooperative groups other than blocks and tiles",
-        instead: "use `this_thread_block()` and `tiled_partition<N>()`; to sync the grid, launch twice",
-        identifiers: "this_grid grid_group coalesced_threads coalesced_group this_cluster \
-            cluster_group labeled_partition binary_partition memcpy_async",
+        name: "clusters and groups of several grids",
+        instead: "use `this_thread_block()`, or `this_grid()` with a cooperative launch",
+        identifiers: "this_cluster cluster_group __cluster* __threadfence_cluster this_multi_grid multi_grid_group",
     },
     Feature {
-        name: "OpenCL 2.0's work-group functions",
-        instead: "use local memory and `barrier`",
-        identifiers: "work_group_*",
+        name: "asking which memory a pointer is in, and addresses within one memory",
+        instead: "keep a plain pointer for each memory",
+        identifiers: "__isGlobal __isShared __isConstant __isLocal __isGridConstant __cvta_* \
+                      to_global to_local to_private get_fence",
+    },
+    Feature {
+        name: "the `__nv_atomic_` functions",
+        instead: "use `cuda::atomic_ref`, or `atomicAdd` and its kin",
+        identifiers: "__nv_atomic_*",
+    },
+    Feature {
+        name: "reading the clock in OpenCL",
+        instead: "time the kernel from outside it",
+        identifiers: "clock_read_*",
+    },
+    Feature {
+        name: "pipes",
+        instead: "pass a buffer, with an atomic counter for its end",
+        identifiers: "pipe read_pipe write_pipe reserve_id_t reserve_read_pipe reserve_write_pipe commit_read_pipe \
+                      commit_write_pipe get_pipe_* is_valid_reserve_id",
+    },
+    Feature {
+        name: "stopping in a debugger or a profiler",
+        instead: "open the kernel in the scope, and step to that line",
+        identifiers: "__brkpt __prof_trigger",
     },
     Feature {
         name: "`#pragma pack` of 2 or 4",
@@ -113,21 +134,9 @@ static FEATURES: &[Feature] = &[
         identifiers: "__pack__",
     },
     Feature {
-        name: "OpenCL 2.0's atomic types",
-        instead: "use a plain `int` with `atomic_add`, `atomic_xchg` or `atomic_cmpxchg`",
-        identifiers: "atomic_int atomic_uint atomic_long atomic_ulong atomic_float atomic_flag* \
-            atomic_fetch_* atomic_load* atomic_store* atomic_exchange* atomic_compare_* \
-            atomic_init atomic_work_item_fence",
-    },
-    Feature {
         name: "the host's library in a kernel",
         instead: "print with `printf`, and pass random numbers in a buffer",
         identifiers: "cout cerr endl rand srand",
-    },
-    Feature {
-        name: "reading the clock",
-        instead: "time the kernel from outside it",
-        identifiers: "clock clock64",
     },
 ];
 
@@ -159,9 +168,13 @@ impl ErrorCause for Unsupported {
                 refusal(&format!("{} (`{name}`)", feature.name), feature.instead)
             }
             Self::BitFields => refusal("bit-fields", "use a whole integer, with shifts and masks"),
-            Self::DeclarationInCondition => refusal(
-                "a declaration inside a condition",
-                "declare the variable on the line before",
+            Self::AssemblyInOpenCl => refusal(
+                "inline assembly in OpenCL",
+                "use the built-in function that does the same",
+            ),
+            Self::CaptureOfObject => refusal(
+                "capturing `*this`",
+                "copy the members that the lambda needs to variables",
             ),
             Self::Destructors => refusal("destructors", "call a method at the end of the scope"),
             Self::DeviceSideLaunch => refusal(DEVICE_SIDE_LAUNCH.name, DEVICE_SIDE_LAUNCH.instead),
@@ -177,9 +190,21 @@ impl ErrorCause for Unsupported {
                 "calling a kernel from a kernel",
                 "move the shared code into a `__device__` function",
             ),
-            Self::Lambdas => refusal(
-                "lambdas",
-                "write a `__device__` function, or a struct with `operator()`",
+            Self::GotoIntoBlock(label) => explain(
+                format!("there is no label `{label}` in a block that holds this `goto`"),
+                "check its spelling; warpscope does not support a jump into an inner block, so use a flag for that",
+            ),
+            Self::Ptx(PtxLack::Instruction(opcode)) => refusal(
+                &format!("the PTX instruction `{opcode}` with these operands"),
+                "use the built-in function that does the same",
+            ),
+            Self::Ptx(PtxLack::Operand(operand)) => refusal(
+                &format!("the PTX operand `{operand}`"),
+                "use the built-in function or variable that gives the same",
+            ),
+            Self::ReturnInExpression => refusal(
+                "`return` inside `({ ... })`",
+                "make the macro a statement, or a function",
             ),
             Self::LaterUnionMemberInBraces => refusal(
                 "naming a union's later member in braces",
@@ -225,16 +250,13 @@ mod tests {
 
     #[test]
     fn only_a_starred_identifier_matches_longer_names() {
-        let textures = "warpscope does not support images and textures (`tex2DLod`)";
+        let textures = "warpscope does not support this kind of texture or image (`tex2DLod`)";
         assert_eq!(message("tex2DLod").unwrap(), textures);
         assert_eq!(message("textures"), None);
     }
 
     #[test]
     fn an_identifier_is_not_quoted_twice() {
-        assert_eq!(
-            message("goto").unwrap(),
-            "warpscope does not support `goto`"
-        );
+        assert_eq!(message("pipe").unwrap(), "warpscope does not support pipes");
     }
 }

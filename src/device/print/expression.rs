@@ -3,9 +3,10 @@
 use super::literal::{number_literal, string_literal};
 use super::printer::{Helper, Printer};
 use super::refusal::PrintResult;
-use super::spaces::{resolved, unify};
-use super::types::field_name;
-use crate::lang::scalar::{BinaryOp, UnaryOp};
+use super::spaces::{resolved, space_or_global, unify};
+use super::types::{arithmetic_type_name, field_name};
+use crate::lang::builtins::Rounding;
+use crate::lang::scalar::{BinaryOp, Scalar, UnaryOp};
 use crate::lang::tree::{Expr, ExprKind};
 use crate::lang::types::Type;
 
@@ -59,6 +60,14 @@ impl Printer<'_> {
                 self.check_spaces_agree(&target_type, value)?;
                 self.infix(target, "=", value)
             }
+            ExprKind::Update {
+                target,
+                op,
+                operand,
+                gives_old,
+            } if target.ty == Type::BOOL || target.ty.has_halves() => {
+                self.converting_update(target, *op, operand, *gives_old)
+            }
             // Only a postfix `++` or `--` gives the old value.
             ExprKind::Update {
                 target,
@@ -74,12 +83,12 @@ impl Printer<'_> {
                 op,
                 operand,
                 ..
-            } => self.compound_assignment(target, *op, operand),
+            } => self.infix(target, &format!("{}=", op.symbol()), operand),
             ExprKind::Convert(operand) => self.conversion(expr, operand),
             ExprKind::Bitcast(operand) => {
                 // The cast undoes C's promotion of a narrow operand, which would change its size.
                 let operand = self.cast(operand, operand)?;
-                Ok(format!("as_{}({operand})", expr.ty))
+                Ok(format!("as_{}({operand})", arithmetic_type_name(&expr.ty)))
             }
             ExprKind::Call(function, arguments) => self.call(*function, arguments),
             ExprKind::Intrinsic(intrinsic, arguments) => {
@@ -135,6 +144,15 @@ impl Printer<'_> {
     }
 
     fn conversion(&mut self, expr: &Expr, operand: &Expr) -> PrintResult<String> {
+        let is_splat = expr.ty.components() != operand.ty.components();
+        if expr.ty.has_halves() && !is_splat {
+            let value = self.expression(operand)?;
+            return Ok(self.round_to_half(&operand.ty, &expr.ty, Rounding::Nearest, &value));
+        }
+        if operand.ty.has_halves() && expr.ty.element() == Some(Scalar::F32) {
+            let value = self.expression(operand)?;
+            return Ok(self.widen_half(&operand.ty, &value));
+        }
         // OpenCL allows no cast from one vector type to another.
         if operand.ty.is_vector() && expr.ty.is_vector() {
             return Ok(format!(
@@ -160,7 +178,10 @@ impl Printer<'_> {
             return self.compound_literal(expr);
         }
         let components = self.expressions(parts)?.join(", ");
-        Ok(format!("(({})({components}))", expr.ty))
+        Ok(format!(
+            "(({})({components}))",
+            arithmetic_type_name(&expr.ty)
+        ))
     }
 
     fn compound_literal(&mut self, expr: &Expr) -> PrintResult<String> {
@@ -191,20 +212,55 @@ impl Printer<'_> {
         Ok(format!("({left} {symbol} {right})"))
     }
 
-    fn compound_assignment(
+    /// `target op= operand` for a `bool` or halves, which are printed as other types and so must be converted by hand.
+    fn converting_update(
         &mut self,
         target: &Expr,
         op: BinaryOp,
         operand: &Expr,
+        gives_old: bool,
     ) -> PrintResult<String> {
-        let symbol = op.symbol();
-        if target.ty != Type::BOOL {
-            return self.infix(target, &format!("{symbol}="), operand);
+        let place = self.expression(target)?;
+        let value = self.expression(operand)?;
+        // A vector's component has no address.
+        if matches!(target.kind, ExprKind::Swizzle(..)) && !gives_old {
+            let new = self.updated(&target.ty, &place, op, &operand.ty, &value);
+            return Ok(format!("({place} = {new})"));
         }
-        // A `bool` is printed as a `uchar`, which would keep more than one bit.
-        let target = self.expression(target)?;
-        let operand = self.expression(operand)?;
-        Ok(format!("({target} = ({target} {symbol} {operand}) != 0)"))
+        // The target is named once, since finding it may have effects.
+        let ty = arithmetic_type_name(&target.ty);
+        let operand_type = arithmetic_type_name(&operand.ty);
+        let space = space_or_global(self.lvalue_space(target)?).opencl_name();
+        let new = self.updated(&target.ty, "old", op, &operand.ty, "x");
+        let helper = self.define_helper(Helper {
+            name: format!("ws_update_{op:?}_{space}_{}_{operand_type}", target.ty),
+            parameters: format!("volatile {space} {ty}* at, {operand_type} x, int gives_old"),
+            body: format!(
+                "{ty} old = *at, updated = {new}; *at = updated; return gives_old ? old : updated;"
+            ),
+            result: ty,
+        });
+        Ok(format!(
+            "{helper}(&{place}, {value}, {})",
+            u8::from(gives_old)
+        ))
+    }
+
+    /// `old op operand`, converted back to the type `ty` of `old`.
+    fn updated(
+        &mut self,
+        ty: &Type,
+        old: &str,
+        op: BinaryOp,
+        operand_type: &Type,
+        operand: &str,
+    ) -> String {
+        let symbol = op.symbol();
+        if *ty == Type::BOOL {
+            return format!("({old} {symbol} {operand}) != 0");
+        }
+        let result = format!("{} {symbol} {operand}", self.widen_half(ty, old));
+        self.round_to_half(operand_type, ty, Rounding::Nearest, &result)
     }
 
     fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> PrintResult<String> {

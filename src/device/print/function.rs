@@ -1,4 +1,6 @@
 //! Prints a function once for each set of address spaces that it is called with.
+//!
+//! A function that uses a caller's variables, as a lambda does, takes a pointer to each after its own parameters.
 
 use super::printer::{Printer, Specialization, SpecializationKey, call_text, identifier};
 use super::refusal::PrintResult;
@@ -10,6 +12,14 @@ use crate::lang::tree::{Expr, ExprKind, FunctionId};
 impl Printer<'_> {
     pub(super) fn call(&mut self, function: FunctionId, arguments: &[Expr]) -> PrintResult<String> {
         let mut texts = self.expressions(arguments)?;
+        for id in self.program.borrowed_variables(function) {
+            let operator = if self.inferred.borrowed.contains(&id) {
+                ""
+            } else {
+                "&"
+            };
+            texts.push(format!("{operator}{}", self.variable_name(id)));
+        }
         if self.needs_context(function) {
             texts.push("ws".into());
         }
@@ -26,6 +36,9 @@ impl Printer<'_> {
         let mut parameters = Vec::new();
         for argument in arguments {
             parameters.push(resolved(&self.inferred_type(argument)?));
+        }
+        for id in self.program.borrowed_variables(function) {
+            parameters.push(resolved(&self.inferred_variable_type(id)));
         }
         let key = SpecializationKey {
             function,
@@ -47,7 +60,10 @@ impl Printer<'_> {
         let name = format!("{}_f{}", identifier(&function.name), self.declared.len());
         self.declared.insert(name.clone());
 
-        for (&id, ty) in function.parameters.iter().zip(&key.parameters) {
+        self.inferred.borrowed = self.program.borrowed_variables(key.function);
+        let mut ids = function.parameters.clone();
+        ids.extend(&self.inferred.borrowed);
+        for (&id, ty) in ids.iter().zip(&key.parameters) {
             self.inferred.variables.insert(id, ty.clone());
         }
         // The body comes first, because its `return`s tell which space the result points into.
@@ -55,8 +71,13 @@ impl Printer<'_> {
         let result = resolved(&self.inferred_result_type(function));
 
         let mut parameters = Vec::new();
-        for (&id, ty) in function.parameters.iter().zip(&key.parameters) {
-            parameters.push(self.declaration(ty, &self.variable_name(id)));
+        for (&id, ty) in ids.iter().zip(&key.parameters) {
+            let star = if self.inferred.borrowed.contains(&id) {
+                "*"
+            } else {
+                ""
+            };
+            parameters.push(self.declaration(ty, &format!("{star}{}", self.variable_name(id))));
         }
         if self.needs_context(key.function) {
             parameters.push("ws_context* ws".into());

@@ -3,8 +3,9 @@
 use super::literal::is_narrower_than_int;
 use super::printer::{BOTH_FENCES, Helper, Printer, call_text};
 use super::printf::printf_call;
-use super::refusal::PrintResult;
+use super::refusal::{NvidiaFeature, PrintResult, Unprintable};
 use super::types::arithmetic_type_name;
+use crate::device::Warps;
 use crate::lang::builtins::{FenceScope, Intrinsic, Query, Rounding};
 use crate::lang::math::MathFunction;
 use crate::lang::scalar::Scalar;
@@ -21,7 +22,20 @@ impl Printer<'_> {
     ) -> PrintResult<String> {
         let texts = self.exactly_typed(arguments)?;
         Ok(match intrinsic {
+            Intrinsic::Math(function) if function.is_cuda_only() => {
+                return Err(Unprintable::LacksFunction(function.name, call.span));
+            }
             Intrinsic::Math(function) => self.math(function, &arguments[0].ty, texts),
+            Intrinsic::Query(Query::Clock) => {
+                self.ptx_call("clock", &texts, NvidiaFeature::Clock, call)?
+            }
+            Intrinsic::Query(Query::Multiprocessor) => {
+                self.ptx_call("smid", &texts, NvidiaFeature::MultiprocessorNumber, call)?
+            }
+            Intrinsic::NamedBarrier { waits } => {
+                let name = if waits { "bar_sync" } else { "bar_arrive" };
+                self.ptx_call(name, &texts, NvidiaFeature::NamedBarriers, call)?
+            }
             Intrinsic::Query(query) => query_call(query, &texts),
             Intrinsic::Atomic(op, _) => {
                 let function = self.atomic_function(op, &arguments[0], call)?;
@@ -35,6 +49,9 @@ impl Printer<'_> {
             Intrinsic::Fence(FenceScope::Device) => "ws_fence()".into(),
             Intrinsic::Fence(FenceScope::Block) => format!("mem_fence({BOTH_FENCES})"),
             Intrinsic::Warp(op, party) => self.warp_call(op, party, arguments, texts),
+            Intrinsic::Convert { rounding, .. } if call.ty.has_halves() => {
+                self.round_to_half(&arguments[0].ty, &call.ty, rounding, &texts[0])
+            }
             Intrinsic::Convert { saturate, rounding } => {
                 call_text(&conversion_name(&call.ty, saturate, rounding), &texts)
             }
@@ -51,6 +68,20 @@ impl Printer<'_> {
             // The simulator has already run the assertions, and OpenCL has no way to stop a kernel.
             Intrinsic::Assert | Intrinsic::Agree => call_text("(void)", &texts),
         })
+    }
+
+    /// Calls a function that only the prelude for NVIDIA has.
+    fn ptx_call(
+        &self,
+        name: &str,
+        arguments: &[String],
+        feature: NvidiaFeature,
+        call: &Expr,
+    ) -> PrintResult<String> {
+        if self.target.warps != Warps::Ptx {
+            return Err(Unprintable::NeedsNvidia(feature, call.span));
+        }
+        Ok(call_text(&format!("ws_{name}"), arguments))
     }
 
     /// Prints arguments with a cast on each narrow one. Overloads are chosen by exact type, and C would promote those.

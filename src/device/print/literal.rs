@@ -3,11 +3,12 @@
 use crate::lang::scalar::{Scalar, Value};
 
 /// OpenCL keeps `bool` out of buffers and arguments. The tree makes every one 0 or 1, so a `uchar` can stand in.
+/// Few devices compute with halves, so those are held as their bits.
 pub fn scalar_name(scalar: Scalar) -> &'static str {
     if scalar == Scalar::Bool {
         "uchar"
     } else {
-        scalar.name()
+        scalar.storage().name()
     }
 }
 
@@ -17,7 +18,8 @@ pub fn is_narrower_than_int(scalar: Scalar) -> bool {
 }
 
 pub fn number_literal(value: Value) -> String {
-    let scalar = value.scalar;
+    let scalar = value.scalar.storage();
+    let value = Value { scalar, ..value };
     if scalar.is_float() && !value.as_float().is_finite() {
         let name = non_finite_name(value.as_float());
         return format!("(({}){name})", scalar.name());

@@ -13,6 +13,7 @@
 mod atomic;
 mod expression;
 mod function;
+mod half;
 mod intrinsic;
 mod kernel;
 mod literal;

@@ -47,6 +47,8 @@ pub struct Specialization {
 pub struct InferredTypes {
     pub result: Option<Type>,
     pub variables: HashMap<VariableId, Type>,
+    /// The callers' variables that it reaches through pointers.
+    pub borrowed: BTreeSet<VariableId>,
 }
 
 /// A function of ours that does what OpenCL has no built-in for. Its parts are OpenCL C.

@@ -17,6 +17,20 @@ pub enum Unprintable {
     UnsupportedAtomic(Span),
     /// The format of a `printf` is not a string literal.
     FormatNotLiteral(Span),
+    /// A math function that only CUDA has.
+    LacksFunction(&'static str, Span),
+    /// Only inline PTX can say it.
+    NeedsNvidia(NvidiaFeature, Span),
+}
+
+#[derive(Debug, PartialEq, strum::Display)]
+pub enum NvidiaFeature {
+    #[strum(serialize = "the clock")]
+    Clock,
+    #[strum(serialize = "a multiprocessor's number")]
+    MultiprocessorNumber,
+    #[strum(serialize = "named barriers")]
+    NamedBarriers,
 }
 
 impl Unprintable {
@@ -39,6 +53,14 @@ impl Unprintable {
             }
             Unprintable::UnsupportedAtomic(span) => {
                 let cause = "OpenCL has atomics only on 32 and 64 bits of local or global memory";
+                Diagnostic::at(span, cause).help("run this kernel on the simulator")
+            }
+            Unprintable::NeedsNvidia(feature, span) => {
+                let cause = format!("among devices, only NVIDIA's give a kernel {feature}");
+                Diagnostic::at(span, cause).help("run this kernel on the simulator")
+            }
+            Unprintable::LacksFunction(name, span) => {
+                let cause = format!("OpenCL has no `{name}`, so a device cannot run this");
                 Diagnostic::at(span, cause).help("run this kernel on the simulator")
             }
             Unprintable::FormatNotLiteral(span) => {

@@ -245,7 +245,7 @@ impl Printer<'_> {
         Ok(pointee.pointer(qualifiers))
     }
 
-    fn lvalue_space(&mut self, lvalue: &Expr) -> PrintResult<Space> {
+    pub(super) fn lvalue_space(&mut self, lvalue: &Expr) -> PrintResult<Space> {
         match &lvalue.kind {
             ExprKind::Variable(id) => Ok(self.variable_space(*id)),
             ExprKind::String(_) => Ok(Space::Constant),

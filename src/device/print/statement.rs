@@ -116,6 +116,8 @@ impl Printer<'_> {
                 Ok(format!("do {body} while ({condition});"))
             }
             StmtKind::Switch(value, arms) => self.switch(value, arms, depth),
+            StmtKind::Label(label) => Ok(format!("ws_label_{label}:;")),
+            StmtKind::Goto(label) => Ok(format!("goto ws_label_{label};")),
             StmtKind::Break => Ok("break;".into()),
             StmtKind::Continue => Ok("continue;".into()),
             StmtKind::Return(Some(value)) => Ok(format!("return {};", self.expression(value)?)),

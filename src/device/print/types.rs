@@ -7,9 +7,10 @@ use crate::lang::types::{Field, Layout, Space, Type};
 
 /// The name of a scalar or vector type.
 pub fn arithmetic_type_name(ty: &Type) -> String {
-    match ty.scalar() {
-        Some(scalar) => scalar_name(scalar).into(),
-        None => ty.to_string(),
+    match *ty {
+        Type::Scalar(scalar) => scalar_name(scalar).into(),
+        Type::Vector(element, length) => format!("{}{length}", scalar_name(element)),
+        _ => ty.to_string(),
     }
 }
 

@@ -79,6 +79,9 @@ impl<'a> Printer<'a> {
             self.define_constant(id, value)?;
             return Ok(name);
         }
+        if self.inferred.borrowed.contains(&id) {
+            return Ok(format!("(*{name})"));
+        }
         if !self.is_in_context(id) {
             return Ok(name);
         }

@@ -28,13 +28,18 @@ struct LaneFold {
 }
 
 impl LaneFold {
-    /// The mask of the lanes that hold the same value as the caller.
-    fn matching() -> LaneFold {
+    /// The mask of the lanes that hold the same bits as the caller, so that a NaN matches itself and -0 does not match 0.
+    fn matching(ty: &Type) -> LaneFold {
+        let is_same = match ty.scalar() {
+            Some(Scalar::F32) => "as_uint(b) == as_uint(x)",
+            Some(Scalar::F64) => "as_ulong(b) == as_ulong(x)",
+            _ => "b == x",
+        };
         LaneFold {
             name: "match".into(),
             result: "ulong".into(),
             initial: "0".into(),
-            step: "a | (ulong)(b == x) << lane".into(),
+            step: format!("a | (ulong)({is_same}) << lane"),
             includes: "1",
         }
     }
@@ -105,7 +110,7 @@ impl Printer<'_> {
             WarpOp::Sync => return self.warp_sync(party, &mask),
             WarpOp::Ballot => "ws_ballot".into(),
             WarpOp::Shuffle => self.define_shuffle(ty),
-            WarpOp::Match => self.define_fold(LaneFold::matching(), ty),
+            WarpOp::Match => self.define_fold(LaneFold::matching(ty), ty),
             WarpOp::Reduce(op) => self.define_fold(LaneFold::reduction(op, ty), ty),
             WarpOp::Scan { op, inclusive } => {
                 self.define_fold(LaneFold::scan(op, ty, inclusive), ty)

@@ -4,6 +4,7 @@
 
 use super::context::Lowering;
 use crate::ir::{Op, Reg};
+use crate::lang::builtins::Rounding;
 use crate::lang::scalar::{BinaryOp, CompareOp, Scalar, UnaryOp};
 use crate::lang::types::Type;
 
@@ -57,7 +58,24 @@ impl Lowering<'_> {
         if from == to || keeps_bits {
             return a;
         }
+        if from.is_half() || to.is_half() {
+            return self.convert_half(from, to, a);
+        }
         let from = from.promoted();
         self.compute(to, |dst| Op::Convert { from, to, dst, a })
+    }
+
+    /// A float of 16 bits is no type of arithmetic, so only [`Op::Round`] knows it, and widens it only to `float`.
+    fn convert_half(&mut self, from: Scalar, to: Scalar, a: Reg) -> Reg {
+        let first_step = if from.is_half() { Scalar::F32 } else { to };
+        let rounded = self.compute(first_step, |dst| Op::Round {
+            from,
+            to: first_step,
+            saturate: false,
+            rounding: Rounding::Nearest,
+            dst,
+            a,
+        });
+        self.convert(first_step, to, rounded)
     }
 }

@@ -9,7 +9,7 @@ use super::limits::{
 use super::registers::RegisterAllocator;
 use crate::ir::{Address, Fixed, Kernel, Op, OpOrigin, Pc, PrivateObject, Reg};
 use crate::lang::scalar::Scalar;
-use crate::lang::tree::{ExprKind, FunctionId, Program, SiteId, VariableId};
+use crate::lang::tree::{ExprKind, FunctionId, LabelId, Program, SiteId, VariableId};
 use crate::lang::types::{Leaf, Type};
 use crate::source::Span;
 
@@ -71,6 +71,15 @@ pub enum RegionKind {
     /// One iteration's body.
     LoopBody,
     Switch,
+    /// The statements before a label, which a `goto` leaves to get there.
+    BeforeLabel(LabelId),
+    /// One pass over a block in which a `goto` leads back. It puts in `resume_at` its label's place in `labels`, plus 1.
+    Pass {
+        labels: Vec<LabelId>,
+        resume_at: Reg,
+    },
+    /// All the passes over such a block.
+    Passes,
     /// An inlined function, with the registers of its result.
     Call {
         result: Vec<Reg>,
@@ -180,7 +189,11 @@ impl<'a> Lowering<'a> {
         if self.program.layouts.size(ty) > MAX_VALUE_KIB * 1024 {
             return Err(LowerCause::ValueTooLarge(ty.clone()).at(self.span));
         }
-        Ok(self.program.layouts.leaves(ty))
+        let mut leaves = self.program.layouts.leaves(ty);
+        for leaf in &mut leaves {
+            leaf.scalar = leaf.scalar.storage();
+        }
+        Ok(leaves)
     }
 
     /// A register for each leaf of `ty`.

@@ -175,7 +175,7 @@ impl Lowering<'_> {
 
     fn bitcast(&mut self, source: &Expr, to: &Type) -> Lowered<Vec<Reg>> {
         let mut value = self.value(source)?;
-        let component = component_type(to);
+        let component = component_type(to).storage();
         let has_same_components = source.ty.components() == to.components()
             && component_type(&source.ty).size() == component.size();
         if !has_same_components {

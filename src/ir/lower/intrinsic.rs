@@ -2,7 +2,7 @@
 
 use super::context::{Location, Lowering, MemoryLocation, component_type};
 use super::error::Lowered;
-use crate::ir::{Atomic, Barrier, Collective, Op, Reg};
+use crate::ir::{Atomic, Barrier, Collective, NamedBarrier, Op, Reg};
 use crate::lang::builtins::{
     AtomicOp, FenceScope, GLOBAL_FENCE, Intrinsic, LOCAL_FENCE, Party, Query, Rounding, WarpOp,
 };
@@ -34,6 +34,7 @@ impl Lowering<'_> {
             Intrinsic::VectorStore => self.vector_store(&arguments[0], &arguments[1]),
             Intrinsic::Barrier { counts: false } => self.barrier(&arguments[0]),
             Intrinsic::Barrier { counts: true } => self.counting_barrier(&arguments[0]),
+            Intrinsic::NamedBarrier { waits } => self.named_barrier(arguments, waits),
             Intrinsic::Warp(op, party) => self.warp_function(op, party, arguments, ty),
             Intrinsic::Printf => self.printf(arguments),
             Intrinsic::Fence(scope) => self.effect(&arguments[0], |flags| Op::Fence(scope, flags)),
@@ -206,6 +207,19 @@ impl Lowering<'_> {
         Ok(vec![dst])
     }
 
+    fn named_barrier(&mut self, arguments: &[Expr], waits: bool) -> Lowered<Vec<Reg>> {
+        let id = self.scalar_value(&arguments[0])?;
+        let threads = self.scalar_value(&arguments[1])?;
+        let flags = self.constant(Scalar::U32, (LOCAL_FENCE | GLOBAL_FENCE).into());
+        self.emit(Op::Barrier(Box::new(Barrier {
+            flags,
+            count: None,
+            laps: Vec::new(),
+            named: Some(NamedBarrier { id, threads, waits }),
+        })));
+        Ok(Vec::new())
+    }
+
     fn emit_barrier(&mut self, flags: Reg, count: Option<(Reg, Reg)>) {
         let laps = self.iteration_counters();
         self.emit(Op::Barrier(Box::new(Barrier {
@@ -229,7 +243,7 @@ impl Lowering<'_> {
             mask = Some(self.scalar_value(&arguments[0])?);
             arguments = &arguments[1..];
         }
-        let scalar = component_type(&arguments[0].ty);
+        let scalar = component_type(&arguments[0].ty).storage();
         let components = self.value(&arguments[0])?;
         let lane = match arguments.get(1) {
             Some(lane) => Some(self.scalar_value(lane)?),

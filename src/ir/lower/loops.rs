@@ -74,7 +74,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn back_edge(&mut self, top: Pc, condition: Option<&Clause>) -> Lowered<()> {
+    pub fn back_edge(&mut self, top: Pc, condition: Option<&Clause>) -> Lowered<()> {
         let repeat = Op::Repeat {
             target: top,
             deciding: mark_polls(&mut self.kernel.ops[top as usize..]),

@@ -10,6 +10,7 @@ mod call;
 mod context;
 mod error;
 mod expression;
+mod goto;
 mod intrinsic;
 mod limits;
 mod location;

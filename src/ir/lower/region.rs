@@ -11,12 +11,13 @@ use crate::lang::tree::Expr;
 pub const UNKNOWN_TARGET: Pc = 0;
 
 impl RegionKind {
-    /// The jump that goes to the end of such a region.
-    fn left_by(&self) -> JumpKind {
+    /// The jump that goes to the end of such a region, unless only a `goto` does.
+    fn left_by(&self) -> Option<JumpKind> {
         match self {
-            RegionKind::Loop { .. } | RegionKind::Switch => JumpKind::Break,
-            RegionKind::LoopBody => JumpKind::Continue,
-            RegionKind::Call { .. } => JumpKind::Return,
+            RegionKind::Loop { .. } | RegionKind::Switch => Some(JumpKind::Break),
+            RegionKind::LoopBody => Some(JumpKind::Continue),
+            RegionKind::Call { .. } => Some(JumpKind::Return),
+            RegionKind::BeforeLabel(_) | RegionKind::Pass { .. } | RegionKind::Passes => None,
         }
     }
 }
@@ -28,19 +29,28 @@ impl Lowering<'_> {
         kind: RegionKind,
         lower: impl FnOnce(&mut Self) -> Lowered<()>,
     ) -> Lowered<Pc> {
+        self.open_region(kind);
+        lower(self)?;
+        Ok(self.close_region())
+    }
+
+    pub fn open_region(&mut self, kind: RegionKind) {
         self.regions.push(OpenRegion {
             kind,
             start: self.pc(),
             exits: Vec::new(),
         });
-        lower(self)?;
-        let mut region = self.regions.pop().expect("it was pushed above");
+    }
+
+    /// Ends the innermost region, and gives its join.
+    pub fn close_region(&mut self) -> Pc {
+        let mut region = self.regions.pop().expect("a region is open");
         self.drop_jump_to_next(&mut region);
         for exit in region.exits {
             self.patch_to_here(exit);
         }
         let start = region.start;
-        Ok(self.emit(Op::Join { start }))
+        self.emit(Op::Join { start })
     }
 
     /// A jump that is a region's last op, such as a function's closing `return`, would go nowhere.
@@ -64,7 +74,7 @@ impl Lowering<'_> {
     /// Makes `branch` go to the end of the innermost region that a jump of this kind leaves.
     pub fn add_exit(&mut self, kind: JumpKind, branch: Pc) {
         let mut regions = self.regions.iter_mut();
-        if let Some(region) = regions.rfind(|region| region.kind.left_by() == kind) {
+        if let Some(region) = regions.rfind(|region| region.kind.left_by() == Some(kind)) {
             region.exits.push(branch);
         }
     }
@@ -105,12 +115,12 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn emit_jump(&mut self, kind: JumpKind) -> Pc {
+    pub fn emit_jump(&mut self, kind: JumpKind) -> Pc {
         let target = UNKNOWN_TARGET;
         self.emit(Op::Jump { target, kind })
     }
 
-    fn patch_to_here(&mut self, branch: Pc) {
+    pub fn patch_to_here(&mut self, branch: Pc) {
         let here = self.pc();
         let op = &mut self.kernel.ops[branch as usize];
         if let Op::Jump { target, .. } | Op::Branch { target, .. } = op {

@@ -16,7 +16,7 @@ impl Lowering<'_> {
     }
 
     pub fn block(&mut self, body: &[Stmt]) -> Lowered<()> {
-        self.with_scope(|this| this.statements(body))
+        self.with_scope(|this| this.labelled_statements(body))
     }
 
     /// The arm of an `if` or the body of a loop, which is a scope even with no braces.
@@ -24,7 +24,7 @@ impl Lowering<'_> {
         self.block(std::slice::from_ref(statement))
     }
 
-    fn statements(&mut self, statements: &[Stmt]) -> Lowered<()> {
+    pub fn statements(&mut self, statements: &[Stmt]) -> Lowered<()> {
         for statement in statements {
             self.with_span(self.span, |this| this.statement(statement))?;
         }
@@ -59,6 +59,10 @@ impl Lowering<'_> {
             StmtKind::Switch(selector, arms) => {
                 self.with_scope(|this| this.switch(selector, arms))?
             }
+            StmtKind::Label(_) => {
+                self.close_region();
+            }
+            StmtKind::Goto(label) => self.goto(*label),
             StmtKind::Break => self.jump_out(JumpKind::Break),
             StmtKind::Continue => self.jump_out(JumpKind::Continue),
             StmtKind::Return(value) => self.return_statement(value.as_ref())?,

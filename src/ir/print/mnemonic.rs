@@ -14,6 +14,8 @@ pub fn type_suffix(scalar: Scalar) -> &'static str {
         Scalar::U32 => "u32",
         Scalar::I64 => "s64",
         Scalar::U64 => "u64",
+        Scalar::F16 => "f16",
+        Scalar::BF16 => "bf16",
         Scalar::F32 => "f32",
         Scalar::F64 => "f64",
     }

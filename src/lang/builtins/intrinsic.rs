@@ -21,6 +21,8 @@ pub enum Intrinsic {
     Atomic(AtomicOp, FenceScope),
     /// `(flags)`, or `(predicate)` where it counts the threads for which that holds.
     Barrier { counts: bool },
+    /// `(id, threads)`: PTX's `bar.sync`, or where it does not wait `bar.arrive`.
+    NamedBarrier { waits: bool },
     /// `(flags)`
     Fence(FenceScope),
     /// `(mask, value, lane)`. The mask is there only for [`Party::Masked`], and the lane only for a shuffle.

@@ -11,4 +11,6 @@ pub use intrinsic::{
     AtomicOp, FenceScope, GLOBAL_FENCE, Intrinsic, LOCAL_FENCE, Party, Query, Rounding, WarpOp,
 };
 pub use table::combiner_name;
-pub(super) use table::{Builtin, Generic, LIBRARY_PREFIX, common_names, cuda_variable, lookup};
+pub(super) use table::{
+    Builtin, Generic, LIBRARY_PREFIX, common_names, cuda_variable, least_arch, lookup,
+};

@@ -54,6 +54,10 @@ pub enum Generic {
     Bits,
     /// `(value)`: how many components it has.
     Length,
+    /// `(value)`: whether it is a number.
+    IsNumber,
+    /// `(pointer)`: whether it points to anything but a struct of the user's.
+    IsBuiltIn,
     /// `(anything...)`: stands for the work that a fragment leaves out. Gives its first number, or 1.
     Work,
 }
@@ -105,6 +109,16 @@ static CUDA: &[BuiltinRow] = &[
 /// These exist only with [`LIBRARY_PREFIX`] before them.
 static LIBRARY_ONLY: &[BuiltinRow] = &[
     rare("barrier_count", barrier(true)),
+    rare("clock", Builtin::Query(Query::Clock)),
+    rare("multiprocessor", Builtin::Query(Query::Multiprocessor)),
+    rare(
+        "barrier_sync",
+        Builtin::Plain(Intrinsic::NamedBarrier { waits: true }),
+    ),
+    rare(
+        "barrier_arrive",
+        Builtin::Plain(Intrinsic::NamedBarrier { waits: false }),
+    ),
     rare("fence_block", fence(FenceScope::Block)),
     rare("fence_device", fence(FenceScope::Device)),
     rare("must_agree", Builtin::Plain(Intrinsic::Agree)),
@@ -113,6 +127,8 @@ static LIBRARY_ONLY: &[BuiltinRow] = &[
     rare("splat", Builtin::Generic(Generic::Splat)),
     rare("bits", Builtin::Generic(Generic::Bits)),
     rare("length", Builtin::Generic(Generic::Length)),
+    rare("is_number", Builtin::Generic(Generic::IsNumber)),
+    rare("is_built_in", Builtin::Generic(Generic::IsBuiltIn)),
     rare("work", Builtin::Generic(Generic::Work)),
 ];
 
@@ -122,6 +138,18 @@ const CUDA_VARIABLES: [(&str, Query); 5] = [
     ("blockDim", Query::BlockSize),
     ("gridDim", Query::GridSize),
     ("warpSize", Query::WarpSize),
+];
+
+/// How the names of CUDA's newer functions start, and the first `__CUDA_ARCH__` that has them.
+const LEAST_ARCHES: [(&str, u32); 8] = [
+    ("__dp2a", 610),
+    ("__dp4a", 610),
+    ("__match_", 700),
+    ("__nanosleep", 700),
+    ("load_matrix_sync", 700),
+    ("mma_sync", 700),
+    ("store_matrix_sync", 700),
+    ("__reduce_", 800),
 ];
 
 /// How an operator is spelt in the name of a reduction, a scan or an atomic function.
@@ -191,6 +219,19 @@ pub fn lookup(name: &str, dialect: Dialect) -> Option<Builtin> {
         Dialect::OpenCl => opencl_function(name),
         Dialect::Cuda => cuda_function(name),
     })
+}
+
+/// The least `__CUDA_ARCH__` that has CUDA's built-in function of this name, if some that warpscope models lack it.
+pub fn least_arch(name: &str) -> Option<u32> {
+    let is_scoped_atomic =
+        name.starts_with("atomic") && (name.ends_with("_block") || name.ends_with("_system"));
+    if is_scoped_atomic {
+        return Some(600);
+    }
+    let (_, arch) = LEAST_ARCHES
+        .iter()
+        .find(|(start, _)| name.starts_with(start))?;
+    Some(*arch)
 }
 
 /// What `threadIdx` or another of CUDA's built-in variables asks for.
@@ -265,7 +306,10 @@ fn opencl_function(name: &str) -> Option<Builtin> {
 /// conversion = type "_sat"? ("_rte" | "_rtz" | "_rtp" | "_rtn")?
 fn conversion(name: &str) -> Option<Builtin> {
     let mut words = name.split('_').peekable();
-    let to = Type::from_opencl_name(words.next()?)?;
+    let to = match words.next()? {
+        "bfloat16" => Type::Scalar(Scalar::BF16),
+        name => Type::from_opencl_name(name)?,
+    };
     let saturate = words.next_if_eq(&"sat").is_some();
     let rounding = match words.next() {
         Some(suffix) => Some(rounding_mode(suffix)?),
@@ -330,9 +374,16 @@ fn scoped_atomic(name: &str, scope: FenceScope) -> Option<Builtin> {
     }
 }
 
-/// `sinf`, and the faster `__sinf`, for which the precise function serves.
+/// `sinf`, and the faster `__sinf`, for which the precise function serves. Only a few have the faster form.
 fn single_precision_math(name: &str) -> Option<Builtin> {
-    let name = name.trim_start_matches("__").strip_suffix('f')?;
+    const FAST: &[&str] = &[
+        "sin", "cos", "tan", "tanh", "exp", "exp10", "log", "log2", "log10",
+    ];
+    let name = name.strip_suffix('f')?;
+    let name = match name.strip_prefix("__") {
+        Some(fast) => FAST.contains(&fast).then_some(fast)?,
+        None => name,
+    };
     Some(Builtin::Math {
         function: MathFunction::in_cuda(name)?,
         forced: Some(Scalar::F32),

@@ -21,17 +21,22 @@ pub fn cos_pi(x: f64) -> f64 {
     sin_pi(x.abs() % 2.0 + 0.5)
 }
 
+/// This is `exp2(y * log2(x))`, so unlike `pow` it is NaN wherever that is.
 pub fn powr(x: f64, y: f64) -> f64 {
-    if x < 0.0 { f64::NAN } else { libm::pow(x, y) }
+    if (y * libm::log2(x)).is_nan() {
+        return f64::NAN;
+    }
+    libm::pow(x.abs(), y)
 }
 
 /// A negative number has odd roots only.
 pub fn rootn(x: f64, n: f64) -> f64 {
-    if n % 2.0 == 0.0 {
-        libm::pow(x, 1.0 / n)
-    } else {
-        libm::pow(x.abs(), 1.0 / n).copysign(x)
+    let is_even = n % 2.0 == 0.0;
+    if n == 0.0 || (is_even && x < 0.0) {
+        return f64::NAN;
     }
+    let root = libm::pow(x.abs(), 1.0 / n);
+    if is_even { root } else { root.copysign(x) }
 }
 
 pub fn sign(x: f64) -> f64 {

@@ -4,12 +4,14 @@
 //! and to the device printer, which calls OpenCL's function of the same name.
 
 mod formulas;
+mod special;
 
-use std::f64::consts::PI;
+use std::f64::consts::{PI, SQRT_2};
 use std::fmt;
 
 use super::scalar::{Scalar, Value};
 use formulas::*;
+use special::*;
 
 pub struct MathFunction {
     /// Its name in OpenCL.
@@ -20,6 +22,7 @@ pub struct MathFunction {
     /// A second name that CUDA has for it.
     cuda_alias: Option<&'static str>,
     is_opencl_only: bool,
+    is_cuda_only: bool,
     is_slow: bool,
     ends_with_int: bool,
 }
@@ -111,6 +114,22 @@ pub static MATH: &[MathFunction] = &[
     libm!(erfc).slow(),
     libm!(lgamma).slow(),
     libm!(tgamma).slow(),
+    special("erfinv", |x, _, _| inverse_erf(x)),
+    special("erfcinv", |x, _, _| inverse_erfc(x)),
+    special("erfcx", |x, _, _| scaled_erfc(x)),
+    special("normcdfinv", |x, _, _| 0.0 - SQRT_2 * inverse_erfc(2.0 * x)),
+    special("j0", |x, _, _| libm::j0(x)),
+    special("j1", |x, _, _| libm::j1(x)),
+    special("y0", |x, _, _| libm::y0(x)),
+    special("y1", |x, _, _| libm::y1(x)),
+    special("cyl_bessel_i0", |x, _, _| modified_bessel(0, x)),
+    special("cyl_bessel_i1", |x, _, _| modified_bessel(1, x)),
+    float("jn", 2, |n, x, _| of_order(n, |n| libm::jn(n, x)))
+        .slow()
+        .cuda_only(),
+    float("yn", 2, |n, x, _| of_order(n, |n| libm::yn(n, x)))
+        .slow()
+        .cuda_only(),
     // Rounding and remainders
     libm!(ceil),
     libm!(floor),
@@ -182,6 +201,7 @@ const fn function(name: &'static str, arity: usize, formula: Formula) -> MathFun
         formula,
         cuda_alias: None,
         is_opencl_only: false,
+        is_cuda_only: false,
         is_slow: false,
         ends_with_int: false,
     }
@@ -193,6 +213,11 @@ const fn float(
     formula: fn(f64, f64, f64) -> f64,
 ) -> MathFunction {
     function(name, arity, Formula::Float(formula))
+}
+
+/// A special function of one argument, which only CUDA has.
+const fn special(name: &'static str, formula: fn(f64, f64, f64) -> f64) -> MathFunction {
+    float(name, 1, formula).slow().cuda_only()
 }
 
 const fn integer(
@@ -220,6 +245,11 @@ impl MathFunction {
         self
     }
 
+    const fn cuda_only(mut self) -> Self {
+        self.is_cuda_only = true;
+        self
+    }
+
     const fn slow(mut self) -> Self {
         self.is_slow = true;
         self
@@ -233,13 +263,19 @@ impl MathFunction {
 
 impl MathFunction {
     pub fn in_opencl(name: &str) -> Option<&'static MathFunction> {
-        MATH.iter().find(|function| function.name == name)
+        let mut functions = MATH.iter().filter(|function| !function.is_cuda_only);
+        functions.find(|function| function.name == name)
     }
 
     /// `name` is that of the `double` version: `sin` and not `sinf`.
     pub fn in_cuda(name: &str) -> Option<&'static MathFunction> {
         let mut functions = MATH.iter().filter(|function| !function.is_opencl_only);
         functions.find(|function| function.name == name || function.cuda_alias == Some(name))
+    }
+
+    /// Whether OpenCL lacks it, so that no device can run it.
+    pub fn is_cuda_only(&self) -> bool {
+        self.is_cuda_only
     }
 
     pub fn takes_floats(&self) -> bool {

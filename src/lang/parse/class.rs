@@ -43,6 +43,7 @@ impl Parser {
                 name,
                 template,
                 is_union,
+                is_variable: false,
                 specifiers,
                 bases,
                 members,
@@ -141,6 +142,9 @@ impl Parser {
         let start = self.at;
         let mut specifiers = Specifiers::default();
         self.modifiers(&mut specifiers, &mut Qualifiers::default())?;
+        if self.is("virtual") {
+            return Err(self.unsupported(Unsupported::VirtualFunctions));
+        }
         if self.is("~") {
             return self.skip_destructor(start, &specifiers);
         }

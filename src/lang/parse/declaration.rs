@@ -6,8 +6,8 @@ use super::error::{ParseError, ParseResult, WantedToken};
 use super::name::TemplateHint;
 use super::name_table::NameKind;
 use super::syntax::{
-    AliasDecl, Decl, Expr, ExprKind, QualifiedName, Specifiers, StaticAssertDecl, TemplateHead,
-    TemplateParameter, TypeExpr, VariableDecl, is_anonymous,
+    AliasDecl, Decl, Expr, ExprKind, QualifiedName, Specifiers, StaticAssertDecl, StructDecl,
+    TemplateArgument, TemplateHead, TemplateParameter, TypeExpr, VariableDecl, is_anonymous,
 };
 use super::{DeclContext, Parser};
 use crate::lang::cause::Spanned;
@@ -73,7 +73,6 @@ impl Parser {
     fn cpp_declaration(&mut self, context: DeclContext, output: &mut Vec<Decl>) -> ParseResult<()> {
         match self.peek().text.as_str() {
             "public" | "private" | "protected" if self.ahead(1).is(":") => self.at += 2,
-            "virtual" => return Err(self.unsupported(Unsupported::VirtualFunctions)),
             "inline" if self.ahead(1).is("namespace") => self.at += 1,
             "namespace" => output.push(self.namespace_definition()?),
             "using" => output.push(self.using_declaration(None)?),
@@ -119,6 +118,13 @@ impl Parser {
                 if has_body {
                     return Ok(());
                 }
+            } else if template.is_some() && name.scopes.is_empty() {
+                output.push(self.variable_template(
+                    name,
+                    declarator.ty,
+                    specifiers,
+                    template.clone(),
+                )?);
             } else {
                 output.push(self.variable(name, declarator.ty, specifiers)?);
             }
@@ -190,6 +196,29 @@ impl Parser {
         })))
     }
 
+    /// variable-template = "template" "<" template-parameter,* ">" variable
+    fn variable_template(
+        &mut self,
+        name: QualifiedName,
+        ty: TypeExpr,
+        mut specifiers: Specifiers,
+        template: Option<TemplateHead>,
+    ) -> ParseResult<Decl> {
+        let own_name = name.last.clone();
+        specifiers.is_static = true;
+        let member = self.scoped(|parser| parser.variable(name, ty, specifiers))?;
+        self.declare(&own_name.identifier, NameKind::FunctionTemplate);
+        Ok(Decl::Struct(Rc::new(StructDecl {
+            name: own_name,
+            template,
+            is_union: false,
+            is_variable: true,
+            specifiers: Specifiers::default(),
+            bases: Vec::new(),
+            members: vec![member],
+        })))
+    }
+
     /// initializer = argument-list | braced-init-list | "=" assignment-expression
     fn initializer(&mut self, name: &QualifiedName, ty: &TypeExpr) -> ParseResult<Option<Expr>> {
         if self.is("(") {
@@ -229,8 +258,14 @@ impl Parser {
         }
     }
 
-    /// template-parameter = ("typename" | "class" | declaration-specifiers) identifier? ("=" template-argument)?
+    /// template-parameter = (("template" "<" token* ">")? ("typename" | "class") | declaration-specifiers "*"?)
+    ///                      identifier? ("=" template-argument)?
     fn template_parameter(&mut self) -> ParseResult<TemplateParameter> {
+        let is_template = self.eat("template");
+        if is_template {
+            let end = self.scan_template_arguments(self.at);
+            self.at = end.ok_or_else(|| self.unexpected(WantedToken::Exactly("<")))?;
+        }
         // In `typename T::size_type N`, the keyword starts the type of a value.
         let is_type_parameter =
             self.peek().is_any(&["typename", "class"]) && !self.ahead(2).is_any(&["::", "<"]);
@@ -243,20 +278,30 @@ impl Parser {
         if self.is("...") {
             return Err(self.unsupported(Unsupported::VariadicTemplates));
         }
+        let is_pointer = self.eat("*");
         let mut name = Name::default();
         if self.at_identifier() {
             name = self.advance().text;
         }
-        let kind = if is_type_parameter {
+        let kind = if is_template {
+            NameKind::TypeTemplate
+        } else if is_type_parameter {
             NameKind::Type
         } else {
             NameKind::Value
         };
-        self.declare(&name, kind);
+        self.names.declare(&name, kind);
+        let mut default = self.optional("=", Self::template_argument)?;
+        // The only use of a pointer here is `enable_if_t<...>* = nullptr`, for which any number serves.
+        if is_pointer && default.is_some() {
+            let zero = Expr::int_literal(0, self.previous().span);
+            default = Some(TemplateArgument::Value(Rc::new(zero)));
+        }
         Ok(TemplateParameter {
             name,
             value_type,
-            default: self.optional("=", Self::template_argument)?,
+            is_template,
+            default,
         })
     }
 

@@ -12,6 +12,7 @@ use crate::lang::Dialect;
 use crate::lang::cause::ErrorCause;
 use crate::lang::scalar::{BinaryOp, CompareOp, Scalar, Value};
 use crate::lang::token::{Kind, Token, closing, split_commas};
+use crate::lang::types::Nominal;
 use crate::lang::unsupported::Unsupported;
 use crate::source::Span;
 
@@ -131,7 +132,7 @@ impl Parser {
         let mut designator = None;
         if self.eat(".") {
             designator = Some(Designator::Field(self.identifier()?));
-        } else if self.is("[") {
+        } else if self.is("[") && self.starts_index_designator() {
             let index = self.enclosed("[", Self::conditional_expression, "]")?;
             designator = Some(Designator::Index(index));
         }
@@ -140,6 +141,12 @@ impl Parser {
         }
         let value = self.assignment_expression()?;
         Ok(InitializerClause { designator, value })
+    }
+
+    /// Tells `[2] =` from a lambda.
+    fn starts_index_designator(&self) -> bool {
+        closing(&self.tokens, self.at)
+            .is_none_or(|close| !self.token(close + 1).is_any(&["(", "{"]))
     }
 
     /// conditional-expression = infix-expression ("?" expression ":" assignment-expression)?
@@ -308,9 +315,13 @@ impl Parser {
         self.token(end).is("(") && self.tokens[self.at + 2..end - 1].iter().all(is_simple)
     }
 
-    /// primary-expression = "(" expression ")" | literal | named-cast | functional-cast | qualified-name
+    /// primary-expression = statement-expression | "(" expression ")" | literal | named-expression
     fn primary_expression(&mut self) -> ParseResult<Expr> {
         let start = self.peek().span;
+        if self.is("(") && self.ahead(1).is("{") {
+            let statements = self.statement_expression()?;
+            return self.finish_expression(statements, start);
+        }
         if self.is("(") {
             let mut inner = self.parenthesized_expression()?;
             inner.span = self.since(start);
@@ -334,7 +345,14 @@ impl Parser {
         let value = match self.peek().kind {
             Kind::Number => {
                 let Token { text, span, .. } = self.advance();
-                literal::number(&text).ok_or_else(|| ParseError::MalformedNumber(text).at(span))?
+                let is_long_long =
+                    self.dialect == Dialect::Cuda && (text.contains("ll") || text.contains("LL"));
+                let value = literal::number(&text)
+                    .ok_or_else(|| ParseError::MalformedNumber(text).at(span))?;
+                if is_long_long {
+                    return Ok(Some(long_long(value, span)));
+                }
+                value
             }
             Kind::Character => {
                 let scalar = if self.is_cpp { Scalar::I8 } else { Scalar::I32 };
@@ -357,11 +375,11 @@ impl Parser {
         bytes
     }
 
-    /// named-expression = named-cast | functional-cast | qualified-name
+    /// named-expression = lambda-expression | named-cast | functional-cast | qualified-name
     fn named_expression(&mut self) -> ParseResult<ExprKind> {
         let token = self.peek();
         if self.is_cpp && token.is("[") {
-            return Err(self.unsupported(Unsupported::Lambdas));
+            return self.lambda_expression();
         }
         if self.is_cpp && token.is_any(&["static_cast", "reinterpret_cast", "const_cast"]) {
             return self.named_cast();
@@ -407,6 +425,13 @@ impl Parser {
         }
         Ok(ExprKind::Construct(ty, self.argument_list()?))
     }
+}
+
+/// `1LL`, as `(long long)1L`.
+fn long_long(value: Value, span: Span) -> ExprKind {
+    let mut ty = TypeExpr::new(TypeKind::Scalar(value.scalar), span);
+    ty.qualifiers.nominal = Nominal::LongLong;
+    ExprKind::Cast(ty, Expr::new(ExprKind::Literal(value), span).into())
 }
 
 /// `nullptr`, as `(void*)0`.

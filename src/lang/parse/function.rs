@@ -33,7 +33,7 @@ impl Parser {
         self.scoped(|parser| {
             let parameters = parser.parameter_list()?;
             let is_const = parser.eat("const");
-            parser.eat_cpp("noexcept");
+            parser.exception_specification()?;
             parser.attribute_specifiers(&mut specifiers)?;
             let result = parser.trailing_return_type()?.unwrap_or(result);
             let member_initializers = parser.ctor_initializer()?;
@@ -52,7 +52,7 @@ impl Parser {
     }
 
     /// parameter-list = "(" ("void" | parameter-declaration,*) ")"
-    fn parameter_list(&mut self) -> ParseResult<Vec<VariableDecl>> {
+    pub(super) fn parameter_list(&mut self) -> ParseResult<Vec<VariableDecl>> {
         self.expect("(")?;
         if self.is("void") && self.ahead(1).is(")") {
             self.advance();
@@ -81,8 +81,16 @@ impl Parser {
         })
     }
 
+    /// exception-specification = ("noexcept" | "throw") ("(" token* ")")?
+    pub(super) fn exception_specification(&mut self) -> ParseResult<()> {
+        if (self.eat_cpp("noexcept") || self.eat_cpp("throw")) && self.is("(") {
+            self.skip_brackets()?;
+        }
+        Ok(())
+    }
+
     /// trailing-return-type = "->" type-name
-    fn trailing_return_type(&mut self) -> ParseResult<Option<TypeExpr>> {
+    pub(super) fn trailing_return_type(&mut self) -> ParseResult<Option<TypeExpr>> {
         if !self.eat_cpp("->") {
             return Ok(None);
         }

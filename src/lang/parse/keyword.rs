@@ -68,9 +68,11 @@ fn c_keyword(word: &str) -> Option<Keyword> {
         "inline" | "__inline" | "__inline__" | "register" => Keyword::Ignored,
         "__restrict" | "__restrict__" => Keyword::Ignored,
         "__attribute__" | "__attribute" | "_Alignas" | "__declspec" => Keyword::Attribute,
-        "void" | "bool" | "_Bool" | "float" | "double" => Keyword::BasicType,
+        "void" | "bool" | "_Bool" | "float" | "double" | "_Float16" | "__bf16" => {
+            Keyword::BasicType
+        }
         "char" | "short" | "int" | "long" | "signed" | "unsigned" => Keyword::BasicType,
-        "struct" | "union" | "enum" | "typeof" | "__typeof__" => Keyword::OtherType,
+        "struct" | "union" | "enum" | "typeof" | "__typeof" | "__typeof__" => Keyword::OtherType,
         "if" | "else" | "for" | "while" | "do" | "switch" | "case" | "default" | "break"
         | "continue" | "return" | "goto" | "sizeof" | "true" | "false" | "asm" | "__asm"
         | "__asm__" => Keyword::NoSpecifier,

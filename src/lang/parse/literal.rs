@@ -17,14 +17,16 @@ pub fn number(text: &str) -> Option<Value> {
     }
 }
 
-/// floating-literal = (decimal-float | "0x" hexadecimal-float) ("f" | "l")?
+/// floating-literal = (decimal-float | "0x" hexadecimal-float) ("f" | "h" | "l")?
 fn floating_literal(text: &str) -> Option<Value> {
     let scalar = if text.ends_with('f') {
         Scalar::F32
+    } else if text.ends_with('h') {
+        Scalar::F16
     } else {
         Scalar::F64
     };
-    let digits = text.strip_suffix(['f', 'l']).unwrap_or(text);
+    let digits = text.strip_suffix(['f', 'h', 'l']).unwrap_or(text);
     let value = if let Some(digits) = digits.strip_prefix("0x") {
         hexadecimal_float(digits)?
     } else if scalar == Scalar::F32 {

@@ -3,6 +3,7 @@
 //! The parser knows of a name only whether it is a type or a template, which is all that the grammar needs. Each
 //! function has its rule above it, named as in the C and C++ standards. `x,*` is a list of `x` with commas between.
 
+mod assembly;
 mod class;
 mod cursor;
 mod declaration;
@@ -11,6 +12,7 @@ mod error;
 mod expression;
 mod function;
 mod keyword;
+mod lambda;
 mod literal;
 mod name;
 mod name_table;

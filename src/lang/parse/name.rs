@@ -158,11 +158,16 @@ impl Parser {
             index += 1;
         }
         let mut is_member = false;
+        let mut is_in_instance = false;
         while self.is_identifier(index) {
-            let kind = self.name_kind(&self.token(index).text, is_member);
+            let mut kind = self.name_kind(&self.token(index).text, is_member);
             index += 1;
             if self.token(index).is("<") && kind.is_some_and(NameKind::is_template) {
                 index = self.scan_template_arguments(index)?;
+                is_in_instance = true;
+            } else if is_in_instance && kind == Some(NameKind::TypeTemplate) {
+                // `numeric_limits<T>::is_signed` only shares its name with a template.
+                kind = Some(NameKind::Value);
             }
             if !self.token(index).is("::") {
                 return Some(ScannedName { end: index, kind });

@@ -7,10 +7,11 @@ use super::error::{ParseError, ParseResult, WantedToken};
 use super::keyword::Keyword;
 use super::name::TemplateHint;
 use super::syntax::{Decl, Expr, ExprKind, Specifiers, TypeExpr, TypeKind, TypeTrait};
+use crate::lang::Dialect;
 use crate::lang::cause::ErrorCause;
 use crate::lang::scalar::Scalar;
 use crate::lang::token::Name;
-use crate::lang::types::Qualifiers;
+use crate::lang::types::{Nominal, Qualifiers};
 use crate::source::Span;
 
 /// What GNU's `aligned` means with no number.
@@ -125,6 +126,9 @@ impl Parser {
             words.push(self.advance().text);
             self.modifiers(specifiers, qualifiers)?;
         }
+        if self.dialect == Dialect::Cuda {
+            qualifiers.nominal = basic_nominal(&words);
+        }
         combine_basic_type(&words)
             .ok_or_else(|| ParseError::InvalidTypeSpecifiers(words).at(self.since(start)))
     }
@@ -225,6 +229,17 @@ impl Parser {
     }
 }
 
+fn basic_nominal(words: &[Name]) -> Nominal {
+    let count = |word: &str| words.iter().filter(|each| *each == word).count();
+    if count("long") == 2 {
+        Nominal::LongLong
+    } else if count("signed") == 1 && count("char") == 1 {
+        Nominal::SignedChar
+    } else {
+        Nominal::Plain
+    }
+}
+
 /// The type that words such as `unsigned long int` make, in whatever order they stand.
 fn combine_basic_type(words: &[Name]) -> Option<TypeKind> {
     let is_signed = !words.iter().any(|word| word == "unsigned");
@@ -234,6 +249,8 @@ fn combine_basic_type(words: &[Name]) -> Option<TypeKind> {
     let scalar = match others[..] {
         ["void"] => return Some(TypeKind::Void),
         ["bool" | "_Bool"] => Scalar::Bool,
+        ["_Float16"] => Scalar::F16,
+        ["__bf16"] => Scalar::BF16,
         ["float"] => Scalar::F32,
         ["double"] | ["double", "long"] => Scalar::F64,
         ["char"] => Scalar::integer(1, is_signed),

@@ -7,7 +7,6 @@ use super::syntax::{Expr, IfStatement, LoopStatement, Specifiers, Stmt, StmtKind
 use super::{DeclContext, Parser};
 use crate::lang::cause::ErrorCause;
 use crate::lang::token::{closing, synthesize};
-use crate::lang::unsupported::Unsupported;
 use crate::source::Span;
 
 /// How many tokens may stand before the `:` of a range-based `for`.
@@ -44,7 +43,7 @@ impl Parser {
     }
 
     /// statement = attribute-specifiers statement-kind
-    fn statement(&mut self) -> ParseResult<Stmt> {
+    pub(super) fn statement(&mut self) -> ParseResult<Stmt> {
         let start = self.peek().span;
         let kind = self.nested(|parser| {
             parser.attribute_specifiers(&mut Specifiers::default())?;
@@ -55,7 +54,7 @@ impl Parser {
     }
 
     /// statement-kind = ";" | compound-statement | if-statement | switch-statement | case-label | while-statement
-    ///                | do-statement | for-statement | jump-statement | other-statement
+    ///                | do-statement | for-statement | jump-statement | asm-statement | other-statement
     fn statement_kind(&mut self, start: Span) -> ParseResult<StmtKind> {
         match self.peek().text.as_str() {
             ";" => {
@@ -63,14 +62,15 @@ impl Parser {
                 Ok(StmtKind::Block(Vec::new()))
             }
             "{" => self.compound_statement().map(StmtKind::Block),
-            "if" => self.if_statement(),
+            "if" => self.scoped(Self::if_statement),
             "else" => Err(ParseError::ElseWithoutIf.at(start)),
             "switch" => self.switch_statement(),
             "case" | "default" => self.case_label(),
-            "while" => self.while_statement(),
+            "while" => self.scoped(Self::while_statement),
             "do" => self.do_statement(),
             "for" => self.scoped(|parser| parser.for_statement(start)),
-            "break" | "continue" | "return" => self.jump_statement(),
+            "break" | "continue" | "goto" | "return" => self.jump_statement(),
+            "asm" | "__asm" | "__asm__" => self.asm_statement(),
             _ => self.other_statement(),
         }
     }
@@ -78,9 +78,9 @@ impl Parser {
     /// other-statement = identifier ":" statement | declaration | expression ";"
     fn other_statement(&mut self) -> ParseResult<StmtKind> {
         if self.at_identifier() && self.ahead(1).is(":") {
-            // A label is harmless: the `goto` is what gets refused.
-            self.at += 2;
-            return Ok(self.statement()?.kind);
+            let label = self.advance().text;
+            self.advance();
+            return Ok(StmtKind::Labelled(label, self.statement()?.into()));
         }
         if self.starts_declaration() {
             let mut declarations = Vec::new();
@@ -111,24 +111,45 @@ impl Parser {
         self.scoped(Self::statement).map(Box::new)
     }
 
-    /// if-statement = "if" "constexpr"? "(" expression ")" substatement ("else" substatement)?
+    /// if-statement = "if" "constexpr"? condition substatement ("else" substatement)?
     fn if_statement(&mut self) -> ParseResult<StmtKind> {
-        self.expect("if")?;
+        let start = self.advance().span;
         let is_constexpr = self.eat_cpp("constexpr");
-        let declares_variable = self.is("(")
-            && self.ahead(3).is("=")
-            && self.starts_type(self.at + 1)
-            && self.is_identifier(self.at + 2);
-        if declares_variable {
-            let error = ParseError::Unsupported(Unsupported::DeclarationInCondition);
-            return Err(error.at(self.ahead(1).span));
-        }
-        Ok(StmtKind::If(IfStatement {
+        let (declaration, condition) = self.condition()?;
+        let kind = StmtKind::If(IfStatement {
             is_constexpr,
-            condition: self.parenthesized_expression()?,
+            condition,
             then: self.substatement()?,
             otherwise: self.optional("else", Self::substatement)?,
-        }))
+        });
+        let span = self.since(start);
+        Ok(match declaration {
+            Some(declaration) => StmtKind::Block(vec![declaration, Stmt { kind, span }]),
+            None => kind,
+        })
+    }
+
+    /// condition = "(" (declaration? expression | declaration-specifiers declarator "=" assignment-expression) ")"
+    ///
+    /// Gives the declaration that comes before the test, if there is one, and the test.
+    fn condition(&mut self) -> ParseResult<(Option<Stmt>, Expr)> {
+        if !self.is_cpp || !self.is("(") || !self.starts_type(self.at + 1) {
+            return Ok((None, self.parenthesized_expression()?));
+        }
+        let close = self.closing_bracket()?;
+        self.advance();
+        let inside = &self.tokens[self.at..close];
+        // `(T x = value)` is rewritten as `(T x = value; x)`.
+        if !inside.iter().any(|token| token.is(";"))
+            && let Some(pair) = inside.windows(2).find(|pair| pair[1].is("="))
+        {
+            let test = synthesize(&format!("; {}", pair[0].text), pair[0].span);
+            self.tokens.splice(close..close, test);
+        }
+        let declaration = self.statement()?;
+        let test = self.expression()?;
+        self.expect(")")?;
+        Ok((Some(declaration), test))
     }
 
     /// switch-statement = "switch" "(" expression ")" (compound-statement | case-label statement)
@@ -154,13 +175,34 @@ impl Parser {
         Ok(StmtKind::Case(value))
     }
 
-    /// while-statement = "while" "(" expression ")" substatement
+    /// while-statement = "while" condition substatement
     fn while_statement(&mut self) -> ParseResult<StmtKind> {
         self.expect("while")?;
+        let (declaration, test) = self.condition()?;
+        let mut body = self.substatement()?;
+        let mut condition = None;
+        if let Some(declaration) = declaration {
+            // The variable is made anew for each test, so the test moves into the body.
+            let span = test.span;
+            let leave = Stmt {
+                kind: StmtKind::Break,
+                span,
+            };
+            let kind = StmtKind::If(IfStatement {
+                is_constexpr: false,
+                condition: test,
+                then: body,
+                otherwise: Some(leave.into()),
+            });
+            let kind = StmtKind::Block(vec![declaration, Stmt { kind, span }]);
+            body = Box::new(Stmt { kind, span });
+        } else {
+            condition = Some(test);
+        }
         Ok(StmtKind::Loop(LoopStatement {
-            condition: Some(self.parenthesized_expression()?),
+            condition,
             step: None,
-            body: self.substatement()?,
+            body,
             test_first: true,
         }))
     }
@@ -251,11 +293,12 @@ impl Parser {
         self.token(first).is(":").then_some(first)
     }
 
-    /// jump-statement = ("break" | "continue" | "return" expression?) ";"
+    /// jump-statement = ("break" | "continue" | "goto" identifier | "return" expression?) ";"
     fn jump_statement(&mut self) -> ParseResult<StmtKind> {
         let kind = match self.advance().text.as_str() {
             "break" => StmtKind::Break,
             "continue" => StmtKind::Continue,
+            "goto" => StmtKind::Goto(self.identifier()?),
             _ => StmtKind::Return(self.expression_before(";")?),
         };
         self.statement_semicolon()?;

@@ -20,6 +20,8 @@ use crate::source::Span;
 pub const CONSTRUCTOR: &str = "operator new object";
 /// The name of every conversion function, `operator T()`.
 pub const CONVERSION_FUNCTION: &str = "operator conversion";
+/// The method by which a struct or a lambda is called.
+pub const CALL_OPERATOR: &str = "operator()";
 const TAG_PREFIX: &str = "struct ";
 
 /// The name under which `struct name` or `enum name` is declared, since C keeps tags apart from other names.
@@ -88,9 +90,11 @@ impl QualifiedName {
         is_plain.then_some(self.identifier())
     }
 
-    /// Whether it could name a built-in, as `sqrt` and `std::sqrt` do.
+    /// Whether it could name a built-in, as `sqrt`, `std::sqrt` and `cuda::std::sqrt` do.
     pub fn may_be_built_in(&self) -> bool {
-        self.scopes.iter().all(|scope| scope.identifier == "std")
+        self.scopes
+            .last()
+            .is_none_or(|scope| scope.identifier == "std")
     }
 }
 
@@ -105,6 +109,8 @@ pub struct TemplateParameter {
     pub name: Name,
     /// `None` for a type parameter.
     pub value_type: Option<TypeExpr>,
+    /// Whether it stands for a template.
+    pub is_template: bool,
     pub default: Option<TemplateArgument>,
 }
 
@@ -147,6 +153,20 @@ impl TypeExpr {
             TypeKind::Auto => true,
             TypeKind::Pointer(inner) | TypeKind::Reference(inner) => inner.has_auto(),
             _ => false,
+        }
+    }
+
+    /// The same type with the template parameter `name` in the place of `auto`.
+    pub fn with_auto_as(&self, name: &Name) -> TypeExpr {
+        let kind = match &*self.kind {
+            TypeKind::Auto => TypeKind::Named(QualifiedName::plain(name.clone(), self.span)),
+            TypeKind::Pointer(inner) => TypeKind::Pointer(inner.with_auto_as(name)),
+            TypeKind::Reference(inner) => TypeKind::Reference(inner.with_auto_as(name)),
+            _ => return self.clone(),
+        };
+        TypeExpr {
+            kind: Rc::new(kind),
+            ..*self
         }
     }
 
@@ -259,6 +279,7 @@ pub enum ExprKind {
     /// `{a, .x = b, [2] = c}`
     Braces(Vec<InitializerClause>),
     TypeTrait(TypeTrait, TypeExpr),
+    Lambda(Box<Lambda>),
 }
 
 impl Expr {
@@ -282,7 +303,11 @@ impl ExprKind {
             operands.map(|operand| operand.height).max().unwrap_or(0)
         }
         match self {
-            Self::Literal(_) | Self::String(_) | Self::Name(_) | Self::TypeTrait(..) => 0,
+            Self::Literal(_)
+            | Self::String(_)
+            | Self::Name(_)
+            | Self::TypeTrait(..)
+            | Self::Lambda(_) => 0,
             Self::Prefix(_, operand) | Self::Increment { operand, .. } | Self::Cast(_, operand) => {
                 operand.height
             }
@@ -298,6 +323,31 @@ impl ExprKind {
             Self::Braces(clauses) => tallest(clauses.iter().map(|clause| &clause.value)),
         }
     }
+}
+
+#[derive(Debug)]
+pub struct Lambda {
+    /// How it captures what `captures` does not name.
+    pub default: Option<CaptureMode>,
+    pub captures: Vec<Capture>,
+    /// Its `operator()`.
+    pub function: Rc<FunctionDecl>,
+    /// Each word of its body, any of which may name a variable to capture.
+    pub words: Vec<Name>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CaptureMode {
+    Copy,
+    Reference,
+}
+
+#[derive(Debug)]
+pub struct Capture {
+    pub name: Name,
+    pub mode: CaptureMode,
+    /// The variable itself, unless an initialiser is written.
+    pub value: Expr,
 }
 
 /// One item in braces.
@@ -330,6 +380,8 @@ pub enum StmtKind {
     Switch(Expr, Vec<Stmt>),
     /// `case value:`, or `default:`.
     Case(Option<Expr>),
+    Labelled(Name, Box<Stmt>),
+    Goto(Name),
     Break,
     Continue,
     Return(Option<Expr>),
@@ -474,6 +526,8 @@ pub struct StructDecl {
     pub name: UnqualifiedName,
     pub template: Option<TemplateHead>,
     pub is_union: bool,
+    /// A variable template is kept as a struct whose one static member has the same name.
+    pub is_variable: bool,
     pub specifiers: Specifiers,
     pub bases: Vec<TypeExpr>,
     pub members: Vec<Decl>,

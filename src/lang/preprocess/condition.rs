@@ -7,7 +7,7 @@ use crate::lang::cause::ErrorCause;
 use crate::lang::parse::Parser;
 use crate::lang::parse::syntax::{Expr, ExprKind, InfixOperator, PrefixOperator};
 use crate::lang::scalar::{self, Scalar, UnaryOp, Value};
-use crate::lang::token::{Kind, Token, closing, span_of, spell};
+use crate::lang::token::{Kind, Token, closing, lex, span_of, spell};
 
 /// The operators whose operand is a name, and not an expression.
 const QUERIES: &[&str] = &["defined", "__has_include"];
@@ -18,7 +18,7 @@ impl Preprocessor {
         // A query's operand must not be expanded, but a macro may expand to another query.
         let tokens = self.replace_names(directive.operands, |token| token.is_any(QUERIES));
         let tokens = self.expand(tokens)?;
-        let tokens = self.replace_names(&tokens, Token::is_word);
+        let tokens = self.replace_names(&spell_operators(tokens), Token::is_word);
 
         let expression = Parser::new(Dialect::OpenCl)
             .whole_expression(&tokens, span)
@@ -57,6 +57,20 @@ impl Preprocessor {
             other => other == "true",
         }
     }
+}
+
+/// Turns C++'s `not`, `and` and `or` into their symbols, so that they are not taken for names.
+fn spell_operators(mut tokens: Vec<Token>) -> Vec<Token> {
+    for token in &mut tokens {
+        let symbol = match token.text.as_str() {
+            "not" => "!",
+            "and" => "&&",
+            "or" => "||",
+            _ => continue,
+        };
+        *token = lex(symbol, token.span.file, token.span.start).remove(0);
+    }
+    tokens
 }
 
 /// How many of the tokens after `name` belong to it. An unknown `__has_feature(x)` takes its parentheses too.

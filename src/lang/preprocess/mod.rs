@@ -42,6 +42,8 @@ pub struct Preprocessor {
     tokens_spent: usize,
 }
 
+pub struct MacroTable(FxHashMap<Name, Rc<Macro>>);
+
 /// A file that is being read.
 #[derive(Clone, Copy)]
 struct OpenFile<'a> {
@@ -99,6 +101,21 @@ impl Preprocessor {
             self.errors.push(error);
         }
         output
+    }
+
+    /// The macros that are defined now.
+    pub fn macros(&self) -> MacroTable {
+        MacroTable(self.macros.clone())
+    }
+
+    /// Like [`Self::run`], but `file` sees only the macros of `table`, and those that it defines end with it.
+    pub fn run_apart(&mut self, file: u32, folder: Option<&Path>, table: MacroTable) -> Vec<Token> {
+        let macros = mem::replace(&mut self.macros, table.0);
+        let pragma_pack = mem::take(&mut self.pragma_pack);
+        let tokens = self.run(file, folder);
+        self.macros = macros;
+        self.pragma_pack = pragma_pack;
+        tokens
     }
 
     pub fn macro_names(&self) -> impl Iterator<Item = &Name> {

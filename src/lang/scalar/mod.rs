@@ -2,6 +2,7 @@
 //!
 //! A value is a `u64` of bits. Types of up to four bytes use the low half, sign- or zero-extended to 32 bits.
 
+mod half_float;
 mod operation;
 mod value;
 
@@ -37,6 +38,12 @@ pub enum Scalar {
     I64,
     #[strum(serialize = "ulong")]
     U64,
+    /// Only stored and converted: the typer does its arithmetic in `float`, and rounds each result.
+    #[strum(serialize = "half")]
+    F16,
+    /// The top half of a `float`, which is used as [`Scalar::F16`] is.
+    #[strum(serialize = "bfloat16")]
+    BF16,
     #[strum(serialize = "float")]
     F32,
     #[strum(serialize = "double")]
@@ -46,8 +53,8 @@ pub enum Scalar {
 use Scalar::*;
 
 impl Scalar {
-    /// Every type but `bool`.
-    pub const NUMERIC: [Scalar; 10] = [I8, U8, I16, U16, I32, U32, I64, U64, F32, F64];
+    /// The types that OpenCL has vectors of.
+    pub const NUMERIC: [Scalar; 11] = [I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64];
 
     /// Its name in OpenCL C.
     pub fn name(self) -> &'static str {
@@ -59,7 +66,7 @@ impl Scalar {
     pub const fn size(self) -> u64 {
         match self {
             Bool | I8 | U8 => 1,
-            I16 | U16 => 2,
+            I16 | U16 | F16 | BF16 => 2,
             I32 | U32 | F32 => 4,
             I64 | U64 | F64 => 8,
         }
@@ -73,7 +80,18 @@ impl Scalar {
 
     #[inline(always)]
     pub const fn is_float(self) -> bool {
-        matches!(self, F32 | F64)
+        matches!(self, F16 | BF16 | F32 | F64)
+    }
+
+    /// Whether it is one of the floats of 16 bits.
+    #[inline(always)]
+    pub const fn is_half(self) -> bool {
+        matches!(self, F16 | BF16)
+    }
+
+    /// The type as which its bits are held and moved. Only a float of 16 bits has another than its own.
+    pub const fn storage(self) -> Scalar {
+        if self.is_half() { U16 } else { self }
     }
 
     /// Whether it is a signed integer type.
@@ -121,7 +139,7 @@ impl Scalar {
             I8 => u64::from(bits as i8 as u32),
             I16 => u64::from(bits as i16 as u32),
             Bool | U8 => u64::from(bits as u8),
-            U16 => u64::from(bits as u16),
+            U16 | F16 | BF16 => u64::from(bits as u16),
             I32 | U32 | F32 => u64::from(bits as u32),
             I64 | U64 | F64 => bits,
         }

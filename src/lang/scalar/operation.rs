@@ -6,6 +6,7 @@
 use strum::IntoStaticStr;
 
 use super::Scalar::{self, *};
+use super::half_float;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UnaryOp {
@@ -103,7 +104,9 @@ pub fn as_f32(bits: u64) -> f32 {
     f32::from_bits(bits as u32)
 }
 
-/// Converts as a C cast does. A float that an integer type cannot hold saturates, as on NVIDIA's hardware.
+/// Converts as a C cast does on NVIDIA's hardware.
+///
+/// A float that an integer type cannot hold saturates. A NaN gives 0, but from a `double` or to 64 bits the top bit.
 #[inline(always)]
 pub fn convert(from: Scalar, to: Scalar, bits: u64) -> u64 {
     macro_rules! cast {
@@ -112,9 +115,12 @@ pub fn convert(from: Scalar, to: Scalar, bits: u64) -> u64 {
                 Bool => u64::from($value as f64 != 0.0),
                 F32 => u64::from(($value as f32).to_bits()),
                 F64 => ($value as f64).to_bits(),
+F16 | BF16 => half_float::narrow(from, to, bits),
                 I8 | U8 | I16 | U16 | I32 | U32 | I64 | U64 if !from.is_float() => {
                     to.wrap($value as u64)
                 }
+                I64 | U64 if ($value as f64).is_nan() => 1 << 63,
+                I32 | U32 if from == F64 && ($value as f64).is_nan() => 1 << 31,
                 // The hardware has no conversion to a narrow type, so it saturates to an `int` and cuts that down.
                 I8 | U8 | I16 | U16 | I32 => to.wrap($value as i32 as u64),
                 U32 => u64::from($value as u32),
@@ -127,6 +133,7 @@ pub fn convert(from: Scalar, to: Scalar, bits: u64) -> u64 {
         return bits;
     }
     match from {
+        F16 | BF16 => cast!(as_f32(half_float::widen(from, bits))),
         F32 => cast!(as_f32(bits)),
         F64 => cast!(f64::from_bits(bits)),
         I64 => cast!(bits as i64),
@@ -195,6 +202,11 @@ pub fn binary(op: BinaryOp, scalar: Scalar, a: u64, b: u64) -> u64 {
         }};
     }
     match scalar {
+        F16 | BF16 => {
+            let x = as_f32(half_float::widen(scalar, a));
+            let y = as_f32(half_float::widen(scalar, b));
+            half_float::narrow(F32, scalar, float!(x, y).into())
+        }
         F32 => u64::from(float!(as_f32(a), as_f32(b))),
         F64 => float!(f64::from_bits(a), f64::from_bits(b)),
         I64 => integer!(i64),
@@ -207,6 +219,10 @@ pub fn binary(op: BinaryOp, scalar: Scalar, a: u64, b: u64) -> u64 {
 #[inline(always)]
 pub fn compare(op: CompareOp, scalar: Scalar, a: u64, b: u64) -> bool {
     match scalar {
+        F16 | BF16 => op.holds(
+            as_f32(half_float::widen(scalar, a)),
+            as_f32(half_float::widen(scalar, b)),
+        ),
         F32 => op.holds(as_f32(a), as_f32(b)),
         F64 => op.holds(f64::from_bits(a), f64::from_bits(b)),
         I64 => op.holds(a as i64, b as i64),
@@ -246,7 +262,8 @@ mod tests {
         let from_double = |to, x: f64| convert(F64, to, x.to_bits());
         assert_eq!(from_double(I32, 1e20), 0x7FFF_FFFF);
         assert_eq!(from_double(U32, -5.0), 0);
-        assert_eq!(from_double(I32, f64::NAN), 0);
+        assert_eq!(from_double(I32, f64::NAN), 0x8000_0000);
+        assert_eq!(convert(F32, I32, f32::NAN.to_bits().into()), 0);
         assert_eq!(from_double(U8, 300.0), 44);
         assert_eq!(from_double(Bool, 0.25), 1);
     }

@@ -68,6 +68,20 @@ impl Value {
         !self.scalar.is_float() && !self.is_true()
     }
 
+    /// The number with the fewest digits that rounds to this float of 16 bits.
+    fn shortest_decimal(self) -> f64 {
+        const MAX_DECIMALS: usize = 5;
+        let exact = self.as_float();
+        // A whole number reads best in full.
+        if exact.fract() == 0.0 && exact.abs() < 1e6 {
+            return exact;
+        }
+        let mut candidates =
+            (0..MAX_DECIMALS).filter_map(|decimals| format!("{exact:.decimals$e}").parse().ok());
+        let shortest = candidates.find(|&candidate| Value::float(self.scalar, candidate) == self);
+        shortest.unwrap_or(exact)
+    }
+
     /// Integers must be equal. Floats may differ by as much as rounding in another order gives.
     pub fn is_close_to(self, other: Value) -> bool {
         if !self.scalar.is_float() && !other.scalar.is_float() {
@@ -75,8 +89,18 @@ impl Value {
         }
         let x = self.as_float();
         let y = other.as_float();
-        let tolerance = ABSOLUTE_TOLERANCE.max(RELATIVE_TOLERANCE * x.abs().min(y.abs()));
+        let relative = relative_tolerance(self.scalar).max(relative_tolerance(other.scalar));
+        let tolerance = ABSOLUTE_TOLERANCE.max(relative * x.abs().min(y.abs()));
         x == y || (x.is_nan() && y.is_nan()) || (x - y).abs() <= tolerance
+    }
+}
+
+/// A float of 16 bits is allowed two units in its last place.
+fn relative_tolerance(scalar: Scalar) -> f64 {
+    match scalar {
+        Scalar::F16 => 1.0 / 512.0,
+        Scalar::BF16 => 1.0 / 64.0,
+        _ => RELATIVE_TOLERANCE,
     }
 }
 
@@ -84,6 +108,7 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.scalar {
             Scalar::F32 => write!(f, "{:?}", as_f32(self.bits)),
+            Scalar::F16 | Scalar::BF16 => write!(f, "{:?}", self.shortest_decimal()),
             Scalar::F64 => write!(f, "{:?}", self.as_float()),
             _ => write!(f, "{}", self.as_integer()),
         }

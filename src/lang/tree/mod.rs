@@ -2,6 +2,9 @@
 //!
 //! It is plain C. Templates are instantiated, references are pointers, methods are functions, every conversion
 //! is written out, and no function reaches itself. An lvalue that stands where a value is needed is read.
+//!
+//! In one thing it goes beyond C: a function may name a private variable of a function that it is called from. That is
+//! how a lambda captures by reference.
 
 mod rewrite;
 mod walk;
@@ -10,10 +13,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Dialect;
-use super::builtins::Intrinsic;
+use super::builtins::{Intrinsic, LIBRARY_PREFIX};
 use super::scalar::{BinaryOp, CompareOp, Scalar, UnaryOp, Value};
 use super::token::Name;
-use super::types::{Layouts, Qualifiers, Space, Type};
+use super::types::{Layouts, Nominal, Qualifiers, Space, Type};
 use crate::source::Span;
 
 /// An index into [`Program::variables`].
@@ -22,6 +25,9 @@ pub type VariableId = usize;
 pub type FunctionId = usize;
 /// An index into [`Program::sites`]. It is a thread's program counter, on the simulator and on a device.
 pub type SiteId = u32;
+
+/// Tells a label from every other in the program.
+pub type LabelId = usize;
 
 /// The kernels that were asked for, and all that they reach.
 #[derive(Clone, Debug, Default)]
@@ -77,6 +83,7 @@ pub enum SiteKind {
     If,
     LoopTest,
     Switch,
+    /// A `break` or a `goto`.
     Break,
     Continue,
     Return,
@@ -111,6 +118,10 @@ pub enum StmtKind {
         test_first: bool,
     },
     Switch(Expr, Vec<Arm>),
+    /// It stands directly in a block or a function's body.
+    Label(LabelId),
+    /// Its label is in a block that holds it.
+    Goto(LabelId),
     Break,
     Continue,
     Return(Option<Expr>),
@@ -130,6 +141,8 @@ pub struct Expr {
     pub ty: Type,
     /// For an lvalue, the qualifiers of the object that it designates. `None` for an rvalue.
     pub place: Option<Qualifiers>,
+    /// Only the typer reads this.
+    pub nominal: Nominal,
     pub span: Span,
 }
 
@@ -179,6 +192,13 @@ pub enum ExprKind {
     Intrinsic(Intrinsic, Vec<Expr>),
 }
 
+impl Variable {
+    /// Whether the built-in library keeps it for its own use, so that it is none of the user's results.
+    pub fn is_built_in(&self) -> bool {
+        self.name.starts_with(LIBRARY_PREFIX)
+    }
+}
+
 impl Stmt {
     /// A statement that is no step of its own in a trace.
     pub fn without_site(kind: StmtKind) -> Stmt {
@@ -193,6 +213,7 @@ impl Expr {
             kind,
             ty,
             place: None,
+            nominal: Nominal::Plain,
             span,
         }
     }
@@ -202,6 +223,7 @@ impl Expr {
             kind,
             ty,
             place: Some(qualifiers),
+            nominal: qualifiers.nominal,
             span,
         }
     }
@@ -220,6 +242,15 @@ impl Expr {
             Some(scalar) => Expr::integer(scalar, 0, span),
             None => Expr::new(ExprKind::Zero, ty.clone(), span),
         }
+    }
+
+    /// The same value, as another of the types that act alike.
+    pub fn with_nominal(mut self, nominal: Nominal) -> Expr {
+        self.nominal = nominal;
+        if let Some(qualifiers) = &mut self.place {
+            qualifiers.nominal = nominal;
+        }
+        self
     }
 
     pub fn as_constant(&self) -> Option<Value> {

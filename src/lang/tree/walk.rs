@@ -6,6 +6,9 @@ use super::{Expr, ExprKind, Function, FunctionId, Program, Stmt, StmtKind, Varia
 use crate::lang::builtins::Intrinsic;
 use crate::lang::types::Space;
 
+/// The counter at which the library's `grid_group::sync` waits.
+const GRID_BARRIER: &str = "__ws_grid_barrier";
+
 impl Expr {
     /// The operands of this expression.
     pub fn children(&self) -> Vec<&Expr> {
@@ -62,6 +65,8 @@ impl Stmt {
             }
             StmtKind::Declare(_)
             | StmtKind::Expr(_)
+            | StmtKind::Label(_)
+            | StmtKind::Goto(_)
             | StmtKind::Break
             | StmtKind::Continue
             | StmtKind::Return(_) => {}
@@ -85,9 +90,12 @@ impl Stmt {
                 let clauses = condition.iter().chain(step);
                 clauses.map(|clause| &clause.expr).collect()
             }
-            StmtKind::Block(_) | StmtKind::Break | StmtKind::Continue | StmtKind::Return(None) => {
-                Vec::new()
-            }
+            StmtKind::Block(_)
+            | StmtKind::Label(_)
+            | StmtKind::Goto(_)
+            | StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Return(None) => Vec::new(),
         }
     }
 }
@@ -138,6 +146,38 @@ impl Program {
             }
         });
         found
+    }
+
+    /// Whether `kernel` may wait for its whole grid, which needs every block to be resident at once.
+    pub fn syncs_grid(&self, kernel: FunctionId) -> bool {
+        let mut variables = self.variables_used(kernel, Space::Global).into_iter();
+        variables.any(|id| self.variables[id].name == GRID_BARRIER)
+    }
+
+    /// The private variables of its callers that `function` uses, itself or through the functions that it reaches.
+    pub fn borrowed_variables(&self, function: FunctionId) -> BTreeSet<VariableId> {
+        let mut borrowed = BTreeSet::from_iter(self.variables_used(function, Space::Private));
+        let mut reached = BTreeSet::from([function]);
+        self.walk_reachable(function, &mut |expr| match expr.kind {
+            ExprKind::Call(callee, _) => {
+                reached.insert(callee);
+            }
+            ExprKind::Temporary(id, _) => {
+                borrowed.remove(&id);
+            }
+            _ => {}
+        });
+        for function in reached.into_iter().map(|id| &self.functions[id]) {
+            borrowed.retain(|id| !function.parameters.contains(id));
+            function.walk_statements(&mut |statement| {
+                if let StmtKind::Declare(variables) = &statement.kind {
+                    for (id, _) in variables {
+                        borrowed.remove(id);
+                    }
+                }
+            });
+        }
+        borrowed
     }
 
     /// The variables in `space` that `kernel` uses, in the order of their numbers.

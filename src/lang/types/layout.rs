@@ -4,6 +4,8 @@ use super::{Qualifiers, Type};
 use crate::lang::scalar::Scalar;
 use crate::lang::token::Name;
 
+/// The struct in `cl/library/texels.h`.
+const TEXELS: &str = "__ws_texels";
 const POINTER_BYTES: u64 = 8;
 /// A union is held as unsigned words of at most this size.
 const UNION_WORD_BYTES: u64 = 4;
@@ -82,6 +84,11 @@ impl Layouts {
             Type::Struct(id, _) => self.0[id.0].alignment.max(1),
             _ => self.size(ty),
         }
+    }
+
+    /// Whether `ty` is one of the library's textures, surfaces or images, which hold nothing but their texels' descriptor.
+    pub fn is_texture(&self, ty: &Type) -> bool {
+        matches!(self.fields(ty), [Field { ty: Type::Struct(_, name), .. }] if name == TEXELS)
     }
 
     pub fn holds_pointer(&self, ty: &Type) -> bool {

@@ -33,11 +33,24 @@ impl Space {
     }
 }
 
+/// Which of C++'s integer types of one size and sign is meant. They act alike, but overloads and templates tell
+/// them apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Nominal {
+    #[default]
+    Plain,
+    SignedChar,
+    LongLong,
+    /// An enum, with a number of its own.
+    Enum(u32),
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Qualifiers {
     pub constant: bool,
     pub volatile: bool,
     pub space: Space,
+    pub nominal: Nominal,
 }
 
 impl Qualifiers {
@@ -47,6 +60,7 @@ impl Qualifiers {
             constant: self.constant || other.constant,
             volatile: self.volatile || other.volatile,
             space: self.space.max(other.space),
+            nominal: self.nominal.max(other.nominal),
         }
     }
 
@@ -166,6 +180,11 @@ impl Type {
         self.scalar().is_some_and(|scalar| !scalar.is_float())
     }
 
+    /// Whether it is a float of 16 bits, or a vector of them.
+    pub fn has_halves(&self) -> bool {
+        self.element().is_some_and(Scalar::is_half)
+    }
+
     pub fn is_vector(&self) -> bool {
         matches!(self, Type::Vector(..))
     }
@@ -206,7 +225,11 @@ impl fmt::Display for Type {
                 if qualifiers.constant {
                     f.write_str("const ")?;
                 }
-                write!(f, "{pointee}*")
+                match (qualifiers.nominal, pointee.scalar()) {
+                    (Nominal::LongLong, Some(Scalar::I64)) => f.write_str("long long*"),
+                    (Nominal::LongLong, Some(Scalar::U64)) => f.write_str("unsigned long long*"),
+                    _ => write!(f, "{pointee}*"),
+                }
             }
             Type::Array(element, length) => write!(f, "{element}[{length}]"),
             Type::Struct(_, name) => f.write_str(name),
@@ -234,6 +257,7 @@ mod tests {
             constant: true,
             volatile: false,
             space: Space::Shared,
+            nominal: Nominal::Plain,
         };
         assert_eq!(
             Type::INT.pointer(qualifiers).to_string(),

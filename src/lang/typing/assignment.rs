@@ -3,13 +3,14 @@
 use super::Typer;
 use super::entity::DeclaredType;
 use super::error::{TypeError, TypeResult, invalid_operands};
-use super::node::{assign, cast, deref, lvalue_qualifiers};
+use super::memberwise::CopyKind;
+use super::node::{assign, cast, deref, lvalue_qualifiers, widen_halves};
 use super::operator::arithmetic_type;
 use crate::lang::cause::ErrorCause;
 use crate::lang::parse::syntax::{self, IncrementOperator};
 use crate::lang::scalar::{BinaryOp, Scalar};
 use crate::lang::tree::{Expr, ExprKind};
-use crate::lang::types::Type;
+use crate::lang::types::{Space, Type};
 use crate::source::Span;
 
 impl Typer {
@@ -22,6 +23,16 @@ impl Typer {
         span: Span,
     ) -> TypeResult<Expr> {
         let (target, value) = self.assignment_operands(target, value)?;
+        self.typed_assignment(op, target, value, span)
+    }
+
+    pub(super) fn typed_assignment(
+        &mut self,
+        op: Option<BinaryOp>,
+        target: Expr,
+        value: Expr,
+        span: Span,
+    ) -> TypeResult<Expr> {
         let symbol = assignment_symbol(op);
         if let Some(call) = self.overloaded_operator(&symbol, &[&target, &value], span)? {
             return Ok(call);
@@ -31,6 +42,9 @@ impl Typer {
         }
         let target = self.modifiable_lvalue(target)?;
         let value = self.convert(value, &target.ty)?;
+        if self.has_copying_member(&target.ty, CopyKind::Assign) {
+            return self.assign_memberwise(target, value, span);
+        }
         Ok(assign(target, value, span))
     }
 
@@ -90,6 +104,9 @@ impl Typer {
             && matches!(op, BinaryOp::Add | BinaryOp::Subtract);
         let operand_type = if moves_pointer {
             Type::LONG
+        } else if self.is_cuda() && target.ty.has_halves() {
+            // The only operator that takes a half on the left wants one on the right.
+            arithmetic_type(op, &target.ty, &target.ty, span)?
         } else {
             arithmetic_type(op, &target.ty, &operand.ty, span)?
         };
@@ -98,13 +115,14 @@ impl Typer {
             return Err(invalid_operands(&symbol, &[&target.ty, &operand.ty], span));
         }
         let ty = target.ty.clone();
+        let nominal = target.nominal;
         let kind = ExprKind::Update {
             target: target.into(),
             op: self.in_dialect(op),
-            operand: cast(operand, &operand_type).into(),
+            operand: widen_halves(cast(operand, &operand_type)).into(),
             gives_old,
         };
-        Ok(Expr::new(kind, ty, span))
+        Ok(Expr::new(kind, ty, span).with_nominal(nominal))
     }
 
     /// Checks that `target` can be assigned to.
@@ -122,7 +140,30 @@ impl Typer {
         if target.qualifiers().is_read_only() {
             return Err(TypeError::AssignmentToConstant.at(target.span));
         }
+        if self.is_part_of_constant_memory(&target) {
+            return Err(TypeError::AssignmentToConstantMemory.at(target.span));
+        }
         Ok(target)
+    }
+
+    fn is_part_of_constant_memory(&self, part: &Expr) -> bool {
+        match &part.kind {
+            ExprKind::Variable(id) => self.program.variables[*id].space == Space::Constant,
+            ExprKind::Member(whole, _) => self.is_part_of_constant_memory(whole),
+            ExprKind::Deref(pointer) => {
+                indexed_array(pointer).is_some_and(|array| self.is_part_of_constant_memory(array))
+            }
+            _ => false,
+        }
+    }
+}
+
+/// The array of which `pointer` is the address of an element, if it is written so.
+fn indexed_array(pointer: &Expr) -> Option<&Expr> {
+    match &pointer.kind {
+        ExprKind::AddressOf(array) => Some(array),
+        ExprKind::Offset(start, _) => indexed_array(start),
+        _ => None,
     }
 }
 

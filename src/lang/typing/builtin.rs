@@ -4,14 +4,20 @@ use std::mem;
 
 use super::Typer;
 use super::error::{TypeError, TypeResult};
-use super::node::{binary, bitcast, cast, pointer_offset, rvalue};
+use super::node::{
+    arithmetic_nominal, binary, bitcast, boolean, cast, pointer_offset, rvalue, widen_halves,
+};
 use super::signature::{self, Signature};
 use crate::lang::builtins::{AtomicOp, Builtin, FenceScope, Generic, Intrinsic, Rounding};
 use crate::lang::cause::{ErrorCause, Spanned};
+use crate::lang::math::MathFunction;
 use crate::lang::scalar::{BinaryOp, Scalar};
 use crate::lang::tree::{Expr, ExprKind};
 use crate::lang::types::Type;
 use crate::source::Span;
+
+const DOUBLE_ATOMICS_ARCH: u32 = 600;
+const SHORT_ATOMICS_ARCH: u32 = 700;
 
 /// A call of a built-in, whose arguments are still to be converted.
 struct BuiltinCall<'a> {
@@ -49,6 +55,12 @@ impl Typer {
         arguments: Vec<Expr>,
         span: Span,
     ) -> TypeResult<Expr> {
+        // These ask about a type as it is, before any conversion.
+        if let (Builtin::Generic(question @ (Generic::IsNumber | Generic::IsBuiltIn)), [argument]) =
+            (&builtin, &arguments[..])
+        {
+            return Ok(boolean(self.has_property(*question, &argument.ty), span));
+        }
         let operands = arguments.into_iter().map(|each| self.builtin_operand(each));
         let arguments: Vec<Expr> = operands.collect::<TypeResult<_>>()?;
         let mut call = BuiltinCall {
@@ -67,11 +79,7 @@ impl Typer {
                 }
                 Ok(answer)
             }
-            Builtin::Math { function, forced } => {
-                let signature =
-                    signature::math(function, forced, &call.types, self.program.dialect);
-                self.intrinsic(Intrinsic::Math(function), signature, call)
-            }
+            Builtin::Math { function, forced } => self.math(function, forced, call),
             Builtin::Atomic { op, scope, implied } => {
                 if let Some(operand) = implied {
                     let operand = Expr::integer(Scalar::I32, operand.into(), span);
@@ -102,6 +110,35 @@ impl Typer {
         }
     }
 
+    fn has_property(&self, property: Generic, ty: &Type) -> bool {
+        if property == Generic::IsNumber {
+            return ty.is_scalar();
+        }
+        let info = ty
+            .pointee()
+            .and_then(|(pointee, _)| self.struct_info(pointee));
+        info.is_none_or(|info| self.is_library(info.scope))
+    }
+
+    fn math(
+        &mut self,
+        function: &'static MathFunction,
+        forced: Option<Scalar>,
+        call: BuiltinCall,
+    ) -> TypeResult<Expr> {
+        let is_extreme = forced.is_none() && function.takes_integers();
+        if is_extreme
+            && self.is_cuda()
+            && !self.function.is_built_in
+            && !signature::has_cuda_extreme(&call.arguments)
+        {
+            return Err(call.mismatch());
+        }
+        let signature = signature::math(function, forced, &call.types, self.program.dialect);
+        let result = self.intrinsic(Intrinsic::Math(function), signature, call)?;
+        Ok(widen_math_on_halves(function, result))
+    }
+
     fn plain_intrinsic(&mut self, intrinsic: Intrinsic, call: BuiltinCall) -> TypeResult<Expr> {
         self.intrinsic(intrinsic, signature::plain(intrinsic, &call.types), call)
     }
@@ -117,6 +154,13 @@ impl Typer {
         if parameters.len() != call.arguments.len() {
             return Err(call.mismatch());
         }
+        let nominal = match parameters.first().and_then(Type::pointee) {
+            Some((_, qualifiers)) => qualifiers.nominal,
+            None => arithmetic_nominal(
+                call.arguments.iter().filter(|each| each.ty == result),
+                &result,
+            ),
+        };
         let mut converted = Vec::new();
         for (argument, ty) in mem::take(&mut call.arguments).into_iter().zip(&parameters) {
             // Vectors never convert implicitly, but the tree holds the `int4` of `ldexp` as floats.
@@ -127,7 +171,7 @@ impl Typer {
             }
         }
         let kind = ExprKind::Intrinsic(intrinsic, converted);
-        Ok(Expr::new(kind, result, call.span))
+        Ok(Expr::new(kind, result, call.span).with_nominal(nominal))
     }
 
     fn atomic(&mut self, op: AtomicOp, scope: FenceScope, call: BuiltinCall) -> TypeResult<Expr> {
@@ -136,9 +180,33 @@ impl Typer {
             Some(pointer @ Type::Pointer(pointee, _)) if pointee.is_scalar() => pointer.clone(),
             _ => return Err(TypeError::AtomicWithoutAddress(name).at(call.span)),
         };
-        let signature = signature::atomic(op, &pointer, self.program.dialect);
+        let dialect = Some(self.program.dialect).filter(|_| !self.function.is_built_in);
+        let signature = signature::atomic(op, &pointer, dialect);
         if signature.is_none() {
-            return Err(TypeError::AtomicOnWrongType { name, pointer }.at(call.span));
+            let accepted = if self.is_cuda() {
+                signature::cuda_atomic_types(op)
+            } else {
+                &[]
+            };
+            return Err(TypeError::AtomicOnWrongType {
+                name,
+                pointer,
+                accepted,
+            }
+            .at(call.span));
+        }
+        match pointer.pointee().and_then(|(pointee, _)| pointee.scalar()) {
+            Some(Scalar::F64) => self.require_arch(
+                &format!("{name}(double*, double)"),
+                DOUBLE_ATOMICS_ARCH,
+                call.span,
+            )?,
+            Some(Scalar::U16) => self.require_arch(
+                &format!("{name}(unsigned short*, ...)"),
+                SHORT_ATOMICS_ARCH,
+                call.span,
+            )?,
+            _ => {}
         }
         self.intrinsic(Intrinsic::Atomic(op, scope), signature, call)
     }
@@ -175,6 +243,29 @@ impl Typer {
     }
 }
 
+/// A math function of halves is that of wider floats, rounded. Any other `call` is left as it is.
+fn widen_math_on_halves(function: &'static MathFunction, call: Expr) -> Expr {
+    let arguments = match &call.kind {
+        ExprKind::Intrinsic(_, arguments) if arguments[0].ty.has_halves() => arguments,
+        _ => return call,
+    };
+    // Only a `double` holds a product and a sum without rounding.
+    let wide = if function.arity == 3 {
+        Scalar::F64
+    } else {
+        Scalar::F32
+    };
+    let widen = |argument: &Expr| cast(argument.clone(), &argument.ty.with_element(wide));
+    let kind = ExprKind::Intrinsic(
+        Intrinsic::Math(function),
+        arguments.iter().map(widen).collect(),
+    );
+    let result = call
+        .ty
+        .with_element(function.result_scalar(wide, call.ty.is_vector()));
+    cast(Expr::new(kind, result, call.span), &call.ty)
+}
+
 /// `convert_int4_sat_rte(value)` and the like.
 fn convert_call(
     to: Type,
@@ -182,7 +273,7 @@ fn convert_call(
     rounding: Option<Rounding>,
     mut call: BuiltinCall,
 ) -> TypeResult<Expr> {
-    let mut value = call.take_number()?;
+    let mut value = widen_halves(call.take_number()?);
     if value.ty.components() != to.components() {
         return Err(call.mismatch());
     }

@@ -9,13 +9,12 @@ use super::overload::Ranking;
 use super::scope::LIBRARY_SCOPE;
 use crate::lang::builtins::{self, Builtin};
 use crate::lang::cause::{ErrorCause, Spanned};
-use crate::lang::parse::syntax::{self, QualifiedName};
+use crate::lang::parse::syntax::{self, CALL_OPERATOR, QualifiedName};
 use crate::lang::tree::{Expr, ExprKind};
-use crate::lang::types::Type;
+use crate::lang::types::{Nominal, Type};
 use crate::lang::unsupported::Unsupported;
 use crate::source::Span;
 
-const CALL_OPERATOR: &str = "operator()";
 /// CUDA's warp functions from before `_sync`.
 const OLD_WARP_FUNCTIONS: &[&str] = &[
     "__shfl",
@@ -125,6 +124,7 @@ impl Typer {
         let call = CallSite::new(identifier, &arguments, span)
             .with_template_arguments(&template_arguments);
         self.note_old_warp_call(&functions, &call);
+        self.check_arch(&functions, &call)?;
 
         if let Some(builtin) = builtin
             && let Some(value) = self.try_builtin(builtin, &functions, &call)?
@@ -132,7 +132,7 @@ impl Typer {
             return Ok(value);
         }
         // Inside a method, the name may be that of another.
-        let this = self.function.this.clone().map(|this| Expr { span, ..this });
+        let this = self.implicit_object().map(|this| Expr { span, ..this });
         let object = this.as_ref();
         self.call_best(&functions, &CallSite { object, ..call })
     }
@@ -144,6 +144,30 @@ impl Typer {
         {
             self.old_warp_calls.push((call.name.into(), call.span));
         }
+    }
+
+    /// Refuses a built-in that the machine's generation lacks, unless the user has one of that name.
+    fn check_arch(&self, functions: &[Overload], call: &CallSite) -> TypeResult<()> {
+        if let Some(least) = builtins::least_arch(call.name)
+            && functions.iter().all(|each| self.is_library(each.scope))
+        {
+            return self.require_arch(call.name, least, call.span);
+        }
+        Ok(())
+    }
+
+    pub(super) fn require_arch(&self, name: &str, least: u32, span: Span) -> TypeResult<()> {
+        if self.is_cuda()
+            && !self.function.is_built_in
+            && self.preprocessor.cuda_arch.is_some_and(|arch| arch < least)
+        {
+            return Err(TypeError::NeedsNewerArch {
+                name: name.into(),
+                least,
+            }
+            .at(span));
+        }
+        Ok(())
     }
 
     /// Calls the built-in. Gives `None` if that is better left to one of the `functions` of its name.
@@ -198,14 +222,18 @@ impl Typer {
         found
     }
 
-    /// Calls the user's `operator` for these operands, if one of them is a struct and there is one.
+    /// Calls the user's `operator` for these operands, if one of them is a struct or an enum and there is one.
     pub(super) fn overloaded_operator(
         &mut self,
         symbol: &str,
         operands: &[&Expr],
         span: Span,
     ) -> TypeResult<Option<Expr>> {
-        if !operands.iter().any(|operand| operand.ty.is_struct()) {
+        let has_struct = operands.iter().any(|operand| operand.ty.is_struct());
+        let has_enum = operands
+            .iter()
+            .any(|operand| operand.ty.is_scalar() && matches!(operand.nominal, Nominal::Enum(_)));
+        if !has_struct && !has_enum {
             return Ok(None);
         }
         let name = format!("operator{symbol}");
@@ -220,6 +248,8 @@ impl Typer {
         let as_function = CallSite::new(&name, &arguments, span);
         let functions = self.non_member_operators(&as_function);
         let function = self.rank(&functions, &as_function).best_viable();
+        // With no struct, the built-in operator is a rival that only an exact match beats.
+        let function = function.filter(|function| has_struct || function.cost < Some(PROMOTION));
 
         let call = match (method, function) {
             (Some(method), Some(function)) if function.cost < method.cost => {
@@ -290,10 +320,11 @@ impl Typer {
         if instance.result.is_reference {
             return Ok(deref(value));
         }
-        if candidate.declaration.specifiers.is_constexpr && value.ty.is_scalar() {
-            return Ok(self.fold(&value).unwrap_or(value));
-        }
-        Ok(value)
+        let is_foldable = candidate.declaration.specifiers.is_constexpr && value.ty.is_scalar();
+        let folded = if is_foldable { self.fold(&value) } else { None };
+        Ok(folded
+            .unwrap_or(value)
+            .with_nominal(instance.result.qualifiers.nominal))
     }
 
     fn check_callable(&self, candidate: &Candidate, call: &CallSite) -> TypeResult<()> {

@@ -19,6 +19,8 @@ pub const PROMOTION: ConversionCost = 10;
 pub const STANDARD_CONVERSION: ConversionCost = 100;
 /// OpenCL's widening of a scalar to a vector.
 pub const VECTOR_SPLAT: ConversionCost = 200;
+/// From another integer to an enum. C++ has no such conversion, so any overload that it would choose comes first.
+pub const TO_ENUM: ConversionCost = 500;
 /// By a constructor or a conversion function.
 pub const USER_CONVERSION: ConversionCost = 1000;
 
@@ -100,8 +102,9 @@ impl Candidate {
     }
 
     pub fn has_parameters(&self, parameters: &[DeclaredType]) -> bool {
-        let own = self.parameters.iter().map(DeclaredType::stored);
-        own.eq(parameters.iter().map(DeclaredType::stored))
+        let mut pairs = self.parameters.iter().zip(parameters);
+        self.parameters.len() == parameters.len()
+            && pairs.all(|(own, other)| own.is_same_parameter(other))
     }
 
     /// The type of `this`, if it is a method that is called on an object.

@@ -4,6 +4,7 @@ use super::Typer;
 use super::candidate::{CallArgument, CallSite, Candidate};
 use super::entity::{DeclaredType, Overload};
 use super::error::TypeResult;
+use super::memberwise::CopyKind;
 use super::node::{assign, deref, pointer_offset, variable};
 use crate::lang::parse::syntax::{CONSTRUCTOR, MemberInitializer, VariableDecl};
 use crate::lang::scalar::Scalar;
@@ -23,22 +24,30 @@ impl Typer {
         self.call_best(&constructors, &CallSite::new(&name, arguments, span))
     }
 
-    /// Copies `value` by its struct's own copy constructor, if it has one. A temporary needs no copy.
+    /// Copies `value` by its struct's copy constructor, or those of its members. A temporary needs no copy.
     pub(super) fn copy_construct(&mut self, value: Expr) -> TypeResult<Expr> {
         let mut constructors = self.methods(&value.ty, CONSTRUCTOR);
         constructors.retain(|constructor| self.may_be_copy_constructor(constructor));
-        if constructors.is_empty() || !value.is_lvalue() {
+        if !value.is_lvalue() {
             return Ok(value);
         }
-        let arguments = [CallArgument::Value(value.clone())];
-        let call = CallSite::new(CONSTRUCTOR, &arguments, value.span).without_user_conversions();
-        match self.rank(&constructors, &call).best_viable() {
-            Some(best) if best.parameters[0].ty == value.ty => self.call_candidate(&best, &call),
-            _ => Ok(value),
+        if !constructors.is_empty() {
+            let arguments = [CallArgument::Value(value.clone())];
+            let call =
+                CallSite::new(CONSTRUCTOR, &arguments, value.span).without_user_conversions();
+            if let Some(best) = self.rank(&constructors, &call).best_viable()
+                && best.parameters[0].ty == value.ty
+            {
+                return self.call_candidate(&best, &call);
+            }
         }
+        if self.has_copying_member(&value.ty, CopyKind::Construct) {
+            return self.construct_memberwise(value);
+        }
+        Ok(value)
     }
 
-    fn may_be_copy_constructor(&self, constructor: &Overload) -> bool {
+    pub(super) fn may_be_copy_constructor(&self, constructor: &Overload) -> bool {
         let declaration = &constructor.declaration;
         matches!(&declaration.parameters[..], [only] if only.ty.is_reference())
             && self.runs_on_device(declaration, constructor.scope)

@@ -3,14 +3,14 @@
 use super::Typer;
 use super::candidate::{
     CallArgument, CallSite, Candidate, ConversionCost, EXACT_MATCH, PROMOTION, QUALIFICATION,
-    STANDARD_CONVERSION, USER_CONVERSION, VECTOR_SPLAT,
+    STANDARD_CONVERSION, TO_ENUM, USER_CONVERSION, VECTOR_SPLAT,
 };
 use super::entity::DeclaredType;
 use super::node::{decayed_type, lvalue_qualifiers};
 use crate::lang::parse::syntax::{CONSTRUCTOR, CONVERSION_FUNCTION};
 use crate::lang::scalar::Scalar;
 use crate::lang::tree::{Expr, ExprKind};
-use crate::lang::types::{Space, Type};
+use crate::lang::types::{Nominal, Space, Type};
 
 /// Whether a conversion is asked for in so many words, as by a cast, which allows more.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +33,12 @@ impl Typer {
             let wants_constant = parameter.qualifiers.constant;
             // The parser reads `T&&` as `T&`, so that must take a temporary struct too.
             let is_temporary_struct = !value.is_lvalue() && value.ty.is_struct();
-            if value.ty == parameter.ty {
+            let is_same_nominal =
+                !value.ty.is_scalar() || value.nominal == parameter.qualifiers.nominal;
+            if value.ty == parameter.ty && (is_same_nominal || !wants_constant) {
+                if !is_same_nominal {
+                    return (!is_constant).then_some(TO_ENUM);
+                }
                 if is_constant == wants_constant {
                     return Some(EXACT_MATCH);
                 }
@@ -46,7 +51,7 @@ impl Typer {
             }
         }
         if let Some(cost) = self.standard_cost(value, &parameter.ty) {
-            return Some(cost);
+            return Some(cost_with_nominals(cost, value, parameter));
         }
         if !allows_user_conversions {
             return None;
@@ -91,12 +96,15 @@ impl Typer {
         if self.is_cuda() {
             let loses_qualifier =
                 (had.constant && !wanted.constant) || (had.volatile && !wanted.volatile);
-            let is_related = from == to || *to == Type::Void || self.is_derived_from(from, to);
+            let mixes_longs =
+                (had.nominal == Nominal::LongLong) != (wanted.nominal == Nominal::LongLong);
+            let is_related =
+                (from == to && !mixes_longs) || *to == Type::Void || self.is_derived_from(from, to);
             if loses_qualifier || !is_related {
                 return None;
             }
         }
-        Some(if from == to {
+        Some(if from == to && had.nominal == wanted.nominal {
             QUALIFICATION
         } else {
             STANDARD_CONVERSION
@@ -153,8 +161,28 @@ impl Typer {
     }
 }
 
+/// Corrects the `cost` of converting a number for the types that act alike, and that overloads tell apart.
+fn cost_with_nominals(
+    cost: ConversionCost,
+    value: &Expr,
+    parameter: &DeclaredType,
+) -> ConversionCost {
+    if !value.ty.is_scalar() || !parameter.ty.is_scalar() {
+        return cost;
+    }
+    match (value.nominal, parameter.qualifiers.nominal) {
+        (Nominal::Enum(given), Nominal::Enum(wanted)) if given == wanted => EXACT_MATCH,
+        (_, Nominal::Enum(_)) => TO_ENUM,
+        (Nominal::Enum(_), _) => cost.max(PROMOTION),
+        (given, wanted) if given != wanted && cost == EXACT_MATCH => STANDARD_CONVERSION,
+        _ => cost,
+    }
+}
+
 fn is_promotion(from: Scalar, to: Scalar) -> bool {
-    from.promoted() == to || (from == Scalar::F32 && to == Scalar::F64)
+    from.promoted() == to
+        || (from == Scalar::F32 && to == Scalar::F64)
+        || (from.is_half() && to == Scalar::F32)
 }
 
 /// Whether `value` is `0` or `nullptr`, which convert to any pointer.

@@ -99,7 +99,7 @@ impl<'a> Deduction<'a> {
             return;
         }
         match &self.known[index] {
-            Some(earlier) => self.has_conflict |= *earlier != binding,
+            Some(earlier) => self.has_conflict |= !earlier.acts_like(&binding),
             None => self.known[index] = Some(binding),
         }
     }
@@ -116,6 +116,7 @@ fn unwritten_qualifiers(actual: Qualifiers, written: Qualifiers) -> Qualifiers {
         constant: actual.constant && !written.constant,
         volatile: actual.volatile && !written.volatile,
         space,
+        nominal: actual.nominal,
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
+use super::node::decayed_type;
 use crate::lang::cause::Spanned;
 use crate::lang::parse::ParseError;
 use crate::lang::parse::syntax::{Decl, EnumDecl, FunctionDecl, TemplateParameter, VariableDecl};
@@ -24,10 +25,12 @@ pub enum Entity {
     Value(Expr),
     Type(DeclaredType),
     /// An enum is its integer type, and a scope for its members.
-    Enum(Type, ScopeId),
+    Enum(DeclaredType, ScopeId),
     Namespace(ScopeId),
     /// A field of the struct whose scope this is.
     Field,
+    /// A variable that the lambda whose scope this is does not capture.
+    Uncaptured,
     /// Its declaration had an error, which was reported, so its uses are not.
     Poisoned,
 }
@@ -52,6 +55,20 @@ impl DeclaredType {
             qualifiers,
             is_reference: false,
         }
+    }
+
+    /// The type that a copy of `value` has. An array decays.
+    pub fn of_copy(value: &Expr) -> DeclaredType {
+        let mut qualifiers = Qualifiers::default();
+        if value.ty.is_scalar() {
+            qualifiers.nominal = value.nominal;
+        }
+        DeclaredType::qualified(decayed_type(value), qualifiers)
+    }
+
+    /// Whether a parameter of this type is the same to overloading as one of `other`.
+    pub fn is_same_parameter(&self, other: &DeclaredType) -> bool {
+        self.stored() == other.stored() && self.qualifiers.nominal == other.qualifiers.nominal
     }
 
     /// Its type in the tree, where a reference is a pointer.
@@ -107,6 +124,25 @@ impl Kernel {
 pub enum TemplateBinding {
     Type(Type, Qualifiers),
     Value(i128),
+    /// A template, by its name and the scope that declares it.
+    Template(Name, ScopeId),
+}
+
+impl TemplateBinding {
+    /// Whether the two are the same but for their [`Nominal`](crate::lang::types::Nominal) types.
+    pub fn acts_like(&self, other: &TemplateBinding) -> bool {
+        match (self, other) {
+            (Self::Type(ty, qualifiers), Self::Type(other_ty, other_qualifiers)) => {
+                let nominal = other_qualifiers.nominal;
+                ty == other_ty
+                    && Qualifiers {
+                        nominal,
+                        ..*qualifiers
+                    } == *other_qualifiers
+            }
+            _ => self == other,
+        }
+    }
 }
 
 impl fmt::Display for TemplateBinding {
@@ -114,6 +150,7 @@ impl fmt::Display for TemplateBinding {
         match self {
             TemplateBinding::Type(ty, _) => ty.fmt(f),
             TemplateBinding::Value(value) => value.fmt(f),
+            TemplateBinding::Template(name, _) => name.fmt(f),
         }
     }
 }

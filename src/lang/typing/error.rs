@@ -50,6 +50,7 @@ pub enum TypeError {
     Redeclared(Name),
     Circular,
     HostVariable(Name),
+    NotCaptured(Name),
 
     // Constants
     NotConstant {
@@ -111,6 +112,7 @@ pub enum TypeError {
     AssignmentToRvalue,
     AssignmentToArray,
     AssignmentToConstant,
+    AssignmentToConstantMemory,
 
     // Members
     ArrowOnNonPointer(Type),
@@ -139,10 +141,17 @@ pub enum TypeError {
     },
     MissingBody(Name),
     HostFunction(Name),
+    /// `least` is the first `__CUDA_ARCH__` that has the built-in.
+    NeedsNewerArch {
+        name: Name,
+        least: u32,
+    },
     AtomicWithoutAddress(Name),
     AtomicOnWrongType {
         name: Name,
         pointer: Type,
+        /// What CUDA has this function for. It is empty in OpenCL.
+        accepted: &'static [&'static str],
     },
 
     // Statements

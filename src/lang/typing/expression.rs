@@ -49,9 +49,11 @@ impl Typer {
             Cast(ty, operand) => self.explicit_cast(ty, operand),
             Construct(ty, arguments) => {
                 let declared = self.resolve(ty)?;
-                self.construct(&declared.ty, arguments, span)
+                let value = self.construct(&declared.ty, arguments, span)?;
+                Ok(value.with_nominal(declared.qualifiers.nominal))
             }
             TypeTrait(type_trait, ty) => self.type_trait(*type_trait, ty, span),
+            Lambda(lambda) => self.lambda(lambda, span),
             Braces(_) => Err(TypeError::BracesWithoutType.at(span)),
         }
     }
@@ -89,8 +91,9 @@ impl Typer {
         };
         let qualifiers = Qualifiers {
             constant: true,
-            volatile: false,
+
             space,
+            ..Qualifiers::default()
         };
         Expr::lvalue(ExprKind::String(bytes.into()), ty, qualifiers, span)
     }
@@ -99,11 +102,13 @@ impl Typer {
     fn explicit_cast(&mut self, ty: &TypeExpr, operand: &syntax::Expr) -> TypeResult<Expr> {
         let declared = self.resolve(ty)?;
         if operand.is_braces() {
-            return self.initial_value(operand, &DeclaredType::plain(declared.ty));
+            let value = self.initial_value(operand, &DeclaredType::plain(declared.ty))?;
+            return Ok(value.with_nominal(declared.qualifiers.nominal));
         }
         let operand = self.expression(operand)?;
         if !declared.is_reference {
-            return self.convert_explicitly(operand, &declared.ty);
+            let value = self.convert_explicitly(operand, &declared.ty)?;
+            return Ok(value.with_nominal(declared.qualifiers.nominal));
         }
         // `(T&)x` is `*(T*)&x`.
         let object = self.upcast(operand, &declared.ty)?;

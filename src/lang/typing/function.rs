@@ -131,7 +131,7 @@ impl Typer {
         };
         let Some(result) = self.function.result.clone() else {
             let value = self.value(value)?;
-            self.function.result = Some(DeclaredType::plain(value.ty.clone()));
+            self.function.result = Some(DeclaredType::of_copy(&value));
             return Ok(StmtKind::Return(Some(value)));
         };
         if result.ty == Type::Void {

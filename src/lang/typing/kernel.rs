@@ -101,6 +101,11 @@ impl Typer {
         self.check_kernel_signature(id, candidate)?;
         self.apply_block_limits(id, candidate)?;
         self.refuse_recursion(id, &mut HashMap::new())?;
+        if !self.texture_references.is_empty() {
+            let mut references = self.program.borrowed_variables(id);
+            references.retain(|variable| self.texture_references.contains(variable));
+            self.program.functions[id].parameters.extend(references);
+        }
         Ok(id)
     }
 

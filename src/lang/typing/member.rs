@@ -93,6 +93,7 @@ impl Typer {
         let field = &self.program.layouts.fields(&object.ty)[index];
         Expr {
             place: object.place.map(|outer| outer.with(field.qualifiers)),
+            nominal: field.qualifiers.nominal,
             kind: ExprKind::Member(object.into(), index),
             ty: field.ty.clone(),
             span,

@@ -96,6 +96,11 @@ impl ErrorCause for TypeError {
                 "pass it as a parameter, or declare it `const`, `__constant__` or `__device__`",
             ),
 
+            Self::NotCaptured(name) => explain(
+                format!("the lambda does not capture `{name}`"),
+                "start it with `[&]` or `[=]`, or name the variable between the brackets",
+            ),
+
             // Constants
             Self::NotConstant {
                 purpose,
@@ -234,6 +239,11 @@ impl ErrorCause for TypeError {
                 "remove its `const`, or write to another variable",
             ),
 
+            Self::AssignmentToConstantMemory => explain(
+                "a kernel cannot change `__constant__` memory",
+                "set it from the host, or declare it `__device__`",
+            ),
+
             // Members
             Self::ArrowOnNonPointer(ty) => explain(
                 format!("this is a `{ty}`, not a pointer"),
@@ -286,11 +296,28 @@ impl ErrorCause for TypeError {
                 ),
                 "put `__device__` before its definition",
             ),
+            Self::NeedsNewerArch { name, least } => explain(
+                format!("`{name}` needs sm_{} or newer", least / 10),
+                format!(
+                    "choose such a machine, or put the call inside `#if __CUDA_ARCH__ >= {least}`"
+                ),
+            ),
             Self::AtomicWithoutAddress(name) => explain(
                 format!("`{name}` needs the address of a number first"),
                 format!("write `{name}(&x[i], ...)`"),
             ),
-            Self::AtomicOnWrongType { name, pointer } => explain(
+            Self::AtomicOnWrongType {
+                name,
+                pointer,
+                accepted: accepted @ [_, ..],
+            } => explain(
+                format!("`{name}` does not work on a `{pointer}`"),
+                format!(
+                    "CUDA has it for {}, and none of them may be `const`",
+                    quoted_list(accepted)
+                ),
+            ),
+            Self::AtomicOnWrongType { name, pointer, .. } => explain(
                 format!("`{name}` does not work on a `{pointer}`"),
                 "use a 32- or 64-bit integer that is not `const`; for a float, loop on a compare-and-swap of its bits",
             ),
@@ -423,6 +450,8 @@ fn operator_remedy(operator: &str, operands: &[Type]) -> &'static str {
         "work on the fields one by one, or in CUDA define the operator"
     } else if operands.iter().any(Type::is_pointer) {
         "to use what a pointer points to, index it with `[i]`"
+    } else if operands.iter().any(Type::has_halves) && operands.iter().all(Type::is_scalar) {
+        "make both sides halves with `__float2half`, or both floats with `__half2float`"
     } else if operator == "%" && operands.iter().all(Type::is_arithmetic) {
         "for floats, use `fmod`"
     } else if operands.iter().any(Type::is_vector) {

@@ -22,9 +22,11 @@ mod function;
 mod inheritance;
 mod initializer;
 mod kernel;
+mod lambda;
 mod layout;
 mod lvalue;
 mod member;
+mod memberwise;
 mod messages;
 mod name;
 mod node;
@@ -51,12 +53,13 @@ use super::Dialect;
 use super::cause::{ErrorCause, Spanned};
 use super::parse::syntax::{Decl, InvalidDecl, StaticAssertDecl};
 use super::token::Name;
-use super::tree::{Expr, FunctionId, Program, VariableId};
+use super::tree::{Expr, FunctionId, LabelId, Program, VariableId};
 use super::types::Type;
 use crate::source::Span;
 pub use entity::Kernel;
 use entity::{DeclaredType, Entity, InstanceKey, ScopeId, StructInfo};
 use error::{MAX_DEPTH, MAX_INSTANCE_DEPTH, MAX_WORK, TypeError, TypeResult, already_reported};
+use memberwise::CopyKind;
 use scope::{FILE_SCOPE, LIBRARY_SCOPE, LexicalScope};
 pub use undeclared::PreprocessorFacts;
 
@@ -93,6 +96,11 @@ pub struct Typer {
     structs: Vec<StructInfo>,
     /// The values of `const` variables.
     constants: HashMap<VariableId, Expr>,
+    /// The functions that copy a struct member by member.
+    memberwise_copies: HashMap<(Type, CopyKind), FunctionId>,
+    /// The texture references that a launch passes as if they were parameters.
+    texture_references: Vec<VariableId>,
+    label_count: usize,
 
     // Where it is.
     scope: ScopeId,
@@ -118,6 +126,8 @@ struct FunctionContext {
     is_built_in: bool,
     enclosing_loops: usize,
     enclosing_switches: usize,
+    /// The labels of the blocks that are open.
+    labels: Vec<(Name, LabelId)>,
 }
 
 impl Typer {
@@ -146,6 +156,9 @@ impl Typer {
             results: HashMap::new(),
             structs: Vec::new(),
             constants: HashMap::new(),
+            memberwise_copies: HashMap::new(),
+            texture_references: Vec::new(),
+            label_count: 0,
             scope: FILE_SCOPE,
             function: FunctionContext::default(),
             is_on_host: false,

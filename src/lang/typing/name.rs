@@ -2,10 +2,13 @@
 
 use super::Typer;
 use super::entity::Entity;
-use super::error::{TypeResult, WantedEntity, already_reported, unsupported, wrong_entity};
+use super::error::{
+    TypeError, TypeResult, WantedEntity, already_reported, unsupported, wrong_entity,
+};
 use super::node::cast;
 use super::scope::LIBRARY_SCOPE;
 use crate::lang::builtins::{Intrinsic, Query, cuda_variable};
+use crate::lang::cause::ErrorCause;
 use crate::lang::parse::syntax::{Decl, QualifiedName, UnqualifiedName};
 use crate::lang::scalar::Scalar;
 use crate::lang::tree::{Expr, ExprKind};
@@ -33,12 +36,28 @@ impl Typer {
             Entity::Poisoned => {
                 (self.predefined_value(identifier, span)).map_err(|_| already_reported())
             }
+            Entity::Uncaptured => Err(TypeError::NotCaptured(identifier.clone()).at(span)),
+            Entity::Unchecked(Decl::Struct(definition), _) if definition.is_variable => {
+                self.variable_template(&found, name)
+            }
             Entity::Unchecked(Decl::Function(_), _) => {
                 let feature = Unsupported::FunctionAsValue(identifier.clone());
                 Err(unsupported(feature, span))
             }
             _ => Err(wrong_entity(identifier, WantedEntity::Value, span)),
         }
+    }
+
+    /// The instance of a variable template, which the parser has made the only member of a struct template.
+    fn variable_template(&mut self, found: &[Entity], name: &QualifiedName) -> TypeResult<Expr> {
+        let Entity::Type(holder) = self.struct_entity(found, &name.last, name.span)? else {
+            return Err(already_reported());
+        };
+        self.member(
+            Expr::zero(&holder.ty, name.span),
+            name.identifier(),
+            name.span,
+        )
     }
 
     /// Checks the variable or enumerator that `name` was found to be.
@@ -73,7 +92,7 @@ impl Typer {
         {
             return self.address_of(this);
         }
-        if matches!(name, "__func__" | "__FUNCTION__") {
+        if matches!(name, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") {
             let function = self.program.functions.last();
             let function_name = function.map_or("", |function| &function.name);
             return Ok(self.string_literal(function_name.as_bytes(), span));

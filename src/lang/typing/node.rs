@@ -4,7 +4,7 @@ use super::error::{TypeError, TypeResult};
 use crate::lang::cause::ErrorCause;
 use crate::lang::scalar::{self, BinaryOp, CompareOp, Scalar, UnaryOp, Value};
 use crate::lang::tree::{Expr, ExprKind, VariableId};
-use crate::lang::types::{Qualifiers, Type};
+use crate::lang::types::{Nominal, Qualifiers, Type};
 use crate::source::Span;
 
 pub fn variable(id: VariableId, ty: Type, qualifiers: Qualifiers, span: Span) -> Expr {
@@ -17,7 +17,10 @@ pub fn boolean(value: bool, span: Span) -> Expr {
 
 /// The same expression, as something that cannot be assigned to.
 pub fn rvalue(expr: Expr) -> Expr {
-    Expr::new(expr.kind, expr.ty, expr.span)
+    Expr {
+        place: None,
+        ..expr
+    }
 }
 
 pub fn deref(pointer: Expr) -> Expr {
@@ -47,6 +50,25 @@ pub fn pointer_offset(pointer: Expr, index: Expr, span: Span) -> TypeResult<Expr
 /// C's integer promotions.
 pub fn promote(expr: Expr) -> Expr {
     let ty = expr.ty.promoted();
+    let nominal = arithmetic_nominal([&expr], &ty);
+    cast(expr, &ty).with_nominal(nominal)
+}
+
+/// What arithmetic in `ty` on these operands gives: `long long` outranks `long`, and the other kinds are promoted away.
+pub fn arithmetic_nominal<'a>(operands: impl IntoIterator<Item = &'a Expr>, ty: &Type) -> Nominal {
+    let mut operands = operands.into_iter();
+    if ty.is_integer() && operands.any(|operand| operand.nominal == Nominal::LongLong) {
+        return Nominal::LongLong;
+    }
+    Nominal::Plain
+}
+
+/// A float of 16 bits as a `float`, in which its arithmetic is done. Any other value is left as it is.
+pub fn widen_halves(expr: Expr) -> Expr {
+    if !expr.ty.has_halves() {
+        return expr;
+    }
+    let ty = expr.ty.with_element(Scalar::F32);
     cast(expr, &ty)
 }
 
@@ -62,6 +84,10 @@ pub fn cast(expr: Expr, ty: &Type) -> Expr {
         (Some(value), Type::Pointer(..)) if !value.is_true() => Expr::zero(ty, span),
         (_, Type::Vector(element, _)) if !expr.ty.is_vector() => {
             convert(cast(expr, &Type::Scalar(*element)))
+        }
+        // The printer need only know how to make a `float` of a half.
+        _ if expr.ty.has_halves() && ty.element().is_some_and(|to| to != Scalar::F32) => {
+            cast(widen_halves(expr), ty)
         }
         (_, &Type::BOOL) => cast_to_bool(expr),
         _ => convert(expr),
@@ -87,6 +113,12 @@ pub fn bitcast(value: Expr, ty: &Type) -> Expr {
 }
 
 pub fn unary(op: UnaryOp, operand: Expr, span: Span) -> Expr {
+    let ty = operand.ty.clone();
+    let nominal = operand.nominal;
+    cast(unary_in_own_type(op, widen_halves(operand), span), &ty).with_nominal(nominal)
+}
+
+fn unary_in_own_type(op: UnaryOp, operand: Expr, span: Span) -> Expr {
     if let Some(value) = operand.as_constant() {
         let bits = scalar::unary(op, value.scalar, value.bits);
         return Expr::constant(Value { bits, ..value }, span);
@@ -96,6 +128,13 @@ pub fn unary(op: UnaryOp, operand: Expr, span: Span) -> Expr {
 }
 
 pub fn binary(op: BinaryOp, left: Expr, right: Expr, span: Span) -> Expr {
+    if left.ty.has_halves() {
+        let ty = left.ty.clone();
+        return cast(
+            binary(op, widen_halves(left), widen_halves(right), span),
+            &ty,
+        );
+    }
     // A division by zero is left for the run to report.
     if let Some(a) = left.as_constant()
         && let Some(b) = right.as_constant()
@@ -120,6 +159,12 @@ pub fn compare(op: CompareOp, left: Expr, right: Expr, span: Span) -> Expr {
         }
         _ => Type::BOOL,
     };
+    if left.ty.has_halves() {
+        return cast(
+            compare(op, widen_halves(left), widen_halves(right), span),
+            &ty,
+        );
+    }
     Expr::new(ExprKind::Compare(op, left.into(), right.into()), ty, span)
 }
 
@@ -132,13 +177,19 @@ pub fn compare_with_zero(op: CompareOp, value: Expr) -> Expr {
 /// Both branches have the same type.
 pub fn conditional(condition: Expr, then: Expr, otherwise: Expr, span: Span) -> Expr {
     let ty = then.ty.clone();
+    let nominal = if then.nominal == otherwise.nominal {
+        then.nominal
+    } else {
+        arithmetic_nominal([&then, &otherwise], &ty)
+    };
     let kind = ExprKind::Conditional(condition.into(), then.into(), otherwise.into());
-    Expr::new(kind, ty, span)
+    Expr::new(kind, ty, span).with_nominal(nominal)
 }
 
 pub fn assign(target: Expr, value: Expr, span: Span) -> Expr {
     let ty = target.ty.clone();
-    Expr::new(ExprKind::Assign(target.into(), value.into()), ty, span)
+    let nominal = target.nominal;
+    Expr::new(ExprKind::Assign(target.into(), value.into()), ty, span).with_nominal(nominal)
 }
 
 /// The components of `vector` at these indices. It is an lvalue if the vector is.
@@ -159,6 +210,7 @@ pub fn swizzle(vector: Expr, mut components: Vec<u8>, span: Span) -> Expr {
         kind: ExprKind::Swizzle(whole, components),
         ty,
         place,
+        nominal: Nominal::Plain,
         span,
     }
 }

@@ -1,9 +1,10 @@
-//! Types the operators that only compute, by C's conversion rules and OpenCL's for vectors.
+//! Types the operators that change no operand, by C's conversion rules and OpenCL's for vectors.
 
 use super::Typer;
 use super::error::{TypeError, TypeResult, invalid_operands};
 use super::node::{
-    self, boolean, cast, common_type, compare_with_zero, deref, pointer_offset, promote, rvalue,
+    self, arithmetic_nominal, boolean, cast, common_type, compare_with_zero, deref, pointer_offset,
+    promote, rvalue,
 };
 use crate::lang::builtins::{Builtin, Intrinsic};
 use crate::lang::cause::ErrorCause;
@@ -22,7 +23,8 @@ impl Typer {
     ) -> TypeResult<Expr> {
         let operand = self.expression(syntax)?;
         if operator == PrefixOperator::AddressOf {
-            // A scalar constant and a compound literal are lvalues in the language, though not in the tree.
+            // A named constant and a compound literal, which is parsed as a cast of braces, are lvalues in the
+            // language, though not in the tree.
             let is_named_or_literal = matches!(
                 syntax.kind,
                 syntax::ExprKind::Name(_) | syntax::ExprKind::Cast(..)
@@ -78,11 +80,9 @@ impl Typer {
         if operator == InfixOperator::Comma {
             let right = self.decay(right)?;
             let ty = right.ty.clone();
-            return Ok(Expr::new(
-                ExprKind::Comma(left.into(), right.into()),
-                ty,
-                span,
-            ));
+            let nominal = right.nominal;
+            let comma = Expr::new(ExprKind::Comma(left.into(), right.into()), ty, span);
+            return Ok(comma.with_nominal(nominal));
         }
         if let Some(call) = self.overloaded_operator(operator.symbol(), &[&left, &right], span)? {
             return Ok(call);
@@ -114,10 +114,32 @@ impl Typer {
             }
             _ => {
                 let ty = arithmetic_type(op, &left.ty, &right.ty, span)?;
+                self.refuse_mixed_halves(op.symbol(), &left, &right, span)?;
+                let deciding: &[&Expr] = if op.is_shift() {
+                    &[&left]
+                } else {
+                    &[&left, &right]
+                };
+                let nominal = arithmetic_nominal(deciding.iter().copied(), &ty);
                 let op = self.in_dialect(op);
-                Ok(node::binary(op, cast(left, &ty), cast(right, &ty), span))
+                Ok(node::binary(op, cast(left, &ty), cast(right, &ty), span).with_nominal(nominal))
             }
         }
+    }
+
+    /// CUDA's halves are classes that convert both ways, so an operator on one and another type is ambiguous.
+    fn refuse_mixed_halves(
+        &self,
+        symbol: &str,
+        left: &Expr,
+        right: &Expr,
+        span: Span,
+    ) -> TypeResult<()> {
+        let is_mixed = (left.ty.has_halves() || right.ty.has_halves()) && left.ty != right.ty;
+        if is_mixed && self.is_cuda() && !self.function.is_built_in {
+            return Err(invalid_operands(symbol, &[&left.ty, &right.ty], span));
+        }
+        Ok(())
     }
 
     /// The operation that `op` is in this dialect. They differ in what a shift by too much gives.
@@ -132,9 +154,10 @@ impl Typer {
     fn comparison(&self, op: CompareOp, left: Expr, right: Expr, span: Span) -> TypeResult<Expr> {
         let ty = match common_type(&left.ty, &right.ty) {
             Some(common) => common,
-            None if is_address(&left) && is_address(&right) => Type::ULONG,
+            None if is_pointer_or_null(&left) && is_pointer_or_null(&right) => Type::ULONG,
             None => return Err(invalid_operands(op.symbol(), &[&left.ty, &right.ty], span)),
         };
+        self.refuse_mixed_halves(op.symbol(), &left, &right, span)?;
         let result = node::compare(op, cast(left, &ty), cast(right, &ty), span);
         Ok(self.truth_value(result))
     }
@@ -234,7 +257,7 @@ fn has_integer_elements(ty: &Type) -> bool {
 }
 
 /// Whether `expr` can be compared with a pointer.
-fn is_address(expr: &Expr) -> bool {
+fn is_pointer_or_null(expr: &Expr) -> bool {
     expr.ty.is_pointer() || expr.as_constant().is_some_and(|value| !value.is_true())
 }
 

@@ -7,7 +7,6 @@ use super::candidate::{
 use super::deduction::Deduction;
 use super::entity::{DeclaredType, Overload, ScopeId, TemplateBinding, overloads};
 use super::error::{TypeError, TypeResult};
-use super::node::decayed_type;
 use super::register::out_of_line_name;
 use crate::lang::cause::Spanned;
 use crate::lang::parse::syntax::{FunctionDecl, TypeExpr, TypeKind};
@@ -121,6 +120,19 @@ impl Typer {
             return Ok(None);
         };
         let instance_scope = self.instance_scope(declaration, template, *scope, &bindings);
+        // A result such as `enable_if_t<...>` takes the template out of the running if it is no type.
+        if template.is_some()
+            && declaration
+                .result
+                .as_named()
+                .is_some_and(|name| name.as_plain().is_none())
+        {
+            self.tentatively(|typer| {
+                typer.within(instance_scope, call.span, |typer| {
+                    typer.resolve(&declaration.result)
+                })
+            })?;
+        }
         let owner = if declaration.specifiers.is_friend {
             None
         } else {
@@ -148,10 +160,14 @@ impl Typer {
             };
             let pattern = &parameter.ty;
             if pattern.is_reference() {
-                deduction.match_type(pattern, &value.ty, value.qualifiers(), &self.structs);
+                let qualifiers = Qualifiers {
+                    nominal: value.nominal,
+                    ..value.qualifiers()
+                };
+                deduction.match_type(pattern, &value.ty, qualifiers, &self.structs);
             } else {
-                let copied = decayed_type(value);
-                deduction.match_type(pattern, &copied, Qualifiers::default(), &self.structs);
+                let copy = DeclaredType::of_copy(value);
+                deduction.match_type(pattern, &copy.ty, copy.qualifiers, &self.structs);
             }
         }
     }

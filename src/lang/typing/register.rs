@@ -7,6 +7,7 @@ use smol_str::format_smolstr;
 use super::Typer;
 use super::entity::{Entity, Kernel, Overload, ScopeId};
 use super::error::syntax_error;
+use super::scope::{FILE_SCOPE, LIBRARY_SCOPE};
 use crate::lang::parse::ParseError;
 use crate::lang::parse::syntax::{Decl, EnumDecl, FunctionDecl, InvalidDecl, QualifiedName, tag};
 use crate::lang::prelude::USER_FILE;
@@ -107,6 +108,12 @@ impl Typer {
             return existing;
         }
         let inner = self.new_scope(scope);
+        // A file that adds to `std` must not hide the library's.
+        if scope == FILE_SCOPE
+            && let Some(librarys) = self.find_namespace(name, LIBRARY_SCOPE)
+        {
+            self.scopes[inner].imports.push(librarys);
+        }
         self.bind(scope, name, Entity::Namespace(inner));
         inner
     }

@@ -15,7 +15,7 @@ use crate::lang::parse::syntax::{
 };
 use crate::lang::scalar::Scalar;
 use crate::lang::tree::Expr;
-use crate::lang::types::{Space, Type};
+use crate::lang::types::{Nominal, Qualifiers, Space, Type};
 use crate::source::Span;
 
 impl Typer {
@@ -50,7 +50,14 @@ impl Typer {
             TypeKind::Scalar(scalar) => Ok(DeclaredType::plain(Type::Scalar(*scalar))),
             TypeKind::Named(name) => self.named_type(name, span),
             TypeKind::Auto => (auto.cloned()).ok_or_else(|| TypeError::AutoWithoutValue.at(span)),
-            TypeKind::TypeOf(expr) => Ok(DeclaredType::plain(self.expression(expr)?.ty)),
+            TypeKind::TypeOf(expr) => {
+                let value = self.expression(expr)?;
+                let qualifiers = Qualifiers {
+                    nominal: value.nominal,
+                    ..Qualifiers::default()
+                };
+                Ok(DeclaredType::qualified(value.ty, qualifiers))
+            }
             TypeKind::Pointer(pointee) => {
                 let pointee = self.resolve_with_auto(pointee, auto)?;
                 Ok(DeclaredType::plain(pointee.ty.pointer(pointee.qualifiers)))
@@ -105,8 +112,7 @@ impl Typer {
     fn named_type(&mut self, name: &QualifiedName, span: Span) -> TypeResult<DeclaredType> {
         let found = self.lookup(name)?;
         match self.type_entity(&found, &name.last, span)? {
-            Entity::Type(declared) => Ok(declared),
-            Entity::Enum(ty, _) => Ok(DeclaredType::plain(ty)),
+            Entity::Type(declared) | Entity::Enum(declared, _) => Ok(declared),
             _ => Err(wrong_entity(name.identifier(), WantedEntity::Type, span)),
         }
     }
@@ -188,18 +194,27 @@ impl Typer {
         };
         // Each enumerator can use those before it.
         self.scope = self.new_scope(self.scope);
+        let mut qualifiers = Qualifiers::default();
+        // In C an enum is just an integer.
+        if self.is_cuda() {
+            qualifiers.nominal = Nominal::Enum(self.scope as u32);
+        }
         let mut value = 0;
         for enumerator in &definition.enumerators {
             if let Some(written) = &enumerator.value {
                 value = self.integer_constant(written, ConstantPurpose::Enumerator)?;
             }
             let scalar = underlying.unwrap_or_else(|| enumerator_type(value));
-            let constant = Entity::Value(Expr::integer(scalar, value, span));
+            let constant = Expr::integer(scalar, value, span).with_nominal(qualifiers.nominal);
+            let constant = Entity::Value(constant);
             self.bind(self.scope, &enumerator.name, constant);
             value += 1;
         }
         let ty = Type::Scalar(underlying.unwrap_or(Scalar::I32));
-        Ok(Entity::Enum(ty, self.scope))
+        Ok(Entity::Enum(
+            DeclaredType::qualified(ty, qualifiers),
+            self.scope,
+        ))
     }
 }
 

@@ -8,7 +8,7 @@ use super::entity::{DeclaredType, Entity, ScopeId};
 use super::error::{TypeResult, WantedEntity, wrong_entity};
 use crate::lang::parse::syntax::{QualifiedName, UnqualifiedName, tag};
 use crate::lang::token::Name;
-use crate::lang::types::Type;
+use crate::lang::types::{Nominal, Qualifiers, Type};
 use crate::source::Span;
 
 /// The outermost scope, so that any name of the user's hides a built-in one.
@@ -138,6 +138,15 @@ impl Typer {
                 ty: Type::Struct(id, _),
                 ..
             }) => Ok(self.structs[id.0].scope),
+            // An enum's number is the scope of its members.
+            Entity::Type(DeclaredType {
+                qualifiers:
+                    Qualifiers {
+                        nominal: Nominal::Enum(scope),
+                        ..
+                    },
+                ..
+            }) => Ok(scope as ScopeId),
             _ => {
                 let wanted = WantedEntity::NamespaceOrStruct;
                 Err(wrong_entity(&name.identifier, wanted, span))

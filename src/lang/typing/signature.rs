@@ -7,7 +7,8 @@ use crate::lang::Dialect;
 use crate::lang::builtins::{AtomicOp, Intrinsic, Party, Rounding, WarpOp};
 use crate::lang::math::MathFunction;
 use crate::lang::scalar::{BinaryOp, Scalar};
-use crate::lang::types::Type;
+use crate::lang::tree::Expr;
+use crate::lang::types::{Nominal, Type};
 
 pub struct Signature {
     /// What the arguments are converted to.
@@ -34,6 +35,9 @@ pub fn plain(intrinsic: Intrinsic, arguments: &[Type]) -> Option<Signature> {
         Intrinsic::Barrier { counts: true } => Some(Signature::new([Type::BOOL], Type::INT)),
         Intrinsic::Barrier { counts: false } | Intrinsic::Fence(_) => {
             Some(Signature::new([Type::UINT], Type::Void))
+        }
+        Intrinsic::NamedBarrier { .. } => {
+            Some(Signature::new([Type::UINT, Type::UINT], Type::Void))
         }
         Intrinsic::Assert => Some(Signature::new([Type::BOOL], Type::Void)),
         Intrinsic::Agree => Some(Signature::new([Type::ULONG], Type::Void)),
@@ -76,7 +80,14 @@ fn printf(arguments: &[Type]) -> Option<Signature> {
     if !has_format || !arguments.iter().all(is_printable) {
         return None;
     }
-    let promoted: Vec<Type> = arguments.iter().map(Type::promoted).collect();
+    let promote = |ty: &Type| {
+        if ty.has_halves() {
+            ty.with_element(Scalar::F32)
+        } else {
+            ty.promoted()
+        }
+    };
+    let promoted: Vec<Type> = arguments.iter().map(promote).collect();
     Some(Signature::new(promoted, Type::INT))
 }
 
@@ -94,7 +105,7 @@ fn warp(op: WarpOp, party: Party, arguments: &[Type]) -> Option<Signature> {
         WarpOp::Shuffle => Signature::new([value.clone(), Type::UINT], value),
         WarpOp::Reduce(op) | WarpOp::Scan { op, .. } => {
             let is_bitwise = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor);
-            if is_bitwise && !value.is_integer() {
+            if (is_bitwise && !value.is_integer()) || value.has_halves() {
                 return None;
             }
             Signature::new([value.clone()], value)
@@ -136,6 +147,18 @@ pub fn math(
     Some(Signature::new(vec![ty; function.arity], result))
 }
 
+/// Whether CUDA has a `min` or `max` for these scalars. It has one for any two of a size, and for any two floats.
+pub fn has_cuda_extreme(arguments: &[Expr]) -> bool {
+    let family = |argument: &Expr| {
+        let scalar = argument.ty.scalar()?.promoted();
+        let is_long_long = argument.nominal == Nominal::LongLong;
+        (!scalar.is_float()).then_some((scalar.size(), is_long_long))
+    };
+    arguments
+        .windows(2)
+        .all(|pair| family(&pair[0]) == family(&pair[1]))
+}
+
 /// The type in which a math function works on scalars of these types.
 fn math_scalar(function: &MathFunction, arguments: &[Scalar], dialect: Dialect) -> Option<Scalar> {
     let widest = *arguments.iter().max()?;
@@ -159,17 +182,43 @@ fn math_scalar(function: &MathFunction, arguments: &[Scalar], dialect: Dialect) 
     })
 }
 
-/// `pointer` is the type of the first argument.
-pub fn atomic(op: AtomicOp, pointer: &Type, dialect: Dialect) -> Option<Signature> {
+/// The types that CUDA has an atomic function for, as [`cuda_spelling`] writes them.
+pub fn cuda_atomic_types(op: AtomicOp) -> &'static [&'static str] {
+    match op {
+        AtomicOp::Combine(BinaryOp::Add) => {
+            &["int", "unsigned", "unsigned long long", "float", "double"]
+        }
+        AtomicOp::Combine(BinaryOp::Subtract) => &["int", "unsigned"],
+        AtomicOp::Combine(_) => &["int", "unsigned", "long long", "unsigned long long"],
+        AtomicOp::Exchange => &["int", "unsigned", "unsigned long long", "float"],
+        AtomicOp::CompareExchange => &["int", "unsigned", "unsigned long long", "unsigned short"],
+        AtomicOp::WrappingIncrement | AtomicOp::WrappingDecrement => &["unsigned"],
+    }
+}
+
+fn cuda_spelling(scalar: Scalar, nominal: Nominal) -> &'static str {
+    match (scalar, nominal) {
+        (Scalar::U16, _) => "unsigned short",
+        (Scalar::U32, _) => "unsigned",
+        (Scalar::I64, Nominal::LongLong) => "long long",
+        (Scalar::U64, Nominal::LongLong) => "unsigned long long",
+        _ => scalar.name(),
+    }
+}
+
+/// `pointer` is the type of the first argument. With no `dialect` the caller is the library, which may use whatever
+/// the simulator can do.
+pub fn atomic(op: AtomicOp, pointer: &Type, dialect: Option<Dialect>) -> Option<Signature> {
     let (ty, qualifiers) = pointer.pointee()?;
     let scalar = ty.scalar()?;
-    let is_cuda = dialect == Dialect::Cuda;
-    let is_supported = if scalar.is_float() {
-        op == AtomicOp::Exchange || (is_cuda && op == AtomicOp::Combine(BinaryOp::Add))
-    } else if scalar == Scalar::U16 {
-        is_cuda && op == AtomicOp::CompareExchange
-    } else {
-        scalar.size() >= 4
+    let is_supported = match dialect {
+        None => true,
+        Some(Dialect::Cuda) => {
+            cuda_atomic_types(op).contains(&cuda_spelling(scalar, qualifiers.nominal))
+        }
+        Some(Dialect::OpenCl) => {
+            scalar.size() >= 4 && (!scalar.is_float() || op == AtomicOp::Exchange)
+        }
     };
     if !is_supported || qualifiers.is_read_only() {
         return None;

@@ -24,7 +24,23 @@ use crate::source::Span;
 
 impl Typer {
     pub(super) fn statements(&mut self, syntax: &[syntax::Stmt]) -> Vec<Stmt> {
-        syntax.iter().map(|each| self.statement(each)).collect()
+        let outer_labels = self.function.labels.len();
+        for name in syntax.iter().flat_map(labels_of) {
+            self.function.labels.push((name.clone(), self.label_count));
+            self.label_count += 1;
+        }
+        let mut next_label = outer_labels;
+        let mut body = Vec::new();
+        for statement in syntax {
+            for _ in labels_of(statement) {
+                let (_, label) = self.function.labels[next_label];
+                body.push(Stmt::without_site(StmtKind::Label(label)));
+                next_label += 1;
+            }
+            body.push(self.statement(statement));
+        }
+        self.function.labels.truncate(outer_labels);
+        body
     }
 
     /// A statement with an error is reported and left empty, so that the rest are still checked.
@@ -52,6 +68,9 @@ impl Typer {
             }),
             // A `switch` takes its own labels, so this one is in some inner statement.
             Case(_) => Err(unsupported(Unsupported::NestedCaseLabel, span)),
+            // The block that holds the statement has taken its label.
+            Labelled(_, statement) => Ok(self.statement(statement)),
+            Goto(label) => self.goto_statement(label, span),
             Break => self.break_statement(span),
             Continue => self.continue_statement(span),
             Return(value) => Ok(Stmt {
@@ -64,7 +83,7 @@ impl Typer {
 
     /// Numbers a statement, unless it is the library's.
     fn new_site(&mut self, kind: SiteKind, span: Span) -> Option<SiteId> {
-        if span.file == LIBRARY_FILE {
+        if span.file == LIBRARY_FILE || self.function.is_built_in {
             return None;
         }
         let id = self.next_site();
@@ -234,6 +253,16 @@ impl Typer {
         Ok(Some(Value::integer(scalar, value)))
     }
 
+    fn goto_statement(&mut self, name: &Name, span: Span) -> TypeResult<Stmt> {
+        let Some(&(_, label)) = self.function.labels.iter().rfind(|(each, _)| each == name) else {
+            return Err(unsupported(Unsupported::GotoIntoBlock(name.clone()), span));
+        };
+        Ok(Stmt {
+            site: self.new_site(SiteKind::Break, span),
+            kind: StmtKind::Goto(label),
+        })
+    }
+
     fn break_statement(&mut self, span: Span) -> TypeResult<Stmt> {
         if self.function.enclosing_loops == 0 && self.function.enclosing_switches == 0 {
             return Err(TypeError::BreakOutsideLoop.at(span));
@@ -277,6 +306,16 @@ impl Typer {
         };
         (error.clone()).map(|cause| TypeError::ForeignSyntax(cause, translation))
     }
+}
+
+/// The labels that stand before a statement.
+fn labels_of(mut statement: &syntax::Stmt) -> Vec<&Name> {
+    let mut labels = Vec::new();
+    while let syntax::StmtKind::Labelled(label, inner) = &statement.kind {
+        labels.push(label);
+        statement = inner;
+    }
+    labels
 }
 
 fn block(body: Vec<Stmt>) -> Stmt {

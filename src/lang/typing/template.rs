@@ -7,9 +7,12 @@ use super::deduction::Deduction;
 use super::entity::{DeclaredType, Entity, InstanceKey, ScopeId, TemplateBinding};
 use super::error::{ConstantPurpose, TypeError, TypeResult, WantedTemplateArgument};
 use crate::lang::cause::ErrorCause;
-use crate::lang::parse::syntax::{TemplateArgument, TemplateParameter, UnqualifiedName, untagged};
+use crate::lang::parse::syntax::{
+    Decl, TemplateArgument, TemplateParameter, TypeExpr, UnqualifiedName, untagged,
+};
 use crate::lang::scalar::Scalar;
 use crate::lang::tree::Expr;
+use crate::lang::types::Type;
 use crate::source::Span;
 
 impl Typer {
@@ -45,12 +48,22 @@ impl Typer {
         let scope = self.new_scope(parent);
         for (parameter, binding) in parameters.iter().zip(bindings) {
             let entity = match binding {
+                TemplateBinding::Template(name, home) => {
+                    for entity in self.lookup_in(*home, name).to_vec() {
+                        self.bind(scope, &parameter.name, entity);
+                    }
+                    continue;
+                }
                 TemplateBinding::Type(ty, qualifiers) => {
                     Entity::Type(DeclaredType::qualified(ty.clone(), *qualifiers))
                 }
                 TemplateBinding::Value(value) => {
-                    let scalar = self.value_type(parameter, scope).unwrap_or(Scalar::I32);
-                    Entity::Value(Expr::integer(scalar, *value, Span::default()))
+                    let declared = self
+                        .value_type(parameter, scope)
+                        .unwrap_or(DeclaredType::plain(Type::INT));
+                    let scalar = declared.ty.scalar().unwrap_or(Scalar::I32);
+                    let constant = Expr::integer(scalar, *value, Span::default());
+                    Entity::Value(constant.with_nominal(declared.qualifiers.nominal))
                 }
             };
             self.bind(scope, &parameter.name, entity);
@@ -59,15 +72,22 @@ impl Typer {
     }
 
     /// The type of a parameter such as `size_t N`, which may depend on the parameters before it.
-    fn value_type(&mut self, parameter: &TemplateParameter, scope: ScopeId) -> Option<Scalar> {
+    fn value_type(
+        &mut self,
+        parameter: &TemplateParameter,
+        scope: ScopeId,
+    ) -> Option<DeclaredType> {
         let syntax = parameter.value_type.as_ref()?;
         let declared = self.within(scope, syntax.span, |typer| typer.resolve(syntax));
-        declared.ok()?.ty.scalar()
+        declared.ok()
     }
 
     fn template_argument(&mut self, argument: &TemplateArgument) -> TypeResult<TemplateBinding> {
         match argument {
             TemplateArgument::Type(syntax) => {
+                if let Some(template) = self.named_template(syntax)? {
+                    return Ok(template);
+                }
                 let declared = self.resolve(syntax)?;
                 Ok(TemplateBinding::Type(declared.ty, declared.qualifiers))
             }
@@ -76,6 +96,27 @@ impl Typer {
                 Ok(TemplateBinding::Value(value))
             }
         }
+    }
+
+    /// The template that `syntax` names, if it is one with no arguments, and is not the struct that is being typed.
+    fn named_template(&mut self, syntax: &TypeExpr) -> TypeResult<Option<TemplateBinding>> {
+        let Some(name) = syntax
+            .as_named()
+            .filter(|name| name.last.arguments.is_none())
+        else {
+            return Ok(None);
+        };
+        let (own_name, home) = match self.lookup(name)?.first() {
+            Some(Entity::Unchecked(Decl::Struct(it), home)) if it.template.is_some() => {
+                (it.name.identifier.clone(), *home)
+            }
+            Some(Entity::Unchecked(Decl::Alias(it), home)) if it.template.is_some() => {
+                (it.name.clone(), *home)
+            }
+            _ => return Ok(None),
+        };
+        let is_template = self.current_instantiation(&own_name).is_none();
+        Ok(is_template.then_some(TemplateBinding::Template(own_name, home)))
     }
 
     fn template_arguments(
@@ -143,12 +184,21 @@ impl Typer {
                 None => {
                     let default = parameter.default.as_ref()?;
                     let inner = self.parameter_scope(deduction.parameters, scope, &bindings);
-                    let typed = self.within(inner, span, |typer| typer.template_argument(default));
+                    // This is where `enable_if` takes a template out of the running.
+                    let typed = self.tentatively(|typer| {
+                        typer.within(inner, span, |typer| {
+                            if let Some(ty) = &parameter.value_type {
+                                typer.resolve(ty)?;
+                            }
+                            typer.template_argument(default)
+                        })
+                    });
                     typed.ok()?
                 }
             };
             let is_value = matches!(binding, TemplateBinding::Value(_));
-            if is_value != parameter.value_type.is_some() {
+            let is_template = matches!(binding, TemplateBinding::Template(..));
+            if is_value != parameter.value_type.is_some() || is_template != parameter.is_template {
                 return None;
             }
             bindings.push(binding);
@@ -170,7 +220,9 @@ impl Typer {
         let own = self.finish_deduction(deduction, scope, span)?;
         // Deduction passes over the parts of a pattern that hold no parameter, so the whole is compared.
         let inner = self.parameter_scope(parameters, scope, &own);
-        let substituted = self.within(inner, span, |typer| typer.template_arguments(patterns));
+        let substituted = self.tentatively(|typer| {
+            typer.within(inner, span, |typer| typer.template_arguments(patterns))
+        });
         wanted.starts_with(&substituted.ok()?).then_some(own)
     }
 }

@@ -16,11 +16,14 @@ const OFTEN_MISSPELT_KEYWORDS: &[&str] = &[
     "float", "double", "int", "char", "unsigned", "return", "const",
 ];
 
-/// What the preprocessor knows that helps to explain an undeclared name.
+/// What the preprocessor knows of the machine, and what helps to explain an undeclared name.
 #[derive(Clone, Default)]
 pub struct PreprocessorFacts {
     pub macros: Vec<Name>,
     pub missing_headers: Vec<String>,
+    pub cuda_arch: Option<u32>,
+    /// Whether the file is part of a program that the host's compiler builds too.
+    pub is_whole_program: bool,
 }
 
 impl Typer {

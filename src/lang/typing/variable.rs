@@ -9,7 +9,7 @@ use super::node::{decayed_type, deref, variable};
 use crate::lang::cause::ErrorCause;
 use crate::lang::parse::syntax::{TypeExpr, TypeKind, VariableDecl};
 use crate::lang::tree::{Expr, Variable, VariableId};
-use crate::lang::types::{Space, Type};
+use crate::lang::types::{Qualifiers, Space, Type};
 use crate::source::Span;
 
 /// A variable's type and first value, which are typed together because either may depend on the other.
@@ -158,6 +158,11 @@ impl Typer {
     ) -> TypeResult<Entity> {
         self.once(InstanceKey::new(syntax, scope, &[]), span, |typer| {
             let definition = typer.definition(syntax)?;
+            if typer.program.layouts.is_texture(&definition.declared.ty) {
+                return Ok(Entity::Value(
+                    typer.texture_reference(syntax, definition.declared.ty),
+                ));
+            }
             let specifiers = &syntax.specifiers;
             let is_on_device = specifiers.is_device || specifiers.storage != Space::Generic;
             let is_constant = definition.declared.qualifiers.constant && definition.value.is_some();
@@ -166,6 +171,17 @@ impl Typer {
             }
             typer.static_variable(syntax, definition).map(Entity::Value)
         })
+    }
+
+    /// A whole program binds a texture reference by writing to it. A launch passes it as one more argument.
+    fn texture_reference(&mut self, syntax: &VariableDecl, ty: Type) -> Expr {
+        let id = self.new_variable(&syntax.name, ty.clone(), syntax.span);
+        if self.preprocessor.is_whole_program {
+            self.program.variables[id].space = Space::Constant;
+        } else {
+            self.texture_references.push(id);
+        }
+        variable(id, ty, Qualifiers::default(), syntax.span)
     }
 
     /// A variable that outlives its thread, as the expression that its name stands for.
@@ -193,13 +209,14 @@ impl Typer {
             && declared.ty.is_scalar()
             && let Some(constant) = &initial
         {
-            return Ok(constant.clone());
+            return Ok(constant.clone().with_nominal(declared.qualifiers.nominal));
         }
 
         let id = self.program.variables.len();
         let mut qualifiers = declared.qualifiers;
-        qualifiers.constant |= space == Space::Constant;
+        // CUDA's `__constant__` is no part of the type, so a plain pointer may point there.
         if !self.is_cuda() {
+            qualifiers.constant |= space == Space::Constant;
             qualifiers.space = space;
         }
         // The host can set a `__constant__` variable that is not `const`, so its value is not known here.
@@ -259,7 +276,7 @@ fn deduce_auto(pattern: &TypeExpr, value: &Expr) -> DeclaredType {
         (TypeKind::Pointer(_), Type::Pointer(pointee, qualifiers)) => {
             DeclaredType::qualified(Type::clone(&pointee), qualifiers)
         }
-        (_, decayed) => DeclaredType::plain(decayed),
+        _ => DeclaredType::of_copy(value),
     }
 }
 

@@ -1,18 +1,17 @@
-//! The way in for a file of a whole program, whose kernels and variables the host's half names by their lines.
+//! The way in for a file of a whole program, whose kernels the host's half names by their lines.
 
 use std::mem;
 
 use super::Typer;
 use super::candidate::Candidate;
-use super::entity::{Entity, Kernel, Overload};
+use super::entity::{Kernel, Overload};
 use super::error::{TypeError, TypeResult, syntax_error};
-use super::scope::FILE_SCOPE;
 use crate::lang::cause::{ErrorCause, Spanned};
 use crate::lang::parse::ParseError;
-use crate::lang::parse::syntax::{Decl, QualifiedName};
+use crate::lang::parse::syntax::QualifiedName;
 use crate::lang::token::Token;
-use crate::lang::tree::{FunctionId, VariableId};
-use crate::lang::types::{Space, Type};
+use crate::lang::tree::FunctionId;
+use crate::lang::types::Type;
 use crate::source::{Diagnostic, Span};
 
 impl Typer {
@@ -62,33 +61,6 @@ impl Typer {
             [] => vec![TypeError::AlreadyReported.describe()],
             errors => errors.iter().map(Spanned::to_diagnostic).collect(),
         })
-    }
-
-    /// The device's variable of this name whose declaration is at the least `distance`.
-    pub fn nearest_variable(
-        &mut self,
-        name: &str,
-        distance: impl Fn(Span) -> u64,
-    ) -> Result<VariableId, Diagnostic> {
-        let entities = self.scopes.iter().filter_map(|scope| scope.names.get(name));
-        let declarations = entities.flatten().filter_map(|entity| match entity {
-            Entity::Unchecked(Decl::Variable(variable), scope) => Some((variable.span, *scope)),
-            _ => None,
-        });
-        let nearest = declarations.min_by_key(|&(span, _)| distance(span));
-        let (span, scope) = nearest.unwrap_or((Span::default(), FILE_SCOPE));
-        let name = QualifiedName::plain(name, span);
-        let value =
-            self.tentatively(|typer| typer.within(scope, span, |typer| typer.id_expression(&name)));
-        let value = value.map_err(|error| error.to_diagnostic())?;
-        if let Some(id) = value.root_variable() {
-            return Ok(id);
-        }
-        // Kernels use a `const` number as its value, but the host may still ask for its address.
-        let id = self.new_variable(name.identifier(), value.ty.clone(), span);
-        self.program.variables[id].space = Space::Global;
-        self.program.variables[id].initial = Some(value);
-        Ok(id)
     }
 
     fn check_definition(
@@ -141,6 +113,8 @@ fn is_sure_mistake(error: &Spanned<TypeError>, tokens: &[Token]) -> bool {
         | InitializedSharedMemory
         | AssignmentToArray
         | AssignmentToConstant
+        | AssignmentToConstantMemory
+        | AtomicOnWrongType { .. }
         | DotOnPointer(_)
         | BreakOutsideLoop
         | ContinueOutsideLoop

@@ -1,0 +1,108 @@
+// Textures and surfaces, as objects and as the older references.
+
+enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
+enum cudaSurfaceBoundaryMode { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };
+const int cudaTextureType1D = 1, cudaTextureType2D = 2, cudaTextureType3D = 3, cudaTextureType1DLayered = 0xf1, cudaTextureType2DLayered = 0xf2;
+const int cudaSurfaceType1D = 1, cudaSurfaceType2D = 2, cudaSurfaceType3D = 3, cudaSurfaceType1DLayered = 0xf1, cudaSurfaceType2DLayered = 0xf2;
+
+#ifdef __WS_WHOLE_PROGRAM
+// The host's objects are 64 bits, which here are the address of a descriptor.
+typedef unsigned long long cudaTextureObject_t, cudaSurfaceObject_t;
+__ws_texels __ws_texels_of(unsigned long long object) { return *(const __ws_texels*)object; }
+#else
+// A launch passes the descriptor itself.
+struct cudaTextureObject_t { __ws_texels texels; };
+struct cudaSurfaceObject_t { __ws_texels texels; };
+template <class Object> __ws_texels __ws_texels_of(Object object) { return object.texels; }
+#endif
+
+template <class T, int TYPE = 1, cudaTextureReadMode MODE = cudaReadModeElementType> struct texture { __ws_texels texels; };
+template <class T, int TYPE = 1> struct surface { __ws_texels texels; };
+
+// How a type is made from a texel's channels. `Floats` has as many channels, for a normalised read.
+template <class T> struct __ws_channels {
+    typedef T Channel;
+    typedef float Floats;
+    static constexpr int COUNT = 1;
+    static T gather(__ws_texel<T> texel) { return texel.x; }
+};
+#define CHANNELS(name, n, ...) \
+    template <> struct __ws_channels<name##n> { \
+        typedef decltype(name##n().x) Channel; \
+        typedef float##n Floats; \
+        static constexpr int COUNT = n; \
+        static name##n gather(__ws_texel<Channel> t) { return {__VA_ARGS__}; } \
+    };
+#define VECTORS(name) CHANNELS(name, 1, t.x) CHANNELS(name, 2, t.x, t.y) CHANNELS(name, 4, t.x, t.y, t.z, t.w)
+VECTORS(char) VECTORS(uchar) VECTORS(short) VECTORS(ushort) VECTORS(int) VECTORS(uint) VECTORS(float)
+
+template <class T, int MODE> struct __ws_read { typedef T Result; };
+template <class T> struct __ws_read<T, cudaReadModeNormalizedFloat> { typedef typename __ws_channels<T>::Floats Result; };
+
+template <class T, int AXES> T __ws_texture(__ws_texels t, float x, float y, float z, int layer) {
+    typedef __ws_channels<T> Channels;
+    return Channels::gather(__ws_sample<typename Channels::Channel, Channels::COUNT, AXES>(t, x, y, z, layer));
+}
+template <class T> T __ws_texture_element(__ws_texels t, int index) {
+    typedef __ws_channels<T> Channels;
+    return Channels::gather(__ws_fetch<typename Channels::Channel, Channels::COUNT>(t, index, 0, 0));
+}
+
+#define LIST(...) __VA_ARGS__
+#define TEXTURE(name, parameters, read) \
+    template <class T> T name(cudaTextureObject_t object, LIST parameters) { \
+        __ws_texels t = __ws_texels_of(object); \
+        return LIST read; \
+    } \
+    template <class T> void name(T* result, cudaTextureObject_t object, LIST parameters) { \
+        __ws_texels t = __ws_texels_of(object); \
+        *result = LIST read; \
+    } \
+    template <class Texel, int TYPE, cudaTextureReadMode MODE> auto name(texture<Texel, TYPE, MODE> reference, LIST parameters) { \
+        typedef typename __ws_read<Texel, MODE>::Result T; \
+        __ws_texels t = reference.texels; \
+        return LIST read; \
+    }
+TEXTURE(tex1Dfetch, (int index), (__ws_texture_element<T>(t, index)))
+TEXTURE(tex1D, (float x), (__ws_texture<T, 1>(t, x, 0, 0, 0)))
+TEXTURE(tex2D, (float x, float y), (__ws_texture<T, 2>(t, x, y, 0, 0)))
+TEXTURE(tex3D, (float x, float y, float z), (__ws_texture<T, 3>(t, x, y, z, 0)))
+TEXTURE(tex1DLayered, (float x, int layer), (__ws_texture<T, 1>(t, x, 0, 0, layer)))
+TEXTURE(tex2DLayered, (float x, float y, int layer), (__ws_texture<T, 2>(t, x, y, 0, layer)))
+
+// A surface's x counts bytes. This gives null where the access is to be dropped.
+template <class T> T* __ws_surface_element(__ws_texels t, int x, int y, int z, cudaSurfaceBoundaryMode mode) {
+    int channel_bytes = t.format == __ws_FLOAT || t.format >= __ws_UINT ? 4 : t.format == __ws_UCHAR || t.format == __ws_CHAR ? 1 : 2;
+    int last = t.width * t.channels * channel_bytes - sizeof(T);
+    if (mode == cudaBoundaryModeClamp) {
+        x = __ws_clamp(x, 0, last);
+        y = __ws_clamp(y, 0, t.height - 1);
+        z = __ws_clamp(z, 0, t.depth - 1);
+    }
+    if (x >= 0 && x <= last && __ws_is_inside(t, 0, y, z)) return (T*)(__ws_row(t, y, z) + x);
+    // Where a GPU would trap, the access goes just past the surface's end, and is found there.
+    if (mode == cudaBoundaryModeTrap) return (T*)__ws_row(t, 0, t.depth);
+    return NULL;
+}
+
+#define MODE cudaSurfaceBoundaryMode mode = cudaBoundaryModeTrap
+#define SURFACE(name, parameters, place) \
+    template <class T, class Surface> T name##read(Surface object, LIST parameters, MODE) { \
+        T* element = __ws_surface_element<T>(__ws_texels_of(object), LIST place, mode); \
+        return element ? *element : T(); \
+    } \
+    template <class T, class Surface> void name##read(T* result, Surface object, LIST parameters, MODE) { \
+        T* element = __ws_surface_element<T>(__ws_texels_of(object), LIST place, mode); \
+        *result = element ? *element : T(); \
+    } \
+    template <class T, class Surface> void name##write(T value, Surface object, LIST parameters, MODE) { \
+        T* element = __ws_surface_element<T>(__ws_texels_of(object), LIST place, mode); \
+        if (element) *element = value; \
+    }
+template <class T, int TYPE> __ws_texels __ws_texels_of(surface<T, TYPE> reference) { return reference.texels; }
+SURFACE(surf1D, (int x), (x, 0, 0))
+SURFACE(surf2D, (int x, int y), (x, y, 0))
+SURFACE(surf3D, (int x, int y, int z), (x, y, z))
+SURFACE(surf1DLayered, (int x, int layer), (x, 0, layer))
+SURFACE(surf2DLayered, (int x, int y, int layer), (x, y, layer))
+#undef MODE
