@@ -1,13 +1,14 @@
 //! Lays out what the commands found, as text or JSON. Nothing here runs a kernel or opens a file.
 
 pub mod buffers;
+pub mod estimate;
 pub mod marks;
 pub mod occupancy;
 pub mod profile;
 pub mod regroup;
 pub mod run;
 pub mod steps;
-mod table;
+pub mod table;
 pub mod timing;
 
 use crate::trace::Trace;
