@@ -78,7 +78,12 @@ fn preview(buffer: &Buffer, bytes: &[u8]) -> Preview {
 fn notes(plan: &Plan) -> Vec<String> {
     let mut notes: Vec<String> = plan.notes.iter().map(ToString::to_string).collect();
     for launch in plan.launches.iter().filter(|launch| launch.guessed) {
-        notes.push(RunNote::LaunchGuessed(launch.text.clone()).to_string());
+        let text = launch.text.clone();
+        let note = match launch.host_span {
+            Some(span) => RunNote::HostLaunch(plan.sources.line(span), text),
+            None => RunNote::LaunchGuessed(text),
+        };
+        notes.push(note.to_string());
     }
     notes
 }

@@ -1,13 +1,13 @@
 //! Records what a plan's launches touch: the elements of each buffer, and the statements of the kernels.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::job::Job;
 use super::replay::{PlanObserver, replay};
-use crate::ir::Op;
+use crate::ir::{Op, Pc};
 use crate::launch::Plan;
-use crate::sim::{LaunchContext, MemoryView, Observer, Pointer, Warp, WarpEvent};
+use crate::sim::{LaunchContext, MemoryView, Observer, PathState, Pointer, Warp, WarpEvent};
 use crate::source::{Result, Span};
 use crate::trace::lanes;
 
@@ -15,15 +15,28 @@ pub struct Coverage {
     pub buffers: Vec<BufferCoverage>,
     /// For each of the program's sites, whether a thread came to it.
     pub reached: Vec<bool>,
-    /// For each launch that started, the blocks that wrote to a buffer.
-    pub writing_blocks: Vec<BTreeSet<u64>>,
+    /// For each launch that started, the blocks that used a buffer or printed.
+    pub working_blocks: Vec<BTreeSet<u64>>,
+    /// The first time that a barrier opened without threads which had returned.
+    pub early_return: Option<EarlyReturn>,
+    /// By slot: where threads of the block have returned, and how many.
+    returned: BTreeMap<usize, (Pc, u64)>,
     context: Option<Arc<LaunchContext>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct EarlyReturn {
+    pub threads: u64,
+    pub exit: Span,
+    pub barrier: Span,
 }
 
 pub struct BufferCoverage {
     element_bytes: u64,
     /// By element.
-    pub written: Vec<bool>,
+    written: Vec<bool>,
+    /// By element: whether it is read or written.
+    pub touched: Vec<bool>,
     pub is_read: bool,
     /// One more than the last element that is read or written.
     pub end: u64,
@@ -37,6 +50,7 @@ impl Coverage {
         let buffers = plan.buffers.iter().map(|buffer| BufferCoverage {
             element_bytes: buffer.element_bytes,
             written: vec![false; buffer.bytes.len().div_ceil(buffer.element_bytes as usize)],
+            touched: vec![false; buffer.bytes.len().div_ceil(buffer.element_bytes as usize)],
             is_read: false,
             end: 0,
             first_write: None,
@@ -44,7 +58,9 @@ impl Coverage {
         let mut coverage = Coverage {
             buffers: buffers.collect(),
             reached: vec![false; plan.program.sites.len()],
-            writing_blocks: Vec::new(),
+            working_blocks: Vec::new(),
+            early_return: None,
+            returned: BTreeMap::new(),
             context: None,
         };
         replay(job, plan, &mut coverage)?;
@@ -61,18 +77,47 @@ impl BufferCoverage {
 impl PlanObserver for Coverage {
     fn launch_started(&mut self, context: &Arc<LaunchContext>) {
         self.context = Some(context.clone());
-        self.writing_blocks.push(BTreeSet::new());
+        self.working_blocks.push(BTreeSet::new());
+    }
+}
+
+impl Coverage {
+    fn note_work(&mut self, block: u64) {
+        if let Some(blocks) = self.working_blocks.last_mut() {
+            blocks.insert(block);
+        }
     }
 }
 
 impl Observer for Coverage {
-    fn block_started(&mut self, _: u64, _: usize, _: &[Warp]) -> bool {
+    fn block_started(&mut self, _: u64, slot: usize, _: &[Warp]) -> bool {
+        self.returned.remove(&slot);
         true
     }
 
     fn before(&mut self, at: WarpEvent) {
-        if let Op::Statement(site) = *at.op {
-            self.reached[site as usize] = true;
+        match *at.op {
+            Op::Statement(site) => self.reached[site as usize] = true,
+            Op::Print(_) => self.note_work(at.block),
+            Op::Exit { early: true } => {
+                let (_, threads) = self.returned.entry(at.slot).or_insert((at.pc, 0));
+                *threads += u64::from(at.mask.count_ones());
+            }
+            _ => {}
+        }
+    }
+
+    fn barrier(&mut self, slot: usize, warps: &[Warp]) {
+        let mut paths = warps.iter().flat_map(|warp| &warp.paths);
+        if let Some(&(exit, threads)) = self.returned.get(&slot)
+            && let Some(waiting) = paths.find(|path| path.state == PathState::AtBarrier)
+            && let Some(context) = &self.context
+        {
+            self.early_return.get_or_insert(EarlyReturn {
+                threads,
+                exit: context.kernel.span(exit),
+                barrier: context.kernel.span(waiting.pc),
+            });
         }
     }
 
@@ -80,27 +125,28 @@ impl Observer for Coverage {
         let (Some((_, bytes)), Some(context)) = (at.op.access(), &self.context) else {
             return;
         };
-        let mut has_written = false;
+        let mut uses_buffer = false;
         for lane in lanes(at.mask) {
             let pointer = Pointer(pointers[lane]);
             let Some(buffer) = self.buffers.get_mut(pointer.allocation()) else {
                 continue;
             };
+            uses_buffer = true;
             let offset = pointer.offset() as u64;
             let end = (offset + u64::from(bytes)).div_ceil(buffer.element_bytes);
+            let elements = (offset / buffer.element_bytes) as usize..end as usize;
             buffer.end = buffer.end.max(end);
             buffer.is_read |= !matches!(at.op, Op::Store(_));
-            if matches!(at.op, Op::Load(_)) {
-                continue;
+            buffer.touched[elements.clone()].fill(true);
+            if !matches!(at.op, Op::Load(_)) {
+                buffer.written[elements].fill(true);
+                buffer
+                    .first_write
+                    .get_or_insert((context.index, context.kernel.span(at.pc)));
             }
-            buffer.written[(offset / buffer.element_bytes) as usize..end as usize].fill(true);
-            buffer
-                .first_write
-                .get_or_insert((context.index, context.kernel.span(at.pc)));
-            has_written = true;
         }
-        if has_written {
-            self.writing_blocks[context.index].insert(at.block);
+        if uses_buffer {
+            self.note_work(at.block);
         }
     }
 }

@@ -27,12 +27,6 @@ pub enum Level {
     Order,
 }
 
-impl PartialEq<&str> for Level {
-    fn eq(&self, name: &&str) -> bool {
-        self.to_string() == *name
-    }
-}
-
 /// Something in a kernel that lets two correct machines run it differently.
 #[derive(Clone, Copy)]
 pub enum LikelyCause {

@@ -27,6 +27,17 @@ pub struct Job {
 }
 
 impl Job {
+    /// Makes `launch`, which is complete, the job's only one.
+    pub(super) fn pin_launch(&mut self, launch: &str) {
+        let request = &mut self.request;
+        request.launches = vec![launch.into()];
+        request.settings.clear();
+        request.kernel = None;
+        request.grid = None;
+        request.block = None;
+        request.global = None;
+    }
+
     /// The same job on the simulator, with these observers.
     pub(super) fn simulated(&self, watch: Watch) -> Job {
         Job {

@@ -10,6 +10,7 @@
 //! - [`simulate`] runs a job on the simulator. [`on_device`] runs it on a device, if it passes the [`gate`].
 //! - [`runner`] chooses between the two, for each thing that a client may want of a job.
 //! - [`results`] holds a run against what is expected of it. [`replay`] and [`coverage`] look closer at a run.
+//! - [`verdict`] is what `check` says of a file, from as many runs as that takes.
 //! - [`witness`], [`compare`], [`regroup`] and [`what_if`] each answer one question by running a job several ways.
 
 mod assemble;
@@ -21,6 +22,7 @@ mod error;
 mod fuzz;
 mod gate;
 mod grouping;
+mod host_advice;
 mod index_edit;
 mod job;
 mod load;
@@ -38,6 +40,7 @@ mod simulation;
 mod simulator;
 mod thread;
 mod variation;
+mod verdict;
 mod what_if;
 mod witness;
 
@@ -54,3 +57,4 @@ pub use results::{Pattern, differing};
 pub use run::Run;
 pub use simulator::{LaunchReport, Simulator, SimulatorOptions, Watch};
 pub use thread::{in_parallel, spawn};
+pub use verdict::Verdict;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::lang::token::Name;
-use crate::source::{grouped, line_list, list, printable};
+use crate::source::{count, grouped, line_list, list, printable};
 use crate::trace::Kind;
 
 pub const PARTLY_CHECKED: &str =
@@ -14,6 +14,21 @@ pub const PARTLY_CHECKED: &str =
 pub enum RunNote {
     /// With the launch in the launch notation.
     LaunchGuessed(String),
+    /// With the line of the host's launch, and the launch that was made from it.
+    HostLaunch(u32, String),
+    ReturnBeforeBarrier {
+        threads: u64,
+        exit_line: u32,
+        barrier_line: u32,
+    },
+    /// Only the first `needed` blocks do anything.
+    IdleBlocks {
+        needed: u64,
+        blocks: u64,
+        block_threads: u64,
+    },
+    /// Floats are added atomically into this buffer.
+    FloatSum(Name),
     PartlyChecked,
     RecordingFull {
         whole_blocks: u64,
@@ -47,6 +62,44 @@ impl fmt::Display for RunNote {
             RunNote::LaunchGuessed(launch) => write!(
                 f,
                 "warpscope chose this launch. Paste it into the file to edit it:\n// launch: {launch}"
+            ),
+            RunNote::HostLaunch(line, launch) => write!(
+                f,
+                "This is the host's launch on line {line}, with a guess for what constants do not give. \
+                 Paste it into the file to edit it:\n// launch: {launch}"
+            ),
+            RunNote::ReturnBeforeBarrier {
+                threads,
+                exit_line,
+                barrier_line,
+            } => write!(
+                f,
+                "In one block, {} on line {exit_line}, before the barrier on line {barrier_line}. \
+                 That is safe in CUDA, where a thread that has exited counts as arrived. In OpenCL it is undefined.",
+                if *threads == 1 {
+                    "1 thread returns".into()
+                } else {
+                    format!("{threads} threads return")
+                }
+            ),
+            RunNote::IdleBlocks {
+                needed,
+                blocks,
+                block_threads,
+            } => write!(
+                f,
+                "{} of {} threads ({} of {} blocks) do no work, so {} would do. \
+                 A grid counts blocks of elements, not of bytes.",
+                grouped((blocks - needed) * block_threads),
+                grouped(blocks * block_threads),
+                grouped(blocks - needed),
+                grouped(*blocks),
+                count(*needed, "block")
+            ),
+            RunNote::FloatSum(buffer) => write!(
+                f,
+                "`{buffer}` is a sum of floats, which rounds at every add and so depends on their order. \
+                 Its last digits may differ from the exact sum, and from run to run on a GPU. That is no bug."
             ),
             RunNote::PartlyChecked => f.write_str(PARTLY_CHECKED),
             RunNote::RecordingFull {
@@ -93,6 +146,10 @@ impl fmt::Display for RunNote {
 /// A note on one finding.
 pub enum FindingNote {
     LaunchGuessed,
+    InEveryLaunch,
+    /// With the launch that comes to the fault, in the launch notation.
+    ShownBy(String),
+    NoBetterGuess,
     /// Only another schedule comes to the fault. With the command that checks under that schedule.
     OnlyUnderSchedule(String),
     /// The same difference in the output is the witness of another race too.
@@ -107,6 +164,11 @@ impl fmt::Display for FindingNote {
         match self {
             FindingNote::LaunchGuessed => f.write_str(
                 "warpscope chose this launch, so the fault may be in its guess: add a `// launch:` line",
+            ),
+            FindingNote::InEveryLaunch => f.write_str("no plausible launch that warpscope tried is without it"),
+            FindingNote::ShownBy(launch) => write!(f, "this launch shows it:\n// launch: {launch}"),
+            FindingNote::NoBetterGuess => f.write_str(
+                "no other guess did better, but the fault may still be in the guess: paste that line, with real values",
             ),
             FindingNote::OnlyUnderSchedule(command) => {
                 write!(f, "the default schedule does not come to it: {command}")

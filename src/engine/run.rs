@@ -29,6 +29,12 @@ impl Run {
         !self.trace.origin.is_simulated() || launches.all(|launch| launch.totals.is_some())
     }
 
+    /// The warp instructions of all its launches. `None` if one did not run to its end.
+    pub fn instructions(&self) -> Option<u64> {
+        let launches = self.trace.launches.iter();
+        launches.map(|each| Some(each.totals?.instructions)).sum()
+    }
+
     pub(super) fn add_note(&mut self, note: RunNote) {
         self.trace.notes.push(note.to_string());
     }

@@ -7,6 +7,7 @@ use super::on_device::{self, DeviceJob};
 use super::run::Run;
 use super::simulate::simulate;
 use super::simulator::Watch;
+use super::verdict::{coverage_of, idle_blocks, rounding_in_sums};
 use super::witness;
 use crate::sim::{Schedule, Selection};
 use crate::source::Result;
@@ -32,6 +33,9 @@ impl Job {
     pub fn run_and_judge(&self, selection: Option<&Selection>) -> Result<Run> {
         let mut run = self.run(selection)?;
         self.judge(&mut run)?;
+        if let Some(note) = rounding_in_sums(&run) {
+            run.add_note(note);
+        }
         Ok(run)
     }
 
@@ -109,7 +113,12 @@ impl Job {
         }
         let mut job = self.clone();
         job.watch.costs = true;
-        Ok(job.run(None)?.trace)
+        let mut run = job.run(None)?;
+        let coverage = coverage_of(self, &run, None);
+        if let Some(note) = coverage.and_then(|coverage| idle_blocks(&run.plan, &coverage)) {
+            run.add_note(note);
+        }
+        Ok(run.trace)
     }
 
     /// The same kernel and launch on that device, if it is a GPU that gives true masks.

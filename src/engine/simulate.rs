@@ -58,14 +58,14 @@ pub fn simulate_request(
         small_data: true,
         ..request.clone()
     };
-    let first = simulate_growing(job, selection, request)?;
+    let first = simulate_growing(job, selection, request, |_, _| {})?;
     // A guessed `iota` holds large numbers, which do not suit a kernel that indexes or loops by its data.
     let launches = &first.run.plan.launches;
     let has_guessed_iota = launches.iter().any(|launch| launch.has_guessed_iota());
     if has_guessed_iota
         && !request.small_data
         && may_have_stopped_for_its_data(&first)
-        && let Ok(second) = simulate_growing(job, selection, &mut with_small_data)
+        && let Ok(second) = simulate_growing(job, selection, &mut with_small_data, |_, _| {})
         && !may_have_stopped_for_its_data(&second)
     {
         *request = with_small_data;
@@ -80,15 +80,20 @@ fn may_have_stopped_for_its_data(simulation: &Simulation) -> bool {
 }
 
 /// Makes each guessed size that the kernel overruns larger, until it stays in bounds.
-fn simulate_growing(
+///
+/// `prepare` sees each plan before it runs, and may change the limits that it runs with.
+pub fn simulate_growing(
     job: &Job,
     selection: Option<&Selection>,
     request: &mut Request,
+    mut prepare: impl FnMut(&Plan, &mut Job),
 ) -> Result<Simulation> {
+    let mut job = job.clone();
     let mut plan = Plan::new(&job.input, request)?;
     let mut attempts = 0;
     loop {
-        let overrun = match attempt(job, plan, selection)? {
+        prepare(&plan, &mut job);
+        let overrun = match attempt(&job, plan, selection)? {
             Attempt::Done(simulation) => return Ok(*simulation),
             Attempt::Overran(overrun) => overrun,
         };
@@ -108,7 +113,7 @@ fn simulate_growing(
 
 fn attempt(job: &Job, mut plan: Plan, selection: Option<&Selection>) -> Result<Attempt> {
     let mut simulator = Simulator::new(plan.arch.clone(), options(job, &plan, selection));
-    let results = plan.run_on(&mut simulator)?;
+    let results = plan.run_on_simulator(&mut simulator)?;
     let origin = Origin::Simulated {
         arch: plan.arch.name.clone(),
         schedule: job.schedule.to_string(),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::host_advice::blame_allocation;
 use super::note::{FindingNote, RunNote};
 use super::run::Run;
 use super::simulator::LaunchReport;
@@ -77,18 +78,23 @@ impl Simulation {
 
     /// Puts a fault into words, as the trace's last finding.
     pub fn add_finding(&mut self, fault: Fault, context: Arc<LaunchContext>) -> &mut Finding {
+        let plan = &self.run.plan;
+        let launch = &plan.launches[context.index];
         let mut finding = fault.to_finding(&context);
-        if self.run.plan.launches[context.index].guessed {
+        // A check of several launches says more than this of each finding.
+        if launch.guessed && launch.host_span.is_none() && !plan.request.assumptions.is_trial {
             finding.notes.push(FindingNote::LaunchGuessed.to_string());
         }
         let findings = &mut self.run.trace.findings;
         let index = findings.len();
-        findings.push(finding);
-        self.faults.push(LaunchFault {
+        let fault = LaunchFault {
             fault,
             context,
             finding: Some(index),
-        });
+        };
+        blame_allocation(plan, &fault, &mut finding);
+        findings.push(finding);
+        self.faults.push(fault);
         &mut findings[index]
     }
 

@@ -13,7 +13,7 @@ use crate::check::Fault;
 use crate::gpu::BufferId;
 use crate::lang::scalar::Value;
 use crate::sim::Schedule;
-use crate::trace::{Kind, Outcome, Trace};
+use crate::trace::{Kind, Outcome};
 
 /// Another schedule is tried if it costs no more than this many warp instructions do under the default one.
 const MAX_INSTRUCTIONS: u64 = 16_000_000;
@@ -32,7 +32,7 @@ struct RaceToShow {
 
 /// `checked` is the run of `job`, with every check. Its findings gain what other schedules show.
 pub fn try_other_schedules(job: &Job, checked: &mut Simulation) {
-    let Some(instructions) = total_instructions(&checked.run.trace) else {
+    let Some(instructions) = checked.run.instructions() else {
         return;
     };
     // What a thread reads from an atomic can decide which accesses it makes at all.
@@ -44,12 +44,6 @@ pub fn try_other_schedules(job: &Job, checked: &mut Simulation) {
         add_hidden_faults(job, checked, Schedule::Interleave);
     }
     add_witnesses(job, checked, &schedules_to_try(job, instructions));
-}
-
-/// `None` if a launch did not run to its end.
-fn total_instructions(trace: &Trace) -> Option<u64> {
-    let launches = trace.launches.iter();
-    launches.map(|each| Some(each.totals?.instructions)).sum()
 }
 
 /// Adds the races and deadlocks that only `schedule` comes to.

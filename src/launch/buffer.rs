@@ -1,6 +1,7 @@
 //! A buffer of a plan: its name, the layout of its elements, and the bytes that it starts with.
 
 use super::buffer_shape::BufferShape;
+use super::host::HostAllocation;
 use crate::gpu::Placement;
 use crate::lang::scalar::{Scalar, Value};
 use crate::lang::token::Name;
@@ -27,6 +28,10 @@ pub struct Buffer {
     pub shown: bool,
     /// Whether warpscope chose its size and contents.
     pub guessed: bool,
+    /// The host's `cudaMalloc`, if that gives its size.
+    pub allocation: Option<HostAllocation>,
+    /// It holds a pointer to each row of the buffer before it, in the form that only the simulator has.
+    pub is_row_table: bool,
     /// Whether it starts as memory that nothing has written. Only the length of `bytes` counts then.
     pub undefined: bool,
     /// Set if it comes from a whole program, whose pointers to it are that program's own addresses.
@@ -46,6 +51,8 @@ impl Buffer {
             variable: None,
             shown: true,
             guessed: false,
+            allocation: None,
+            is_row_table: false,
             undefined: false,
             placement: None,
         }

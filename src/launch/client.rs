@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::plan::{Launch, Plan};
 use crate::gpu::{self, BufferId, BufferInfo, Contents, Gpu, LaunchStatus, Module};
 use crate::lang::types::Space;
-use crate::source::Result;
+use crate::source::{Error, Result};
 
 /// What a plan's launches left behind.
 pub struct PlanResults {
@@ -38,6 +38,17 @@ impl Plan {
 
     /// Runs the launches until one stops. `gpu` must have no buffers yet, and the plan's bytes move into it.
     pub fn run_on(&mut self, gpu: &mut dyn Gpu) -> Result<PlanResults> {
+        if self.buffers.iter().any(|buffer| buffer.is_row_table) {
+            return Err(Error::new(
+                "only the simulator can pass a pointer to pointers",
+                "leave out `--device`, or pass one flat buffer and index it as `x[row * width + column]`",
+            ));
+        }
+        self.run_on_simulator(gpu)
+    }
+
+    /// Like [`Plan::run_on`], for a `gpu` that understands the pointers in a table of rows.
+    pub fn run_on_simulator(&mut self, gpu: &mut dyn Gpu) -> Result<PlanResults> {
         let calls = self.calls();
         // A kernel that cannot be built is reported before any other has run.
         for call in &calls {

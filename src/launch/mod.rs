@@ -5,9 +5,11 @@
 //! | Part | Its job |
 //! |---|---|
 //! | `architecture` | Chooses the machine |
+//! | `survey` | Lists a file's kernels and host code, for a check that is to cover them |
 //! | `select` | Chooses the launches, from the flags or the file's comments |
 //! | `notation`, `oclgrind` | Read a launch as the user wrote it |
 //! | `host` | Reads the launch in the file's own host code |
+//! | `symbolic` | Reads what the kernel's indices and tests are, in terms of the launch |
 //! | `guess` | The rules that choose what a launch leaves out |
 //! | `bind` | Completes each launch, and makes its arguments and buffers |
 //! | `data` | Fills a buffer, from a generator, a list or a file, and saves one |
@@ -25,6 +27,7 @@ mod data;
 mod expectation;
 mod guess;
 mod host;
+mod members;
 mod notation;
 mod oclgrind;
 mod plan;
@@ -33,17 +36,20 @@ mod reorder;
 mod replay;
 mod request;
 mod select;
+mod survey;
+mod symbolic;
 #[cfg(test)]
 mod testing;
 
-pub use crate::gpu::Argument;
 pub use architecture::choose_arch;
 pub use buffer::Buffer;
 pub use buffer_shape::BufferShape;
 pub use data::SaveFormat;
 pub use expectation::Expectation;
+pub use guess::{Assumptions, Condition, FaultSite, Guess, Inference, Suspects, Variation};
 pub use notation::{ArgumentValue, Lets, directives, split_launch};
 pub use oclgrind::SimFile;
 pub use plan::{Launch, Plan};
 pub use replay::{Replay, ReplayBuffer};
 pub use request::{Guessable, Lack, Request};
+pub use survey::Survey;

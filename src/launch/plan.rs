@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::buffer::Buffer;
 use super::expectation::Expectation;
-use super::guess::Guess;
+use super::guess::{Guess, Inference};
 use super::notation::ArgumentValue;
 use super::request::Request;
 use crate::arch::{Arch, Shape};
@@ -59,6 +59,12 @@ pub struct Launch {
     /// The indices of the parameters whose arguments warpscope chose.
     pub guessed_arguments: Vec<usize>,
     pub(super) guessed_iota: bool,
+    /// Whether warpscope chose a constant of the kernel's, such as a template's argument or a missing macro.
+    pub has_guessed_code: bool,
+    /// The host's launch, if the shape is its own.
+    pub host_span: Option<Span>,
+    /// What the kernel's code says about this launch. A launch that a whole program made has none.
+    pub inference: Option<Arc<Inference>>,
 }
 
 impl Plan {
@@ -99,6 +105,12 @@ impl Plan {
 }
 
 impl Launch {
+    /// Without any template arguments.
+    pub fn kernel_name(&self) -> &str {
+        let name = self.kernel_text.split('<').next().unwrap_or_default();
+        name.rsplit("::").next().unwrap_or_default().trim()
+    }
+
     /// The launch without its arguments, as in `scale<<<4, 256>>>`.
     pub fn configuration(&self) -> String {
         format!(

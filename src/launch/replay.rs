@@ -68,6 +68,9 @@ impl Replay {
             guessed_shared: false,
             guessed_arguments: Vec::new(),
             guessed_iota: false,
+            has_guessed_code: false,
+            host_span: None,
+            inference: None,
             values: Vec::new(),
             kernel_text: self.launch.function().name.to_string(),
         };
@@ -105,6 +108,8 @@ impl Replay {
             is_image: false,
             shown: true,
             guessed: false,
+            allocation: None,
+            is_row_table: false,
             undefined: kept.is_undefined,
             placement: Some(kept.placement),
         }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::guess::Assumptions;
 use super::notation::ArgumentValue;
 use super::oclgrind::SimFile;
 use super::replay::Replay;
@@ -44,6 +45,7 @@ pub struct Request {
     pub sim_file: Option<SimFile>,
     /// The fewest elements that a guessed size may have, learnt from runs that overran it.
     pub least_sizes: HashMap<Guessable, u64>,
+    pub assumptions: Assumptions,
     /// Guessed buffers hold small positive numbers, which suit a kernel that indexes or loops by its data.
     pub small_data: bool,
     /// Has no effect: buffers are filled on rayon's global pool.

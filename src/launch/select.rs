@@ -15,28 +15,48 @@ pub fn select_launches(
     request: &Request,
     guesses: &mut Vec<Guess>,
 ) -> Result<Vec<LaunchSyntax>> {
-    let chosen_kernel = match &request.kernel {
-        Some(name) => unit.add_text("--kernel", name),
-        None => Vec::new(),
-    };
-    let parsed = if request.launches.is_empty() {
-        launches_in_file(unit, &input.text, &chosen_kernel)
-    } else {
-        launches_in_flags(unit, &request.launches)
-    };
-    let mut launches = parsed.map_err(|error| unit.fail(error.into_diagnostic()))?;
+    let mut launches = written_launches(unit, input, request)?;
     if launches.is_empty() {
-        launches.push(LaunchSyntax::default());
+        launches.push(LaunchSyntax {
+            kernel: chosen_kernel(unit, request),
+            ..LaunchSyntax::default()
+        });
     }
     for launch in &mut launches {
-        if launch.kernel.is_empty() {
-            launch.kernel = chosen_kernel.clone();
-        }
         if launch.kernel.is_empty() {
             launch.kernel = default_kernel(unit, guesses);
         }
     }
     Ok(launches)
+}
+
+/// The launches that the request gives, or else the file's own.
+pub fn written_launches(
+    unit: &mut Unit,
+    input: &Input,
+    request: &Request,
+) -> Result<Vec<LaunchSyntax>> {
+    let chosen = chosen_kernel(unit, request);
+    let parsed = if request.launches.is_empty() {
+        launches_in_file(unit, &input.text, &chosen)
+    } else {
+        launches_in_flags(unit, &request.launches)
+    };
+    let mut launches = parsed.map_err(|error| unit.fail(error.into_diagnostic()))?;
+    for launch in launches
+        .iter_mut()
+        .filter(|launch| launch.kernel.is_empty())
+    {
+        launch.kernel = chosen.clone();
+    }
+    Ok(launches)
+}
+
+fn chosen_kernel(unit: &mut Unit, request: &Request) -> Vec<Token> {
+    match &request.kernel {
+        Some(name) => unit.add_text("--kernel", name),
+        None => Vec::new(),
+    }
 }
 
 fn launches_in_flags(
@@ -92,29 +112,37 @@ fn names_another_kernel(launch: &[Token], chosen_kernel: &[Token]) -> bool {
     }
 }
 
-/// The first kernel that the host launches, or else the first in the file. Those in headers come last.
-fn default_kernel(unit: &Unit, guesses: &mut Vec<Guess>) -> Vec<Token> {
-    let kernels = unit.kernels();
-    let first = kernels.iter().min_by_key(|kernel| {
+/// The kernels in the order in which the host launches them, and then in the file's. Those in headers come last.
+pub fn kernels_in_order(unit: &Unit) -> Vec<Name> {
+    let mut kernels: Vec<_> = unit.kernels().iter().collect();
+    kernels.sort_by_cached_key(|kernel| {
         let is_in_header = kernel.span.file != 0;
         let launched_at = find_launch(&unit.tokens, &kernel.name).unwrap_or(usize::MAX);
         (is_in_header, launched_at)
     });
-    let Some(chosen) = first else {
+    let mut names = Vec::new();
+    for kernel in kernels {
+        // Overloads share a name.
+        if !names.contains(&kernel.name) {
+            names.push(kernel.name.clone());
+        }
+    }
+    names
+}
+
+fn default_kernel(unit: &Unit, guesses: &mut Vec<Guess>) -> Vec<Token> {
+    let names = kernels_in_order(unit);
+    let Some((chosen, others)) = names.split_first() else {
         return Vec::new();
     };
-    let mut others: Vec<Name> = kernels
-        .iter()
-        .map(|kernel| kernel.name.clone())
-        .filter(|name| *name != chosen.name)
-        .collect();
-    // Overloads share a name.
-    others.dedup();
     if !others.is_empty() {
-        let chosen = chosen.name.clone();
-        guesses.push(Guess::Kernel { chosen, others });
+        guesses.push(Guess::Kernel {
+            chosen: chosen.clone(),
+            others: others.to_vec(),
+        });
     }
-    synthesize(&chosen.name, chosen.span)
+    let kernel = unit.kernels().iter().find(|kernel| kernel.name == *chosen);
+    synthesize(chosen, kernel.map(|kernel| kernel.span).unwrap_or_default())
 }
 
 #[cfg(test)]

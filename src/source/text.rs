@@ -72,7 +72,13 @@ pub fn grouped(number: u64) -> String {
 
 /// "1 warp", "2 warps".
 pub fn count(number: u64, noun: &str) -> String {
-    let ending = if number == 1 { "" } else { "s" };
+    let ending = if number == 1 {
+        ""
+    } else if ["ch", "sh", "s", "x"].iter().any(|end| noun.ends_with(end)) {
+        "es"
+    } else {
+        "s"
+    };
     format!("{} {noun}{ending}", grouped(number))
 }
 
@@ -118,6 +124,7 @@ mod tests {
         assert_eq!(grouped(1_002_030), "1,002,030");
         assert_eq!(count(1, "warp"), "1 warp");
         assert_eq!(count(0, "warp"), "0 warps");
+        assert_eq!(count(2, "launch"), "2 launches");
         assert_eq!(line_list(&[3]), "line 3");
         assert_eq!(line_list(&[3, 5, 7]), "lines 3, 5 and 7");
     }

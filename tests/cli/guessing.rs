@@ -183,10 +183,13 @@ __global__ void k(float* x) {
     extern __shared__ float s[];
     x[blockIdx.x * 256 + threadIdx.x] = s[threadIdx.x] = 1;
 }";
-    let run_with_host = |host| run_guessed(&with_main(kernel, host));
+    let run_with_host = |host| on(&with_main(kernel, host), "run", &[]);
     run_with_host("cudaMalloc(&d, 1000 * sizeof(float)); k<<<4, 256, 1024>>>(d);")
+        .exits(1)
         .says("allocates 4,000 bytes");
-    run_with_host("k<<<4, 256>>>(d);").says("too few bytes");
+    run_with_host("k<<<4, 256>>>(d);")
+        .exits(1)
+        .says("third parameter");
     run_with_host("int n = 100; k<<<n / 256, 256, 1024>>>(d);").says("a size of 0");
 }
 

@@ -3,7 +3,9 @@
 use crate::check::cause::{Cause, Explanation};
 use crate::check::detector::FromStop;
 use crate::check::wording::{access_verb, thread_name};
-use crate::sim::{Allocation, Backing, LaunchContext, Limits, Pointer, Stop, ThreadPosition};
+use crate::sim::{
+    Allocation, Backing, LaunchContext, LaunchSize, Limits, Pointer, Stop, ThreadPosition,
+};
 use crate::source::count;
 use crate::trace::Kind;
 
@@ -107,6 +109,9 @@ fn fix(allocation: &Allocation, offset: i64) -> &'static str {
         }
         Backing::Shared(_) if allocation.bytes == 0 => {
             "give the size in bytes as the launch's third parameter: `<<<blocks, threads, bytes>>>`"
+        }
+        Backing::Shared(_) if allocation.sized_by == Some(LaunchSize::DynamicShared) => {
+            "raise the launch's third parameter, which counts bytes: `<<<blocks, threads, n * sizeof(type)>>>`"
         }
         Backing::Shared(_) => {
             "make the array as large as the block needs, or launch smaller blocks"

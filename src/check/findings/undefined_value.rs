@@ -6,7 +6,7 @@
 use crate::check::cause::{Cause, Explanation, user_lines};
 use crate::check::detector::Detector;
 use crate::check::taint::{Provenance, Taint, TaintSource};
-use crate::check::wording::thread_name;
+use crate::check::wording::{in_dialect, thread_name};
 use crate::ir::{Op, Reg};
 use crate::sim::{Backing, LaunchContext, MemoryView, Pointer, ThreadPosition, WarpEvent};
 use crate::trace::{Kind, Mask, lanes};
@@ -179,7 +179,7 @@ impl Cause for UndefinedValue {
             Provenance::Unwritten(_) | Provenance::Poisoned(_) => "read here",
             Provenance::AbsentLane { .. } => "this reads an absent lane",
         };
-        Explanation::new(message, fix(provenance))
+        Explanation::new(message, fix(context, provenance))
             .label(context.kernel.span(self.source.pc), source_label)
             .label(context.kernel.span(self.user.pc), "used here")
     }
@@ -214,8 +214,16 @@ fn describe_source(context: &LaunchContext, provenance: Provenance) -> String {
     }
 }
 
-fn fix(provenance: Provenance) -> &'static str {
+fn fix(context: &LaunchContext, provenance: Provenance) -> &'static str {
+    let backing = |pointer: Pointer| context.layout.allocations[pointer.allocation()].backing;
     match provenance {
+        Provenance::Unwritten(pointer) if matches!(backing(pointer), Backing::Buffer(_)) => {
+            in_dialect(
+                context,
+                "a new buffer holds whatever was there before: fill it first, with `clEnqueueFillBuffer` or `clEnqueueWriteBuffer`",
+                "`cudaMalloc` does not clear memory: fill it first, with `cudaMemset` or `cudaMemcpy`",
+            )
+        }
         Provenance::Variable => "give it a value on every path, or where it is declared",
         Provenance::Unwritten(_) => {
             "write it first: shared and private memory start with whatever was there before"

@@ -14,4 +14,5 @@ mod writers;
 mod wrong_result;
 
 pub use pattern::Pattern;
+pub use region::Region;
 pub use tolerance::differing;

@@ -1,21 +1,25 @@
 //! Gives each parameter its argument: the user's, or else the host's, or else a guess.
 
 use super::buffers::BufferTable;
-use super::encode::encode_argument;
+use super::encode::{encode_argument, row_type};
 use super::error::{BindError, LaunchMismatch};
-use super::members::ArgumentPart;
 use crate::gpu::{Argument, BufferId};
 use crate::lang::token::Name;
 use crate::lang::tree::{FunctionId, Program, VariableId};
 use crate::lang::types::{Space, Type};
 use crate::launch::buffer::element_bytes;
-use crate::launch::guess::{Guess, MAX_GUESSED_BYTES, ValueGuesser};
-use crate::launch::host::{HostArgument, HostLaunch};
+use crate::launch::buffer_shape::BufferShape;
+use crate::launch::guess::{MAX_GUESSED_BYTES, ValueGuesser};
+use crate::launch::host::{HostAllocation, HostArgument, HostContents, HostLaunch};
+use crate::launch::members::ArgumentPart;
 use crate::launch::notation::{ArgumentSyntax, ArgumentValue, write_argument};
 use crate::launch::request::{Guessable, Request};
 
 /// No machine has room for more, and the limit keeps sums of sizes from overflowing.
 const MAX_LOCAL_ELEMENTS: u64 = 1 << 32;
+
+/// A pointer to pointers is guessed to have at most this many rows, until it is seen to need more.
+const MAX_GUESSED_ROWS: u64 = 512;
 
 /// The arguments of one launch.
 #[derive(Default)]
@@ -33,9 +37,10 @@ pub struct ArgumentBinder<'a, 'input> {
     /// The launch's index in the plan.
     pub launch_index: usize,
     pub host: &'a HostLaunch,
+    /// Whether the host's allocations are used as they are. Otherwise they are only first guesses.
+    pub is_hosts_own: bool,
     pub guesser: &'a ValueGuesser<'a>,
     pub buffers: &'a mut BufferTable<'input>,
-    pub guesses: &'a mut Vec<Guess>,
 }
 
 /// One of the kernel's parameters, with what the user and the host pass for it.
@@ -102,9 +107,15 @@ impl ArgumentBinder<'_, '_> {
         };
         let whole = ArgumentPart::whole(&slot.name, slot.ty);
         let layouts = &self.program.layouts;
-        let argument = encode_argument(&whole, &value, is_guessed, layouts, self.buffers)?;
+        let first_new = self.buffers.next_id();
+        let argument = encode_argument(&whole, &value, layouts, self.buffers)?;
         if is_guessed {
-            self.note_growth(slot, &argument);
+            let allocation = self.hosts_allocation(slot);
+            for buffer in self.buffers.since(first_new) {
+                buffer.allocation = allocation;
+                buffer.guessed =
+                    allocation.is_none() && self.guesser.exact_length(&buffer.name, 1).is_none();
+            }
         }
         Ok(BoundArgument { argument, value })
     }
@@ -126,7 +137,12 @@ impl ArgumentBinder<'_, '_> {
                     launch: self.launch_index,
                     index: slot.index,
                 });
-                self.guesser.shape.block.count().max(least.unwrap_or(0))
+                self.guesser
+                    .valuation
+                    .shape()
+                    .block
+                    .count()
+                    .max(least.unwrap_or(0))
             }
         };
         Ok(BoundArgument {
@@ -151,23 +167,37 @@ impl ArgumentBinder<'_, '_> {
         self.guess_part(&ArgumentPart::whole(&slot.name, slot.ty), &mut next_buffer)
     }
 
-    /// The buffer is as long as the host's allocation, and the pointer goes as far into it as the host's does.
+    fn hosts_allocation(&self, slot: &ParameterSlot) -> Option<HostAllocation> {
+        let allocation = slot.host.allocation.filter(|_| self.is_hosts_own)?;
+        let (pointee, _) = slot.ty.pointee()?;
+        (allocation.bytes <= MAX_GUESSED_BYTES && !self.program.layouts.holds_pointer(pointee))
+            .then_some(allocation)
+    }
+
+    /// The buffer is the host's allocation, and the pointer goes as far into it as the host's does.
     fn guess_pointer_parameter(&self, slot: &ParameterSlot, pointee: &Type) -> ArgumentValue {
-        let host_length = slot
-            .host
-            .allocated_bytes
-            .filter(|&bytes| bytes <= MAX_GUESSED_BYTES)
-            .map(|bytes| bytes / self.item_bytes(pointee));
-        let buffer = self.earlier_buffer(&slot.name).unwrap_or_else(|| {
-            self.guess_buffer(self.buffers.next_id(), pointee, Some(slot.id), host_length)
-        });
-        if let Some(elements) = slot.host.offset
-            && host_length.is_some_and(|length| elements < length)
-        {
-            let buffer = Box::new(buffer);
-            return ArgumentValue::Offset { buffer, elements };
+        if let Some(earlier) = self.earlier_buffer(&slot.name) {
+            return earlier;
         }
-        buffer
+        let Some(allocation) = self.hosts_allocation(slot) else {
+            return self.guess_buffer(self.buffers.next_id(), &slot.name, pointee, Some(slot.id));
+        };
+        let length = allocation.bytes / self.item_bytes(pointee);
+        let buffer = match allocation.contents {
+            HostContents::Undefined => ArgumentValue::Undefined(length.into()),
+            HostContents::Zeros => ArgumentValue::Zeros(length.into()),
+            HostContents::Unknown => {
+                self.guesser
+                    .buffer_contents(&slot.name, Some(slot.id), pointee, length.into())
+            }
+        };
+        match slot.host.offset.filter(|&elements| elements < length) {
+            Some(elements) => ArgumentValue::Offset {
+                buffer: Box::new(buffer),
+                elements,
+            },
+            None => buffer,
+        }
     }
 
     /// Guesses from a type and a name alone. `next_buffer` counts the buffers that the value will make.
@@ -178,8 +208,8 @@ impl ArgumentBinder<'_, '_> {
                 if let Some(earlier) = self.earlier_buffer(&part.path) {
                     return earlier;
                 }
-                let buffer = self.guess_buffer(*next_buffer, pointee, None, None);
-                *next_buffer += 1;
+                let buffer = self.guess_buffer(*next_buffer, &part.path, pointee, None);
+                *next_buffer += 1 + usize::from(row_type(pointee, &self.program.layouts).is_some());
                 buffer
             }
             _ => {
@@ -204,43 +234,47 @@ impl ArgumentBinder<'_, '_> {
     fn guess_buffer(
         &self,
         id: BufferId,
+        path: &str,
         pointee: &Type,
         parameter: Option<VariableId>,
-        host_length: Option<u64>,
     ) -> ArgumentValue {
         let layouts = &self.program.layouts;
+        let least = |id| self.request.least_size(Guessable::Buffer(id)).unwrap_or(1);
+        if let Some(item) = row_type(pointee, layouts) {
+            // The table of rows is the next buffer.
+            let threads = self
+                .guesser
+                .valuation
+                .shape()
+                .threads()
+                .min(MAX_GUESSED_ROWS);
+            let side = threads.max(least(id + 1)).max(least(id).isqrt() + 1);
+            return self.guesser.buffer_contents(
+                path,
+                parameter,
+                item,
+                BufferShape(vec![side, side]),
+            );
+        }
         let item_bytes = self.item_bytes(pointee);
         // An overrun is measured in the buffer's elements, and an item may be an array of those.
-        let least_length = match self.request.least_size(Guessable::Buffer(id)) {
-            Some(elements) => (elements * element_bytes(pointee, layouts)).div_ceil(item_bytes),
-            None => 1,
-        };
-        let length = host_length
-            .unwrap_or_else(|| self.guesser.buffer_length(item_bytes))
-            .max(least_length);
+        let least_length = (least(id) * element_bytes(pointee, layouts)).div_ceil(item_bytes);
+        let exact_length = self.guesser.exact_length(path, item_bytes);
+        let length = exact_length.unwrap_or_else(|| {
+            self.guesser
+                .buffer_length(path, item_bytes)
+                .max(least_length)
+        });
         if layouts.holds_pointer(pointee) {
             // Any other number would be a wild pointer.
             return ArgumentValue::Zeros(length.into());
         }
-        self.guesser.buffer_contents(parameter, length)
+        self.guesser
+            .buffer_contents(path, parameter, pointee, length.into())
     }
 
     fn item_bytes(&self, pointee: &Type) -> u64 {
         self.program.layouts.size(pointee).max(1)
-    }
-
-    /// Says so if a guessed buffer has had to outgrow the host's allocation.
-    fn note_growth(&mut self, slot: &ParameterSlot, argument: &Argument) {
-        if let Some(host_bytes) = slot.host.allocated_bytes
-            && let Argument::Value { pointers, .. } = argument
-            && let [(_, buffer)] = pointers[..]
-            && self.buffers.size(buffer) > host_bytes
-        {
-            self.guesses.push(Guess::LargerBuffer {
-                parameter: slot.name.clone(),
-                host_bytes,
-            });
-        }
     }
 }
 
@@ -290,20 +324,14 @@ mod tests {
     }
 
     #[test]
-    fn a_buffer_that_outgrows_the_hosts_allocation_is_noted() {
-        let host = "int main() { cudaMalloc(&a, 40); cudaMalloc(&b, 8); k<<<1, 8>>>(a + 1, b); }";
-        let mut request = Request::default();
-        request.least_sizes.insert(Guessable::Buffer(1), 8);
-        let plan = plan_with(&format!("{COPY}{host}"), &request).unwrap();
+    fn the_hosts_allocations_are_used_as_they_are() {
+        let host = "int main() { int *a, *b; cudaMalloc(&a, 40); cudaMalloc(&b, 8); fill(a); k<<<1, 8>>>(a + 1, b); }";
+        let plan = plan(&format!("{COPY}{host}"));
         assert_eq!(
             texts(&plan),
-            ["k<<<1, 8>>>(in = iota(10) + 1, out = zeros(8))"]
+            ["k<<<1, 8>>>(in = iota(10) + 1, out = undefined(2))"]
         );
-        let expected = Guess::LargerBuffer {
-            parameter: "out".into(),
-            host_bytes: 8,
-        };
-        assert_eq!(plan.guesses, [expected]);
+        assert!(!plan.buffers[1].guessed);
     }
 
     #[test]

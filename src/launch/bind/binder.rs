@@ -1,24 +1,27 @@
 //! Completes a plan's launches one after another, taking each through the steps of this folder.
 
+use std::sync::Arc;
+
 use super::arguments::{ArgumentBinder, BoundArguments};
 use super::buffers::BufferTable;
 use super::error::BindError;
 use super::kernel::{ResolvedKernel, resolve_kernel};
 use super::matching::{GivenArguments, match_arguments, takes_setting};
+use super::settle::{Settled, settle_launch};
 use super::shape::GivenShape;
 use super::shared::{DynamicSharedArray, check_block_fits};
 use super::variables::VariableBinder;
-use crate::arch::{Arch, Shape};
+use crate::arch::Arch;
 use crate::lang::tree::FunctionId;
 use crate::lang::{Input, Unit};
 use crate::launch::buffer::Buffer;
-use crate::launch::guess::{Guess, KernelUsage, ProblemSize, ValueGuesser, usable_host_launch};
-use crate::launch::host::HostLaunch;
+use crate::launch::guess::{Guess, ValueGuesser};
 use crate::launch::notation::{
     ArgumentSyntax, ArgumentValue, LaunchSyntax, write_argument, write_kernel, write_launch,
 };
 use crate::launch::plan::Launch;
 use crate::launch::request::{Guessable, Request};
+use crate::launch::symbolic::Valuation;
 use crate::source::Result;
 
 /// No machine has room for more, and the limit keeps sums of sizes from overflowing.
@@ -42,15 +45,6 @@ struct GivenLaunch {
     arguments: GivenArguments,
     /// Whether the launch has neither a grid nor any argument of its own.
     is_bare: bool,
-}
-
-/// A launch's shape, and what its other guesses go by.
-struct SettledShape {
-    shape: Shape,
-    usage: KernelUsage,
-    sizes: Vec<ProblemSize>,
-    /// As much of the host's launch as agrees with `shape`.
-    host: HostLaunch,
 }
 
 impl<'a> Binder<'a> {
@@ -102,33 +96,54 @@ impl<'a> Binder<'a> {
         syntax: LaunchSyntax,
     ) -> Result<Launch, BindError> {
         let mut given = self.gather(kernel, syntax)?;
-        let settled = self.settle_shape(&given)?;
+        let assumptions = &self.request.assumptions;
+        let settled = settle_launch(
+            self.unit,
+            given.kernel.id,
+            &given.shape,
+            &given.arguments,
+            assumptions,
+            self.guesses,
+        )?;
+        let inference = &settled.inference;
+        let shape = inference.shape;
         let guesser = ValueGuesser {
-            usage: &settled.usage,
-            shape: settled.shape,
-            sizes: &settled.sizes,
+            reading: &inference.reading,
+            valuation: Valuation::new(&inference.reading.facts, shape, inference.numbers.clone()),
+            assumptions,
             small_data: self.request.small_data,
         };
-        let bound = self.bind_arguments(&given, &settled.host, &guesser)?;
+        let bound = self.bind_arguments(&given, &settled, &guesser)?;
         let variable_texts = self.bind_variables(&mut given, &guesser)?;
-        let guessed_shared = self.guess_dynamic_shared(&given, &settled);
-        let dynamic_shared = given.dynamic_shared.or(guessed_shared).unwrap_or(0);
+        // Bytes that the host leaves out are missing, whatever else is guessed.
+        let hosts_shared = settled
+            .host
+            .dynamic_shared
+            .filter(|&bytes| bytes == 0 || settled.is_hosts_own);
+        let stated_shared = given.dynamic_shared.or(hosts_shared);
+        let guessed_shared = self
+            .guess_dynamic_shared(&given, &settled)
+            .filter(|_| stated_shared.is_none());
+        let dynamic_shared = stated_shared.or(guessed_shared).unwrap_or(0);
 
         let texts = [bound.texts, variable_texts].concat();
         let guessed_arguments = given.arguments.left_out();
         let kernel_text = write_kernel(&given.kernel.name);
         let launch = Launch {
             kernel: given.kernel.id,
-            shape: settled.shape,
+            shape,
             dynamic_shared: dynamic_shared.min(MAX_DYNAMIC_SHARED_BYTES),
             arguments: bound.arguments,
             values: bound.values,
-            text: write_launch(&kernel_text, settled.shape, dynamic_shared, &texts),
+            text: write_launch(&kernel_text, shape, dynamic_shared, &texts),
             kernel_text,
             guessed: !given.shape.is_complete() || !guessed_arguments.is_empty(),
             guessed_shared: guessed_shared.is_some(),
             guessed_arguments,
             guessed_iota: bound.has_guessed_iota,
+            has_guessed_code: given.kernel.has_guessed_numbers,
+            host_span: settled.host.span.filter(|_| settled.host.grid.is_some()),
+            inference: Some(Arc::new(settled.inference)),
         };
         check_block_fits(&launch, &given.shape, self.unit.program(), self.arch)?;
         Ok(launch)
@@ -192,47 +207,20 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn settle_shape(&mut self, given: &GivenLaunch) -> Result<SettledShape, BindError> {
-        let kernel = given.kernel.id;
-        let usage = KernelUsage::of(self.unit.program(), kernel);
-        let sizes = given.arguments.problem_sizes(self.unit.program(), kernel);
-        // The host's launch is for the host's sizes, so it is of no use once the user gives others.
-        let mut host = HostLaunch::default();
-        if !given.shape.has_grid() && sizes.is_empty() {
-            host = usable_host_launch(self.unit, kernel, &usage, self.guesses);
-        }
-
-        let function = &self.unit.program().functions[kernel];
-        let block = given.shape.settle_block(function, &host, &usage);
-        // The host worked out its grid and its shared memory for its own block.
-        if host.block != Some(block) {
-            host = HostLaunch::default();
-        }
-        let grid = given.shape.settle_grid(block, &host, &usage, &sizes)?;
-        let shape = Shape { grid, block };
-        given.shape.check(shape, function)?;
-        Ok(SettledShape {
-            shape,
-            usage,
-            sizes,
-            host,
-        })
-    }
-
     fn bind_arguments(
         &mut self,
         given: &GivenLaunch,
-        host: &HostLaunch,
+        settled: &Settled,
         guesser: &ValueGuesser,
     ) -> Result<BoundArguments, BindError> {
         let mut binder = ArgumentBinder {
             program: self.unit.program(),
             request: self.request,
             launch_index: self.launch_index(),
-            host,
+            host: &settled.host,
+            is_hosts_own: settled.is_hosts_own,
             guesser,
             buffers: &mut self.buffers,
-            guesses: self.guesses,
         };
         binder.bind_all(given.kernel.id, &given.arguments.parameters)
     }
@@ -261,15 +249,15 @@ impl<'a> Binder<'a> {
     }
 
     /// A launch that gives both its grid and its block gets no bytes that it does not ask for, as in CUDA.
-    fn guess_dynamic_shared(&mut self, given: &GivenLaunch, settled: &SettledShape) -> Option<u64> {
-        if given.dynamic_shared.is_some() || given.shape.is_complete() {
+    fn guess_dynamic_shared(&self, given: &GivenLaunch, settled: &Settled) -> Option<u64> {
+        if given.shape.is_complete() {
             return None;
         }
         let array = DynamicSharedArray::of(self.unit.program(), given.kernel.id)?;
         let launch = self.launch_index();
         let least = self.request.least_size(Guessable::DynamicShared { launch });
-        let block = settled.shape.block;
-        Some(array.guess_bytes(block, &settled.host, least.unwrap_or(0), self.guesses))
+        let block = settled.inference.shape.block;
+        Some(array.guess_bytes(block, &settled.host, least.unwrap_or(0)))
     }
 
     /// The index in the plan of the launch that is being completed.

@@ -7,9 +7,11 @@ use crate::gpu::BufferId;
 use crate::lang::Input;
 use crate::lang::token::Name;
 use crate::lang::tree::VariableId;
+use crate::lang::types::{Layouts, Type};
 use crate::launch::buffer::Buffer;
 use crate::launch::data::{DataNote, FillOptions};
 use crate::launch::request::Request;
+use crate::sim::Pointer;
 
 /// The usual limit on all buffers together.
 const MAX_TOTAL_BYTES: u64 = 2 << 30;
@@ -96,6 +98,27 @@ impl<'a> BufferTable<'a> {
         self.by_name.insert(buffer.name.clone(), id);
         self.buffers.push(buffer);
         id
+    }
+
+    /// Adds a pointer to each row of a buffer. A later launch that names the buffer gets these.
+    pub fn add_row_table(&mut self, cells: BufferId, row: &Type, layouts: &Layouts) -> BufferId {
+        let name = self.buffers[cells].name.clone();
+        let rows = self.buffers[cells].shape.0[0];
+        let row_bytes = self.size(cells) / rows.max(1);
+        let mut table = Buffer::new(format!("{name}[]").into(), row, layouts);
+        let pointers = (0..rows).map(|row| Pointer::to(cells).plus(row * row_bytes));
+        table.bytes = pointers
+            .flat_map(|pointer| pointer.0.to_le_bytes())
+            .collect();
+        table.shape = rows.into();
+        table.shown = false;
+        table.is_row_table = true;
+        self.add_argument(&name, table)
+    }
+
+    /// The buffers from this id on.
+    pub fn since(&mut self, first: BufferId) -> &mut [Buffer] {
+        &mut self.buffers[first..]
     }
 
     /// An argument cannot name a variable's buffer.

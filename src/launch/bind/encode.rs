@@ -2,26 +2,24 @@
 
 use super::buffers::BufferTable;
 use super::error::LaunchMismatch;
-use super::members::ArgumentPart;
 use crate::gpu::{Argument, BufferId};
 use crate::lang::scalar::{Scalar, Value};
 use crate::lang::types::{Layouts, Type};
 use crate::launch::buffer::Buffer;
 use crate::launch::data::{convert_exactly, fill, flatten_numbers};
+use crate::launch::members::ArgumentPart;
 use crate::launch::notation::ArgumentValue;
 
-/// Lays `value` out as the type of `parameter`. Any buffers that it makes are marked if it `is_guessed`.
+/// Lays `value` out as the type of `parameter`.
 pub fn encode_argument(
     parameter: &ArgumentPart,
     value: &ArgumentValue,
-    is_guessed: bool,
     layouts: &Layouts,
     buffers: &mut BufferTable,
 ) -> Result<Argument, LaunchMismatch> {
     let mut encoder = ArgumentEncoder {
         layouts,
         buffers,
-        is_guessed,
         bytes: vec![0; layouts.size(&parameter.ty) as usize],
         pointers: Vec::new(),
     };
@@ -35,7 +33,6 @@ pub fn encode_argument(
 struct ArgumentEncoder<'a, 'input> {
     layouts: &'a Layouts,
     buffers: &'a mut BufferTable<'input>,
-    is_guessed: bool,
     bytes: Vec<u8>,
     /// The offset of each pointer in `bytes`, and its buffer.
     pointers: Vec<(u64, BufferId)>,
@@ -131,12 +128,30 @@ impl ArgumentEncoder<'_, '_> {
             });
         }
 
+        if let Some(item) = row_type(pointee, self.layouts)
+            && !matches!(value, ArgumentValue::Zeros(shape) if shape.0.len() == 1)
+        {
+            let cells = self.make_buffer(path, item, value)?;
+            return Ok(Some(self.buffers.add_row_table(
+                cells,
+                pointee,
+                self.layouts,
+            )));
+        }
+        self.make_buffer(path, pointee, value).map(Some)
+    }
+
+    fn make_buffer(
+        &mut self,
+        path: &str,
+        pointee: &Type,
+        value: &ArgumentValue,
+    ) -> Result<BufferId, LaunchMismatch> {
         let mut buffer = Buffer::new(self.buffers.unique_name(path), pointee, self.layouts);
-        buffer.guessed = self.is_guessed;
         let options = self.buffers.fill_options(self.layouts.size(pointee));
         let note = fill(&mut buffer, value, &options).map_err(LaunchMismatch::Fill)?;
         self.buffers.notes.extend(note);
-        Ok(Some(self.buffers.add_argument(path, buffer)))
+        Ok(self.buffers.add_argument(path, buffer))
     }
 
     /// A struct, array or vector takes an item for each member, or else a number for each scalar, as in C.
@@ -170,6 +185,12 @@ impl ArgumentEncoder<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// If `pointee` is itself a pointer to plain data, the type of that data. Its buffer is then one of rows.
+pub fn row_type<'a>(pointee: &'a Type, layouts: &Layouts) -> Option<&'a Type> {
+    let (item, _) = pointee.pointee()?;
+    (!layouts.holds_pointer(item)).then_some(item)
 }
 
 fn is_name(value: &ArgumentValue) -> bool {

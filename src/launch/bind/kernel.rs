@@ -1,10 +1,10 @@
 //! Finds the kernel that a launch names, and the template arguments that it leaves out.
 
-use crate::lang::Unit;
-use crate::lang::token::{Token, span_of, synthesize};
+use crate::lang::token::{Name, Token, span_of, split_commas, synthesize};
 use crate::lang::tree::FunctionId;
-use crate::launch::guess::guess_template_arguments;
-use crate::launch::host::read_template_arguments;
+use crate::lang::{Kernel, Unit};
+use crate::launch::guess::guess_template_number;
+use crate::launch::host::{Unknowns, read_launch, read_template_arguments};
 use crate::source::{Result, Span};
 
 /// A kernel that has been compiled for a launch.
@@ -14,24 +14,83 @@ pub struct ResolvedKernel {
     pub name: Vec<Token>,
     /// Where the launch names it. An error about a part that the launch leaves out points here.
     pub span: Span,
+    /// Whether a number among its template arguments is a guess.
+    pub has_guessed_numbers: bool,
 }
 
-/// A template that is named without arguments gets the host's, or else guessed ones.
+/// What a type is tried as, where neither the launch nor the host gives one that the kernel can see.
+const GUESSED_TYPES: [&str; 2] = ["float", "int"];
+
+/// A template that is named without arguments gets the host's, and guesses for those that are of no use.
 pub fn resolve_kernel(unit: &mut Unit, written: &[Token]) -> Result<ResolvedKernel> {
     let span = span_of(written).unwrap_or_default();
     let [name] = written else {
         return compile(unit, written, &[], span);
     };
     let declared = unit.kernels().iter().find(|kernel| name.is(&kernel.name));
-    let Some(guessed) = declared.and_then(guess_template_arguments) else {
+    let parameters = declared.map_or(Vec::new(), required_parameters);
+    if parameters.is_empty() {
         return compile(unit, written, &[], span);
-    };
-    if let Some(from_host) = read_template_arguments(unit, &name.text)
-        && let Ok(kernel) = compile(unit, written, &from_host, span)
+    }
+    let from_host = read_template_arguments(unit, &name.text);
+    if let Some(arguments) = &from_host
+        && let Ok(kernel) = compile(unit, written, arguments, span)
     {
         return Ok(kernel);
     }
-    compile(unit, written, &synthesize(&guessed, span), span)
+
+    let hosts_arguments = match from_host.as_deref() {
+        Some([_open, inside @ .., _close]) => split_commas(inside),
+        _ => Vec::new(),
+    };
+    let block = read_launch(unit, &name.text, Unknowns::NONE).and_then(|host| host.block);
+    let mut has_guessed_numbers = false;
+    let mut numbers = Vec::new();
+    for (index, parameter) in parameters.iter().enumerate() {
+        let hosts = hosts_arguments
+            .get(index)
+            .and_then(|tokens| unit.constant(tokens, span).ok());
+        has_guessed_numbers |= !parameter.is_type && hosts.is_none();
+        numbers.push(hosts.map_or(
+            guess_template_number(&parameter.name, block).to_string(),
+            |value| value.to_string(),
+        ));
+    }
+    let mut with_type = |ty: &str| {
+        let pairs = parameters.iter().zip(&numbers);
+        let arguments: Vec<&str> = pairs
+            .map(|(parameter, number)| if parameter.is_type { ty } else { number })
+            .collect();
+        compile(
+            unit,
+            written,
+            &synthesize(&format!("<{}>", arguments.join(", ")), span),
+            span,
+        )
+    };
+    let [first, second] = GUESSED_TYPES;
+    let kernel = with_type(first).or_else(|error| with_type(second).map_err(|_| error))?;
+    Ok(ResolvedKernel {
+        has_guessed_numbers,
+        ..kernel
+    })
+}
+
+struct RequiredParameter {
+    name: Name,
+    is_type: bool,
+}
+
+/// A template's parameters up to the first that has a default.
+fn required_parameters(kernel: &Kernel) -> Vec<RequiredParameter> {
+    let parameters = kernel.template_parameters().iter();
+    let required = parameters.take_while(|parameter| parameter.default.is_none());
+    required
+        .map(|parameter| RequiredParameter {
+            name: parameter.name.clone(),
+            is_type: parameter.value_type.is_none(),
+        })
+        .collect()
 }
 
 fn compile(
@@ -42,7 +101,12 @@ fn compile(
 ) -> Result<ResolvedKernel> {
     let name = [written, added_arguments].concat();
     let id = unit.kernel(&name, span)?;
-    Ok(ResolvedKernel { id, name, span })
+    Ok(ResolvedKernel {
+        id,
+        name,
+        span,
+        has_guessed_numbers: false,
+    })
 }
 
 #[cfg(test)]
@@ -60,10 +124,10 @@ mod tests {
     }
 
     #[test]
-    fn arguments_are_guessed_where_the_hosts_do_not_compile() {
+    fn only_those_of_the_hosts_arguments_that_do_not_compile_are_guessed() {
         let plan = plan(&format!(
             "{TEMPLATE}int main() {{ k<Real, 4><<<1, 8>>>(); }}"
         ));
-        assert_eq!(texts(&plan), ["k<float, 16><<<1, 8>>>()"]);
+        assert_eq!(texts(&plan), ["k<float, 4><<<1, 8>>>()"]);
     }
 }

@@ -4,7 +4,6 @@ use super::error::{BindError, KernelSignature, LaunchMismatch};
 use crate::lang::Unit;
 use crate::lang::token::Name;
 use crate::lang::tree::{FunctionId, Program, VariableId};
-use crate::launch::guess::{ProblemSize, size_axis};
 use crate::launch::notation::{ArgumentSyntax, ArgumentValue, parse_setting, setting_name};
 use crate::source::Span;
 
@@ -126,24 +125,6 @@ impl GivenArguments {
         (0..self.parameters.len())
             .filter(|&index| self.parameters[index].is_none())
             .collect()
-    }
-
-    /// The numbers that were given for integer parameters whose names sound like sizes.
-    pub fn problem_sizes(&self, program: &Program, kernel: FunctionId) -> Vec<ProblemSize> {
-        let parameters = &program.functions[kernel].parameters;
-        let mut sizes = Vec::new();
-        for (&id, argument) in parameters.iter().zip(&self.parameters) {
-            let parameter = &program.variables[id];
-            if let Some(argument) = argument
-                && let ArgumentValue::Number(number) = argument.value
-                && parameter.ty.is_integer()
-                && let Some(axis) = size_axis(&parameter.name)
-                && let Ok(elements) = u64::try_from(number.as_integer())
-            {
-                sizes.push(ProblemSize { axis, elements });
-            }
-        }
-        sizes
     }
 }
 

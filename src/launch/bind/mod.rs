@@ -9,9 +9,10 @@ mod encode;
 mod error;
 mod kernel;
 mod matching;
-mod members;
+mod settle;
 mod shape;
 mod shared;
 mod variables;
 
 pub use binder::Binder;
+pub use kernel::resolve_kernel;

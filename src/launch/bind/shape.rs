@@ -1,14 +1,11 @@
-//! Settles a launch's grid and block: as the user gives them, or else as the host does, or else by a guess.
+//! What the user says about a launch's grid and block.
 
 use super::error::{BindError, LaunchMismatch};
 use crate::arch::{Dim, Shape};
 use crate::gpu::{LimitViolation, check_shape, grid_for_global_size};
 use crate::lang::Unit;
 use crate::lang::tree::Function;
-use crate::launch::guess::{
-    KernelUsage, ProblemSize, guess_block, guess_grid, largest_block_dividing,
-};
-use crate::launch::host::HostLaunch;
+use crate::launch::guess::largest_block_dividing;
 use crate::launch::notation::{LaunchSyntax, NotationError, SpannedDim, parse_size_flag};
 use crate::launch::oclgrind::SimFile;
 use crate::launch::request::Request;
@@ -64,36 +61,28 @@ impl GivenShape {
         self.has_grid() && self.block.is_some()
     }
 
-    pub fn settle_block(&self, kernel: &Function, host: &HostLaunch, usage: &KernelUsage) -> Dim {
-        if let Some(block) = self.block {
-            return block.dim;
-        }
-        if let Some(required) = kernel.block_size {
-            return Dim(required);
-        }
-        let preferred = host
-            .block
-            .unwrap_or_else(|| guess_block(usage, kernel.most_threads));
+    /// The block that the user or the kernel's attribute gives.
+    pub fn fixed_block(&self, kernel: &Function) -> Option<Dim> {
+        self.block
+            .map(|block| block.dim)
+            .or(kernel.block_size.map(Dim))
+    }
+
+    /// The block for a launch that gives none, where `preferred` would suit the kernel.
+    pub fn fit_block(&self, preferred: Dim) -> Dim {
         match self.global {
             Some(global) => largest_block_dividing(global.dim, preferred),
             None => preferred,
         }
     }
 
-    pub fn settle_grid(
-        &self,
-        block: Dim,
-        host: &HostLaunch,
-        usage: &KernelUsage,
-        sizes: &[ProblemSize],
-    ) -> Result<Dim, BindError> {
-        if let Some(global) = self.global {
-            return grid_for_global_size(global.dim, block).map_err(|cause| self.error(cause));
-        }
-        if let Some(grid) = self.grid {
-            return Ok(grid.dim);
-        }
-        Ok(host.grid.unwrap_or_else(|| guess_grid(usage, block, sizes)))
+    /// The grid that the user gives, in blocks of this size.
+    pub fn grid(&self, block: Dim) -> Result<Option<Dim>, BindError> {
+        let Some(global) = self.global else {
+            return Ok(self.grid.map(|grid| grid.dim));
+        };
+        let grid = grid_for_global_size(global.dim, block).map_err(|cause| self.error(cause))?;
+        Ok(Some(grid))
     }
 
     /// Checks the settled shape against the limits.
@@ -146,6 +135,13 @@ mod tests {
         let host = "int main() { k<<<7, 8>>>(56); }";
         let plan = plan(&format!("// launch: k(n = 200)\n{KERNEL}{host}"));
         assert_eq!(texts(&plan), ["k<<<4, 64>>>(n = 200)"]);
+    }
+
+    #[test]
+    fn a_given_size_goes_through_the_hosts_formula() {
+        let host = "int main() { int m = 56; k<<<m / 8 + 1, 8>>>(m); }";
+        let plan = plan(&format!("// launch: k(n = 200)\n{KERNEL}{host}"));
+        assert_eq!(texts(&plan), ["k<<<26, 8>>>(n = 200)"]);
     }
 
     #[test]

@@ -7,7 +7,6 @@ use crate::gpu::{LimitViolation, check_resources};
 use crate::lang::tree::{FunctionId, Program, Variable};
 use crate::lang::types::Space;
 use crate::launch::buffer::element_bytes;
-use crate::launch::guess::Guess;
 use crate::launch::host::HostLaunch;
 use crate::launch::plan::Launch;
 
@@ -25,22 +24,11 @@ impl DynamicSharedArray {
     }
 
     /// The bytes that the host gives, or else an element for each thread, and never fewer than `least_elements`.
-    pub fn guess_bytes(
-        &self,
-        block: Dim,
-        host: &HostLaunch,
-        least_elements: u64,
-        guesses: &mut Vec<Guess>,
-    ) -> u64 {
-        let preferred = match host.dynamic_shared {
-            Some(0) | None => block.count() * self.element_bytes,
-            Some(bytes) => bytes,
-        };
-        let bytes = preferred.max(least_elements * self.element_bytes);
-        if host.dynamic_shared.is_some_and(|hosts| hosts < bytes) {
-            guesses.push(Guess::LargerDynamicShared);
-        }
-        bytes
+    pub fn guess_bytes(&self, block: Dim, host: &HostLaunch, least_elements: u64) -> u64 {
+        let preferred = host
+            .dynamic_shared
+            .unwrap_or(block.count() * self.element_bytes);
+        preferred.max(least_elements * self.element_bytes)
     }
 }
 
@@ -72,7 +60,6 @@ fn shared_variables(program: &Program, kernel: FunctionId) -> impl Iterator<Item
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::launch::testing::plan;
 
     const KERNEL: &str = "__global__ void k() { extern __shared__ double s[]; s[0] = 1; }\n";
@@ -92,9 +79,9 @@ mod tests {
     }
 
     #[test]
-    fn a_host_that_gives_no_bytes_is_told_so() {
+    fn a_host_that_gives_no_bytes_gets_none() {
         let plan = plan(&format!("{KERNEL}int main() {{ k<<<1, 32>>>(); }}"));
-        assert_eq!(plan.launches[0].dynamic_shared, 32 * 8);
-        assert_eq!(plan.guesses, [Guess::LargerDynamicShared]);
+        assert_eq!(plan.launches[0].dynamic_shared, 0);
+        assert!(!plan.launches[0].guessed_shared);
     }
 }

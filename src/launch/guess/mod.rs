@@ -1,18 +1,30 @@
 //! The rules that choose what a launch leaves out.
 //!
-//! They go by the host's own launch where there is one, and otherwise by how the kernel is written and what its
-//! parameters are called.
+//! They go by the host's own launch where there is one ([`from_host`]), then by how the kernel is written
+//! ([`reading`]), and last by what its parameters are called ([`names`]). [`shape`], [`numbers`], [`lengths`] and
+//! [`values`] each choose one part. An [`inference`] remembers what was chosen, and offers [`variations`] of it as
+//! [`assumptions`] to plan with.
 
+mod assumptions;
 mod from_host;
+mod inference;
+mod lengths;
 mod names;
 mod note;
+mod numbers;
+mod reading;
 mod shape;
 mod usage;
 mod values;
+mod variations;
 
+pub use assumptions::Assumptions;
 pub use from_host::usable_host_launch;
-pub use names::{guess_template_arguments, size_axis};
+pub use inference::{FaultSite, Inference, Suspects};
+pub use names::guess_template_number;
 pub use note::Guess;
-pub use shape::{ProblemSize, guess_block, guess_grid, largest_block_dividing};
-pub use usage::KernelUsage;
+pub use numbers::{Numbers, settle};
+pub use reading::Reading;
+pub use shape::{guess_block, largest_block_dividing};
 pub use values::{MAX_GUESSED_BYTES, ValueGuesser};
+pub use variations::{Condition, Variation};

@@ -1,7 +1,6 @@
 //! Guesses a parameter's value from what it is called.
 
-use crate::arch::Shape;
-use crate::lang::Kernel;
+use crate::arch::{Dim, Shape};
 use crate::lang::scalar::{Scalar, Value};
 
 /// A name that holds one of these measures something other than the grid, as `blockSize` and `numBins` do.
@@ -18,7 +17,7 @@ const DEPTH_WORDS: &[&str] = &["depth", "nz"];
 
 /// The axis of the grid that a parameter would measure, if its name sounds like a size.
 pub fn size_axis(name: &str) -> Option<usize> {
-    let name = name.to_lowercase();
+    let name = last_word(name);
     let sounds_like = |words: &[&str]| words.iter().any(|word| matches_size_word(&name, word));
     if sounds_like(NOT_SIZE_WORDS) {
         return None;
@@ -41,24 +40,37 @@ fn matches_size_word(name: &str, word: &str) -> bool {
     }
 }
 
+/// The name of a field, or else the whole name, in lower case.
+fn last_word(path: &str) -> String {
+    path.rsplit('.').next().unwrap_or(path).to_lowercase()
+}
+
+/// Whether a name is that of a border or a start, which is small beside the sizes.
+pub fn is_margin(path: &str) -> bool {
+    contains_any(
+        &last_word(path),
+        &["radius", "halo", "pad", "border", "start", "begin"],
+    )
+}
+
+/// Whether a name is that of the distance between rows, which may be more than their length.
+pub fn is_row_pitch(path: &str) -> bool {
+    let name = last_word(path);
+    // BLAS calls it the leading dimension, as in `lda`.
+    name.contains("pitch") || name.starts_with("ld") || path.ends_with(".stride")
+}
+
 fn contains_any(name: &str, words: &[&str]) -> bool {
     words.iter().any(|word| name.contains(word))
 }
 
-/// A value for a number. `path` is a variable's name, or a field's as in `matrix.width`.
+/// A value for a number that the code says nothing of. `path` is a variable's name, or a field's as in `matrix.width`.
 pub fn guess_number(path: &str, scalar: Scalar, shape: Shape) -> Value {
-    let name = path.rsplit('.').next().unwrap_or(path).to_lowercase();
     if scalar.is_float() {
-        return Value::float(scalar, guess_float(&name));
+        return Value::float(scalar, guess_float(&last_word(path)));
     }
-    let value = if path.ends_with(".stride") {
-        // A struct with a stride is a matrix, and the stride is the length of its rows.
-        shape.extent(0)
-    } else {
-        guess_integer(&name, scalar, shape)
-    };
-    let greatest = *scalar.range().end();
-    Value::integer(scalar, i128::from(value).min(greatest))
+    let value = named_integer(path, shape).unwrap_or(1);
+    Value::integer(scalar, i128::from(value).min(*scalar.range().end()))
 }
 
 /// Each is a power of two, which keeps the results exact and easy to check by eye.
@@ -75,74 +87,46 @@ fn guess_float(name: &str) -> f64 {
     }
 }
 
-fn guess_integer(name: &str, scalar: Scalar, shape: Shape) -> u64 {
-    /// Room for a `float4`, so that a row holds elements of any usual type.
-    const PITCH_BYTES_PER_THREAD: u64 = 16;
+/// The value that an integer's name suggests, if it suggests any.
+pub fn named_integer(path: &str, shape: Shape) -> Option<i64> {
     const ITERATION_LIMIT: u64 = 64;
-    /// Enough for a loop to repeat, and little enough for an index to stay in bounds.
-    const SMALL_NUMBER: u64 = 3;
-
-    if let Some(axis) = size_axis(name) {
-        let launch_has_axis = axis < shape.rank();
-        return shape.extent(if launch_has_axis { axis } else { 0 });
-    }
-    let row_length = shape.extent(0);
-    if name.contains("pitch") && scalar == Scalar::U64 {
-        // `cudaMallocPitch` gives a `size_t`, which counts bytes.
-        PITCH_BYTES_PER_THREAD * row_length
-    } else if contains_any(name, &["pitch", "ld"]) {
-        // BLAS calls the length of a row the leading dimension, as in `lda`.
-        row_length
+    let name = last_word(path);
+    let value = if contains_any(&name, &["blocks", "groups"]) {
+        shape.grid.count()
+    } else if let Some(axis) = size_axis(&name) {
+        shape.extent(if axis < shape.rank() { axis } else { 0 })
+    } else if is_row_pitch(path) {
+        shape.extent(0)
     } else if name.contains("iter") && name.contains("max") {
         ITERATION_LIMIT
-    } else if contains_any(name, &["block", "tile"]) {
+    } else if contains_any(&name, &["block", "tile"]) {
         shape.block.0[0].into()
-    } else if contains_any(name, &["offset", "start", "base", "begin", "pad"]) {
+    } else if contains_any(&name, &["offset", "start", "base", "begin", "pad"]) {
         0
-    } else if contains_any(name, &["stride", "step", "radius", "halo"]) {
+    } else if contains_any(&name, &["stride", "step", "radius", "halo"]) {
         1
     } else {
-        SMALL_NUMBER
-    }
-}
-
-/// Arguments such as `<float, 16>`. There are none for a kernel that is no template, or has a default for each.
-pub fn guess_template_arguments(kernel: &Kernel) -> Option<String> {
-    let mut arguments = Vec::new();
-    for parameter in kernel.template_parameters() {
-        if parameter.default.is_some() {
-            break;
-        }
-        let is_type = parameter.value_type.is_none();
-        if is_type {
-            arguments.push("float");
-        } else {
-            arguments.push(guess_template_number(&parameter.name));
-        }
-    }
-    if arguments.is_empty() {
         return None;
-    }
-    Some(format!("<{}>", arguments.join(", ")))
+    };
+    Some(value as i64)
 }
 
-/// The numbers agree with the guessed blocks: 64 threads in a row, or 16 along each side.
-fn guess_template_number(name: &str) -> &'static str {
+/// A number for a template. It agrees with the host's block, or else with a guessed one: 64 in a row, or 16 a side.
+pub fn guess_template_number(name: &str, block: Option<Dim>) -> u32 {
     let name = name.to_lowercase();
     let counts_threads = contains_any(&name, &["block", "threads"]);
     let is_one_side = contains_any(&name, &["x", "y", "dim"]);
-    if counts_threads && !is_one_side {
-        "64"
-    } else {
-        "16"
+    match block {
+        Some(block) if counts_threads && name.ends_with('y') => block.0[1],
+        Some(block) if counts_threads || name.contains("tile") => block.0[0],
+        None if counts_threads && !is_one_side => 64,
+        _ => 16,
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::arch::Dim;
-    use crate::launch::testing::unit;
 
     /// 64 threads wide and 16 high.
     const SHAPE: Shape = Shape {
@@ -170,7 +154,7 @@ mod tests {
             ("stride", 1),
             ("blockSize", 32),
             ("offset", 0),
-            ("value", 3),
+            ("numBlocks", 4),
         ];
         for (name, expected) in rows {
             let value = guess_number(name, Scalar::I32, SHAPE);
@@ -181,16 +165,7 @@ mod tests {
     #[test]
     fn a_number_suits_its_type() {
         let guess = |name, scalar| guess_number(name, scalar, SHAPE).as_float();
-        assert_eq!(guess("pitch", Scalar::U64), 1024.0);
         assert_eq!(guess("flag", Scalar::Bool), 1.0);
         assert_eq!(guess("dt", Scalar::F32), 0.125);
-    }
-
-    #[test]
-    fn template_arguments_stop_at_the_first_default() {
-        let unit =
-            unit("template <class T, int BLOCK, int BLOCK_X, int U = 2> __global__ void k() {}");
-        let arguments = guess_template_arguments(&unit.kernels()[0]);
-        assert_eq!(arguments.unwrap(), "<float, 64, 16>");
     }
 }

@@ -5,13 +5,17 @@ use std::fmt;
 use crate::lang::token::Name;
 use crate::launch::data::DataNote;
 use crate::launch::host::AssumedVariable;
-use crate::source::{count, grouped, list};
+use crate::source::{Span, grouped, list};
 
 /// A choice of warpscope's that the completed launch does not explain by itself.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Guess {
     /// The file is a fragment. The front end says, a clause for each, what it took the undeclared names to mean.
     Fragment {
+        meanings: Vec<String>,
+    },
+    /// The kernel uses names that the file does not declare. There is a clause for what each was taken to mean.
+    Undeclared {
         meanings: Vec<String>,
     },
     /// The file has several kernels, and nothing says which to run.
@@ -28,19 +32,19 @@ pub enum Guess {
     /// The host's grid and arguments are not used, since its buffers are large.
     SmallerBuffers,
     /// The host's grid is not used, since it would run no threads.
-    NonEmptyGrid,
-    /// A buffer is larger than the host's allocation, which the kernel overran.
-    LargerBuffer {
-        parameter: Name,
-        host_bytes: u64,
-    },
-    /// The `extern __shared__` array is larger than the host's launch makes it.
-    LargerDynamicShared,
+    NonEmptyGrid(Span),
     /// Nothing sets this variable in constant memory, so it holds zeros.
     ZeroedConstant {
         variable: Name,
     },
     Data(DataNote),
+}
+
+impl Guess {
+    /// Whether it adds to the file's code, so that a launch line alone does not bring the same run about.
+    pub fn changes_code(&self) -> bool {
+        matches!(self, Guess::Undeclared { .. })
+    }
 }
 
 impl fmt::Display for Guess {
@@ -53,6 +57,12 @@ impl fmt::Display for Guess {
                     "This is a fragment, so warpscope guessed that {meanings}."
                 )
             }
+            Guess::Undeclared { meanings } => write!(
+                f,
+                "The file does not declare all that it uses, so warpscope guessed that {}. \
+                 Declare them, or give a macro with `-D NAME=VALUE`.",
+                list(meanings)
+            ),
             Guess::Kernel { chosen, others } => {
                 let others = list(others.iter().map(|name| format!("`{name}`")));
                 write!(
@@ -77,22 +87,9 @@ impl fmt::Display for Guess {
             Guess::SmallerBuffers => f.write_str(
                 "The host passes far more data than a picture needs. These buffers are smaller.",
             ),
-            Guess::NonEmptyGrid => f.write_str(
+            Guess::NonEmptyGrid(_) => f.write_str(
                 "The host's launch has a size of 0, and would run nothing. To round a division \
                  up, write `(n + 255) / 256`.",
-            ),
-            Guess::LargerBuffer {
-                parameter,
-                host_bytes,
-            } => write!(
-                f,
-                "The host allocates {} for `{parameter}`, and the kernel went past them, so it is \
-                 larger here. Look for a missing `if (i < n)` or `sizeof`.",
-                count(*host_bytes, "byte")
-            ),
-            Guess::LargerDynamicShared => f.write_str(
-                "The host's launch gives too few bytes for the `extern __shared__` array, so it \
-                 has more here. They go third in `<<< >>>`.",
             ),
             Guess::Data(note) => note.fmt(f),
             Guess::ZeroedConstant { variable } => write!(

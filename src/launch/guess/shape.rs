@@ -1,39 +1,98 @@
-//! Guesses the block and the grid, from how the kernel uses its indices and its shared memory.
+//! Guesses the block, from how the kernel uses its indices and its shared memory.
 
+use super::reading::Reading;
 use super::usage::KernelUsage;
-use crate::arch::Dim;
+use crate::arch::{Dim, MAX_BLOCK_THREADS, Shape};
+use crate::launch::symbolic::{Polynomial, Symbol, Valuation};
 
 /// Two warps, so that there is more than one to see.
 const LINEAR_BLOCK: u32 = 64;
 const SQUARE_BLOCK_SIDE: u32 = 16;
 const CUBIC_BLOCK_SIDE: u32 = 4;
-/// The blocks along an axis that no size measures.
-const DEFAULT_BLOCKS: u32 = 2;
-/// The most blocks that every axis of a grid allows.
-const MAX_BLOCKS: u64 = 65535;
+/// By the number of axes: a shared array that allows a longer side is no tile.
+const MAX_TILE_SIDES: [u32; 3] = [1024, 32, 8];
+/// A smaller step along x is one between a thread's own elements, and not the width of a block.
+const MIN_BLOCK_STEP: i64 = 8;
+/// What people launch, by the number of axes.
+const USUAL_BLOCKS: [&[[u32; 3]]; 3] = [
+    &[
+        [256, 1, 1],
+        [32, 1, 1],
+        [128, 1, 1],
+        [64, 1, 1],
+        [512, 1, 1],
+        [1024, 1, 1],
+    ],
+    &[[16, 16, 1], [32, 8, 1], [32, 32, 1], [8, 8, 1], [32, 4, 1]],
+    &[[8, 8, 8], [16, 16, 1], [32, 4, 1], [4, 4, 4]],
+];
 
-/// A number that the user gave for a parameter that sounds like a size.
-#[derive(Clone, Copy, Debug)]
-pub struct ProblemSize {
-    /// The axis of the grid that it probably measures.
-    pub axis: usize,
-    pub elements: u64,
+/// The likeliest block, with no more threads than `max_threads`.
+pub fn guess_block(reading: &Reading, max_threads: Option<u32>) -> Dim {
+    let usage = &reading.usage;
+    if !usage.asks_for_thread && usage.block_axes > 0 {
+        return Dim([1; 3]);
+    }
+    let by_size = block_for_largest_array(usage);
+    let block = block_by_axis(reading, |axis, tile, room| match (tile, room) {
+        // Threads that load a halo outnumber the cells of their tile.
+        (Some(tile), Some(room))
+            if room < tile
+                || (room.is_power_of_two() && !tile.is_power_of_two() && room < 2 * tile) =>
+        {
+            room
+        }
+        (Some(tile), _) => tile,
+        (None, Some(room)) => without_padding(room),
+        (None, None) => by_size.0[axis],
+    });
+    within(block, max_threads)
 }
 
-/// A block with a thread for each cell of the kernel's tile, and no more threads than `max_threads`.
-pub fn guess_block(usage: &KernelUsage, max_threads: Option<u32>) -> Dim {
-    let mut block = match (usage.thread_axes, &usage.tile[..]) {
-        (1, &[length]) => Dim([threads_for_linear_tile(length), 1, 1]),
-        (1, _) => Dim([LINEAR_BLOCK, 1, 1]),
-        (2, &[cells]) => {
-            let side = side_for_flattened_tile(cells);
-            Dim([side, side, 1])
+/// Other blocks that the kernel may be written for, likeliest first.
+pub fn other_blocks(reading: &Reading, guessed: Dim, max_threads: Option<u32>) -> Vec<Dim> {
+    let axes = reading.usage.thread_axes;
+    let mut blocks = vec![
+        block_by_axis(reading, |axis, tile, room| {
+            room.or(tile).unwrap_or(guessed.0[axis])
+        }),
+        block_by_axis(reading, |axis, tile, _| tile.unwrap_or(guessed.0[axis])),
+        block_for_largest_array(&reading.usage),
+    ];
+    if axes == 1 {
+        blocks.extend(max_threads.map(|threads| Dim([threads, 1, 1])));
+        if let [length @ ..=MAX_BLOCK_THREADS, ..] = reading.usage.tile[..] {
+            blocks.push(Dim([length as u32, 1, 1]));
         }
-        (2, &[width, height, ..]) => Dim([side_for_tile(width), side_for_tile(height), 1]),
-        (2, _) => Dim([SQUARE_BLOCK_SIDE, SQUARE_BLOCK_SIDE, 1]),
-        _ => Dim([CUBIC_BLOCK_SIDE; 3]),
-    };
-    let max_threads = max_threads.map_or(u64::MAX, u64::from);
+    }
+    blocks.extend(USUAL_BLOCKS[axes - 1].iter().copied().map(Dim));
+    let mut others = Vec::new();
+    for block in blocks.into_iter().map(|block| within(block, max_threads)) {
+        if block.count() > 1 && block != guessed && !others.contains(&block) {
+            others.push(block);
+        }
+    }
+    others
+}
+
+/// `choose` gets an axis, the threads along it that the indices imply, and the most that the shared arrays allow.
+fn block_by_axis(
+    reading: &Reading,
+    choose: impl Fn(usize, Option<u32>, Option<u32>) -> u32,
+) -> Dim {
+    let axes = reading.usage.thread_axes;
+    let mut block = Dim([1; 3]);
+    for axis in 0..axes {
+        let room = room_in_arrays(reading, block, axis, MAX_TILE_SIDES[axes - 1]);
+        block.0[axis] = choose(axis, threads_in_indices(reading, axis), room);
+    }
+    block
+}
+
+fn within(mut block: Dim, max_threads: Option<u32>) -> Dim {
+    let max_threads = max_threads
+        .map_or(MAX_BLOCK_THREADS, u64::from)
+        .clamp(1, MAX_BLOCK_THREADS);
     while block.count() > max_threads {
         if let Some(longest) = block.0.iter_mut().max() {
             *longest /= 2;
@@ -42,34 +101,105 @@ pub fn guess_block(usage: &KernelUsage, max_threads: Option<u32>) -> Dim {
     block
 }
 
-fn threads_for_linear_tile(length: u64) -> u32 {
-    match length {
-        8 | 16..=32 | 64..2048 => without_padding(length),
-        _ => LINEAR_BLOCK,
+/// The constant by which an index steps past all the threads along an axis, as in `blockIdx.x * 256 + threadIdx.x`.
+fn threads_in_indices(reading: &Reading, axis: usize) -> Option<u32> {
+    let least_step = if axis == 0 { MIN_BLOCK_STEP } else { 2 };
+    let most = i64::from(MAX_TILE_SIDES[0] >> (4 * (reading.usage.thread_axes - 1).min(1)));
+    let mut by_blocks = Vec::new();
+    let mut by_others = Vec::new();
+    let mut add_steps = |polynomial: &Polynomial, rows_count: bool| {
+        let by_thread = polynomial.coefficient(Symbol::Thread(axis));
+        let symbols = polynomial.symbols();
+        if symbols.contains(&Symbol::BlockSize(axis)) {
+            return;
+        }
+        let step_of = |symbol| polynomial.coefficient(symbol).ratio_to(&by_thread);
+        let tile = step_of(Symbol::Block(axis)).filter(|&tile| tile > 1);
+        by_blocks.extend(tile);
+        if tile.is_none() && !rows_count {
+            return;
+        }
+        let is_step = |symbol: &Symbol| {
+            matches!(symbol, Symbol::Lap(_)) || (rows_count && *symbol == Symbol::Thread(axis + 1))
+        };
+        by_others.extend(symbols.into_iter().filter(is_step).filter_map(step_of));
+        // Each thread may take a second element, a block's length on.
+        let constant = Polynomial::constant(polynomial.constant_term()).ratio_to(&by_thread);
+        by_others.extend(
+            constant.filter(|&step| step >= 32 && tile.is_some_and(|tile| tile % step == 0)),
+        );
+    };
+    for access in &reading.facts.accesses {
+        add_steps(&access.offset, false);
+    }
+    for comparison in &reading.facts.comparisons {
+        add_steps(&comparison.margin, true);
+    }
+    for subscript in &reading.facts.subscripts {
+        add_steps(&subscript.index, true);
+    }
+    let tile = by_blocks.into_iter().min();
+    by_others.retain(|&step| step >= least_step && tile.is_none_or(|tile| tile % step == 0));
+    let threads = by_others.into_iter().chain(tile).min()?;
+    (threads <= most).then_some(threads as u32)
+}
+
+/// The most threads along an axis whose subscripts all stay inside their shared arrays, if that is at most `most`.
+fn room_in_arrays(reading: &Reading, block: Dim, axis: usize, most: u32) -> Option<u32> {
+    let facts = &reading.facts;
+    let fits = |index: &Polynomial, length: u64, threads: u32| {
+        let mut block = block;
+        block.0[axis] = threads;
+        let shape = Shape {
+            grid: Dim([1; 3]),
+            block,
+        };
+        let range = Valuation::new(facts, shape, vec![None; facts.sources.len()]).range(index);
+        range.is_none_or(|range| range.low >= 0 && range.high < length as i64)
+    };
+    // Sizes up to a little more than `most` are tried, since a tile may be padded.
+    let sizes: Vec<u32> = (1..=most + 3).collect();
+    let mut room = sizes.len();
+    for subscript in &facts.subscripts {
+        // One that is outside even for one thread is guarded in a way that was not understood.
+        if fits(&subscript.index, subscript.length, 1) {
+            room = sizes[..room]
+                .partition_point(|&threads| fits(&subscript.index, subscript.length, threads));
+        }
+    }
+    (2..sizes.len()).contains(&room).then_some(room as u32)
+}
+
+/// A block with a thread for each cell of the kernel's largest shared array, however that is indexed.
+fn block_for_largest_array(usage: &KernelUsage) -> Dim {
+    match (usage.thread_axes, &usage.tile[..]) {
+        (1, &[length @ (8 | 16..=32 | 64..2048)]) => Dim([1 << length.ilog2(), 1, 1]),
+        (1, _) => Dim([LINEAR_BLOCK, 1, 1]),
+        (2, &[cells @ 1..=u64::MAX]) => {
+            let side = 1 << cells.isqrt().clamp(4, SQUARE_BLOCK_SIDE.into()).ilog2();
+            Dim([side, side, 1])
+        }
+        (2, &[width, height, ..]) => Dim([side_for_tile(width), side_for_tile(height), 1]),
+        (2, _) => Dim([SQUARE_BLOCK_SIDE, SQUARE_BLOCK_SIDE, 1]),
+        _ => Dim([CUBIC_BLOCK_SIDE; 3]),
     }
 }
 
 /// The threads along one side of a tile in two dimensions.
 fn side_for_tile(length: u64) -> u32 {
     match length {
-        2..64 => without_padding(length),
+        2..64 => 1 << length.ilog2(),
         _ => SQUARE_BLOCK_SIDE,
     }
 }
 
-/// The threads along each side of a square tile that is declared as one row.
-fn side_for_flattened_tile(cells: u64) -> u32 {
-    const SMALLEST_SIDE: u64 = 4;
-    // An `extern __shared__` array has no length.
-    if cells == 0 {
-        return SQUARE_BLOCK_SIDE;
+/// A tile may have a halo or padding. A short one, or one of whole warps, is taken as it is.
+fn without_padding(length: u32) -> u32 {
+    if length < SQUARE_BLOCK_SIDE || length.is_multiple_of(32) {
+        length
+    } else {
+        1 << length.ilog2()
     }
-    without_padding(cells.isqrt().clamp(SMALLEST_SIDE, SQUARE_BLOCK_SIDE.into()))
-}
-
-/// A tile may have a halo or padding, so its length is rounded down to a power of two.
-fn without_padding(length: u64) -> u32 {
-    1 << length.ilog2()
 }
 
 /// The largest block within `preferred` that divides OpenCL's global size, as a driver would choose one.
@@ -80,65 +210,52 @@ pub fn largest_block_dividing(global: Dim, preferred: Dim) -> Dim {
     }))
 }
 
-/// A grid that covers `sizes`, along the axes that the kernel asks about.
-pub fn guess_grid(usage: &KernelUsage, block: Dim, sizes: &[ProblemSize]) -> Dim {
-    let mut grid = Dim([1; 3]);
-    for axis in 0..usage.block_axes {
-        // One size may serve every axis, as `n` does for a square matrix.
-        let size = sizes.iter().find(|size| size.axis == axis);
-        grid.0[axis] = match size.or(sizes.first()) {
-            Some(size) => {
-                let blocks = size.elements.div_ceil(block.0[axis].into());
-                blocks.clamp(1, MAX_BLOCKS) as u32
-            }
-            None => DEFAULT_BLOCKS,
-        };
-    }
-    grid
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::launch::testing::plan;
 
-    fn usage(axes: usize, tile: &[u64]) -> KernelUsage {
-        let mut usage = KernelUsage::default();
-        usage.thread_axes = axes;
-        usage.block_axes = axes;
-        usage.tile = tile.to_vec();
-        usage
+    fn block(body: &str) -> [u32; 3] {
+        let plan = plan(&format!(
+            "__global__ void k(int* x) {{ int t = threadIdx.x, b = blockIdx.x; {body} }}"
+        ));
+        plan.launches[0].shape.block.0
     }
 
     #[test]
-    fn a_block_fits_the_tile_without_its_padding() {
-        let block = |axes, tile: &[u64]| guess_block(&usage(axes, tile), None).0;
-        assert_eq!(block(1, &[]), [64, 1, 1]);
-        assert_eq!(block(1, &[262]), [256, 1, 1]);
-        assert_eq!(block(1, &[32]), [32, 1, 1]);
-        assert_eq!(block(1, &[10]), [64, 1, 1]);
-        assert_eq!(block(2, &[33, 8]), [32, 8, 1]);
-        assert_eq!(block(2, &[100]), [8, 8, 1]);
-        assert_eq!(block(2, &[0]), [16, 16, 1]);
-        assert_eq!(block(3, &[]), [4, 4, 4]);
+    fn a_block_is_as_long_as_the_step_past_it() {
+        assert_eq!(block("x[b * 10 + t] = 0;"), [10, 1, 1]);
+        assert_eq!(block("x[b * 192 + t] = x[b * 192 + t + 96];"), [96, 1, 1]);
+        assert_eq!(
+            block("for (int i = t; i < 999; i += 128) x[i] = 0;"),
+            [128, 1, 1]
+        );
+        assert_eq!(block("x[b * blockDim.x + t] = 0;"), [64, 1, 1]);
+    }
+
+    #[test]
+    fn a_block_fits_the_tile_without_its_halo_or_padding() {
+        assert_eq!(block("__shared__ int s[102]; s[t + 6] = 0;"), [96, 1, 1]);
+        assert_eq!(
+            block("__shared__ int s[8][33]; s[threadIdx.y][t] = 0;"),
+            [32, 8, 1]
+        );
+        assert_eq!(
+            block(
+                "__shared__ int s[16][16]; for (int i = 0; i < 4; i++) s[threadIdx.y + 4 * i][t] = 0;"
+            ),
+            [16, 4, 1]
+        );
     }
 
     #[test]
     fn a_block_is_halved_until_it_is_within_the_launch_bounds() {
-        assert_eq!(guess_block(&usage(2, &[]), Some(128)), Dim([16, 8, 1]));
+        assert_eq!(within(Dim([16, 16, 1]), Some(128)), Dim([16, 8, 1]));
     }
 
     #[test]
     fn a_block_divides_the_global_size() {
         let block = largest_block_dividing(Dim([1000, 17, 1]), Dim([64, 16, 1]));
         assert_eq!(block, Dim([50, 1, 1]));
-    }
-
-    #[test]
-    fn a_grid_covers_the_sizes_that_were_given() {
-        let grid = |sizes: &[ProblemSize]| guess_grid(&usage(2, &[]), Dim([16, 16, 1]), sizes).0;
-        let size = |axis, elements| ProblemSize { axis, elements };
-        assert_eq!(grid(&[]), [2, 2, 1]);
-        assert_eq!(grid(&[size(0, 100)]), [7, 7, 1]);
-        assert_eq!(grid(&[size(1, 16), size(0, 100)]), [7, 1, 1]);
     }
 }

@@ -12,6 +12,8 @@ use crate::launch::buffer::array_lengths;
 pub struct KernelUsage {
     /// The number of axes along which it asks for its thread's index. It is at least 1.
     pub thread_axes: usize,
+    /// Whether it tells the threads of a block apart, or has them wait for each other.
+    pub asks_for_thread: bool,
     /// The number of axes along which it asks for its block's index.
     pub block_axes: usize,
     /// The lengths of its largest shared array, innermost first.
@@ -58,6 +60,16 @@ impl KernelUsage {
     fn count_mention(&mut self, expr: &Expr) {
         match &expr.kind {
             ExprKind::Variable(id) => self.mentions.entry(*id).or_default().all += 1,
+            ExprKind::Intrinsic(
+                Intrinsic::Query(
+                    Query::ThreadIndex | Query::GlobalIndex | Query::Lane | Query::WarpIndex,
+                )
+                | Intrinsic::Warp(..)
+                | Intrinsic::Barrier { .. },
+                _,
+            ) => {
+                self.asks_for_thread = true;
+            }
             ExprKind::Assign(target, _) => self.count_target(target),
             ExprKind::Intrinsic(Intrinsic::Atomic(..), operands) => self.count_target(&operands[0]),
             _ => {}

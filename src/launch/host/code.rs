@@ -4,6 +4,7 @@
 
 use crate::lang::token::{Token, closing};
 use crate::launch::notation::split_dim;
+use crate::source::Span;
 
 /// The words that are taken for the type of a variable that they stand before.
 const TYPE_WORDS: [&str; 7] = [
@@ -15,6 +16,8 @@ const AXES: [&str; 3] = ["x", "y", "z"];
 /// The tokens that are in scope at a launch: those at file scope, and those of its own function.
 pub struct HostCode {
     tokens: Vec<Token>,
+    /// Where the body of the launch's function starts.
+    body_start: usize,
 }
 
 /// An expression in the host code.
@@ -25,11 +28,30 @@ pub struct HostExpression<'a> {
     pub position: usize,
 }
 
+/// The `cudaMalloc` of a pointer that the host passes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HostAllocation {
+    pub bytes: u64,
+    /// Of the expression for the bytes.
+    pub span: Span,
+    pub contents: HostContents,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum HostContents {
+    /// Nothing touches it between its allocation and the launch.
+    Undefined,
+    /// Only a `cudaMemset` to 0 does.
+    Zeros,
+    Unknown,
+}
+
 impl HostCode {
     /// Keeps all of `before_launch` but the functions that end in it.
     pub fn new(before_launch: &[Token]) -> HostCode {
         let mut tokens: Vec<Token> = Vec::new();
         let mut is_at_file_scope = true;
+        let mut body_start = 0;
         let mut at = 0;
         while let Some(token) = before_launch.get(at) {
             let follows_parameters = tokens.last().is_some_and(|last| last.is(")"));
@@ -41,11 +63,12 @@ impl HostCode {
                 }
                 // A body that is still open is the one that holds the launch.
                 is_at_file_scope = false;
+                body_start = tokens.len();
             }
             tokens.push(token.clone());
             at += 1;
         }
-        HostCode { tokens }
+        HostCode { tokens, body_start }
     }
 
     /// An expression that stands in the launch itself, after all of this code.
@@ -54,6 +77,29 @@ impl HostCode {
             tokens,
             position: self.tokens.len(),
         }
+    }
+
+    /// Whether `name` is changed as in `name++` or `name *= 2`, after it was last assigned.
+    pub fn is_updated(&self, name: &str, end: usize) -> bool {
+        const UPDATES: [&str; 8] = ["++", "--", "+=", "-=", "*=", "/=", "<<=", ">>="];
+        let mut since = self
+            .mentions(name, end)
+            .take_while(|&at| !self.is_followed_by(at, &["="]));
+        since.any(|at| {
+            // The step of a `for` comes after the lap that holds the launch.
+            let is_step = self
+                .statement_before(at)
+                .iter()
+                .map(Token::nesting)
+                .sum::<i32>()
+                == 0
+                && self.tokens[at..]
+                    .get(expression_length(&self.tokens[at..]))
+                    .is_some_and(|end| end.is(")"));
+            !is_step
+                && (UPDATES.contains(&self.text(at + 1))
+                    || UPDATES[..2].contains(&self.text_before(at)))
+        })
     }
 
     /// The right side of each `name = value`, latest first.
@@ -104,12 +150,31 @@ impl HostCode {
         }
     }
 
-    /// The `bytes` of the latest `cudaMalloc(&name, bytes)`.
-    pub fn allocation_size(&self, name: &str) -> Option<HostExpression<'_>> {
-        let at = self
-            .mentions(name, self.tokens.len())
-            .find(|&at| self.allocates(at))?;
-        Some(self.expression(at, at + 2))
+    /// The `bytes` of the latest `cudaMalloc(&name, bytes)`, and what the memory holds at the launch.
+    pub fn allocation(&self, name: &str) -> Option<(HostExpression<'_>, HostContents)> {
+        let mentions: Vec<usize> = self.mentions(name, self.tokens.len()).collect();
+        let allocation = mentions.iter().position(|&at| self.allocates(at))?;
+        let (since, before) = mentions.split_at(allocation);
+        if since
+            .iter()
+            .any(|&at| self.is_followed_by(at, &["="]) || self.is_followed_by(at, &["+="]))
+        {
+            return None;
+        }
+        let at = before[0];
+        // Any function that the host calls could fill a buffer that is known outside this one.
+        let is_local = before.iter().all(|&at| at > self.body_start) && before.len() > 1;
+        let contents = match *since {
+            [] if is_local => HostContents::Undefined,
+            [only] if is_local && self.clears(only) => HostContents::Zeros,
+            _ => HostContents::Unknown,
+        };
+        Some((self.expression(at, at + 2), contents))
+    }
+
+    /// Whether the name at this position stands as in `cudaMemset(name, 0, bytes)`.
+    fn clears(&self, at: usize) -> bool {
+        at >= 2 && self.text(at - 2) == "cudaMemset" && self.is_followed_by(at, &[",", "0", ","])
     }
 
     /// Whether the name at this position stands as in `dim3 name`, `dim3 other(4), name` or `auto name = dim3`.

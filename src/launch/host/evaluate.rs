@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::slice;
 
-use super::code::{Dim3Member, HostCode, HostExpression};
+use super::code::{Dim3Member, HostAllocation, HostCode, HostExpression};
 use crate::arch::Dim;
 use crate::lang::Unit;
 use crate::lang::scalar::{Scalar, Value};
-use crate::lang::token::{Name, Token, synthesize};
+use crate::lang::token::{Name, Token, span_of, synthesize};
 use crate::launch::notation::split_dim;
 use crate::source::Span;
 
@@ -40,6 +40,8 @@ pub struct HostEvaluator<'a> {
     unit: &'a mut Unit,
     code: &'a HostCode,
     pub assumable: Assumable,
+    /// Variables that have these values, whatever the code gives them.
+    pub given: BTreeMap<Name, i64>,
     /// A variable keeps the value that it was first assumed to have, whatever `assumable` becomes.
     assumed: BTreeMap<Name, u32>,
     substitutions: usize,
@@ -51,6 +53,7 @@ impl<'a> HostEvaluator<'a> {
             unit,
             code,
             assumable: Assumable::None,
+            given: BTreeMap::new(),
             assumed: BTreeMap::new(),
             substitutions: 0,
         }
@@ -76,10 +79,17 @@ impl<'a> HostEvaluator<'a> {
         (dim.count() > 0).then_some(dim)
     }
 
-    /// The bytes that the host allocated for a pointer.
-    pub fn allocated_bytes(&mut self, pointer: &str) -> Option<u64> {
-        let bytes = self.code.allocation_size(pointer)?;
-        as_size(self.evaluate(bytes, 0)?)
+    pub fn allocation(&mut self, pointer: &str) -> Option<HostAllocation> {
+        let (size, contents) = self.code.allocation(pointer)?;
+        Some(HostAllocation {
+            bytes: as_size(self.evaluate(size, 0)?)?,
+            span: span_of(size.tokens)?,
+            contents,
+        })
+    }
+
+    pub fn is_assumed(&self, name: &str) -> bool {
+        self.assumed.contains_key(name)
     }
 
     /// Tokens of the launch, with a literal in place of each variable whose value is known.
@@ -158,6 +168,17 @@ impl<'a> HostEvaluator<'a> {
     /// The latest value that constants give to a variable, or else the one that it is assumed to have.
     fn variable(&mut self, name: &Token, end: usize, depth: usize) -> Option<Value> {
         let declared_type = self.code.declared_type(&name.text, end);
+        if let Some(&given) = self.given.get(&name.text) {
+            let scalar = if i32::try_from(given).is_ok() {
+                Scalar::I32
+            } else {
+                Scalar::I64
+            };
+            return Some(Value::integer(scalar, given.into()));
+        }
+        if self.code.is_updated(&name.text, end) {
+            return None;
+        }
         for assignment in self.code.assignments(&name.text, end) {
             let Some(value) = self.substitute(assignment, depth + 1) else {
                 continue;

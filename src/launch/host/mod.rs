@@ -7,6 +7,7 @@ mod code;
 mod evaluate;
 mod read;
 
+pub use code::{HostAllocation, HostContents};
 pub use evaluate::AssumedVariable;
 pub use read::{
     HostArgument, HostLaunch, Unknowns, find_launch, read_launch, read_template_arguments,

@@ -2,13 +2,14 @@
 
 use std::slice;
 
-use super::code::HostCode;
+use super::code::{HostAllocation, HostCode};
 use super::evaluate::{Assumable, AssumedVariable, HostEvaluator};
 use crate::arch::Dim;
 use crate::lang::Unit;
 use crate::lang::scalar::Value;
-use crate::lang::token::{Name, Token, closing};
+use crate::lang::token::{Name, Token, closing, span_of};
 use crate::launch::notation::{LaunchParts, inside_brackets, split_at_plus, split_launch};
+use crate::source::Span;
 
 /// How far past a kernel's name its `<<<` is looked for.
 const MAX_TEMPLATE_TOKENS: usize = 64;
@@ -25,24 +26,40 @@ pub struct HostLaunch {
     pub assumed: Vec<AssumedVariable>,
     /// Whether its grid or block is the number 0.
     pub has_zero_size: bool,
+    /// Its text from the kernel's name to `>>>`.
+    pub span: Option<Span>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct HostArgument {
     pub number: Option<Value>,
-    /// For a pointer, the size of its allocation.
-    pub allocated_bytes: Option<u64>,
+    /// Its number is one that no constant gives.
+    pub is_assumed: bool,
+    /// It is no variable, and differs from the number that is given in its place.
+    pub ignores_given: bool,
+    pub allocation: Option<HostAllocation>,
     /// For a pointer past the start of its allocation, how many elements past.
     pub offset: Option<u64>,
 }
 
 /// What to do about variables that no constant gives, such as a size that is read from the command line.
 #[derive(Clone, Copy)]
-pub struct Unknowns {
+pub struct Unknowns<'a> {
     /// The value of such a variable in the size of the grid.
     pub problem_size: u32,
     /// Whether any may be assumed, as suits a launch with no code round it. Otherwise only the kernel's arguments may.
     pub assume_all: bool,
+    /// By argument: a value that the variable which is passed there has, whatever the host gives it.
+    pub given: &'a [Option<i64>],
+}
+
+impl Unknowns<'_> {
+    /// Leaves a grid that needs any unknown variable unread.
+    pub const NONE: Unknowns<'static> = Unknowns {
+        problem_size: 0,
+        assume_all: false,
+        given: &[],
+    };
 }
 
 /// The position of the kernel's name in its first launch.
@@ -100,6 +117,14 @@ pub fn read_launch(unit: &mut Unit, kernel: &str, unknowns: Unknowns) -> Option<
     let parts = split_launch(&site.launch).ok()?;
     let mut evaluator = HostEvaluator::new(unit, &site.code);
 
+    for (argument, given) in parts.arguments.iter().zip(unknowns.given) {
+        if let ([name], Some(value)) = (argument, given)
+            && name.is_word()
+        {
+            evaluator.given.insert(name.text.clone(), *value);
+        }
+    }
+
     // The block comes first, so that a variable in both sizes is taken for a block's size and not the problem's.
     let block = read_block(&mut evaluator, &parts, unknowns);
     let grid = read_grid(&mut evaluator, &parts, unknowns);
@@ -112,9 +137,15 @@ pub fn read_launch(unit: &mut Unit, kernel: &str, unknowns: Unknowns) -> Option<
         None => Some(0),
     };
     let mut arguments = Vec::new();
-    for argument in &parts.arguments {
-        arguments.push(read_argument(&mut evaluator, argument));
+    for (index, tokens) in parts.arguments.iter().enumerate() {
+        let mut argument = read_argument(&mut evaluator, tokens);
+        let given = unknowns.given.get(index).copied().flatten();
+        let number = argument.number.map(Value::as_integer);
+        argument.ignores_given =
+            given.is_some_and(|given| number.is_some_and(|number| number != given.into()));
+        arguments.push(argument);
     }
+    let configuration = site.launch.split(|token| token.is(">>>")).next();
     Some(HostLaunch {
         grid,
         block,
@@ -122,6 +153,7 @@ pub fn read_launch(unit: &mut Unit, kernel: &str, unknowns: Unknowns) -> Option<
         arguments,
         assumed: evaluator.into_assumed(),
         has_zero_size,
+        span: configuration.and_then(span_of),
     })
 }
 
@@ -176,13 +208,15 @@ fn read_argument(evaluator: &mut HostEvaluator, tokens: &[Token]) -> HostArgumen
     let (pointer, offset) = split_pointer(tokens);
     let offset = offset.and_then(|offset| evaluator.size(offset));
     let number = evaluator.number(tokens);
-    let allocated_bytes = match pointer {
-        [name] => evaluator.allocated_bytes(&name.text),
+    let allocation = match pointer {
+        [name] => evaluator.allocation(&name.text),
         _ => None,
     };
     HostArgument {
         number,
-        allocated_bytes,
+        is_assumed: matches!(tokens, [name] if evaluator.is_assumed(&name.text)),
+        ignores_given: false,
+        allocation,
         offset: offset.filter(|&elements| elements > 0),
     }
 }
@@ -211,6 +245,7 @@ mod tests {
         let unknowns = Unknowns {
             problem_size: 1000,
             assume_all: false,
+            given: &[],
         };
         read_launch(&mut unit, "k", unknowns).unwrap()
     }
@@ -263,10 +298,38 @@ mod tests {
             }",
         );
         let arguments = || host.arguments.iter();
-        let bytes: Vec<_> = arguments().map(|each| each.allocated_bytes).collect();
+        let bytes: Vec<_> = arguments()
+            .map(|each| each.allocation.map(|allocation| allocation.bytes))
+            .collect();
         let offsets: Vec<_> = arguments().map(|each| each.offset).collect();
         assert_eq!(bytes, [Some(40), Some(40), Some(40), None]);
         assert_eq!(offsets, [None, Some(2), Some(3), None]);
+    }
+
+    #[test]
+    fn memory_is_undefined_only_if_nothing_could_have_filled_it() {
+        let host = read(
+            "int* d;
+            int main() {
+                int *a, *b, *c;
+                cudaMalloc(&a, 4); cudaMalloc(&b, 4); cudaMalloc(&c, 4); cudaMalloc(&d, 4);
+                cudaMemset(b, 0, 4); fill(c); fill_globals();
+                k<<<1, 1>>>(a, b, c, d);
+            }",
+        );
+        let contents: Vec<_> = host
+            .arguments
+            .iter()
+            .map(|each| each.allocation.unwrap().contents)
+            .collect();
+        use crate::launch::host::HostContents::*;
+        assert_eq!(contents, [Undefined, Zeros, Unknown, Unknown]);
+    }
+
+    #[test]
+    fn a_variable_that_is_updated_is_not_known() {
+        let host = read("int main() { int blocks = 3; if (rest) blocks++; k<<<blocks, 32>>>(); }");
+        assert_eq!(host.grid, None);
     }
 
     #[test]

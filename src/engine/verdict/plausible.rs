@@ -1,0 +1,364 @@
+//! Checks a kernel whose launch is guessed, on the rule that a guess is not evidence.
+//!
+//! The first guess is replaced while another has fewer faults. What is left is an error if no plausible launch is
+//! without it and no doubtful guess steers it, and otherwise a warning. Harder launches then add warnings of their own.
+
+use super::gap::Gap;
+use super::trial::Trial;
+use crate::engine::job::Job;
+use crate::engine::note::FindingNote;
+use crate::engine::simulation::LaunchFault;
+use crate::engine::witness;
+use crate::launch::{Assumptions, Condition, Plan, Variation};
+use crate::sim::Schedule;
+use crate::source::Result;
+use crate::trace::{Finding, Kind, Severity};
+
+/// A trial's block may take this many warp instructions. Only the launch that is settled on may take more.
+const TRIAL_STEPS: u64 = 1_000_000;
+/// The search for a better guess ends after this many trials, or once they have taken this many instructions.
+const MAX_SECOND_GUESSES: usize = 24;
+const MAX_INSTRUCTIONS: u64 = 6_000_000;
+
+/// What the trials of one kernel came to.
+pub struct Trials {
+    /// The launch that suits the kernel best. Its findings are those of all the trials.
+    pub base: Trial,
+    /// The other launches that were taken to be plausible, in the launch notation.
+    pub others: Vec<String>,
+    /// For each of the program's sites, whether some trial came to it. `None` if that is not known.
+    pub reached: Option<Vec<bool>>,
+    pub gaps: Vec<Gap>,
+}
+
+struct Search {
+    /// The job for a trial.
+    job: Job,
+    trials: usize,
+    instructions: u64,
+    /// Faults of the base that some other launch is without, each with what that launch lacks.
+    refuted: Vec<(Finding, Condition)>,
+    /// Races that only an offset of the first guess brought about.
+    set_aside: Vec<Finding>,
+}
+
+pub fn try_launches(job: &Job) -> Result<Trials> {
+    let mut search = Search {
+        job: job.clone(),
+        trials: 0,
+        instructions: 0,
+        refuted: Vec::new(),
+        set_aside: Vec::new(),
+    };
+    search.job.limits.max_steps = job.limits.max_steps.min(TRIAL_STEPS);
+    let mut base = search.first_trial()?;
+    while let Some(better) = search.improve(&base) {
+        base = better;
+    }
+    if base
+        .errors()
+        .any(|(_, finding)| finding.kind == Kind::StepLimit)
+    {
+        base = Trial::run(job, base.assumptions().clone())?;
+    }
+    search.try_simpler(&base);
+
+    let mut trials = Trials {
+        reached: base
+            .coverage
+            .as_ref()
+            .map(|coverage| coverage.reached.clone()),
+        others: Vec::new(),
+        gaps: Vec::new(),
+        base,
+    };
+    let mut conditional = search.try_harder(&mut trials);
+    conditional.append(&mut search.set_aside);
+    let from_other_end = trials.check_last_blocks();
+    trials.add_witnesses(job);
+    search.weigh_errors(&mut trials);
+    let findings = &mut trials.base.simulation.run.trace.findings;
+    for finding in from_other_end.into_iter().chain(conditional) {
+        let shares_line =
+            |known: &Finding| known.lines.iter().any(|line| finding.lines.contains(line));
+        if !findings.iter().any(|known| {
+            known.kind == finding.kind
+                && shares_line(known)
+                && known.message != finding.message
+                && !is_benign(known)
+        }) {
+            findings.push(finding);
+        }
+    }
+    Ok(trials)
+}
+
+/// Writes of one same value have a warning of their own, with no launch to show.
+fn is_benign(finding: &Finding) -> bool {
+    !finding.is_error() && finding.moment.is_some()
+}
+
+impl Search {
+    fn run(&mut self, assumptions: Assumptions) -> Result<Trial> {
+        self.trials += 1;
+        let trial = Trial::run(&self.job, assumptions)?;
+        let run = &trial.simulation.run;
+        let ran_long = run.trace.is_partly_checked
+            || trial
+                .errors()
+                .any(|(_, finding)| finding.kind == Kind::StepLimit);
+        self.instructions += run
+            .instructions()
+            .unwrap_or(if ran_long { TRIAL_STEPS } else { 0 });
+        Ok(trial)
+    }
+
+    fn is_spent(&self) -> bool {
+        self.trials > MAX_SECOND_GUESSES || self.instructions > MAX_INSTRUCTIONS
+    }
+
+    /// A guess that sends an index past any sensible size cannot be run at all, so others are tried at once.
+    fn first_trial(&mut self) -> Result<Trial> {
+        let first = Assumptions {
+            is_trial: true,
+            ..Assumptions::default()
+        };
+        let error = match self.run(first.clone()) {
+            Ok(trial) => return Ok(trial),
+            Err(error) => error,
+        };
+        let plan = Plan::new(&self.job.input, &self.job.request)?;
+        let inference = plan.launches[0].inference.iter();
+        for variation in
+            inference.flat_map(|each| each.second_guesses(&first, &each.all_suspects(), true))
+        {
+            if self.is_spent() {
+                break;
+            }
+            if let Ok(trial) = self.run(variation.assumptions) {
+                return Ok(trial);
+            }
+        }
+        Err(error)
+    }
+
+    /// A launch that is without the first fault of `base` that a guess may have caused, and is no worse otherwise.
+    fn improve(&mut self, base: &Trial) -> Option<Trial> {
+        let inference = base.inference()?;
+        for (fault, finding) in base.errors() {
+            let mut suspects = base.suspects(fault, finding);
+            if suspects.is_obscure {
+                suspects = inference.all_suspects();
+            }
+            let mut variations =
+                inference.second_guesses(base.assumptions(), &suspects, fault.overflows_array());
+            // A block of another size gives the same races between blocks, and no value to a variable.
+            if fault.is_in_array() || finding.kind != Kind::Uninitialized {
+                let blocks = inference.other_blocks(base.assumptions());
+                let early = if fault.is_in_array() {
+                    variations.len().min(2)
+                } else {
+                    variations.len()
+                };
+                variations.splice(early..early, blocks);
+            }
+            for Variation {
+                condition,
+                assumptions,
+                ..
+            } in variations
+            {
+                if self.is_spent() {
+                    return None;
+                }
+                let Ok(other) = self.run(assumptions) else {
+                    continue;
+                };
+                if !other.refutes(finding) {
+                    continue;
+                }
+                let has_no_new_fault = other.errors().all(|(_, own)| base.shows(own));
+                let was_stopped_by_guess = !base.has_ended()
+                    && (!suspects.doubts.is_empty()
+                        || other.errors().all(|(_, own)| own.kind == Kind::Race));
+                if !has_no_new_fault && !was_stopped_by_guess {
+                    self.refuted.push((finding.clone(), condition));
+                    continue;
+                }
+                if finding.kind == Kind::Race && inference.is_offset(&condition) {
+                    self.set_aside.push(conditional(finding, &condition, base));
+                }
+                return Some(other);
+            }
+        }
+        None
+    }
+
+    fn try_simpler(&mut self, base: &Trial) {
+        let Some(inference) = base.inference().filter(|_| base.errors().next().is_some()) else {
+            return;
+        };
+        for variation in inference.simpler_launches(base.assumptions()) {
+            let Ok(other) = self.run(variation.assumptions) else {
+                continue;
+            };
+            for (_, finding) in base.errors().filter(|(_, finding)| other.refutes(finding)) {
+                self.refuted
+                    .insert(0, (finding.clone(), variation.condition.clone()));
+            }
+        }
+    }
+
+    /// Gives the warnings of the launches that may show what the base hides.
+    fn try_harder(&mut self, trials: &mut Trials) -> Vec<Finding> {
+        let base = &trials.base;
+        let (Some(inference), Some(coverage)) = (base.inference(), &base.coverage) else {
+            return Vec::new();
+        };
+        let end_of = |name: &str| {
+            let mut buffers = base.plan().buffers.iter().zip(&coverage.buffers);
+            let found = buffers.find(|(buffer, _)| buffer.name == name);
+            found.map_or(0, |(buffer, covered)| covered.end * buffer.element_bytes)
+        };
+        let mut warnings = Vec::new();
+        for variation in inference.harder_launches(base.assumptions(), end_of) {
+            let Ok(other) = self.run(variation.assumptions) else {
+                continue;
+            };
+            // A kernel that asserts something of its launch has said that this one is not plausible.
+            let mut new = other
+                .errors()
+                .map(|(_, finding)| finding)
+                .filter(|finding| !base.shows(finding));
+            if other.launch_text() == base.launch_text()
+                || other
+                    .errors()
+                    .any(|(_, each)| matches!(each.kind, Kind::Assert | Kind::StepLimit))
+            {
+                continue;
+            }
+            if variation.is_ruled_out {
+                trials
+                    .gaps
+                    .extend(new.next().map(|_| Gap::RuledOut(variation.condition)));
+                continue;
+            }
+            warnings.extend(new.map(|finding| conditional(finding, &variation.condition, &other)));
+            if let Some(unwritten) = other
+                .unwritten()
+                .into_iter()
+                .next()
+                .filter(|_| other.plan().launches[0].host_span.is_some())
+            {
+                warnings.push(conditional(&unwritten, &variation.condition, &other));
+            }
+            if let (Some(all), Some(coverage)) = (&mut trials.reached, &other.coverage) {
+                for (all, &own) in all.iter_mut().zip(&coverage.reached) {
+                    *all |= own;
+                }
+            }
+            trials.others.push(other.launch_text().into());
+        }
+        warnings
+    }
+
+    /// Makes a warning of each error of the base that a guess may be to blame for.
+    fn weigh_errors(&self, trials: &mut Trials) {
+        let base = &trials.base;
+        let has_guessed_code = base.plan().launches[0].has_guessed_code;
+        let mut weighed = Vec::new();
+        for (fault, finding) in base.errors() {
+            let suspects = base.suspects(fault, finding);
+            let mut refutations = self.refuted.iter();
+            let refutation = refutations
+                .find(|(refuted, _)| refuted.fingerprint().matches(&finding.fingerprint()));
+            let is_doubtful = !suspects.doubts.is_empty()
+                || (suspects.is_obscure
+                    && !base
+                        .inference()
+                        .is_some_and(|each| each.all_suspects().doubts.is_empty()))
+                || (has_guessed_code
+                    && matches!(
+                        finding.kind,
+                        Kind::OutOfBounds | Kind::Uninitialized | Kind::Assert
+                    ));
+            let replacement = if base.follows_unset_pointer(fault) {
+                trials.gaps.push(Gap::UnsetPointer(finding.lines.clone()));
+                None
+            } else if let Some((_, condition)) = refutation {
+                Some(conditional(finding, condition, base))
+            } else if is_doubtful {
+                let mut warning =
+                    conditional(finding, &Condition::AsGuessed(suspects.doubts), base);
+                warning.notes.push(FindingNote::NoBetterGuess.to_string());
+                Some(warning)
+            } else {
+                let mut error = finding.clone();
+                if self.trials > 1 {
+                    error.notes.push(FindingNote::InEveryLaunch.to_string());
+                }
+                Some(error)
+            };
+            weighed.extend(fault.finding.map(|index| (index, replacement)));
+        }
+        let findings = &mut trials.base.simulation.run.trace.findings;
+        weighed.sort_by_key(|&(index, _)| std::cmp::Reverse(index));
+        for (index, replacement) in weighed {
+            findings.splice(index..=index, replacement);
+        }
+    }
+}
+
+impl Trials {
+    /// A launch that was too long to finish is checked from its end too, where a missing guard shows.
+    fn check_last_blocks(&mut self) -> Vec<Finding> {
+        let trace = &mut self.base.simulation.run.trace;
+        if !trace.is_partly_checked || trace.findings.iter().any(Finding::is_error) {
+            return Vec::new();
+        }
+        self.gaps.push(Gap::MiddleBlocks);
+        let job = Job {
+            schedule: Schedule::Reverse,
+            ..self.base.job.clone()
+        };
+        let Ok(other) = Trial::run(&job, self.base.assumptions().clone()) else {
+            return Vec::new();
+        };
+        let is_certain = |(fault, finding): &(&LaunchFault, &Finding)| {
+            matches!(finding.kind, Kind::OutOfBounds | Kind::BarrierDivergence)
+                && other.suspects(fault, finding).doubts.is_empty()
+        };
+        other
+            .errors()
+            .filter(is_certain)
+            .map(|(_, finding)| finding.clone())
+            .collect()
+    }
+
+    /// The commands of a witness must run this very launch.
+    fn add_witnesses(&mut self, job: &Job) {
+        let base = &mut self.base;
+        let mut job = job.clone();
+        let is_plain_guess = Plan::new(&job.input, &job.request)
+            .is_ok_and(|plan| plan.launches[0].text == base.launch_text());
+        if base.plan().guesses.iter().any(|guess| guess.changes_code()) {
+            job.request = base.plan().request.clone();
+        } else if !is_plain_guess {
+            job.pin_launch(base.launch_text());
+        }
+        witness::try_other_schedules(&job, &mut base.simulation);
+    }
+}
+
+/// `finding` as a warning that holds only under `condition`, with the launch of the trial that showed it.
+fn conditional(finding: &Finding, condition: &Condition, trial: &Trial) -> Finding {
+    let mut warning = finding.clone();
+    warning.severity = Severity::Warning;
+    warning.message += &format!(", when {condition}");
+    warning
+        .notes
+        .push(FindingNote::ShownBy(trial.launch_text().into()).to_string());
+    // Its moment may be in a run that the trace does not hold.
+    warning.moment = None;
+    warning
+}

@@ -1,0 +1,210 @@
+//! What was guessed about one launch, and how much of a fault's blame those guesses may bear.
+
+use super::lengths::{NominalLength, nominal_length};
+use super::numbers::Numbers;
+use super::reading::{Reading, Role};
+use crate::arch::Shape;
+use crate::lang::tree::Program;
+use crate::launch::symbolic::{Access, Influence, Memory, SourceId, SourceKind, Symbol, Valuation};
+use crate::source::Sources;
+use crate::trace::Kind;
+
+pub struct Inference {
+    pub(in crate::launch) reading: Reading,
+    pub(in crate::launch) shape: Shape,
+    pub(in crate::launch) numbers: Numbers,
+    /// The numbers and the data that neither the user nor the host gives.
+    pub(in crate::launch) guessed: Influence,
+    /// The buffers whose lengths they do not give.
+    pub(in crate::launch) guessed_lengths: Influence,
+    pub(in crate::launch) is_block_guessed: bool,
+    /// Whether the grid follows the sizes, by a guess or by the host's formula.
+    pub(in crate::launch) grid_follows_sizes: bool,
+    /// Whether nothing speaks against a single block.
+    pub(in crate::launch) is_grid_free: bool,
+    pub(in crate::launch) max_threads: Option<u32>,
+}
+
+/// Where a fault is, in the terms that the kernel's source has.
+pub struct FaultSite<'a> {
+    pub kind: Kind,
+    pub lines: &'a [u32],
+    /// The name of the buffer or the array that it is in.
+    pub allocation: Option<&'a str>,
+    /// Whether that is one whose length no launch can change, or is in shared memory.
+    pub is_in_array: bool,
+    pub program: &'a Program,
+    pub sources: &'a Sources,
+}
+
+/// The guesses that a fault depends on.
+#[derive(Clone, Default)]
+pub struct Suspects {
+    pub(super) sources: Vec<SourceId>,
+    /// The names of those that the kernel's code does not pin down.
+    pub doubts: Vec<String>,
+    /// An address that could not be followed is involved.
+    pub is_obscure: bool,
+}
+
+/// What the code says about the threads that write a buffer.
+#[derive(Clone, Copy, Default)]
+pub struct OutputReading {
+    /// The bytes that the sizes give it.
+    pub nominal_bytes: Option<u64>,
+    /// Some write goes to a place that its thread's position gives, whatever the data.
+    pub is_written_by_position: bool,
+    /// One of those tells blocks apart.
+    pub spans_grid: bool,
+    /// In one of those, neighbouring threads write neighbouring places.
+    pub is_dense: bool,
+    /// Each of those is under a test of the position against a constant, as in `i > 0`.
+    pub has_position_test: bool,
+}
+
+impl Inference {
+    pub(super) fn valuation(&self) -> Valuation<'_> {
+        Valuation::new(&self.reading.facts, self.shape, self.numbers.clone())
+    }
+
+    pub(super) fn nominal_length(&self, buffer: SourceId) -> Option<NominalLength> {
+        nominal_length(&self.reading, buffer, &self.valuation())
+    }
+
+    pub fn output(&self, buffer: &str) -> OutputReading {
+        let facts = &self.reading.facts;
+        let Some(id) = facts.source(buffer) else {
+            return OutputReading::default();
+        };
+        let data: Influence = self.reading.buffers().collect();
+        let is_by_position = |access: &&Access| {
+            access.is_write()
+                && facts.has_position(&access.offset)
+                && !(access.address | access.control).overlaps(data)
+        };
+        let writes = || facts.accesses_to(id).filter(is_by_position);
+        let is_dense = |access: &Access| {
+            access.offset.coefficient(Symbol::Thread(0)).as_constant() == Some(access.bytes as i64)
+        };
+        OutputReading {
+            nominal_bytes: self.nominal_length(id).map(|length| length.bytes),
+            is_written_by_position: writes().next().is_some(),
+            spans_grid: writes().any(|access| facts.has_block(&access.offset)),
+            is_dense: writes().any(is_dense),
+            has_position_test: writes()
+                .all(|access| access.control.overlaps(Influence::POSITION_TEST)),
+        }
+    }
+
+    /// The names of the buffers that atomics update.
+    pub fn atomic_targets(&self) -> impl Iterator<Item = &str> {
+        let is_target = |&id: &SourceId| {
+            self.reading
+                .facts
+                .accesses_to(id)
+                .any(|access| !access.is_read() && !access.is_write())
+        };
+        self.reading
+            .buffers()
+            .filter(is_target)
+            .map(|id| self.reading.name(id))
+    }
+
+    /// Every guess that steers an access, for a launch that failed in a way that has no site.
+    pub fn all_suspects(&self) -> Suspects {
+        let accesses = self.reading.facts.accesses.iter();
+        let influence = accesses.fold(Influence::default(), |all, access| {
+            all | access.address | access.control
+        });
+        self.among_guesses(influence, Kind::OutOfBounds)
+    }
+
+    pub fn suspects(&self, site: &FaultSite) -> Suspects {
+        let facts = &self.reading.facts;
+        let is_on_lines =
+            |span| !site.sources.is_built_in(span) && site.lines.contains(&site.sources.line(span));
+        let data: Influence = self.reading.buffers().collect();
+        let mut influence = Influence::default();
+        let mut is_obscure = false;
+        match site.kind {
+            Kind::Race | Kind::OutOfBounds | Kind::Misaligned | Kind::Uninitialized
+                if site.allocation.is_some() || site.kind == Kind::OutOfBounds =>
+            {
+                let is_in_allocation = |access: &&Access| match access.memory {
+                    Some(Memory::Argument(id)) => Some(self.reading.name(id)) == site.allocation,
+                    Some(Memory::Variable(id)) => {
+                        Some(&*site.program.variables[id].name) == site.allocation
+                    }
+                    None => false,
+                };
+                let mut involved: Vec<&Access> =
+                    facts.accesses.iter().filter(is_in_allocation).collect();
+                // Whichever write is missing, it is not at the lines of an undefined value.
+                if site.kind != Kind::Uninitialized
+                    && involved.iter().any(|access| is_on_lines(access.span))
+                {
+                    involved.retain(|access| is_on_lines(access.span));
+                }
+                is_obscure = involved.is_empty();
+                for access in involved {
+                    influence |= access.address;
+                    // Data decides only whether two threads meet in a tile on this run, and not whether they can.
+                    let counts_data = site.kind != Kind::Race || !site.is_in_array;
+                    influence |= if counts_data {
+                        access.control
+                    } else {
+                        access.control.without(data)
+                    };
+                }
+            }
+            Kind::Uninitialized => {
+                for decision in &facts.decisions {
+                    influence |= decision.influence.without(data);
+                }
+            }
+            _ => {
+                for decision in facts
+                    .decisions
+                    .iter()
+                    .filter(|decision| is_on_lines(decision.span))
+                {
+                    influence |= decision.influence;
+                }
+            }
+        }
+        Suspects {
+            is_obscure,
+            ..self.among_guesses(influence, site.kind)
+        }
+    }
+
+    fn among_guesses(&self, influence: Influence, kind: Kind) -> Suspects {
+        let reading = &self.reading;
+        let mut sources: Vec<SourceId> = (0..reading.facts.sources.len()).collect();
+        sources.retain(|&id| influence.has(id) && self.guessed.has(id));
+        // A kernel may ask anything of its sizes, and say so with an assertion or a wait.
+        let states_a_demand = matches!(
+            kind,
+            Kind::Assert | Kind::Deadlock | Kind::StepLimit | Kind::DivideByZero
+        );
+        let is_doubtful = |&&id: &&SourceId| states_a_demand || !self.is_pinned_down(id);
+        let doubts = sources
+            .iter()
+            .filter(is_doubtful)
+            .map(|&id| reading.name(id).into());
+        Suspects {
+            doubts: doubts.collect(),
+            sources,
+            is_obscure: false,
+        }
+    }
+
+    /// Whether the code shows what the source is for well enough that the guess for it is a fair one.
+    pub(super) fn is_pinned_down(&self, source: SourceId) -> bool {
+        self.reading.facts.sources[source].kind == SourceKind::Integer
+            && matches!(
+                self.reading.roles[source],
+                Role::Extent | Role::LoopBound | Role::Stride
+            )
+    }
+}

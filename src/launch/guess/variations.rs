@@ -1,0 +1,428 @@
+//! The other launches that are as plausible as a guessed one.
+
+use std::fmt;
+
+use super::assumptions::{Assumptions, Data};
+use super::inference::{Inference, Suspects};
+use super::names::size_axis;
+use super::reading::Role;
+use super::shape::other_blocks;
+use crate::arch::Dim;
+use crate::launch::symbolic::{Influence, Polynomial, SourceId, SourceKind, Symbol};
+use crate::source::list;
+
+/// A ragged size is this much less than one that fills its blocks.
+const SHORTFALL: i64 = 3;
+const MAX_RAGGED_SIZES: usize = 3;
+const MAX_SUSPECTS: usize = 4;
+/// What a size that must fit an array of the kernel's is tried as.
+const SMALL_SIZE: i64 = 4;
+
+pub struct Variation {
+    /// What this launch has that the first lacks, or for a simpler launch the other way round.
+    pub condition: Condition,
+    pub assumptions: Assumptions,
+    /// The kernel seems written on the understanding that the condition never holds.
+    pub is_ruled_out: bool,
+}
+
+/// Something that holds of some launches.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Condition {
+    Ragged {
+        size: String,
+        multiple: i64,
+    },
+    /// The buffers are no longer than the sizes say.
+    ExactLengths,
+    NotSquare(Vec<String>),
+    Unsorted(Vec<String>),
+    /// This table of indices holds one twice.
+    Repeats(String),
+    Is {
+        name: String,
+        value: i64,
+    },
+    SeveralBlocks,
+    SeveralThreads,
+    Block(Dim),
+    /// These arguments are as they were guessed.
+    AsGuessed(Vec<String>),
+}
+
+/// A clause that can follow "when".
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let quoted = |names: &[String]| list(names.iter().map(|name| format!("`{name}`")));
+        let verb = |names: &[String]| if names.len() == 1 { "is" } else { "are" };
+        match self {
+            Condition::Ragged { size, multiple } => {
+                write!(f, "`{size}` is not a multiple of {multiple}")
+            }
+            Condition::ExactLengths => f.write_str("the buffers are no longer than the sizes say"),
+            Condition::NotSquare(sizes) => write!(f, "{} differ", quoted(sizes)),
+            Condition::Unsorted(buffers) => {
+                write!(f, "{} {} not sorted", quoted(buffers), verb(buffers))
+            }
+            Condition::Repeats(table) => write!(f, "`{table}` holds the same number twice"),
+            Condition::Is { name, value } => write!(f, "`{name}` is {value}"),
+            Condition::SeveralBlocks => f.write_str("there is more than one block"),
+            Condition::SeveralThreads => f.write_str("there is more than one thread"),
+            Condition::Block(block) => write!(f, "a block has {block} threads"),
+            Condition::AsGuessed(names) if names.is_empty() => {
+                f.write_str("the launch is as guessed")
+            }
+            Condition::AsGuessed(names) => {
+                write!(f, "{} {} as guessed", quoted(names), verb(names))
+            }
+        }
+    }
+}
+
+impl Variation {
+    fn new(condition: Condition, assumptions: Assumptions) -> Variation {
+        Variation {
+            condition,
+            assumptions,
+            is_ruled_out: false,
+        }
+    }
+}
+
+/// Each `base` is what this launch was guessed from.
+impl Inference {
+    /// Launches that may show a fault which this one hides. `end_of` gives how many bytes of a buffer it used.
+    pub fn harder_launches(
+        &self,
+        base: &Assumptions,
+        end_of: impl Fn(&str) -> u64,
+    ) -> Vec<Variation> {
+        let mut exact = base.clone();
+        let mut overruns = false;
+        for id in self
+            .reading
+            .buffers()
+            .filter(|&id| self.guessed_lengths.has(id))
+        {
+            let name = self.reading.name(id);
+            if let Some(length) = self
+                .nominal_length(id)
+                .filter(|length| end_of(name) <= length.unguarded_bytes)
+            {
+                exact.exact_buffers.insert(name.into());
+                overruns |= end_of(name) > length.bytes;
+            }
+        }
+        let mut variations = Vec::new();
+        if overruns {
+            variations.push(Variation::new(Condition::ExactLengths, exact.clone()));
+            // Every other size would show the same fault, and nothing after it.
+            exact.exact_buffers.clear();
+        }
+        for size in self.sizes() {
+            exact
+                .numbers
+                .extend(self.numbers[size].map(|value| (self.reading.name(size).into(), value)));
+        }
+        variations.extend(self.ragged(&exact).into_iter().take(MAX_RAGGED_SIZES));
+        variations.extend(self.not_square(&exact));
+        variations.extend(self.other_data(base));
+        variations.extend(self.other_offsets(base));
+        variations
+    }
+
+    /// Launches that a kernel with a fault in this one may have been written for.
+    pub fn simpler_launches(&self, base: &Assumptions) -> Vec<Variation> {
+        let one = Some(Dim([1; 3]));
+        let mut variations = Vec::new();
+        if self.is_grid_free && self.shape.grid.count() > 1 {
+            let assumptions = Assumptions {
+                grid: one,
+                ..base.clone()
+            };
+            variations.push(Variation::new(Condition::SeveralBlocks, assumptions));
+        }
+        if self.is_block_guessed
+            && !self.reading.usage.asks_for_thread
+            && self.shape.block.count() > 1
+        {
+            let assumptions = Assumptions {
+                block: one,
+                ..base.clone()
+            };
+            variations.push(Variation::new(Condition::SeveralThreads, assumptions));
+        }
+        variations
+    }
+
+    /// Other guesses for what a fault depends on, likeliest first. Each condition is what this launch has instead.
+    pub fn second_guesses(
+        &self,
+        base: &Assumptions,
+        suspects: &Suspects,
+        overflows_array: bool,
+    ) -> Vec<Variation> {
+        let reading = &self.reading;
+        let is_kind = |id: SourceId, kind| reading.facts.sources[id].kind == kind;
+        let mut variations = Vec::new();
+        let mut tables = suspects.sources.clone();
+        tables.retain(|&id| !is_kind(id, SourceKind::Integer) && !is_kind(id, SourceKind::Float));
+        let names: Vec<String> = tables.iter().map(|&id| reading.name(id).into()).collect();
+        for data in [Data::Small, Data::Zeros]
+            .into_iter()
+            .filter(|_| !names.is_empty())
+        {
+            let mut assumptions = base.clone();
+            assumptions
+                .data
+                .extend(names.iter().map(|name| (name.clone(), data)));
+            variations.push(Variation::new(
+                Condition::AsGuessed(names.clone()),
+                assumptions,
+            ));
+        }
+
+        let mut integers = suspects.sources.clone();
+        integers.retain(|&id| {
+            let may_size_array = overflows_array
+                && (!self.measures_grid(id) || reading.loops_bounded_by(id).next().is_some());
+            is_kind(id, SourceKind::Integer) && (may_size_array || !self.is_pinned_down(id))
+        });
+        let with_values = |inputs: &[SourceId], value: i64| {
+            let mut assumptions = base.clone();
+            assumptions
+                .numbers
+                .extend(inputs.iter().map(|&id| (reading.name(id).into(), value)));
+            let condition = match *inputs {
+                [id] => Condition::Is {
+                    name: reading.name(id).into(),
+                    value: self.numbers[id].unwrap_or(0),
+                },
+                _ => {
+                    Condition::AsGuessed(inputs.iter().map(|&id| reading.name(id).into()).collect())
+                }
+            };
+            let is_new = inputs.iter().any(|&id| self.numbers[id] != Some(value));
+            is_new.then(|| Variation::new(condition, assumptions))
+        };
+        let block_width = self.shape.block.0[0].into();
+        for value in [SMALL_SIZE, 1, block_width, self.shape.extent(0) as i64] {
+            if integers.len() > 1 {
+                variations.extend(with_values(&integers, value));
+            }
+            variations.extend(
+                integers
+                    .iter()
+                    .take(MAX_SUSPECTS)
+                    .filter_map(|&id| with_values(&[id], value)),
+            );
+        }
+        variations
+    }
+
+    pub fn other_blocks(&self, base: &Assumptions) -> Vec<Variation> {
+        if !self.is_block_guessed || !self.reading.usage.asks_for_thread {
+            return Vec::new();
+        }
+        let with_block = |block| {
+            let assumptions = Assumptions {
+                block: Some(block),
+                ..base.clone()
+            };
+            Variation::new(Condition::Block(self.shape.block), assumptions)
+        };
+        other_blocks(&self.reading, self.shape.block, self.max_threads)
+            .into_iter()
+            .map(with_block)
+            .collect()
+    }
+
+    /// Whether a condition is about a number that is added to an index. Its value is the caller's free choice.
+    pub fn is_offset(&self, condition: &Condition) -> bool {
+        let Condition::Is { name, .. } = condition else {
+            return false;
+        };
+        self.reading
+            .facts
+            .source(name)
+            .is_some_and(|id| self.reading.roles[id] == Role::Offset)
+    }
+
+    fn measures_grid(&self, input: SourceId) -> bool {
+        let mut guards = self.reading.guards.iter();
+        guards.any(|guard| guard.main == Some(input) && guard.axis(&self.reading.facts).is_some())
+    }
+
+    /// The guessed inputs that give the size of the problem.
+    fn sizes(&self) -> impl Iterator<Item = SourceId> {
+        self.reading.integers().filter(|&id| {
+            let is_named_so = size_axis(self.reading.name(id)).is_some();
+            let is_size = match self.reading.roles[id] {
+                Role::Extent => true,
+                Role::LoopBound | Role::Factor => is_named_so,
+                _ => false,
+            };
+            is_size && self.guessed.has(id)
+        })
+    }
+
+    fn ragged(&self, exact: &Assumptions) -> Vec<Variation> {
+        let reading = &self.reading;
+        let valuation = self.valuation();
+        let mut variations = Vec::new();
+        for size in self.sizes() {
+            let guards = reading
+                .guards
+                .iter()
+                .filter(|guard| guard.main == Some(size));
+            let steps = guards
+                .chain(reading.loops_bounded_by(size))
+                .filter_map(|guard| {
+                    let step = valuation.dominant(&guard.position)?;
+                    let value = self.numbers[size]?;
+                    // The size may be divided before it is compared, as in `t < n / 16`.
+                    let per_unit = (value / valuation.value(&guard.size)?.max(1)).max(1);
+                    let is_one_block = matches!(step.symbol, Symbol::Thread(_));
+                    Some(if is_one_block {
+                        step.span
+                    } else {
+                        step.step.saturating_mul(per_unit)
+                    })
+                });
+            let Some((value, multiple)) = self.numbers[size].zip(steps.max()) else {
+                continue;
+            };
+            if multiple < 2 || value <= SHORTFALL + 1 {
+                continue;
+            }
+            let name = reading.name(size).to_string();
+            let mut assumptions = exact.clone();
+            let shortfall = if multiple == SHORTFALL { 1 } else { SHORTFALL };
+            assumptions.numbers.insert(name.clone(), value - shortfall);
+            variations.push(Variation {
+                condition: Condition::Ragged {
+                    size: name,
+                    multiple,
+                },
+                assumptions,
+                is_ruled_out: self.is_written_for_whole_tiles(),
+            });
+        }
+        variations
+    }
+
+    /// A kernel in two dimensions that works in tiles of its own, and has no guard at all, did not just forget one.
+    fn is_written_for_whole_tiles(&self) -> bool {
+        let reading = &self.reading;
+        let facts = &reading.facts;
+        let has_guard = reading
+            .guards
+            .iter()
+            .any(|guard| !guard.is_implied && facts.has_position(&guard.position));
+        let has_own_tile = reading.guards.iter().any(|guard| {
+            guard.axis(facts).is_some_and(|axis| {
+                guard.position.coefficient(Symbol::Block(axis))
+                    != Polynomial::symbol(Symbol::BlockSize(axis))
+            })
+        });
+        self.shape.rank() > 1 && has_own_tile && !has_guard
+    }
+
+    /// Two launches, in which each pair of sizes differs one way round and then the other.
+    fn not_square(&self, exact: &Assumptions) -> Vec<Variation> {
+        const HALVES: [[i64; 3]; 2] = [[2, 3, 4], [4, 3, 2]];
+        let sizes: Vec<SourceId> = self.sizes().take(3).collect();
+        if sizes.len() < 2 || !self.grid_follows_sizes {
+            return Vec::new();
+        }
+        let names: Vec<String> = sizes
+            .iter()
+            .map(|&id| self.reading.name(id).into())
+            .collect();
+        let scaled = |halves: [i64; 3]| {
+            let mut assumptions = exact.clone();
+            for ((&id, name), halves) in sizes.iter().zip(&names).zip(halves) {
+                // A guessed size is two blocks or two laps long, so half of it is whole.
+                let value = self.numbers[id].unwrap_or(1);
+                let scaled = if self.measures_grid(id) {
+                    value * halves / 2
+                } else {
+                    value * (halves - 1)
+                };
+                assumptions.numbers.insert(name.clone(), scaled);
+            }
+            Variation::new(Condition::NotSquare(names.clone()), assumptions)
+        };
+        HALVES.map(scaled).into()
+    }
+
+    fn other_data(&self, base: &Assumptions) -> Vec<Variation> {
+        let reading = &self.reading;
+        let facts = &reading.facts;
+        let is_open =
+            |id: &SourceId| self.guessed.has(*id) && !base.data.contains_key(reading.name(*id));
+        let with_data = |buffers: &[String], data| {
+            let mut assumptions = base.clone();
+            assumptions
+                .data
+                .extend(buffers.iter().map(|name| (name.clone(), data)));
+            assumptions
+        };
+        let mut variations = Vec::new();
+        let decides = |id: &SourceId| {
+            !reading.is_table(*id) && facts.decisions.iter().any(|each| each.influence.has(*id))
+        };
+        let deciding = reading.buffers().filter(is_open).filter(decides);
+        let deciding: Vec<String> = deciding.map(|id| reading.name(id).into()).collect();
+        if !deciding.is_empty() {
+            let assumptions = with_data(&deciding, Data::Unsorted);
+            variations.push(Variation::new(Condition::Unsorted(deciding), assumptions));
+        }
+
+        // A table that says where to write is a permutation, but one that says what to add to is not.
+        let mut updated_by = Influence::default();
+        for write in facts.accesses.iter().filter(|access| access.is_write()) {
+            let mut reads = facts.accesses.iter().filter(|access| access.is_read());
+            if reads.any(|read| read.memory == write.memory && read.offset == write.offset) {
+                updated_by |= write.address;
+            }
+        }
+        for table in reading
+            .buffers()
+            .filter(is_open)
+            .filter(|&id| updated_by.has(id) && !facts.loop_tests.has(id))
+        {
+            let name = reading.name(table).to_string();
+            let assumptions = with_data(std::slice::from_ref(&name), Data::Small);
+            variations.push(Variation::new(Condition::Repeats(name), assumptions));
+        }
+        variations
+    }
+
+    /// An offset of 0 hides the race between threads that read and write one buffer that far apart.
+    fn other_offsets(&self, base: &Assumptions) -> Vec<Variation> {
+        let reading = &self.reading;
+        let parts_accesses = |input: SourceId| {
+            reading.buffers().any(|buffer| {
+                let accesses = || reading.facts.accesses_to(buffer);
+                let step = |offset: &Polynomial| offset.coefficient(Symbol::Input(input));
+                let mut writes = accesses().filter(|access| access.is_write());
+                writes
+                    .any(|write| accesses().any(|other| step(&other.offset) != step(&write.offset)))
+            })
+        };
+        let offsets = reading.integers().filter(|&id| {
+            reading.roles[id] == Role::Offset
+                && self.guessed.has(id)
+                && self.numbers[id] == Some(0)
+                && parts_accesses(id)
+        });
+        let with_one = |id| {
+            let name = reading.name(id).to_string();
+            let mut assumptions = base.clone();
+            assumptions.numbers.insert(name.clone(), 1);
+            Variation::new(Condition::Is { name, value: 1 }, assumptions)
+        };
+        offsets.take(MAX_SUSPECTS).map(with_one).collect()
+    }
+}
