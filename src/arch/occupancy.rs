@@ -23,6 +23,16 @@ enum Resource {
     SharedMemory,
 }
 
+/// The steps from a thread's registers to the warps that the register file holds.
+pub struct RegisterAllotment {
+    pub used_by_warp: u64,
+    pub allotted_to_warp: u64,
+    /// The registers in a quarter of the file.
+    pub partition: u64,
+    pub warps_in_partition: u64,
+    pub resident_warps: u64,
+}
+
 impl Arch {
     /// The resident blocks that each resource allows by itself, for blocks of this size.
     pub fn block_limits(&self, threads: u64, shared_bytes: u64) -> [(&'static str, u64); 4] {
@@ -60,18 +70,33 @@ impl Arch {
         if self.registers > MAX_THREAD_REGISTERS {
             return 0;
         }
+        self.allot_registers().resident_warps / self.warps_in_block(threads)
+    }
+
+    pub fn allot_registers(&self) -> RegisterAllotment {
         let used_by_warp = u64::from(self.registers) * u64::from(self.warp_size);
         let allotted_to_warp = used_by_warp.max(1).next_multiple_of(REGISTER_UNIT);
         let partition = u64::from(self.register_file) / REGISTER_PARTITIONS;
-        let resident_warps = REGISTER_PARTITIONS * (partition / allotted_to_warp);
-        resident_warps / self.warps_in_block(threads)
+        let warps_in_partition = partition / allotted_to_warp;
+        RegisterAllotment {
+            used_by_warp,
+            allotted_to_warp,
+            partition,
+            warps_in_partition,
+            resident_warps: REGISTER_PARTITIONS * warps_in_partition,
+        }
+    }
+
+    /// The bytes that a block takes when it asks for so many.
+    pub fn allot_shared_memory(&self, bytes: u64) -> u64 {
+        (bytes + self.reserved_shared).next_multiple_of(self.shared_unit)
     }
 
     fn blocks_by_shared_memory(&self, bytes: u64) -> u64 {
         if bytes > self.block_shared_kib * KIB {
             return 0;
         }
-        let allotted = (bytes + self.reserved_shared).next_multiple_of(self.shared_unit);
+        let allotted = self.allot_shared_memory(bytes);
         let available = self.shared_kib * KIB;
         // Blocks that take none are not limited by it.
         available.checked_div(allotted).unwrap_or(u64::MAX)

@@ -4,9 +4,9 @@ use super::job::Job;
 use super::note::RunNote;
 use super::scopes;
 use crate::check::LegacyWarpCalls;
-use crate::lang::FragmentKind;
 use crate::lang::builtins::Intrinsic;
 use crate::lang::tree::{self, Expr, ExprKind, Program, Stmt};
+use crate::lang::{Dialect, FragmentKind};
 use crate::launch::{Buffer, Plan};
 use crate::source::Sources;
 use crate::trace::{Launch, Origin, Preview, Site, SiteKind, SourceFile, Trace};
@@ -15,6 +15,9 @@ use crate::trace::{Launch, Origin, Preview, Site, SiteKind, SourceFile, Trace};
 const PREVIEWED_VALUES: usize = 64;
 /// A trace keeps this many characters of each statement's text.
 const MAX_SITE_CHARS: usize = 200;
+
+/// What CUDA gives a block unless the host asks for more.
+const DEFAULT_SHARED_BYTES: u64 = 48 << 10;
 
 /// A trace with no launches yet.
 pub fn empty_trace(job: &Job, plan: &Plan, origin: Origin) -> Trace {
@@ -85,7 +88,35 @@ fn notes(plan: &Plan) -> Vec<String> {
         };
         notes.push(note.to_string());
     }
+    notes.extend(note_on_shared_memory(plan).map(|note| note.to_string()));
+    notes.extend(note_on_fragment(plan).map(|note| note.to_string()));
     notes
+}
+
+/// A whole program's launch has been allowed already, so it needs no such note.
+fn note_on_shared_memory(plan: &Plan) -> Option<RunNote> {
+    if plan.program.dialect != Dialect::Cuda || plan.request.replay.is_some() {
+        return None;
+    }
+    plan.launches
+        .iter()
+        .enumerate()
+        .find_map(|(index, launch)| {
+            let total = plan.shared_bytes(index);
+            let dynamic = launch.dynamic_shared;
+            (total > DEFAULT_SHARED_BYTES).then_some(RunNote::SharedNeedsOptIn { total, dynamic })
+        })
+}
+
+/// A fragment is mostly part of a question, and some questions have an answer that no picture of lanes gives.
+fn note_on_fragment(plan: &Plan) -> Option<RunNote> {
+    match plan.fragment? {
+        FragmentKind::Launch => Some(RunNote::BlocksStayPut),
+        FragmentKind::Statements => {
+            let table = plan.launches[0].inference.as_ref()?.table_of_work()?;
+            Some(RunNote::WorkFromTable(table.into()))
+        }
+    }
 }
 
 /// The user's own file, and then each other that holds a statement, as the plan's sources number them.

@@ -1,6 +1,8 @@
 //! Writes a job as the command line that runs it again.
 
 use super::job::Job;
+use crate::lang::token::lex;
+use crate::launch::{code_of, has_main};
 use crate::sim::{Limits, Schedule};
 
 /// Quotes a word for a shell, if it needs that.
@@ -24,6 +26,21 @@ impl CommandLine {
 }
 
 impl Job {
+    /// The command that runs the whole program, if the file is one.
+    pub(super) fn exec_command(&self) -> Option<String> {
+        let (input, container) = code_of(&self.input).ok()?;
+        let is_program = container.is_none()
+            && self.request.replay.is_none()
+            && has_main(&lex(&input.text, 0, 0));
+        let is_named = !self.path.is_empty() && self.path != "-";
+        let file = if is_named {
+            shell_quoted(&self.path).to_string()
+        } else {
+            "FILE".into()
+        };
+        is_program.then(|| format!("warpscope exec {file}"))
+    }
+
     /// The command line that simulates this job with `verb`, such as `run` or `check`.
     pub fn command(&self, verb: &str) -> String {
         let request = &self.request;

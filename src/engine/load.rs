@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::error::EngineError;
 use super::job::Job;
 use crate::lang::{Input, Unit};
-use crate::launch::{SimFile, choose_arch};
+use crate::launch::{SimFile, choose_arch, code_of};
 use crate::source::{Error, MAX_FILE_BYTES, Result, decode, read_limited, read_text};
 use crate::trace::{Trace, is_trace};
 
@@ -67,8 +67,9 @@ impl Job {
         if !text.contains("\\\n") && !text.contains("include \"") {
             return None;
         }
-        let arch = choose_arch(&self.input, &self.request).ok()?;
-        let unit = Unit::new(&self.input, arch.cuda_arch()).ok()?;
+        let (input, _) = code_of(&self.input).ok()?;
+        let arch = choose_arch(&input, &self.request).ok()?;
+        let unit = Unit::new(&input, arch.cuda_arch()).ok()?;
         Some(Error::of(unit.warnings(), unit.sources()))
     }
 }

@@ -29,6 +29,17 @@ pub enum RunNote {
     },
     /// Floats are added atomically into this buffer.
     FloatSum(Name),
+    /// The text is only a launch, and such questions are mostly about where its threads run.
+    BlocksStayPut,
+    /// A fragment takes each thread's work from this table.
+    WorkFromTable(String),
+    /// A block takes so many bytes of shared memory, of which the launch asks for `dynamic`.
+    SharedNeedsOptIn {
+        total: u64,
+        dynamic: u64,
+    },
+    /// With the command that would run it.
+    MainNotRun(String),
     PartlyChecked,
     RecordingFull {
         whole_blocks: u64,
@@ -100,6 +111,25 @@ impl fmt::Display for RunNote {
                 f,
                 "`{buffer}` is a sum of floats, which rounds at every add and so depends on their order. \
                  Its last digits may differ from the exact sum, and from run to run on a GPU. That is no bug."
+            ),
+            RunNote::BlocksStayPut => f.write_str(
+                "A block stays on one multiprocessor, so its threads can wait for each other. \
+                 Different blocks may run anywhere, in any order: see `warpscope lesson multiprocessors`.",
+            ),
+            RunNote::WorkFromTable(table) => write!(
+                f,
+                "Which threads share a warp is fixed, but `{table}` chooses which work does. \
+                 `warpscope lesson your-warp` shows how, and `warpscope regroup` finds such a table."
+            ),
+            RunNote::SharedNeedsOptIn { total, dynamic } => write!(
+                f,
+                "This launch needs {} bytes of shared memory. Past 48 KiB, CUDA refuses it unless the host first calls \
+                 `cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, {dynamic})`.",
+                grouped(*total)
+            ),
+            RunNote::MainNotRun(command) => write!(
+                f,
+                "This is one kernel, and the file's `main` is not run. `{command}` runs the whole program."
             ),
             RunNote::PartlyChecked => f.write_str(PARTLY_CHECKED),
             RunNote::RecordingFull {

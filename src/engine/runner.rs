@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::job::Job;
+use super::note::RunNote;
 use super::on_device::{self, DeviceJob};
 use super::run::Run;
 use super::simulate::simulate;
@@ -79,6 +80,9 @@ impl Job {
             }
             let mut run = job.run(Some(&selection))?;
             self.judge(&mut run)?;
+            if let Some(command) = self.exec_command() {
+                run.add_note(RunNote::MainNotRun(command));
+            }
             return Ok(run.trace);
         };
         let (trace, _) = job.form_warps(&selection, packing)?;

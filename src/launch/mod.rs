@@ -4,6 +4,7 @@
 //!
 //! | Part | Its job |
 //! |---|---|
+//! | `compile` | Reads the file as people find it: inside Python or a question, and with names left undeclared |
 //! | `architecture` | Chooses the machine |
 //! | `survey` | Lists a file's kernels and host code, for a check that is to cover them |
 //! | `select` | Chooses the launches, from the flags or the file's comments |
@@ -23,6 +24,7 @@ mod bind;
 mod buffer;
 mod buffer_shape;
 mod client;
+mod compile;
 mod data;
 mod expectation;
 mod guess;
@@ -44,9 +46,11 @@ mod testing;
 pub use architecture::choose_arch;
 pub use buffer::Buffer;
 pub use buffer_shape::BufferShape;
+pub use compile::code_of;
 pub use data::SaveFormat;
 pub use expectation::Expectation;
 pub use guess::{Assumptions, Condition, FaultSite, Guess, Inference, Suspects, Variation};
+pub use host::has_main;
 pub use notation::{ArgumentValue, Lets, directives, split_launch};
 pub use oclgrind::SimFile;
 pub use plan::{Launch, Plan};

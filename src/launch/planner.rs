@@ -4,23 +4,26 @@ use std::sync::Arc;
 
 use super::architecture::choose_arch;
 use super::bind::Binder;
+use super::compile::{code_of, compile};
 use super::expectation::bind_expectations;
 use super::guess::Guess;
 use super::plan::Plan;
 use super::reorder::reorder_threads;
 use super::request::Request;
 use super::select::select_launches;
-use crate::lang::{Input, Unit};
+use crate::lang::Input;
 use crate::source::Result;
 
 impl Plan {
     pub fn new(input: &Input, request: &Request) -> Result<Plan> {
-        let arch = choose_arch(input, request)?;
         if let Some(replay) = &request.replay {
-            return replay.plan(input, request, arch);
+            return replay.plan(input, request, choose_arch(input, request)?);
         }
-        let mut unit = Unit::new(input, arch.cuda_arch())?;
-        let mut guesses = Vec::new();
+        let (input, container) = code_of(input)?;
+        let input = &*input;
+        let arch = choose_arch(input, request)?;
+        let mut guesses = Vec::from_iter(container.map(Guess::Extracted));
+        let mut unit = compile(input, request, &arch, &mut guesses)?;
         if let Some(fragment) = &unit.fragment
             && !fragment.guesses.is_empty()
         {

@@ -2,6 +2,7 @@
 
 use super::architecture::choose_arch;
 use super::bind::resolve_kernel;
+use super::compile::code_of;
 use super::host::find_launch;
 use super::notation::{LaunchSyntax, directives};
 use super::request::Request;
@@ -17,12 +18,13 @@ pub struct Survey {
     pub leaves_kernel_open: bool,
     /// There is one launch, and the user does not give all of it.
     pub has_one_open_launch: bool,
-    pub has_main: bool,
     pub has_host_launch: bool,
 }
 
 impl Survey {
     pub fn of(input: &Input, request: &Request) -> Result<Survey> {
+        let (input, _) = code_of(input)?;
+        let input = &*input;
         let arch = choose_arch(input, request)?;
         let mut unit = Unit::new(input, arch.cuda_arch())?;
         let written = written_launches(&mut unit, input, request)?;
@@ -53,10 +55,6 @@ impl Survey {
             && request.settings.is_empty()
             && request.expectations.is_empty()
             && directives(&input.text, "expect").is_empty();
-        let has_main = unit
-            .tokens
-            .windows(3)
-            .any(|three| three[0].is("int") && three[1].is("main") && three[2].is("("));
         Ok(Survey {
             leaves_kernel_open: written.is_empty() && says_nothing,
             has_one_open_launch: match &written[..] {
@@ -71,7 +69,6 @@ impl Survey {
                 && kernels
                     .iter()
                     .any(|name| find_launch(&unit.tokens, name).is_some()),
-            has_main,
             kernels,
         })
     }

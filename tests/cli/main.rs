@@ -3,6 +3,7 @@
 //! A test that needs more than Rust is `#[ignore = "needs ..."]`, and fails if it is run without what it needs. One
 //! that needs an NVIDIA GPU has `nvidia` in its name, by which `.ci/run` leaves it out.
 
+mod advice;
 mod costs;
 mod course;
 mod course_language;
@@ -13,6 +14,7 @@ mod expectations;
 mod fast_paths;
 mod files;
 mod findings;
+mod found_code;
 mod grading;
 mod guessing;
 mod language;

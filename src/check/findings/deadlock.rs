@@ -1,6 +1,6 @@
 //! `deadlock`: threads are left, and none of them can go on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::check::cause::{Cause, Explanation, user_lines};
 use crate::check::detector::FromStop;
@@ -70,8 +70,17 @@ fn is_spinning(path: &Path) -> bool {
 }
 
 fn stuck_groups(paths: &[(ThreadPosition, Path)]) -> Vec<StuckGroup> {
+    // Of the warps that spin at one place, one that holds back lanes of its own shows the cause.
+    let ready = paths
+        .iter()
+        .filter(|(_, path)| path.state == PathState::Ready);
+    let holding: BTreeSet<_> = ready
+        .map(|(thread, _)| (thread.block, thread.warp))
+        .collect();
+    let mut paths = paths.to_vec();
+    paths.sort_by_key(|(thread, _)| !holding.contains(&(thread.block, thread.warp)));
     let mut groups = BTreeMap::new();
-    for &(thread, path) in paths {
+    for (thread, path) in paths {
         // Each state waits for those that rank before it.
         let rank = match path.state {
             PathState::Polling { .. } => 0,

@@ -7,6 +7,7 @@ use crate::check::detector::Detector;
 use crate::ir::{Collective, Op, Pc};
 use crate::lang::builtins::Party;
 use crate::sim::{LaunchContext, ThreadPosition, WarpEvent, named_lanes};
+use crate::source::count;
 use crate::trace::{Kind, Mask, Severity, lane_list, lanes, lowest_lane, mask_of};
 
 #[derive(Clone, Debug)]
@@ -24,6 +25,10 @@ pub enum WarpCallMisuse {
     PartOfSubGroup { callers: Mask },
     /// These lanes called with a mask that leaves them out.
     CallersLeftOut { mask: Mask, left_out: Mask },
+    /// Every lane called, with a mask that names only some.
+    ShortMask { mask: Mask },
+    /// `__activemask()` was called in a branch that only these lanes took.
+    ActiveMaskInBranch { callers: Mask },
     /// The mask names lanes that did not call with it.
     NamedLanesAbsent { mask: Mask, absent: Mask },
     /// These lanes met, but from different calls in the source.
@@ -54,7 +59,7 @@ impl<'a> Detector<'a> for WarpCallDetector<'a> {
         let misuse = match call.party {
             Party::Whole => sub_group_misuse(at, pcs),
             Party::Masked => self.mask_misuse(at, call, other_call),
-            Party::Active => None,
+            Party::Active => self.active_mask_misuse(at),
         };
         if let Some(misuse) = misuse {
             self.report(BadWarpCall {
@@ -87,6 +92,9 @@ impl WarpCallDetector<'_> {
     ) -> Option<WarpCallMisuse> {
         let mask = named_lanes(call, at.warp, lowest_lane(at.mask), at.mask);
         let left_out = at.mask & !mask;
+        if left_out != 0 && at.mask == at.warp.present {
+            return Some(WarpCallMisuse::ShortMask { mask });
+        }
         if left_out != 0 {
             return Some(WarpCallMisuse::CallersLeftOut { mask, left_out });
         }
@@ -103,6 +111,27 @@ impl WarpCallDetector<'_> {
             return None;
         }
         Some(WarpCallMisuse::DifferentCalls { callers: at.mask })
+    }
+
+    /// Lanes that pool their atomics may rightly work with whichever of them happen to be together.
+    fn active_mask_misuse(&self, at: &WarpEvent) -> Option<WarpCallMisuse> {
+        let context = self.context;
+        let is_in_branch = at.mask != at.warp.present && context.arch.independent_threads;
+        let is_active_mask = || {
+            context
+                .sources()
+                .text(context.kernel.span(at.pc))
+                .starts_with("__activemask")
+        };
+        let has_atomics = || {
+            context
+                .kernel
+                .ops
+                .iter()
+                .any(|op| matches!(op, Op::Atomic(_)))
+        };
+        (is_in_branch && is_active_mask() && !has_atomics())
+            .then_some(WarpCallMisuse::ActiveMaskInBranch { callers: at.mask })
     }
 
     /// The lanes that have no statement left to run, and so are as good as gone.
@@ -139,7 +168,9 @@ impl Cause for BadWarpCall {
 
     fn severity(&self) -> Severity {
         match self.misuse {
-            WarpCallMisuse::DifferentCalls { .. } => Severity::Warning,
+            WarpCallMisuse::DifferentCalls { .. } | WarpCallMisuse::ActiveMaskInBranch { .. } => {
+                Severity::Warning
+            }
             _ => Severity::Error,
         }
     }
@@ -176,6 +207,14 @@ impl BadWarpCall {
                 "the mask {mask:#010x} leaves out {}, which made the call",
                 name(left_out)
             ),
+            WarpCallMisuse::ShortMask { mask } => format!(
+                "every lane of warp {warp} in block {block} makes this call, but the mask {mask:#010x} names only {}",
+                count(mask.count_ones().into(), "lane")
+            ),
+            WarpCallMisuse::ActiveMaskInBranch { callers } => format!(
+                "`__activemask()` gave {}, but from Volta on it need not hold every lane that took the branch",
+                name(callers)
+            ),
             WarpCallMisuse::NamedLanesAbsent { mask, absent } => format!(
                 "the mask {mask:#010x} names {}, which did not make this call with it",
                 name(absent)
@@ -197,6 +236,12 @@ impl WarpCallMisuse {
             WarpCallMisuse::CallersLeftOut { .. } => {
                 "a caller must be in its own mask: take the mask from `__ballot_sync` before the branch"
             }
+            WarpCallMisuse::ShortMask { .. } => {
+                "a mask has one bit for each lane, so 0x1f is five lanes, and all 32 are `0xffffffff`"
+            }
+            WarpCallMisuse::ActiveMaskInBranch { .. } => {
+                "take the mask before the branch, with `__ballot_sync(0xffffffff, condition)`"
+            }
             WarpCallMisuse::NamedLanesAbsent { .. } => {
                 "every lane that a mask names must call with the same mask: \
                  take it from `__ballot_sync` before the branch"
@@ -215,10 +260,13 @@ mod tests {
 
     #[test]
     fn a_caller_must_be_in_its_own_mask() {
-        let call = facts!(BadWarpCall, TestKernel::cuda("__syncwarp(0xffff);"));
+        let call = facts!(
+            BadWarpCall,
+            TestKernel::cuda("if (t < 24) __syncwarp(0xffff);")
+        );
         let misuse = WarpCallMisuse::CallersLeftOut {
             mask: 0xffff,
-            left_out: 0xffff_0000,
+            left_out: 0xff_0000,
         };
         assert_eq!(call.misuse, misuse);
     }

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::Command;
 use crate::cli::options::{KernelOptions, SaveOptions};
 use crate::cli::progress::with_progress_bar;
+use crate::cli::report::buffers;
 use crate::cli::{Status, output};
 use crate::engine::{Job, Verdict};
 use crate::source::{Error, Result, count, printable};
@@ -61,6 +62,7 @@ impl Command for Arguments {
             )?;
         } else {
             output::data(|out| write_verdict(out, &verdict, &gaps))?;
+            output::data(|out| buffers::write_pictures(out, &job, &verdict.runs[0]))?;
         }
         let has_error = verdict.findings.iter().any(Finding::is_error);
         if verdict.first_kernel_failed && !has_error {

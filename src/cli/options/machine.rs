@@ -2,6 +2,7 @@
 
 use clap::value_parser;
 
+use crate::cli::output;
 use crate::engine::{Job, Limits, Schedule};
 
 const HEADING: &str = "Machine";
@@ -70,7 +71,13 @@ impl MachineOptions {
     fn schedule(&self) -> Schedule {
         match (&self.schedule, self.seed) {
             (None | Some(Schedule::Random(_)), Some(seed)) => Schedule::Random(seed),
-            (Some(schedule), _) => schedule.clone(),
+            (Some(schedule), Some(_)) => {
+                output::note(&format!(
+                    "`--seed` applies only to the random schedule, so it does nothing beside `{schedule}`."
+                ));
+                schedule.clone()
+            }
+            (Some(schedule), None) => schedule.clone(),
             (None, None) => Schedule::default(),
         }
     }

@@ -126,12 +126,78 @@ impl OccupancyReport<'_> {
         )?;
         writeln!(out, "{}", describe_residency(chosen))?;
         writeln!(out, "Blocks that each resource allows: {}.", self.limits())?;
+        for rounding in [self.register_rounding(), self.shared_rounding()]
+            .into_iter()
+            .flatten()
+        {
+            writeln!(out, "{rounding}")?;
+        }
         if let Some(waves) = chosen.waves {
             let multiprocessors = count(chosen.multiprocessors.into(), "multiprocessor");
             let waves = describe_waves(waves);
             writeln!(out, "The grid is {waves} waves on {multiprocessors}.")?;
         }
         Ok(())
+    }
+
+    /// The arithmetic, if the registers allow no more blocks.
+    fn register_rounding(&self) -> Option<String> {
+        let Occupancy {
+            block,
+            registers,
+            blocks_per_sm,
+            ..
+        } = self.chosen;
+        let allotment = self.arch.allot_registers();
+        let warps = block.div_ceil(self.arch.warp_size.into());
+        if blocks_per_sm == 0 || allotment.resident_warps / warps != blocks_per_sm {
+            return None;
+        }
+        let mut text = format!(
+            "A warp's {registers} × {} = {} registers",
+            self.arch.warp_size,
+            grouped(allotment.used_by_warp)
+        );
+        if allotment.allotted_to_warp > allotment.used_by_warp {
+            text += &format!(
+                " are rounded up to {}, and",
+                grouped(allotment.allotted_to_warp)
+            );
+        }
+        text += &format!(
+            " lie in one quarter of the register file. A quarter, {}, holds {}. That is {} in all, or {} of {warps}",
+            grouped(allotment.partition),
+            count(allotment.warps_in_partition, "warp"),
+            count(allotment.resident_warps, "warp"),
+            count(blocks_per_sm, "block"),
+        );
+        let by_division =
+            u64::from(self.arch.register_file) / (block * u64::from(registers)).max(1);
+        if by_division > blocks_per_sm {
+            text += &format!(", and not the {by_division} that dividing gives");
+        }
+        Some(text + ".")
+    }
+
+    /// The arithmetic, if the shared memory allows no more blocks.
+    fn shared_rounding(&self) -> Option<String> {
+        let Occupancy {
+            shared_bytes,
+            blocks_per_sm,
+            ..
+        } = self.chosen;
+        if blocks_per_sm == 0 || shared_bytes == 0 {
+            return None;
+        }
+        let allotted = self.arch.allot_shared_memory(shared_bytes);
+        let available = self.arch.shared_kib * 1024;
+        (available / allotted == blocks_per_sm && allotted > shared_bytes).then(|| {
+            format!(
+                "With rounding and what the driver reserves, a block takes {} of the {} bytes of shared memory.",
+                grouped(allotted),
+                grouped(available)
+            )
+        })
     }
 
     /// "warps 8, blocks 32, registers 8"

@@ -61,6 +61,7 @@ pub fn write_text(
     };
     writeln!(out, "\n{verdict}")?;
     write_where_the_order_is(out, regrouping, saved_to)?;
+    write_launch_change(out, regrouping, saved_to)?;
     write_source_change(out, regrouping, launch.shape)
 }
 
@@ -104,11 +105,33 @@ fn write_where_the_order_is(
         Some(path) => format!("it is in `{}`", printable(&path.display().to_string())),
         None => "`-o order.npy` writes it".into(),
     };
+    writeln!(out, "The table starts {start}, and {location}.")
+}
+
+/// The kernel takes the table as one more parameter, and the launch passes the file.
+fn write_launch_change(
+    out: &mut dyn Write,
+    regrouping: &Regrouping,
+    saved_to: Option<&Path>,
+) -> io::Result<()> {
     let name = regrouping.table;
+    let space = if regrouping.dialect == Dialect::OpenCl {
+        "global "
+    } else {
+        ""
+    };
     writeln!(
         out,
-        "The table starts {start}, and {location}. \
-         Pass it as a buffer of unsigned integers, `{name}`,"
+        "Give the kernel a last parameter, `{space}const unsigned* {name}`, pass the table in its launch,"
+    )?;
+    let launch = &regrouping.trace.launches[regrouping.launch].text;
+    let open = launch.strip_suffix(')').unwrap_or(launch);
+    let comma = if open.ends_with('(') { "" } else { ", " };
+    let file = saved_to.map_or("order.npy".into(), |path| path.display().to_string());
+    writeln!(
+        out,
+        "  {}",
+        printable(&format!("// launch: {open}{comma}{name} = file({file:?}))"))
     )
 }
 

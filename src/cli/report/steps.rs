@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::header_name;
 use crate::analysis::instructions;
 use crate::source::printable;
-use crate::trace::{Block, Ending, Launch, Mask, Step, Trace};
+use crate::trace::{Block, Ending, Launch, Mask, Site, Step, Trace};
 
 /// A statement's source is cut after this many characters.
 const MAX_STATEMENT_WIDTH: usize = 60;
@@ -69,6 +69,7 @@ fn draw_lanes(mask: Mask, threads: usize, warp_size: usize) -> String {
 /// Writes a line for each statement that a warp starts, warp by warp.
 pub fn write_statements(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
     let sources = statement_sources(trace);
+    let else_lines = else_lines(trace);
     for launch in &trace.launches {
         writeln!(out, "{}", printable(&launch.text))?;
         writeln!(out, "{}", printable(&trace.origin.label()))?;
@@ -80,6 +81,13 @@ pub fn write_statements(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
                 let lanes = warp.draw_lanes(step.mask);
                 let active = step.mask.count_ones();
                 let source = &sources[step.site as usize];
+                if let Some(otherwise) = &else_lines[step.site as usize] {
+                    writeln!(
+                        out,
+                        "{:>5}  {lanes} {active:>2}/{warp_size}  {otherwise}",
+                        line - 1
+                    )?;
+                }
                 writeln!(out, "{line:>5}  {lanes} {active:>2}/{warp_size}  {source}")?;
             }
             match warp.block.ending {
@@ -107,6 +115,26 @@ fn statement_sources(trace: &Trace) -> Vec<String> {
         sources.push(piece.chars().take(MAX_STATEMENT_WIDTH).collect());
     }
     sources
+}
+
+/// For each site, the `else` on the line above that leads to it. That is no statement, but it says why these lanes run.
+fn else_lines(trace: &Trace) -> Vec<Option<String>> {
+    let lines_by_file: Vec<Vec<&str>> = trace
+        .files
+        .iter()
+        .map(|file| file.text.split('\n').collect())
+        .collect();
+    let piece_starts = trace.pieces();
+    let else_above = |site: &Site| {
+        let above = lines_by_file[site.file as usize][(site.line as usize).checked_sub(2)?].trim();
+        let starts = &piece_starts[&(site.file, site.line)];
+        let is_first_on_line = starts
+            .get(1)
+            .is_none_or(|&second| (site.column as usize) < second);
+        (is_first_on_line && above.trim_matches(['{', '}', ' ']) == "else")
+            .then(|| above.to_string())
+    };
+    trace.sites.iter().map(else_above).collect()
 }
 
 /// The piece of `line` that holds `column`. The pieces begin at `starts`, of which the first is 0.

@@ -7,7 +7,7 @@ use super::plausible::try_launches;
 use super::surprises::{early_return, idle_blocks, rounding_in_sums};
 use super::trial::coverage_of;
 use super::unwritten::find_unwritten;
-use crate::engine::command::shell_quoted;
+
 use crate::engine::coverage::Coverage;
 use crate::engine::job::Job;
 use crate::engine::note::PARTLY_CHECKED;
@@ -70,11 +70,9 @@ impl Job {
         if !others.is_empty() {
             verdict.gaps.push(Gap::NotLaunched(others));
         }
-        if survey.has_main || survey.has_host_launch {
-            let command = format!("warpscope exec {}", shell_quoted(&job.input.name));
-            verdict
-                .gaps
-                .push(Gap::HostCode(survey.has_main.then_some(command)));
+        let command = job.exec_command();
+        if command.is_some() || survey.has_host_launch {
+            verdict.gaps.push(Gap::HostCode(command));
         }
         if !verdict.tried.is_empty() {
             verdict.gaps.push(Gap::OtherLaunches);

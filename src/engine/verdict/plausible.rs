@@ -93,6 +93,11 @@ pub fn try_launches(job: &Job) -> Result<Trials> {
     Ok(trials)
 }
 
+fn is_in_same_memory(a: &Finding, b: &Finding) -> bool {
+    let cells = a.cell.as_ref().zip(b.cell.as_ref());
+    cells.is_some_and(|(a, b)| a.allocation == b.allocation)
+}
+
 /// Writes of one same value have a warning of their own, with no launch to show.
 fn is_benign(finding: &Finding) -> bool {
     !finding.is_error() && finding.moment.is_some()
@@ -182,7 +187,13 @@ impl Search {
                     && (!suspects.doubts.is_empty()
                         || other.errors().all(|(_, own)| own.kind == Kind::Race));
                 if !has_no_new_fault && !was_stopped_by_guess {
-                    self.refuted.push((finding.clone(), condition));
+                    // A launch that misuses the same array in another way is not one that the kernel is for.
+                    if !other
+                        .errors()
+                        .any(|(_, own)| is_in_same_memory(own, finding))
+                    {
+                        self.refuted.push((finding.clone(), condition));
+                    }
                     continue;
                 }
                 if finding.kind == Kind::Race && inference.is_offset(&condition) {

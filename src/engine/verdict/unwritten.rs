@@ -46,13 +46,13 @@ impl<'a> Unwritten<'a> {
     fn of(plan: &'a Plan, buffer: &'a Buffer, covered: &BufferCoverage) -> Option<Unwritten<'a>> {
         let (launch, first_write) = covered.first_write?;
         let launch = &plan.launches[launch];
-        let output = launch.inference.as_ref()?.output(&buffer.name);
+        let inference = launch.inference.as_ref()?;
+        let output = inference.output(&buffer.name);
         let whole = buffer.shape.count();
+        let is_for_all = launch.shape.threads() <= whole || inference.has_extent(whole);
         let length = match output.nominal_bytes {
             Some(bytes) => whole.min(bytes / buffer.element_bytes),
-            None if !buffer.guessed && output.spans_grid && launch.shape.threads() <= whole => {
-                whole
-            }
+            None if !buffer.guessed && output.spans_grid && is_for_all => whole,
             None => return None,
         };
         let starts_inside = launch

@@ -1,46 +1,82 @@
 //! Fills the gaps where a question leaves code out and writes `...`.
 
-use crate::lang::token::{Token, closing, synthesize};
-use crate::source::Sources;
+use crate::lang::token::{Token, closing, span_of, synthesize};
+use crate::source::{Sources, Span};
 
 /// The built-in that stands for some work.
 pub const WORK_FUNCTION: &str = "__ws_work";
 /// How many tokens of prose may follow some dots.
 const MAX_PROSE: usize = 100;
-const DOTS: &[&str] = &["...", "…"];
+pub const DOTS: &[&str] = &["...", "…"];
 const STATEMENT_BOUNDARIES: &[&str] = &["{", "}", ";"];
 
-/// Fills the gaps in the first kernel of a file. One with `...` for its parameters is cut down to its body.
-pub fn fill_gaps(tokens: Vec<Token>, sources: &Sources) -> Vec<Token> {
-    let Some(KernelExtent { start, open, close }) = first_kernel(&tokens) else {
-        return tokens;
-    };
+/// Fills the gaps in a file's kernels. A lone one with `...` for all its parameters is cut down to its body.
+pub fn fill_gaps(mut tokens: Vec<Token>, sources: &Sources) -> Vec<Token> {
+    let kernels: Vec<KernelExtent> = kernel_extents(&tokens).collect();
     let is_elided_list =
         |three: &[Token]| three[0].is("(") && three[1].is_any(DOTS) && three[2].is(")");
-    if tokens[start..open].windows(3).any(is_elided_list) {
+    if let [KernelExtent { start, open, close }] = kernels[..]
+        && tokens[start..open].windows(3).any(is_elided_list)
+    {
         return [&tokens[..start], &tokens[open..=close]].concat();
     }
-    let body = &tokens[open..close];
-    let is_gap = |pair: &[Token]| pair[0].is_any(STATEMENT_BOUNDARIES) && pair[1].is_any(DOTS);
-    if !body.windows(2).any(is_gap) {
-        return tokens;
+    let is_gap = |pair: &[Token]| {
+        let follows_boundary =
+            pair[0].is_any(STATEMENT_BOUNDARIES) || pair[0].is_any(&["=", "+=", "else"]);
+        follows_boundary && pair[1].is_any(DOTS)
+    };
+    for KernelExtent { open, close, .. } in kernels.into_iter().rev() {
+        if tokens[open..close].windows(2).any(is_gap) {
+            let filled = mark_work(&tokens[open..close], sources);
+            tokens.splice(open..close, filled);
+        }
     }
-    [&tokens[..open], &mark_work(body, sources), &tokens[close..]].concat()
+    tokens
 }
 
 /// The indices of a kernel's keyword and of its braces.
-struct KernelExtent {
-    start: usize,
-    open: usize,
-    close: usize,
+pub struct KernelExtent {
+    pub start: usize,
+    pub open: usize,
+    pub close: usize,
 }
 
-fn first_kernel(tokens: &[Token]) -> Option<KernelExtent> {
+/// Each kernel that has a body.
+pub fn kernel_extents(tokens: &[Token]) -> impl Iterator<Item = KernelExtent> {
     let is_keyword = |token: &Token| token.is_any(&["__global__", "__kernel", "kernel"]);
-    let start = tokens.iter().position(is_keyword)?;
-    let open = start + tokens[start..].iter().position(|token| token.is("{"))?;
-    let close = closing(tokens, open)?;
-    Some(KernelExtent { start, open, close })
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let start = from + tokens[from..].iter().position(is_keyword)?;
+            let open = start
+                + tokens[start..]
+                    .iter()
+                    .position(|token| token.is_any(&["{", ";"]))?;
+            from = open;
+            // `kernel` may be the name of a parameter or a variable.
+            if tokens[open].is("{") && tokens[start + 1].is_word() {
+                from = closing(tokens, open)?;
+                return Some(KernelExtent {
+                    start,
+                    open,
+                    close: from,
+                });
+            }
+        }
+    })
+}
+
+/// The first condition that has three words in a row, as `if (the warp is even)` does.
+pub fn condition_in_words(tokens: &[Token]) -> Option<Span> {
+    let is_plain_word = |token: &Token| {
+        token.is_word() && !token.is_any(&["const", "unsigned", "long", "int", "and", "or", "not"])
+    };
+    let mut keywords = (0..tokens.len()).filter(|&at| tokens[at].is_any(&["if", "while"]));
+    keywords.find_map(|at| {
+        let condition = tokens.get(at + 2..closing(tokens, at + 1)?)?;
+        let mut runs = condition.windows(3);
+        span_of(condition).filter(|_| runs.any(|three| three.iter().all(is_plain_word)))
+    })
 }
 
 /// Replaces `... some words ...`, and a lone `...`, with a call that stands for some work.
@@ -97,8 +133,8 @@ mod tests {
 
     #[test]
     fn dots_and_their_prose_become_some_work() {
-        let text = "kernel { ... add (it) up ... a = ...; if (b) … the rest\n c; }";
-        let expected = "kernel{__ws_work();a=__ws_work();if(b)__ws_work();c;}";
+        let text = "kernel k { ... add (it) up ... a = ...; if (b) … the rest\n c; }";
+        let expected = "kernelk{__ws_work();a=__ws_work();if(b)__ws_work();c;}";
         assert_eq!(filled(text), expected);
     }
 

@@ -31,6 +31,7 @@ pub enum GuessedMeaning {
     /// One `int` in global memory, whose address an atomic function takes.
     Counter,
     Constant(u32),
+    Type(Scalar),
     /// The mask that names every lane.
     FullMask,
     /// True in every other thread.
@@ -40,10 +41,11 @@ pub enum GuessedMeaning {
 }
 
 impl NameGuess {
+    /// Whether it is known when the kernel is compiled.
     pub fn is_constant(&self) -> bool {
         matches!(
             self.meaning,
-            GuessedMeaning::Constant(_) | GuessedMeaning::FullMask
+            GuessedMeaning::Constant(_) | GuessedMeaning::FullMask | GuessedMeaning::Type(_)
         )
     }
 }
@@ -67,6 +69,7 @@ impl fmt::Display for NameGuess {
             ),
             Counter => write!(f, "`{name}` is one `int` for all threads"),
             Constant(value) => write!(f, "`{name}` is {value}"),
+            Type(ty) => write!(f, "`{name}` is `{}`", ty.name()),
             FullMask => write!(f, "`{name}` names every lane"),
             Condition => write!(f, "`{name}` holds in the even threads"),
             Work => write!(f, "`{name}()` stands for some work"),

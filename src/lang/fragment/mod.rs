@@ -2,7 +2,11 @@
 //!
 //! The statements are wrapped in a kernel and typed. A meaning is guessed for each name that turns out to be
 //! undeclared, and that is tried again. Only tokens are added, so lines and errors stay the user's own.
+//!
+//! [`completion`] does the same for a whole kernel, and [`mod@extract`] finds the code in a file that is not C.
 
+mod completion;
+mod extract;
 mod gaps;
 mod guess;
 mod split;
@@ -13,6 +17,8 @@ use super::library::{Library, ParsedFile};
 use super::parse::syntax::QualifiedName;
 use super::token::{Name, Token, synthesize};
 use crate::source::{Diagnostic, Sources};
+pub use completion::{Completion, Incomplete};
+pub use extract::{Container, extract};
 pub use gaps::fill_gaps;
 use guess::NameGuess;
 use split::FragmentParts;
@@ -60,6 +66,12 @@ pub fn wrap(
         return Ok(wrap_launch(name, library));
     }
     parts.statements = gaps::mark_work(&parts.statements, sources);
+    if let Some(words) = gaps::condition_in_words(&parts.statements) {
+        let diagnostic = Diagnostic::at(words, "this condition is in words, which cannot be run").help(
+            "write it in C: `threadIdx.x / 32 == 0` holds in the first warp, and `threadIdx.x % 2 == 1` in odd threads",
+        );
+        return Err(WrapFailure::Invalid(vec![diagnostic]));
+    }
     end_last_statement(&mut parts.statements);
     wrap_statements(parts, library)
 }

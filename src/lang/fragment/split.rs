@@ -72,6 +72,8 @@ fn is_function(item: &[Token], parser: &Parser) -> bool {
 struct LoneFunction {
     name: Token,
     returns_value: bool,
+    /// It is written for the first warp of a block alone, as the last steps of a sum are.
+    is_for_one_warp: bool,
     /// Its first number is the thread's index, and the rest become the kernel's parameters.
     parameters: Vec<NameGuess>,
 }
@@ -88,7 +90,12 @@ impl LoneFunction {
             .iter()
             .map(|each| each.name.as_str())
             .collect();
-        let call = format!("{result}{}({});", self.name.text, names.join(", "));
+        let guard = if self.is_for_one_warp {
+            "if (threadIdx.x < warpSize)"
+        } else {
+            ""
+        };
+        let call = format!("{guard} {result}{}({});", self.name.text, names.join(", "));
         synthesize(&call, self.name.span)
     }
 }
@@ -102,9 +109,11 @@ fn last_device_function(declarations: &[Token]) -> Option<LoneFunction> {
     let [.., result, name] = &function[..open] else {
         return None;
     };
+    let list = &function[open + 1..closing(function, open)?];
+    let is_for_one_warp = result.is("void") && list.iter().any(|token| token.is("volatile"));
     let mut parameters = Vec::new();
     let mut has_thread_index = false;
-    for parameter in split_commas(&function[open + 1..closing(function, open)?]) {
+    for parameter in split_commas(list) {
         let parameter = as_kernel_parameter(parameter);
         let name = parameter
             .iter()
@@ -113,7 +122,11 @@ fn last_device_function(declarations: &[Token]) -> Option<LoneFunction> {
             .clone();
         let meaning = if !has_thread_index && is_number(&parameter) {
             has_thread_index = true;
-            GuessedMeaning::ThreadIndex
+            if is_for_one_warp {
+                GuessedMeaning::Lane
+            } else {
+                GuessedMeaning::ThreadIndex
+            }
         } else {
             GuessedMeaning::DeclaredParameter(spell(&parameter))
         };
@@ -122,6 +135,7 @@ fn last_device_function(declarations: &[Token]) -> Option<LoneFunction> {
     Some(LoneFunction {
         name: name.clone(),
         returns_value: !result.is("void"),
+        is_for_one_warp,
         parameters,
     })
 }

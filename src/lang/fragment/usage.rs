@@ -17,7 +17,6 @@ const BLOCK_SIZE_2D: u32 = 16;
 
 /// A statement that holds one of these works on integers.
 const INTEGER_SIGNS: &[&str] = &["int", "%", "<<", ">>", "^", "|", "&", "switch"];
-const ELEMENT_TYPES: &[&str] = &["float", "int", "double", "unsigned", "char"];
 
 /// The places in `statements` where one name is used.
 struct Usage<'a> {
@@ -42,6 +41,15 @@ pub fn guess(name: &Name, statements: &[Token], dialect: Dialect) -> Option<Name
         name: name.clone(),
         meaning: usage.meaning()?,
     })
+}
+
+/// The side of the block that will be guessed for this code.
+pub fn block_side(code: &[Token]) -> GuessedMeaning {
+    let has_y = code.windows(3).any(|three| {
+        (three[0].text.ends_with("Idx") && three[2].is("y"))
+            || (three[0].text.ends_with("_id") && three[2].is("1"))
+    });
+    GuessedMeaning::Constant(if has_y { BLOCK_SIZE_2D } else { BLOCK_SIZE_1D })
 }
 
 impl Usage<'_> {
@@ -106,14 +114,12 @@ impl Usage<'_> {
         if word == "warpsize" || word == "warpwidth" {
             return Some(GuessedMeaning::Constant(WARP_SIZE));
         }
-        let names_a_size = ["block", "tile", "threads"]
+        let names_a_size = ["block", "tile", "threads", "group", "local"]
             .iter()
             .any(|part| word.contains(part));
         let is_array_length = self.uses.iter().any(|&at| self.is_array_length(at));
         if (is_macro && names_a_size) || is_array_length {
-            let has_y = self.statements.iter().any(|token| token.is("y"));
-            let size = if has_y { BLOCK_SIZE_2D } else { BLOCK_SIZE_1D };
-            return Some(GuessedMeaning::Constant(size));
+            return Some(block_side(self.statements));
         }
         None
     }
@@ -182,9 +188,15 @@ impl Usage<'_> {
         self.before(at, 1) == "&" && self.before(at, 3).starts_with("atomic")
     }
 
-    /// `float tile[name`
+    /// `float tile[8][2 * name`
     fn is_array_length(&self, at: usize) -> bool {
-        self.before(at, 1) == "[" && ELEMENT_TYPES.contains(&self.before(at, 3))
+        let mut statement =
+            self.statements[..at].rsplit(|token| token.is_any(&[";", "{", "}", ")", "="]));
+        let before = statement.next().unwrap_or_default();
+        let Some(open) = before.iter().position(|token| token.is("[")) else {
+            return false;
+        };
+        matches!(&before[..open], [.., element, array] if array.is_word() && element.is_word() && !element.is_any(&["return", "else"]))
     }
 
     /// `if (name)`

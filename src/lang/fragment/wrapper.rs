@@ -27,18 +27,15 @@ struct Spellings {
 
 /// The source text that declares the guessed names.
 #[derive(Default)]
-struct Declarations {
+pub struct Declarations {
     types: Vec<String>,
-    parameters: Vec<String>,
+    pub parameters: Vec<String>,
     locals: Vec<String>,
 }
 
 /// A kernel named [`KERNEL_NAME`] that runs `statements`.
 pub fn kernel(statements: &[Token], guesses: &[NameGuess], dialect: Dialect) -> Vec<Token> {
-    let mut declarations = Declarations::default();
-    for guess in guesses {
-        declarations.add(guess, Spellings::of(dialect));
-    }
+    let declarations = Declarations::of(guesses, dialect);
     let types = declarations.types.concat();
     let keyword = dialect.kernel_keyword();
     let parameters = declarations.parameters.join(", ");
@@ -56,7 +53,7 @@ pub fn kernel(statements: &[Token], guesses: &[NameGuess], dialect: Dialect) -> 
 }
 
 /// What stands in the kernel for a token of the fragment.
-fn respell(token: &Token, guesses: &[NameGuess]) -> Vec<Token> {
+pub fn respell(token: &Token, guesses: &[NameGuess]) -> Vec<Token> {
     let guess = guesses.iter().find(|guess| guess.name == token.text);
     match guess.map(|guess| &guess.meaning) {
         Some(GuessedMeaning::Counter) => synthesize(&format!("(*{})", token.text), token.span),
@@ -86,6 +83,25 @@ impl Spellings {
 }
 
 impl Declarations {
+    pub fn of<'a>(
+        guesses: impl IntoIterator<Item = &'a NameGuess>,
+        dialect: Dialect,
+    ) -> Declarations {
+        let mut declarations = Declarations::default();
+        for guess in guesses {
+            declarations.add(guess, Spellings::of(dialect));
+        }
+        declarations
+    }
+
+    pub fn types(&self) -> Vec<Token> {
+        synthesize(&self.types.concat(), ADDED)
+    }
+
+    pub fn locals(&self) -> Vec<Token> {
+        synthesize(&self.locals.concat(), ADDED)
+    }
+
     fn add(&mut self, guess: &NameGuess, spellings: Spellings) {
         use GuessedMeaning::*;
         let Spellings {
@@ -123,7 +139,7 @@ impl Declarations {
                     .push(format!("{element} {{ float {}; }};", fields.join(", ")));
                 self.parameters.push(format!("{global} {element}* {name}"));
             }
-            Work => {}
+            Type(_) | Work => {}
         }
     }
 }

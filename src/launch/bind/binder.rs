@@ -141,7 +141,8 @@ impl<'a> Binder<'a> {
             guessed_shared: guessed_shared.is_some(),
             guessed_arguments,
             guessed_iota: bound.has_guessed_iota,
-            has_guessed_code: given.kernel.has_guessed_numbers,
+            has_guessed_code: given.kernel.has_guessed_numbers
+                || self.guesses.iter().any(Guess::changes_code),
             host_span: settled.host.span.filter(|_| settled.host.grid.is_some()),
             inference: Some(Arc::new(settled.inference)),
         };

@@ -96,6 +96,32 @@ impl Inference {
         }
     }
 
+    /// Whether the kernel is told of a size of so many, and its threads are held to that.
+    pub fn has_extent(&self, length: u64) -> bool {
+        let mut extents = self
+            .reading
+            .integers()
+            .filter(|&id| self.reading.roles[id] == Role::Extent);
+        extents.any(|id| self.numbers[id] == Some(length as i64))
+    }
+
+    /// A table through which the kernel both reads its input and writes its output.
+    pub fn table_of_work(&self) -> Option<&str> {
+        let reading = &self.reading;
+        let table = reading.buffers().find(|&id| {
+            let led = || {
+                reading
+                    .facts
+                    .accesses
+                    .iter()
+                    .filter(|access| access.address.has(id))
+            };
+            let mut writes = led().filter(|access| access.is_write());
+            writes.any(|write| led().any(|read| read.memory != write.memory))
+        });
+        table.map(|id| reading.name(id))
+    }
+
     /// The names of the buffers that atomics update.
     pub fn atomic_targets(&self) -> impl Iterator<Item = &str> {
         let is_target = |&id: &SourceId| {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::lang::fragment::Container;
 use crate::lang::token::Name;
 use crate::launch::data::DataNote;
 use crate::launch::host::AssumedVariable;
@@ -18,6 +19,8 @@ pub enum Guess {
     Undeclared {
         meanings: Vec<String>,
     },
+    /// The file is not C, and its code was taken out of this.
+    Extracted(Container),
     /// The file has several kernels, and nothing says which to run.
     Kernel {
         chosen: Name,
@@ -63,6 +66,7 @@ impl fmt::Display for Guess {
                  Declare them, or give a macro with `-D NAME=VALUE`.",
                 list(meanings)
             ),
+            Guess::Extracted(container) => container.fmt(f),
             Guess::Kernel { chosen, others } => {
                 let others = list(others.iter().map(|name| format!("`{name}`")));
                 write!(

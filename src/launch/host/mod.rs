@@ -6,9 +6,10 @@
 mod code;
 mod evaluate;
 mod read;
+mod templates;
 
 pub use code::{HostAllocation, HostContents};
 pub use evaluate::AssumedVariable;
 pub use read::{
-    HostArgument, HostLaunch, Unknowns, find_launch, read_launch, read_template_arguments,
+    HostArgument, HostLaunch, Unknowns, find_launch, has_main, read_launch, read_template_arguments,
 };

@@ -4,6 +4,7 @@ use std::slice;
 
 use super::code::{HostAllocation, HostCode};
 use super::evaluate::{Assumable, AssumedVariable, HostEvaluator};
+use super::templates::with_callers_arguments;
 use crate::arch::Dim;
 use crate::lang::Unit;
 use crate::lang::scalar::Value;
@@ -62,6 +63,11 @@ impl Unknowns<'_> {
     };
 }
 
+pub fn has_main(tokens: &[Token]) -> bool {
+    let mut runs = tokens.windows(3);
+    runs.any(|three| three[0].is_any(&["int", "void"]) && three[1].is("main") && three[2].is("("))
+}
+
 /// The position of the kernel's name in its first launch.
 pub fn find_launch(tokens: &[Token], kernel: &str) -> Option<usize> {
     (0..tokens.len()).find(|&at| tokens[at].is(kernel) && leads_to_chevrons(&tokens[at + 1..]))
@@ -107,9 +113,10 @@ impl LaunchSite {
 pub fn read_template_arguments(unit: &mut Unit, kernel: &str) -> Option<Vec<Token>> {
     let site = LaunchSite::find(&unit.tokens, kernel)?;
     let parts = split_launch(&site.launch).ok()?;
-    let written = &parts.kernel[1..];
-    let evaluated = HostEvaluator::new(unit, &site.code).with_literals(written);
-    Some(evaluated.unwrap_or_else(|| written.to_vec()))
+    let at = find_launch(&unit.tokens, kernel)?;
+    let written = with_callers_arguments(&unit.tokens, at, &parts.kernel[1..]);
+    let evaluated = HostEvaluator::new(unit, &site.code).with_literals(&written);
+    Some(evaluated.unwrap_or(written))
 }
 
 pub fn read_launch(unit: &mut Unit, kernel: &str, unknowns: Unknowns) -> Option<HostLaunch> {

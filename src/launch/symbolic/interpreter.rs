@@ -202,7 +202,11 @@ impl Interpreter<'_> {
                     None => value,
                 });
             }
-            StmtKind::Break | StmtKind::Continue | StmtKind::Return(None) => {}
+            StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Return(None)
+            | StmtKind::Label(_)
+            | StmtKind::Goto(_) => {}
         }
     }
 

@@ -4,7 +4,7 @@ use super::doubt::{Doubt, require};
 use super::program::CollectiveStep;
 use super::registers::{Slot, Target};
 use super::worker::Worker;
-use crate::lang::builtins::{GLOBAL_FENCE, LOCAL_FENCE, Party, WarpOp};
+use crate::lang::builtins::{GLOBAL_FENCE, LOCAL_FENCE, WarpOp};
 use crate::sim::execution::interpreter::Meeting;
 use crate::sim::state::path::{lanes_where, lowest_lane};
 use crate::sim::state::registers::{
@@ -71,7 +71,8 @@ impl Worker<'_, '_> {
     ) -> Result<ChunkMask, Doubt> {
         let present = self.launch.threads.mask(warp);
         let Some(masks) = step.mask else {
-            require(step.call.party == Party::Active || callers == present)?;
+            // Even `__activemask()` in a branch may be a finding.
+            require(callers == present)?;
             return Ok(callers);
         };
         let named_by = |lane: usize| self.registers.get(masks, warp, lane) as ChunkMask & present;

@@ -101,6 +101,13 @@ fn rows_of(trace: &Trace) -> Vec<ListingRow> {
         let mut shown = BTreeSet::new();
         for (&(_, line), _) in statement_columns.range((file, 0)..(file + 1, 0)) {
             shown.extend(surroundings(&lines, line as usize - 1));
+            // In a fragment with no indentation, an `else` is part of no statement's function.
+            let above = (line as usize).checked_sub(2);
+            shown.extend(above.filter(|&above| {
+                lines[above]
+                    .trim_start_matches(['}', ' '])
+                    .starts_with("else")
+            }));
         }
         let mut highlighter = Highlighter::default();
         for index in shown {

@@ -4,6 +4,7 @@ use super::access::is_block_atomic;
 use super::conflict::{Conflict, Separation};
 use crate::check::wording::in_dialect;
 use crate::ir::{JumpKind, Op};
+use crate::lang::Dialect;
 use crate::sim::{Backing, LaunchContext};
 
 pub struct Advice<'a> {
@@ -70,6 +71,12 @@ impl Advice<'_> {
         }
         let is_on_one_line = context.line(example.first.pc) == context.line(example.second.pc);
         if is_on_one_line && self.has_competing_writers() {
+            if context.program().dialect == Dialect::OpenCl && self.writes_float() {
+                return "give each thread a place of its own, and add those up in a reduction. \
+                        OpenCL's `atomic_add` takes no float, so an atomic sum needs a loop round `atomic_cmpxchg`, \
+                        with `as_int` and `as_float`"
+                    .into();
+            }
             let atomic = in_dialect(context, "atomic_add", "atomicAdd");
             return format!(
                 "give each thread a place of its own, or combine the values with an atomic such as `{atomic}`"
@@ -86,7 +93,7 @@ impl Advice<'_> {
         };
         if is_on_one_line {
             return format!(
-                "keep each lap's reads and writes apart with `{barrier}`, outside any branch"
+                "read into a variable, then `{barrier}`, then write, and `{barrier}` again before the next read, outside any branch"
             );
         }
         self.where_to_put(&barrier)
@@ -160,15 +167,28 @@ impl Advice<'_> {
             Op::Fence(..) => true,
             _ => false,
         };
-        let relies_on_barriers = self.is_shared() && ops.iter().any(is_barrier);
+        let mut since_barrier = ops[..self.example.lower_pc() as usize]
+            .iter()
+            .rev()
+            .take_while(|op| !is_barrier(op));
+        let follows_a_spin =
+            since_barrier.any(|op| matches!(op, Op::Atomic(atomic) if atomic.polled));
+        let relies_on_barriers = self.is_shared() && ops.iter().any(is_barrier) && !follows_a_spin;
         ops.iter().any(polls_or_fences) && !relies_on_barriers
+    }
+
+    fn writes_float(&self) -> bool {
+        let is_float_store = |op: &Op| matches!(op, Op::Store(store) if store.parts.iter().any(|(leaf, _)| leaf.scalar.is_float()));
+        self.racing_ops().into_iter().any(is_float_store)
     }
 
     /// Whether several threads write different values to one place with one instruction.
     fn has_competing_writers(&self) -> bool {
-        self.conflicts
-            .iter()
-            .any(|conflict| conflict.first.pc == conflict.second.pc && !conflict.is_benign)
+        // The read and the write of `*sum += x` have one place in the source.
+        let span = |pc| self.context.kernel.span(pc);
+        self.conflicts.iter().any(|conflict| {
+            span(conflict.first.pc) == span(conflict.second.pc) && !conflict.is_benign
+        })
     }
 
     fn fence_flag(&self) -> &'static str {

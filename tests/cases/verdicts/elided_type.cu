@@ -1,0 +1,5 @@
+__global__ void scale(real_t* x, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n)
+    x[i] *= 2;
+}

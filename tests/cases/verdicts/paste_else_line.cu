@@ -1,0 +1,6 @@
+if(threadIdx.x < 8){
+... first job ...
+}
+else{
+... second job ...
+}
