@@ -97,6 +97,7 @@ template <class T, class P> T modf(T x, P whole) {
 }
 
 unsigned __ws_thread_rank() {
-    return __ws_get_local_id(0) + __ws_get_local_size(0) * (__ws_get_local_id(1) + __ws_get_local_size(1) * __ws_get_local_id(2));
+    return __ws_get_local_id(0) + __ws_get_local_size(0) * (__ws_get_local_id(1) + __ws_get_local_size(1) *
+        __ws_get_local_id(2));
 }
 unsigned __ws_block_threads() { return __ws_get_local_size(0) * __ws_get_local_size(1) * __ws_get_local_size(2); }

@@ -1,4 +1,4 @@
-// CUDA's built-ins, in terms of those in src/lang/builtins. Those that few kernels use are in cuda/.
+// CUDA's built-ins, in terms of those in src/lang/builtins/. Those that few kernels use are in cuda/.
 
 #define __cplusplus 201703L
 #define __CUDACC__ 1
@@ -95,8 +95,12 @@ ulong __ws_lanes(uint mask) { return warpSize > 32 ? (ulong)mask << 32 | mask : 
 uint __ws_lane() { return __ws_get_sub_group_local_id(); }
 // The lane that each shuffle reads, within groups of `width`. Past the edge a lane reads itself.
 uint __ws_at(int lane, int width) { return __ws_lane() & ~(width - 1) | lane & (width - 1); }
-uint __ws_up(uint by, int width) { return by % warpSize <= (__ws_lane() & (width - 1)) ? __ws_lane() - by % warpSize : __ws_lane(); }
-uint __ws_down(uint by, int width) { return (__ws_lane() & (width - 1)) + by % warpSize < width ? __ws_lane() + by % warpSize : __ws_lane(); }
+uint __ws_up(uint by, int width) {
+    return by % warpSize <= (__ws_lane() & (width - 1)) ? __ws_lane() - by % warpSize : __ws_lane();
+}
+uint __ws_down(uint by, int width) {
+    return (__ws_lane() & (width - 1)) + by % warpSize < width ? __ws_lane() + by % warpSize : __ws_lane();
+}
 uint __ws_xor(int bits, int width) {
     uint lane = __ws_lane() ^ bits & (warpSize - 1);
     return lane <= (__ws_lane() | (width - 1)) ? lane : __ws_lane();
@@ -105,7 +109,9 @@ uint __ws_xor(int bits, int width) {
     template <class T> auto name##_sync(uint mask, T x, int operand, int width = warpSize) { \
         return __ws_masked_shuffle(__ws_lanes(mask), +x, source(operand, width)); \
     } \
-    template <class T> auto name(T x, int operand, int width = warpSize) { return __ws_active_shuffle(+x, source(operand, width)); }
+    template <class T> auto name(T x, int operand, int width = warpSize) { \
+        return __ws_active_shuffle(+x, source(operand, width)); \
+    }
 SHUFFLE(__shfl, __ws_at) SHUFFLE(__shfl_up, __ws_up) SHUFFLE(__shfl_down, __ws_down) SHUFFLE(__shfl_xor, __ws_xor)
 #undef SHUFFLE
 void __syncwarp(uint mask = 0xffffffff) { __ws_masked_sync(__ws_lanes(mask), 3); }
@@ -125,7 +131,8 @@ template <class T> uint __match_all_sync(uint mask, T x, int* same) {
 }
 #define REDUCE(op) \
     template <class T> auto __reduce_##op##_sync(uint mask, T x) { \
-        static_assert(sizeof(T) <= 4 && T(0.5) != 0.5, "CUDA reduces only `int` and `unsigned`; for other types, shuffle"); \
+        static_assert(sizeof(T) <= 4 && T(0.5) != 0.5, \
+                      "CUDA reduces only `int` and `unsigned`; for other types, shuffle"); \
         return __ws_masked_reduce_##op(__ws_lanes(mask), +x); \
     }
 REDUCE(add) REDUCE(min) REDUCE(max) REDUCE(and) REDUCE(or) REDUCE(xor)
@@ -227,7 +234,8 @@ NEAREST(__f, float) NEAREST(__d, double)
 float __fmaf_rn(float a, float b, float c) { return fma(a, b, c); }
 double __fma_rn(double a, double b, double c) { return fma(a, b, c); }
 float __frsqrt_rn(float x) { return rsqrt(x); }
-float __fdividef(float a, float b) { return a / b; }
+// It multiplies by a reciprocal, which is 0 for so large a divisor.
+float __fdividef(float a, float b) { return a / __ws_select(b, b * INFINITY, fabsf(b) > 0x1p126f); }
 float fdividef(float a, float b) { return a / b; }
 double fdivide(double a, double b) { return a / b; }
 float __powf(float x, float y) { return __ws_powr(x, y); }
@@ -255,10 +263,18 @@ double __hiloint2double(int high, int low) { return __ws_as_double((long)high <<
     T rnorm3d##f(T x, T y, T z) { return 1 / hypot(hypot(x, y), z); } \
     T norm4d##f(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); } \
     T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); } \
-    T norm##f(int count, const T* x) { T length = 0; for (int i = 0; i < count; i++) length = hypot(length, x[i]); return length; } \
+    T norm##f(int count, const T* x) { \
+        T length = 0; \
+        for (int i = 0; i < count; i++) length = hypot(length, x[i]); \
+        return length; \
+    } \
     T rnorm##f(int count, const T* x) { return 1 / norm##f(count, x); } \
     T scalbln##f(T x, long exponent) { return ldexp(x, (int)__ws_clamp(exponent, -100000L, 100000L)); } \
-    T remquo##f(T x, T y, int* quotient) { T rest = remainder(x, y); *quotient = fmod(rint((x - rest) / y), 8); return rest; } \
+    T remquo##f(T x, T y, int* quotient) { \
+        T rest = remainder(x, y); \
+        *quotient = fmod(rint((x - rest) / y), 8); \
+        return rest; \
+    } \
     T normcdf##f(T x) { return erfc(-x * (T)M_SQRT1_2) / 2; } \
     T nan##f(const char* tag) { return NAN; }
 BOTH(f, float) BOTH(, double)
@@ -270,7 +286,8 @@ float modff(float x, float* whole) { return modf(x, whole); }
 
 #define LOAD(name) \
     template <class T> T name(const T* from) { \
-        static_assert(__ws_is_built_in(from), "CUDA has this load only for numbers and its own vectors; load a struct's fields one by one"); \
+        static_assert(__ws_is_built_in(from), \
+                      "CUDA has this load only for numbers and vectors; load a struct's fields one by one"); \
         return *from; \
     }
 LOAD(__ldg) LOAD(__ldca) LOAD(__ldcg) LOAD(__ldcs) LOAD(__ldlu) LOAD(__ldcv)
@@ -311,7 +328,9 @@ void __ws_copy_share(void* to, const void* from, size_t bytes, uint rank, uint t
 
 #if __CUDA_ARCH__ >= 900
 float2 atomicAdd(float2* at, float2 a) { return {atomicAdd(&at->x, a.x), atomicAdd(&at->y, a.y)}; }
-float4 atomicAdd(float4* at, float4 a) { return {atomicAdd(&at->x, a.x), atomicAdd(&at->y, a.y), atomicAdd(&at->z, a.z), atomicAdd(&at->w, a.w)}; }
+float4 atomicAdd(float4* at, float4 a) {
+    return {atomicAdd(&at->x, a.x), atomicAdd(&at->y, a.y), atomicAdd(&at->z, a.z), atomicAdd(&at->w, a.w)};
+}
 #endif
 
 // The length of what a range-based `for` goes over.

@@ -1,4 +1,4 @@
-// OpenCL C's built-ins, in terms of those in src/lang/builtins. Those that few kernels use are in opencl/.
+// OpenCL C's built-ins, in terms of those in src/lang/builtins/. Those that few kernels use are in opencl/.
 // The library may use C++ in either dialect.
 
 #define __OPENCL_VERSION__ 120
@@ -173,21 +173,29 @@ template <class T> T bitselect(T a, T b, T c) {
 }
 template <class T, class M> auto shuffle2(T a, T b, M mask) {
     auto picked = __ws_splat(mask, a.x);
-    for (int i = 0; i < vec_step(M); i++) picked[i] = mask[i] & vec_step(T) ? b[mask[i] % vec_step(T)] : a[mask[i] % vec_step(T)];
+    for (int i = 0; i < vec_step(M); i++) {
+        picked[i] = mask[i] & vec_step(T) ? b[mask[i] % vec_step(T)] : a[mask[i] % vec_step(T)];
+    }
     return picked;
 }
 template <class T, class M> auto shuffle(T a, M mask) { return shuffle2(a, a, mask); }
 
 // Copies by a whole work-group. Nothing says which thread moves which element, so the last thread takes the first.
 
-template <class T> event_t async_work_group_strided_copy(local T* to, const global T* from, size_t n, size_t stride, event_t event) {
+template <class T>
+event_t async_work_group_strided_copy(local T* to, const global T* from, size_t n, size_t stride, event_t event) {
     __ws_must_agree((ulong)to * 31 + (ulong)from * 17 + n * 7 + stride);
-    for (size_t i = __ws_block_threads() - 1 - __ws_thread_rank(); i < n; i += __ws_block_threads()) to[i] = from[i * stride];
+    for (size_t i = __ws_block_threads() - 1 - __ws_thread_rank(); i < n; i += __ws_block_threads()) {
+        to[i] = from[i * stride];
+    }
     return event;
 }
-template <class T> event_t async_work_group_strided_copy(global T* to, const local T* from, size_t n, size_t stride, event_t event) {
+template <class T>
+event_t async_work_group_strided_copy(global T* to, const local T* from, size_t n, size_t stride, event_t event) {
     __ws_must_agree((ulong)to * 31 + (ulong)from * 17 + n * 7 + stride);
-    for (size_t i = __ws_block_threads() - 1 - __ws_thread_rank(); i < n; i += __ws_block_threads()) to[i * stride] = from[i];
+    for (size_t i = __ws_block_threads() - 1 - __ws_thread_rank(); i < n; i += __ws_block_threads()) {
+        to[i * stride] = from[i];
+    }
     return event;
 }
 template <class P, class Q> event_t async_work_group_copy(P to, Q from, size_t n, event_t event) {
@@ -236,9 +244,17 @@ int sub_group_elect() { return ctz(__ws_active_ballot(1)) == get_sub_group_local
 int sub_group_non_uniform_all(int predicate) { return __ws_active_ballot(!predicate) == 0; }
 int sub_group_non_uniform_any(int predicate) { return __ws_active_ballot(predicate) != 0; }
 template <class T> T sub_group_shuffle(T x, uint lane) { return __ws_active_shuffle(x, lane); }
-template <class T> T sub_group_shuffle_xor(T x, uint bits) { return __ws_active_shuffle(x, get_sub_group_local_id() ^ bits); }
-template <class T> T sub_group_shuffle_up(T x, uint by) { return __ws_active_shuffle(x, get_sub_group_local_id() - by); }
-template <class T> T sub_group_shuffle_down(T x, uint by) { return __ws_active_shuffle(x, get_sub_group_local_id() + by); }
+template <class T> T sub_group_shuffle_xor(T x, uint bits) {
+    return __ws_active_shuffle(x, get_sub_group_local_id() ^ bits);
+}
+template <class T> T sub_group_shuffle_up(T x, uint by) {
+    return __ws_active_shuffle(x, get_sub_group_local_id() - by);
+}
+template <class T> T sub_group_shuffle_down(T x, uint by) {
+    return __ws_active_shuffle(x, get_sub_group_local_id() + by);
+}
 template <class T> T sub_group_non_uniform_broadcast(T x, uint lane) { return __ws_active_shuffle(x, lane); }
 template <class T> T sub_group_broadcast_first(T x) { return __ws_active_shuffle(x, ctz(__ws_active_ballot(1))); }
-template <class T> int sub_group_non_uniform_all_equal(T x) { return sub_group_non_uniform_all(x == sub_group_broadcast_first(x)); }
+template <class T> int sub_group_non_uniform_all_equal(T x) {
+    return sub_group_non_uniform_all(x == sub_group_broadcast_first(x));
+}

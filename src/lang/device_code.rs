@@ -75,6 +75,13 @@ impl DeviceCode {
             let warnings = Vec::new();
             return Ok(Gathered { code, warnings });
         };
+        if unit.lacks_bodies() {
+            // Only a search of the disk finds the files that have them.
+            Unit::of_program(code.preprocess(CHECKED_ARCH, None))?
+                .bundle_headers(&mut code.headers);
+            code.adopt(&mut system_macros);
+            unit = code.unit(CHECKED_ARCH)?;
+        }
         unit.refuse_invalid_kernels()?;
         let warnings = unit.warnings().into_iter();
         let warnings = warnings.map(|warning| unit.fail(warning)).collect();

@@ -16,6 +16,7 @@ mod dialect;
 pub mod evaluate;
 pub mod fragment;
 mod library;
+mod link;
 pub mod math;
 mod no_kernel;
 mod parse;

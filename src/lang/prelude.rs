@@ -6,6 +6,8 @@
 use rustc_hash::FxHashSet;
 
 use super::Dialect;
+use super::preprocess::{MacroTable, Preprocessor};
+use super::token::Token;
 
 /// The number in `Sources` of the user's file, which is added first.
 pub const USER_FILE: u32 = 0;
@@ -158,15 +160,40 @@ impl Compilation {
         )
     }
 
-    /// The parts of the library that a file with these words needs.
-    pub fn parts(self, words: &FxHashSet<&str>) -> String {
+    /// The parts of the library that `file` needs, and that the tokens read `earlier` did not.
+    fn parts(self, file: &[Token], earlier: &[Token]) -> String {
         let parts = match self.dialect {
             Dialect::Cuda => CUDA_PARTS,
             Dialect::OpenCl => OPENCL_PARTS,
         };
-        let needed = parts.iter().filter(|part| part.is_needed_by(words));
+        let words = words_of(file);
+        let earlier_words = words_of(earlier);
+        let needed = parts
+            .iter()
+            .filter(|part| part.is_needed_by(&words) && !part.is_needed_by(&earlier_words));
         needed.map(|part| part.text).collect()
     }
+
+    /// The tokens of those parts. They see only `core_macros`.
+    pub fn read_parts(
+        self,
+        file: &[Token],
+        earlier: &[Token],
+        preprocessor: &mut Preprocessor,
+        core_macros: MacroTable,
+    ) -> Vec<Token> {
+        let text = self.parts(file, earlier);
+        if text.is_empty() {
+            return Vec::new();
+        }
+        let parts = preprocessor.sources.add("built-in library", text, true);
+        preprocessor.run_apart(parts, None, core_macros)
+    }
+}
+
+fn words_of(tokens: &[Token]) -> FxHashSet<&str> {
+    let words = tokens.iter().filter(|token| token.is_word());
+    words.map(|token| token.text.as_str()).collect()
 }
 
 /// Every text of CUDA's library.
@@ -190,7 +217,8 @@ mod tests {
     use super::*;
     use crate::lang::parse::Parser;
     use crate::lang::parse::syntax::Decl;
-    use crate::lang::preprocess::{HeaderSearch, Preprocessor};
+    use crate::lang::preprocess::HeaderSearch;
+    use crate::lang::token::lex;
     use crate::source::Sources;
 
     fn assert_parsed(declarations: &[Decl], sources: &Sources) {
@@ -218,7 +246,7 @@ mod tests {
             };
             for part in parts {
                 let word = part.words.split([' ', '*']).next().unwrap();
-                let text = compilation.core() + &compilation.parts(&FxHashSet::from_iter([word]));
+                let text = compilation.core() + &compilation.parts(&lex(word, 0, 0), &[]);
                 assert!(text.contains(part.text));
                 let mut sources = Sources::default();
                 let file = sources.add(word, text, true);

@@ -7,6 +7,8 @@
 use strum::FromRepr;
 
 use super::scalar::Scalar;
+use super::tree::{Expr, ExprKind, FunctionId, Program, VariableId};
+use super::types::Type;
 
 /// The size of a descriptor. Its first 8 bytes are the pointer to the texels.
 pub const DESCRIPTOR_BYTES: usize = 32;
@@ -96,5 +98,77 @@ impl Texels {
         bytes.extend(flags.map(u8::from));
         bytes.resize(DESCRIPTOR_BYTES, 0);
         bytes.try_into().ok()
+    }
+}
+
+/// How a kernel reads or writes a texture, which a texture object's type does not say.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TextureUse {
+    pub texel: Type,
+    /// The number of coordinates, without the layer.
+    pub axes: usize,
+    pub is_layered: bool,
+}
+
+impl TextureUse {
+    /// Goes by the first access to `texture`. If it is passed on under other names, any access of its type serves.
+    pub fn of(program: &Program, kernel: FunctionId, texture: VariableId) -> TextureUse {
+        let ty = &program.variables[texture].ty;
+        let mut accesses = Vec::new();
+        program.walk_reachable(kernel, &mut |call| {
+            if let ExprKind::Call(callee, arguments) = &call.kind
+                && let Some(argument) = arguments.iter().find(|argument| argument.ty == *ty)
+                && program.functions[*callee].built_in
+                && let Some(access) =
+                    TextureUse::in_call(&program.functions[*callee].name, call, arguments, ty)
+            {
+                accesses.push((argument.root_variable() != Some(texture), access));
+            }
+        });
+        let first = accesses
+            .into_iter()
+            .min_by_key(|(is_another, _)| *is_another);
+        first.map_or_else(
+            || TextureUse::named(&ty.to_string(), Type::Scalar(Scalar::F32)),
+            |(_, access)| access,
+        )
+    }
+
+    fn in_call(
+        function: &str,
+        call: &Expr,
+        arguments: &[Expr],
+        texture: &Type,
+    ) -> Option<TextureUse> {
+        if function.starts_with("read_image") {
+            return Some(TextureUse::named(&texture.to_string(), call.ty.clone()));
+        }
+        if function.starts_with("write_image") {
+            return Some(TextureUse::named(
+                &texture.to_string(),
+                arguments.last()?.ty.clone(),
+            ));
+        }
+        if !function.starts_with("tex") && !function.starts_with("surf") {
+            return None;
+        }
+        // One that gives nothing takes the texel first, or a pointer to it.
+        let texel = match (&call.ty, &arguments[0].ty) {
+            (Type::Void, Type::Pointer(texel, _)) => texel,
+            (Type::Void, texel) | (texel, _) => texel,
+        };
+        Some(TextureUse::named(function, texel.clone()))
+    }
+
+    /// `name` is like `tex2DLayered` or `image3d_t`.
+    fn named(name: &str, texel: Type) -> TextureUse {
+        let axes = name.chars().find_map(|letter| letter.to_digit(10));
+        TextureUse {
+            texel,
+            axes: axes.unwrap_or(2).clamp(1, 3) as usize,
+            is_layered: ["Layered", "Cubemap", "_array"]
+                .iter()
+                .any(|word| name.contains(word)),
+        }
     }
 }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use super::cause::{ErrorCause, Spanned, explain};
 use super::fragment::{self, Fragment, WrapFailure};
 use super::library::{Library, ParsedFile};
+use super::link::{BorrowedBody, Linker};
 use super::no_kernel::{NoKernel, find_misplaced_kernel};
 use super::parse::Parser;
 use super::prelude::{self, Compilation, USER_FILE};
-use super::preprocess::{HeaderSearch, Preprocessor};
+use super::preprocess::{HeaderBundle, HeaderSearch, Preprocessor};
 use super::scalar::Value;
 use super::token::{Name, Token, lex};
 use super::tree::{FunctionId, Program, VariableId};
@@ -45,6 +46,7 @@ pub struct Unit {
     pub tokens: Vec<Token>,
     /// Set if the file held no kernel, and one was made from what it did hold.
     pub fragment: Option<Fragment>,
+    borrowed_bodies: Vec<Spanned<BorrowedBody>>,
 }
 
 impl Unit {
@@ -72,7 +74,8 @@ impl Unit {
             is_whole_program: false,
         };
         let preprocessed = Preprocessed::new(input, search, compilation);
-        let (preprocessor, library, file) = preprocessed.parse_library()?;
+        let linker = preprocessed.linker.clone();
+        let (mut preprocessor, library, file) = preprocessed.parse_library()?;
 
         let tokens = edit(fragment::fill_gaps(file, &preprocessor.sources), dialect);
         let mut parsed = library.parse_file(tokens.clone());
@@ -83,6 +86,7 @@ impl Unit {
             parsed = wrapped;
         }
         Ok(Unit {
+            borrowed_bodies: linker.link(&tokens, &mut preprocessor, &mut parsed),
             preprocessor,
             parser: parsed.parser,
             typer: parsed.typer,
@@ -93,8 +97,11 @@ impl Unit {
 
     /// Parses a file of a whole program as it stands, with or without kernels.
     pub(super) fn of_program(preprocessed: Preprocessed) -> Result<Unit> {
-        let (preprocessor, library, tokens) = preprocessed.parse_library()?;
-        let ParsedFile { parser, mut typer } = library.parse_file(tokens.clone());
+        let linker = preprocessed.linker.clone();
+        let (mut preprocessor, library, tokens) = preprocessed.parse_library()?;
+        let mut parsed = library.parse_file(tokens.clone());
+        linker.link(&tokens, &mut preprocessor, &mut parsed);
+        let ParsedFile { parser, mut typer } = parsed;
         typer.leave_file_scope_to_host();
         Ok(Unit {
             preprocessor,
@@ -102,7 +109,18 @@ impl Unit {
             typer,
             tokens,
             fragment: None,
+            // A whole program is meant to be linked, so there is nothing to tell.
+            borrowed_bodies: Vec::new(),
         })
+    }
+
+    /// Whether it declares a device function that it does not define.
+    pub(super) fn lacks_bodies(&self) -> bool {
+        !self.typer.bodiless_functions().is_empty()
+    }
+
+    pub(super) fn bundle_headers(&self, bundle: &mut HeaderBundle) {
+        self.preprocessor.bundle_headers(bundle);
     }
 
     pub fn sources(&self) -> &Sources {
@@ -135,7 +153,11 @@ impl Unit {
         files.sort_unstable();
         let in_file = |file| find_warnings(&self.sources().file(file).text, file);
         let warnings = files.into_iter().flat_map(in_file).take(MAX_SHOWN);
-        warnings.map(|warning| warning.to_diagnostic()).collect()
+        let borrowed = self.borrowed_bodies.iter().map(Spanned::to_diagnostic);
+        warnings
+            .map(|warning| warning.to_diagnostic())
+            .chain(borrowed)
+            .collect()
     }
 
     /// Whether `name` means anything at the top of the file.
@@ -228,6 +250,7 @@ impl SourcePlace<'_> {
 pub(super) struct Preprocessed {
     pub preprocessor: Preprocessor,
     compilation: Compilation,
+    linker: Linker,
     library: Vec<Token>,
     file: Vec<Token>,
 }
@@ -244,15 +267,17 @@ impl Preprocessed {
         let mut library = preprocessor.run(library, None);
         let core_macros = preprocessor.macros();
         preprocessor.run(defines, None);
+        let first_macros = preprocessor.macros();
         let file = preprocessor.run(file, input.folder.as_deref());
 
-        let words = file.iter().filter(|token| token.is_word());
-        let parts = compilation.parts(&words.map(|token| token.text.as_str()).collect());
-        if !parts.is_empty() {
-            let parts = preprocessor.sources.add("built-in library", parts, true);
-            library.extend(preprocessor.run_apart(parts, None, core_macros));
-        }
+        library.extend(compilation.read_parts(&file, &[], &mut preprocessor, core_macros.clone()));
         Preprocessed {
+            linker: Linker {
+                folder: input.folder.clone(),
+                compilation,
+                core_macros,
+                first_macros,
+            },
             preprocessor,
             compilation,
             library,

@@ -56,7 +56,7 @@ const DEVICE_SIDE_LAUNCH: Feature = Feature {
 static FEATURES: &[Feature] = &[
     Feature {
         name: "this kind of texture or image",
-        instead: "use a plain or layered one of 1 to 3 dimensions, with no mipmaps",
+        instead: "sample a plain or layered one of 1 to 3 dimensions, or a cube, with no mipmaps",
         identifiers: "tex1D* tex2D* tex3D* texCubemap* surf1D* surf2D* surf3D* surfCubemap* \
                       image2d_depth_t image2d_array_depth_t image2d_msaa* get_image_*",
     },
@@ -250,8 +250,8 @@ mod tests {
 
     #[test]
     fn only_a_starred_identifier_matches_longer_names() {
-        let textures = "warpscope does not support this kind of texture or image (`tex2DLod`)";
-        assert_eq!(message("tex2DLod").unwrap(), textures);
+        let textures = "warpscope does not support this kind of texture or image (`tex2Dgather`)";
+        assert_eq!(message("tex2Dgather").unwrap(), textures);
         assert_eq!(message("textures"), None);
     }
 

@@ -57,6 +57,8 @@ pub enum Number {
     Unsigned,
     Float,
     Double,
+    Half,
+    Bfloat16,
 }
 
 impl Number {
@@ -65,6 +67,8 @@ impl Number {
             Number::Signed => (bits as i64).to_string(),
             Number::Unsigned => bits.to_string(),
             Number::Float => format!("{:?}", f32::from_bits(bits as u32)),
+            Number::Half => format!("{:?}", half::f16::from_bits(bits as u16)),
+            Number::Bfloat16 => format!("{:?}", half::bf16::from_bits(bits as u16)),
             Number::Double => format!("{:?}", f64::from_bits(bits)),
         }
     }

@@ -47,7 +47,8 @@ __ws_xorshift __ws_jump(__ws_xorshift v, ulong count, int power) {
             uint terms = __ws_xorwow_jumps[power + __ws_ctz(count)][word];
             for (int bit = 0; bit < 32; bit++) {
                 uint taken = -(terms >> bit & 1);
-                sum = {sum.a ^ v.a & taken, sum.b ^ v.b & taken, sum.c ^ v.c & taken, sum.d ^ v.d & taken, sum.e ^ v.e & taken};
+                sum = {sum.a ^ v.a & taken, sum.b ^ v.b & taken, sum.c ^ v.c & taken, sum.d ^ v.d & taken,
+                    sum.e ^ v.e & taken};
                 v = __ws_step(v);
             }
         }
@@ -63,7 +64,8 @@ void skipahead(unsigned long long count, curandStateXORWOW* state) {
 void skipahead_sequence(unsigned long long count, curandStateXORWOW* state) {
     __ws_store(state->v, __ws_jump(__ws_load(state->v), count, __ws_SUBSEQUENCE_BITS));
 }
-void curand_init(unsigned long long seed, unsigned long long subsequence, unsigned long long offset, curandStateXORWOW* state) {
+void curand_init(unsigned long long seed, unsigned long long subsequence, unsigned long long offset,
+    curandStateXORWOW* state) {
     uint low = 1099087573u * ((uint)seed ^ 0xaad26b49u);
     uint high = 2591861531u * ((uint)(seed >> 32) ^ 0xf7dcefddu);
     __ws_xorshift v = {123456789u + low, 362436069u ^ low, 521288629u + high, 88675123u ^ high, 5783321u + low};
@@ -81,7 +83,8 @@ uint curand(curandStateXORWOW* state) {
 
 uint4 __ws_philox(uint4 x, uint2 key) {
     for (int round = 0; round < 10; round++) {
-        x = {__umulhi(0xcd9e8d57u, x.z) ^ x.y ^ key.x, 0xcd9e8d57u * x.z, __umulhi(0xd2511f53u, x.x) ^ x.w ^ key.y, 0xd2511f53u * x.x};
+        x = {__umulhi(0xcd9e8d57u, x.z) ^ x.y ^ key.x, 0xcd9e8d57u * x.z, __umulhi(0xd2511f53u, x.x) ^ x.w ^ key.y,
+            0xd2511f53u * x.x};
         key = {key.x + 0x9e3779b9u, key.y + 0xbb67ae85u};
     }
     return x;
@@ -101,7 +104,8 @@ void skipahead(unsigned long long count, curandStatePhilox4_32_10* state) {
     __ws_advance(state, count / 4 + next / 4, 0);
 }
 void skipahead_sequence(unsigned long long count, curandStatePhilox4_32_10* state) { __ws_advance(state, 0, count); }
-void curand_init(unsigned long long seed, unsigned long long subsequence, unsigned long long offset, curandStatePhilox4_32_10* state) {
+void curand_init(unsigned long long seed, unsigned long long subsequence, unsigned long long offset,
+    curandStatePhilox4_32_10* state) {
     state->ctr = {};
     state->key = {(uint)seed, (uint)(seed >> 32)};
     state->STATE = offset % 4;
@@ -126,10 +130,15 @@ template <class State> double __ws_uniform_of_53_bits(State* state) {
 }
 double curand_uniform_double(curandStateXORWOW* state) { return __ws_uniform_of_53_bits(state); }
 double curand_uniform_double(curandStatePhilox4_32_10* state) { return curand(state) * 0x1p-32 + 0x1p-32; }
-double2 curand_uniform2_double(curandStatePhilox4_32_10* state) { return {__ws_uniform_of_53_bits(state), __ws_uniform_of_53_bits(state)}; }
+double2 curand_uniform2_double(curandStatePhilox4_32_10* state) {
+    return {__ws_uniform_of_53_bits(state), __ws_uniform_of_53_bits(state)};
+}
 float4 curand_uniform4(curandStatePhilox4_32_10* state) {
     return {curand_uniform(state), curand_uniform(state), curand_uniform(state), curand_uniform(state)};
 }
+
+// What a state keeps for the next call, which is the second number of a pair.
+const int __ws_NORMAL = 1, __ws_LOG_NORMAL = 2;
 
 #define NORMAL(T, ending, uniform) \
     template <class State> T##2 curand_normal2##ending(State* state) { \
@@ -138,14 +147,20 @@ float4 curand_uniform4(curandStatePhilox4_32_10* state) {
         return {radius * sinpi(half_turns), radius * cospi(half_turns)}; \
     } \
     template <class State> T curand_normal##ending(State* state) { \
-        state->boxmuller_flag##ending ^= 1; \
-        if (!state->boxmuller_flag##ending) return state->boxmuller_extra##ending; \
+        bool is_kept = state->boxmuller_flag##ending == __ws_NORMAL; \
+        state->boxmuller_flag##ending = is_kept ? 0 : __ws_NORMAL; \
+        if (is_kept) return state->boxmuller_extra##ending; \
         T##2 pair = curand_normal2##ending(state); \
         state->boxmuller_extra##ending = pair.y; \
         return pair.x; \
     } \
     template <class State> T curand_log_normal##ending(State* state, T mean, T deviation) { \
-        return exp(mean + deviation * curand_normal##ending(state)); \
+        bool is_kept = state->boxmuller_flag##ending == __ws_LOG_NORMAL; \
+        state->boxmuller_flag##ending = is_kept ? 0 : __ws_LOG_NORMAL; \
+        if (is_kept) return state->boxmuller_extra##ending; \
+        T##2 pair = curand_normal2##ending(state); \
+        state->boxmuller_extra##ending = exp(mean + deviation * pair.y); \
+        return exp(mean + deviation * pair.x); \
     }
 NORMAL(float, , curand_uniform) NORMAL(double, _double, __ws_uniform_of_53_bits)
 

@@ -42,7 +42,9 @@ struct thread_block {
 struct grid_group {
     static bool is_valid() { return true; }
     static unsigned long long num_blocks() { return (ulong)gridDim.x * gridDim.y * gridDim.z; }
-    static unsigned long long block_rank() { return blockIdx.x + gridDim.x * (blockIdx.y + (ulong)gridDim.y * blockIdx.z); }
+    static unsigned long long block_rank() {
+        return blockIdx.x + gridDim.x * (blockIdx.y + (ulong)gridDim.y * blockIdx.z);
+    }
     static unsigned long long size() { return num_blocks() * __ws_block_threads(); }
     static unsigned long long num_threads() { return size(); }
     static unsigned long long thread_rank() { return block_rank() * __ws_block_threads() + __ws_thread_rank(); }
@@ -82,7 +84,11 @@ template <uint N, class Parent = void> struct thread_block_tile {
     static int any(int predicate) { return ballot(predicate) != 0; }
     static int all(int predicate) { return ballot(!predicate) == 0; }
     template <class T> static uint match_any(T x) { return __ws_masked_match(lanes(), +x) >> first(); }
-    template <class T> static uint match_all(T x, int& same) { uint alike = match_any(x); same = alike == ballot(1); return same ? alike : 0; }
+    template <class T> static uint match_all(T x, int& same) {
+        uint alike = match_any(x);
+        same = alike == ballot(1);
+        return same ? alike : 0;
+    }
     operator thread_group() const { return {lanes()}; }
 };
 
@@ -107,13 +113,21 @@ struct coalesced_group {
         return ranks;
     }
     template <class T> T shfl(T x, uint rank) const { return __ws_group_shuffle(members, x, lane_of(rank % size())); }
-    template <class T> T shfl_up(T x, uint by) const { return shfl(x, thread_rank() >= by ? thread_rank() - by : thread_rank()); }
-    template <class T> T shfl_down(T x, uint by) const { return shfl(x, thread_rank() + by < size() ? thread_rank() + by : thread_rank()); }
+    template <class T> T shfl_up(T x, uint by) const {
+        return shfl(x, thread_rank() >= by ? thread_rank() - by : thread_rank());
+    }
+    template <class T> T shfl_down(T x, uint by) const {
+        return shfl(x, thread_rank() + by < size() ? thread_rank() + by : thread_rank());
+    }
     uint ballot(int predicate) const { return ranks_in(__ws_masked_ballot(members, predicate)); }
     int any(int predicate) const { return __ws_masked_ballot(members, predicate) != 0; }
     int all(int predicate) const { return __ws_masked_ballot(members, !predicate) == 0; }
     template <class T> uint match_any(T x) const { return ranks_in(__ws_masked_match(members, +x)); }
-    template <class T> uint match_all(T x, int& same) const { uint alike = match_any(x); same = alike == ballot(1); return same ? alike : 0; }
+    template <class T> uint match_all(T x, int& same) const {
+        uint alike = match_any(x);
+        same = alike == ballot(1);
+        return same ? alike : 0;
+    }
     operator thread_group() const { return {members}; }
 };
 
@@ -122,10 +136,18 @@ grid_group this_grid() { return {}; }
 thread_block_tile<1> this_thread() { return {1}; }
 coalesced_group coalesced_threads() { return {__ws_active_ballot(1)}; }
 template <uint N, class Group> thread_block_tile<N> tiled_partition(Group parent) { return {(uint)parent.size()}; }
-template <class Group> thread_group tiled_partition(Group parent, uint size) { return {~0UL >> (64 - size) << (__ws_lane() & ~(size - 1))}; }
-template <class Group, class T> coalesced_group labeled_partition(Group parent, T label) { return {__ws_masked_match(parent.lanes(), (ulong)label)}; }
-template <class Group> coalesced_group binary_partition(Group parent, bool side) { return labeled_partition(parent, side); }
-coalesced_group tiled_partition(coalesced_group parent, uint size) { return labeled_partition(parent, parent.thread_rank() / size); }
+template <class Group> thread_group tiled_partition(Group parent, uint size) {
+    return {~0UL >> (64 - size) << (__ws_lane() & ~(size - 1))};
+}
+template <class Group, class T> coalesced_group labeled_partition(Group parent, T label) {
+    return {__ws_masked_match(parent.lanes(), (ulong)label)};
+}
+template <class Group> coalesced_group binary_partition(Group parent, bool side) {
+    return labeled_partition(parent, side);
+}
+coalesced_group tiled_partition(coalesced_group parent, uint size) {
+    return labeled_partition(parent, parent.thread_rank() / size);
+}
 template <class Group> void sync(Group group) { group.sync(); }
 template <class Group> void synchronize(Group group) { group.sync(); }
 
@@ -153,7 +175,9 @@ template <class Tile, class T, class Op> T inclusive_scan(Tile tile, T x, Op op)
     }
     return x;
 }
-template <class T, class Op> T reduce(coalesced_group group, T x, Op op) { return group.shfl(inclusive_scan(group, x, op), group.size() - 1); }
+template <class T, class Op> T reduce(coalesced_group group, T x, Op op) {
+    return group.shfl(inclusive_scan(group, x, op), group.size() - 1);
+}
 template <class Tile, class T, class Op> T exclusive_scan(Tile tile, T x, Op op) {
     T before = tile.shfl_up(inclusive_scan(tile, x, op), 1);
     return tile.thread_rank() ? before : T();

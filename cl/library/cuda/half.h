@@ -47,13 +47,15 @@
         return __ws_pair_of<H2>(name(mask, __ws_bits_of_pair(pair), operand, width)); \
     }
 
-template <class H2> uint __ws_bits_of_pair(H2 pair) { return __ws_as_ushort(pair.x) | (uint)__ws_as_ushort(pair.y) << 16; }
+template <class H2> uint __ws_bits_of_pair(H2 pair) {
+    return __ws_as_ushort(pair.x) | (uint)__ws_as_ushort(pair.y) << 16;
+}
 template <class H2> H2 __ws_pair_of(uint bits) {
     decltype(H2().x) model = 0;
     return H2(__ws_reinterpret(model, (ushort)bits), __ws_reinterpret(model, (ushort)(bits >> 16)));
 }
 
-#define SIXTEEN_BITS(H, H2, name) \
+#define SIXTEEN_BITS(H, H2, name, quiet_nan) \
     struct __align__(4) H2 { \
         H x, y; \
         H2() = default; \
@@ -61,7 +63,7 @@ template <class H2> H2 __ws_pair_of(uint bits) {
     }; \
     H2 make_##name##2(H x, H y) { return H2(x, y); } \
     H __float2##name(float x) { return x; } \
-    H __double2##name(double x) { return x; } \
+    H __double2##name(double x) { return x == x ? H(x) : __ws_reinterpret(H(), (ushort)quiet_nan); } \
     float __##name##2float(H x) { return x; } \
     CONVERSIONS(H, name, float, float) \
     INTEGER_CONVERSIONS(H, name, short, short, short) \
@@ -144,7 +146,7 @@ template <class H2> H2 __ws_pair_of(uint bits) {
     H atomicAdd(H* at, H x) { return __ws_atomic_add(at, x); } \
     H2 atomicAdd(H2* at, H2 a) { return H2(__ws_atomic_add(&at->x, a.x), __ws_atomic_add(&at->y, a.y)); }
 
-SIXTEEN_BITS(__half, __half2, half)
-SIXTEEN_BITS(__nv_bfloat16, __nv_bfloat162, bfloat16)
+SIXTEEN_BITS(__half, __half2, half, 0x7e00)
+SIXTEEN_BITS(__nv_bfloat16, __nv_bfloat162, bfloat16, 0x7fc0)
 typedef __half2 half2, nv_half2, __nv_half2;
 typedef __nv_bfloat162 nv_bfloat162;

@@ -3,7 +3,8 @@
 // The simulator orders memory as the hardware does: by a fence before a release, and one after an acquire.
 
 namespace std {
-enum memory_order { memory_order_relaxed, memory_order_consume, memory_order_acquire, memory_order_release, memory_order_acq_rel, memory_order_seq_cst };
+enum memory_order { memory_order_relaxed, memory_order_consume, memory_order_acquire, memory_order_release,
+    memory_order_acq_rel, memory_order_seq_cst };
 }
 
 namespace cuda {
@@ -25,12 +26,15 @@ void atomic_thread_fence(memory_order order, thread_scope scope = thread_scope_s
 
 // The operations on a `T` for the threads of a scope.
 template <class T, thread_scope SCOPE> struct __ws_atomics {
-    typedef std::conditional_t<sizeof(T) == 8, ulong, std::conditional_t<sizeof(T) == 4, uint, std::conditional_t<sizeof(T) == 2, ushort, uint8_t>>> Bits;
+    typedef std::conditional_t<sizeof(T) == 8, ulong, std::conditional_t<sizeof(T) == 4, uint,
+        std::conditional_t<sizeof(T) == 2, ushort, uint8_t>>> Bits;
     static constexpr bool IS_LOCAL = SCOPE >= thread_scope_block;
 
     static void fence() { if constexpr (IS_LOCAL) __threadfence_block(); else __threadfence(); }
     static void release(memory_order order) { if (order >= memory_order_release) fence(); }
-    static void acquire(memory_order order) { if (order != memory_order_relaxed && order != memory_order_release) fence(); }
+    static void acquire(memory_order order) {
+        if (order != memory_order_relaxed && order != memory_order_release) fence();
+    }
 
     static T swap_if(const T* at, T expected, T desired, memory_order order) {
         release(order);
@@ -57,10 +61,12 @@ template <class T, thread_scope SCOPE> struct __ws_atomics {
 #undef OPERATION
 };
 
-#define FETCH(at, name) T name(T x, memory_order order = memory_order_seq_cst) const { return Atomics::name(at, x, order); }
+#define FETCH(at, name) \
+    T name(T x, memory_order order = memory_order_seq_cst) const { return Atomics::name(at, x, order); }
 #define UPDATE(op, name) T operator op##=(T x) const { return name(x) op x; }
 #define COMPARE(at, name) \
-    bool name(T& expected, T desired, memory_order order = memory_order_seq_cst, memory_order on_failure = memory_order_relaxed) const { \
+    bool name(T& expected, T desired, memory_order order = memory_order_seq_cst, \
+        memory_order on_failure = memory_order_relaxed) const { \
         T wanted = expected; \
         expected = Atomics::swap_if(at, wanted, desired, order); \
         return __ws_bits(expected) == __ws_bits(wanted); \
@@ -154,8 +160,11 @@ pipeline<SCOPE> make_pipeline(Group group, pipeline_shared_state<SCOPE, STAGES>*
 }
 template <int PRIOR> void pipeline_consumer_wait_prior(pipeline<thread_scope_thread>& stages) {}
 
-template <class Sync> void memcpy_async(void* to, const void* from, size_t bytes, Sync& sync) { __ws_copy_share(to, from, bytes, 0, 1); }
-template <class Group, class Sync> void memcpy_async(Group group, void* to, const void* from, size_t bytes, Sync& sync) {
+template <class Sync> void memcpy_async(void* to, const void* from, size_t bytes, Sync& sync) {
+    __ws_copy_share(to, from, bytes, 0, 1);
+}
+template <class Group, class Sync>
+void memcpy_async(Group group, void* to, const void* from, size_t bytes, Sync& sync) {
     __ws_copy_share(to, from, bytes, group.thread_rank(), group.size());
 }
 }

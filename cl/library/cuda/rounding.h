@@ -1,7 +1,11 @@
 // Arithmetic that rounds in a chosen direction. Each finds the nearest result, and on which side the exact one lies.
 
-template <class T> T __ws_round_ru(T nearest, double error) { return error > 0 ? nextafter(nearest, (T)INFINITY) : nearest; }
-template <class T> T __ws_round_rd(T nearest, double error) { return error < 0 ? nextafter(nearest, (T)-INFINITY) : nearest; }
+template <class T> T __ws_round_ru(T nearest, double error) {
+    return error > 0 ? nextafter(nearest, (T)INFINITY) : nearest;
+}
+template <class T> T __ws_round_rd(T nearest, double error) {
+    return error < 0 ? nextafter(nearest, (T)-INFINITY) : nearest;
+}
 template <class T> T __ws_round_rz(T nearest, double error) {
     return signbit(nearest) ? __ws_round_ru(nearest, error) : __ws_round_rd(nearest, error);
 }
@@ -32,7 +36,9 @@ template <class T> T __ws_sum_rd(T a, T b) { return -(-a - b); }
     T prefix##add_##mode(T a, T b) { return __ws_round_##mode(__ws_sum_##mode(a, b), __ws_sum_error(a, b, a + b)); } \
     T prefix##sub_##mode(T a, T b) { return prefix##add_##mode(a, -b); } \
     T prefix##mul_##mode(T a, T b) { return __ws_round_##mode(a * b, fma((double)a, b, -(a * b))); } \
-    T prefix##div_##mode(T a, T b) { return __ws_round_##mode(a / b, fma((double)-(a / b), b, a) * copysign(1.0, b)); } \
+    T prefix##div_##mode(T a, T b) { \
+        return __ws_round_##mode(a / b, fma((double)-(a / b), b, a) * copysign(1.0, b)); \
+    } \
     T prefix##rcp_##mode(T a) { return prefix##div_##mode(1, a); } \
     T prefix##sqrt_##mode(T a) { return __ws_round_##mode(sqrt(a), fma((double)-sqrt(a), sqrt(a), a)); } \
     T fused##_##mode(T a, T b, T c) { return __ws_round_##mode(fma(a, b, c), __ws_fma_error(a, b, c, fma(a, b, c))); }

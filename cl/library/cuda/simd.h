@@ -17,8 +17,10 @@ template <class T> int __ws_saturate(int x) {
         return word; \
     }
 #define ONE(name, result) PARTS(name##2, short, (uint x), 0, 0, result) PARTS(name##4, int8_t, (uint x), 0, 0, result)
-#define SIGNED(name, result) PARTS(name##2, short, (uint x, uint y), y, 0, result) PARTS(name##4, int8_t, (uint x, uint y), y, 0, result)
-#define UNSIGNED(name, result) PARTS(name##2, ushort, (uint x, uint y), y, 0, result) PARTS(name##4, uint8_t, (uint x, uint y), y, 0, result)
+#define SIGNED(name, result) \
+    PARTS(name##2, short, (uint x, uint y), y, 0, result) PARTS(name##4, int8_t, (uint x, uint y), y, 0, result)
+#define UNSIGNED(name, result) \
+    PARTS(name##2, ushort, (uint x, uint y), y, 0, result) PARTS(name##4, uint8_t, (uint x, uint y), y, 0, result)
 #define EITHER(name, result) SIGNED(name##s, result) UNSIGNED(name##u, result)
 #define ORDER(name, op) EITHER(__vcmp##name, -(a op b)) EITHER(__vset##name, a op b)
 

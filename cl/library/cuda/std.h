@@ -63,7 +63,9 @@ template <class A, class B> struct is_same : false_type {};
 template <class A> struct is_same<A, A> : true_type {};
 template <class A, class B> constexpr bool is_same_v = is_same<A, B>::value;
 
-template <class T> struct __ws_kind { static constexpr bool is_integer = false, is_float = false, is_signed = false, is_pointer = false; };
+template <class T> struct __ws_kind {
+    static constexpr bool is_integer = false, is_float = false, is_signed = false, is_pointer = false;
+};
 template <class T> struct __ws_kind<T*> : __ws_kind<void> { static constexpr bool is_pointer = true; };
 #define NUMBER(T, IS_FLOAT) \
     template <> struct __ws_kind<T> { \

@@ -2,8 +2,10 @@
 
 enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
 enum cudaSurfaceBoundaryMode { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };
-const int cudaTextureType1D = 1, cudaTextureType2D = 2, cudaTextureType3D = 3, cudaTextureType1DLayered = 0xf1, cudaTextureType2DLayered = 0xf2;
-const int cudaSurfaceType1D = 1, cudaSurfaceType2D = 2, cudaSurfaceType3D = 3, cudaSurfaceType1DLayered = 0xf1, cudaSurfaceType2DLayered = 0xf2;
+const int cudaTextureType1D = 1, cudaTextureType2D = 2, cudaTextureType3D = 3, cudaTextureType1DLayered = 0xf1,
+    cudaTextureType2DLayered = 0xf2;
+const int cudaSurfaceType1D = 1, cudaSurfaceType2D = 2, cudaSurfaceType3D = 3, cudaSurfaceType1DLayered = 0xf1,
+    cudaSurfaceType2DLayered = 0xf2;
 
 #ifdef __WS_WHOLE_PROGRAM
 // The host's objects are 64 bits, which here are the address of a descriptor.
@@ -11,12 +13,17 @@ typedef unsigned long long cudaTextureObject_t, cudaSurfaceObject_t;
 __ws_texels __ws_texels_of(unsigned long long object) { return *(const __ws_texels*)object; }
 #else
 // A launch passes the descriptor itself.
-struct cudaTextureObject_t { __ws_texels texels; };
+struct cudaTextureObject_t {
+    __ws_texels texels;
+    explicit operator bool() const { return texels.data != NULL; }
+};
 struct cudaSurfaceObject_t { __ws_texels texels; };
 template <class Object> __ws_texels __ws_texels_of(Object object) { return object.texels; }
 #endif
 
-template <class T, int TYPE = 1, cudaTextureReadMode MODE = cudaReadModeElementType> struct texture { __ws_texels texels; };
+template <class T, int TYPE = 1, cudaTextureReadMode MODE = cudaReadModeElementType> struct texture {
+    __ws_texels texels;
+};
 template <class T, int TYPE = 1> struct surface { __ws_texels texels; };
 
 // How a type is made from a texel's channels. `Floats` has as many channels, for a normalised read.
@@ -37,7 +44,9 @@ template <class T> struct __ws_channels {
 VECTORS(char) VECTORS(uchar) VECTORS(short) VECTORS(ushort) VECTORS(int) VECTORS(uint) VECTORS(float)
 
 template <class T, int MODE> struct __ws_read { typedef T Result; };
-template <class T> struct __ws_read<T, cudaReadModeNormalizedFloat> { typedef typename __ws_channels<T>::Floats Result; };
+template <class T> struct __ws_read<T, cudaReadModeNormalizedFloat> {
+    typedef typename __ws_channels<T>::Floats Result;
+};
 
 template <class T, int AXES> T __ws_texture(__ws_texels t, float x, float y, float z, int layer) {
     typedef __ws_channels<T> Channels;
@@ -46,6 +55,17 @@ template <class T, int AXES> T __ws_texture(__ws_texels t, float x, float y, flo
 template <class T> T __ws_texture_element(__ws_texels t, int index) {
     typedef __ws_channels<T> Channels;
     return Channels::gather(__ws_fetch<typename Channels::Channel, Channels::COUNT>(t, index, 0, 0));
+}
+
+// A cube's faces are its layers, in the order +x, -x, +y, -y, +z, -z.
+template <class T> T __ws_cube(__ws_texels t, float x, float y, float z, int layer) {
+    float major = fmaxf(fmaxf(fabsf(x), fabsf(y)), fabsf(z));
+    int face = major == fabsf(z) ? 4 + (z < 0) : major == fabsf(y) ? 2 + (y < 0) : x < 0;
+    float across = face == 0 ? -z : face == 1 ? z : face == 5 ? -x : x;
+    float down = face == 2 ? z : face == 3 ? -z : -y;
+    t.has_normalized_coordinates = true;
+    t.address_x = t.address_y = __ws_CLAMP;
+    return __ws_texture<T, 2>(t, (across / major + 1) / 2, (down / major + 1) / 2, 0, 6 * layer + face);
 }
 
 #define LIST(...) __VA_ARGS__
@@ -58,22 +78,30 @@ template <class T> T __ws_texture_element(__ws_texels t, int index) {
         __ws_texels t = __ws_texels_of(object); \
         *result = LIST read; \
     } \
-    template <class Texel, int TYPE, cudaTextureReadMode MODE> auto name(texture<Texel, TYPE, MODE> reference, LIST parameters) { \
+    template <class Texel, int TYPE, cudaTextureReadMode MODE> \
+    auto name(texture<Texel, TYPE, MODE> reference, LIST parameters) { \
         typedef typename __ws_read<Texel, MODE>::Result T; \
         __ws_texels t = reference.texels; \
         return LIST read; \
     }
 TEXTURE(tex1Dfetch, (int index), (__ws_texture_element<T>(t, index)))
-TEXTURE(tex1D, (float x), (__ws_texture<T, 1>(t, x, 0, 0, 0)))
+// To the hardware a line is an image of one row, so a border along y takes half of a filtered value.
+TEXTURE(tex1D, (float x), (__ws_texture<T, 2>(t, x, 0, 0, 0)))
 TEXTURE(tex2D, (float x, float y), (__ws_texture<T, 2>(t, x, y, 0, 0)))
 TEXTURE(tex3D, (float x, float y, float z), (__ws_texture<T, 3>(t, x, y, z, 0)))
-TEXTURE(tex1DLayered, (float x, int layer), (__ws_texture<T, 1>(t, x, 0, 0, layer)))
+TEXTURE(tex1DLayered, (float x, int layer), (__ws_texture<T, 2>(t, x, 0, 0, layer)))
 TEXTURE(tex2DLayered, (float x, float y, int layer), (__ws_texture<T, 2>(t, x, y, 0, layer)))
+TEXTURE(texCubemap, (float x, float y, float z), (__ws_cube<T>(t, x, y, z, 0)))
+TEXTURE(texCubemapLayered, (float x, float y, float z, int layer), (__ws_cube<T>(t, x, y, z, layer)))
+// No texture here has mipmaps, so every level is the first.
+TEXTURE(tex1DLod, (float x, float level), (__ws_texture<T, 2>(t, x, 0, 0, 0)))
+TEXTURE(tex2DLod, (float x, float y, float level), (__ws_texture<T, 2>(t, x, y, 0, 0)))
+TEXTURE(tex3DLod, (float x, float y, float z, float level), (__ws_texture<T, 3>(t, x, y, z, 0)))
+TEXTURE(tex2DGrad, (float x, float y, float2 along_x, float2 along_y), (__ws_texture<T, 2>(t, x, y, 0, 0)))
 
 // A surface's x counts bytes. This gives null where the access is to be dropped.
 template <class T> T* __ws_surface_element(__ws_texels t, int x, int y, int z, cudaSurfaceBoundaryMode mode) {
-    int channel_bytes = t.format == __ws_FLOAT || t.format >= __ws_UINT ? 4 : t.format == __ws_UCHAR || t.format == __ws_CHAR ? 1 : 2;
-    int last = t.width * t.channels * channel_bytes - sizeof(T);
+    int last = t.width * __ws_texel_bytes(t) - sizeof(T);
     if (mode == cudaBoundaryModeClamp) {
         x = __ws_clamp(x, 0, last);
         y = __ws_clamp(y, 0, t.height - 1);

@@ -7,7 +7,8 @@ typedef ulong atomic_ulong, atomic_uintptr_t, atomic_size_t;
 typedef float atomic_float;
 typedef double atomic_double;
 
-enum memory_order { memory_order_relaxed, memory_order_acquire, memory_order_release, memory_order_acq_rel, memory_order_seq_cst };
+enum memory_order { memory_order_relaxed, memory_order_acquire, memory_order_release, memory_order_acq_rel,
+    memory_order_seq_cst };
 typedef enum memory_order memory_order;
 
 void atomic_work_item_fence(uint flags, int order, int scope) {
@@ -48,7 +49,8 @@ template <class P, class T> void atomic_store_explicit(P at, T x, int order, SCO
 template <class P, class T> void atomic_store(P at, T x) { atomic_store_explicit(at, x, memory_order_seq_cst); }
 
 #define COMPARE(name) \
-    template <class P, class Q, class T> bool name##_explicit(P at, Q expected, T desired, int order, int on_failure, SCOPE) { \
+    template <class P, class Q, class T> \
+    bool name##_explicit(P at, Q expected, T desired, int order, int on_failure, SCOPE) { \
         auto wanted = *expected; \
         __ws_release(order, scope); \
         auto old = atomic_cmpxchg(at, wanted, desired); \
@@ -62,7 +64,11 @@ template <class P, class T> void atomic_store(P at, T x) { atomic_store_explicit
     }
 COMPARE(atomic_compare_exchange_strong) COMPARE(atomic_compare_exchange_weak)
 
-template <class P> bool atomic_flag_test_and_set_explicit(P at, int order, SCOPE) { return atomic_exchange_explicit(at, 1, order, scope); }
+template <class P> bool atomic_flag_test_and_set_explicit(P at, int order, SCOPE) {
+    return atomic_exchange_explicit(at, 1, order, scope);
+}
 template <class P> bool atomic_flag_test_and_set(P at) { return atomic_exchange(at, 1); }
-template <class P> void atomic_flag_clear_explicit(P at, int order, SCOPE) { atomic_store_explicit(at, 0, order, scope); }
+template <class P> void atomic_flag_clear_explicit(P at, int order, SCOPE) {
+    atomic_store_explicit(at, 0, order, scope);
+}
 template <class P> void atomic_flag_clear(P at) { atomic_store(at, 0); }

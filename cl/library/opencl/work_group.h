@@ -38,7 +38,8 @@ template <class T> T __ws_smallest() {
     template <class T> T work_group_reduce_##op(T x) { \
         return __ws_exchange(work_group_scan_inclusive_##op(x), __ws_block_threads() - 1, x); \
     }
-COMBINE(add, before + x, 0) COMBINE(min, min(before, x), __ws_largest<T>()) COMBINE(max, max(before, x), __ws_smallest<T>())
+COMBINE(add, before + x, 0) COMBINE(min, min(before, x), __ws_largest<T>()) COMBINE(max, max(before, x),
+    __ws_smallest<T>())
 
 int work_group_all(int predicate) { return __ws_barrier_count(!predicate) == 0; }
 int work_group_any(int predicate) { return __ws_barrier_count(predicate) != 0; }

@@ -6,7 +6,7 @@ use super::printf::printf_call;
 use super::refusal::{NvidiaFeature, PrintResult, Unprintable};
 use super::types::arithmetic_type_name;
 use crate::device::Warps;
-use crate::lang::builtins::{FenceScope, Intrinsic, Query, Rounding};
+use crate::lang::builtins::{FenceScope, Intrinsic, Query, Requirement, Rounding};
 use crate::lang::math::MathFunction;
 use crate::lang::scalar::Scalar;
 use crate::lang::tree::Expr;
@@ -65,8 +65,13 @@ impl Printer<'_> {
                 format!("vstore{length}({}, 0, {})", texts[0], texts[1])
             }
             Intrinsic::Printf => printf_call(arguments, texts)?,
+            Intrinsic::Require(Requirement::Body) => {
+                return Err(Unprintable::MissingBody(call.span));
+            }
             // The simulator has already run the assertions, and OpenCL has no way to stop a kernel.
-            Intrinsic::Assert | Intrinsic::Agree => call_text("(void)", &texts),
+            Intrinsic::Assert | Intrinsic::Require(_) | Intrinsic::Agree => {
+                call_text("(void)", &texts)
+            }
         })
     }
 

@@ -19,6 +19,8 @@ pub enum Unprintable {
     FormatNotLiteral(Span),
     /// A math function that only CUDA has.
     LacksFunction(&'static str, Span),
+    /// The kernel may call the function that is declared here.
+    MissingBody(Span),
     /// Only inline PTX can say it.
     NeedsNvidia(NvidiaFeature, Span),
 }
@@ -62,6 +64,12 @@ impl Unprintable {
             Unprintable::LacksFunction(name, span) => {
                 let cause = format!("OpenCL has no `{name}`, so a device cannot run this");
                 Diagnostic::at(span, cause).help("run this kernel on the simulator")
+            }
+            Unprintable::MissingBody(span) => {
+                let cause =
+                    "this function has no body, and a device must build all that a kernel may call";
+                Diagnostic::at(span, cause)
+                    .help("copy its definition here, or `#include` the file that has it")
             }
             Unprintable::FormatNotLiteral(span) => {
                 let cause = "on a device, the format of `printf` must be written in the call";

@@ -39,7 +39,7 @@ impl Lowering<'_> {
             Intrinsic::Printf => self.printf(arguments),
             Intrinsic::Fence(scope) => self.effect(&arguments[0], |flags| Op::Fence(scope, flags)),
             Intrinsic::Agree => self.effect(&arguments[0], Op::Agree),
-            Intrinsic::Assert => self.effect(&arguments[0], Op::Assert),
+            Intrinsic::Assert | Intrinsic::Require(_) => self.effect(&arguments[0], Op::Assert),
         }
     }
 

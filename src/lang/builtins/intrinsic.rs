@@ -39,8 +39,19 @@ pub enum Intrinsic {
     Printf,
     /// `(condition)`
     Assert,
+    /// `(condition)`: an assertion that the user did not write.
+    Require(Requirement),
     /// `(value)`: every thread of the block must come here equally often, with the same value.
     Agree,
+}
+
+/// What must hold for a call to go on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Requirement {
+    /// The function has a body.
+    Body,
+    /// The rows of a matrix that `wmma` loads or stores are aligned.
+    AlignedMatrix,
 }
 
 /// What a thread can ask about its place in the launch, with the OpenCL function that asks it.

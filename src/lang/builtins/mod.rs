@@ -8,7 +8,8 @@ mod intrinsic;
 mod table;
 
 pub use intrinsic::{
-    AtomicOp, FenceScope, GLOBAL_FENCE, Intrinsic, LOCAL_FENCE, Party, Query, Rounding, WarpOp,
+    AtomicOp, FenceScope, GLOBAL_FENCE, Intrinsic, LOCAL_FENCE, Party, Query, Requirement,
+    Rounding, WarpOp,
 };
 pub use table::combiner_name;
 pub(super) use table::{

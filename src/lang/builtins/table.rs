@@ -2,7 +2,9 @@
 
 use strum::VariantNames;
 
-use super::intrinsic::{AtomicOp, FenceScope, Intrinsic, Party, Query, Rounding, WarpOp};
+use super::intrinsic::{
+    AtomicOp, FenceScope, Intrinsic, Party, Query, Requirement, Rounding, WarpOp,
+};
 use crate::lang::Dialect;
 use crate::lang::math::{MATH, MathFunction};
 use crate::lang::scalar::{BinaryOp, Scalar};
@@ -121,6 +123,10 @@ static LIBRARY_ONLY: &[BuiltinRow] = &[
     ),
     rare("fence_block", fence(FenceScope::Block)),
     rare("fence_device", fence(FenceScope::Device)),
+    rare(
+        "require_aligned_matrix",
+        Builtin::Plain(Intrinsic::Require(Requirement::AlignedMatrix)),
+    ),
     rare("must_agree", Builtin::Plain(Intrinsic::Agree)),
     rare("cast", Builtin::Generic(Generic::Cast)),
     rare("reinterpret", Builtin::Generic(Generic::Reinterpret)),

@@ -11,7 +11,7 @@ use super::syntax::{
 };
 use super::{DeclContext, Parser};
 use crate::lang::cause::Spanned;
-use crate::lang::token::{Kind, Name};
+use crate::lang::token::{Kind, Name, Token};
 use crate::lang::unsupported::Unsupported;
 
 /// The names in `namespace a::b::c` are read by a loop, so this bounds how deep later passes must recurse.
@@ -186,8 +186,12 @@ impl Parser {
             return Err(self.unsupported(Unsupported::BitFields));
         }
         ty.qualifiers.constant |= specifiers.is_constexpr;
+        let start = self.at;
         let initializer = self.initializer(&name, &ty)?;
+        let is_own_name =
+            |pair: &[Token]| pair[1].is(name.identifier()) && !pair[0].is_any(&[".", "->", "::"]);
         Ok(Decl::Variable(Rc::new(VariableDecl {
+            is_self_referring: self.tokens[start..self.at].windows(2).any(is_own_name),
             name: name.last.identifier,
             span: name.span,
             ty,

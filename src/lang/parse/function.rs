@@ -78,6 +78,7 @@ impl Parser {
             ty: declarator.ty,
             specifiers,
             initializer: self.optional("=", Self::assignment_expression)?,
+            is_self_referring: false,
         })
     }
 

@@ -459,6 +459,8 @@ pub struct VariableDecl {
     pub ty: TypeExpr,
     pub specifiers: Specifiers,
     pub initializer: Option<Expr>,
+    /// Whether its own name is among the words of its initialiser.
+    pub is_self_referring: bool,
 }
 
 impl VariableDecl {
@@ -470,6 +472,7 @@ impl VariableDecl {
             ty,
             specifiers,
             initializer: None,
+            is_self_referring: false,
         }
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{MAX_INCLUDE_DEPTH, PreprocessError, PreprocessResult};
-use super::{Directive, HeaderBundle, OpenFile, Preprocessor};
+use super::{Directive, HeaderBundle, MacroTable, OpenFile, Preprocessor};
 use crate::lang::cause::ErrorCause;
 use crate::lang::token::{Kind, StrayToken, Token, span_of, spell};
 use crate::source::{Span, is_inside, read_text};
@@ -36,6 +36,9 @@ const STANDARD_PREFIXES: &[&str] = &[
     "CL/",
     "OpenCL/",
 ];
+
+/// How many files of a folder are searched for a function's body.
+const MAX_FILES_BESIDE: usize = 200;
 
 /// Where headers may come from.
 #[derive(Default)]
@@ -131,6 +134,61 @@ impl Preprocessor {
     /// The numbers in `Sources` of the headers that were read, in no order.
     pub fn header_files(&self) -> impl Iterator<Item = u32> {
         self.headers.files.values().copied()
+    }
+
+    /// The files in `folder` that have not been read, with their texts. A search that is confined has none.
+    pub fn unread_files(
+        &self,
+        folder: &Path,
+        is_wanted: impl Fn(&Path) -> bool,
+    ) -> Vec<(PathBuf, String)> {
+        let headers = &self.headers;
+        if headers.search.confined_to.is_some() || !headers.search.forbidden.is_empty() {
+            return Vec::new();
+        }
+        let mut paths: Vec<PathBuf> = match &headers.search.bundle {
+            Some(bundle) => bundle
+                .paths()
+                .filter(|path| path.parent() == Some(folder))
+                .collect(),
+            None => {
+                let entries = folder.join(".").read_dir().into_iter().flatten().flatten();
+                entries
+                    .map(|entry| folder.join(entry.file_name()))
+                    .filter(|path| path.is_file())
+                    .collect()
+            }
+        };
+        paths.retain(|path| is_wanted(path));
+        paths.sort();
+
+        let mut files = Vec::new();
+        for path in paths.into_iter().take(MAX_FILES_BESIDE) {
+            let canonical = headers.canonical_path(&path);
+            if !headers.files.contains_key(&canonical)
+                && let Ok(text) = headers.read(&path, &canonical)
+            {
+                files.push((path, text));
+            }
+        }
+        files
+    }
+
+    /// The tokens of a file that is compiled apart, starting with the macros of `table`.
+    ///
+    /// What it shares with the files read so far is left out. `None` if it has an error.
+    pub fn run_beside(&mut self, path: &Path, table: MacroTable) -> Option<Vec<Token>> {
+        let shared: FxHashSet<u32> = self.header_files().collect();
+        let name = path.file_name()?.to_string_lossy();
+        let file = self.load_header(&name, path, Span::default()).ok()?;
+        self.headers.once_only.clear();
+        let earlier_errors = self.errors.len();
+        let mut tokens = self.run_apart(file, path.parent(), table);
+        tokens.retain(|token| !shared.contains(&token.span.file));
+        self.errors
+            .split_off(earlier_errors)
+            .is_empty()
+            .then_some(tokens)
     }
 
     /// Copies the headers that were read into `bundle`.

@@ -42,6 +42,7 @@ pub struct Preprocessor {
     tokens_spent: usize,
 }
 
+#[derive(Clone)]
 pub struct MacroTable(FxHashMap<Name, Rc<Macro>>);
 
 /// A file that is being read.

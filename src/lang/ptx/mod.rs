@@ -6,6 +6,8 @@ use table::{EFFECTS, IDLE_MODIFIERS, SPECIAL_REGISTERS, TYPES, VALUES, WHOLE_ROU
 
 /// With a number after it, this stands in the C for one of the statement's operands.
 const OPERAND_PREFIX: &str = "__ws_operand_";
+/// The variable that holds the carry flag.
+const CARRY: &str = "__carry";
 /// The most sources that a row of the table names.
 const MAX_SOURCES: usize = 4;
 
@@ -39,8 +41,12 @@ pub fn translate(ptx: &str, is_written: &[bool]) -> Translated {
     let mut translator = Translator {
         operands: Vec::new(),
         registers: Vec::new(),
+        sets_carry: text.contains(".cc"),
     };
     let mut code = String::from("{");
+    if translator.sets_carry {
+        code += &format!("bool {CARRY};");
+    }
     for (index, &is_output) in is_written.iter().enumerate() {
         let mut operand = format!("{OPERAND_PREFIX}{index}");
         // An output may be the same variable as an input that a later instruction reads.
@@ -61,6 +67,8 @@ struct Translator<'a> {
     operands: Vec<String>,
     /// The registers that `.reg` has declared.
     registers: Vec<&'a str>,
+    /// The carry flag lasts only for one `asm` statement.
+    sets_carry: bool,
 }
 
 /// An opcode, taken apart.
@@ -88,6 +96,10 @@ impl<'a> Opcode<'a> {
         // A barrier is always a block's.
         if words.first() == Some(&"bar") {
             words.retain(|&word| word != "cta");
+        }
+        // There is one device, and an access that is not scoped to a block is ordered across it.
+        if matches!(words[..], ["ld" | "st" | "atom" | "red", ..]) {
+            words.retain(|&word| word != "gpu" && word != "sys");
         }
         let key = words.join(".");
         Opcode {
@@ -140,6 +152,13 @@ impl<'a> Translator<'a> {
         let opcode = Opcode::parse(opcode);
         let operands = split_operands(operands);
         let name = opcode.key.split('.').next().unwrap_or_default();
+        if find(VALUES, &opcode.key)
+            .or(find(EFFECTS, &opcode.key))
+            .is_some()
+            && name != "mov"
+        {
+            return self.by_table(&opcode, &operands);
+        }
         match (name, &operands[..]) {
             ("ld" | "ldu", [values, address]) => self.memory_access(&opcode, values, address, true),
             ("st", [address, values]) => self.memory_access(&opcode, values, address, false),
@@ -155,13 +174,20 @@ impl<'a> Translator<'a> {
     }
 
     fn by_table(&self, opcode: &Opcode, operands: &[&str]) -> Translated {
-        let takes =
-            |code: &str, count: usize| opcode.types.len() <= 1 && source_count(code) == count;
+        let has_one_type = opcode.types.iter().all(|&ty| ty == opcode.source_type());
+        let takes = |code: &str, count: usize| {
+            has_one_type
+                && source_count(code) == count
+                && (self.sets_carry || !code.contains(CARRY))
+        };
         if let Some(code) = find(VALUES, &opcode.key)
             && let [result, sources @ ..] = operands
             && takes(code, sources.len())
         {
             let value = self.fill(code, opcode, sources)?;
+            if opcode.key.ends_with(".wide") {
+                return self.assign(result, &value);
+            }
             return self.assign(result, &format!("({})({value})", opcode.source_type()));
         }
         let mut effects = EFFECTS.iter();
@@ -183,16 +209,19 @@ impl<'a> Translator<'a> {
     }
 
     fn conversion(&self, opcode: &Opcode, result: &str, source: &str) -> Translated {
-        let rounding = match opcode.key.split_once('.') {
+        let key = opcode.key.trim_end_matches(".sat");
+        let rounding = match key.split_once('.') {
             Some((_, rounding)) => find(WHOLE_ROUNDINGS, rounding),
             None => Some(""),
         };
         let (Some(rounding), [to, from]) = (rounding, &opcode.types[..]) else {
             return Err(opcode.lack());
         };
+        let rounded = format!("{rounding}({})", self.typed(source, from)?);
+        let saturates = key != opcode.key;
         self.assign(
             result,
-            &format!("({to}){rounding}({})", self.typed(source, from)?),
+            &format!("__ws_ptx_convert<{to}, {saturates}>({rounded})"),
         )
     }
 

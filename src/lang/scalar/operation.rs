@@ -121,9 +121,9 @@ F16 | BF16 => half_float::narrow(from, to, bits),
                 }
                 I64 | U64 if ($value as f64).is_nan() => 1 << 63,
                 I32 | U32 if from == F64 && ($value as f64).is_nan() => 1 << 31,
-                // The hardware has no conversion to a narrow type, so it saturates to an `int` and cuts that down.
-                I8 | U8 | I16 | U16 | I32 => to.wrap($value as i32 as u64),
-                U32 => u64::from($value as u32),
+                // A compiler converts to a narrow type by saturating to 32 bits, and cutting that down.
+                I8 | I16 | I32 => to.wrap($value as i32 as u64),
+                U8 | U16 | U32 => to.wrap(u64::from($value as u32)),
                 I64 => $value as i64 as u64,
                 U64 => $value as u64,
             }
@@ -166,6 +166,21 @@ pub fn binary(op: BinaryOp, scalar: Scalar, a: u64, b: u64) -> u64 {
                 Subtract => $x - $y,
                 Multiply => $x * $y,
                 Divide => $x / $y,
+                // Of two zeros, the negative one is the lesser.
+                Min if $x == $y => {
+                    if $x.is_sign_negative() {
+                        $x
+                    } else {
+                        $y
+                    }
+                }
+                Max if $x == $y => {
+                    if $x.is_sign_negative() {
+                        $y
+                    } else {
+                        $x
+                    }
+                }
                 Min => $x.min($y),
                 Max => $x.max($y),
                 // Typing never applies a bitwise operator to floats, so this is the remainder.

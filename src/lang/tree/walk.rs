@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::{Expr, ExprKind, Function, FunctionId, Program, Stmt, StmtKind, VariableId};
-use crate::lang::builtins::Intrinsic;
+use crate::lang::builtins::{Intrinsic, Requirement};
 use crate::lang::types::Space;
+use crate::source::Span;
 
 /// The counter at which the library's `grid_group::sync` waits.
 const GRID_BARRIER: &str = "__ws_grid_barrier";
@@ -143,6 +144,28 @@ impl Program {
         self.walk_reachable(kernel, &mut |expr| {
             if let ExprKind::Intrinsic(intrinsic, _) = expr.kind {
                 found |= test(intrinsic);
+            }
+        });
+        found
+    }
+
+    /// The function that `kernel` calls at `span`, if the call has a requirement, and what that is.
+    pub fn requirement_at(
+        &self,
+        kernel: FunctionId,
+        span: Span,
+    ) -> Option<(&Function, Requirement)> {
+        let mut found = None;
+        self.walk_reachable(kernel, &mut |call| {
+            if let ExprKind::Call(callee, _) = call.kind
+                && call.span == span
+                && self.functions[callee].built_in
+            {
+                self.walk_reachable(callee, &mut |expr| {
+                    if let ExprKind::Intrinsic(Intrinsic::Require(requirement), _) = expr.kind {
+                        found = Some((&self.functions[callee], requirement));
+                    }
+                });
             }
         });
         found

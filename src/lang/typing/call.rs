@@ -209,7 +209,9 @@ impl Typer {
     /// The functions that are declared with the arguments' structs: as their friends, or in their namespaces.
     fn argument_dependent_lookup(&self, name: &str, arguments: &[CallArgument]) -> Vec<Overload> {
         let values = arguments.iter().filter_map(CallArgument::value);
-        let structs = values.filter_map(|value| self.struct_info(&value.ty));
+        let types =
+            values.map(|value| value.ty.pointee().map_or(&value.ty, |(pointee, _)| pointee));
+        let structs = types.filter_map(|ty| self.struct_info(ty));
         let mut found = Vec::new();
         for scope in structs.flat_map(|info| self.enclosing_scopes(info.scope)) {
             let scope = &self.scopes[scope];
@@ -333,8 +335,13 @@ impl Typer {
             return Err(unsupported(Unsupported::KernelCallingKernel, call.span));
         }
         if declaration.is_prototype() {
-            let missing = TypeError::MissingBody(call.name.into()).at(call.span);
-            return Err(self.invalid_declaration(call.name).unwrap_or(missing));
+            if let Some(error) = self.invalid_declaration(call.name) {
+                return Err(error);
+            }
+            // A whole program would not link. Any other launch is refused only if a thread makes the call.
+            if self.preprocessor.is_whole_program || self.is_host_only(candidate) {
+                return Err(TypeError::MissingBody(call.name.into()).at(call.span));
+            }
         }
         if self.is_host_only(candidate) {
             return Err(TypeError::HostFunction(call.name.into()).at(call.span));

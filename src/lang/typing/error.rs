@@ -15,6 +15,8 @@ pub const MAX_INSTANCE_DEPTH: usize = 256;
 /// Counts what is typed, and so bounds the time and memory that templates can cost.
 pub const MAX_WORK: usize = 3_000_000;
 pub const MAX_TYPE_BYTES: u64 = 1 << 30;
+/// What CUDA allows for the `__constant__` variables of one file.
+pub const MAX_CONSTANT_BYTES: u64 = 64 << 10;
 pub const MAX_ALIGNMENT: u64 = 4096;
 
 pub type TypeResult<T> = Result<T, Spanned<TypeError>>;
@@ -67,6 +69,8 @@ pub enum TypeError {
     BadArrayLength(i128),
     BadAlignment(i128),
     IncompleteType(Type),
+    /// With the bytes that are used.
+    TooMuchConstantMemory(u64),
     WrongTemplateArguments {
         name: Name,
         parameters: Vec<WantedTemplateArgument>,

@@ -7,10 +7,11 @@ use super::Typer;
 use super::candidate::Candidate;
 use super::entity::{DeclaredType, InstanceKey};
 use super::error::{TypeError, TypeResult, unsupported};
-use super::node::{deref, variable};
+use super::node::{boolean, deref, variable};
+use crate::lang::builtins::{Intrinsic, Requirement};
 use crate::lang::cause::{ErrorCause, Spanned};
 use crate::lang::parse::syntax;
-use crate::lang::tree::{Expr, Function, FunctionId, Stmt, StmtKind, VariableId};
+use crate::lang::tree::{Expr, ExprKind, Function, FunctionId, Stmt, StmtKind, VariableId};
 use crate::lang::types::{Qualifiers, Type};
 use crate::lang::unsupported::Unsupported;
 use crate::source::Span;
@@ -63,7 +64,7 @@ impl Typer {
             parameters: Vec::new(),
             result: Type::Void,
             body: Arc::default(),
-            built_in: self.function.is_built_in,
+            built_in: self.function.is_built_in || declaration.is_prototype(),
             block_size: None,
             most_threads: None,
         });
@@ -73,7 +74,9 @@ impl Typer {
             self.results.insert(id, result.clone());
         }
         let parameters = self.declare_parameters(candidate)?;
-        let body = if declaration.is_constructor() {
+        let body = if declaration.is_prototype() {
+            vec![missing_body(declaration.name.span)]
+        } else if declaration.is_constructor() {
             self.constructor_body(candidate)?
         } else {
             self.statements(declaration.body.as_deref().unwrap_or(&[]))
@@ -172,6 +175,15 @@ impl Typer {
         }
         self.initial_value(syntax, result)
     }
+}
+
+/// What stands for the body of a function that has none.
+fn missing_body(span: Span) -> Stmt {
+    let stop = ExprKind::Intrinsic(
+        Intrinsic::Require(Requirement::Body),
+        vec![boolean(false, span)],
+    );
+    Stmt::without_site(StmtKind::Expr(Expr::new(stop, Type::Void, span)))
 }
 
 #[cfg(test)]

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 
 use super::error::{
-    ConstantPurpose, MAX_ALIGNMENT, MAX_INSTANCE_DEPTH, NamedType, TypeError, UndeclaredName,
-    WantedEntity, WantedTemplateArgument,
+    ConstantPurpose, MAX_ALIGNMENT, MAX_CONSTANT_BYTES, MAX_INSTANCE_DEPTH, NamedType, TypeError,
+    UndeclaredName, WantedEntity, WantedTemplateArgument,
 };
 use crate::lang::Dialect;
 use crate::lang::cause::{ErrorCause, explain};
@@ -12,7 +12,7 @@ use crate::lang::parse::syntax::CONVERSION_FUNCTION;
 use crate::lang::token::Name;
 use crate::lang::translation::Translation;
 use crate::lang::types::{Space, Type};
-use crate::source::{Diagnostic, closest, count, list};
+use crate::source::{Diagnostic, closest, count, grouped, list};
 
 /// How to call the built-ins whose arguments are most often forgotten.
 const USAGES: &[&str] = &[
@@ -127,6 +127,14 @@ impl ErrorCause for TypeError {
             Self::BadAlignment(bytes) => explain(
                 format!("nothing can be aligned to {bytes} bytes"),
                 format!("use a power of two up to {MAX_ALIGNMENT}"),
+            ),
+            Self::TooMuchConstantMemory(bytes) => explain(
+                format!(
+                    "the file's `__constant__` variables take {} bytes, and CUDA allows {}",
+                    grouped(*bytes),
+                    grouped(MAX_CONSTANT_BYTES)
+                ),
+                "keep the large ones in global memory, and read them through a `const __restrict__` pointer",
             ),
             Self::IncompleteType(ty) => {
                 let as_written = ty.to_string().replace("[0]", "[]");

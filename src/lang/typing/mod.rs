@@ -24,6 +24,7 @@ mod initializer;
 mod kernel;
 mod lambda;
 mod layout;
+mod link;
 mod lvalue;
 mod member;
 mod memberwise;
@@ -101,6 +102,8 @@ pub struct Typer {
     /// The texture references that a launch passes as if they were parameters.
     texture_references: Vec<VariableId>,
     label_count: usize,
+    /// The size of the `__constant__` variables that kernels use.
+    constant_bytes: u64,
 
     // Where it is.
     scope: ScopeId,
@@ -159,6 +162,7 @@ impl Typer {
             memberwise_copies: HashMap::new(),
             texture_references: Vec::new(),
             label_count: 0,
+            constant_bytes: 0,
             scope: FILE_SCOPE,
             function: FunctionContext::default(),
             is_on_host: false,

@@ -100,7 +100,7 @@ impl Typer {
     }
 
     /// The scope of a namespace's members. Those of an unnamed namespace belong to the scope round it.
-    fn open_namespace(&mut self, name: &Name, scope: ScopeId) -> ScopeId {
+    pub(super) fn open_namespace(&mut self, name: &Name, scope: ScopeId) -> ScopeId {
         if name.is_empty() {
             return scope;
         }

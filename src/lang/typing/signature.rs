@@ -39,7 +39,7 @@ pub fn plain(intrinsic: Intrinsic, arguments: &[Type]) -> Option<Signature> {
         Intrinsic::NamedBarrier { .. } => {
             Some(Signature::new([Type::UINT, Type::UINT], Type::Void))
         }
-        Intrinsic::Assert => Some(Signature::new([Type::BOOL], Type::Void)),
+        Intrinsic::Assert | Intrinsic::Require(_) => Some(Signature::new([Type::BOOL], Type::Void)),
         Intrinsic::Agree => Some(Signature::new([Type::ULONG], Type::Void)),
         Intrinsic::Select => select(arguments),
         Intrinsic::Printf => printf(arguments),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Typer;
 use super::entity::{DeclaredType, Entity, InstanceKey, ScopeId};
-use super::error::{ConstantPurpose, TypeError, TypeResult, not_constant};
+use super::error::{ConstantPurpose, MAX_CONSTANT_BYTES, TypeError, TypeResult, not_constant};
 use super::node::{decayed_type, deref, variable};
 use crate::lang::cause::ErrorCause;
 use crate::lang::parse::syntax::{TypeExpr, TypeKind, VariableDecl};
@@ -90,6 +90,9 @@ impl Typer {
         &mut self,
         syntax: &VariableDecl,
     ) -> TypeResult<Option<(VariableId, Option<Expr>)>> {
+        if Self::is_named_in_own_initializer(syntax) {
+            return self.self_referring_variable(syntax).map(Some);
+        }
         let definition = match self.definition(syntax) {
             Ok(definition) => definition,
             Err(error) => {
@@ -108,6 +111,43 @@ impl Typer {
             lvalue.clone().map_or(Entity::Poisoned, Entity::Value),
         )?;
         lvalue.map(|_| None)
+    }
+
+    /// As in `T* p = (decltype(p))q`.
+    fn is_named_in_own_initializer(syntax: &VariableDecl) -> bool {
+        let is_plain =
+            !syntax.ty.has_auto() && !matches!(*syntax.ty.kind, TypeKind::Array(_, None));
+        let is_private =
+            !syntax.specifiers.is_static && syntax.specifiers.storage == Space::Generic;
+        syntax.is_self_referring
+            && is_plain
+            && is_private
+            && syntax.ty.qualifiers.space <= Space::Private
+    }
+
+    /// A name is in scope from its declarator on, so it hides any outer variable in its own initialiser too.
+    fn self_referring_variable(
+        &mut self,
+        syntax: &VariableDecl,
+    ) -> TypeResult<(VariableId, Option<Expr>)> {
+        let declared = self.resolve(&syntax.ty)?;
+        let id = self.declare_private(syntax, &declared)?;
+        self.require_complete(&declared.stored(), syntax.span)?;
+        let initializer = syntax.initializer.as_ref();
+        let value = initializer
+            .map(|each| self.initial_value(each, &declared))
+            .transpose()?;
+        self.note_constant(id, &declared, value.as_ref());
+        Ok((id, value))
+    }
+
+    fn note_constant(&mut self, id: VariableId, declared: &DeclaredType, value: Option<&Expr>) {
+        if declared.qualifiers.constant
+            && !declared.is_reference
+            && let Some(constant) = value.and_then(|value| self.fold(value))
+        {
+            self.constants.insert(id, constant);
+        }
     }
 
     /// If only its first value was wrong, a variable is still declared, so that its uses can be checked.
@@ -139,13 +179,7 @@ impl Typer {
         if value.is_none() && self.needs_construction(&declared.ty) {
             value = Some(self.default_value(&declared.ty, syntax.span)?);
         }
-        if declared.qualifiers.constant
-            && !declared.is_reference
-            && let Some(value) = &value
-            && let Some(constant) = self.fold(value)
-        {
-            self.constants.insert(id, constant);
-        }
+        self.note_constant(id, &declared, value.as_ref());
         Ok((id, value))
     }
 
@@ -196,6 +230,12 @@ impl Typer {
             space == Space::Shared && syntax.specifiers.is_extern && declared.ty.is_unsized_array();
         if !is_sized_by_launch {
             self.require_complete(&declared.ty, syntax.span)?;
+        }
+        if syntax.specifiers.storage == Space::Constant {
+            self.constant_bytes += self.size(&declared.ty);
+            if self.constant_bytes > MAX_CONSTANT_BYTES {
+                return Err(TypeError::TooMuchConstantMemory(self.constant_bytes).at(syntax.span));
+            }
         }
         let initial = match value {
             Some(value) => Some(self.static_initial_value(syntax, space, &value)?),

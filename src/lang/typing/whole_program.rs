@@ -111,6 +111,7 @@ fn is_sure_mistake(error: &Spanned<TypeError>, tokens: &[Token]) -> bool {
         | HostFunction(_)
         | StaticAssertionFailed(_)
         | InitializedSharedMemory
+        | TooMuchConstantMemory(_)
         | AssignmentToArray
         | AssignmentToConstant
         | AssignmentToConstantMemory

@@ -61,6 +61,7 @@ fn to_npy(values: &[Value], shape: &[u64]) -> io::Result<Vec<u8>> {
     let floats = values.iter().map(|value| value.as_float());
     match widest.unwrap_or(Scalar::U8) {
         Scalar::F64 => write_npy(floats, shape),
+        Scalar::F16 => write_halves(values, shape),
         scalar if scalar.is_float() => write_npy(floats.map(|x| x as f32), shape),
         Scalar::Bool => write_npy(integers.map(|x| x != 0), shape),
         Scalar::I8 => write_npy(integers.map(|x| x as i8), shape),
@@ -72,6 +73,16 @@ fn to_npy(values: &[Value], shape: &[u64]) -> io::Result<Vec<u8>> {
         Scalar::U64 => write_npy(integers.map(|x| x as u64), shape),
         _ => write_npy(integers.map(|x| x as i64), shape),
     }
+}
+
+/// Writes their bits as integers, and then corrects the type in the header.
+fn write_halves(values: &[Value], shape: &[u64]) -> io::Result<Vec<u8>> {
+    let bits = values.iter().map(|value| value.to(Scalar::F16).bits as u16);
+    let mut bytes = write_npy(bits, shape)?;
+    if let Some(at) = bytes.windows(3).position(|text| text == b"u2'") {
+        bytes[at] = b'f';
+    }
+    Ok(bytes)
 }
 
 fn write_npy<T: AutoSerialize>(

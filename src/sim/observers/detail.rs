@@ -26,6 +26,8 @@ const BYTES_PER_EXCHANGE: usize = 800;
 /// How a trace reads the bits of a scalar.
 pub fn number(scalar: Scalar) -> Number {
     match scalar {
+        Scalar::F16 => Number::Half,
+        Scalar::BF16 => Number::Bfloat16,
         Scalar::F32 => Number::Float,
         Scalar::F64 => Number::Double,
         _ if scalar.is_signed() => Number::Signed,

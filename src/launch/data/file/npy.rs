@@ -1,6 +1,6 @@
 //! Reads an array that NumPy has saved.
 
-use npyz::{DType, Deserialize, NpyFile, Order, TypeChar, TypeStr};
+use npyz::{DType, Deserialize, Endianness, NpyFile, Order, TypeChar, TypeStr};
 
 use super::contents::FileContents;
 use super::error::DataFileError;
@@ -64,6 +64,7 @@ fn has_damaged_header(bytes: &[u8]) -> bool {
 
 fn stored_type(ty: &TypeStr) -> Option<Scalar> {
     match (ty.type_char(), ty.size_field()) {
+        (TypeChar::Float, 2) => Some(Scalar::F16),
         (TypeChar::Float, 4) => Some(Scalar::F32),
         (TypeChar::Float, 8) => Some(Scalar::F64),
         (TypeChar::Int, size) => Some(Scalar::integer(size, true)),
@@ -83,6 +84,7 @@ fn array_bytes(shape: &[u64], element_bytes: u64) -> Option<u64> {
 
 fn read_elements(file: NpyFile<&[u8]>, ty: &TypeStr) -> Result<Vec<Value>, DataFileError> {
     match (ty.type_char(), ty.size_field()) {
+        (TypeChar::Float, 2) => read_halves(file, ty.endianness()),
         (TypeChar::Float, 4) => read_as(file, |x: f32| Value::float(Scalar::F32, x.into())),
         (TypeChar::Float, 8) => read_as(file, |x: f64| Value::float(Scalar::F64, x)),
         (TypeChar::Bool, _) => read_as(file, long::<bool>),
@@ -96,6 +98,23 @@ fn read_elements(file: NpyFile<&[u8]>, ty: &TypeStr) -> Result<Vec<Value>, DataF
         (TypeChar::Uint, 8) => read_as(file, |x: u64| Value::integer(Scalar::U64, x.into())),
         _ => Err(DataFileError::NpyElementType(ty.to_string())),
     }
+}
+
+fn read_halves(file: NpyFile<&[u8]>, order: Endianness) -> Result<Vec<Value>, DataFileError> {
+    let count = file.len() as usize;
+    let (pairs, _) = file.into_inner().as_chunks();
+    let to_value = |&pair: &[u8; 2]| {
+        let bits = match order {
+            Endianness::Big => u16::from_be_bytes(pair),
+            _ => u16::from_le_bytes(pair),
+        };
+        Value {
+            scalar: Scalar::F16,
+            bits: bits.into(),
+        }
+    };
+    let pairs = pairs.get(..count).ok_or(DataFileError::NpyCutShort)?;
+    Ok(pairs.iter().map(to_value).collect())
 }
 
 fn read_as<T: Deserialize>(
@@ -154,6 +173,8 @@ mod tests {
     fn the_header_gives_the_sign_and_the_byte_order() {
         let values = npy(">i2", Order::C, "(2,)", &[0xFF, 0xFE, 1, 0]);
         assert_eq!(values.unwrap(), [-2, 256]);
+        let halves = npy(">f2", Order::C, "(2,)", &[0xC0, 0, 0x7B, 0xFF]);
+        assert_eq!(halves.unwrap(), [-2, 65504]);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! One conversion specification of a `printf` format, such as `%-8.3f`: how it is parsed, and what it prints.
 
+use super::WrongArgument;
 use crate::lang::scalar::{Scalar, Value};
 
 /// A greater width or precision counts as this, so that one call cannot print without bound.
@@ -18,6 +19,8 @@ pub struct ConversionSpec<'a> {
     precision: Option<usize>,
     /// The size of an integer argument.
     integer_bytes: u64,
+    /// The number of components that OpenCL's `v` asks for, or 1.
+    components: usize,
     letter: char,
 }
 
@@ -103,9 +106,9 @@ impl<'a> ConversionSpec<'a> {
             let asked = reader.number(&mut next_star);
             precision = Some(asked.clamp(0, MAX_WIDTH as i128) as usize);
         }
-        // OpenCL gives a vector's length here, but the argument's own type already says it.
+        let mut components = 1;
         if reader.skip("v") {
-            reader.take("0123456789", 2);
+            components = reader.take("0123456789", 2).parse().unwrap_or(1);
         }
         let integer_bytes = match reader.take("hlLzjt", 2) {
             "hh" => 1,
@@ -120,6 +123,7 @@ impl<'a> ConversionSpec<'a> {
             width: (width.unsigned_abs() as usize).min(MAX_WIDTH),
             precision,
             integer_bytes,
+            components,
             letter,
         }
     }
@@ -129,7 +133,30 @@ impl<'a> ConversionSpec<'a> {
         self.letter == '%'
     }
 
-    pub fn takes_a_float(&self) -> bool {
+    /// What is wrong with giving it `argument`, if anything.
+    pub fn mismatch(&self, argument: &[Value]) -> Option<WrongArgument> {
+        let scalar = argument.first()?.scalar;
+        let wants_64_bits = self.integer_bytes == 8 || matches!(self.letter, 's' | 'p');
+        if argument.len() != self.components {
+            Some(WrongArgument::Components(argument.len()))
+        } else if scalar.is_float() {
+            (!self.takes_a_float()).then_some(WrongArgument::Float)
+        } else if self.takes_a_float() {
+            Some(WrongArgument::Integer)
+        } else if scalar.size() == 8 {
+            (!wants_64_bits).then_some(WrongArgument::Wide)
+        } else {
+            wants_64_bits.then_some(WrongArgument::Narrow)
+        }
+    }
+
+    /// The byte that it prints for `value`, if that is only a part of a character.
+    pub fn partial_character(&self, value: Value) -> Option<u8> {
+        let byte = value.bits as u8;
+        (self.letter == 'c' && !byte.is_ascii()).then_some(byte)
+    }
+
+    fn takes_a_float(&self) -> bool {
         matches!(self.lower_letter(), 'a' | 'e' | 'f' | 'g')
     }
 
@@ -163,7 +190,7 @@ impl<'a> ConversionSpec<'a> {
             .width
             .saturating_sub(prefix.len() + body.chars().count());
         // C ignores the `0` flag for an infinity, a NaN, and an integer with a precision.
-        let may_have_zeros = if matches!(self.lower_letter(), 'e' | 'f' | 'g') {
+        let may_have_zeros = if self.takes_a_float() {
             value.as_float().is_finite()
         } else {
             self.precision.is_none()
@@ -205,8 +232,15 @@ impl<'a> ConversionSpec<'a> {
             _ => ("", number.to_string()),
         };
         let shows_base = self.flags.is_alternative_form && value.is_true();
-        let prefix = if shows_base { base_prefix } else { "" };
-        Converted::new(prefix, self.with_minimum_digits(digits))
+        let digits = self.with_minimum_digits(digits);
+        // An octal number needs only to start with a zero, which its precision may have seen to.
+        let is_marked = base_prefix == "0" && digits.starts_with('0');
+        let prefix = if shows_base && !is_marked {
+            base_prefix
+        } else {
+            ""
+        };
+        Converted::new(prefix, digits)
     }
 
     /// An integer's precision is its least number of digits, and with none at all a zero prints as nothing.
@@ -224,13 +258,33 @@ impl<'a> ConversionSpec<'a> {
         if !magnitude.is_finite() {
             return Converted::new(sign, magnitude.to_string().to_lowercase());
         }
+        if self.lower_letter() == 'a' {
+            let prefix = match sign {
+                "-" => "-0x",
+                "+" => "+0x",
+                " " => " 0x",
+                _ => "0x",
+            };
+            return Converted::new(
+                prefix,
+                self.with_point(hexadecimal(magnitude, self.precision), 'p'),
+            );
+        }
         let precision = self.precision.unwrap_or(DEFAULT_FLOAT_PRECISION);
         let body = match self.lower_letter() {
             'f' => format!("{magnitude:.precision$}"),
             'g' => self.shortest_form(magnitude, precision.max(1)),
             _ => Scientific::new(magnitude, precision).text(),
         };
-        Converted::new(sign, body)
+        Converted::new(sign, self.with_point(body, 'e'))
+    }
+
+    /// The `#` flag keeps the point even if no digit follows it.
+    fn with_point(&self, mut number: String, exponent_letter: char) -> String {
+        if self.flags.is_alternative_form && !number.contains('.') {
+            number.insert(number.find(exponent_letter).unwrap_or(number.len()), '.');
+        }
+        number
     }
 
     /// What `%g` prints: scientific notation if the number is very large or small, and no zeros at the end.
@@ -251,6 +305,26 @@ impl<'a> ConversionSpec<'a> {
         }
         number.trim_end_matches('0').trim_end_matches('.').into()
     }
+}
+
+/// What `%a` prints after its `0x`. With no precision, it has just the digits that it needs.
+fn hexadecimal(magnitude: f64, precision: Option<usize>) -> String {
+    const FRACTION_DIGITS: usize = 13;
+    let exponent = if magnitude == 0.0 {
+        0
+    } else {
+        libm::ilogb(magnitude).max(f64::MIN_EXP - 1)
+    };
+    let kept = precision.unwrap_or(FRACTION_DIGITS).min(FRACTION_DIGITS);
+    let significand = libm::ldexp(magnitude, 4 * kept as i32 - exponent).round_ties_even() as u64;
+    let digits = format!("{significand:0>length$x}", length = kept + 1);
+    let (whole, fraction) = digits.split_at(1);
+    let fraction = match precision {
+        Some(count) => format!("{fraction:0<count$}"),
+        None => fraction.trim_end_matches('0').into(),
+    };
+    let point = if fraction.is_empty() { "" } else { "." };
+    format!("{whole}{point}{fraction}p{exponent:+}")
 }
 
 /// A finite number in scientific notation.
@@ -300,6 +374,7 @@ mod tests {
             ("%hhd", 200, "-56"),
             ("%hx", -1, "ffff"),
             ("%#06X", 255, "0X00FF"),
+            ("%#.3o", 8, "010"),
             ("%#x", 0, "0"),
             ("%#o", 8, "010"),
             ("%3c", 65, "  A"),
@@ -323,6 +398,12 @@ mod tests {
             ("%g", 0.0001, "0.0001"),
             ("%g", 0.000015, "1.5e-05"),
             ("%#.3g", 1.0, "1.00"),
+            ("%#.0f", 2.0, "2."),
+            ("%#.0e", 2.0, "2.e+00"),
+            ("%a", 1.5, "0x1.8p+0"),
+            ("%A", 8.0, "0X1P+3"),
+            ("%.2a", 1.0 / 3.0, "0x1.55p-2"),
+            ("%a", -0.0, "-0x0p+0"),
             ("%05f", f64::NEG_INFINITY, " -inf"),
             ("%F", f64::NAN, "NAN"),
         ];

@@ -24,6 +24,7 @@ pub struct PrintfBuffer {
     pub misuse: Option<String>,
     /// This also counts the text that a client has taken.
     printed_bytes: usize,
+    partial_character: Vec<u8>,
 }
 
 /// A conversion that does not suit its argument, for which a GPU would print garbage.
@@ -42,6 +43,12 @@ pub enum WrongArgument {
     Float,
     #[strum(to_string = "an integer")]
     Integer,
+    #[strum(to_string = "a pointer or an integer of 64 bits")]
+    Wide,
+    #[strum(to_string = "an integer of 32 bits")]
+    Narrow,
+    #[strum(to_string = "a value whose number of components is {0}")]
+    Components(usize),
 }
 
 impl fmt::Display for PrintfMisuse {
@@ -90,21 +97,40 @@ impl PrintfBuffer {
             self.push(spec.source);
             return;
         };
-        let is_float = components.iter().any(|value| value.scalar.is_float());
-        if is_float && !spec.takes_a_float() {
-            self.note_misuse(spec, WrongArgument::Float);
-        } else if !is_float && spec.takes_a_float() {
-            self.note_misuse(spec, WrongArgument::Integer);
+        if let Some(given) = spec.mismatch(components) {
+            self.note_misuse(spec, given);
         }
         for (index, &value) in components.iter().enumerate() {
             if index > 0 {
                 self.push(",");
             }
-            self.push(&spec.apply(value, string_at));
+            match spec.partial_character(value) {
+                Some(byte) => self.push_byte(byte),
+                None => self.push(&spec.apply(value, string_at)),
+            }
         }
     }
 
+    /// `%c` prints one byte, so a character outside ASCII comes in several.
+    fn push_byte(&mut self, byte: u8) {
+        self.partial_character.push(byte);
+        let is_unfinished =
+            str::from_utf8(&self.partial_character).is_err_and(|error| error.error_len().is_none());
+        if !is_unfinished {
+            self.push_partial_character();
+        }
+    }
+
+    fn push_partial_character(&mut self) {
+        self.text += &String::from_utf8_lossy(&self.partial_character);
+        self.printed_bytes += self.partial_character.len();
+        self.partial_character.clear();
+    }
+
     fn push(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.push_partial_character();
+        }
         self.text += text;
         self.printed_bytes += text.len();
     }
@@ -149,6 +175,12 @@ mod tests {
     }
 
     #[test]
+    fn bytes_join_into_a_character() {
+        let bytes = [int(0xc3), int(0xa9), int(0xc3)];
+        assert_eq!(printed("%c%c %c.", &bytes).text, "é \u{fffd}.");
+    }
+
+    #[test]
     fn a_vector_prints_with_commas() {
         let vector = [int(1), int(22)].concat();
         assert_eq!(printed("(%2v2hld)", &[vector]).text, "( 1,22)");
@@ -160,6 +192,15 @@ mod tests {
             (printed("%3d %f", &[float(1.0), int(1)]), "`%3d` a float"),
             (printed("%f", &[int(1)]), "`%f` an integer"),
             (printed("%d %s", &[int(1)]), "`%s` no argument"),
+            (printed("%lld", &[int(1)]), "`%lld` an integer of 32 bits"),
+            (
+                printed("%d", &[vec![Value::integer(Scalar::U64, 1)]]),
+                "`%d` a pointer or an integer of 64 bits",
+            ),
+            (
+                printed("%v2hlf", &[float(1.0)]),
+                "`%v2hlf` a value whose number of components is 1",
+            ),
         ];
         for (buffer, words) in cases {
             assert_eq!(buffer.first_misuse.unwrap().to_string(), words);
