@@ -64,6 +64,12 @@ pub enum LimitViolation {
         bytes: u64,
         limit: u64,
     },
+    /// The kernel waits for its whole grid, and the machine cannot hold all the blocks at once.
+    GridNotResident {
+        arch: String,
+        blocks: u64,
+        limit: u64,
+    },
     /// A multiprocessor has too little of some resource to hold even one block.
     OutOfResources {
         arch: String,
@@ -198,6 +204,25 @@ pub fn check_resources(
     Ok(())
 }
 
+/// Checks that every block of a cooperative launch can be on the machine at once.
+pub fn check_residency(
+    shape: Shape,
+    shared: SharedMemoryUse,
+    arch: &Arch,
+) -> Result<(), LimitViolation> {
+    let (per_multiprocessor, _) = arch.occupancy(shape.block.count(), shared.total());
+    let limit = per_multiprocessor * u64::from(arch.multiprocessors);
+    let blocks = shape.grid.count();
+    if blocks > limit {
+        return Err(LimitViolation::GridNotResident {
+            arch: arch.name.clone(),
+            blocks,
+            limit,
+        });
+    }
+    Ok(())
+}
+
 impl LimitViolation {
     /// The diagnostic has no span, since only the client knows where the launch was written.
     pub fn into_diagnostic(self) -> Diagnostic {
@@ -238,6 +263,18 @@ impl LimitViolation {
                 let axis = AXES[axis];
                 let message = format!("a grid can be at most {limit} along {axis}, not {size}");
                 Diagnostic::new(message).help(PUT_ALONG_X)
+            }
+            LimitViolation::GridNotResident {
+                arch,
+                blocks,
+                limit,
+            } => {
+                let message = format!(
+                    "a grid that syncs must be resident at once, and this {arch} holds {} of its {} blocks",
+                    grouped(limit),
+                    grouped(blocks)
+                );
+                Diagnostic::new(message).help("launch no more blocks than that and give each thread a grid-stride loop, or split the kernel in two at the sync")
             }
             LimitViolation::TooLargeToSimulate { threads } => {
                 let message = format!("{} threads are too many to simulate", grouped(threads));
@@ -280,7 +317,8 @@ impl LimitViolation {
                 }
                 let kib = total_limit / KIB;
                 diagnostic.help(format!(
-                    "memory that the launch sizes may go up to {kib} KiB"
+                    "memory that the launch sizes may go up to {kib} KiB, if the host first sets \
+                     `cudaFuncAttributeMaxDynamicSharedMemorySize`"
                 ))
             }
             LimitViolation::TooMuchShared { arch, bytes, limit } => {

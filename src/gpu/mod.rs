@@ -22,7 +22,8 @@ use crate::source::Result;
 pub use byte_set::ByteSet;
 pub use launch::{Argument, Launch};
 pub use limits::{
-    LimitViolation, SharedMemoryUse, check_resources, check_shape, grid_for_global_size,
+    LimitViolation, SharedMemoryUse, check_residency, check_resources, check_shape,
+    grid_for_global_size,
 };
 pub use memory::{BufferId, BufferInfo, Contents, DeviceAddress, Placement};
 pub use module::Module;

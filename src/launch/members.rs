@@ -23,13 +23,14 @@ impl ArgumentPart {
         }
     }
 
-    /// Its fields or elements. A union has only its first field, as in C's initialisers.
+    /// Its fields or elements. A union has only its first field, as in C's initialisers, and a texture has none.
     pub fn members(&self, layouts: &Layouts) -> Vec<ArgumentPart> {
         match &self.ty {
             Type::Array(element, length) => self.elements(element, *length, layouts),
             Type::Vector(scalar, length) => {
                 self.elements(&Type::Scalar(*scalar), (*length).into(), layouts)
             }
+            texture if layouts.is_texture(texture) => Vec::new(),
             _ => self.fields(layouts),
         }
     }

@@ -64,6 +64,16 @@ fn overloads_copies_lambdas_and_goto_act_as_on_a_gpu() {
     assert_right_and_clean("modern_cpp");
 }
 
+#[test]
+fn named_barriers_let_two_warps_meet() {
+    assert_right_and_clean("named_barriers");
+}
+
+#[test]
+fn textures_are_addressed_and_filtered_as_on_a_gpu() {
+    assert_right_and_clean("textures");
+}
+
 fn cuda_kernel(declarations: &str, body: &str, flags: &[&str]) -> Ran {
     let source = format!(
         "// launch: k<<<1, 32>>>(x = zeros(1024))\n{declarations}\n__global__ void k(int* x) {{\n{body}\n}}"
@@ -166,4 +176,86 @@ fn halves_are_saved_and_read_as_float16() {
     assert!(String::from_utf8_lossy(&saved).contains("'<f2'"));
     let again = folder.run_line("run k.cu --json --set 'x=file(\"x.npy\")'");
     assert_eq!(again.buffer("x")[1], 81.0);
+}
+
+#[test]
+fn a_guessed_launch_gives_textures_and_images() {
+    let sources = [
+        "__global__ void k(cudaTextureObject_t photo, float* shown) { shown[threadIdx.x] = tex2D<float>(photo, threadIdx.x, 0); }",
+        "texture<uchar4, 1> pixels; __global__ void k(int* reds) { reds[threadIdx.x] = tex1Dfetch(pixels, threadIdx.x).x; }",
+        "kernel void k(read_only image2d_t photo, write_only image2d_t shown, sampler_t exact) {
+             int2 at = (int2)(get_global_id(0), get_global_id(1));
+             write_imagef(shown, at, 1.0f - read_imagef(photo, exact, at));
+         }",
+    ];
+    for source in sources {
+        on(source, "check", &[]).exits(0).says("No findings");
+    }
+}
+
+#[test]
+fn an_image_is_sampled_as_opencl_says_and_a_write_outside_it_is_found() {
+    let source = |row: u32| {
+        format!(
+            "// launch: k<<<1, 1>>>(from = texture([[0, 8], [16, 24]], float), to = zeros((1, 2)))
+            kernel void k(read_only image2d_t from, write_only image2d_t to) {{
+                sampler_t blend = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
+                write_imagef(to, (int2)(0, 0), read_imagef(from, blend, (float2)(1.25f, 1.0f)));
+                write_imagef(to, (int2)(1, {row}), read_imagef(from, blend, (float2)(2.0f, 1.5f)));
+            }}"
+        )
+    };
+    let written = on(&source(0), "run", &["--json"]).exits(0).buffer("to");
+    assert_eq!(written, [14.0, 0.0, 0.0, 1.0, 12.0, 0.0, 0.0, 1.0]);
+    on(&source(1), "check", &[]).exits(1).says("out-of-bounds");
+}
+
+#[test]
+fn a_grid_that_syncs_must_be_resident() {
+    let source = "__global__ void k() { cooperative_groups::this_grid().sync(); }";
+    let launch = |blocks| {
+        on(
+            source,
+            "run",
+            &["--grid", blocks, "--block", "1024", "--sms", "2"],
+        )
+    };
+    launch("4").exits(0);
+    launch("5").exits(2).says("holds 4 of its 5 blocks");
+}
+
+#[test]
+fn opencl_has_atomic_types_work_group_functions_and_halves() {
+    let source =
+        "// launch: k<<<1, 40>>>(total = zeros(1), scanned = zeros(40), halves = fill(40, 0.1))
+        kernel void k(global atomic_int* total, global int* scanned, global half* halves) {
+            int i = get_local_id(0);
+            atomic_fetch_add_explicit(total, work_group_reduce_max(i), memory_order_relaxed);
+            scanned[i] = work_group_scan_exclusive_add(i);
+            vstore_half_rtz(vload_half(i, halves) * 20491, i, halves);
+        }";
+    let ran = on(source, "run", &["--json"]).exits(0);
+    assert_eq!(ran.buffer("total"), [39.0 * 40.0]);
+    assert_eq!(ran.buffer("scanned")[39], 741.0);
+    assert_eq!(ran.buffer("halves")[0], 2048.0);
+    on(source, "check", &[]).exits(0);
+}
+
+#[test]
+fn opencls_edge_values_are_the_specifications() {
+    let source = "// launch: k<<<1, 1>>>(x = [0, 1, 1e30], out = zeros(1))
+        kernel void k(global float* x, global int* out) {
+            float zero = x[0], one = x[1], huge = x[2], inf = one / zero, whole;
+            bool holds[] = {
+                fabs(length((float2)(3 * huge, 4 * huge)) / huge - 5) < 1e-6f,
+                fabs(normalize((float2)(3 / huge, 4 / huge)).x - 0.6f) < 1e-6f,
+                normalize((float2)(inf, one)).x == 1,
+                as_int(fract(-inf, &whole)) == INT_MIN, isnan(fract(zero / zero, &whole)),
+                isnan(powr(zero, zero)), isnan(powr(one, inf)), powr(-zero, -one) == inf,
+                isnan(rootn(one, 0)), isnan(rootn(-inf, 2)), convert_int_sat(zero / zero) == 0,
+                dot((uchar4)(200), (uchar4)(200)) == 160000, __OPENCL_C_VERSION__ < CL_VERSION_3_0,
+            };
+            for (int i = 0; i < sizeof(holds); i++) out[0] |= !holds[i] << i;
+        }";
+    assert_eq!(on(source, "run", &["--json"]).exits(0).buffer("out"), [0.0]);
 }

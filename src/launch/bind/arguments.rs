@@ -3,7 +3,9 @@
 use super::buffers::BufferTable;
 use super::encode::{encode_argument, row_type};
 use super::error::{BindError, LaunchMismatch};
+use super::texture::{encode_texture, guess_texture_shape};
 use crate::gpu::{Argument, BufferId};
+use crate::lang::texels::TextureUse;
 use crate::lang::token::Name;
 use crate::lang::tree::{FunctionId, Program, VariableId};
 use crate::lang::types::{Space, Type};
@@ -81,7 +83,12 @@ impl ArgumentBinder<'_, '_> {
                 host: self.host.arguments.get(index).copied().unwrap_or_default(),
             };
             let span = slot.given.map_or(parameter.span, |given| given.span);
-            let bound = self.bind(&slot).map_err(|mismatch| mismatch.at(span))?;
+            let bound = if program.layouts.is_texture(slot.ty) {
+                self.bind_texture(&slot, &TextureUse::of(program, kernel, id))
+            } else {
+                self.bind(&slot)
+            };
+            let bound = bound.map_err(|mismatch| mismatch.at(span))?;
             all.has_guessed_iota |= slot.given.is_none() && bound.value.contains_iota();
             let mut text = write_argument(&parameter.name, &bound.value);
             if let Some(label) = label.filter(|&label| *label != parameter.name) {
@@ -116,6 +123,37 @@ impl ArgumentBinder<'_, '_> {
                 buffer.guessed =
                     allocation.is_none() && self.guesser.exact_length(&buffer.name, 1).is_none();
             }
+        }
+        Ok(BoundArgument { argument, value })
+    }
+
+    fn bind_texture(
+        &mut self,
+        slot: &ParameterSlot,
+        usage: &TextureUse,
+    ) -> Result<BoundArgument, LaunchMismatch> {
+        let first_new = self.buffers.next_id();
+        let value = match slot.given {
+            Some(given) => given.value.clone(),
+            None => self.earlier_buffer(&slot.name).unwrap_or_else(|| {
+                let least = self
+                    .request
+                    .least_size(Guessable::Buffer(first_new))
+                    .unwrap_or(1);
+                let shape = guess_texture_shape(usage, self.guesser.valuation.shape(), least);
+                self.guesser
+                    .buffer_contents(&slot.name, None, &usage.texel, shape)
+            }),
+        };
+        let argument = encode_texture(
+            &slot.name,
+            usage,
+            &value,
+            &self.program.layouts,
+            self.buffers,
+        )?;
+        for buffer in self.buffers.since(first_new) {
+            buffer.guessed = slot.given.is_none();
         }
         Ok(BoundArgument { argument, value })
     }

@@ -12,6 +12,7 @@ mod matching;
 mod settle;
 mod shape;
 mod shared;
+mod texture;
 mod variables;
 
 pub use binder::Binder;

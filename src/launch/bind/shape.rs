@@ -95,6 +95,7 @@ impl GivenShape {
         let size = match violation {
             LimitViolation::UnevenGlobalSize { .. }
             | LimitViolation::GridTooLong { .. }
+            | LimitViolation::GridNotResident { .. }
             | LimitViolation::TooLargeToSimulate { .. } => self.global.or(self.grid),
             _ => self.block,
         };

@@ -3,7 +3,7 @@
 use super::error::{BindError, LaunchMismatch};
 use super::shape::GivenShape;
 use crate::arch::{Arch, Dim};
-use crate::gpu::{LimitViolation, check_resources};
+use crate::gpu::{LimitViolation, check_residency, check_resources};
 use crate::lang::tree::{FunctionId, Program, Variable};
 use crate::lang::types::Space;
 use crate::launch::buffer::element_bytes;
@@ -32,7 +32,7 @@ impl DynamicSharedArray {
     }
 }
 
-/// Checks that a multiprocessor can hold one of the launch's blocks.
+/// Checks that a multiprocessor can hold one of the launch's blocks, and the machine all of a grid that syncs.
 pub fn check_block_fits(
     launch: &Launch,
     given_shape: &GivenShape,
@@ -40,7 +40,11 @@ pub fn check_block_fits(
     arch: &Arch,
 ) -> Result<(), BindError> {
     let shared = launch.shared_memory(program);
-    let Err(violation) = check_resources(launch.shape.block, shared, arch) else {
+    let mut fit = check_resources(launch.shape.block, shared, arch);
+    if fit.is_ok() && program.syncs_grid(launch.kernel) {
+        fit = check_residency(launch.shape, shared, arch);
+    }
+    let Err(violation) = fit else {
         return Ok(());
     };
     // No launch can mend arrays of a fixed size, so the error points at the largest of them.

@@ -73,7 +73,8 @@ impl VariableBinder<'_, '_> {
         }
         let mut buffer = Buffer::new(variable.name.clone(), &variable.ty, layouts);
         buffer.variable = Some(id);
-        buffer.shown = variable.space == Space::Global || given.is_some();
+        buffer.shown =
+            (variable.space == Space::Global && !variable.is_built_in()) || given.is_some();
 
         if let Some(given) = given {
             self.set(&mut buffer, &given.value, size)

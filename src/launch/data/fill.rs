@@ -76,6 +76,7 @@ pub fn fill(
         ArgumentValue::Number(_)
         | ArgumentValue::Named { .. }
         | ArgumentValue::Local(_)
+        | ArgumentValue::Texture { .. }
         | ArgumentValue::Offset { .. } => {
             let buffer = buffer.name.clone();
             return Err(FillError::NotABuffer { buffer });

@@ -37,6 +37,7 @@ pub enum NotationError {
     },
     /// An image is asked for with other than 1, 3 or 4 channels.
     BadChannels(Span),
+    BadTextureOption(Span),
     /// A generator has the wrong operands, or its name is misspelt.
     MisusedGenerator {
         span: Span,
@@ -91,7 +92,9 @@ impl NotationError {
                 Diagnostic::at(span, "an image cannot have this many channels")
                     .help("write 1 for grey, 3 for RGB, or 4 for RGBA")
             }
-            NotationError::MisusedGenerator { span, generator } => {
+            NotationError::BadTextureOption(span) => Diagnostic::at(span, "this is not a way to read a texture").help(
+"write `point` or `linear`; `clamp`, `border`, `wrap` or `mirror`; `normalized`; `fraction`; or a type such as `uchar4`"),
+NotationError::MisusedGenerator { span, generator } => {
                 Diagnostic::at(span, "this is not a way to make a buffer")
                     .help(format!("write `{}`", usage(generator)))
             }
@@ -116,6 +119,7 @@ fn usage(generator: Generator) -> &'static str {
         Generator::Random => "random(n, low, high)",
         Generator::File => "file(\"x.npy\")",
         Generator::Image => "image(\"x.png\")",
+        Generator::Texture => "texture(buffer, linear)",
         Generator::Undefined => "undefined(n)",
         Generator::Local => "local(n)",
     }

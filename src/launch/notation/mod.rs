@@ -9,6 +9,7 @@ mod lets;
 mod parse;
 mod split;
 mod syntax;
+mod texture;
 mod write;
 
 pub use directive::directives;
@@ -18,4 +19,5 @@ pub use lets::Lets;
 pub use parse::{parse_expectations, parse_launch};
 pub use split::{LaunchParts, inside_brackets, split_at_plus, split_dim, split_launch};
 pub use syntax::{ArgumentSyntax, ArgumentValue, LaunchSyntax, SpannedDim};
+pub use texture::TextureOption;
 pub use write::{write_argument, write_kernel, write_launch};

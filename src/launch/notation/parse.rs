@@ -7,6 +7,7 @@ use strum::VariantNames;
 use super::error::NotationError;
 use super::split::{inside_brackets, split_at_plus, split_dim, split_launch};
 use super::syntax::{ArgumentSyntax, ArgumentValue, Generator, LaunchSyntax, SpannedDim};
+use super::texture::TextureOption;
 use crate::arch::Dim;
 use crate::lang::Unit;
 use crate::lang::scalar::{Scalar, Value};
@@ -182,7 +183,7 @@ fn parse_value(
             name: name.text.clone(),
             constant: unit.constant(tokens, span).ok(),
         }),
-        _ => match parse_generator(tokens, span, unit)? {
+        _ => match parse_generator(tokens, span, unit, depth)? {
             Some(buffer) => Ok(buffer),
             None => parse_number_argument(tokens, span, unit),
         },
@@ -212,6 +213,7 @@ fn parse_generator(
     tokens: &[Token],
     span: Span,
     unit: &mut Unit,
+    depth: usize,
 ) -> Result<Option<ArgumentValue>, NotationError> {
     let [name, rest @ ..] = tokens else {
         return Ok(None);
@@ -266,9 +268,28 @@ fn parse_generator(
                 channels: Some(channels as u8),
             }
         }
+        (Generator::Texture, [texels, options @ ..]) if depth < MAX_LIST_DEPTH => {
+            ArgumentValue::Texture {
+                texels: Box::new(parse_value(texels, span, unit, depth + 1)?),
+                options: options
+                    .iter()
+                    .map(|option| parse_texture_option(option, span))
+                    .collect::<Result<_, _>>()?,
+            }
+        }
         _ => return Ok(None),
     };
     Ok(Some(value))
+}
+
+fn parse_texture_option(tokens: &[Token], enclosing: Span) -> Result<TextureOption, NotationError> {
+    let option = match tokens {
+        [word] => TextureOption::parse(&word.text),
+        _ => None,
+    };
+    option.ok_or(NotationError::BadTextureOption(
+        span_of(tokens).unwrap_or(enclosing),
+    ))
 }
 
 /// A Windows path may be written with its backslashes single or doubled.

@@ -2,6 +2,7 @@
 
 use strum::{EnumIter, EnumString, VariantNames};
 
+use super::texture::TextureOption;
 use crate::arch::Dim;
 use crate::lang::scalar::Value;
 use crate::lang::token::{Name, Token};
@@ -73,6 +74,11 @@ pub enum ArgumentValue {
         /// 1, 3 or 4. Without it, the buffer's type or else the file decides.
         channels: Option<u8>,
     },
+    /// A buffer that is read as a texture, in some way that is not the default.
+    Texture {
+        texels: Box<ArgumentValue>,
+        options: Vec<TextureOption>,
+    },
     /// An OpenCL local argument.
     Local(u64),
     /// A buffer that nothing has written, as from `cudaMalloc`.
@@ -114,6 +120,7 @@ pub enum Generator {
     Random,
     File,
     Image,
+    Texture,
     Undefined,
     Local,
 }

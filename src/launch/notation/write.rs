@@ -57,6 +57,13 @@ impl fmt::Display for ArgumentValue {
                 Some(channels) => write!(f, "image({path:?}, {channels})"),
                 None => write!(f, "image({path:?})"),
             },
+            Self::Texture { texels, options } => {
+                write!(f, "texture({texels}")?;
+                for option in options {
+                    write!(f, ", {option}")?;
+                }
+                f.write_str(")")
+            }
             Self::File(path) => write!(f, "file({path:?})"),
             Self::Local(count) => write!(f, "local({count})"),
             Self::Offset { buffer, elements } => write!(f, "{buffer} + {elements}"),
