@@ -2,7 +2,7 @@
 
 use super::Dialect;
 use super::cause::{ErrorCause, Spanned, explain};
-use super::token::{Kind, Name, Token};
+use super::token::{Kind, Name, Token, closing};
 use crate::source::Diagnostic;
 
 /// Each function is compared with the whole file, so only this many are.
@@ -14,6 +14,8 @@ pub enum NoKernel {
     InString,
     /// This function is meant as a kernel, and lacks `__global__`.
     NotMarked(Name),
+    /// The file has only this kernel's prototype.
+    OnlyDeclared(Name),
     /// Nothing in the file looks like a kernel or like part of one.
     Absent {
         dialect: Dialect,
@@ -31,6 +33,10 @@ impl ErrorCause for NoKernel {
             Self::NotMarked(name) => explain(
                 format!("`{name}` is not marked as a kernel"),
                 "start it with `__global__`, which has two underscores on each side",
+            ),
+            Self::OnlyDeclared(name) => explain(
+                format!("the kernel `{name}` is declared, but its body is not in this file"),
+                "open the file that has it",
             ),
             Self::Absent {
                 dialect,
@@ -67,6 +73,14 @@ pub fn find_misplaced_kernel(tokens: &[Token]) -> Option<Spanned<NoKernel>> {
     let functions = (0..tokens.len()).filter(is_void_function);
     for at in functions.take(MAX_FUNCTIONS_EXAMINED) {
         let name = &tokens[at + 1];
+        if at > 0
+            && tokens[at - 1].is("__global__")
+            && closing(tokens, at + 2)
+                .and_then(|end| tokens.get(end + 1))
+                .is_some_and(|next| next.is(";"))
+        {
+            return Some(NoKernel::OnlyDeclared(name.text.clone()).at(name.span));
+        }
         let has_misspelt_marker = at > 0 && tokens[at - 1].text.trim_matches('_') == "global";
         if has_misspelt_marker || is_launched(name, tokens) {
             return Some(NoKernel::NotMarked(name.text.clone()).at(name.span));

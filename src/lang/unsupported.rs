@@ -29,7 +29,6 @@ pub enum Unsupported {
     ReferenceFields,
     /// A `return` in GNU's `({ ... })`.
     ReturnInExpression,
-    StructuredBindings,
     VariadicFunctions,
     VariadicTemplates,
     VirtualFunctions,
@@ -180,7 +179,9 @@ impl ErrorCause for Unsupported {
             Self::DeviceSideLaunch => refusal(DEVICE_SIDE_LAUNCH.name, DEVICE_SIDE_LAUNCH.instead),
             Self::FunctionAsValue(name) => refusal(
                 "functions as values",
-                &format!("to call it, write `{name}(...)`"),
+                &format!(
+                    "to call it, write `{name}(...)`; to pass it, make the parameter's type a template's"
+                ),
             ),
             Self::FunctionPointers => refusal(
                 "pointers to functions",
@@ -218,10 +219,10 @@ impl ErrorCause for Unsupported {
                 "recursion",
                 "write it as a loop, with an array for a stack if it needs one",
             ),
-            Self::ReferenceFields => refusal("references as fields", "hold a pointer"),
-            Self::StructuredBindings => {
-                refusal("structured bindings", "name the struct, and use its fields")
-            }
+            Self::ReferenceFields => refusal(
+                "a field that is a reference by a typedef",
+                "write its `&` in the field's own declaration",
+            ),
             Self::VariadicFunctions => refusal(
                 "a variable number of arguments",
                 "write an overload for each number",

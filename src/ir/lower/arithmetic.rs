@@ -61,6 +61,20 @@ impl Lowering<'_> {
         if from.is_half() || to.is_half() {
             return self.convert_half(from, to, a);
         }
+        if from.is_float() && matches!(to, Scalar::U8 | Scalar::U16) {
+            let word = self.compute(Scalar::U32, |dst| Op::Convert {
+                from,
+                to: Scalar::U32,
+                dst,
+                a,
+            });
+            return self.compute(to, |dst| Op::Convert {
+                from: Scalar::U32,
+                to,
+                dst,
+                a: word,
+            });
+        }
         let from = from.promoted();
         self.compute(to, |dst| Op::Convert { from, to, dst, a })
     }

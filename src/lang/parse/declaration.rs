@@ -7,7 +7,8 @@ use super::name::TemplateHint;
 use super::name_table::NameKind;
 use super::syntax::{
     AliasDecl, Decl, Expr, ExprKind, QualifiedName, Specifiers, StaticAssertDecl, StructDecl,
-    TemplateArgument, TemplateHead, TemplateParameter, TypeExpr, VariableDecl, is_anonymous,
+    TemplateArgument, TemplateHead, TemplateParameter, TypeExpr, TypeKind, UnqualifiedName,
+    VariableDecl, anonymous_name, binding_member, is_anonymous,
 };
 use super::{DeclContext, Parser};
 use crate::lang::cause::Spanned;
@@ -108,6 +109,9 @@ impl Parser {
         loop {
             let mut specifiers = common.clone();
             let declarator = self.declarator(base.clone(), &mut specifiers)?;
+            if context == DeclContext::Block && declarator.name.is_none() && self.is("[") {
+                return self.structured_binding(declarator.ty, output);
+            }
             let Some(name) = declarator.name else {
                 return Err(self.missing_name(&output[start..]));
             };
@@ -137,6 +141,38 @@ impl Parser {
         } else {
             self.semicolon()
         }
+    }
+
+    /// structured-binding = declaration-specifiers "&"? "[" identifier,* "]" initializer ";"
+    ///
+    /// It declares a variable with no name of the user's, and a reference to each of its parts.
+    fn structured_binding(&mut self, ty: TypeExpr, output: &mut Vec<Decl>) -> ParseResult<()> {
+        self.expect("[")?;
+        let names = self.list("]", |parser| {
+            Ok((parser.identifier()?, parser.previous().span))
+        })?;
+        self.anonymous_count += 1;
+        let whole = QualifiedName::plain(anonymous_name(self.anonymous_count), ty.span);
+        output.push(self.variable(whole.clone(), ty, Specifiers::default())?);
+
+        for (index, (name, span)) in names.into_iter().enumerate() {
+            self.declare(&name, NameKind::Value);
+            let part = ExprKind::Member {
+                object: Expr::new(ExprKind::Name(whole.clone()), span).into(),
+                member: UnqualifiedName::plain(binding_member(index)),
+                is_arrow: false,
+            };
+            let reference = TypeExpr::new(
+                TypeKind::Reference(TypeExpr::new(TypeKind::Auto, span)),
+                span,
+            );
+            output.push(Decl::Variable(Rc::new(VariableDecl {
+                name,
+                initializer: Some(Expr::new(part, span)),
+                ..VariableDecl::unnamed(reference, Specifiers::default())
+            })));
+        }
+        self.statement_semicolon()
     }
 
     /// The error for a declarator with no name, where the declaration has declared `so_far`.

@@ -49,7 +49,8 @@ impl Parser {
             return Err(self.unsupported(Unsupported::VariadicFunctions));
         }
         if self.is("[") && ty.has_auto() {
-            return Err(self.unsupported(Unsupported::StructuredBindings));
+            // A structured binding's names are left to the caller.
+            return Ok(Declarator { name: None, ty });
         }
         let mut name = None;
         if self.at_identifier() || (self.is_cpp && self.is("operator")) {

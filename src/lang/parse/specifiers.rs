@@ -23,6 +23,7 @@ impl Parser {
         match self.keyword(&self.token(index).text) {
             Some(Keyword::BasicType) => return !self.starts_construction(index + 1),
             Some(keyword) => return keyword != Keyword::NoSpecifier,
+            None if self.is_cpp && self.token(index).is("not") => return false,
             None => {}
         }
         let Some(name) = self.scan_name(index) else {
@@ -56,6 +57,7 @@ impl Parser {
         // A word on the next line more likely means that a `;` is missing.
         next.is_word()
             && !next.starts_line
+            && !next.is_any(&["and", "or"])
             && self.keyword(&next.text) != Some(Keyword::NoSpecifier)
     }
 

@@ -22,6 +22,7 @@ pub const CONSTRUCTOR: &str = "operator new object";
 pub const CONVERSION_FUNCTION: &str = "operator conversion";
 /// The method by which a struct or a lambda is called.
 pub const CALL_OPERATOR: &str = "operator()";
+const BINDING_PREFIX: &str = "binding ";
 const TAG_PREFIX: &str = "struct ";
 
 /// The name under which `struct name` or `enum name` is declared, since C keeps tags apart from other names.
@@ -32,6 +33,15 @@ pub fn tag(name: &str) -> Name {
 /// The name as the user wrote it, whether or not it is a [`tag`].
 pub fn untagged(name: &str) -> &str {
     name.trim_start_matches(TAG_PREFIX)
+}
+
+/// The member that the name at `index` of a structured binding stands for.
+pub fn binding_member(index: usize) -> Name {
+    format_smolstr!("{BINDING_PREFIX}{index}")
+}
+
+pub fn binding_index(member: &str) -> Option<usize> {
+    member.strip_prefix(BINDING_PREFIX)?.parse().ok()
 }
 
 /// The name of a struct or enum that has none.

@@ -39,7 +39,7 @@ impl Typer {
                 arguments.push(CallArgument::Braces(argument));
                 continue;
             }
-            match self.expression(argument) {
+            match self.argument(argument) {
                 Ok(value) => arguments.push(CallArgument::Value(value)),
                 Err(error) => errors.push(error),
             }
@@ -48,6 +48,19 @@ impl Typer {
             return Err(self.report_all(errors));
         }
         Ok(arguments)
+    }
+
+    /// A function that is passed by its name becomes a function object, which a template can take and call.
+    fn argument(&mut self, syntax: &syntax::Expr) -> TypeResult<Expr> {
+        if let syntax::ExprKind::Name(name) = &syntax.kind
+            && name.last.arguments.is_none()
+        {
+            let functions = overloads(&self.lookup(name)?);
+            if !functions.is_empty() {
+                return self.function_object(&functions, syntax.span);
+            }
+        }
+        self.expression(syntax)
     }
 
     /// `callee(arguments)`
@@ -114,7 +127,9 @@ impl Typer {
         if name.scopes.is_empty() {
             let typed = arguments.as_deref().unwrap_or(&[]);
             functions.extend(self.argument_dependent_lookup(identifier, typed));
-            functions.extend(overloads(self.lookup_in(LIBRARY_SCOPE, identifier)));
+            if !self.has_overload_for_struct(&functions, &CallSite::new(identifier, typed, span)) {
+                functions.extend(overloads(self.lookup_in(LIBRARY_SCOPE, identifier)));
+            }
         }
         if functions.is_empty() && builtin.is_none() {
             return Err(self.undeclared_name(identifier, name.span));
@@ -135,6 +150,19 @@ impl Typer {
         let this = self.implicit_object().map(|this| Expr { span, ..this });
         let object = this.as_ref();
         self.call_best(&functions, &CallSite { object, ..call })
+    }
+
+    /// The library's templates take any type where CUDA lists some, so they must not outbid the user's version for a struct.
+    fn has_overload_for_struct(&mut self, functions: &[Overload], call: &CallSite) -> bool {
+        let mut values = call.arguments.iter().filter_map(CallArgument::value);
+        let is_shadowing = !self.lookup_in(LIBRARY_SCOPE, call.name).is_empty()
+            && functions.iter().any(|each| !self.is_library(each.scope));
+        is_shadowing
+            && values.any(|value| value.ty.is_struct())
+            && self
+                .rank(functions, &call.without_user_conversions())
+                .best_viable()
+                .is_some_and(|best| !self.is_host_only(&best))
     }
 
     fn note_old_warp_call(&mut self, functions: &[Overload], call: &CallSite) {
@@ -190,7 +218,15 @@ impl Typer {
             values = converted.collect::<TypeResult<_>>()?;
         }
         match self.builtin_call(call.name, builtin, values, call.span) {
-            Err(_) if !functions.is_empty() => Ok(None),
+            Err(error) if functions.is_empty() => Err(error),
+            // The built-in's own error says more than a list of the library's other overloads would.
+            Err(error)
+                if matches!(*error.cause, TypeError::AtomicOnWrongType { .. })
+                    && self.rank(functions, call).best_viable().is_none() =>
+            {
+                Err(error)
+            }
+            Err(_) => Ok(None),
             result => result.map(Some),
         }
     }

@@ -6,7 +6,7 @@ use super::entity::{DeclaredType, Overload};
 use super::error::TypeResult;
 use super::memberwise::CopyKind;
 use super::node::{assign, deref, pointer_offset, variable};
-use crate::lang::parse::syntax::{CONSTRUCTOR, MemberInitializer, VariableDecl};
+use crate::lang::parse::syntax::{self, CONSTRUCTOR, MemberInitializer, VariableDecl};
 use crate::lang::scalar::Scalar;
 use crate::lang::tree::{Expr, ExprKind, Stmt, StmtKind};
 use crate::lang::types::{Qualifiers, Type};
@@ -94,7 +94,23 @@ impl Typer {
         for (index, field) in fields.unwrap_or_default().iter().enumerate() {
             let target = self.field(this.clone(), index, field.span);
             if let Some(position) = of_fields.iter().position(|each| each.name == field.name) {
-                self.apply_initializer(target, of_fields.remove(position), body)?;
+                let initializer = of_fields.remove(position);
+                match (
+                    self.reference_field(&this.ty, index),
+                    &initializer.arguments[..],
+                ) {
+                    (Some(reference), [referent]) => {
+                        let referent = match &referent.kind {
+                            syntax::ExprKind::Braces(clauses) if clauses.len() == 1 => {
+                                &clauses[0].value
+                            }
+                            _ => referent,
+                        };
+                        let pointer = self.initial_value(referent, &reference)?;
+                        self.assign_whole(target, pointer, body)?;
+                    }
+                    _ => self.apply_initializer(target, initializer, body)?,
+                }
             } else if let Some((_, base)) = of_bases.iter().find(|(at, _)| *at == Some(index)) {
                 self.apply_initializer(target, base, body)?;
             } else if let Some(value) = self.field_default(field, &target.ty)? {

@@ -83,6 +83,7 @@ pub enum TypeError {
     ArrayWithoutBraces,
     BracesWithoutType,
     TooManyInitializers(Type),
+    TooManyBindings(Type),
     BadDesignator(Type),
     NoConstructor {
         ty: Type,

@@ -131,7 +131,10 @@ impl Typer {
             };
             let part = if self.initializes_whole(&clause.value, &part_type)? {
                 clauses.next();
-                self.initial_value(&clause.value, &DeclaredType::plain(part_type))?
+                let declared = self
+                    .reference_field(ty, index)
+                    .unwrap_or(DeclaredType::plain(part_type));
+                self.initial_value(&clause.value, &declared)?
             } else {
                 self.nested(span, |typer| {
                     typer.aggregate(clauses, &part_type, Bracing::Elided, span)

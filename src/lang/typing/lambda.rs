@@ -7,16 +7,16 @@ use std::rc::Rc;
 use smol_str::format_smolstr;
 
 use super::Typer;
-use super::entity::{DeclaredType, Entity, ScopeId};
+use super::entity::{DeclaredType, Entity, Overload, ScopeId};
 use super::error::{TypeResult, already_reported};
 use super::node::deref;
 use crate::lang::parse::syntax::{
-    CaptureMode, Decl, Lambda, QualifiedName, Specifiers, StructDecl, TypeExpr, TypeKind,
-    UnqualifiedName, VariableDecl,
+    CALL_OPERATOR, CaptureMode, Decl, Lambda, QualifiedName, Specifiers, StructDecl, TypeExpr,
+    TypeKind, UnqualifiedName, VariableDecl,
 };
 use crate::lang::token::Name;
 use crate::lang::tree::{Expr, ExprKind};
-use crate::lang::types::Space;
+use crate::lang::types::{Space, Type};
 use crate::source::Span;
 
 /// The name of every lambda's struct.
@@ -48,6 +48,28 @@ impl Typer {
             members.push(self.capture_field(name, &value, scope));
             values.push(self.copy_of(value)?);
         }
+        let ty = self.closure_type(members, scope, span)?;
+        Ok(Expr::new(ExprKind::Aggregate(values), ty, span))
+    }
+
+    /// An empty object whose `operator()` is `functions`, which are the overloads of one name.
+    pub(super) fn function_object(
+        &mut self,
+        functions: &[Overload],
+        span: Span,
+    ) -> TypeResult<Expr> {
+        let ty = self.closure_type(Vec::new(), self.scope, span)?;
+        let members = self.struct_info(&ty).ok_or_else(already_reported)?.scope;
+        for Overload { declaration, scope } in functions {
+            let function = Entity::Unchecked(Decl::Function(declaration.clone()), *scope);
+            self.bind(members, &CALL_OPERATOR.into(), function);
+        }
+        Ok(Expr::zero(&ty, span))
+    }
+
+    fn closure_type(&mut self, members: Vec<Decl>, scope: ScopeId, span: Span) -> TypeResult<Type> {
+        // Instances are told apart by the address of their syntax and their scope, and this syntax does not last.
+        let scope = self.new_scope(scope);
         let name = UnqualifiedName::plain(CLOSURE);
         let definition = Decl::Struct(Rc::new(StructDecl {
             name: name.clone(),
@@ -59,7 +81,7 @@ impl Typer {
             members,
         }));
         match self.struct_entity(&[Entity::Unchecked(definition, scope)], &name, span)? {
-            Entity::Type(closure) => Ok(Expr::new(ExprKind::Aggregate(values), closure.ty, span)),
+            Entity::Type(closure) => Ok(closure.ty),
             _ => Err(already_reported()),
         }
     }

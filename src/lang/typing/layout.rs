@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Typer;
-use super::entity::Entity;
+use super::entity::{DeclaredType, Entity};
 use super::error::{
     ConstantPurpose, MAX_ALIGNMENT, TypeError, TypeResult, syntax_error, unsupported,
 };
@@ -70,9 +70,12 @@ impl Typer {
     }
 
     fn add_field(&mut self, layout: &mut Layout, syntax: &VariableDecl) -> TypeResult<()> {
-        let declared = self.resolve(&syntax.ty)?;
+        let mut declared = self.resolve(&syntax.ty)?;
         if declared.is_reference {
-            return Err(unsupported(Unsupported::ReferenceFields, syntax.span));
+            if !syntax.ty.is_reference() {
+                return Err(unsupported(Unsupported::ReferenceFields, syntax.span));
+            }
+            declared = DeclaredType::plain(declared.stored());
         }
         self.require_complete(&declared.ty, syntax.span)?;
 

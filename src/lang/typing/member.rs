@@ -5,7 +5,8 @@ use super::error::{TypeError, TypeResult};
 use super::node::{cast, decayed_type, deref, pointer_offset, swizzle};
 use crate::lang::builtins::Intrinsic;
 use crate::lang::cause::ErrorCause;
-use crate::lang::parse::syntax::{self, QualifiedName};
+use crate::lang::parse::syntax::{self, QualifiedName, binding_index};
+use crate::lang::scalar::Scalar;
 use crate::lang::tree::{Expr, ExprKind};
 use crate::lang::types::Type;
 use crate::source::Span;
@@ -45,12 +46,18 @@ impl Typer {
         }
         if let Some(index) = self.field_leading_to(&object.ty, name) {
             let is_the_field = self.program.layouts.fields(&object.ty)[index].name == name;
-            let field = self.field(object, index, span);
+            let field = self.named_field(object, index, span);
             if is_the_field {
                 return Ok(field);
             }
             return self.member(field, name, span);
         }
+        if let Some(index) = binding_index(name)
+            && !self.program.layouts.is_union(&object.ty)
+        {
+            return self.bound_part(object, index, span);
+        }
+
         // A static member or an enumerator does not depend on the object.
         if let Some(info) = self.struct_info(&object.ty)
             && !self.members(&object.ty, name).is_empty()
@@ -68,6 +75,33 @@ impl Typer {
             name: name.into(),
         };
         Err(error.at(span))
+    }
+
+    /// A field as its name gives it, so that a reference stands for what it refers to.
+    fn named_field(&self, object: Expr, index: usize, span: Span) -> Expr {
+        let is_reference = self.reference_field(&object.ty, index).is_some();
+        let field = self.field(object, index, span);
+        if is_reference { deref(field) } else { field }
+    }
+
+    /// What the name at `index` of a structured binding stands for.
+    fn bound_part(&mut self, whole: Expr, index: usize, span: Span) -> TypeResult<Expr> {
+        let fields = self.program.layouts.fields(&whole.ty);
+        let is_library = self
+            .struct_info(&whole.ty)
+            .is_some_and(|info| self.is_library(info.scope));
+        match (&whole.ty, fields) {
+            (Type::Array(_, length), _) if (index as u64) < *length => {
+                let index = Expr::integer(Scalar::I32, index as i128, span);
+                pointer_offset(self.decay(whole)?, index, span).map(deref)
+            }
+            // `std::array` binds its elements.
+            (_, [only]) if is_library && only.ty.is_array() => {
+                self.bound_part(self.field(whole, 0, span), index, span)
+            }
+            _ if index < fields.len() => Ok(self.named_field(whole, index, span)),
+            _ => Err(TypeError::TooManyBindings(whole.ty).at(span)),
+        }
     }
 
     /// The index of the field that has this name, or else of the unnamed one that holds it.

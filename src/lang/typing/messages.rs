@@ -172,6 +172,10 @@ impl ErrorCause for TypeError {
                 format!("there is no room for this in a `{ty}`"),
                 "remove the extra values, or make it larger",
             ),
+            Self::TooManyBindings(ty) => explain(
+                format!("a `{ty}` has no part for this name"),
+                "write one name for each of its fields or elements",
+            ),
             Self::BadDesignator(ty) => explain(
                 format!("a `{ty}` has no such part"),
                 "check the name or index before the `=`",

@@ -161,6 +161,20 @@ impl Typer {
         self.struct_info(self.scopes[scope].owner.as_ref()?)
     }
 
+    /// The field of `owner` at `index`, if it is a reference. Its layout holds a pointer there.
+    pub(super) fn reference_field(&self, owner: &Type, index: usize) -> Option<DeclaredType> {
+        self.struct_info(owner)?
+            .fields
+            .get(index)
+            .filter(|field| field.ty.is_reference())?;
+        let (referent, qualifiers) = self.program.layouts.fields(owner)[index].ty.pointee()?;
+        Some(DeclaredType {
+            ty: referent.clone(),
+            qualifiers,
+            is_reference: true,
+        })
+    }
+
     /// Whether making a value of `ty` takes more than memory.
     pub(super) fn needs_construction(&self, ty: &Type) -> bool {
         match ty {
