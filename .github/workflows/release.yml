@@ -14,11 +14,13 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
+          # A binary needs the glibc that it was built with or a newer one, so Linux's is built in an old system.
+          - { os: ubuntu-latest, target: x86_64-unknown-linux-gnu, container: "rust:1-bullseye" }
           - { os: macos-latest, target: aarch64-apple-darwin }
           - { os: macos-latest, target: x86_64-apple-darwin }
           - { os: windows-latest, target: x86_64-pc-windows-msvc, ending: .exe }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     defaults:
       run:
         shell: bash

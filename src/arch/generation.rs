@@ -114,10 +114,11 @@ impl Arch {
 
     /// Takes `sm_90`, `SM90`, `sm_90a`, `compute_90` and `9.0` alike.
     pub fn named(name: &str) -> Option<Arch> {
-        let digits: String = name.chars().filter(char::is_ascii_digit).collect();
-        let is_meant = |arch: &&Arch| {
-            arch.name.eq_ignore_ascii_case(name) || arch.capability() == Some(&digits)
-        };
+        let name = name.to_ascii_lowercase();
+        let bare = name.strip_prefix("sm").or(name.strip_prefix("compute"));
+        let bare = bare.unwrap_or(&name).trim_end_matches(['a', 'f']);
+        let digits = bare.replace(['_', '-', '.'], "");
+        let is_meant = |arch: &&Arch| arch.name == name || arch.capability() == Some(&digits);
         Arch::all().iter().find(is_meant).cloned()
     }
 
@@ -150,7 +151,9 @@ mod tests {
             assert_eq!(Arch::named(name).unwrap().name, "sm_90");
         }
         assert_eq!(Arch::named("GCN").unwrap().warp_size, 64);
-        assert!(Arch::named("sm_9").is_none());
+        for name in ["sm_9", "gfx90a", "mi100", "h100", "rtx75"] {
+            assert!(Arch::named(name).is_none(), "{name}");
+        }
     }
 
     #[test]

@@ -7,6 +7,8 @@ use crate::lang::Input;
 use crate::source::{Diagnostic, Error, Result, Sources, Span, list};
 
 const WARP_SIZES: [u32; 5] = [4, 8, 16, 32, 64];
+/// How the names of AMD's instruction sets and accelerators start.
+const AMD_PREFIXES: [&str; 2] = ["gfx", "mi"];
 
 #[derive(Debug, PartialEq)]
 enum ArchError {
@@ -78,9 +80,14 @@ impl ArchError {
         match self {
             ArchError::UnknownName { name, span } => {
                 let known = list(Arch::all().iter().map(|arch| &arch.name));
-                let diagnostic =
-                    Diagnostic::new(format!("there is no architecture named `{name}`"))
-                        .help(format!("choose from {known}"));
+                let mut diagnostic =
+                    Diagnostic::new(format!("there is no architecture named `{name}`"));
+                let name = name.to_ascii_lowercase();
+                if AMD_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
+                    diagnostic = diagnostic
+                        .help("for an AMD GPU use `gcn`, with `--warp-size 32` if it is an RDNA one");
+                }
+                let diagnostic = diagnostic.help(format!("choose from {known}"));
                 Diagnostic { span, ..diagnostic }
             }
             ArchError::BadWarpSize(size) => {
@@ -110,6 +117,12 @@ mod tests {
         let error = requested_arch("// arch: arm", &Request::default()).unwrap_err();
         let span = error.into_diagnostic().span.unwrap();
         assert_eq!(span.start..span.end, 9..12);
+    }
+
+    #[test]
+    fn an_amd_name_is_pointed_to_amds_machine() {
+        let error = requested_arch("// arch: gfx90a", &Request::default()).unwrap_err();
+        assert!(error.into_diagnostic().help[0].contains("use `gcn`"));
     }
 
     #[test]

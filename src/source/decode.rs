@@ -23,6 +23,13 @@ pub fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>> {
         let message = format!("`{name}` is a folder");
         return Err(Error::new(message, "name a file inside it"));
     }
+    let too_large = || {
+        let message = format!("`{name}` is larger than the limit of {} MiB", limit >> 20);
+        Error::new(message, "check that this is the right file, or cut it down")
+    };
+    if path.metadata().is_ok_and(|file| file.len() > limit) {
+        return Err(too_large());
+    }
     let mut bytes = Vec::new();
     let read = if path == Path::new("-") {
         std::io::stdin().take(limit + 1).read_to_end(&mut bytes)
@@ -34,9 +41,7 @@ pub fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>> {
         return Err(Error::new(message, "check the path and its permissions"));
     }
     if bytes.len() as u64 > limit {
-        let message = format!("`{name}` is larger than the limit of {} MiB", limit >> 20);
-        let remedy = "check that this is the right file, or cut it down";
-        return Err(Error::new(message, remedy));
+        return Err(too_large());
     }
     Ok(bytes)
 }

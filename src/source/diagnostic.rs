@@ -45,15 +45,6 @@ impl Diagnostic {
         }
     }
 
-    /// Follows from an error that was already reported, so it is never shown.
-    pub fn silent() -> Self {
-        Self::new("")
-    }
-
-    pub fn is_silent(&self) -> bool {
-        self.message.is_empty()
-    }
-
     pub fn render(&self, sources: &Sources, colour: bool) -> String {
         let level = if self.is_warning {
             Level::WARNING

@@ -1,6 +1,6 @@
 //! The trace file: a line that names the format and its version, then the trace as gzipped JSON.
 
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read};
 use std::path::Path;
 
 use flate2::Compression;
@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 
 use super::run::Trace;
 use super::validate::is_consistent;
-use crate::source::{Error, Result, write_with};
+use crate::source::{Error, Result, write_whole};
 
 const MAGIC: &str = "warpscope trace ";
 const VERSION: u32 = 1;
@@ -58,14 +58,17 @@ pub fn is_trace(bytes: &[u8]) -> bool {
 impl Trace {
     /// Whatever was at `path` stays whole until the new file is.
     pub fn save(&self, path: &Path) -> Result<()> {
-        write_with(path, |file| {
-            writeln!(file, "{MAGIC}{VERSION}")?;
-            let gzip = GzEncoder::new(file, Compression::new(COMPRESSION_LEVEL));
-            let mut json = BufWriter::new(gzip);
-            serde_json::to_writer(&mut json, self)?;
-            json.into_inner()?.finish()?;
-            Ok(())
-        })
+        // The slow part comes first, so that Ctrl-C is unlikely to find a file half written.
+        let bytes = self.to_bytes().map_err(|_| Error::own_bug())?;
+        write_whole(path, &bytes)
+    }
+
+    fn to_bytes(&self) -> io::Result<Vec<u8>> {
+        let header = format!("{MAGIC}{VERSION}\n").into_bytes();
+        let gzip = GzEncoder::new(header, Compression::new(COMPRESSION_LEVEL));
+        let mut json = BufWriter::new(gzip);
+        serde_json::to_writer(&mut json, self)?;
+        json.into_inner()?.finish()
     }
 
     /// `name` is what an error calls the file.

@@ -2,9 +2,15 @@
 
 use std::path::{self, Path};
 use std::process::Command;
-use std::{env, io};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{env, io, thread};
 
 const DEFAULT_EDITOR: &str = if cfg!(windows) { "notepad" } else { "vi" };
+/// The Ctrl-C that ends an editor reaches the thread that handles our signals a moment later.
+const SIGNAL_DELAY: Duration = Duration::from_millis(50);
+
+static IS_OPEN: AtomicBool = AtomicBool::new(false);
 
 #[derive(Debug, thiserror::Error)]
 #[error("Cannot start `{program}`: {cause}. Set `EDITOR`, or press `e`.")]
@@ -13,17 +19,25 @@ pub struct EditorFailure {
     cause: io::ErrorKind,
 }
 
+pub fn is_open() -> bool {
+    IS_OPEN.load(Ordering::SeqCst)
+}
+
 pub fn edit(file: &Path) -> Result<(), EditorFailure> {
-    let words = command_words(chosen_editor());
+    let words = command_words(&chosen_editor(), path::MAIN_SEPARATOR);
+    let failure = |cause| EditorFailure {
+        program: words[0].clone(),
+        cause,
+    };
+    // On Windows `Command` would try only `.exe`, where a shell also finds `code.cmd`.
+    let program = which::which(&words[0]).map_err(|_| failure(io::ErrorKind::NotFound))?;
     // An absolute path cannot be taken for a flag.
     let file = path::absolute(file).unwrap_or_else(|_| file.into());
-    match Command::new(&words[0]).args(&words[1..]).arg(file).status() {
-        Ok(_) => Ok(()),
-        Err(error) => Err(EditorFailure {
-            program: words[0].clone(),
-            cause: error.kind(),
-        }),
-    }
+    IS_OPEN.store(true, Ordering::SeqCst);
+    let status = Command::new(program).args(&words[1..]).arg(file).status();
+    thread::sleep(SIGNAL_DELAY);
+    IS_OPEN.store(false, Ordering::SeqCst);
+    status.map(drop).map_err(|error| failure(error.kind()))
 }
 
 fn chosen_editor() -> String {
@@ -35,12 +49,32 @@ fn chosen_editor() -> String {
 }
 
 /// The editor may be a command with flags, or a path with spaces in it. There is always at least one word.
-fn command_words(editor: String) -> Vec<String> {
-    if !Path::new(&editor).is_file()
-        && let Some(words) = shlex::split(&editor)
+fn command_words(editor: &str, path_separator: char) -> Vec<String> {
+    // Where a backslash separates folders it escapes nothing, and a slash does as well.
+    let command = editor.replace(path_separator, "/");
+    if !Path::new(editor).is_file()
+        && let Some(words) = shlex::split(&command)
         && !words.is_empty()
     {
         return words;
     }
-    vec![editor]
+    vec![editor.into()]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_backslash_is_an_escape_only_where_it_is_no_part_of_a_path() {
+        assert_eq!(command_words(r"my\ vim -n", '/'), ["my vim", "-n"]);
+        assert_eq!(
+            command_words(r"C:\tools\vim.exe -n", '\\'),
+            ["C:/tools/vim.exe", "-n"]
+        );
+        assert_eq!(
+            command_words(r#""C:\Program Files\code" --wait"#, '\\'),
+            ["C:/Program Files/code", "--wait"]
+        );
+    }
 }

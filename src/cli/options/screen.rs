@@ -1,5 +1,8 @@
 //! The flags of the commands that take over the terminal, and how those commands start the scope.
 
+use std::io::{self, IsTerminal};
+
+use crate::cli::output;
 use crate::engine::Job;
 use crate::lesson::{Course, Progress};
 use crate::source::{Error, Result};
@@ -47,11 +50,12 @@ impl ScreenOptions {
 
 /// Fails if there is no terminal. `remedy` names a command that needs none.
 pub fn require_terminal(remedy: &str) -> Result<()> {
-    if tui::has_terminal() {
+    let cause = if !io::stdout().is_terminal() {
+        "the scope needs a terminal, and this is not one"
+    } else if output::is_dumb_terminal() {
+        "the scope needs a terminal that can move its cursor, and `TERM` is `dumb`"
+    } else {
         return Ok(());
-    }
-    Err(Error::new(
-        "the scope needs a terminal, and this is not one",
-        remedy,
-    ))
+    };
+    Err(Error::new(cause, remedy))
 }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use super::error::FillError;
-use super::file::{DataFileError, FileContents, read_data_file, read_image_file};
+use super::file::{DataFileError, Doubt, FileContents, read_data_file, read_image_file};
 use super::note::DataNote;
 use super::numbers::{convert_exactly, flatten_numbers};
 use crate::lang::scalar::{Scalar, Value};
@@ -98,10 +98,12 @@ fn fill_from_file(
     };
     fill_with_numbers(buffer, &contents.numbers, contents.shape, options)?;
     buffer.is_image = contents.is_image;
-    if contents.starts_with_column_numbers {
-        return Ok(Some(DataNote::ColumnNumbers { path }));
-    }
     let to = buffer.leaves[0].scalar;
+    // Whole numbers are just what a buffer of integers expects.
+    let applies = |doubt: &Doubt| *doubt != Doubt::DecimalCommas || to.is_float();
+    if let Some(doubt) = contents.doubt.filter(applies) {
+        return Ok(Some(DataNote::Doubtful { path, doubt }));
+    }
     let has_other_bits =
         |from: &Scalar| from.size() != to.size() || from.is_float() != to.is_float();
     let from = contents.stored_as.filter(has_other_bits);

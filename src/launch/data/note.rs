@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::file::Doubt;
 use crate::lang::scalar::Scalar;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -12,8 +13,7 @@ pub enum DataNote {
         from: Scalar,
         to: Scalar,
     },
-    /// The first row was read as data, though it may be a heading.
-    ColumnNumbers { path: String },
+    Doubtful { path: String, doubt: Doubt },
 }
 
 /// NumPy's name for a type, such as `int64`.
@@ -40,11 +40,24 @@ impl fmt::Display for DataNote {
                 to.name(),
                 numpy_name(*to)
             ),
-            DataNote::ColumnNumbers { path } => write!(
-                f,
-                "The first row of `{path}` looks like column numbers, but it was read as data. \
-                 If it is a heading, delete it, or save with `header=False`."
-            ),
+            DataNote::Doubtful { path, doubt } => f.write_str(&sentence(path, *doubt)),
         }
+    }
+}
+
+fn sentence(path: &str, doubt: Doubt) -> String {
+    match doubt {
+        Doubt::ColumnNumbers => format!(
+            "The first row of `{path}` looks like column numbers, but it was read as data. If it is a heading, delete it, or save with `header=False`."
+        ),
+        Doubt::BlankLineInColumn { line } => format!(
+            "Line {line} of `{path}` is blank, and was skipped. If it is an empty cell, the numbers after it are one place early: fill it in."
+        ),
+        Doubt::DecimalCommas => format!(
+            "`{path}` was read as two columns of whole numbers. If it is one column with decimal commas, write `.` instead; if not, give it a heading such as `x,y`."
+        ),
+        Doubt::DeepSamples => format!(
+            "`{path}` has 16 bits to a sample, which were scaled to 0 to 255. To keep them all, save it as `.npy`."
+        ),
     }
 }

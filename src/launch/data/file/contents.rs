@@ -12,8 +12,20 @@ pub struct FileContents {
     pub is_image: bool,
     /// The type of the numbers, in a format that stores one.
     pub stored_as: Option<Scalar>,
+    pub doubt: Option<Doubt>,
+}
+
+/// A sign that a file's writer meant other numbers than were read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Doubt {
     /// The first row is 0, 1, 2 and so on, and unlike the others.
-    pub starts_with_column_numbers: bool,
+    ColumnNumbers,
+    /// A spreadsheet saves an empty cell as an empty line, if its table has one column.
+    BlankLineInColumn { line: u64 },
+    /// Two columns of whole numbers with no heading look just like one column with decimal commas.
+    DecimalCommas,
+    /// An image has more than 8 bits to a sample.
+    DeepSamples,
 }
 
 impl FileContents {
@@ -23,7 +35,7 @@ impl FileContents {
             shape,
             is_image: false,
             stored_as: None,
-            starts_with_column_numbers: false,
+            doubt: None,
         }
     }
 }

@@ -23,6 +23,7 @@ pub enum DataFileError {
     /// The header of a `.npy` file is longer, or nests deeper, than any that NumPy writes.
     NpyHeaderDamaged,
     MalformedImage(image::ImageError),
+    ImageCutShort,
     ImageTooLarge {
         width: u32,
         height: u32,
@@ -66,9 +67,9 @@ impl DataFileError {
                 .help("name a `.npy` or `.csv` file"),
             Self::Unreadable(diagnostic) => *diagnostic,
             Self::UnknownFormat => Diagnostic::new(format!(
-                "`{name}` is neither text, an image nor a `.npy` file"
+                "`{name}` is neither text, a `.npy` file, nor a PNG, JPEG or PPM image"
             ))
-            .help("save it with `numpy.save`, or as CSV"),
+            .help("save an array with `numpy.save` or as CSV, and an image as PNG"),
             Self::MalformedNpy(cause) => bad_npy(name, cause),
             Self::NpyOfRecords => bad_npy(name, "its elements are records"),
             Self::NpyElementType(ty) => bad_npy(name, format!("its elements are of type `{ty}`")),
@@ -78,6 +79,8 @@ impl DataFileError {
                 Diagnostic::new(format!("cannot read `{name}` as an image: {cause}"))
                     .help("save it as PNG, JPEG or PPM")
             }
+            Self::ImageCutShort => Diagnostic::new(format!("the image `{name}` is cut short"))
+                .help("download or save it again"),
             Self::ImageTooLarge { width, height } => Diagnostic::new(format!(
                 "`{name}` is {width} × {height}, and an image may have 16 million pixels"
             ))

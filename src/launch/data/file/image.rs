@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use image::{DynamicImage, ImageDecoder, ImageReader};
 
-use super::contents::FileContents;
+use super::contents::{Doubt, FileContents};
 use super::error::DataFileError;
 use crate::lang::scalar::{Scalar, Value};
 use crate::launch::buffer_shape::BufferShape;
@@ -20,12 +20,16 @@ pub fn is_image(bytes: &[u8]) -> bool {
 
 /// Numbers from 0 to 255, by row, column and channel. `channels` is 1, 3 or 4, or else the file decides.
 pub fn read_image(bytes: &[u8], channels: Option<u8>) -> Result<FileContents, DataFileError> {
+    if is_cut_jpeg(bytes) {
+        return Err(DataFileError::ImageCutShort);
+    }
     let image = decode_upright(bytes)?;
     let channels = channels.unwrap_or(own_channels(&image));
     let mut shape = vec![image.height().into(), image.width().into()];
     if channels > 1 {
         shape.push(channels.into());
     }
+    let is_deep = image.color().bytes_per_pixel() > image.color().channel_count();
     let samples = match channels {
         1 => image.into_luma8().into_raw(),
         3 => image.into_rgb8().into_raw(),
@@ -34,11 +38,30 @@ pub fn read_image(bytes: &[u8], channels: Option<u8>) -> Result<FileContents, Da
     let number = |sample: u8| Value::integer(Scalar::I32, sample.into());
     Ok(FileContents {
         is_image: true,
+ doubt: is_deep.then_some(Doubt::DeepSamples),
         ..FileContents::new(
             samples.into_iter().map(number).collect(),
             BufferShape(shape),
         )
     })
+}
+
+/// The decoder would fill the missing part with grey.
+fn is_cut_jpeg(bytes: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xDA;
+    const END_OF_IMAGE: [u8; 2] = [0xFF, 0xD9];
+    let Some(mut rest) = bytes.strip_prefix(b"\xFF\xD8") else {
+        return false;
+    };
+    // The segments before the pixels are skipped, since one may hold a whole thumbnail.
+    while let &[0xFF, marker, high, low, ..] = rest
+        && marker != START_OF_SCAN
+        && marker != 0xFF
+    {
+        let length = usize::from(u16::from_be_bytes([high, low]));
+        rest = rest.get(2 + length..).unwrap_or_default();
+    }
+    !rest.windows(2).any(|pair| pair == END_OF_IMAGE)
 }
 
 /// A camera stores a photograph on its side, with a tag that says how to turn it.
@@ -88,11 +111,29 @@ mod tests {
     }
 
     #[test]
+    fn deep_samples_are_scaled_and_noticed() {
+        let image = read_image(b"P2 1 1 65535 65535\n", None).unwrap();
+        assert_eq!(image.numbers[0].as_integer(), 255);
+        assert_eq!(image.doubt, Some(Doubt::DeepSamples));
+    }
+
+    #[test]
     fn a_huge_or_cut_image_is_refused() {
         let huge = read_image(b"P6 9000 9000 255\n", None);
         assert!(matches!(huge, Err(DataFileError::ImageTooLarge { .. })));
         let cut = read_image(b"P6 9 9 255\nabc", None);
         assert!(matches!(cut, Err(DataFileError::MalformedImage(_))));
+    }
+
+    #[test]
+    fn a_cut_jpeg_is_not_filled_in() {
+        let mut jpeg = Cursor::new(Vec::new());
+        let image = DynamicImage::new_rgb8(32, 32);
+        image.write_to(&mut jpeg, image::ImageFormat::Jpeg).unwrap();
+        let jpeg = jpeg.into_inner();
+        assert!(read_image(&jpeg, None).is_ok());
+        let cut = read_image(&jpeg[..jpeg.len() - 8], None);
+        assert!(matches!(cut, Err(DataFileError::ImageCutShort)));
     }
 
     #[test]

@@ -7,6 +7,6 @@ mod npy;
 mod read;
 mod table;
 
-pub use contents::FileContents;
+pub use contents::{Doubt, FileContents};
 pub use error::DataFileError;
 pub use read::{read_data_file, read_image_file};

@@ -2,7 +2,7 @@
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::contents::FileContents;
+use super::contents::{Doubt, FileContents};
 use super::error::DataFileError;
 use crate::lang::scalar::{Scalar, Value};
 use crate::launch::buffer_shape::BufferShape;
@@ -10,9 +10,18 @@ use crate::launch::buffer_shape::BufferShape;
 /// A comma comes after `;` and a tab, because beside either of those it is part of a number.
 const DELIMITERS: [u8; 4] = [b';', b'\t', b',', b'|'];
 const SPACE: u8 = b' ';
+/// What programs write for a missing value. In a first row, one must not pass for a heading.
+const MISSING_VALUES: [&str; 8] = ["n/a", "na", "null", "none", "#n/a", "#n/d", "#nv", "#н/д"];
 
 /// The numbers, row by row. Rows before the first with a number are headings, and `#` starts a comment.
 pub fn read_table(text: &str) -> Result<FileContents, DataFileError> {
+    // A spreadsheet's errors start as comments do, so their rows would be skipped.
+    for (line, row) in (1..).zip(text.lines()) {
+        if let Some(error) = leading_spreadsheet_error(row) {
+            let cell = error.into();
+            return Err(DataFileError::NotANumber { line, cell });
+        }
+    }
     let delimiter = detect_delimiter(text);
     let mut csv = ReaderBuilder::new()
         .has_headers(false)
@@ -28,7 +37,50 @@ pub fn read_table(text: &str) -> Result<FileContents, DataFileError> {
         let record = record.map_err(DataFileError::MalformedTable)?;
         reader.read_row(&record)?;
     }
-    reader.finish()
+    let is_one_column = reader.row_lengths.iter().all(|&length| length == 1);
+    let mut contents = reader.finish()?;
+    if is_one_column && contents.doubt.is_none() {
+        let blank = blank_line_among_numbers(text);
+        contents.doubt = blank.map(|line| Doubt::BlankLineInColumn { line });
+    }
+    Ok(contents)
+}
+
+fn is_missing_value(cell: &str) -> bool {
+    MISSING_VALUES.contains(&cell.to_lowercase().as_str())
+}
+
+/// A first cell such as `#DIV/0!`, `#NAME?` or `#N/A`, in any language.
+fn leading_spreadsheet_error(row: &str) -> Option<&str> {
+    let cell = row.split([',', ';', '\t']).next()?.trim_end();
+    let is_in_capitals = !cell.contains(|c: char| c.is_lowercase() || c == ' ');
+    let is_error = is_in_capitals && cell.len() > "#!".len() && cell.ends_with(['!', '?']);
+    (cell.starts_with('#') && (is_error || is_missing_value(cell))).then_some(cell)
+}
+
+/// The first blank line that has a heading or a number before it, and a number after it.
+fn blank_line_among_numbers(text: &str) -> Option<u64> {
+    let mut blank = None;
+    let mut is_under_row = false;
+    for (line, row) in (1..).zip(text.lines().map(str::trim)) {
+        if row.is_empty() {
+            blank = blank.or(is_under_row.then_some(line));
+        } else if starts_like_number(row) {
+            if blank.is_some() {
+                return blank;
+            }
+            is_under_row = true;
+        } else {
+            blank = None;
+            is_under_row = !row.starts_with('#');
+        }
+    }
+    None
+}
+
+fn starts_like_number(row: &str) -> bool {
+    let digits = row.trim_start_matches(['"', '-', '−', '+', '.']);
+    digits.starts_with(|c: char| c.is_ascii_digit())
 }
 
 /// The last row of numbers decides, since a heading may hold any punctuation.
@@ -52,6 +104,7 @@ struct TableReader {
     delimiter: u8,
     /// Whether the first column only numbers the rows.
     has_index_column: bool,
+    has_heading: bool,
     /// That of the last heading, and then of the first row of numbers.
     width: Option<RowWidth>,
     /// A line after the first row of numbers whose cells are all empty. That is harmless only at the end.
@@ -77,7 +130,9 @@ impl TableReader {
         let all_cells = self.cells(record);
         let may_be_heading = self.numbers.is_empty();
         let Some((first, rest)) = all_cells.split_first() else {
-            if !may_be_heading && record.as_slice().is_empty() {
+            let has_cells = record.len() > 1 && self.delimiter != SPACE;
+            let is_quoted_nothing = record.len() == 1 && record.as_slice().is_empty();
+            if !may_be_heading && (has_cells || is_quoted_nothing) {
                 self.empty_line.get_or_insert(line);
             }
             return Ok(());
@@ -93,6 +148,7 @@ impl TableReader {
             cells: cells.len(),
         };
         if heads_index || (may_be_heading && self.is_heading(cells)) {
+            self.has_heading = true;
             self.width = Some(width);
             return Ok(());
         }
@@ -159,17 +215,34 @@ impl TableReader {
         } else {
             BufferShape::from(self.numbers.len() as u64)
         };
-        let (first_row, rest) = self.numbers.split_at(columns);
+        let doubt = if self.starts_with_column_numbers() {
+            Some(Doubt::ColumnNumbers)
+        } else {
+            self.may_have_decimal_commas().then_some(Doubt::DecimalCommas)
+        };
+        Ok(FileContents {
+            doubt,
+            ..FileContents::new(self.numbers, shape)
+        })
+    }
+
+    fn starts_with_column_numbers(&self) -> bool {
+        let (first_row, rest) = self.numbers.split_at(self.row_lengths[0]);
         let is_column_number = |(number, column): (&Value, i128)| {
             !number.scalar.is_float() && number.as_integer() == column
         };
-        let starts_with_column_numbers = first_row.iter().zip(0..).all(is_column_number)
+        first_row.iter().zip(0..).all(is_column_number)
             && !rest.is_empty()
-            && rest.iter().all(|number| number.scalar.is_float());
-        Ok(FileContents {
-            starts_with_column_numbers,
-            ..FileContents::new(self.numbers, shape)
-        })
+            && rest.iter().all(|number| number.scalar.is_float())
+    }
+
+    /// A whole number in such a column makes a row of one cell.
+    fn may_have_decimal_commas(&self) -> bool {
+        self.delimiter == b','
+            && !self.has_heading
+            && self.row_lengths.len() > 1
+            && self.row_lengths.iter().all(|&length| length <= 2)
+            && self.numbers.iter().all(|number| !number.scalar.is_float())
     }
 
     /// The row's cells, trimmed, and without empty ones at its end.
@@ -186,7 +259,8 @@ impl TableReader {
     }
 
     fn is_heading(&self, cells: &[&str]) -> bool {
-        let has_words = cells.iter().any(|cell| cell.contains(char::is_alphabetic));
+        let is_word = |cell: &&str| cell.contains(char::is_alphabetic) && !is_missing_value(cell);
+        let has_words = cells.iter().any(is_word);
         let has_numbers = cells.iter().any(|cell| self.parse_cell(cell).is_some());
         has_words && !has_numbers
     }
@@ -270,9 +344,29 @@ mod tests {
     }
 
     #[test]
-    fn column_numbers_above_floats_are_noticed() {
-        let is_noticed = |table| read_table(table).unwrap().starts_with_column_numbers;
-        assert!(is_noticed("0,1\n1.5,2.0"));
-        assert!(!is_noticed("0,1\n2,3"));
+    fn a_missing_value_is_neither_a_comment_nor_a_heading() {
+        for table in ["a,b\n#DIV/0!,2\n3,4", "1\n#N/A\n3", "x\nNA\n3", "1;2\n#WERT!;4"] {
+            let error = read_table(table).unwrap_err();
+            let is_named = matches!(error, DataFileError::NotANumber { line: 2, .. });
+            assert!(is_named, "{table}");
+        }
+        assert!(read_table("#!\n# WHY?\n#x,y\n1,2").is_ok());
+    }
+
+    #[test]
+    fn what_could_mean_other_numbers_is_noticed() {
+        let blank = Some(Doubt::BlankLineInColumn { line: 2 });
+        let cases = [
+            ("0,1\n1.5,2.0", Some(Doubt::ColumnNumbers)),
+            ("1,5\n2,25\n3\n4,5", Some(Doubt::DecimalCommas)),
+            ("x,y\n0,1\n2,3", None),
+            ("1\n\n3", blank),
+            ("x\n  \n3", blank),
+            ("Title\n\nx\n1\n2\n\n", None),
+            ("1 2\n\n3 4", None),
+        ];
+        for (table, doubt) in cases {
+            assert_eq!(read_table(table).unwrap().doubt, doubt, "{table}");
+        }
     }
 }
