@@ -6,17 +6,13 @@ use serde::Serialize;
 
 use crate::source::{Error, Result, printable_lines};
 use crate::trace::Finding;
+use crate::tui::is_dumb_terminal;
 
 const BUFFER_BYTES: usize = 1 << 16;
 
 fn has_colour(stream: &impl IsTerminal) -> bool {
     let is_turned_off = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     stream.is_terminal() && !is_turned_off && !is_dumb_terminal() && takes_escapes()
-}
-
-/// terminfo's `dumb` has no escape sequences.
-pub fn is_dumb_terminal() -> bool {
-    std::env::var_os("TERM").is_some_and(|name| name == "dumb")
 }
 
 /// Windows' own console shows escape sequences as text, until it is asked not to.

@@ -84,8 +84,9 @@ impl ArchError {
                     Diagnostic::new(format!("there is no architecture named `{name}`"));
                 let name = name.to_ascii_lowercase();
                 if AMD_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
-                    diagnostic = diagnostic
-                        .help("for an AMD GPU use `gcn`, with `--warp-size 32` if it is an RDNA one");
+                    diagnostic = diagnostic.help(
+                        "for an AMD GPU use `gcn`, with `--warp-size 32` if it is an RDNA one",
+                    );
                 }
                 let diagnostic = diagnostic.help(format!("choose from {known}"));
                 Diagnostic { span, ..diagnostic }

@@ -3,6 +3,7 @@
 use std::path::{self, Path};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use std::{env, io, thread};
 
@@ -10,17 +11,14 @@ const DEFAULT_EDITOR: &str = if cfg!(windows) { "notepad" } else { "vi" };
 /// The Ctrl-C that ends an editor reaches the thread that handles our signals a moment later.
 const SIGNAL_DELAY: Duration = Duration::from_millis(50);
 
-static IS_OPEN: AtomicBool = AtomicBool::new(false);
+/// It is false while an editor is open. Ctrl-C then reaches the editor and this process alike, and is the editor's.
+pub static IS_INTERRUPTIBLE: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(true.into()));
 
 #[derive(Debug, thiserror::Error)]
 #[error("Cannot start `{program}`: {cause}. Set `EDITOR`, or press `e`.")]
 pub struct EditorFailure {
     program: String,
     cause: io::ErrorKind,
-}
-
-pub fn is_open() -> bool {
-    IS_OPEN.load(Ordering::SeqCst)
 }
 
 pub fn edit(file: &Path) -> Result<(), EditorFailure> {
@@ -33,10 +31,10 @@ pub fn edit(file: &Path) -> Result<(), EditorFailure> {
     let program = which::which(&words[0]).map_err(|_| failure(io::ErrorKind::NotFound))?;
     // An absolute path cannot be taken for a flag.
     let file = path::absolute(file).unwrap_or_else(|_| file.into());
-    IS_OPEN.store(true, Ordering::SeqCst);
+    IS_INTERRUPTIBLE.store(false, Ordering::SeqCst);
     let status = Command::new(program).args(&words[1..]).arg(file).status();
     thread::sleep(SIGNAL_DELAY);
-    IS_OPEN.store(false, Ordering::SeqCst);
+    IS_INTERRUPTIBLE.store(true, Ordering::SeqCst);
     status.map(drop).map_err(|error| failure(error.kind()))
 }
 

@@ -47,10 +47,14 @@ mod app;
 
 // What drives that program: a terminal, an export, a benchmark or a test.
 mod bench;
+mod burst;
 mod external_editor;
 mod handout;
 mod screencast;
+#[cfg(unix)]
+mod signals;
 mod terminal;
+mod terminal_modes;
 #[cfg(test)]
 mod tests;
 mod thumbnails;
@@ -61,7 +65,7 @@ pub use bench::time_the_scope;
 pub use handout::{Handout, Passage, Variant};
 pub use program_run::ProgramRun;
 pub use screencast::{Screencast, Screencast as Film, ScreencastOptions as Framing, overflow};
-pub use terminal::{has_terminal, run};
+pub use terminal::{has_terminal, is_dumb_terminal, run};
 pub use theme::{Theme, ascii, nearest_indexed};
 pub use thumbnails::thumbnails;
 

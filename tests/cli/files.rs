@@ -76,6 +76,24 @@ fn buffers_come_from_csv_and_npy() {
 }
 
 #[test]
+fn a_doubt_about_a_file_is_told() {
+    let folder = Folder::with("k.cu", "__global__ void k(float* x, int* n) {}")
+        .and("pairs.csv", "1,5\n2,25\n");
+    let run_with = |arguments: &str| {
+        folder.run(&[
+            "run",
+            "k.cu",
+            "--launch",
+            &format!("k<<<1, 1>>>({arguments})"),
+        ])
+    };
+    let as_floats = run_with(r#"file("pairs.csv"), zeros(1)"#);
+    as_floats.exits(0).says("decimal commas");
+    let as_integers = run_with(r#"zeros(1), file("pairs.csv")"#);
+    assert_eq!(as_integers.exits(0).err, "");
+}
+
+#[test]
 fn oclgrind_sim_files_run_as_they_are() {
     let kernel = "\
 kernel void add(global float* a, global float* b, float k) {

@@ -29,5 +29,6 @@ mod schedules;
 mod scope;
 mod support;
 mod teaching;
+mod terminals;
 mod traces;
 mod verdicts;

@@ -2,7 +2,6 @@
 
 use std::io::{self, IsTerminal};
 
-use crate::cli::output;
 use crate::engine::Job;
 use crate::lesson::{Course, Progress};
 use crate::source::{Error, Result};
@@ -52,7 +51,7 @@ impl ScreenOptions {
 pub fn require_terminal(remedy: &str) -> Result<()> {
     let cause = if !io::stdout().is_terminal() {
         "the scope needs a terminal, and this is not one"
-    } else if output::is_dumb_terminal() {
+    } else if tui::is_dumb_terminal() {
         "the scope needs a terminal that can move its cursor, and `TERM` is `dumb`"
     } else {
         return Ok(());

@@ -13,7 +13,10 @@ pub enum DataNote {
         from: Scalar,
         to: Scalar,
     },
-    Doubtful { path: String, doubt: Doubt },
+    Doubtful {
+        path: String,
+        doubt: Doubt,
+    },
 }
 
 /// NumPy's name for a type, such as `int64`.

@@ -44,8 +44,19 @@ impl Terminal {
 
     /// With these environment variables set.
     pub fn open_with(arguments: &[&str], variables: &[(&str, &str)]) -> Terminal {
+        Terminal::start(BINARY, arguments, variables)
+    }
+
+    /// A shell with job control, in which `$WARPSCOPE` is the binary. Its prompt is `ready>`.
+    #[cfg(unix)]
+    pub fn shell() -> Terminal {
+        let variables = [("WARPSCOPE", BINARY), ("PS1", "ready>"), ("ENV", "")];
+        Terminal::start("sh", &["-i"], &variables)
+    }
+
+    fn start(program: &str, arguments: &[&str], variables: &[(&str, &str)]) -> Terminal {
         let home = Folder::with("empty", "");
-        let mut command = isolated_command(&home);
+        let mut command = isolated_command(program, &home);
         command.args(arguments);
         for (name, value) in variables {
             command.env(name, value);
@@ -148,9 +159,9 @@ impl Drop for Terminal {
     }
 }
 
-/// The binary, set to keep its files in `home` and to ignore the preferences of whoever runs the tests.
-fn isolated_command(home: &Folder) -> CommandBuilder {
-    let mut command = CommandBuilder::new(BINARY);
+/// Sets warpscope to keep its files in `home`, and to ignore the preferences of whoever runs the tests.
+fn isolated_command(program: &str, home: &Folder) -> CommandBuilder {
+    let mut command = CommandBuilder::new(program);
     command.env("TERM", "xterm-256color");
     command.env_remove("NO_COLOR");
     command.env_remove("VISUAL");

@@ -38,7 +38,7 @@ pub fn read_image(bytes: &[u8], channels: Option<u8>) -> Result<FileContents, Da
     let number = |sample: u8| Value::integer(Scalar::I32, sample.into());
     Ok(FileContents {
         is_image: true,
- doubt: is_deep.then_some(Doubt::DeepSamples),
+        doubt: is_deep.then_some(Doubt::DeepSamples),
         ..FileContents::new(
             samples.into_iter().map(number).collect(),
             BufferShape(shape),

@@ -218,7 +218,8 @@ impl TableReader {
         let doubt = if self.starts_with_column_numbers() {
             Some(Doubt::ColumnNumbers)
         } else {
-            self.may_have_decimal_commas().then_some(Doubt::DecimalCommas)
+            self.may_have_decimal_commas()
+                .then_some(Doubt::DecimalCommas)
         };
         Ok(FileContents {
             doubt,
@@ -345,7 +346,12 @@ mod tests {
 
     #[test]
     fn a_missing_value_is_neither_a_comment_nor_a_heading() {
-        for table in ["a,b\n#DIV/0!,2\n3,4", "1\n#N/A\n3", "x\nNA\n3", "1;2\n#WERT!;4"] {
+        for table in [
+            "a,b\n#DIV/0!,2\n3,4",
+            "1\n#N/A\n3",
+            "x\nNA\n3",
+            "1;2\n#WERT!;4",
+        ] {
             let error = read_table(table).unwrap_err();
             let is_named = matches!(error, DataFileError::NotANumber { line: 2, .. });
             assert!(is_named, "{table}");
