@@ -8,6 +8,7 @@
 
 #ifdef __cplusplus
 #include "warpscope/cuda_overloads.h"
+#include "warpscope/cuda_texture_overloads.h"
 #endif
 
 #ifdef __CUDACC__

@@ -10,6 +10,7 @@
 #include "vector_types.h"
 #include "warpscope/cuda_device.h"
 #include "warpscope/cuda_errors.h"
+#include "warpscope/cuda_texture_types.h"
 
 /* Memory */
 
@@ -67,8 +68,6 @@ typedef struct cudaPitchedPtr {
     void* ptr;
     size_t pitch, xsize, ysize;
 } cudaPitchedPtr;
-
-typedef struct cudaArray* cudaArray_t;
 
 typedef struct cudaMemcpy3DParms {
     cudaArray_t srcArray;

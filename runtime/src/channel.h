@@ -35,6 +35,8 @@ struct Bytes {
 __thread CallSite next_site;
 __thread bool is_in_call;
 __thread Word thread_number;
+// When this thread's last call ended. From then to its next call is the host's own work.
+__thread Word last_call_nanoseconds;
 Word threads_seen;
 bool is_connected;
 // The first of the program's addresses that could not be sent or filled during the call in hand.
@@ -129,7 +131,10 @@ void connect_once() {
         give_up("this program was built for warpscope's simulated GPU: run it with `warpscope exec -- PROGRAM`");
     }
     is_connected = true;
-    on_fork([] { is_connected = false; });
+    on_fork([] {
+        is_connected = false;
+        last_call_nanoseconds = 0;
+    });
     Word length = 0;
     const Word start = reserve_addresses(length);
     send_word(PROTOCOL);
@@ -141,6 +146,7 @@ void connect_once() {
 // Sends one request and gives its result. A stack is sent where the source's line is not known.
 Word request(const char* name, const Word* words, size_t word_count, Bytes bytes = {}) {
     const int saved_errno = errno;
+    const Word host_nanoseconds = last_call_nanoseconds ? thread_nanoseconds() - last_call_nanoseconds : 0;
     CallSite site = {};
     if (next_site.name && strcmp(next_site.name, name) == 0) {
         site = next_site;
@@ -156,7 +162,7 @@ Word request(const char* name, const Word* words, size_t word_count, Bytes bytes
     is_in_call = true;
     if (!thread_number) thread_number = ++threads_seen;
     const Word head[] = {(Word)name, thread_number, (Word)site.file, (Word)site.line, site.is_result_discarded,
-                         (Word)frame_count, word_count, bytes.length};
+                         (Word)frame_count, word_count, bytes.length, host_nanoseconds};
     for (Word word : head) message[used++] = word;
     for (int index = 0; index < frame_count; index++) {
         const Frame frame = frame_at(stack[index]);
@@ -180,6 +186,7 @@ Word request(const char* name, const Word* words, size_t word_count, Bytes bytes
         request("badHostAddress", &address, 1);
         crash_with_bad_address();
     }
+    last_call_nanoseconds = thread_nanoseconds();
     errno = saved_errno;
     return result;
 }

@@ -46,6 +46,15 @@ impl CallList {
         }
     }
 
+    /// Gives the latest call its time, if it was made at `site` and has none.
+    pub fn time_latest(&mut self, site: &Site, microseconds: (f64, f64)) {
+        if self.ends_at(site)
+            && let Some(latest) = self.calls.last_mut()
+        {
+            latest.microseconds.get_or_insert(microseconds);
+        }
+    }
+
     /// Whether the latest call in the list is one that waits by itself, such as a copy, made at `site`.
     pub fn ends_at(&self, site: &Site) -> bool {
         self.calls

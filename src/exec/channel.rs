@@ -9,6 +9,7 @@ use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rayon::prelude::*;
 
@@ -68,6 +69,8 @@ pub struct Request {
     pub site: Site,
     /// Numbers the process's threads.
     pub thread: u64,
+    /// How long that thread has worked since its last call.
+    pub host_time: Duration,
     words: Vec<u64>,
     pub bytes: Vec<u8>,
 }
@@ -112,8 +115,8 @@ impl Channel {
 
     /// Waits for the next call. An error means that the process has ended.
     pub fn request(&mut self) -> io::Result<Request> {
-        let [name, thread, file, line, is_discarded, frames, words, bytes] =
-            self.receive_words()?;
+        let [name, thread, file, line, is_discarded] = self.receive_words()?;
+        let [frames, words, bytes, host_nanoseconds] = self.receive_words()?;
         let mut description = vec![name, file, line, is_discarded];
         description.extend(self.receive_list(frames.saturating_mul(2))?);
         let words = self.receive_list(words)?;
@@ -121,6 +124,7 @@ impl Channel {
         Ok(Request {
             site: self.site(description)?,
             thread,
+            host_time: Duration::from_nanos(host_nanoseconds),
             words,
             bytes,
         })
@@ -202,6 +206,12 @@ impl Channel {
         let mut words = [[0; 8]; N];
         self.read(address, words.as_flattened_mut())?;
         Ok(words.map(u64::from_le_bytes))
+    }
+
+    pub fn read_ints<const N: usize>(&mut self, address: u64) -> io::Result<[u32; N]> {
+        let mut ints = [[0; 4]; N];
+        self.read(address, ints.as_flattened_mut())?;
+        Ok(ints.map(u32::from_le_bytes))
     }
 
     pub fn read_bytes(&mut self, address: u64, length: u64) -> io::Result<Vec<u8>> {

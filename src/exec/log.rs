@@ -54,7 +54,9 @@ pub struct KernelProfile {
 }
 
 pub enum Note {
-    TimesAreNotAGpus,
+    /// The name of the GPU.
+    TimesAreEstimates(String),
+    TimesIncludeTransfers,
     /// What a kernel launched here printed was still on the device when the program ended.
     OutputNeverShown(Site),
     OutputCut,
@@ -137,9 +139,15 @@ impl Log {
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Note::TimesAreNotAGpus => {
-                f.write_str("Event times are the simulator's own, and not a GPU's.")
-            }
+            Note::TimesAreEstimates(gpu) => write!(
+                f,
+                "Event times are estimates for the {}, not measurements.",
+                printable(gpu)
+            ),
+            Note::TimesIncludeTransfers => f.write_str(
+                "Event times are not the device's own: a kernel's includes sending it there, and a copy's is an \
+                 estimate. `warpscope compare` times a kernel alone.",
+            ),
             Note::OutputNeverShown(site) => write!(
                 f,
                 "The kernel launched{} printed, but the program ended without waiting for it, so as on a GPU nothing \

@@ -2,12 +2,15 @@
 
 use crate::arch::Arch;
 use crate::engine::{Job, SimulatorOptions, Watch};
+use crate::estimate::{DEFAULT_GPU, GpuModel};
 use crate::launch::choose_arch;
 use crate::source::Result;
 
 #[derive(Clone)]
 pub struct ExecOptions {
     pub arch: Arch,
+    /// The GPU whose times are estimated.
+    pub gpu: GpuModel,
     /// Its `watch.checks` also decides whether the program's own calls are checked.
     pub simulator: SimulatorOptions,
     /// The flags of the machine and the device, as a job with no file. A launch that is kept becomes one like it.
@@ -48,6 +51,7 @@ impl ExecOptions {
         };
         Ok(ExecOptions {
             arch: choose_arch(&flags.input, &flags.request)?,
+            gpu: GpuModel::named(DEFAULT_GPU)?,
             simulator,
             flags,
             inspection,

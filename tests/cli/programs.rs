@@ -336,3 +336,77 @@ fn a_report_is_never_written_over_a_source() {
         .exits(2)
         .says("there is no program to run");
 }
+
+const REFERENCES: &str = r#"#include <cstdio>
+texture<float, 1, cudaReadModeElementType> line;
+static texture<unsigned char, cudaTextureType2D, cudaReadModeNormalizedFloat> picture;
+__global__ void read(float* out) {
+    out[0] = tex1Dfetch(line, 2);
+    out[1] = tex2D(picture, 1.0f, 0.5f);
+}
+int main() {
+    float host[4] = {1, 2, 3, 4}, *x, *out;
+    cudaMalloc(&x, sizeof host);
+    cudaMalloc(&out, 8);
+    cudaMemcpy(x, host, sizeof host, cudaMemcpyHostToDevice);
+    cudaBindTexture(0, line, x, sizeof host);
+    unsigned char texture[2] = {0, 255};
+    cudaArray* array;
+    cudaMallocArray(&array, &picture.channelDesc, 2, 1);
+    cudaMemcpyToArray(array, 0, 0, texture, 2, cudaMemcpyHostToDevice);
+    cudaBindTextureToArray(picture, array);
+    picture.filterMode = cudaFilterModeLinear;
+    read<<<1, 1>>>(out);
+    cudaMemcpy(host, out, 8, cudaMemcpyDeviceToHost);
+    printf("%g %g\n", host[0], host[1]);
+}
+"#;
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn the_older_texture_references_are_bound_and_read() {
+    let ran = exec(REFERENCES, "").exits(0);
+    assert_eq!((&*ran.out, &*ran.err), ("3 0.5\n", ""));
+}
+
+const TIMED: &str = r#"#include <cstdio>
+const int N = 1 << 18;
+__global__ void step(float* x, int stride) {
+    int i = (blockIdx.x * blockDim.x + threadIdx.x) * stride;
+    x[i % N + i / N] += 1;
+}
+template <class Work> void time(Work work) {
+    cudaEvent_t start, stop;
+    cudaEventCreate(&start);
+    cudaEventCreate(&stop);
+    cudaEventRecord(start);
+    work();
+    cudaEventRecord(stop);
+    cudaEventSynchronize(stop);
+    float milliseconds;
+    cudaEventElapsedTime(&milliseconds, start, stop);
+    printf("%f\n", milliseconds * 1000);
+}
+int main() {
+    float *x, *pinned;
+    cudaMalloc(&x, 64 * N * sizeof(float));
+    cudaMallocHost(&pinned, 64 * N * sizeof(float));
+    time([&] { cudaMemcpy(x, pinned, 64 * N * sizeof(float), cudaMemcpyHostToDevice); });
+    time([&] { step<<<N / 256, 256>>>(x, 1); });
+    time([&] { step<<<N / 256, 256>>>(x, 32); });
+}
+"#;
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn events_give_the_estimate_and_say_so() {
+    let ran = exec(TIMED, "").exits(0);
+    let times: Vec<f64> = ran.out.lines().map(|line| line.parse().unwrap()).collect();
+    let [copy, coalesced, strided] = times[..] else {
+        panic!("{}", ran.out);
+    };
+    // 64 MiB over PCIe takes milliseconds, and a kernel over 1 MiB microseconds.
+    assert!((1000.0..6000.0).contains(&copy), "{copy}");
+    assert!(coalesced < strided && strided < 500.0, "{times:?}");
+    ran.says("Event times are estimates for the");
+}

@@ -107,6 +107,71 @@ CALL(cudaMemset2DAsync,
 CALL(cudaMemset3D, (cudaPitchedPtr to, int value, cudaExtent extent),
      to.ptr, to.pitch, to.ysize, value, extent.width, extent.height, extent.depth)
 
+/* Arrays. Each copy passes on its array, the place in it, the other side with its pitch, and then the size. */
+CALL(cudaMallocArray,
+     (cudaArray_t* array, const cudaChannelFormatDesc* format, size_t width, size_t height DEFAULT(0),
+      unsigned flags DEFAULT(0)),
+     array, format, width, height, 0, flags)
+CALL(cudaMalloc3DArray,
+     (cudaArray_t* array, const cudaChannelFormatDesc* format, cudaExtent extent, unsigned flags DEFAULT(0)),
+     array, format, extent.width, extent.height, extent.depth, flags)
+CALL(cudaFreeArray, (cudaArray_t array), array)
+CALL(cudaGetChannelDesc, (cudaChannelFormatDesc* format, cudaArray_const_t array), array, format, 0, 0)
+CALL(cudaArrayGetInfo, (cudaChannelFormatDesc* format, cudaExtent* extent, unsigned* flags, cudaArray_t array),
+     array, format, extent, flags)
+CALL(cudaMemcpyToArray, (cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes, cudaMemcpyKind kind),
+     to, x, y, from, bytes, kind, 0)
+CALL(cudaMemcpyToArrayAsync,
+     (cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes, cudaMemcpyKind kind,
+      cudaStream_t stream DEFAULT(0)),
+     to, x, y, from, bytes, kind, stream)
+CALL(cudaMemcpyFromArray, (void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes, cudaMemcpyKind kind),
+     from, x, y, to, bytes, kind, 0)
+CALL(cudaMemcpyFromArrayAsync,
+     (void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes, cudaMemcpyKind kind,
+      cudaStream_t stream DEFAULT(0)),
+     from, x, y, to, bytes, kind, stream)
+CALL(cudaMemcpy2DToArray,
+     (cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width, size_t height,
+      cudaMemcpyKind kind),
+     to, x, y, from, pitch, width, height, kind, 0)
+CALL(cudaMemcpy2DToArrayAsync,
+     (cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width, size_t height,
+      cudaMemcpyKind kind, cudaStream_t stream DEFAULT(0)),
+     to, x, y, from, pitch, width, height, kind, stream)
+CALL(cudaMemcpy2DFromArray,
+     (void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width, size_t height,
+      cudaMemcpyKind kind),
+     from, x, y, to, pitch, width, height, kind, 0)
+CALL(cudaMemcpy2DFromArrayAsync,
+     (void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width, size_t height,
+      cudaMemcpyKind kind, cudaStream_t stream DEFAULT(0)),
+     from, x, y, to, pitch, width, height, kind, stream)
+
+/* Textures and surfaces */
+CALL(cudaCreateTextureObject,
+     (cudaTextureObject_t* object, const cudaResourceDesc* resource, const cudaTextureDesc* sampling,
+      const cudaResourceViewDesc* view),
+     object, resource, sampling, view)
+CALL(cudaDestroyTextureObject, (cudaTextureObject_t object), object)
+CALL(cudaCreateSurfaceObject, (cudaSurfaceObject_t* object, const cudaResourceDesc* resource), object, resource)
+CALL(cudaDestroySurfaceObject, (cudaSurfaceObject_t object), object)
+CALL(cudaBindTexture,
+     (size_t* offset, const textureReference* reference, const void* memory, const cudaChannelFormatDesc* format,
+      size_t bytes DEFAULT(UINT_MAX)),
+     reference, offset, memory, format, bytes)
+CALL(cudaBindTexture2D,
+     (size_t* offset, const textureReference* reference, const void* memory, const cudaChannelFormatDesc* format,
+      size_t width, size_t height, size_t pitch),
+     reference, offset, memory, format, width, height, pitch)
+CALL(cudaBindTextureToArray,
+     (const textureReference* reference, cudaArray_const_t array, const cudaChannelFormatDesc* format),
+     reference, array, format)
+CALL(cudaBindSurfaceToArray,
+     (const surfaceReference* reference, cudaArray_const_t array, const cudaChannelFormatDesc* format),
+     reference, array, format)
+CALL(cudaUnbindTexture, (const textureReference* reference), reference)
+
 /* Streams */
 CALL(cudaStreamCreate, (cudaStream_t* stream), stream, 0, 0)
 CALL(cudaStreamCreateWithFlags, (cudaStream_t* stream, unsigned flags), stream, flags, 0)
@@ -131,6 +196,10 @@ CALL(cudaEventElapsedTime, (float* milliseconds, cudaEvent_t start, cudaEvent_t 
 
 /* Kernels. A program names one by its stub, and warpscope knows it by its description. */
 CALL(cudaLaunchKernel,
+     (const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared DEFAULT(0),
+      cudaStream_t stream DEFAULT(0)),
+     kernel_of(stub), grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, arguments)
+CALL(cudaLaunchCooperativeKernel,
      (const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared DEFAULT(0),
       cudaStream_t stream DEFAULT(0)),
      kernel_of(stub), grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, arguments)

@@ -80,6 +80,12 @@ cudaError_t cudaLaunchKernel(T* stub, dim3 grid, dim3 block, void** arguments, s
     return cudaLaunchKernel((const void*)stub, grid, block, arguments, shared, stream);
 }
 
+template <class T>
+cudaError_t cudaLaunchCooperativeKernel(T* stub, dim3 grid, dim3 block, void** arguments, size_t shared = 0,
+                                        cudaStream_t stream = 0) {
+    return cudaLaunchCooperativeKernel((const void*)stub, grid, block, arguments, shared, stream);
+}
+
 template <class T> cudaError_t cudaFuncSetAttribute(T* stub, cudaFuncAttribute attribute, int value) {
     return cudaFuncSetAttribute((const void*)stub, attribute, value);
 }

@@ -68,7 +68,14 @@ const IGNORED_OPTIONS: &str = "arch gpu-architecture code gpu-code gencode gener
     diag-suppress diag-warn diag-error keep-dir dopt odir output-directory";
 const DEVICE_OUTPUTS: &str = "ptx cubin fatbin optix-ir cuda";
 /// Libraries that the CUDA runtime of warpscope stands in for.
-const RUNTIME_LIBRARIES: [&str; 5] = ["cuda", "cudart", "cudart_static", "cudadevrt", "nvToolsExt"];
+const RUNTIME_LIBRARIES: [&str; 6] = [
+    "cuda",
+    "curand",
+    "cudart",
+    "cudart_static",
+    "cudadevrt",
+    "nvToolsExt",
+];
 
 fn is_in(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|each| each == name)

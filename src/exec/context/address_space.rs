@@ -131,11 +131,6 @@ impl AddressSpace {
             .filter(|allocation| allocation.freed_at.is_none())
     }
 
-    pub fn live_near_mut(&mut self, address: u64) -> Option<&mut Allocation> {
-        let start = self.live_near(address)?.address;
-        self.allocations.get_mut(&start)
-    }
-
     pub fn of_buffer(&self, buffer: BufferId) -> Option<&Allocation> {
         self.allocations.get(self.by_buffer.get(&buffer)?)
     }

@@ -4,7 +4,9 @@
 //! and brings back those that the kernel may write.
 
 use std::collections::HashMap;
+use std::time::Instant;
 
+use super::timeline::{Cost, Engine};
 use super::{Ended, GpuContext};
 use crate::engine::DeviceJob;
 use crate::exec::allocation::Allocation;
@@ -34,7 +36,7 @@ impl GpuContext {
         &mut self,
         wanted: &DeviceJob,
         launch: Launch,
-    ) -> Result<(), Ended> {
+    ) -> Result<Cost, Ended> {
         let mut device = match self.device.take() {
             Some(device) => device,
             None => self.open_device(wanted)?,
@@ -44,10 +46,12 @@ impl GpuContext {
         for allocation in &allocations {
             self.send(&mut device, allocation)?;
         }
+        let started = Instant::now();
         device
             .gpu
             .launch(launch.renumbered(|buffer| device.mirrors[&buffer]))?;
         device.output += &device.gpu.wait()?;
+        let microseconds = started.elapsed().as_secs_f64() * 1e6;
 
         let written: Vec<BufferId> = context.buffers_written().collect();
         for allocation in allocations
@@ -64,7 +68,7 @@ impl GpuContext {
             device.gpu.read(from, bytes)?;
         }
         self.device = Some(device);
-        Ok(())
+        Ok(Cost::whole(Engine::Multiprocessors, microseconds))
     }
 
     fn open_device(&mut self, wanted: &DeviceJob) -> Result<RealDevice> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::streams::{MemoryAccess, StreamId, Touched};
+use super::timeline::Cost;
 use super::{Ended, GpuContext};
 use crate::check::Fault;
 use crate::engine::LaunchReport;
@@ -59,10 +60,11 @@ impl GpuContext {
             if let Some(job) = kept {
                 self.keep(job, false);
             }
-            self.launch_on_device(&wanted, launch)?;
-            self.submit(stream, work, Vec::new())?;
+            let cost = self.launch_on_device(&wanted, launch)?;
+            self.submit(stream, work, Vec::new(), cost)?;
             return Ok(None);
         }
+        let forecast = self.forecast(&launch);
         self.simulator.options.footprints = self.footprint_scope(stream);
         self.simulator.launch(launch)?;
         let report = self.simulator.take_reports().pop().ok_or(Ended::Gone)?;
@@ -79,7 +81,9 @@ impl GpuContext {
             .into_iter()
             .filter_map(|each| self.kernel_access(&report.context, each));
         let accesses = accesses.collect();
-        self.submit(stream, work, accesses)?;
+        let instructions = report.trace.totals.unwrap_or_default().instructions;
+        let cost = forecast.map_or(Cost::NONE, |known| self.launch_cost(known, instructions));
+        self.submit(stream, work, accesses, cost)?;
         Ok(match report.stop {
             None => None,
             Some(Stop::OutOfBounds { .. }) => Some(KernelFailure::BadAddress),

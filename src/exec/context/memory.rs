@@ -152,6 +152,14 @@ impl GpuContext {
         Ok(())
     }
 
+    /// Fills a new allocation that kernels read as they do constant memory.
+    pub fn initialize_constant(&mut self, address: u64, bytes: &[u8]) -> Result<(), Ended> {
+        if let Some(allocation) = self.memory.live_near(address) {
+            self.simulator.info_mut(allocation.buffer).is_constant = true;
+        }
+        self.initialize(address, bytes)
+    }
+
     /// Sets the first bytes of a new allocation.
     pub fn initialize(&mut self, address: u64, bytes: &[u8]) -> Result<(), Ended> {
         if let Some(allocation) = self.memory.live_near(address) {

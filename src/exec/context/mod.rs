@@ -7,10 +7,12 @@ mod address_space;
 mod arguments;
 mod capture;
 mod device;
+mod estimates;
 mod launch;
 mod memory;
 mod protection;
 mod streams;
+mod timeline;
 mod transfer;
 
 use std::io;
@@ -20,6 +22,7 @@ pub use address_space::AddressSpace;
 pub use launch::KernelFailure;
 pub use memory::NewAllocation;
 pub use streams::{Clock, StreamId, Streams};
+pub use timeline::Timeline;
 pub use transfer::{Extent, Region};
 
 use super::channel::{BAD_HOST_ADDRESS, Channel, Greeting, HOST_FAULT, Request};
@@ -30,6 +33,7 @@ use crate::engine::Simulator;
 use crate::source::Error;
 use capture::Captures;
 use device::RealDevice;
+use estimates::Estimates;
 use protection::ProtectedPages;
 
 /// Why a process can be served no longer.
@@ -63,12 +67,14 @@ pub struct GpuContext {
     pub options: Arc<ExecOptions>,
     pub memory: AddressSpace,
     pub streams: Streams,
+    pub timeline: Timeline,
     pub log: Log,
     simulator: Simulator,
     /// With `--device`, it is opened at the first launch.
     device: Option<RealDevice>,
     protected: ProtectedPages,
     captures: Captures,
+    estimates: Estimates,
     advice: &'static Advice,
     page_bytes: u64,
     /// The call in hand or, between calls, the latest.
@@ -84,6 +90,8 @@ impl GpuContext {
     ) -> Self {
         let mut log = Log::default();
         log.calls.is_wanted = options.lists_calls();
+        let mut timeline = Timeline::default();
+        timeline.is_wanted = options.lists_calls();
         GpuContext {
             channel,
             memory: AddressSpace::new(greeting.reserved.clone()),
@@ -92,6 +100,8 @@ impl GpuContext {
             simulator: Simulator::new(options.arch.clone(), options.simulator.clone()),
             protected: ProtectedPages::default(),
             captures: Captures::default(),
+            estimates: Estimates::default(),
+            timeline,
             device: None,
             options,
             advice,
@@ -104,6 +114,8 @@ impl GpuContext {
     pub fn next_call(&mut self) -> Result<Request, Ended> {
         loop {
             let request = self.channel.request()?;
+            self.timeline
+                .host_works(request.host_time.as_secs_f64() * 1e6);
             let [first, second] = request.words();
             let may_go_on = match &*request.site.name {
                 HOST_FAULT => self.host_faulted(&request.site, first as i32, second)?,

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::GpuContext;
 use super::streams::{Clock, MemoryAccess, StreamId};
+use super::timeline::Cost;
 use crate::exec::allocation::{Allocation, MemoryKind};
 use crate::exec::calls::CallRecord;
 use crate::exec::channel::Protection;
@@ -45,7 +46,14 @@ impl GpuContext {
         stream: StreamId,
         work: Work,
         accesses: Vec<MemoryAccess>,
+        cost: Cost,
     ) -> io::Result<()> {
+        let period = self.timeline.schedule(&self.streams.clock(stream), cost);
+        self.streams.wait_in_stream(stream, &Clock::at(period.end));
+        self.log
+            .calls
+            .time_latest(&work.site, (period.start, period.end));
+
         let mut protected = self.protected.allocations.clone();
         for access in &accesses {
             self.add_to_hulls(&mut protected, access);
@@ -66,10 +74,12 @@ impl GpuContext {
 
     /// The host waits for all the work in `clock`.
     pub fn wait_for(&mut self, clock: &Clock) -> io::Result<()> {
+        let period = self.timeline.host_waits(clock);
         if let Some(site) = &self.latest_call
             && !self.log.calls.ends_at(site)
         {
             self.log.calls.add(|| CallRecord::new(site, CallKind::Wait));
+            self.log.calls.time_latest(site, (period.start, period.end));
         }
         self.streams.retire(clock);
         let mut protected = BTreeMap::new();

@@ -13,25 +13,41 @@ pub type StreamId = u64;
 /// Older work in a stream is forgotten, so that a program which never waits is not slowed without end.
 const MOST_PENDING: usize = 64;
 
-/// For each stream, how much of its work comes before some moment.
+/// The work that comes before some moment.
 #[derive(Clone, Debug, Default)]
-pub struct Clock(BTreeMap<StreamId, u64>);
+pub struct Clock {
+    /// For each stream, how much of its work.
+    counts: BTreeMap<StreamId, u64>,
+    /// When a real GPU would have done it all.
+    pub(super) microseconds: f64,
+}
 
 impl Clock {
+    /// A moment that comes after no work.
+    pub(super) fn at(microseconds: f64) -> Clock {
+        Clock {
+            counts: BTreeMap::new(),
+            microseconds,
+        }
+    }
+
     pub fn join(&mut self, other: &Clock) {
-        for (&stream, &count) in &other.0 {
-            let known = self.0.entry(stream).or_default();
+        self.microseconds = self.microseconds.max(other.microseconds);
+        for (&stream, &count) in &other.counts {
+            let known = self.counts.entry(stream).or_default();
             *known = count.max(*known);
         }
     }
 
     /// Whether it includes the work that `stream` had been given at `moment`.
     pub fn has_reached(&self, moment: &Clock, stream: StreamId) -> bool {
-        self.0.get(&stream) >= moment.0.get(&stream)
+        self.counts.get(&stream) >= moment.counts.get(&stream)
     }
 
     fn includes(&self, stream: StreamId, number: u64) -> bool {
-        self.0.get(&stream).is_some_and(|&count| count >= number)
+        self.counts
+            .get(&stream)
+            .is_some_and(|&count| count >= number)
     }
 }
 
@@ -167,12 +183,12 @@ impl Streams {
 
     /// All the work there has been.
     pub fn whole_clock(&self) -> Clock {
-        Clock(
-            self.streams
-                .iter()
-                .map(|(&id, stream)| (id, stream.issued))
-                .collect(),
-        )
+        let mut clock = Clock::default();
+        for (&id, stream) in &self.streams {
+            clock.counts.insert(id, stream.issued);
+            clock.microseconds = clock.microseconds.max(stream.clock.microseconds);
+        }
+        clock
     }
 
     /// Makes the stream's later work come after `clock`.
@@ -190,7 +206,7 @@ impl Streams {
         let mut clock = self.clock(id);
         let stream = self.streams.entry(id).or_default();
         stream.issued += 1;
-        clock.0.insert(id, stream.issued);
+        clock.counts.insert(id, stream.issued);
         let new = PendingWork {
             number: stream.issued,
             work,
@@ -225,11 +241,11 @@ impl Streams {
                 .retain(|work| !clock.includes(id, work.number));
             stream
                 .clock
-                .0
+                .counts
                 .retain(|&other, &mut count| !clock.includes(other, count));
         }
         self.streams
-            .retain(|_, stream| !stream.is_destroyed || !stream.clock.0.is_empty());
+            .retain(|_, stream| !stream.is_destroyed || !stream.clock.counts.is_empty());
     }
 
     pub(super) fn pending_accesses(&self) -> impl Iterator<Item = &MemoryAccess> {

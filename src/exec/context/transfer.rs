@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::streams::{MemoryAccess, StreamId, Touched};
+use super::timeline::Cost;
 use super::{Ended, GpuContext};
 use crate::exec::allocation::{Allocation, MemoryKind};
 use crate::exec::calls::CallRecord;
@@ -60,6 +61,19 @@ impl Region {
             address,
             row_pitch,
             slice_pitch: 0,
+        }
+    }
+
+    /// From byte `x` of row `y` of slice `z`, in a volume at `start` whose slices have this many rows.
+    pub fn inside(start: u64, row_pitch: u64, rows: u64, [x, y, z]: [u64; 3]) -> Region {
+        let slice_pitch = row_pitch.wrapping_mul(rows);
+        let skipped = x
+            .wrapping_add(y.wrapping_mul(row_pitch))
+            .wrapping_add(z.wrapping_mul(slice_pitch));
+        Region {
+            address: start.wrapping_add(skipped),
+            row_pitch,
+            slice_pitch,
         }
     }
 
@@ -152,11 +166,18 @@ impl GpuContext {
             self.excuse(target.address);
         }
 
+        let is_pinned = target.is_some() && source.is_some();
+        let cost = self.copy_cost(direction, extent.bytes(), is_pinned);
         let read =
             source.and_then(|source| self.access(stream, &source, from, extent, AccessKind::Load));
         let written =
             target.and_then(|target| self.access(stream, &target, to, extent, AccessKind::Store));
-        self.submit_transfer(site, stream, read.into_iter().chain(written).collect())
+        self.submit_transfer(
+            site,
+            stream,
+            read.into_iter().chain(written).collect(),
+            cost,
+        )
     }
 
     fn copy_on_host(&mut self, to: u64, from: u64, length: u64) -> Result<(), Ended> {
@@ -196,7 +217,8 @@ impl GpuContext {
             }
         }
         let written = self.access(stream, &target, to, extent, AccessKind::Store);
-        self.submit_transfer(site, stream, Vec::from_iter(written))
+        let cost = self.fill_cost(extent.bytes());
+        self.submit_transfer(site, stream, Vec::from_iter(written), cost)
     }
 
     /// Frees an allocation in its stream's turn, which races with any other stream that still uses it.
@@ -217,7 +239,7 @@ impl GpuContext {
             whole,
             AccessKind::Store,
         );
-        self.submit_transfer(site, stream, Vec::from_iter(written))?;
+        self.submit_transfer(site, stream, Vec::from_iter(written), Cost::NONE)?;
         Ok(self.free(site, address)?)
     }
 
@@ -242,12 +264,13 @@ impl GpuContext {
         site: &Site,
         stream: StreamId,
         accesses: Vec<MemoryAccess>,
+        cost: Cost,
     ) -> Result<(), Ended> {
         let work = Work {
             site: site.clone(),
             kernel: None,
         };
-        Ok(self.submit(stream, work, accesses)?)
+        Ok(self.submit(stream, work, accesses, cost)?)
     }
 
     /// `None` where nothing could race with it.

@@ -4,6 +4,7 @@ use crate::arch::{Arch, MAX_BLOCK_SIZE, MAX_BLOCK_THREADS, MAX_GRID_SIZE};
 
 /// Rows from `cudaMallocPitch` start on a multiple of this.
 pub const PITCH_ALIGNMENT: u64 = 512;
+pub const TEXTURE_PITCH_ALIGNMENT: u64 = 32;
 const CONSTANT_BYTES: u64 = 64 << 10;
 const KIB: u64 = 1024;
 
@@ -30,7 +31,7 @@ pub fn attribute(arch: &Arch, number: u64) -> Option<i32> {
         27 | 28 | 42 => 32_768,
         29 | 43 => 2048,
         69 => 1 << 28,
-        51 => 32,
+        51 => TEXTURE_PITCH_ALIGNMENT,
         36 => arch.chip.memory_mhz * 1000,
         37 => arch.chip.memory_bus_bits,
         38 => arch.chip.l2_kib * KIB,
@@ -43,12 +44,10 @@ pub fn attribute(arch: &Arch, number: u64) -> Option<i32> {
         97 => arch.block_shared_kib * KIB,
         106 => arch.blocks.into(),
         111 => arch.reserved_shared,
-        // What it has: overlap, mapped and managed memory, one address space, priorities, caches and pools.
-        15 | 19 | 31 | 41 | 78..=80 | 83 | 89 | 90 | 99 | 115 => 1,
+        // What it has: overlap, mapped and managed memory, one address space, priorities, caches, cooperative launches and pools.
+        15 | 19 | 31 | 41 | 78..=80 | 83 | 89 | 90 | 95 | 99 | 115 => 1,
         // What it lacks, and its place on the bus.
-        17 | 18 | 20 | 32..=35 | 50 | 84..=86 | 88 | 91 | 95 | 96 | 100 | 101 | 108 | 109 | 120 => {
-            0
-        }
+        17 | 18 | 20 | 32..=35 | 50 | 84..=86 | 88 | 91 | 96 | 100 | 101 | 108 | 109 | 120 => 0,
         _ => return None,
     };
     Some(value as i32)

@@ -1,7 +1,6 @@
 //! The streams and events that a program holds.
 
 use std::collections::HashMap;
-use std::time::Instant;
 
 use super::refusal::CudaRefusal;
 use crate::exec::context::{Clock, StreamId, Streams};
@@ -21,8 +20,8 @@ pub struct CudaStream {
 
 pub struct CudaEvent {
     pub keeps_time: bool,
-    /// The work that it comes after, and when that had been done.
-    pub recorded: Option<(Clock, Instant)>,
+    /// The work that it comes after, and when a GPU would reach it, in microseconds.
+    pub recorded: Option<(Clock, f64)>,
 }
 
 #[derive(Default)]

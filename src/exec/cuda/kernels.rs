@@ -20,6 +20,7 @@ pub struct CudaKernel {
     pub module_address: u64,
     pub function: FunctionId,
     pub static_shared: u64,
+    pub syncs_grid: bool,
     /// Its variables in global and constant memory.
     pub variables: Arc<[VariableId]>,
     /// `cudaFuncAttributeMaxDynamicSharedMemorySize`, if it has been set.
@@ -71,6 +72,7 @@ impl Kernels {
             [Space::Global, Space::Constant].map(|space| program.variables_used(function, space));
         Ok(vacant.insert(CudaKernel {
             static_shared: SharedMemoryUse::new(&program, function, 0).static_bytes,
+            syncs_grid: program.syncs_grid(function),
             variables: variables.concat().into(),
             module: Arc::new(Module::new(program, unit.sources().clone())),
             module_address,

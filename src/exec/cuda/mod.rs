@@ -9,6 +9,7 @@ mod kernels;
 mod refusal;
 mod serve;
 mod state;
+mod textures;
 mod variables;
 
 pub use calls::is_call;

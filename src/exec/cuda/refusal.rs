@@ -14,7 +14,10 @@ pub enum CudaError {
     MemoryAllocation = 2,
     InvalidPitchValue = 12,
     InvalidSymbol = 13,
+    InvalidChannelDescriptor = 20,
     InvalidMemcpyDirection = 21,
+    InvalidFilterSetting = 26,
+    InvalidNormSetting = 27,
     InvalidDevice = 101,
     InvalidResourceHandle = 400,
     IllegalAddress = 700,
@@ -25,6 +28,8 @@ pub enum CudaError {
     HostMemoryNotRegistered = 713,
     MisalignedAddress = 716,
     LaunchFailure = 719,
+    CooperativeLaunchTooLarge = 720,
+    NotSupported = 801,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
@@ -83,6 +88,88 @@ pub enum CudaRefusal {
         allowed: u64,
         most: u64,
     },
+    /// A cooperative launch has more blocks than are resident at once.
+    NotResident {
+        blocks: u64,
+        most: u64,
+    },
+    /// A kernel that syncs its grid is launched in the plain way.
+    NotCooperative,
+    Texture(TextureMisuse),
+}
+
+#[derive(Clone, Copy)]
+pub enum TextureMisuse {
+    NoSuchArray,
+    BadFormat,
+    BadSize,
+    RowTooLong,
+    PitchNotAligned,
+    /// A description holds a number that means nothing, as it does when it was never cleared.
+    NotCleared,
+    CannotFilter,
+    CannotNormalize,
+    Unsupported,
+}
+
+impl From<TextureMisuse> for CudaRefusal {
+    fn from(misuse: TextureMisuse) -> CudaRefusal {
+        CudaRefusal::Texture(misuse)
+    }
+}
+
+impl TextureMisuse {
+    fn error(self) -> CudaError {
+        match self {
+            TextureMisuse::NoSuchArray => CudaError::InvalidResourceHandle,
+            TextureMisuse::BadFormat => CudaError::InvalidChannelDescriptor,
+            TextureMisuse::CannotFilter => CudaError::InvalidFilterSetting,
+            TextureMisuse::CannotNormalize => CudaError::InvalidNormSetting,
+            TextureMisuse::Unsupported => CudaError::NotSupported,
+            _ => CudaError::InvalidValue,
+        }
+    }
+
+    fn reason_and_fix(self) -> (&'static str, &'static str) {
+        match self {
+            TextureMisuse::NoSuchArray => (
+                "its array does not exist",
+                "make it with `cudaMallocArray` first, and free it only after its last use",
+            ),
+            TextureMisuse::BadFormat => (
+                "no texture has its format",
+                "use 1, 2 or 4 equal channels of 8, 16 or 32 bits, as `cudaCreateChannelDesc<float4>()` gives",
+            ),
+            TextureMisuse::BadSize => (
+                "no texture has its size",
+                "an array's size counts texels and not bytes, and may be 131,072 by 65,536 at most",
+            ),
+            TextureMisuse::RowTooLong => (
+                "its rows run past the array's",
+                "give the width in bytes, and no more than the array has",
+            ),
+            TextureMisuse::PitchNotAligned => (
+                "its pitch is not a multiple of 32 bytes",
+                "allocate the rows with `cudaMallocPitch`, and pass the pitch that it gives",
+            ),
+            TextureMisuse::NotCleared => (
+                "a field of its description has no meaning",
+                "clear the description with `= {}` before setting its fields",
+            ),
+            TextureMisuse::CannotFilter => (
+                "only floats can be filtered, and this texture gives integers",
+                "use `cudaFilterModePoint`, or read it with `cudaReadModeNormalizedFloat`",
+            ),
+            TextureMisuse::CannotNormalize => (
+                "only integers of 8 or 16 bits can be read as fractions",
+                "use `cudaReadModeElementType`",
+            ),
+            TextureMisuse::Unsupported => (
+                "warpscope has no sRGB textures, and no border colour but zero",
+                "convert the colour, or test for the edge, in the kernel",
+            ),
+        }
+    }
 }
 
 impl CudaRefusal {
@@ -100,6 +187,9 @@ impl CudaRefusal {
                 CudaError::InvalidResourceHandle
             }
             Launch(LimitViolation::OutOfResources { .. }) => CudaError::LaunchOutOfResources,
+            NotResident { .. } => CudaError::CooperativeLaunchTooLarge,
+            NotCooperative => CudaError::LaunchFailure,
+            Texture(misuse) => misuse.error(),
             _ => CudaError::InvalidValue,
         }
     }
@@ -246,6 +336,22 @@ impl CudaRefusal {
                 "its function is not a kernel",
                 "give it a `__global__` function",
             ),
+            NotResident { blocks, most } => words(
+                &format!(
+                    "its {} must all be resident at once, and the GPU holds {}",
+                    count(*blocks, "block"),
+                    grouped(*most)
+                ),
+                "size the grid from `cudaOccupancyMaxActiveBlocksPerMultiprocessor`, and let each thread loop",
+            ),
+            NotCooperative => words(
+                "its kernel calls `grid.sync()`, which needs a cooperative launch",
+                "launch it with `cudaLaunchCooperativeKernel`",
+            ),
+            Texture(misuse) => {
+                let (reason, fix) = misuse.reason_and_fix();
+                words(reason, fix)
+            }
             Launch(violation) => {
                 let diagnostic = violation.clone().into_diagnostic();
                 (diagnostic.message, diagnostic.help.join("; "))

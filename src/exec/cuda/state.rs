@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use super::handles::Handles;
 use super::kernels::{CudaKernel, Kernels};
 use super::refusal::{CudaError, CudaRefusal, Side};
+use super::textures::Textures;
 use super::variables::Variables;
 use crate::exec::channel::StandardStream;
-use crate::exec::context::{Clock, Ended, GpuContext, StreamId};
+use crate::exec::context::{Clock, Ended, GpuContext, NewAllocation, StreamId};
 use crate::exec::log::FaultId;
 use crate::exec::site::Site;
 
@@ -74,6 +75,7 @@ pub struct Cuda {
     pub handles: Handles,
     pub kernels: Kernels,
     pub variables: Variables,
+    pub textures: Textures,
     /// By address.
     pub registered: HashMap<u64, RegisteredMemory>,
     pub preferences: Preferences,
@@ -93,6 +95,7 @@ impl Cuda {
             handles: Handles::default(),
             kernels: Kernels::default(),
             variables: Variables::default(),
+            textures: Textures::default(),
             registered: HashMap::new(),
             preferences: Preferences::default(),
             sticky: None,
@@ -124,6 +127,14 @@ impl Cuda {
 
     pub fn wait_for_device(&mut self) -> Answer {
         self.wait_for(&self.gpu.streams.whole_clock())
+    }
+
+    pub fn allocate(&mut self, site: &Site, new: NewAllocation) -> Result<u64, Failure> {
+        let refusal = CudaRefusal::OutOfMemory {
+            bytes: new.bytes,
+            available: self.gpu.memory.available(new.kind),
+        };
+        Ok(self.gpu.allocate(site, new)?.ok_or(refusal)?)
     }
 
     /// `description` is 0 for a function that is no kernel.

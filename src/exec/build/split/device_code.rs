@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::declaration::FunctionParts;
 use super::stub;
 use super::text::Preprocessed;
+use crate::lang::texels::DESCRIPTOR_BYTES;
 use crate::lang::token::Name;
 
 const QUALIFIERS: [&str; 5] = [
@@ -45,6 +46,9 @@ pub fn remove(text: &mut Preprocessed) -> Functions {
             }
             "}" => {
                 scopes.pop();
+            }
+            "texture" | "surface" if is_in_namespace && is_reference(text, index) => {
+                register_references(text, index);
             }
             word if QUALIFIERS.contains(&word) => {
                 let declaration = Declaration::at(text, index, is_in_namespace);
@@ -169,6 +173,35 @@ impl Declaration {
         }
         text.insert_after(self.head_end, &registrations);
     }
+}
+
+/// Whether `texture<...> name` is declared here, which is a device's variable though it has no qualifier.
+fn is_reference(text: &Preprocessed, index: usize) -> bool {
+    let is_first = matches!(
+        text.word_before(index),
+        "" | ";" | "{" | "}" | "static" | "extern"
+    );
+    is_first && text.word(index + 1) == "<"
+}
+
+fn register_references(text: &mut Preprocessed, type_name: usize) {
+    text.replace(type_name, &format!("__warpscope_{}", text.word(type_name)));
+    if text.word_before(type_name) == "extern" {
+        return;
+    }
+    let end = end_of_statement(text, type_name);
+    let mut registrations = String::new();
+    for declarator in text.list_items(text.closing_angle(type_name + 1) + 1..end) {
+        let index = declarator.start;
+        let name = text.word(index);
+        let place = text.place_as_arguments(index);
+        registrations += &format!(
+            "__attribute__((unused)) static void* const __warpscope_variable_{index} = \
+             ::__warpscope::register_variable(&__warpscope_module, \"{name}\", {place}, &{name}, \
+             {DESCRIPTOR_BYTES}, false, false); "
+        );
+    }
+    text.insert_after(end, &registrations);
 }
 
 fn end_of_statement(text: &Preprocessed, mut index: usize) -> usize {

@@ -64,13 +64,9 @@ fn allocate(cuda: &mut Cuda, request: &Request, result: u64, new: NewAllocation)
     if new.bytes == 0 {
         return cuda.give_word(result, 0);
     }
-    let refusal = CudaRefusal::OutOfMemory {
-        bytes: new.bytes,
-        available: cuda.gpu.memory.available(new.kind),
-    };
-    let address = cuda.gpu.allocate(&request.site, new)?;
-    cuda.give_word(result, address.unwrap_or(0))?;
-    address.map(drop).ok_or(refusal.into())
+    let address = cuda.allocate(&request.site, new);
+    cuda.give_word(result, *address.as_ref().unwrap_or(&0))?;
+    address.map(drop)
 }
 
 fn linear(cuda: &mut Cuda, request: &Request, kind: MemoryKind) -> Answer {

@@ -30,7 +30,7 @@ pub const CALLS: CallTable = &[
 
 #[derive(Clone, Copy, PartialEq, strum::FromRepr, strum::IntoStaticStr)]
 #[strum(prefix = "cudaMemcpy")]
-enum Direction {
+pub enum Direction {
     HostToHost,
     HostToDevice,
     DeviceToHost,
@@ -39,7 +39,7 @@ enum Direction {
 }
 
 impl Direction {
-    fn of(kind: u64) -> Result<Direction, CudaRefusal> {
+    pub fn of(kind: u64) -> Result<Direction, CudaRefusal> {
         Direction::from_repr(kind as u32 as usize).ok_or(CudaRefusal::BadDirection)
     }
 
@@ -62,12 +62,12 @@ impl Direction {
     }
 }
 
-struct CopyCall {
-    to: Region,
-    from: Region,
-    extent: Extent,
-    direction: Direction,
-    stream: u64,
+pub struct CopyCall {
+    pub to: Region,
+    pub from: Region,
+    pub extent: Extent,
+    pub direction: Direction,
+    pub stream: u64,
 }
 
 fn is_async(request: &Request) -> bool {
@@ -137,7 +137,7 @@ fn check_copy(cuda: &Cuda, copy: &CopyCall) -> Result<[Option<MemoryKind>; 2], C
     Ok([to, from])
 }
 
-fn run(cuda: &mut Cuda, request: &Request, copy: CopyCall) -> Answer {
+pub fn run(cuda: &mut Cuda, request: &Request, copy: CopyCall) -> Answer {
     let stream = cuda.handles.stream(copy.stream)?.id;
     if copy.extent.is_empty() {
         return Ok(());
@@ -175,7 +175,7 @@ fn linear(cuda: &mut Cuda, request: &Request) -> Answer {
 }
 
 impl CopyCall {
-    fn linear(to: u64, from: u64, bytes: u64, direction: Direction, stream: u64) -> CopyCall {
+    pub fn linear(to: u64, from: u64, bytes: u64, direction: Direction, stream: u64) -> CopyCall {
         CopyCall {
             to: Region::linear(to),
             from: Region::linear(from),
@@ -186,7 +186,7 @@ impl CopyCall {
     }
 }
 
-fn check_pitch(pitch: u64, width: u64, is_copy: bool) -> Result<(), CudaRefusal> {
+pub fn check_pitch(pitch: u64, width: u64, is_copy: bool) -> Result<(), CudaRefusal> {
     if pitch < width {
         return Err(CudaRefusal::PitchBelowWidth {
             pitch,
@@ -214,25 +214,25 @@ fn rows(cuda: &mut Cuda, request: &Request) -> Answer {
     run(cuda, request, copy)
 }
 
-/// One side of a `cudaMemcpy3DParms`: an array, a position and a `cudaPitchedPtr`.
-fn volume_side([_, x, y, z, start, row_pitch, _, rows]: [u64; 8]) -> Region {
-    let slice_pitch = row_pitch.wrapping_mul(rows);
-    let skipped = x
-        .wrapping_add(y.wrapping_mul(row_pitch))
-        .wrapping_add(z.wrapping_mul(slice_pitch));
-    Region {
-        address: start.wrapping_add(skipped),
-        row_pitch,
-        slice_pitch,
+/// One side of a `cudaMemcpy3DParms`, which is an array, a position and a `cudaPitchedPtr`. An array also gives the
+/// size of its texels, since a copy to or from one counts those and not bytes.
+fn volume_side(cuda: &mut Cuda, address: u64) -> Result<(Region, u64), Failure> {
+    let [handle, x, y, z, start, row_pitch, _, rows] = cuda.gpu.channel.read_words(address)?;
+    if handle == 0 {
+        return Ok((Region::inside(start, row_pitch, rows, [x, y, z]), 1));
     }
+    let array = cuda.textures.array(handle)?;
+    let texel_bytes = array.format.texel_bytes();
+    let region = array.region_from([x.wrapping_mul(texel_bytes), y, z]);
+    Ok((region, texel_bytes))
 }
 
 fn volume(cuda: &mut Cuda, request: &Request) -> Answer {
     let [parameters, stream] = request.words();
-    let channel = &mut cuda.gpu.channel;
-    let from = volume_side(channel.read_words(parameters)?);
-    let to = volume_side(channel.read_words(parameters + 64)?);
-    let [width, rows, slices, kind] = channel.read_words(parameters + 128)?;
+    let (from, from_unit) = volume_side(cuda, parameters)?;
+    let (to, to_unit) = volume_side(cuda, parameters + 64)?;
+    let [width, rows, slices, kind] = cuda.gpu.channel.read_words(parameters + 128)?;
+    let width = width.saturating_mul(from_unit.max(to_unit));
     check_pitch(to.row_pitch.min(from.row_pitch), width, true)?;
     let copy = CopyCall {
         to,

@@ -7,6 +7,7 @@ use crate::exec::context::{AddressSpace, Extent, Region, Streams};
 use crate::exec::cuda::attributes::attribute;
 use crate::exec::cuda::refusal::{CudaRefusal, Side};
 use crate::exec::cuda::state::{Answer, Cuda, Failure, Preferences};
+use crate::exec::cuda::textures::Textures;
 
 /// `CUDART_VERSION` in the headers.
 const VERSION: i32 = 12_000;
@@ -195,6 +196,7 @@ fn reset(cuda: &mut Cuda, request: &Request) -> Answer {
     }
     cuda.handles.events.clear();
     cuda.registered.clear();
+    cuda.textures = Textures::default();
     cuda.preferences = Preferences::default();
     cuda.sticky = None;
     cuda.wait_for_device()

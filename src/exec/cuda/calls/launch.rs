@@ -1,7 +1,7 @@
-//! Launches a kernel, by `<<< >>>` or by `cudaLaunchKernel`.
+//! Launches a kernel, by `<<< >>>`, by `cudaLaunchKernel` or cooperatively.
 
 use super::Handler::{OnlyAsks, UsesDevice};
-use super::{CallTable, LAUNCH};
+use super::{CallTable, LAUNCH, textures};
 use crate::arch::{Dim, Shape};
 use crate::exec::allocation::MemoryKind;
 use crate::exec::channel::Request;
@@ -16,9 +16,12 @@ use crate::lang::tree::VariableId;
 use crate::sim::{LaunchContext, ThreadPosition};
 use crate::source::{Diagnostic, Error, count};
 
+const COOPERATIVE_LAUNCH: &str = "cudaLaunchCooperativeKernel";
+
 pub const CALLS: CallTable = &[
     (LAUNCH, UsesDevice(with_chevrons)),
     ("cudaLaunchKernel", UsesDevice(with_argument_list)),
+    (COOPERATIVE_LAUNCH, UsesDevice(with_argument_list)),
     ("launchUnconfigured", OnlyAsks(refuse_plain_call)),
 ];
 
@@ -84,7 +87,11 @@ fn launch(cuda: &mut Cuda, request: &Request, kernel: &CudaKernel, values: Vec<V
         block: Dim([block_x, block_y, block_z].map(|size| size as u32)),
     };
     let arguments = arguments(cuda, kernel, values)?;
-    let stream = check(cuda, kernel, shape, dynamic_shared, stream).map_err(|refusal| {
+    let is_cooperative = &*request.site.name == COOPERATIVE_LAUNCH;
+    let checked = check(cuda, kernel, shape, dynamic_shared, stream).and_then(|stream| {
+        check_cooperation(cuda, kernel, shape, dynamic_shared, is_cooperative).map(|()| stream)
+    });
+    let stream = checked.map_err(|refusal| {
         cuda.gpu.excuse_launch(&arguments);
         Failure::from(refusal)
     })?;
@@ -93,6 +100,7 @@ fn launch(cuda: &mut Cuda, request: &Request, kernel: &CudaKernel, values: Vec<V
         return Ok(());
     }
 
+    textures::refresh_references(cuda)?;
     let site = &request.site;
     let bind = |&id: &VariableId| Ok((id, bind_variable(cuda, site, kernel, id)?));
     let launch = Launch {
@@ -150,6 +158,30 @@ fn check(
     };
     check_resources(shape.block, shared, arch).map_err(CudaRefusal::Launch)?;
     Ok(cuda.handles.stream(stream)?.id)
+}
+
+fn check_cooperation(
+    cuda: &Cuda,
+    kernel: &CudaKernel,
+    shape: Shape,
+    dynamic_shared: u64,
+    is_cooperative: bool,
+) -> Result<(), CudaRefusal> {
+    if !is_cooperative {
+        return if kernel.syncs_grid {
+            Err(CudaRefusal::NotCooperative)
+        } else {
+            Ok(())
+        };
+    }
+    let arch = &cuda.gpu.options.arch;
+    let (each, _) = arch.occupancy(shape.block.count(), kernel.static_shared + dynamic_shared);
+    let most = each * u64::from(arch.multiprocessors);
+    let blocks = shape.grid.count();
+    if blocks > most {
+        return Err(CudaRefusal::NotResident { blocks, most });
+    }
+    Ok(())
 }
 
 fn arguments(

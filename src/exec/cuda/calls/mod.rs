@@ -1,11 +1,13 @@
 //! The runtime's calls. Each file answers one family, and lists it in a table.
 
 mod allocation;
+mod arrays;
 mod copies;
 mod devices;
 mod kernels;
 mod launch;
 mod streams;
+mod textures;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -25,13 +27,15 @@ pub enum Handler {
 
 type CallTable = &'static [(&'static str, Handler)];
 
-const FAMILIES: [CallTable; 6] = [
+const FAMILIES: [CallTable; 8] = [
     allocation::CALLS,
+    arrays::CALLS,
     copies::CALLS,
     devices::CALLS,
     kernels::CALLS,
     launch::CALLS,
     streams::CALLS,
+    textures::CALLS,
 ];
 
 pub fn handler(name: &str) -> Option<Handler> {

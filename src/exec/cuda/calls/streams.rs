@@ -1,7 +1,5 @@
 //! The calls on streams and events.
 
-use std::time::Instant;
-
 use super::CallTable;
 use super::Handler::UsesDevice;
 use super::devices::GREATEST_PRIORITY;
@@ -9,7 +7,6 @@ use crate::exec::channel::Request;
 use crate::exec::cuda::handles::{CudaEvent, CudaStream};
 use crate::exec::cuda::refusal::CudaRefusal;
 use crate::exec::cuda::state::{Answer, Cuda};
-use crate::exec::log::Note;
 
 const NON_BLOCKING: u64 = 1;
 const DISABLE_TIMING: u64 = 2;
@@ -113,7 +110,10 @@ fn record_event(cuda: &mut Cuda, request: &Request) -> Answer {
     let clock = cuda.gpu.streams.clock(stream);
     // In the default stream an event is itself a turn, which later work in blocking streams comes after.
     cuda.gpu.streams.wait_in_stream(stream, &clock);
-    cuda.handles.event(event)?.recorded = Some((clock, Instant::now()));
+    let microseconds = cuda.gpu.timeline.reached(&clock);
+    let event = cuda.handles.event(event)?;
+    event.recorded = Some((clock, microseconds));
+    cuda.gpu.timeline.is_wanted |= event.keeps_time;
     Ok(())
 }
 
@@ -140,7 +140,7 @@ fn elapsed_time(cuda: &mut Cuda, request: &Request) -> Answer {
     };
     let start = time_of(start)?;
     let end = time_of(end)?;
-    let seconds = (end - start).as_secs_f32() - (start - end).as_secs_f32();
-    cuda.gpu.log.note(Note::TimesAreNotAGpus);
-    cuda.give(result, &(1000.0 * seconds).to_le_bytes())
+    let milliseconds = ((end - start) / 1000.0) as f32;
+    cuda.gpu.note_times();
+    cuda.give(result, &milliseconds.to_le_bytes())
 }
