@@ -7,7 +7,7 @@
 //! - `site`, `channel`: where a call was made, and the messages that carry it.
 //! - `allocation`, `findings`, `calls`, `log`: the faults that only a whole program can have, and what a run leaves behind.
 //! - `context`: one process's GPU, with its memory, its streams and the order between them. Both APIs are built on it.
-//! - `cuda`: the CUDA runtime's calls.
+//! - `cuda`, `opencl`: each API's calls.
 //! - `build`: stands in for nvcc.
 //! - `report`: what all of a program's processes have left behind, in words.
 //! - `supervisor`: starts the program, serves its processes, and cleans up after it.
@@ -20,6 +20,7 @@ mod context;
 mod cuda;
 mod findings;
 mod log;
+mod opencl;
 mod options;
 mod report;
 mod site;

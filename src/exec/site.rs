@@ -106,6 +106,17 @@ fn call_in(code: &str, name: &str) -> Option<std::ops::Range<usize>> {
     Some(start..code.len())
 }
 
+/// The variable that a line sets or constructs, as the `x` of `cl_mem x = ...` or of `cl::Buffer x(...)`.
+fn assigned_in(code: &str) -> Option<&str> {
+    let (target, _) = code.split_once(['=', '('])?;
+    let is_assignment = code[target.len()..].starts_with('=');
+    let (ty, name) = target
+        .trim_end()
+        .rsplit_once(' ')
+        .unwrap_or(("", target.trim_end()));
+    (is_assignment || ty.ends_with("Buffer")).then(|| name.trim_start_matches('*'))
+}
+
 impl CallSite {
     pub fn at_line(name: Arc<str>, line: HostLine, is_result_discarded: bool) -> Site {
         Arc::new(CallSite {
@@ -160,8 +171,12 @@ impl CallSite {
             .map_or(String::new(), |line| format!(" on line {}", line.line))
     }
 
-    /// The variable that the call's first argument names, as the `x` of `cudaMalloc((void**)&x, n)`.
+    /// The variable that gets what the call makes: the `x` of `cudaMalloc((void**)&x, n)` or `x = clCreateBuffer(...)`.
     pub fn first_variable(&self) -> Option<String> {
+        if self.name.starts_with("cl") {
+            let (sources, span) = self.line()?.span("")?;
+            return assigned_in(sources.text(span)).map(String::from);
+        }
         let (sources, span) = self.line()?.span(&self.name)?;
         let arguments = sources.text(span).strip_prefix(&*self.name)?;
         let (_, variable) = arguments.split(',').next()?.rsplit_once('&')?;
@@ -203,6 +218,17 @@ fn users_line(frame: &StackFrame) -> Option<HostLine> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_buffer_is_named_after_the_variable_that_gets_it() {
+        assert_eq!(
+            assigned_in("cl_mem d_a = clCreateBuffer(c, 0, n, 0, &e);"),
+            Some("d_a")
+        );
+        assert_eq!(assigned_in("self.a=cl.Buffer(c, size=n)"), Some("self.a"));
+        assert_eq!(assigned_in("cl::Buffer a(context, 0, n);"), Some("a"));
+        assert_eq!(assigned_in("return clCreateBuffer(c, 0, n, 0, &e);"), None);
+    }
 
     #[test]
     fn a_call_is_found_inside_a_macro() {

@@ -10,11 +10,11 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use super::channel::Channel;
-use super::cuda;
 use super::log::Log;
 use super::options::ExecOptions;
 use super::report::ProgramReport;
 use super::system::{self, Listener, ProcessId, Stream};
+use super::{cuda, opencl};
 use crate::engine;
 use crate::source::{Error, Result};
 
@@ -28,6 +28,7 @@ pub struct Program {
     pub arguments: Vec<OsString>,
     /// What the program takes its own name to be, if not its path.
     pub own_name: Option<OsString>,
+    /// A variable whose value is empty is removed.
     pub environment: Vec<(&'static str, OsString)>,
 }
 
@@ -94,12 +95,13 @@ pub fn run(program: &Program, options: ExecOptions) -> Result<ProgramReport> {
 fn command(program: &Program, listener: &Listener) -> Command {
     let mut command = Command::new(&program.path);
     command.args(&program.arguments);
-    command.envs(
-        program
-            .environment
-            .iter()
-            .map(|(name, value)| (name, value)),
-    );
+    for (name, value) in &program.environment {
+        if value.is_empty() {
+            command.env_remove(name);
+        } else {
+            command.env(name, value);
+        }
+    }
     command.env("WARPSCOPE_SOCKET", listener.path());
     if let Some(name) = &program.own_name {
         system::set_own_name(&mut command, name);
@@ -149,8 +151,10 @@ fn serve(stream: Stream, options: Arc<ExecOptions>) -> Log {
     let Ok((mut channel, greeting)) = Channel::open(stream) else {
         return Log::default();
     };
-    if greeting.is_compatible && greeting.api == "cuda" {
-        return cuda::serve(channel, &greeting, options);
+    match greeting.api.as_str() {
+        "cuda" if greeting.is_compatible => return cuda::serve(channel, &greeting, options),
+        "opencl" if greeting.is_compatible => return opencl::serve(channel, &greeting, options),
+        _ => {}
     }
     let _ = channel.end_process();
     let mut log = Log::default();

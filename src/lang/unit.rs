@@ -96,13 +96,12 @@ impl Unit {
     }
 
     /// Parses a file of a whole program as it stands, with or without kernels.
-    pub(super) fn of_program(preprocessed: Preprocessed) -> Result<Unit> {
+    pub(super) fn as_it_stands(preprocessed: Preprocessed) -> Result<Unit> {
         let linker = preprocessed.linker.clone();
         let (mut preprocessor, library, tokens) = preprocessed.parse_library()?;
         let mut parsed = library.parse_file(tokens.clone());
         linker.link(&tokens, &mut preprocessor, &mut parsed);
-        let ParsedFile { parser, mut typer } = parsed;
-        typer.leave_file_scope_to_host();
+        let ParsedFile { parser, typer } = parsed;
         Ok(Unit {
             preprocessor,
             parser,
@@ -112,6 +111,23 @@ impl Unit {
             // A whole program is meant to be linked, so there is nothing to tell.
             borrowed_bodies: Vec::new(),
         })
+    }
+
+    /// The same, for a file that the host's compiler reads too.
+    pub(super) fn of_program(preprocessed: Preprocessed) -> Result<Unit> {
+        let mut unit = Unit::as_it_stands(preprocessed)?;
+        unit.typer.leave_file_scope_to_host();
+        Ok(unit)
+    }
+
+    /// Types every kernel, and fails for any mistake. A kernel that uses something which we lack keeps its own error.
+    pub(super) fn every_kernel(&mut self) -> Result<Vec<(Name, Result<FunctionId>)>> {
+        let sources = &self.preprocessor.sources;
+        let summarize = |errors| summarize(errors, sources);
+        let kernels = self.typer.every_kernel().map_err(summarize)?.into_iter();
+        Ok(kernels
+            .map(|(name, id)| (name, id.map_err(summarize)))
+            .collect())
     }
 
     /// Whether it declares a device function that it does not define.

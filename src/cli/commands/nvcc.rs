@@ -49,6 +49,7 @@ impl Command for Arguments {
             NvccRequest::Home => {
                 let toolkit = Toolkit::open()?;
                 toolkit.cuda_library()?;
+                toolkit.opencl_library()?;
                 output::text(&toolkit.home().to_string_lossy())?;
             }
         }

@@ -11,7 +11,7 @@ use super::flags::{BuildFlags, Goal, Language};
 use super::split::{ApiCalls, Preprocessed};
 use super::toolkit::Toolkit;
 use crate::engine;
-use crate::exec::cuda;
+use crate::exec::{cuda, opencl};
 use crate::lang::DeviceCode;
 use crate::source::Error;
 
@@ -38,10 +38,16 @@ const DEFAULT_STANDARD: &str = "c++17";
 /// How many files are compiled at once.
 const MOST_COMPILERS: usize = 4;
 
-const APIS: [ApiCalls; 1] = [ApiCalls {
-    is_call: cuda::is_call,
-    announcer: "__warpscope_cuda_site",
-}];
+const APIS: [ApiCalls; 2] = [
+    ApiCalls {
+        is_call: cuda::is_call,
+        announcer: "__warpscope_cuda_site",
+    },
+    ApiCalls {
+        is_call: opencl::is_call,
+        announcer: "__warpscope_opencl_site",
+    },
+];
 
 /// What a build made, and what from.
 #[derive(Default)]
@@ -51,6 +57,8 @@ pub struct Built {
     pub dependencies: Vec<PathBuf>,
     /// About the device code, rendered by the caller.
     pub warnings: Vec<Error>,
+    /// Some source of it includes OpenCL's header.
+    pub uses_opencl: bool,
 }
 
 /// Does what nvcc would do with these flags. The host compiler's messages go to standard error as it writes them.
@@ -99,9 +107,12 @@ impl Builder<'_> {
             .arg("-L")
             .arg(self.toolkit.library_folder())
             .args(&self.flags.linker)
-            .arg(runtime?)
-            .args(["-pthread", "-ldl", "-o"])
-            .arg(&output);
+            .arg(runtime?);
+        let names_opencl = self.flags.linker.iter().any(|flag| flag == "-lOpenCL");
+        if names_opencl || compiled.iter().any(|object| object.uses_opencl) {
+            command.arg(self.toolkit.opencl_library()?);
+        }
+        command.args(["-pthread", "-ldl", "-o"]).arg(&output);
         succeed(&mut command, BuildError::LinkerFailed)?;
         Ok(Built::of(output, compiled))
     }
@@ -186,7 +197,7 @@ impl Builder<'_> {
             None => Ok(Built {
                 output: input.clone(),
                 dependencies: vec![input.clone()],
-                warnings: Vec::new(),
+                ..Built::default()
             }),
         };
         self.flags
@@ -213,6 +224,7 @@ impl Builder<'_> {
             dependencies: users_files.map(|file| file.path.clone()).collect(),
             output: object,
             warnings: Vec::new(),
+            uses_opencl: text.files.iter().any(|file| file.path.ends_with("CL/cl.h")),
         };
         if language == Language::Cuda {
             let macros = text.system_macros.iter();

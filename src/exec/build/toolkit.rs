@@ -1,5 +1,6 @@
 //! warpscope's stand-in for a CUDA toolkit: its headers and runtimes, unpacked and built in the cache on first use.
 
+use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,7 +10,7 @@ use include_dir::{Dir, include_dir};
 
 use super::compiler::{Compiler, run};
 use super::error::BuildError;
-use crate::exec::system;
+use crate::exec::system::{self, driver};
 
 static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
 
@@ -51,6 +52,12 @@ const FORWARDING_HEADERS: &[(&str, &str)] = &[
     ("cuda/std/type_traits", "warpscope/cuda_std.h"),
     ("cuda/std/utility", "warpscope/cuda_std.h"),
     ("nvtx3/nvToolsExt.h", "nvToolsExt.h"),
+    ("CL/cl_ext.h", "CL/cl.h"),
+    ("CL/cl_gl.h", "CL/cl.h"),
+    ("CL/cl_gl_ext.h", "CL/cl.h"),
+    ("CL/cl_version.h", "CL/cl.h"),
+    ("OpenCL/cl.h", "CL/cl.h"),
+    ("OpenCL/opencl.h", "CL/cl.h"),
 ];
 
 /// A folder laid out as CUDA's is, with `bin/nvcc`, `include` and `lib64`.
@@ -106,8 +113,9 @@ impl Toolkit {
             std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
             std::fs::write(path, format!("#include <{target}>\n"))?;
         }
-        std::fs::create_dir(folder.join("bin"))?;
-        std::fs::create_dir(folder.join("lib64"))?;
+        for name in ["bin", "lib64", "opencl"] {
+            std::fs::create_dir(folder.join(name))?;
+        }
         system::link(&self.warpscope, &folder.join("bin/nvcc"))?;
         system::link(Path::new("lib64"), &folder.join("lib"))?;
         match std::fs::rename(folder, &self.home) {
@@ -119,13 +127,8 @@ impl Toolkit {
 
     /// Makes sure that `libcudart.a` is there.
     pub fn cuda_library(&self) -> Result<PathBuf, BuildError> {
-        self.library("libcudart.a", |scratch, archive| {
-            let program = format!("-DWARPSCOPE_PROGRAM={:?}", self.warpscope.to_string_lossy());
-            let compile = |name: &str| {
-                let object = scratch.join(name).with_extension("o");
-                let mut command = self.runtime_command(name);
-                run_quietly(command.args(["-c", &program, "-o"]).arg(&object)).map(|()| object)
-            };
+        self.library("lib64/libcudart.a", |scratch, archive| {
+            let compile = |source| self.compile_runtime(source, scratch);
             let (calls, host) = rayon::join(|| compile("cuda.cpp"), || compile("cuda_host.cpp"));
             run_quietly(
                 Command::new("ar")
@@ -136,7 +139,49 @@ impl Toolkit {
         })
     }
 
-    fn runtime_command(&self, source: &str) -> Command {
+    /// Makes sure that `libOpenCL.a` is there.
+    pub fn opencl_library(&self) -> Result<PathBuf, BuildError> {
+        self.library("lib64/libOpenCL.a", |scratch, archive| {
+            let object = self.compile_runtime("opencl.cpp", scratch)?;
+            run_quietly(Command::new("ar").arg("rcs").arg(archive).arg(object))
+        })
+    }
+
+    /// The variables that make warpscope the one platform of a program that was built for any OpenCL.
+    ///
+    /// One library serves as the driver that the program's own ICD loader finds, and in place of the system's loader.
+    pub fn opencl_environment(&self) -> Result<Vec<(&'static str, OsString)>, BuildError> {
+        let folder = self.home.join("opencl");
+        let name = Path::new("opencl").join(driver::FILE_NAME);
+        self.library(&name, |scratch, output| {
+            let object = self.compile_runtime("opencl.cpp", scratch)?;
+            let calls = RUNTIME.get_file("include/CL/cl_calls.h");
+            let calls = calls
+                .and_then(|file| file.contents_utf8())
+                .unwrap_or_default();
+            let flags = driver::prepare(&folder, scratch, calls)
+                .map_err(BuildError::cannot_write(&folder))?;
+            run_quietly(
+                self.compiler
+                    .command()
+                    .arg(object)
+                    .args(flags)
+                    .arg("-o")
+                    .arg(output),
+            )
+        })?;
+        Ok(vec![
+            ("OCL_ICD_VENDORS", folder.clone().into()),
+            // This would add other drivers.
+            ("OCL_ICD_FILENAMES", OsString::new()),
+            ("PYOPENCL_CTX", "0".into()),
+            driver::search_first(&folder),
+        ])
+    }
+
+    /// Gives the object, which it puts in `folder`.
+    fn compile_runtime(&self, source: &str, folder: &Path) -> Result<PathBuf, BuildError> {
+        let object = folder.join(source).with_extension("o");
         let mut command = self.compiler.command();
         command
             .args([
@@ -145,24 +190,32 @@ impl Toolkit {
                 "-fPIC",
                 "-fno-exceptions",
                 "-fno-rtti",
-                "-isystem",
+                "-c",
             ])
+            .arg(format!(
+                "-DWARPSCOPE_PROGRAM={:?}",
+                self.warpscope.to_string_lossy()
+            ))
+            .arg("-isystem")
             .arg(self.include_folder())
-            .arg(self.home.join("src").join(source));
-        command
+            .arg(self.home.join("src").join(source))
+            .arg("-o")
+            .arg(&object);
+        run_quietly(&mut command)?;
+        Ok(object)
     }
 
-    /// The library of this name. If it is not there yet, `make` builds it at a path in a scratch folder.
+    /// The library at this path in the toolkit. If it is not there yet, `make` builds it at a path in a scratch folder.
     fn library(
         &self,
-        name: &str,
+        name: impl AsRef<Path>,
         make: impl FnOnce(&Path, &Path) -> Result<(), BuildError>,
     ) -> Result<PathBuf, BuildError> {
-        let path = self.library_folder().join(name);
+        let path = self.home.join(name);
         if !path.exists() {
             let scratch =
                 tempfile::tempdir_in(&self.home).map_err(BuildError::cannot_write(&path))?;
-            let made = scratch.path().join(name);
+            let made = scratch.path().join(path.file_name().unwrap_or_default());
             make(scratch.path(), &made)?;
             std::fs::rename(made, &path).map_err(BuildError::cannot_write(&path))?;
         }

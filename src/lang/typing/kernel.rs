@@ -74,7 +74,7 @@ impl Typer {
         self.or_report(kernel)
     }
 
-    fn check_file_assertions(&mut self) {
+    pub(super) fn check_file_assertions(&mut self) {
         for (assertion, scope) in mem::take(&mut self.assertions) {
             let span = assertion.condition.span;
             let result = self.tentatively(|typer| {

@@ -9,10 +9,12 @@ use super::error::{TypeError, TypeResult, syntax_error};
 use crate::lang::cause::{ErrorCause, Spanned};
 use crate::lang::parse::ParseError;
 use crate::lang::parse::syntax::QualifiedName;
-use crate::lang::token::Token;
+use crate::lang::token::{Name, Token};
 use crate::lang::tree::FunctionId;
 use crate::lang::types::Type;
 use crate::source::{Diagnostic, Span};
+
+type Checked<T> = Result<T, Vec<Diagnostic>>;
 
 impl Typer {
     /// Drops the checks of what stands outside every function, which the host's compiler makes better.
@@ -39,6 +41,27 @@ impl Typer {
             mistakes.extend(sure.map(Spanned::to_diagnostic));
         }
         mistakes
+    }
+
+    /// Types each kernel of an OpenCL program. It fails with all the errors, but for those of kernels that use something
+    /// which warpscope lacks.
+    pub fn every_kernel(&mut self) -> Checked<Vec<(Name, Checked<FunctionId>)>> {
+        let words =
+            |errors: &[Spanned<TypeError>]| errors.iter().map(Spanned::to_diagnostic).collect();
+        self.check_file_assertions();
+        let mut mistakes = mem::take(&mut self.errors);
+        let mut kernels = Vec::new();
+        for kernel in self.kernels.clone() {
+            let name = QualifiedName::plain(kernel.name.clone(), kernel.span);
+            match self.check_definition(&kernel, &name) {
+                Err(errors) if !errors.iter().any(is_unsupported) => mistakes.extend(errors),
+                checked => kernels.push((kernel.name, checked.map_err(|errors| words(&errors)))),
+            }
+        }
+        if !mistakes.is_empty() {
+            return Err(words(&mistakes));
+        }
+        Ok(kernels)
     }
 
     /// Types the kernel of this name whose definition is at the least `distance`.
@@ -97,6 +120,13 @@ impl Typer {
             cost: None,
         })
     }
+}
+
+fn is_unsupported(error: &Spanned<TypeError>) -> bool {
+    matches!(
+        *error.cause,
+        TypeError::Unsupported(_) | TypeError::Syntax(ParseError::Unsupported(_))
+    )
 }
 
 /// Whether the error is the code's own, and cannot come from a part of C++ or a header that warpscope lacks.

@@ -176,6 +176,10 @@ impl Arguments {
         };
         let mut program = Program::new(name.into(), arguments.to_vec());
         program.own_name = self.argv0.clone();
+        // A program that `nvcc` built has its runtimes in it.
+        if self.argv0.is_none() {
+            program.environment = Toolkit::open()?.opencl_environment()?;
+        }
         Ok(program)
     }
 

@@ -1,0 +1,4 @@
+// All of OpenCL's C API.
+#pragma once
+
+#include <CL/cl.h>

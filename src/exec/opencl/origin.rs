@@ -1,0 +1,197 @@
+//! Finds where the source that a program gives to OpenCL came from, so that findings point at lines which the user has.
+//!
+//! It is a kernel file that the program has read, or a string in the host's own code.
+
+use std::path::{Path, PathBuf};
+
+use crate::exec::site::{HostLine, short_path};
+use crate::source::read_text;
+
+const KERNEL_ENDINGS: [&str; 5] = ["cl", "ocl", "opencl", "clc", "kernel"];
+/// Bounds the search in a large folder, such as the user's home.
+const MOST_ENTRIES: usize = 2000;
+const FOLDER_DEPTH: usize = 2;
+/// A shorter line, such as `}`, could be anywhere.
+const LEAST_TELLING_BYTES: usize = 8;
+const MOST_TELLING_LINES: usize = 64;
+/// The most lines of the host's, such as comments, that may stand between two lines of a kernel.
+const MOST_GAP: usize = 8;
+
+/// A source under the name of its file, with each line at its number there.
+#[derive(Clone)]
+pub struct Located {
+    pub name: String,
+    pub text: String,
+}
+
+/// `folder` is the program's current one, and `given_at` the call that gave the source.
+pub fn locate(source: &str, folder: &Path, given_at: Option<&HostLine>) -> Located {
+    let source = source.replace("\r\n", "\n");
+    let host_file = given_at.map(|line| line.file.as_path());
+    let mut files = Vec::new();
+    for root in [
+        Some(folder),
+        host_file.and_then(Path::parent),
+        folder.parent(),
+    ]
+    .into_iter()
+    .flatten()
+    {
+        list_kernel_files(root, FOLDER_DEPTH, &mut MOST_ENTRIES.clone(), &mut files);
+        if let Some(path) = files.drain(..).find(|path| starts_with_file(&source, path)) {
+            return Located {
+                name: short_path(&path),
+                text: source,
+            };
+        }
+    }
+    if let Some(path) = host_file
+        && let Some(text) = read_text(path).ok().and_then(|host| align(&source, &host))
+    {
+        let name = short_path(path);
+        return Located { name, text };
+    }
+    Located {
+        name: "the kernel's source".into(),
+        text: source,
+    }
+}
+
+fn list_kernel_files(
+    folder: &Path,
+    depth: usize,
+    entries_left: &mut usize,
+    files: &mut Vec<PathBuf>,
+) {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let entries: Vec<_> = entries.take(*entries_left).collect();
+    *entries_left -= entries.len();
+    let mut folders = Vec::new();
+    for entry in entries {
+        let path = entry.path();
+        let ending = path.extension().unwrap_or_default();
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            folders.push(path);
+        } else if KERNEL_ENDINGS.iter().any(|each| ending == *each) && path.is_file() {
+            files.push(path);
+        }
+    }
+    if depth > 0 {
+        for inner in folders {
+            list_kernel_files(&inner, depth - 1, entries_left, files);
+        }
+    }
+}
+
+/// A library may add a line to the end, as PyOpenCL does.
+fn starts_with_file(source: &str, path: &Path) -> bool {
+    let text = read_text(path).unwrap_or_default().replace("\r\n", "\n");
+    let text = text.trim_end();
+    text.len() > source.trim_end().len() / 2 && source.starts_with(text)
+}
+
+/// Spaces out the lines of `source` so that each has the number of the line of `host` that holds it.
+fn align(source: &str, host: &str) -> Option<String> {
+    // Leaving out the backslashes undoes the escapes of quotes.
+    let plain = |line: &str| line.replace('\\', "").trim().to_string();
+    let host: Vec<String> = host.lines().map(plain).collect();
+    let lines: Vec<&str> = source.lines().collect();
+    let wanted: Vec<String> = lines.iter().map(|line| plain(line)).collect();
+
+    let is_telling = |index: &usize| wanted[*index].len() >= LEAST_TELLING_BYTES;
+    let telling: Vec<usize> = (0..lines.len())
+        .filter(is_telling)
+        .take(MOST_TELLING_LINES)
+        .collect();
+    let holds = |row: usize, index: usize| {
+        host.get(row)
+            .is_some_and(|line| line.contains(&wanted[index]))
+    };
+    let first = telling
+        .iter()
+        .find(|&&index| (0..host.len()).any(|row| holds(row, index)))?;
+    let starts = (*first..host.len()).filter(|&row| holds(row, *first));
+
+    let place_from = |start: usize| {
+        let mut rows = Vec::new();
+        let mut next = start - first;
+        for index in 0..lines.len() {
+            let is_continued = index > 0 && lines[index - 1].ends_with('\\');
+            let gap = if is_continued || index <= *first {
+                0
+            } else {
+                MOST_GAP
+            };
+            let row = (next..=next + gap)
+                .find(|&row| holds(row, index))
+                .unwrap_or(next);
+            rows.push(row);
+            next = row + 1;
+        }
+        rows
+    };
+    let matches = |rows: &Vec<usize>| {
+        telling
+            .iter()
+            .filter(|&&index| holds(rows[index], index))
+            .count()
+    };
+    let rows = starts.map(place_from).rev().max_by_key(matches)?;
+    if 2 * matches(&rows) < telling.len() {
+        return None;
+    }
+    let mut spaced = vec![""; rows.last()? + 1];
+    for (line, row) in lines.iter().zip(rows) {
+        spaced[row] = line;
+    }
+    Some(spaced.join("\n") + "\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const KERNEL: &str = "kernel void k(global int* x) {\n  printf(\"%d\", x[0]);\n}\n";
+
+    #[test]
+    fn each_line_of_a_string_gets_the_number_that_it_has_in_the_hosts_file() {
+        let host = r#"#include <CL/cl.h>
+const char* source =
+    "kernel void k(global int* x) {\n"
+    // It prints.
+    "  printf(\"%d\", x[0]);\n"
+    "}\n";"#;
+        let aligned = align(KERNEL, host).unwrap();
+        assert_eq!(
+            aligned,
+            "\n\nkernel void k(global int* x) {\n\n  printf(\"%d\", x[0]);\n}\n"
+        );
+        assert_eq!(align(KERNEL, "int main() {}"), None);
+    }
+
+    #[test]
+    fn of_two_kernels_that_start_alike_the_one_that_matches_throughout_is_chosen() {
+        let host = format!(
+            "kernel void k(global int* x) {{\n{}{KERNEL}",
+            "x[0]++;\n".repeat(12)
+        );
+        assert_eq!(align(KERNEL, &host).unwrap(), "\n".repeat(13) + KERNEL);
+    }
+
+    #[test]
+    fn a_file_that_was_read_gives_its_name_even_with_a_line_added() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("kernels")).unwrap();
+        std::fs::write(
+            folder.path().join("kernels/k.cl"),
+            KERNEL.replace('\n', "\r\n"),
+        )
+        .unwrap();
+        let located = locate(
+            &format!("{KERNEL}\nconstant int more = 0;"),
+            folder.path(),
+            None,
+        );
+        assert!(Path::new(&located.name).ends_with("kernels/k.cl"));
+    }
+}
