@@ -6,17 +6,33 @@ use super::fault::{Detectors, Fault};
 use super::taint::{Taint, UndefinedBytes};
 use super::triage::{self, Triaged};
 use crate::ir::{Op, Pc};
-use crate::sim::{LaunchContext, Limits, MemoryView, Observer, Stop, TurnEvent, Warp, WarpEvent};
+use crate::sim::{
+    LaunchContext, Limits, MemoryView, Observer, Stop, TouchedBytes, TurnEvent, Warp, WarpEvent,
+};
 
 /// A checked step takes many times as long as an unchecked one. So the checks go on for only this many steps after
 /// they have found an error, or in a block that is known to come to the step limit with none.
 const PATIENCE: u64 = 2_000_000;
 
+/// Why the checks did not see all of a launch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CutShort {
+    Deadline,
+    /// They went on for a while after an error.
+    FoundError,
+    EndlessLoop,
+    OutOfMemory,
+    /// An access races with one of [`Checker::earlier_blocks`], so those must be checked too.
+    MetEarlierBlock,
+}
+
 pub struct Checker<'a> {
     /// Blocks that start later are not checked.
     deadline: Option<Instant>,
-    /// It has stopped listening, or never listened, to some block.
-    pub is_partial: bool,
+    /// Why it has stopped listening, or never listened, to some block.
+    pub cut_short: Option<CutShort>,
+    /// What the launch's first blocks did, if they ran without it.
+    pub earlier_blocks: Option<TouchedBytes>,
     /// A run in another order found nothing wrong until a block came to the step limit.
     pub expects_step_limit: bool,
     steps_since_error: u64,
@@ -32,7 +48,8 @@ impl<'a> Checker<'a> {
     ) -> Self {
         Checker {
             deadline,
-            is_partial: false,
+            cut_short: None,
+            earlier_blocks: None,
             expects_step_limit: false,
             steps_since_error: 0,
             detectors: Detectors::new(context),
@@ -45,9 +62,9 @@ impl<'a> Checker<'a> {
 impl Observer for Checker<'_> {
     fn block_started(&mut self, block: u64, slot: usize, warps: &[Warp]) -> bool {
         if self.deadline.is_some_and(|end| Instant::now() > end) {
-            self.is_partial = true;
+            self.cut_short.get_or_insert(CutShort::Deadline);
         }
-        if self.is_partial {
+        if self.cut_short.is_some() {
             return false;
         }
         self.detectors.block_started(block, slot, warps);
@@ -59,11 +76,17 @@ impl Observer for Checker<'_> {
         if self.steps_since_error > 0 || self.detectors.has_found_error() {
             self.steps_since_error += turn.steps;
         }
-        let is_endless = self.expects_step_limit && turn.block_steps > PATIENCE;
-        let has_had_enough =
-            is_endless || self.steps_since_error > PATIENCE || self.detectors.has_given_up();
-        self.is_partial |= has_had_enough;
-        !has_had_enough
+        let reason = if self.detectors.has_given_up() {
+            CutShort::OutOfMemory
+        } else if self.steps_since_error > PATIENCE {
+            CutShort::FoundError
+        } else if self.expects_step_limit && turn.block_steps > PATIENCE {
+            CutShort::EndlessLoop
+        } else {
+            return self.cut_short != Some(CutShort::MetEarlierBlock);
+        };
+        self.cut_short.get_or_insert(reason);
+        false
     }
 
     fn before(&mut self, at: WarpEvent) {
@@ -75,6 +98,11 @@ impl Observer for Checker<'_> {
     }
 
     fn access(&mut self, at: WarpEvent, pointers: &[u64], memory: &MemoryView) {
+        if let Some(earlier) = &self.earlier_blocks
+            && earlier.races_with(&at, pointers)
+        {
+            self.cut_short = Some(CutShort::MetEarlierBlock);
+        }
         self.detectors.access(&at, pointers, memory, &self.taint);
         self.taint.access(&at, pointers);
     }

@@ -20,7 +20,7 @@ pub mod testing;
 mod triage;
 pub mod wording;
 
-pub use checker::{Checker, faults_of_launch};
+pub use checker::{Checker, CutShort, faults_of_launch};
 pub use fault::Fault;
 pub use findings::legacy_warp_call::LegacyWarpCalls;
 pub use findings::out_of_bounds::OutOfBounds;

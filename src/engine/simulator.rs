@@ -1,16 +1,17 @@
 //! The simulator as a [`Gpu`]: global memory, and the observers that listen to each launch.
 
+mod stages;
+
 use std::sync::Arc;
 
 use crate::arch::Arch;
-use crate::check::{self, Checker, Fault, UndefinedBytes};
+use crate::check::{CutShort, Fault, UndefinedBytes};
 use crate::gpu::{
     BufferId, BufferInfo, ByteSet, Contents, DeviceAddress, Gpu, Launch, LaunchStatus,
 };
 use crate::sim::{
-    self, BlockwideEngine, BufferFootprint, CleanRun, Doubt, FootprintRecorder, FootprintScope,
-    GlobalMemory, LaunchContext, Limits, Observers, PathSummariser, PrintfBuffer, Profiler,
-    Recorder, Schedule, Selection, Stop, Storage, Wanted,
+    BlockwideEngine, BufferFootprint, FootprintScope, GlobalMemory, LaunchContext, Limits,
+    PrintfBuffer, Schedule, Selection, Stop, Storage,
 };
 use crate::source::Result;
 use crate::trace;
@@ -61,8 +62,9 @@ pub struct LaunchReport {
     pub folded_faults: Vec<Fault>,
     /// Why the launch did not run to its end.
     pub stop: Option<Stop>,
-    /// The checks ended early: at the deadline, or a while after they had found an error.
+    /// The checks ended early, in a way that the user should know of.
     pub is_partly_checked: bool,
+    pub cut_short: Option<CutShort>,
     pub footprints: Vec<BufferFootprint>,
 }
 
@@ -134,162 +136,6 @@ impl Simulator {
     pub fn take_as_defined(&mut self, buffer: BufferId) {
         self.undefined.forget(buffer);
     }
-
-    fn simulate(&mut self, context: LaunchContext) -> LaunchReport {
-        let mut limits = self.options.limits.clone();
-        if context.index < self.options.uninterrupted_launches {
-            limits.deadline = None;
-        }
-        match self.run_blockwide(&context, &limits) {
-            Ok(run) => self.finish_clean_run(context, limits, run),
-            Err(doubt) => self.interpret(context, limits, doubt),
-        }
-    }
-
-    fn run_blockwide(
-        &mut self,
-        context: &LaunchContext,
-        limits: &Limits,
-    ) -> std::result::Result<CleanRun, Doubt> {
-        let options = &self.options;
-        let needs_events = options.selection.is_some() || options.watch.paths;
-        if needs_events || options.schedule != Schedule::InOrder || limits.plain {
-            return Err(Doubt::Unsupported);
-        }
-        let buffers = 0..self.memory.buffers().count();
-        let undefined: Vec<_> = buffers
-            .map(|buffer| self.undefined.sets_of(buffer))
-            .collect();
-        let footprints = FootprintRecorder::new(context, &self.memory, options.footprints);
-        let wanted = Wanted {
-            checks: options.watch.checks.then_some(&undefined),
-            costs: options.watch.costs,
-            footprints: footprints.as_ref(),
-        };
-        self.blockwide
-            .run(context, &mut self.memory, limits, &wanted)
-    }
-
-    fn finish_clean_run(
-        &mut self,
-        context: LaunchContext,
-        limits: Limits,
-        run: CleanRun,
-    ) -> LaunchReport {
-        let mut stop = None;
-        if run.needs_results {
-            let memory = &mut self.memory;
-            let schedule = &self.options.schedule;
-            stop = sim::run(&context, memory, &mut self.output, limits, None, schedule).stop;
-        }
-        for (buffer, bytes) in run.defined {
-            let offset = bytes.start;
-            self.undefined
-                .define(DeviceAddress { buffer, offset }, bytes.end - offset);
-        }
-        if !self.options.watch.checks {
-            self.take_writes_as_defined(&context);
-        }
-        let trace = trace::Launch {
-            totals: stop.is_none().then_some(run.totals),
-            costs: run.costs,
-            ..self.empty_trace(&context)
-        };
-        let faults = check::faults_of_launch(&context, None, stop.as_ref(), &self.options.limits);
-        LaunchReport {
-            context: Arc::new(context),
-            trace,
-            faults: faults.reported,
-            folded_faults: faults.folded,
-            stop,
-            is_partly_checked: false,
-            footprints: run.footprints,
-        }
-    }
-
-    fn empty_trace(&self, context: &LaunchContext) -> trace::Launch {
-        trace::Launch {
-            shape: context.shape(),
-            warp_size: self.arch.warp_size,
-            lockstep: !self.arch.independent_threads,
-            ..trace::Launch::default()
-        }
-    }
-
-    /// For when no check saw which bytes a kernel wrote, so that none may be blamed later.
-    fn take_writes_as_defined(&mut self, context: &LaunchContext) {
-        for buffer in context.buffers_written() {
-            self.undefined.forget(buffer);
-        }
-    }
-
-    /// `doubt` is why the block-wide engine did not run it.
-    fn interpret(&mut self, context: LaunchContext, limits: Limits, doubt: Doubt) -> LaunchReport {
-        let empty_trace = self.empty_trace(&context);
-        let options = &self.options;
-        let watch = options.watch;
-        let selection = options.selection.as_ref();
-        let counted_blocks = selection.and_then(|selection| selection.blocks.as_ref());
-        let mut recorder = selection.map(|selection| Recorder::new(&context, selection));
-        let mut checker = watch
-            .checks
-            .then(|| Checker::new(&context, &mut self.undefined, options.limits.deadline));
-        if let Some(checker) = &mut checker {
-            checker.expects_step_limit = doubt == Doubt::StepLimit;
-        }
-        let mut profiler = watch.costs.then(|| Profiler::new(&context, counted_blocks));
-        let mut summariser = watch.paths.then(|| PathSummariser::new(&context));
-        let mut footprints = FootprintRecorder::new(&context, &self.memory, options.footprints);
-        let mut observers = Observers::default();
-        observers.add(recorder.as_mut());
-        observers.add(checker.as_mut());
-        observers.add(profiler.as_mut());
-        observers.add(summariser.as_mut());
-        observers.add(footprints.as_mut());
-        let outcome = sim::run(
-            &context,
-            &mut self.memory,
-            &mut self.output,
-            limits,
-            observers.observer(),
-            &options.schedule,
-        );
-
-        let footprints = footprints.map_or(Vec::new(), FootprintRecorder::finish);
-        let stop = outcome.stop;
-        let mut trace = trace::Launch {
-            totals: stop.is_none().then_some(outcome.totals),
-            costs: profiler.map(|profiler| profiler.costs),
-            paths: summariser.map_or(Vec::new(), |summariser| summariser.threads),
-            timetable: outcome.timetable,
-            offer: outcome.offer,
-            ..empty_trace
-        };
-        if let Some(recorder) = recorder {
-            recorder.finish(&mut trace);
-        }
-
-        let has_seen_all = checker.as_ref().is_some_and(|checker| !checker.is_partial);
-        let is_partly_checked = match stop {
-            Some(Stop::OutOfTime) => watch.checks,
-            // What an endless loop would do in its later iterations needs no mention.
-            Some(Stop::StepLimit(_)) => false,
-            _ => watch.checks && !has_seen_all,
-        };
-        let faults = check::faults_of_launch(&context, checker, stop.as_ref(), &options.limits);
-        if !has_seen_all || is_partly_checked {
-            self.take_writes_as_defined(&context);
-        }
-        LaunchReport {
-            context: Arc::new(context),
-            trace,
-            faults: faults.reported,
-            folded_faults: faults.folded,
-            stop,
-            is_partly_checked,
-            footprints,
-        }
-    }
 }
 
 impl Gpu for Simulator {
@@ -337,7 +183,7 @@ impl Gpu for Simulator {
     fn launch(&mut self, launch: Launch) -> Result<LaunchStatus> {
         let context = LaunchContext::new(self.launches, launch, self.arch.clone(), &self.memory)?;
         self.launches += 1;
-        let report = self.simulate(context);
+        let report = self.simulate(Arc::new(context));
         let status = match report.stop {
             Some(_) => LaunchStatus::Stopped,
             None => LaunchStatus::Accepted,

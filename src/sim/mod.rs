@@ -25,7 +25,7 @@ mod state;
 #[cfg(test)]
 pub(crate) mod testing;
 
-pub use blockwide::{BlockwideEngine, CleanRun, Doubt, Wanted};
+pub use blockwide::{BlockwideEngine, CleanRun, Doubt, DoubtedBlock, TouchedBytes, Wanted};
 pub use execution::context::LaunchContext;
 #[allow(unused_imports)]
 pub use execution::interpreter::{atomic_result, collective_at, named_lanes};
@@ -45,10 +45,10 @@ pub use observers::footprint::{BufferFootprint, FootprintRecorder, FootprintScop
 pub use observers::path_summary::PathSummariser;
 pub use observers::profiler::Profiler;
 pub use observers::recorder::{Recorder, Selection};
-pub use scheduling::run;
 #[allow(unused_imports)]
 pub use scheduling::sample::{BlockSampler, run_block};
 pub use scheduling::schedule::Schedule;
+pub use scheduling::{run, run_blocks};
 pub use state::hash::mix;
 pub use state::path::{Path, PathState};
 pub use state::warp::Warp;

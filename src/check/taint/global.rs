@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::tags::Tag;
 use crate::gpu::{BufferId, ByteSet, DeviceAddress};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct UndefinedBytes {
     /// The bytes that nothing has written.
     unwritten: GlobalBytes,
@@ -87,7 +87,7 @@ impl UndefinedBytes {
 }
 
 /// A set of bytes of global memory. Only the buffers that have some of them take any room.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct GlobalBytes {
     buffers: FxHashMap<BufferId, ByteSet>,
 }

@@ -24,7 +24,7 @@ mod waiting;
 mod webs;
 
 use super::kernel::Kernel;
-pub use graph::{BasicBlock, BlockId, FlowGraph, Instruction, Terminator};
+pub use graph::{BlockId, FlowGraph, Instruction, Terminator};
 pub use uniformity::RegisterUse;
 pub use waiting::pure_waits;
 
@@ -50,6 +50,7 @@ pub fn optimize(kernel: &Kernel) -> Option<FlowGraph> {
 
 #[cfg(test)]
 mod tests {
+    use super::graph::BasicBlock;
     use super::*;
     use crate::ir::Op;
     use crate::ir::testing::lower_body;

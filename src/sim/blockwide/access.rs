@@ -1,19 +1,29 @@
 //! Loads, stores and atomics of a whole block.
 
 use super::doubt::{Doubt, require};
-use super::locate::{Offsets, for_each_run, locate};
+use super::locate::{Offsets, for_each_run, locate, sole_pointer};
 use super::memory::Region;
 use super::memory::cells::Scalars;
+use super::memory::stamps::HARMFUL;
 use super::program::{AtomicStep, LoadStep, Place, StoreStep};
 use super::registers::{BlockRegisters, Slot, Target};
 use super::threads::ThreadSet;
 use super::worker::Worker;
+use crate::gpu::BufferId;
 use crate::lang::builtins::FenceScope;
 use crate::lang::scalar::{self, BinaryOp, Scalar};
 use crate::lang::types::Leaf;
-use crate::sim::execution::interpreter::gather::{gather, scatter};
+use crate::sim::execution::interpreter::gather::{gather, read_row, scatter, write_row};
+use crate::sim::memory::journal::DeferredAtomic;
 use crate::sim::memory::pointer::{AllocationId, Pointer};
-use crate::sim::state::registers::{PerLane, WHOLE_CHUNK, chunk_lanes, each_lane};
+use crate::sim::state::registers::{
+    CHUNK_LANES, PerLane, chunk_lanes, each_lane, ones_if_active, write_lanes,
+};
+
+const WORD_BYTES: usize = size_of::<u32>();
+const WARP_ROW_BYTES: usize = CHUNK_LANES * WORD_BYTES;
+/// A core keeps this many at most, which take 16 MB.
+const MAX_DEFERRED_ATOMICS: usize = 1 << 19;
 
 impl Worker<'_, '_> {
     /// Fills in [`Worker::offsets`], and notes the access for the profile and the footprints.
@@ -27,7 +37,9 @@ impl Worker<'_, '_> {
             layout,
             &mut self.offsets,
         )?;
-        if let Some(patterns) = &mut self.patterns {
+        if let Some(patterns) = &mut self.patterns
+            && patterns.counts(place.pc, allocation)
+        {
             for (warp, mask) in self.active.warps() {
                 patterns.count(place.pc, allocation, mask, &self.offsets.0[warp]);
             }
@@ -42,12 +54,40 @@ impl Worker<'_, '_> {
         Ok(allocation)
     }
 
+    /// The private object and the row in it that a scalar of `size` bytes is in, if all threads use one index.
+    #[inline(always)]
+    fn private_row(&mut self, place: &Place, size: u64) -> Option<(AllocationId, usize)> {
+        let layout = &self.launch.context.layout;
+        let pointer = sole_pointer(place, &self.registers, layout)?;
+        let Region::Private(private) = &mut self.regions[pointer.allocation()] else {
+            return None;
+        };
+        let is_plain_word = size == WORD_BYTES as u64 && u64::from(place.bytes) == size;
+        if !is_plain_word || self.launch.checks && !private.cells.are_all_defined() {
+            return None;
+        }
+        let row = private.row(pointer.offset() as usize, WORD_BYTES)?;
+        Some((pointer.allocation(), row))
+    }
+
+    #[inline(always)]
     fn is_contested(&self, place: &Place, allocation: AllocationId) -> bool {
         self.launch.usage.contested[place.site].contains(allocation)
     }
 
     #[inline(always)]
     pub(super) fn load(&mut self, load: &LoadStep) -> Result<(), Doubt> {
+        if let [(leaf, dst)] = load.parts[..]
+            && let Some((allocation, row)) = self.private_row(&load.place, leaf.scalar.size())
+            && let Region::Private(private) = &self.regions[allocation]
+        {
+            for (warp, mask) in self.active.warps() {
+                let bytes = &private.cells.bytes[row + warp * WARP_ROW_BYTES..];
+                self.registers
+                    .write(dst, warp, mask, read_row::<u32, WORD_BYTES>(bytes));
+            }
+            return Ok(());
+        }
         let allocation = self.locate(&load.place)?;
         let is_contested = self.is_contested(&load.place, allocation);
         let checks = self.launch.checks;
@@ -97,28 +137,56 @@ impl Worker<'_, '_> {
 
     #[inline(always)]
     pub(super) fn store(&mut self, store: &StoreStep) -> Result<(), Doubt> {
+        if let [(leaf, value)] = store.parts[..]
+            && let Some((allocation, row)) = self.private_row(&store.place, leaf.scalar.size())
+            && let Region::Private(private) = &mut self.regions[allocation]
+        {
+            for (warp, mask) in self.active.warps() {
+                let bytes = &mut private.cells.bytes[row + warp * WARP_ROW_BYTES..];
+                let mut words = read_row::<u32, WORD_BYTES>(bytes);
+                write_lanes(&mut words, mask, *self.registers.read(value, warp));
+                write_row::<u32, WORD_BYTES, CHUNK_LANES>(bytes, words);
+            }
+            return Ok(());
+        }
         let allocation = self.locate(&store.place)?;
         let region = &mut self.regions[allocation];
         for &(leaf, value) in &store.parts {
             let scalars = place_part(region, leaf, &self.offsets, &self.active, &mut self.placed);
+            let mut hazards = 0;
             let cells = match region {
                 Region::Shared(cells) => {
-                    cells.stamp_writes(scalars, &self.shared_clock)?;
+                    hazards = cells.stamp_writes(scalars, &self.shared_clock);
                     cells
                 }
                 Region::Private(private) => {
                     if self.launch.checks {
-                        private.define(scalars)?;
+                        private.define(scalars);
                     }
                     &mut private.cells
                 }
                 Region::Written(lines) if lines.buffer.reduction.is_none() => {
-                    lines.cells.stamp_writes(scalars, &self.global_clock)?;
+                    hazards = lines.cells.stamp_writes(scalars, &self.global_clock);
                     &mut lines.cells
                 }
                 _ => return Err(Doubt::Unsupported),
             };
             write_scalars(&mut cells.bytes, scalars, value, &self.registers);
+            if hazards != 0 {
+                let usage = self.launch.usage.allocations[allocation];
+                require(
+                    hazards & HARMFUL == 0 && usage.is_some_and(|usage| usage.may_repeat_stores),
+                )?;
+                require(have_all_stayed(
+                    &cells.bytes,
+                    scalars,
+                    leaf.scalar,
+                    value,
+                    &self.registers,
+                ))?;
+                self.repeated_stores
+                    .note_in_block(allocation, hazards, self.block);
+            }
         }
         Ok(())
     }
@@ -148,13 +216,42 @@ impl Worker<'_, '_> {
                 if lines.has_undefined_cells {
                     lines.cells.check_defined(scalars)?;
                 }
-                lines.cells.stamp_updates(scalars, &self.global_clock)?;
-                self.has_summed_floats |= scalar.is_float();
+                if scalar.is_float() {
+                    let has_one_order = lines.cells.stamp_turns(scalars, &self.global_clock);
+                    return self.defer_floats(atomic, allocation, has_one_order);
+                }
+                lines.cells.mark_written(scalars);
                 &mut lines.cells
             }
             _ => return Err(Doubt::Unsupported),
         };
         update_scalars(&mut cells.bytes, scalars, atomic, &self.registers);
+        Ok(())
+    }
+
+    /// How a sum of floats rounds depends on its order, so the terms are kept until the earlier blocks' are in.
+    #[inline(never)]
+    fn defer_floats(
+        &mut self,
+        atomic: &AtomicStep,
+        buffer: BufferId,
+        has_one_order: bool,
+    ) -> Result<(), Doubt> {
+        if !has_one_order || self.deferred.len() > MAX_DEFERRED_ATOMICS || self.needs_order {
+            return self.leave_results_to_interpreter();
+        }
+        for (warp, mask) in self.active.warps() {
+            for lane in chunk_lanes(mask) {
+                let deferred = DeferredAtomic {
+                    buffer: buffer as u32,
+                    offset: self.offsets.0[warp][lane],
+                    op: atomic.op,
+                    scalar: atomic.scalar,
+                    operand: self.registers.get(atomic.operand, warp, lane),
+                };
+                self.deferred.push((self.block, deferred));
+            }
+        }
         Ok(())
     }
 
@@ -234,6 +331,23 @@ fn write_scalars(bytes: &mut [u8], scalars: Scalars, value: Slot, registers: &Bl
     }
 }
 
+/// Whether each thread's value is in its cell after a store, so that those which share a cell had the same.
+#[inline(never)]
+fn have_all_stayed(
+    bytes: &[u8],
+    scalars: Scalars,
+    scalar: Scalar,
+    value: Slot,
+    registers: &BlockRegisters,
+) -> bool {
+    scalars.active.warps().all(|(warp, mask)| {
+        chunk_lanes(mask).all(|lane| {
+            let cell = &bytes[scalars.offsets.0[warp][lane] as usize..];
+            scalar.read(cell) == registers.get(value, warp, lane)
+        })
+    })
+}
+
 #[inline(always)]
 fn update_scalars(
     bytes: &mut [u8],
@@ -247,17 +361,16 @@ fn update_scalars(
         operand,
         ..
     } = *atomic;
-    // Such a sum is thrown away, since the interpreter must work it out in its own order.
-    if scalar.is_float() {
-        return;
-    }
-    let counts = op == BinaryOp::Add && scalars.size == size_of::<u32>();
+    let counts = op == BinaryOp::Add && scalars.size == WORD_BYTES;
     for (warp, mask) in scalars.active.warps() {
         let offsets = &scalars.offsets.0[warp];
-        if counts && mask == WHOLE_CHUNK {
+        if counts {
             let (words, _) = bytes.as_chunks_mut();
-            for (&offset, &amount) in offsets.iter().zip(registers.read::<u32>(operand, warp)) {
-                let word = &mut words[offset as usize / size_of::<u32>()];
+            let amounts = registers.read::<u32>(operand, warp);
+            // An idle lane has the offset of an active one, to which it adds 0.
+            let amounts = each_lane(|lane| amounts[lane] & ones_if_active(mask, lane));
+            for (lane, &amount) in amounts.iter().enumerate() {
+                let word = &mut words[offsets[lane] as usize / WORD_BYTES];
                 *word = u32::from_le_bytes(*word).wrapping_add(amount).to_le_bytes();
             }
             continue;

@@ -4,12 +4,32 @@
 pub enum Doubt {
     /// The kernel may have a fault.
     Fault,
-    /// It does something that only the interpreter can, such as printing or waiting for a flag.
+    /// It does something that only the interpreter can, such as waiting for a flag.
     Unsupported,
     /// A block came to the step limit, and nothing else was wrong.
     StepLimit,
-    /// The deadline passed, the run was cancelled, or another core had a doubt.
+    /// The deadline passed, the run was cancelled, or there was a doubt in an earlier block.
     Stopped,
+}
+
+/// The first block that the engine could not finish.
+#[derive(Clone, Copy, Debug)]
+pub struct DoubtedBlock {
+    pub doubt: Doubt,
+    pub block: u64,
+    /// About how many steps the blocks before it took.
+    pub earlier_steps: u64,
+}
+
+impl From<Doubt> for DoubtedBlock {
+    /// For a doubt about the whole launch.
+    fn from(doubt: Doubt) -> DoubtedBlock {
+        DoubtedBlock {
+            doubt,
+            block: 0,
+            earlier_steps: 0,
+        }
+    }
 }
 
 /// Suspects a fault unless `holds`.

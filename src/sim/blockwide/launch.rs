@@ -7,14 +7,16 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
-use super::doubt::Doubt;
+use super::doubt::{Doubt, DoubtedBlock};
 use super::memory::Region;
 use super::memory::cells::Cells;
 use super::memory::lines::LineCache;
 use super::memory::pages::PagedBuffer;
 use super::memory::private::PrivateCells;
 use super::program::Program;
+use super::repeated_stores::RepeatedStores;
 use super::threads::ThreadSet;
+use super::touched::TouchedBytes;
 use super::usage::Usage;
 use super::worker::{Executions, Tick, Worker};
 use crate::gpu::{BufferId, ByteSet};
@@ -25,6 +27,7 @@ use crate::sim::execution::limits::Limits;
 use crate::sim::execution::prepared::Geometry;
 use crate::sim::memory::allocation::Backing;
 use crate::sim::memory::global::GlobalMemory;
+use crate::sim::memory::journal::DeferredAtomic;
 use crate::sim::observers::footprint::{BufferFootprint, FootprintRecorder};
 use crate::sim::observers::profiler::Profiler;
 use crate::sim::state::registers::CHUNK_LANES;
@@ -32,7 +35,8 @@ use crate::trace::{Costs, Totals};
 
 /// A block that streams through a buffer commits this many lines at a time, so that its copies stay in cache. If it
 /// comes back to one, that looks like a race between blocks, and the launch is tried again with the second limit.
-const MAX_LINES: [usize; 2] = [1 << 10, 1 << 19];
+const STREAMED_LINES: usize = 1 << 11;
+const HELD_LINES: usize = 1 << 19;
 /// The threads of a block may have this much private memory between them.
 const MAX_PRIVATE_BYTES: usize = 32 << 20;
 /// A core takes so many blocks at a time that there are about this many batches.
@@ -46,18 +50,32 @@ pub struct Wanted<'a> {
     pub costs: bool,
     /// One that has noted nothing yet.
     pub footprints: Option<&'a FootprintRecorder<'a>>,
+    pub touched: bool,
 }
 
-/// A launch that ran to its end with no doubt.
+/// Some blocks that ran to their ends with no doubt.
 pub struct CleanRun {
+    pub blocks: Range<u64>,
     pub totals: Totals,
     pub costs: Option<Costs>,
     pub footprints: Vec<BufferFootprint>,
     /// The bytes that it wrote in buffers which had undefined ones.
     pub defined: Vec<(BufferId, Range<u64>)>,
-    /// It adds floats atomically, and how they round depends on their order. So memory has been left as it was, for
-    /// the interpreter to work out the results. All else here holds.
-    pub needs_results: bool,
+    /// Empty unless it was wanted.
+    pub touched: TouchedBytes,
+    /// They print, or several warps add floats to one cell, so their results depend on the order of the warps.
+    pub needs_order: bool,
+    /// The checks have a warning to give, which they will find in this many of the grid's first blocks.
+    pub blocks_to_check: u64,
+    /// In the order of their blocks.
+    deferred: Vec<(u64, DeferredAtomic)>,
+}
+
+impl CleanRun {
+    /// If not, memory has been left as it was, for the interpreter to start from. All else here holds.
+    pub fn has_results(&self) -> bool {
+        !self.needs_order && self.blocks_to_check == 0
+    }
 }
 
 /// Keeps each kernel's program for its later launches.
@@ -72,24 +90,15 @@ impl BlockwideEngine {
     pub fn run(
         &mut self,
         context: &LaunchContext,
+        blocks: Range<u64>,
         memory: &mut GlobalMemory,
         limits: &Limits,
         wanted: &Wanted,
-    ) -> Result<CleanRun, Doubt> {
+    ) -> Result<CleanRun, DoubtedBlock> {
         let program = self.program(context).ok_or(Doubt::Unsupported)?;
         let usage = program.sites.usage(&context.layout);
-        let mut reductions = usage
-            .allocations
-            .iter()
-            .flatten()
-            .filter_map(|each| each.reduction);
-        let wants_only_results =
-            wanted.checks.is_none() && !wanted.costs && wanted.footprints.is_none();
-        if wants_only_results && reductions.any(|reduction| reduction.scalar.is_float()) {
-            return Err(Doubt::Unsupported);
-        }
-
-        for max_lines in MAX_LINES {
+        let mut max_lines = STREAMED_LINES;
+        loop {
             let buffers = open_buffers(memory, &usage, wanted);
             let launch = Launch {
                 context,
@@ -103,21 +112,35 @@ impl BlockwideEngine {
                 may_return_early: wanted.checks.is_none() || may_return_before_barrier(context),
                 counts_costs: wanted.costs,
                 footprints: wanted.footprints,
+                lists_touched: wanted.touched,
                 max_lines,
-                next_block: AtomicU64::new(0),
-                has_doubt: AtomicBool::new(false),
+                blocks: blocks.clone(),
+                next_block: AtomicU64::new(blocks.start),
+                first_doubted_block: AtomicU64::new(u64::MAX),
                 has_committed_early: AtomicBool::new(false),
             };
             let result = launch.run();
-            let may_overlap_itself = launch.has_committed_early.into_inner();
-            if !result.as_ref().is_ok_and(|run| !run.needs_results) {
-                undo(buffers);
-            }
-            if !(may_overlap_itself && matches!(result, Err(Doubt::Fault))) {
+            let has_committed_early = launch.has_committed_early.into_inner();
+            let has_overlap = match &result {
+                Ok(run) if run.has_results() => {
+                    drop(buffers);
+                    for (_, atomic) in &run.deferred {
+                        atomic.apply(memory.contents_mut());
+                    }
+                    return result;
+                }
+                Ok(run) => run.blocks_to_check > 0,
+                Err(doubted) => doubted.doubt == Doubt::Fault,
+            };
+            undo(buffers);
+            if !(has_overlap && has_committed_early) {
                 return result;
             }
+            if max_lines == HELD_LINES {
+                return Err(Doubt::Fault.into());
+            }
+            max_lines = HELD_LINES;
         }
-        Err(Doubt::Fault)
     }
 
     fn program(&mut self, context: &LaunchContext) -> Option<&Program> {
@@ -153,7 +176,7 @@ fn open_buffers<'memory>(
     for (buffer, bytes) in memory.contents_mut().iter_mut().enumerate() {
         let undefined = wanted.checks.map_or(&[][..], |sets| &sets[buffer]);
         buffers.push(match usage.allocations[buffer] {
-            Some(usage) if usage.is_stored || usage.reduction.is_some() => {
+            Some(usage) if usage.is_written() => {
                 OpenBuffer::Written(PagedBuffer::new(bytes, usage, undefined))
             }
             _ => OpenBuffer::ReadOnly(bytes, undefined),
@@ -187,14 +210,25 @@ pub struct Launch<'a, 'memory> {
     pub footprints: Option<&'a FootprintRecorder<'a>>,
     /// How many lines of a buffer a block may hold while it runs.
     pub max_lines: usize,
+    lists_touched: bool,
+    blocks: Range<u64>,
     next_block: AtomicU64,
-    has_doubt: AtomicBool,
+    first_doubted_block: AtomicU64,
     has_committed_early: AtomicBool,
 }
 
 impl<'a, 'memory> Launch<'a, 'memory> {
     pub fn profiler(&self) -> Option<Profiler<'a>> {
         self.counts_costs.then(|| Profiler::new(self.context, None))
+    }
+
+    pub fn wants_only_results(&self) -> bool {
+        !self.checks && !self.counts_costs && self.footprints.is_none()
+    }
+
+    /// No later block than this has been given to a core.
+    pub fn last_block_started(&self) -> u64 {
+        self.next_block.load(Ordering::Relaxed).min(self.blocks.end) - 1
     }
 
     pub fn note_early_commit(&self) {
@@ -231,68 +265,84 @@ impl<'a, 'memory> Launch<'a, 'memory> {
     }
 
     /// The calling thread starts alone, and calls for the other cores once the launch has shown that it is long.
-    fn run(&'a self) -> Result<CleanRun, Doubt> {
+    fn run(&'a self) -> Result<CleanRun, DoubtedBlock> {
         let finished = Mutex::new(Vec::new());
         let work = |tick: Tick| {
-            let result = self.work(tick);
-            self.has_doubt.fetch_or(result.is_err(), Ordering::Relaxed);
-            finished
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .push(result);
+            let mut worker = Worker::new(self);
+            let doubt = self.work(&mut worker, tick).err();
+            if doubt.is_some() {
+                self.first_doubted_block
+                    .fetch_min(worker.block, Ordering::Relaxed);
+            }
+            let mut finished = finished.lock().unwrap_or_else(PoisonError::into_inner);
+            finished.push((worker, doubt));
         };
         let helpers = self.helper_count();
         if helpers == 0 {
-            work(&mut || self.may_go_on());
+            work(&mut |block| self.may_go_on(block));
         } else {
             rayon::in_place_scope(|scope| {
                 let mut uncalled = 0..helpers;
-                work(&mut || {
+                work(&mut |block| {
                     for _ in &mut uncalled {
-                        scope.spawn(|_| work(&mut || self.may_go_on()));
+                        scope.spawn(|_| work(&mut |block| self.may_go_on(block)));
                     }
-                    self.may_go_on()
+                    self.may_go_on(block)
                 });
             });
         }
 
-        let results = finished
+        let finished = finished
             .into_inner()
             .unwrap_or_else(PoisonError::into_inner);
-        if let Some(&doubt) = results.iter().filter_map(|each| each.as_ref().err()).min() {
-            return Err(doubt);
+        let doubts = finished
+            .iter()
+            .filter_map(|(worker, doubt)| Some((worker.block, (*doubt)?)));
+        if let Some((block, doubt)) = doubts.min() {
+            let earlier_steps = finished
+                .iter()
+                .map(|(worker, _)| worker.earlier_steps)
+                .sum();
+            return Err(DoubtedBlock {
+                doubt,
+                block,
+                earlier_steps,
+            });
         }
-        Ok(self.sum_up(results.into_iter().flatten().collect()))
+        Ok(self.sum_up(finished.into_iter().map(|(worker, _)| worker).collect()))
+    }
+
+    fn block_count(&self) -> u64 {
+        self.blocks.end - self.blocks.start
     }
 
     fn helper_count(&self) -> usize {
-        let blocks = self.geometry.shape.grid.count();
-        if blocks == 1 || self.limits.cores == 1 {
+        if self.block_count() <= 1 || self.limits.cores == 1 {
             return 0;
         }
-        rayon::current_num_threads().min(blocks as usize) - 1
+        rayon::current_num_threads().min(self.block_count() as usize) - 1
     }
 
-    fn work(&'a self, tick: Tick) -> Result<Worker<'a, 'memory>, Doubt> {
-        let blocks = self.geometry.shape.grid.count();
-        let batch = blocks.div_ceil(BATCHES);
-        let mut worker = Worker::new(self);
+    fn work(&self, worker: &mut Worker, tick: Tick) -> Result<(), Doubt> {
+        let batch = self.block_count().div_ceil(BATCHES);
         loop {
             let first = self.next_block.fetch_add(batch, Ordering::Relaxed);
-            if first >= blocks {
-                return Ok(worker);
+            if first >= self.blocks.end {
+                return worker.finish();
             }
-            self.limits.show_progress(first, blocks);
-            for block in first..blocks.min(first + batch) {
+            self.limits
+                .show_progress(first, self.geometry.shape.grid.count());
+            for block in first..self.blocks.end.min(first + batch) {
                 worker.run_block(block, tick)?;
             }
         }
     }
 
-    fn may_go_on(&self) -> Result<(), Doubt> {
+    /// The blocks before one with a doubt go on, so that it is known whether they are clean.
+    fn may_go_on(&self, block: u64) -> Result<(), Doubt> {
         let is_late = self.limits.deadline.is_some_and(|end| Instant::now() > end);
         let is_cancelled = self.limits.cancelled.load(Ordering::Relaxed);
-        if is_late || is_cancelled || self.has_doubt.load(Ordering::Relaxed) {
+        if is_late || is_cancelled || block > self.first_doubted_block.load(Ordering::Relaxed) {
             return Err(Doubt::Stopped);
         }
         Ok(())
@@ -302,28 +352,43 @@ impl<'a, 'memory> Launch<'a, 'memory> {
         let mut totals = Totals::default();
         let mut profiler = self.profiler();
         let mut footprints = self.footprints.cloned();
-        let mut needs_results = false;
+        let mut repeated_stores = RepeatedStores::default();
+        let mut deferred = Vec::new();
+        let mut needs_order = false;
         for worker in workers {
             self.count(&worker.executions, &mut totals, profiler.as_mut());
             if let (Some(profiler), Some(patterns)) = (&mut profiler, worker.patterns) {
                 profiler.merge(&patterns.finish());
             }
             if let (Some(footprints), Some(own)) = (&mut footprints, worker.footprints) {
-                footprints.merge(own);
+                footprints.add_all(own.finish());
             }
-            needs_results |= worker.has_summed_floats;
+            repeated_stores.merge(worker.repeated_stores);
+            deferred.extend(worker.deferred);
+            needs_order |= worker.needs_order;
         }
+        deferred.sort_by_key(|&(block, _)| block);
         let mut costs = profiler.map(|profiler| profiler.costs);
         if let Some(costs) = &mut costs {
-            costs.blocks = self.geometry.shape.grid.count();
+            costs.blocks = self.block_count();
         }
-        CleanRun {
+        let mut run = CleanRun {
+            blocks: self.blocks.clone(),
             totals,
             costs,
             footprints: footprints.map_or(Vec::new(), FootprintRecorder::finish),
-            defined: self.newly_defined(),
-            needs_results,
-        }
+            defined: Vec::new(),
+            touched: TouchedBytes::default(),
+            needs_order,
+            blocks_to_check: if self.checks {
+                repeated_stores.blocks_to_check()
+            } else {
+                0
+            },
+            deferred,
+        };
+        self.list_bytes(&mut run);
+        run
     }
 
     /// Counts the plain instructions that the basic blocks stand for.
@@ -357,15 +422,19 @@ impl<'a, 'memory> Launch<'a, 'memory> {
         }
     }
 
-    fn newly_defined(&self) -> Vec<(BufferId, Range<u64>)> {
-        let mut defined = Vec::new();
+    /// Fills in what the run has defined and touched.
+    fn list_bytes(&self, run: &mut CleanRun) {
         for (buffer, open) in self.buffers.iter().enumerate() {
-            if let OpenBuffer::Written(pages) = open
-                && !pages.undefined.is_empty()
-            {
-                defined.extend(pages.written_runs().into_iter().map(|run| (buffer, run)));
+            let OpenBuffer::Written(pages) = open else {
+                continue;
+            };
+            if !pages.undefined.is_empty() {
+                let written = pages.written_runs().into_iter();
+                run.defined.extend(written.map(|bytes| (buffer, bytes)));
+            }
+            if self.lists_touched {
+                run.touched.add(buffer, pages);
             }
         }
-        defined
     }
 }

@@ -7,7 +7,7 @@ use super::program::Place;
 use super::registers::{BlockRegisters, Slot};
 use super::threads::{PerWarp, ThreadSet};
 use crate::lang::scalar::Scalar;
-use crate::sim::execution::code::semantics::element_pointer;
+use crate::sim::execution::code::semantics::{element_pointer, extended_index};
 use crate::sim::execution::interpreter::gather::{are_evenly_spaced, halves};
 use crate::sim::memory::layout::MemoryLayout;
 use crate::sim::memory::pointer::{AllocationId, Pointer};
@@ -58,6 +58,33 @@ pub fn locate(
         }
     }
     Ok(pointer.allocation())
+}
+
+/// Where all the threads point, if they have one base and one index and that is in bounds.
+#[inline(always)]
+pub fn sole_pointer(
+    place: &Place,
+    registers: &BlockRegisters,
+    layout: &MemoryLayout,
+) -> Option<Pointer> {
+    let index = match place.index {
+        None => 0,
+        Some((slot, scalar)) if slot.is_uniform() => {
+            extended_index(registers.get(slot, 0, 0), scalar)
+        }
+        Some(_) => return None,
+    };
+    if !place.base.is_uniform() {
+        return None;
+    }
+    let base = Pointer(registers.get(place.base, 0, 0));
+    let pointer = Pointer(element_pointer(&place.address, base.0, index));
+    let last_offset =
+        layout.allocations.get(base.allocation())?.bytes as i64 - i64::from(place.bytes);
+    let is_valid = pointer.allocation() == base.allocation()
+        && (0..=last_offset).contains(&pointer.offset())
+        && pointer.offset() & i64::from(place.alignment - 1) == 0;
+    is_valid.then_some(pointer)
 }
 
 #[inline(always)]

@@ -12,6 +12,7 @@
 //! | [`usage`] | How one launch uses each allocation |
 //! | [`memory`] | The bytes, and the stamps that find races within a block and between blocks |
 //! | [`locate`], [`patterns`] | Where each thread of an access points, and what that costs |
+//! | [`repeated_stores`], [`touched`] | What the checks need to know to hear of only a part of a launch |
 //! | [`worker`], [`access`], [`collective`] | One core, which runs one block after another |
 //! | [`launch`] | Shares the blocks among cores, and sums up |
 
@@ -24,9 +25,12 @@ mod memory;
 mod patterns;
 mod program;
 mod registers;
+mod repeated_stores;
 mod threads;
+mod touched;
 mod usage;
 mod worker;
 
-pub use doubt::Doubt;
+pub use doubt::{Doubt, DoubtedBlock};
 pub use launch::{BlockwideEngine, CleanRun, Wanted};
+pub use touched::TouchedBytes;

@@ -35,6 +35,12 @@ impl<'a> PatternCounter<'a> {
         }
     }
 
+    /// Whether the access at `pc` adds anything to the profile when it goes to this allocation.
+    #[inline(always)]
+    pub fn counts(&self, pc: Pc, allocation: AllocationId) -> bool {
+        self.profiler.counts_access(pc, allocation)
+    }
+
     #[inline(always)]
     pub fn count(
         &mut self,

@@ -62,6 +62,8 @@ pub enum Step {
     Undefine(usize),
     Define(usize),
     CheckDefined(usize),
+    /// What is printed is left for the interpreter to work out.
+    Print,
     Unsupported,
 }
 
@@ -134,6 +136,7 @@ impl Program {
             watched: watched_registers(&graph),
             sites: Vec::new(),
             waiting_places: Vec::new(),
+            is_in_loop: false,
             instruction: 0,
         };
         let blocks = (0..graph.blocks.len())
@@ -186,6 +189,7 @@ struct Compiler<'a> {
     sites: Vec<AccessSite>,
     /// The blocks at which threads may wait while the present one runs.
     waiting_places: Vec<BlockId>,
+    is_in_loop: bool,
     /// The number of the present instruction among all of the graph's.
     instruction: usize,
 }
@@ -194,6 +198,7 @@ impl Compiler<'_> {
     fn block(&mut self, id: BlockId) -> CompiledBlock {
         let block = &self.graph.blocks[id];
         self.waiting_places = self.usage.waiting_places(id);
+        self.is_in_loop = self.graph.loops().any(|body| body.contains(&id));
         let mut steps = Vec::new();
         for instruction in &block.instructions {
             self.add_steps(instruction, &mut steps);
@@ -302,6 +307,7 @@ impl Compiler<'_> {
                 lane: call.lane.map(slot),
             })),
             Op::Assert(test) => Step::Assert(slot(*test)),
+            Op::Print(_) => Step::Print,
             op => self.compute(op)?,
         })
     }
@@ -337,6 +343,9 @@ impl Compiler<'_> {
         }
         let sizes = leaves.map(|leaf| leaf.scalar.size() as u8);
         let site = self.add_site(kind, sizes.clone().min()?, sizes.max()?);
+        if let (SiteKind::Store, &[(_, value)]) = (kind, &access.parts[..]) {
+            self.sites[site].is_steady = value.is_fixed() || !self.is_in_loop;
+        }
         Some(self.place(site, pc, access.address, access.bytes, access.alignment))
     }
 
@@ -363,6 +372,7 @@ impl Compiler<'_> {
         self.sites.push(AccessSite {
             instruction: self.instruction,
             kind,
+            is_steady: false,
             smallest_part,
             largest_part,
         });

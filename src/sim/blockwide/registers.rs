@@ -246,26 +246,46 @@ impl RoutineMaker for ForBlock<'_> {
 
     fn lane_by_lane(&self, op: Op, dst: Reg) -> BlockRoutine {
         let target = self.slots.target(dst, self.spares_idle_threads);
+        if let Op::Math {
+            function,
+            scalar,
+            arguments,
+            ..
+        } = op
+        {
+            let [x, y, z] = arguments.map(|reg| self.slots.slot(reg));
+            return for_each_thread(target, move |registers, warp, lane| {
+                let get = |slot| registers.get(slot, warp, lane);
+                function.apply(scalar, [get(x), get(y), get(z)])
+            });
+        }
         let operands = op.reads().into_iter();
         let operands: Vec<(Reg, Slot)> = operands.map(|reg| (reg, self.slots.slot(reg))).collect();
-        Box::new(move |registers, active| {
-            for (warp, mask) in active.warps() {
-                let compute = |lane: usize| {
-                    semantics::compute(&op, |reg| {
-                        let found = operands.iter().find(|(operand, _)| *operand == reg);
-                        found.map_or(0, |&(_, slot)| registers.get(slot, warp, lane))
-                    })
-                };
-                let mut values = [0; CHUNK_LANES];
-                if target.slot.is_uniform() {
-                    values.fill(compute(0));
-                } else {
-                    for lane in chunk_lanes(mask) {
-                        values[lane] = compute(lane);
-                    }
-                }
-                registers.set(target, warp, mask, values);
-            }
+        for_each_thread(target, move |registers, warp, lane| {
+            semantics::compute(&op, |reg| {
+                let found = operands.iter().find(|(operand, _)| *operand == reg);
+                found.map_or(0, |&(_, slot)| registers.get(slot, warp, lane))
+            })
         })
     }
+}
+
+/// `value` takes a warp and a lane.
+fn for_each_thread(
+    target: Target,
+    value: impl Fn(&BlockRegisters, usize, usize) -> u64 + Send + Sync + 'static,
+) -> BlockRoutine {
+    Box::new(move |registers, active| {
+        for (warp, mask) in active.warps() {
+            let mut values = [0; CHUNK_LANES];
+            if target.slot.is_uniform() {
+                values = [value(registers, warp, 0); CHUNK_LANES];
+            } else {
+                for lane in chunk_lanes(mask) {
+                    values[lane] = value(registers, warp, lane);
+                }
+            }
+            registers.set(target, warp, mask, values);
+        }
+    })
 }

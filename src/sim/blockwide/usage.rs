@@ -14,6 +14,8 @@ pub struct AccessSite {
     /// Its number among the graph's instructions.
     pub instruction: usize,
     pub kind: SiteKind,
+    /// It stores one scalar, and in a block either runs only once or always stores the same constant.
+    pub is_steady: bool,
     /// The sizes of its scalars.
     pub smallest_part: u8,
     pub largest_part: u8,
@@ -72,8 +74,16 @@ pub struct AllocationUsage {
     /// The first of its atomics.
     pub reduction: Option<Reduction>,
     pub has_mixed_atomics: bool,
+    /// Only one steady store writes it. If threads race there, then what they leave shows whether they agreed.
+    pub may_repeat_stores: bool,
     pub smallest_part: u8,
     pub largest_part: u8,
+}
+
+impl AllocationUsage {
+    pub fn is_written(self) -> bool {
+        self.is_stored || self.reduction.is_some()
+    }
 }
 
 impl Sites {
@@ -158,11 +168,15 @@ impl Sites {
                 is_stored: false,
                 reduction: None,
                 has_mixed_atomics: false,
+                may_repeat_stores: false,
                 smallest_part: site.smallest_part,
                 largest_part: site.largest_part,
             });
             usage.smallest_part = usage.smallest_part.min(site.smallest_part);
             usage.largest_part = usage.largest_part.max(site.largest_part);
+            if site.kind != SiteKind::Load {
+                usage.may_repeat_stores = site.is_steady && !usage.is_written();
+            }
             match site.kind {
                 SiteKind::Load => usage.is_loaded = true,
                 SiteKind::Store => usage.is_stored = true,

@@ -7,15 +7,18 @@ use super::doubt::{Doubt, require};
 use super::launch::Launch;
 use super::locate::Offsets;
 use super::memory::Region;
+use super::memory::lines::LineCache;
 use super::memory::stamps::Clock;
 use super::patterns::PatternCounter;
 use super::program::{Exit, Step};
 use super::registers::{BlockRegisters, Slot, Target};
+use super::repeated_stores::RepeatedStores;
 use super::threads::ThreadSet;
 use crate::ir::optimize::BlockId;
 use crate::lang::builtins::Query;
 use crate::sim::execution::interpreter::WarpPlace;
 use crate::sim::execution::simd::with_vectors;
+use crate::sim::memory::journal::DeferredAtomic;
 use crate::sim::observers::footprint::FootprintRecorder;
 use crate::sim::state::registers::{
     CHUNK_LANES, WHOLE_CHUNK, chunk_lanes, each_lane, nonzero_lanes,
@@ -23,6 +26,8 @@ use crate::sim::state::registers::{
 
 /// A worker looks up from its work after about this many steps.
 const STEPS_PER_TICK: u64 = 1 << 14;
+/// A core holds the partial sums of this many lines of a buffer at most.
+const MAX_REDUCED_LINES: usize = 1 << 13;
 
 /// How often one basic block has run.
 #[derive(Clone, Copy, Default)]
@@ -52,12 +57,12 @@ pub struct Worker<'a, 'memory> {
     defined: Vec<ThreadSet>,
     pub shared_clock: Clock,
     pub global_clock: Clock,
-    block: u64,
+    pub block: u64,
     block_coordinates: [u32; 3],
     /// What the block has counted towards the step limit.
     steps: u64,
     /// What all this worker's earlier blocks have.
-    earlier_steps: u64,
+    pub earlier_steps: u64,
     next_tick: u64,
     /// What a uniform register is computed for.
     one_warp: ThreadSet,
@@ -66,11 +71,15 @@ pub struct Worker<'a, 'memory> {
     pub executions: Vec<Executions>,
     pub patterns: Option<PatternCounter<'a>>,
     pub footprints: Option<FootprintRecorder<'a>>,
-    pub has_summed_floats: bool,
+    pub repeated_stores: RepeatedStores,
+    /// Each with its block.
+    pub deferred: Vec<(u64, DeferredAtomic)>,
+    /// What the launch prints or sums depends on the order of its warps.
+    pub needs_order: bool,
 }
 
-/// Called now and then. It says whether to go on.
-pub type Tick<'a> = &'a mut dyn FnMut() -> Result<(), Doubt>;
+/// Called now and then with the running block. It says whether to go on.
+pub type Tick<'a> = &'a mut dyn FnMut(u64) -> Result<(), Doubt>;
 
 impl<'a, 'memory> Worker<'a, 'memory> {
     pub fn new(launch: &'a Launch<'a, 'memory>) -> Self {
@@ -90,8 +99,8 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             live: ThreadSet::default(),
             waiting: Vec::new(),
             defined: vec![ThreadSet::default(); program.watched_registers],
-            shared_clock: Clock::default(),
-            global_clock: Clock::default(),
+            shared_clock: Clock::new(launch.checks),
+            global_clock: Clock::new(launch.checks),
             block: 0,
             block_coordinates: [0; 3],
             steps: 0,
@@ -101,7 +110,9 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             executions: vec![Executions::default(); program.blocks.len()],
             patterns: launch.profiler().map(PatternCounter::new),
             footprints: launch.footprints.cloned(),
-            has_summed_floats: false,
+            repeated_stores: RepeatedStores::default(),
+            deferred: Vec::new(),
+            needs_order: false,
         }
     }
 
@@ -111,8 +122,22 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             #[inline(always)]
             || self.run_threads(tick),
         )?;
-        self.commit_lines(0)?;
+        self.commit_lines(|lines| !lines.outlives_blocks())?;
         self.watch_steps(tick)
+    }
+
+    /// For when it has run its last block.
+    pub fn finish(&mut self) -> Result<(), Doubt> {
+        self.commit_lines(|_| true)
+    }
+
+    /// The engine can still check and count such a launch.
+    pub fn leave_results_to_interpreter(&mut self) -> Result<(), Doubt> {
+        self.needs_order = true;
+        if self.launch.wants_only_results() {
+            return Err(Doubt::Unsupported);
+        }
+        Ok(())
     }
 
     fn start(&mut self, block: u64) {
@@ -122,38 +147,53 @@ impl<'a, 'memory> Worker<'a, 'memory> {
         self.earlier_steps += std::mem::take(&mut self.steps);
         self.active.clone_from(&launch.threads);
         self.live.clone_from(&launch.threads);
-        self.shared_clock = Clock::default();
-        self.global_clock = Clock::default();
-        for (region, allocation) in self
-            .regions
-            .iter_mut()
-            .zip(&launch.context.layout.allocations)
-        {
+        self.shared_clock = Clock::new(launch.checks);
+        self.global_clock = Clock::new(launch.checks);
+        let allocations = &launch.context.layout.allocations;
+        for (allocation, region) in self.regions.iter_mut().enumerate() {
             match region {
-                Region::Shared(cells) => cells.reset(allocation.bytes as usize),
+                Region::Shared(cells) => cells.reset(allocations[allocation].bytes as usize),
                 Region::Private(private) if launch.checks => private.undefine_all(),
                 _ => {}
             }
         }
     }
 
-    /// Commits each buffer of which the block holds more than `kept_lines`.
     #[inline(never)]
-    fn commit_lines(&mut self, kept_lines: usize) -> Result<(), Doubt> {
-        for region in &mut self.regions {
-            if let Region::Written(lines) = region
-                && lines.line_count() > kept_lines
-            {
-                if kept_lines > 0 {
-                    self.launch.note_early_commit();
-                }
-                with_vectors(
-                    #[inline(always)]
-                    || lines.commit(),
-                )?;
+    fn commit_lines(&mut self, is_due: impl Fn(&LineCache) -> bool) -> Result<(), Doubt> {
+        for (allocation, region) in self.regions.iter_mut().enumerate() {
+            let Region::Written(lines) = region else {
+                continue;
+            };
+            if lines.line_count() == 0 || !is_due(lines) {
+                continue;
+            }
+            let has_repeated_stores = with_vectors(
+                #[inline(always)]
+                || lines.commit(),
+            )?;
+            if has_repeated_stores {
+                let last_block = self.launch.last_block_started();
+                self.repeated_stores
+                    .note_between_blocks(allocation, last_block);
             }
         }
         Ok(())
+    }
+
+    /// Commits each buffer of which the block holds too much.
+    fn make_room(&mut self) -> Result<(), Doubt> {
+        let launch = self.launch;
+        // The stamps that show whether floats are added in one order must last as long as the block.
+        let is_full = |lines: &LineCache| match lines.buffer.reduction {
+            None => lines.line_count() > launch.max_lines,
+            Some(_) => lines.outlives_blocks() && lines.line_count() > MAX_REDUCED_LINES,
+        };
+        let is_stored_and_full = |region: &Region| matches!(region, Region::Written(lines) if is_full(lines) && !lines.outlives_blocks());
+        if self.regions.iter().any(is_stored_and_full) {
+            launch.note_early_commit();
+        }
+        self.commit_lines(is_full)
     }
 
     #[inline(always)]
@@ -164,8 +204,8 @@ impl<'a, 'memory> Worker<'a, 'memory> {
         let all_steps = self.earlier_steps + self.steps;
         if all_steps > self.next_tick {
             self.next_tick = all_steps + STEPS_PER_TICK;
-            self.commit_lines(self.launch.max_lines)?;
-            tick()?;
+            self.make_room()?;
+            tick(self.block)?;
         }
         Ok(())
     }
@@ -247,6 +287,7 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             Step::CheckDefined(number) => require(self.defined[number].contains(&self.active))?,
             Step::Undefine(number) => self.defined[number].remove(&self.active),
             Step::Define(number) => self.defined[number].add(&self.active),
+            Step::Print => self.leave_results_to_interpreter()?,
             Step::Unsupported => return Err(Doubt::Unsupported),
         }
         Ok(())
@@ -267,7 +308,7 @@ impl<'a, 'memory> Worker<'a, 'memory> {
                 present: self.launch.threads.mask(warp).into(),
                 block: self.block,
                 // A kernel that reads the clock is left to the interpreter.
-                instructions: 0,
+                cycle: 0,
             };
             self.registers
                 .write(dst, warp, mask, place.answer_chunk(query, axis, 0));

@@ -4,10 +4,13 @@ use super::code::CompiledKernel;
 use super::context::LaunchContext;
 use super::limits::Limits;
 use crate::arch::{Arch, Dim, Shape};
-use crate::ir::{Kernel, Op};
+use crate::ir::{Kernel, Op, Pc};
+use crate::lang::builtins::Query;
+use crate::lang::types::Space;
 use crate::sim::memory::layout::MemoryLayout;
 use crate::sim::state::block::BlockTemplate;
 use crate::sim::state::registers::MAX_WARP_LANES;
+use crate::sim::state::scoreboard::OpTiming;
 use crate::sim::state::warp::ReconvergenceRules;
 
 /// It repeats some of the [`LaunchContext`], so that the interpreter need not follow pointers to reach that.
@@ -28,6 +31,8 @@ pub struct PreparedLaunch<'a> {
     /// One of the kernel's loops may wait for memory to change.
     pub polls: bool,
     pub has_named_barriers: bool,
+    /// The [timings](Self::timings), if the kernel reads the clock.
+    pub clock_timings: Option<Vec<OpTiming>>,
     pub uses_fast_paths: bool,
     pub limits: Limits,
     pub geometry: Geometry,
@@ -62,7 +67,7 @@ impl<'a> PreparedLaunch<'a> {
         let uses_fast_paths = !limits.plain;
         let (blocks_per_multiprocessor, limiting_resource) =
             arch.occupancy(shape.block.count(), context.launch.shared_bytes());
-        PreparedLaunch {
+        let mut launch = PreparedLaunch {
             index: context.index,
             kernel,
             code: CompiledKernel::new(kernel, &context.layout, uses_fast_paths),
@@ -75,9 +80,44 @@ impl<'a> PreparedLaunch<'a> {
             limiting_resource,
             polls: kernel.polls(),
             has_named_barriers: kernel.ops.iter().any(is_named_barrier),
+            clock_timings: None,
             uses_fast_paths,
             limits,
             geometry: Geometry::of(context),
+        };
+        let reads_clock = |op: &Op| {
+            matches!(
+                op,
+                Op::Query {
+                    query: Query::Clock,
+                    ..
+                }
+            )
+        };
+        launch.clock_timings = kernel.ops.iter().any(reads_clock).then(|| launch.timings());
+        launch
+    }
+
+    /// For each op, the timing of the next instruction that a path there issues.
+    pub fn timings(&self) -> Vec<OpTiming> {
+        let kernel = self.kernel;
+        let timing = |(pc, _)| {
+            let pc = kernel.next_instruction(pc);
+            OpTiming::new(kernel, kernel.op(pc), self.latency(pc))
+        };
+        kernel.numbered_ops().map(timing).collect()
+    }
+
+    fn latency(&self, pc: Pc) -> u64 {
+        let latencies = self.arch.latencies;
+        match self.kernel.op(pc) {
+            Op::Load(_) | Op::Atomic(_) => match self.layout.sole_space(pc) {
+                Some(Space::Shared | Space::Private) => latencies.shared,
+                _ => latencies.global,
+            },
+            Op::Collective(_) | Op::Math { .. } => latencies.shared,
+            Op::Binary { op, .. } if op.divides() => latencies.shared,
+            _ => latencies.arithmetic,
         }
     }
 

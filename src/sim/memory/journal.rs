@@ -84,7 +84,7 @@ pub struct DeferredAtomic {
 }
 
 impl DeferredAtomic {
-    fn apply(&self, buffers: &mut [Storage]) {
+    pub fn apply(&self, buffers: &mut [Storage]) {
         let cell = &mut buffers[self.buffer as usize][self.offset as usize..];
         let old = self.scalar.read(cell);
         let new = scalar::binary(self.op, self.scalar, old, self.operand);

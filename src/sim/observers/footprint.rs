@@ -76,8 +76,8 @@ impl<'a> FootprintRecorder<'a> {
     }
 
     /// Adds what another recorder of the same launch has noted.
-    pub fn merge(&mut self, other: FootprintRecorder) {
-        for footprint in other.footprints {
+    pub fn add_all(&mut self, footprints: Vec<BufferFootprint>) {
+        for footprint in footprints {
             let Some(bytes) = self.bytes_touched(footprint.pc, footprint.buffer) else {
                 continue;
             };

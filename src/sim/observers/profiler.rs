@@ -94,6 +94,13 @@ impl<'a> Profiler<'a> {
         }
     }
 
+    /// Whether [`Profiler::count_access`] would count anything for an access at `pc` to this allocation.
+    #[inline]
+    pub fn counts_access(&self, pc: Pc, allocation: usize) -> bool {
+        self.prices[allocation] != Price::Free
+            || matches!(self.context.kernel.op(pc), Op::Atomic(_))
+    }
+
     /// A warp's access at `pc`, made `times` times. There is a pointer for every lane, active or not.
     pub fn count_access(&mut self, pc: Pc, mask: Mask, pointers: &[u64], times: u64) {
         let op = self.context.kernel.op(pc);

@@ -17,6 +17,8 @@ pub mod sample;
 pub mod schedule;
 mod watchdog;
 
+use std::ops::Range;
+
 use super::execution::context::LaunchContext;
 use super::execution::limits::Limits;
 use super::execution::observer::Observer;
@@ -38,16 +40,30 @@ pub fn run(
     observer: Option<&mut dyn Observer>,
     schedule: &Schedule,
 ) -> RunOutcome {
+    let blocks = 0..context.shape().grid.count();
+    run_blocks(context, blocks, memory, output, limits, observer, schedule)
+}
+
+/// Runs only some of its blocks. Those before them must have ended.
+pub fn run_blocks(
+    context: &LaunchContext,
+    blocks: Range<u64>,
+    memory: &mut GlobalMemory,
+    output: &mut PrintfBuffer,
+    limits: Limits,
+    observer: Option<&mut dyn Observer>,
+    schedule: &Schedule,
+) -> RunOutcome {
     let launch = PreparedLaunch::new(context, limits);
     let buffers = memory.contents_mut();
     let order_is_unseen = observer.is_none() && *schedule == Schedule::InOrder;
     let completed = if order_is_unseen && parallel::suits(&launch) {
-        parallel::run_first_blocks(&launch, buffers)
+        parallel::run_first_blocks(&launch, blocks.clone(), buffers)
     } else {
         Completed::default()
     };
 
-    let other_blocks = completed.blocks..launch.shape.grid.count();
+    let other_blocks = blocks.start + completed.blocks..blocks.end;
     let global = GlobalView::Exclusive(buffers);
     // The cast shortens the observer's lifetime to that of the machine.
     let observer = observer.map(|observer| observer as &mut dyn Observer);

@@ -64,12 +64,15 @@ pub fn suits(launch: &PreparedLaunch) -> bool {
 }
 
 /// Runs rounds of blocks for as long as that works and pays.
-pub fn run_first_blocks(launch: &PreparedLaunch, buffers: &mut [Storage]) -> Completed {
-    let block_count = launch.shape.grid.count();
+pub fn run_first_blocks(
+    launch: &PreparedLaunch,
+    blocks: Range<u64>,
+    buffers: &mut [Storage],
+) -> Completed {
     let usage = buffer_usage(launch);
     let mut completed = Completed::default();
-    while block_count - completed.blocks > 1 {
-        let batches = plan_round(&completed, block_count);
+    while blocks.start + completed.blocks + 1 < blocks.end {
+        let batches = plan_round(&completed, &blocks);
         let mut batches = run_round(launch, usage, buffers, batches);
         let valid = count_valid(&batches);
         let has_failed = valid < batches.len();
@@ -78,7 +81,7 @@ pub fn run_first_blocks(launch: &PreparedLaunch, buffers: &mut [Storage]) -> Com
         let mut round_totals = Totals::default();
         let mut journals = Vec::new();
         for batch in batches {
-            completed.blocks = batch.blocks.end;
+            completed.blocks = batch.blocks.end - blocks.start;
             round_totals += batch.totals;
             journals.push(batch.journal);
         }
@@ -107,7 +110,7 @@ pub fn buffer_usage(launch: &PreparedLaunch) -> BufferUsage {
 }
 
 /// The blocks of each batch of the next round.
-fn plan_round(completed: &Completed, block_count: u64) -> Vec<Range<u64>> {
+fn plan_round(completed: &Completed, blocks: &Range<u64>) -> Vec<Range<u64>> {
     let cores = rayon::current_num_threads();
     // The first round gives each core one block, to learn what a block costs.
     let is_first = completed.blocks == 0;
@@ -118,10 +121,10 @@ fn plan_round(completed: &Completed, block_count: u64) -> Vec<Range<u64>> {
     };
     let instructions = completed.totals.instructions.max(1);
     let blocks_per_batch = (INSTRUCTIONS_PER_BATCH * completed.blocks / instructions).max(1);
-    (completed.blocks..block_count)
+    (blocks.start + completed.blocks..blocks.end)
         .step_by(blocks_per_batch as usize)
         .take(batch_count)
-        .map(|start| start..block_count.min(start + blocks_per_batch))
+        .map(|start| start..blocks.end.min(start + blocks_per_batch))
         .collect()
 }
 
@@ -222,7 +225,9 @@ mod tests {
         let context = launch.context();
         let prepared = PreparedLaunch::new(&context, Limits::default());
         let mut memory = launch.memory();
-        on_three_cores(|| run_first_blocks(&prepared, memory.contents_mut()).blocks)
+        on_three_cores(|| {
+            run_first_blocks(&prepared, 0..BLOCKS.into(), memory.contents_mut()).blocks
+        })
     }
 
     /// Runs on three cores, and checks the counts against those of one.

@@ -147,12 +147,27 @@ impl ResidentBlock {
     /// Lets every path that waits at a barrier go on.
     pub fn release_barrier(&mut self, kernel: &Kernel) {
         self.count_predicates(kernel);
+        self.synchronise_clocks();
         for (warp, has_arrived) in self.warps.iter_mut().zip(&mut self.has_arrived) {
             warp.leave_barrier();
             // A warp that has exited counts as arrived at every later barrier.
             *has_arrived = warp.live == 0;
         }
         self.arrived_warps = self.warps.len() - self.live_warps;
+    }
+
+    /// Warps leave a barrier together, and no sooner than one instruction a cycle allows.
+    fn synchronise_clocks(&mut self) {
+        if self.warps[0].clock.is_none() {
+            return;
+        }
+        let clocks = self.warps.iter().flat_map(|warp| &warp.clock);
+        let latest = clocks
+            .map(|clock| clock.cycle)
+            .fold(self.totals.instructions, u64::max);
+        for clock in self.warps.iter_mut().flat_map(|warp| &mut warp.clock) {
+            clock.cycle = latest;
+        }
     }
 
     /// Gives each thread at a barrier like `__syncthreads_count` the number of such threads whose predicate holds.

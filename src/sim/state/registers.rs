@@ -167,16 +167,20 @@ pub fn nonzero_lanes(values: &PerLane<u32>) -> ChunkMask {
 #[inline(always)]
 fn zeros_among_sixteen(low: &[u32; 8], high: &[u32; 8]) -> u32 {
     let mut shorts = [0; 16];
-    shorts[..8].copy_from_slice(&narrow_to_shorts(low));
-    shorts[8..].copy_from_slice(&narrow_to_shorts(high));
+    let (eights, _) = shorts.as_chunks_mut();
+    eights[0] = narrow_to_shorts(low);
+    eights[1] = narrow_to_shorts(high);
     let bytes = i8x16::from_i16x16_saturate(i16x16::new(shorts));
     bytes.cmp_eq(i8x16::ZERO).move_mask() as u32
 }
 
 #[inline(always)]
 fn narrow_to_shorts(values: &[u32; 8]) -> [i16; 8] {
-    let signed = i32x8::new(values.map(u32::cast_signed));
-    i16x8::from_i32x8_saturate(signed).to_array()
+    let mut signed = [0; 8];
+    for (lane, value) in values.iter().enumerate() {
+        signed[lane] = value.cast_signed();
+    }
+    i16x8::from_i32x8_saturate(i32x8::new(signed)).to_array()
 }
 
 /// A chunk that an instruction works on.

@@ -4,6 +4,7 @@ use super::hash::mix;
 use super::path::{Direction, Path, PathState};
 use super::polling::SpinDetector;
 use super::registers::Registers;
+use super::scoreboard::WarpClock;
 use crate::ir::{Kernel, Op, Pc, Reg};
 use crate::trace::{Mask, lanes};
 
@@ -21,6 +22,7 @@ pub struct Warp {
     /// Each lane's private memory, one after the other.
     pub private: Vec<u8>,
     pub spin_detector: SpinDetector,
+    pub clock: Option<Box<WarpClock>>,
 }
 
 /// What decides whether a parked path may run.
@@ -41,6 +43,7 @@ impl Warp {
             registers,
             private,
             spin_detector: SpinDetector::default(),
+            clock: None,
         }
     }
 
@@ -48,6 +51,7 @@ impl Warp {
     pub fn start(&mut self) {
         self.live = self.present;
         self.spin_detector.forget_loops();
+        self.clock = None;
         self.paths.clear();
         self.paths.push(Path::ready(0, self.present));
     }

@@ -1,10 +1,12 @@
 //! Bytes that a block may write, with the stamps of the last write and the reads of each cell.
 
-use super::stamps::{Clock, NEVER, Stamp};
+use super::stamps::{ANY_THREAD, Clock, Hazards, NEVER, Stamp, harmful_unless};
 use crate::sim::blockwide::doubt::{Doubt, require};
 use crate::sim::blockwide::locate::Offsets;
 use crate::sim::blockwide::threads::ThreadSet;
-use crate::sim::execution::interpreter::gather::{HALF_LANES, are_evenly_spaced, halves};
+use crate::sim::execution::interpreter::gather::{
+    HALF_LANES, WHOLE_HALF, are_evenly_spaced, halves,
+};
 use crate::sim::state::registers::chunk_lanes;
 
 pub struct Cells {
@@ -63,8 +65,19 @@ impl Cells {
     /// A cell stays defined, so over a block this looks at each only once.
     #[inline(always)]
     pub fn are_all_defined(&mut self) -> bool {
-        let rest = &self.writers[self.defined_up_to..];
-        self.defined_up_to += rest.iter().take_while(|&&writer| writer != NEVER).count();
+        let is_defined = |writer: &Stamp| *writer != NEVER;
+        let mut rest = &self.writers[self.defined_up_to..];
+        while let Some((row, later)) = rest.split_first_chunk::<HALF_LANES>()
+            && row
+                .iter()
+                .fold(true, |all, writer| all & is_defined(writer))
+        {
+            rest = later;
+        }
+        if rest.len() < HALF_LANES && rest.iter().all(is_defined) {
+            rest = &[];
+        }
+        self.defined_up_to = self.writers.len() - rest.len();
         self.defined_up_to == self.writers.len()
     }
 
@@ -73,19 +86,32 @@ impl Cells {
         if self.are_all_defined() {
             return Ok(());
         }
-        self.visit(scalars, |_| |_, writer, _| *writer != NEVER)
+        let is_defined = |_, writer: &mut Stamp, _: &mut Stamp| harmful_unless(*writer != NEVER);
+        require(self.visit(scalars, |_| is_defined) == 0)
+    }
+
+    /// Notes that the cells have been written, where it cannot matter by whom.
+    #[inline(always)]
+    pub fn mark_written(&mut self, scalars: Scalars) {
+        self.visit(scalars, |_| {
+            |_, writer, _| {
+                *writer = ANY_THREAD;
+                0
+            }
+        });
     }
 
     #[inline(always)]
     pub fn stamp_reads(&mut self, scalars: Scalars, clock: &Clock) -> Result<(), Doubt> {
-        self.visit(scalars, |warp| {
+        let hazards = self.visit(scalars, |warp| {
             let clock = clock.of_warp(warp);
             move |lane, writer, reader| clock.read(lane, *writer, reader)
-        })
+        });
+        require(hazards == 0)
     }
 
     #[inline(always)]
-    pub fn stamp_writes(&mut self, scalars: Scalars, clock: &Clock) -> Result<(), Doubt> {
+    pub fn stamp_writes(&mut self, scalars: Scalars, clock: &Clock) -> Hazards {
         self.visit(scalars, |warp| {
             let clock = clock.of_warp(warp);
             move |lane, writer, reader| clock.write(lane, writer, *reader)
@@ -94,65 +120,70 @@ impl Cells {
 
     #[inline(always)]
     pub fn stamp_updates(&mut self, scalars: Scalars, clock: &Clock) -> Result<(), Doubt> {
-        self.visit(scalars, |warp| {
+        let hazards = self.visit(scalars, |warp| {
             let clock = clock.of_warp(warp);
             move |_, writer, reader| clock.update(writer, *reader)
-        })
+        });
+        require(hazards == 0)
     }
 
-    /// Gives a warp's rule the lane, the writer and the reader of each cell that it touches. All must be safe.
+    /// Tells whether every schedule gives each cell this block's atomics in the same order.
     #[inline(always)]
-    pub fn visit<Rule: Fn(usize, &mut Stamp, &mut Stamp) -> bool>(
+    pub fn stamp_turns(&mut self, scalars: Scalars, clock: &Clock) -> bool {
+        let hazards = self.visit(scalars, |warp| {
+            let clock = clock.of_warp(warp);
+            move |_, writer, _| clock.take_turn(writer)
+        });
+        hazards == 0
+    }
+
+    /// Gives a warp's rule the lane, the writer and the reader of each cell that it touches.
+    #[inline(always)]
+    fn visit<Rule: Fn(usize, &mut Stamp, &mut Stamp) -> Hazards>(
         &mut self,
         scalars: Scalars,
         rule_of_warp: impl Fn(usize) -> Rule,
-    ) -> Result<(), Doubt> {
-        const WHOLE_HALF: u32 = (1 << HALF_LANES) - 1;
-
-        let cell_bytes = 1 << self.shift;
-        let mut faults = 0;
+    ) -> Hazards {
+        let shift = self.shift;
+        let cell_bytes = 1 << shift;
+        let writers = &mut self.writers[..];
+        let readers = &mut self.readers[..writers.len()];
+        let mut hazards = 0;
+        let mut hazards_of_rows = [0; HALF_LANES];
         for (warp, mask) in scalars.active.warps() {
             let rule = rule_of_warp(warp);
             for (half, offsets) in halves(&scalars.offsets.0[warp]).iter().enumerate() {
                 let first_lane = half * HALF_LANES;
                 let mask = mask >> first_lane & WHOLE_HALF;
-                let first_cell = offsets[0] as usize >> self.shift;
+                let first_cell = offsets[0] as usize >> shift;
                 if mask == WHOLE_HALF
                     && scalars.size == cell_bytes
                     && are_evenly_spaced(offsets, cell_bytes)
-                    && let Some(writers) =
-                        self.writers[first_cell..].first_chunk_mut::<HALF_LANES>()
-                    && let Some(readers) =
-                        self.readers[first_cell..].first_chunk_mut::<HALF_LANES>()
+                    && let Some(writers) = writers[first_cell..].first_chunk_mut::<HALF_LANES>()
+                    && let Some(readers) = readers[first_cell..].first_chunk_mut::<HALF_LANES>()
                 {
                     // Working on copies tells the compiler that the two rows do not overlap.
                     let mut new_writers = *writers;
                     let mut new_readers = *readers;
-                    for lane in 0..HALF_LANES {
-                        let is_safe = rule(
+                    for (lane, hazards) in hazards_of_rows.iter_mut().enumerate() {
+                        *hazards |= rule(
                             first_lane + lane,
                             &mut new_writers[lane],
                             &mut new_readers[lane],
                         );
-                        faults |= u32::from(!is_safe);
                     }
                     *writers = new_writers;
                     *readers = new_readers;
                     continue;
                 }
-                for part in 0..scalars.size >> self.shift {
+                for part in 0..scalars.size >> shift {
                     for lane in chunk_lanes(mask) {
-                        let cell = (offsets[lane % HALF_LANES] as usize >> self.shift) + part;
-                        let is_safe = rule(
-                            first_lane + lane,
-                            &mut self.writers[cell],
-                            &mut self.readers[cell],
-                        );
-                        faults |= u32::from(!is_safe);
+                        let cell = (offsets[lane % HALF_LANES] as usize >> shift) + part;
+                        hazards |= rule(first_lane + lane, &mut writers[cell], &mut readers[cell]);
                     }
                 }
             }
         }
-        require(faults == 0)
+        hazards_of_rows.iter().fold(hazards, |all, more| all | more)
     }
 }

@@ -1,7 +1,5 @@
 //! One block's copy of the lines that it touches in a buffer which the launch writes.
 
-use rustc_hash::FxHashMap;
-
 use super::cells::Cells;
 use super::pages::{LINE_CELLS, LineUse, PagedBuffer};
 use super::stamps::{BEFORE_BLOCK, NEVER};
@@ -9,7 +7,7 @@ use crate::lang::scalar::Value;
 use crate::sim::blockwide::doubt::Doubt;
 use crate::sim::blockwide::locate::Offsets;
 use crate::sim::blockwide::threads::ThreadSet;
-use crate::sim::execution::interpreter::gather::{halves, halves_mut};
+use crate::sim::execution::interpreter::gather::{each_half_lane, halves, halves_mut};
 use crate::sim::state::registers::{each_lane, nonzero_lanes};
 
 pub struct LineCache<'a, 'memory> {
@@ -18,10 +16,8 @@ pub struct LineCache<'a, 'memory> {
     pub cells: Cells,
     /// Which line each is a copy of.
     lines: Vec<u32>,
-    /// For each line, what to add to an offset in it to find the copy.
-    distances: FxHashMap<u32, u32>,
-    /// The entry that was used last, which is nearly always the next one wanted.
-    latest: Option<(u32, u32)>,
+    /// For each line of the buffer, the number of its copy counted from 1, or 0. Memory that stays 0 costs nothing.
+    copies: Vec<u32>,
     pub has_undefined_cells: bool,
 }
 
@@ -31,8 +27,7 @@ impl<'a, 'memory> LineCache<'a, 'memory> {
             buffer,
             cells: Cells::new(buffer.cell_bytes),
             lines: Vec::new(),
-            distances: FxHashMap::default(),
-            latest: None,
+            copies: vec![0; buffer.length.div_ceil(buffer.line_bytes())],
             has_undefined_cells: false,
         }
     }
@@ -53,48 +48,49 @@ impl<'a, 'memory> LineCache<'a, 'memory> {
         let line_shift = self.buffer.line_bytes().ilog2();
         for (warp, _) in active.warps() {
             let offsets = each_lane(|lane| offsets.0[warp][lane] + part);
-            for (half, placed) in halves(&offsets).iter().zip(halves_mut(&mut placed.0[warp])) {
-                let differences = half.iter().fold(0, |all, offset| all | offset ^ half[0]);
+            for (half, placed) in halves_mut(&mut placed.0[warp]).iter_mut().enumerate() {
+                let offsets = &halves(&offsets)[half];
+                let differences = offsets
+                    .iter()
+                    .fold(0, |all, offset| all | offset ^ offsets[0]);
                 if differences >> line_shift == 0 {
-                    let distance = self.distance(half[0] >> line_shift);
-                    *placed = half.map(|offset| offset.wrapping_add(distance));
+                    let distance = self.distance(offsets[0] >> line_shift, line_shift);
+                    *placed = each_half_lane(|lane| offsets[lane].wrapping_add(distance));
                     continue;
                 }
-                for (placed, offset) in placed.iter_mut().zip(half) {
-                    *placed = offset.wrapping_add(self.distance(offset >> line_shift));
+                for (lane, &offset) in offsets.iter().enumerate() {
+                    placed[lane] =
+                        offset.wrapping_add(self.distance(offset >> line_shift, line_shift));
                 }
             }
         }
     }
 
+    /// What to add to an offset in a line to find its copy.
     #[inline(always)]
-    fn distance(&mut self, line: u32) -> u32 {
-        if let Some((latest, distance)) = self.latest
-            && latest == line
-        {
-            return distance;
+    fn distance(&mut self, line: u32, line_shift: u32) -> u32 {
+        if self.copies[line as usize] == 0 {
+            self.fetch(line);
         }
-        let distance = match self.distances.get(&line) {
-            Some(&distance) => distance,
-            None => self.fetch(line),
-        };
-        self.latest = Some((line, distance));
-        distance
+        (self.copies[line as usize] - 1).wrapping_sub(line) << line_shift
     }
 
     #[inline(never)]
-    fn fetch(&mut self, line: u32) -> u32 {
+    fn fetch(&mut self, line: u32) {
         let buffer = self.buffer;
-        let start = self.cells.bytes.len();
+        let start = self.lines.len() * buffer.line_bytes();
         let source = line as usize * buffer.line_bytes();
-        self.cells.grow(LINE_CELLS, BEFORE_BLOCK);
-        let copy = &mut self.cells.bytes[start..];
+        // The cells of earlier blocks serve again.
+        if start == self.cells.bytes.len() {
+            self.cells.grow(LINE_CELLS, BEFORE_BLOCK);
+        }
+        self.cells.writers.as_chunks_mut().0[self.lines.len()] = [BEFORE_BLOCK; LINE_CELLS];
+        self.cells.readers.as_chunks_mut().0[self.lines.len()] = [NEVER; LINE_CELLS];
+        let copy = &mut self.cells.bytes[start..][..buffer.line_bytes()];
         if let Some(reduction) = buffer.reduction {
             let identity = Value::identity(reduction.op, reduction.scalar).bits;
-            if identity != 0 {
-                for cell in copy.chunks_mut(buffer.cell_bytes.into()) {
-                    reduction.scalar.write(identity, cell);
-                }
+            for cell in copy.chunks_mut(buffer.cell_bytes.into()) {
+                reduction.scalar.write(identity, cell);
             }
         } else if buffer.is_loaded {
             buffer.read_line(line as usize, copy);
@@ -102,10 +98,8 @@ impl<'a, 'memory> LineCache<'a, 'memory> {
         if buffer.is_loaded || buffer.reduction.is_some() {
             self.mark_undefined(source, start);
         }
-        let distance = start.wrapping_sub(source) as u32;
         self.lines.push(line);
-        self.distances.insert(line, distance);
-        distance
+        self.copies[line as usize] = self.lines.len() as u32;
     }
 
     /// The line is at the offset `source` in the buffer, and its copy at `start` in the cells.
@@ -117,17 +111,21 @@ impl<'a, 'memory> LineCache<'a, 'memory> {
                 let first = run.start as usize - source + start;
                 let last = run.end as usize - 1 - source + start;
                 self.cells.writers[first >> shift..=last >> shift].fill(NEVER);
+                self.cells.forget_what_is_defined();
                 self.has_undefined_cells = true;
             }
         }
     }
 
-    /// Hands what the block has done to the buffer, and forgets it.
+    /// Whether the copies hold the parts of a sum that can be made in any order, so that many blocks may share them.
+    pub fn outlives_blocks(&self) -> bool {
+        let reduction = self.buffer.reduction;
+        reduction.is_some_and(|reduction| !reduction.scalar.is_float())
+    }
+
+    /// Hands what the block has done to the buffer, and forgets it. Tells whether another had stored some of the same.
     #[inline(always)]
-    pub fn commit(&mut self) -> Result<(), Doubt> {
-        if self.lines.is_empty() {
-            return Ok(());
-        }
+    pub fn commit(&mut self) -> Result<bool, Doubt> {
         let (writers, _) = self.cells.writers.as_chunks::<LINE_CELLS>();
         let (readers, _) = self.cells.readers.as_chunks::<LINE_CELLS>();
         let line_bytes = self.buffer.line_bytes();
@@ -140,12 +138,12 @@ impl<'a, 'memory> LineCache<'a, 'memory> {
                 bytes: &self.cells.bytes[index * line_bytes..][..line_bytes],
             },
         );
-        self.buffer.commit(uses)?;
-        self.cells.reset(0);
+        let has_repeated_stores = self.buffer.commit(uses)?;
+        for &line in &self.lines {
+            self.copies[line as usize] = 0;
+        }
         self.lines.clear();
-        self.distances.clear();
-        self.latest = None;
         self.has_undefined_cells = false;
-        Ok(())
+        Ok(has_repeated_stores)
     }
 }

@@ -1,7 +1,7 @@
 //! A buffer that the blocks on all cores write, in pages that are locked one at a time.
 //!
 //! A page remembers which of its cells blocks have read and written, in two bits for each. If one block has written
-//! a cell and another has touched it, they may race. It also keeps what it held before the launch.
+//! a cell and another has touched it, they race. It also keeps what it held before the launch.
 
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -21,6 +21,8 @@ pub struct PagedBuffer<'a> {
     pub cell_bytes: u8,
     /// A block needs what a line held before it.
     pub is_loaded: bool,
+    /// See [`AllocationUsage::may_repeat_stores`].
+    may_repeat_stores: bool,
     /// If there is one, only atomics may touch the buffer. Each block then works out its own part of the result.
     pub reduction: Option<Reduction>,
     pub undefined: &'a [&'a ByteSet],
@@ -46,6 +48,7 @@ enum Original {
 }
 
 /// What one block did to one line.
+#[derive(Clone, Copy)]
 pub struct LineUse<'a> {
     pub line: usize,
     pub read: ChunkMask,
@@ -72,6 +75,7 @@ impl<'a> PagedBuffer<'a> {
                 .collect(),
             cell_bytes,
             is_loaded: usage.is_loaded,
+            may_repeat_stores: usage.may_repeat_stores,
             reduction: usage.reduction,
             undefined,
             length,
@@ -98,18 +102,22 @@ impl<'a> PagedBuffer<'a> {
         copy[..length].copy_from_slice(&rest[..length]);
     }
 
-    /// Takes in what one block did, unless that meets what another has done.
+    /// Takes in what one block did, unless that races with what another has done. Tells whether both have stored
+    /// the same value somewhere.
     #[inline(always)]
-    pub fn commit<'u>(&self, uses: impl Iterator<Item = LineUse<'u>>) -> Result<(), Doubt> {
-        let mut uses = uses.peekable();
-        while let Some(first) = uses.peek() {
+    pub fn commit<'u>(&self, mut uses: impl Iterator<Item = LineUse<'u>>) -> Result<bool, Doubt> {
+        let mut has_repeated_stores = false;
+        let mut next = uses.next();
+        while let Some(first) = next {
             let mut page = self.lock(first.line);
             let number = first.line / PAGE_LINES;
-            while let Some(line_use) = uses.next_if(|next| next.line / PAGE_LINES == number) {
-                page.commit(&line_use, self.reduction)?;
+            while let Some(line_use) = next.filter(|next| next.line / PAGE_LINES == number) {
+                has_repeated_stores |= page.commit(line_use, self.reduction)?;
+                next = uses.next();
             }
         }
-        Ok(())
+        require(!has_repeated_stores || self.may_repeat_stores)?;
+        Ok(has_repeated_stores)
     }
 
     /// Puts back what the buffer held before the launch.
@@ -125,6 +133,14 @@ impl<'a> PagedBuffer<'a> {
 
     /// The runs of bytes that blocks have written, in order.
     pub fn written_runs(&self) -> Vec<Range<u64>> {
+        self.runs(|history| history.written)
+    }
+
+    pub fn read_runs(&self) -> Vec<Range<u64>> {
+        self.runs(|history| history.read)
+    }
+
+    fn runs(&self, masks_of: impl Fn(&History) -> [ChunkMask; PAGE_LINES]) -> Vec<Range<u64>> {
         let cell_bytes = u64::from(self.cell_bytes);
         let mut runs: Vec<Range<u64>> = Vec::new();
         let mut add = |first_cell: usize, cells: usize| {
@@ -137,13 +153,13 @@ impl<'a> PagedBuffer<'a> {
         };
         for first_line in (0..self.pages.len()).map(|page| page * PAGE_LINES) {
             let page = self.lock(first_line);
-            let masks = page.history.iter().flat_map(|history| history.written);
-            for (line, written) in (first_line..).zip(masks) {
-                if written == WHOLE_CHUNK {
+            let masks = page.history.iter().flat_map(|history| masks_of(history));
+            for (line, cells) in (first_line..).zip(masks) {
+                if cells == WHOLE_CHUNK {
                     add(line * LINE_CELLS, LINE_CELLS);
                     continue;
                 }
-                for cell in chunk_lanes(written) {
+                for cell in chunk_lanes(cells) {
                     add(line * LINE_CELLS + cell, 1);
                 }
             }
@@ -158,47 +174,60 @@ impl<'a> PagedBuffer<'a> {
 }
 
 impl Page<'_> {
+    /// Like [`PagedBuffer::commit`], for one line.
     #[inline(always)]
-    fn commit(&mut self, line_use: &LineUse, reduction: Option<Reduction>) -> Result<(), Doubt> {
+    fn commit(&mut self, line_use: LineUse, reduction: Option<Reduction>) -> Result<bool, Doubt> {
         let LineUse {
             read,
             written,
             bytes,
             ..
-        } = *line_use;
+        } = line_use;
         let line = line_use.line % PAGE_LINES;
         let history = self.history.get_or_insert_with(History::new);
-        let overlap = history.written[line] & (read | written) | history.read[line] & written;
-        require(overlap == 0 || reduction.is_some())?;
+        require(history.written[line] & read | history.read[line] & written == 0)?;
+        let repeated = history.written[line] & written;
         history.read[line] |= read;
         history.written[line] |= written;
         if written == 0 {
-            return Ok(());
+            return Ok(false);
         }
         if matches!(history.original, Original::Unchanged) {
-            history.original = Original::of(self.bytes);
+            history.original = Original::of(self.bytes)?;
         }
 
         let target = &mut self.bytes[line * bytes.len()..];
-        if written == WHOLE_CHUNK && reduction.is_none() {
-            target[..bytes.len()].copy_from_slice(bytes);
-            return Ok(());
+        if let Some(reduction) = reduction {
+            combine_cells(target, line_use, reduction);
+            return Ok(false);
         }
         let cell_bytes = bytes.len() / LINE_CELLS;
-        for start in chunk_lanes(written).map(|cell| cell * cell_bytes) {
-            let new = &bytes[start..][..cell_bytes];
-            let cell = &mut target[start..][..cell_bytes];
-            match reduction {
-                Some(Reduction { op, scalar, .. }) => {
-                    let result = scalar::binary(op, scalar, scalar.read(cell), scalar.read(new));
-                    scalar.write(result, cell);
-                }
-                // A copy of a known length is one instruction, and any other is a call.
-                None if cell_bytes == size_of::<u32>() => cell[..4].copy_from_slice(&new[..4]),
-                None => cell.copy_from_slice(new),
-            }
+        for start in chunk_lanes(repeated).map(|cell| cell * cell_bytes) {
+            require(target[start..][..cell_bytes] == bytes[start..][..cell_bytes])?;
         }
-        Ok(())
+        // Each run of cells is one copy.
+        let mut rest = written;
+        while rest != 0 {
+            let first = rest.trailing_zeros();
+            let end = first + (rest >> first).trailing_ones();
+            let run = first as usize * cell_bytes..end as usize * cell_bytes;
+            target[run.clone()].copy_from_slice(&bytes[run]);
+            rest &= WHOLE_CHUNK.unbounded_shl(end);
+        }
+        Ok(repeated != 0)
+    }
+}
+
+/// Adds a block's part of a reduction to the line at the start of `target`.
+fn combine_cells(target: &mut [u8], line_use: LineUse, Reduction { op, scalar, .. }: Reduction) {
+    // Floats are added later, one by one, since their order matters.
+    if scalar.is_float() {
+        return;
+    }
+    for start in chunk_lanes(line_use.written).map(|cell| cell * scalar.size() as usize) {
+        let cell = &mut target[start..];
+        let part = scalar.read(&line_use.bytes[start..]);
+        scalar.write(scalar::binary(op, scalar, scalar.read(cell), part), cell);
     }
 }
 
@@ -215,7 +244,7 @@ impl History {
 
 impl Original {
     #[inline(never)]
-    fn of(bytes: &mut [u8]) -> Original {
+    fn of(bytes: &mut [u8]) -> Result<Original, Doubt> {
         const SYSTEM_PAGE_BYTES: usize = 4096;
 
         // Fresh memory that is first read and then written costs two page faults, so it is first written.
@@ -223,9 +252,12 @@ impl Original {
             *byte |= std::hint::black_box(0);
         }
         if bytes.iter().fold(0, |all, byte| all | byte) == 0 {
-            Original::Zeros
-        } else {
-            Original::Bytes((*bytes).into())
+            return Ok(Original::Zeros);
         }
+        let mut copy = Vec::new();
+        copy.try_reserve_exact(bytes.len())
+            .or(Err(Doubt::Unsupported))?;
+        copy.extend_from_slice(bytes);
+        Ok(Original::Bytes(copy.into()))
     }
 }

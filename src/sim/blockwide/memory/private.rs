@@ -5,7 +5,6 @@
 
 use super::cells::{Cells, Scalars};
 use super::stamps::{BEFORE_BLOCK, NEVER};
-use crate::sim::blockwide::doubt::Doubt;
 use crate::sim::blockwide::locate::Offsets;
 use crate::sim::blockwide::threads::ThreadSet;
 use crate::sim::blockwide::usage::AllocationUsage;
@@ -46,17 +45,18 @@ impl PrivateCells {
         }
     }
 
+    /// Where the threads' copies of one scalar start, if they lie side by side and fill whole warps.
     #[inline(always)]
-    pub fn define(&mut self, scalars: Scalars) -> Result<(), Doubt> {
-        if self.cells.are_all_defined() {
-            return Ok(());
+    pub fn row(&self, offset: usize, size: usize) -> Option<usize> {
+        let is_row = size == 1 << self.unit_shift && self.threads.is_multiple_of(CHUNK_LANES);
+        is_row.then_some(offset * self.threads)
+    }
+
+    #[inline(always)]
+    pub fn define(&mut self, scalars: Scalars) {
+        if !self.cells.are_all_defined() {
+            self.cells.mark_written(scalars);
         }
-        self.cells.visit(scalars, |_| {
-            |_, writer, _| {
-                *writer = BEFORE_BLOCK;
-                true
-            }
-        })
     }
 
     pub fn undefine_all(&mut self) {

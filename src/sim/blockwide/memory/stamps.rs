@@ -12,6 +12,8 @@ pub type Stamp = u32;
 pub const NEVER: Stamp = 0;
 /// As the writer of a cell: it had a value before the block started.
 pub const BEFORE_BLOCK: Stamp = 1;
+/// As the writer of a cell that cannot race: the block has written it.
+pub const ANY_THREAD: Stamp = 2;
 
 const SEVERAL_LANES: Stamp = 1 << 5;
 const WARP_SHIFT: u32 = 6;
@@ -20,24 +22,44 @@ const TICK: Stamp = 1 << 12;
 /// The warp, with the flag for several.
 const WARP_BITS: Stamp = TICK - (1 << WARP_SHIFT);
 
+/// What is wrong with an access, as bits that vector code can gather with `|`.
+pub type Hazards = u32;
+
+pub const HARMFUL: Hazards = 1;
+/// Nothing orders a store after another store by its own warp. That does no harm if their values agree.
+pub const STORES_OF_ONE_WARP: Hazards = 2;
+pub const STORES_OF_SEVERAL_WARPS: Hazards = 4;
+
+#[inline(always)]
+pub fn harmful_unless(is_safe: bool) -> Hazards {
+    Hazards::from(!is_safe)
+}
+
 /// What a block's barriers have ordered in one kind of memory. Each time is kept as the least stamp that has it.
 pub struct Clock {
     now: Stamp,
     last_barrier: Stamp,
     last_warp_barriers: PerWarp<Stamp>,
+    /// The bits of a lane's number that go into its stamp.
+    lane_bits: Stamp,
 }
 
-impl Default for Clock {
-    fn default() -> Clock {
+impl Clock {
+    /// A warp's lanes go in the same order here as under the default schedule. So a race among them changes no
+    /// result, and only the checks need to tell them apart.
+    pub fn new(tells_lanes_apart: bool) -> Clock {
         Clock {
+            lane_bits: if tells_lanes_apart {
+                SEVERAL_LANES - 1
+            } else {
+                0
+            },
             now: TICK,
             last_barrier: TICK,
             last_warp_barriers: [TICK; MAX_WARPS],
         }
     }
-}
 
-impl Clock {
     fn tick(&mut self) -> Result<Stamp, Doubt> {
         self.now = self.now.checked_add(TICK).ok_or(Doubt::Unsupported)?;
         Ok(self.now)
@@ -66,11 +88,12 @@ impl Clock {
             last_barrier: self.last_barrier,
             last_meeting,
             first_lane: last_meeting | (warp as Stamp) << WARP_SHIFT,
+            lane_bits: self.lane_bits,
         }
     }
 }
 
-/// The rules for the accesses of one warp. Each takes a cell's stamps, and tells whether the access is safe.
+/// The rules for the accesses of one warp. Each takes a cell's stamps, and gives its hazards.
 ///
 /// They use `&` and `|` on truths, since a branch would keep them from vectorising.
 #[derive(Clone, Copy)]
@@ -79,6 +102,7 @@ pub struct WarpClock {
     /// Its last barrier of either kind.
     last_meeting: Stamp,
     first_lane: Stamp,
+    lane_bits: Stamp,
 }
 
 impl WarpClock {
@@ -94,35 +118,56 @@ impl WarpClock {
         (stamp < self.last_barrier) | (stamp == own) | has_met_since
     }
 
+    /// The stamp of a lane's access, which must also stand for an `earlier` one of its kind that it does not follow.
     #[inline(always)]
-    pub fn read(self, lane: usize, writer: Stamp, reader: &mut Stamp) -> bool {
-        let own = self.first_lane + lane as Stamp;
-        let others = if self.is_own_warp(*reader) {
+    fn merged(self, earlier: Stamp, own: Stamp) -> Stamp {
+        let others = if self.is_own_warp(earlier) {
             SEVERAL_LANES
         } else {
             SEVERAL_WARPS
         };
-        *reader = if self.follows(*reader, own) {
+        if self.follows(earlier, own) {
             own
         } else {
             own | others
-        };
-        self.follows(writer, own)
+        }
     }
 
     #[inline(always)]
-    pub fn write(self, lane: usize, writer: &mut Stamp, reader: Stamp) -> bool {
-        let own = self.first_lane + lane as Stamp;
-        let earlier = std::mem::replace(writer, own);
-        self.follows(earlier, own) & self.follows(reader, own)
+    fn stamp(self, lane: usize) -> Stamp {
+        self.first_lane | lane as Stamp & self.lane_bits
     }
 
-    /// An atomic leaves a writer of several warps, which no store does. Only a barrier orders anything after it.
     #[inline(always)]
-    pub fn update(self, writer: &mut Stamp, reader: Stamp) -> bool {
+    pub fn read(self, lane: usize, writer: Stamp, reader: &mut Stamp) -> Hazards {
+        let own = self.stamp(lane);
+        *reader = self.merged(*reader, own);
+        harmful_unless(self.follows(writer, own))
+    }
+
+    #[inline(always)]
+    pub fn write(self, lane: usize, writer: &mut Stamp, reader: Stamp) -> Hazards {
+        let own = self.stamp(lane);
+        *writer = self.merged(*writer, own);
+        let in_warp = Hazards::from(*writer & SEVERAL_LANES != 0) * STORES_OF_ONE_WARP;
+        let in_block = Hazards::from(*writer & SEVERAL_WARPS != 0) * STORES_OF_SEVERAL_WARPS;
+        in_warp | in_block | harmful_unless(self.follows(reader, own))
+    }
+
+    /// An atomic leaves a writer of several warps. Only a barrier orders anything after it.
+    #[inline(always)]
+    pub fn update(self, writer: &mut Stamp, reader: Stamp) -> Hazards {
         let atomics = self.last_barrier | SEVERAL_WARPS;
         let earlier = std::mem::replace(writer, atomics);
-        ((earlier < self.last_barrier) | (earlier == atomics)) & (reader < self.last_barrier)
+        let follows_writer = (earlier < self.last_barrier) | (earlier == atomics);
+        harmful_unless(follows_writer & (reader < self.last_barrier))
+    }
+
+    /// For a cell that only atomics touch. It is a hazard if the schedule decides which of two warps goes first.
+    #[inline(always)]
+    pub fn take_turn(self, writer: &mut Stamp) -> Hazards {
+        let earlier = std::mem::replace(writer, self.first_lane);
+        harmful_unless((earlier < self.last_barrier) | self.is_own_warp(earlier))
     }
 }
 
@@ -140,22 +185,52 @@ mod tests {
     }
     use Event::*;
 
-    /// Whether these accesses to one cell are safe. The numbers are those of threads, or of warps.
-    fn is_safe(events: &[Event]) -> bool {
-        let mut clock = Clock::default();
+    /// The hazards of these accesses to one cell. The numbers are those of threads, or of warps.
+    fn hazards(mut clock: Clock, events: &[Event]) -> Hazards {
         let mut writer = BEFORE_BLOCK;
         let mut reader = NEVER;
-        events.iter().all(|&event| match event {
-            Read(thread) => clock
-                .of_warp(thread / 32)
-                .read(thread % 32, writer, &mut reader),
-            Write(thread) => clock
-                .of_warp(thread / 32)
-                .write(thread % 32, &mut writer, reader),
-            Atomic => clock.of_warp(0).update(&mut writer, reader),
-            Barrier => clock.pass_barrier().is_ok(),
-            WarpBarrier(warp) => clock.pass_warp_barrier(warp).is_ok(),
-        })
+        let mut hazards = 0;
+        for &event in events {
+            hazards |= match event {
+                Read(thread) => clock
+                    .of_warp(thread / 32)
+                    .read(thread % 32, writer, &mut reader),
+                Write(thread) => clock
+                    .of_warp(thread / 32)
+                    .write(thread % 32, &mut writer, reader),
+                Atomic => clock.of_warp(0).update(&mut writer, reader),
+                Barrier => harmful_unless(clock.pass_barrier().is_ok()),
+                WarpBarrier(warp) => harmful_unless(clock.pass_warp_barrier(warp).is_ok()),
+            };
+        }
+        hazards
+    }
+
+    fn is_safe(events: &[Event]) -> bool {
+        hazards(Clock::new(true), events) == 0
+    }
+
+    #[test]
+    fn unordered_stores_are_told_apart_and_all_must_come_before_a_read() {
+        let of = |events: &[Event]| hazards(Clock::new(true), events);
+        assert_eq!(of(&[Write(1), Write(2)]), STORES_OF_ONE_WARP);
+        assert_eq!(
+            of(&[Write(40), Write(2), Barrier, Read(2)]),
+            STORES_OF_SEVERAL_WARPS
+        );
+        assert_eq!(
+            of(&[Write(1), Write(2), Read(2)]),
+            STORES_OF_ONE_WARP | HARMFUL
+        );
+    }
+
+    #[test]
+    fn without_checks_only_warps_race() {
+        assert_eq!(
+            hazards(Clock::new(false), &[Write(1), Read(2), Write(3)]),
+            0
+        );
+        assert_eq!(hazards(Clock::new(false), &[Write(1), Read(32)]), HARMFUL);
     }
 
     #[test]

@@ -30,12 +30,10 @@ pub fn compute(op: &Op, get: impl Fn(Reg) -> u64) -> u64 {
         } => scalar::compare(op, scalar, get(a), get(b)).into(),
         Op::Select { test, yes, no, .. } => get(if get(test) != 0 { yes } else { no }),
         Op::Address { ref address, .. } => {
-            let index = match address.index {
-                None => 0,
-                Some((index, scalar)) if index.is_wide() || scalar == Scalar::U32 => get(index),
-                Some((index, _)) => get(index) as i32 as u64,
-            };
-            element_pointer(address, get(address.base), index)
+            let index = address
+                .index
+                .map(|(index, scalar)| extended_index(get(index), scalar));
+            element_pointer(address, get(address.base), index.unwrap_or(0))
         }
         Op::Convert { from, to, a, .. } => scalar::convert(from, to, get(a)),
         Op::Round {
@@ -63,6 +61,15 @@ pub fn compute(op: &Op, get: impl Fn(Reg) -> u64) -> u64 {
             ..
         } => function.apply(scalar, arguments.map(get)),
         _ => unreachable!("{op:?} computes no register"),
+    }
+}
+
+/// Extends what a register holds for an index of type `scalar` to 64 bits.
+#[inline(always)]
+pub fn extended_index(bits: u64, scalar: Scalar) -> u64 {
+    match scalar {
+        Scalar::U32 | Scalar::I64 | Scalar::U64 => bits,
+        _ => bits as i32 as u64,
     }
 }
 

@@ -6,6 +6,7 @@ use crate::sim::execution::simd::with_vectors;
 use crate::sim::execution::stop::Stop;
 use crate::sim::state::path::{Direction, Path, PathState, lowest_lane};
 use crate::sim::state::registers::{CHUNK_LANES, ChunkMask};
+use crate::sim::state::scoreboard::WarpClock;
 use crate::trace::{Mask, Totals, lanes};
 
 /// A turn ends after about this many instructions: on a GPU, too, a busy warp does not keep the others waiting.
@@ -46,6 +47,7 @@ impl Interpreter<'_> {
         }
         let is_fast = matches!(quantum, Quantum::Warp(_))
             && self.observer.is_none()
+            && self.launch.clock_timings.is_none()
             && self.launch.warp_size <= CHUNK_LANES;
         if is_fast {
             with_vectors(
@@ -136,7 +138,7 @@ impl Interpreter<'_> {
                     break PathState::Ready;
                 }
                 self.announce(Announcement::Before, path.pc, path.mask);
-                self.count(op, path.mask);
+                self.count(op, path.pc, path.mask);
             }
             match self.execute::<FAST>(op, &mut path)? {
                 Continuation::FallThrough => {}
@@ -173,10 +175,16 @@ impl Interpreter<'_> {
     }
 
     #[inline(always)]
-    fn count(&mut self, op: &Op, mask: Mask) {
-        if !op.is_mark() {
-            self.totals.instructions += 1;
-            self.totals.thread_instructions += u64::from(mask.count_ones());
+    fn count(&mut self, op: &Op, pc: Pc, mask: Mask) {
+        if op.is_mark() {
+            return;
+        }
+        self.totals.instructions += 1;
+        self.totals.thread_instructions += u64::from(mask.count_ones());
+        if let Some(timings) = &self.launch.clock_timings {
+            let new_clock = || Box::new(WarpClock::new(self.launch.kernel));
+            let clock = self.warp.clock.get_or_insert_with(new_clock);
+            clock.issue(op, &timings[pc as usize]);
         }
     }
 
@@ -222,7 +230,7 @@ impl Interpreter<'_> {
                 *self.extra_steps += u64::from(self.launch.code.op(pc).extra_steps);
                 self.clear(*object, mask);
             }
-            Op::Query { query, dst, axis } => self.query::<FAST>(*query, *dst, *axis, mask),
+            Op::Query { query, dst, axis } => self.query::<FAST>(*query, *dst, *axis, pc, mask),
             Op::Print(arguments) => self.print(arguments, mask),
             Op::Assert(test) => self.assert(*test, pc, mask)?,
             // These matter only to the checks.

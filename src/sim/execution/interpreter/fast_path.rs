@@ -4,7 +4,7 @@
 //! untouched for the general loop, which says what the instruction means and reports its faults.
 
 use super::Interpreter;
-use super::gather::{HALF_LANES, HalfChunk, are_evenly_spaced, halves, halves_mut};
+use super::gather::{HALF_LANES, HalfChunk, are_evenly_spaced, each_half_lane, halves, halves_mut};
 use crate::ir::Pc;
 use crate::sim::execution::code::basic_block::{MemoryWord, Terminator, WORD_BYTES, WordAccess};
 use crate::sim::memory::view::{GlobalView, MemoryView};
@@ -111,8 +111,8 @@ fn load_words(
 ) -> Option<PerLane<u32>> {
     let mut values = [0; CHUNK_LANES];
     if mask == WHOLE_CHUNK {
-        for (values, indices) in halves_mut(&mut values).iter_mut().zip(halves(indices)) {
-            load_half(array, indices, values)?;
+        for (half, values) in halves_mut(&mut values).iter_mut().enumerate() {
+            load_half(array, &halves(indices)[half], values)?;
         }
     } else {
         for lane in chunk_lanes(mask) {
@@ -132,16 +132,14 @@ fn load_half(
     // One comparison tells whether to test for a broadcast or for a row.
     let step = usize::from(indices[1] != indices[0]);
     if !are_evenly_spaced(indices, step) {
-        for (value, &index) in values.iter_mut().zip(indices) {
-            *value = u32::from_le_bytes(*array.get(index as usize)?);
+        for (lane, value) in values.iter_mut().enumerate() {
+            *value = u32::from_le_bytes(*array.get(indices[lane] as usize)?);
         }
     } else if step == 0 {
         *values = [u32::from_le_bytes(*from_first.first()?); HALF_LANES];
     } else {
         let row = from_first.first_chunk::<HALF_LANES>()?;
-        for (value, word) in values.iter_mut().zip(row) {
-            *value = u32::from_le_bytes(*word);
-        }
+        *values = each_half_lane(|lane| u32::from_le_bytes(row[lane]));
     }
     Some(())
 }
@@ -229,9 +227,9 @@ fn try_add(
         return false;
     }
     let amounts = chunk.read::<u32>(access.value);
-    for (&index, &amount) in indices.iter().zip(amounts) {
+    for (lane, &index) in indices.iter().enumerate() {
         let word = &mut array[index as usize];
-        let sum = u32::from_le_bytes(*word).wrapping_add(amount);
+        let sum = u32::from_le_bytes(*word).wrapping_add(amounts[lane]);
         *word = sum.to_le_bytes();
     }
     true

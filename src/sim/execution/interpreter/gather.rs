@@ -2,15 +2,19 @@
 //!
 //! `SIZE` is the scalar's size in memory. Each lane adds `lane * lane_stride` to its offset, to reach its own copy of
 //! private memory.
+//!
+//! Hot loops here count their lanes by hand. `zip` and `copy_from_slice` are inlined only by link-time optimisation.
 
 use wide::u32x4;
 
 use crate::sim::state::registers::{
-    CHUNK_LANES, ChunkMask, LaneBits, PerLane, WHOLE_CHUNK, chunk_lanes,
+    CHUNK_LANES, ChunkMask, LaneBits, PerLane, chunk_lanes, each_lane,
 };
 
 /// Patterns are sought in each half of a chunk, because in a block 16 threads wide each half is one row of a tile.
 pub const HALF_LANES: usize = CHUNK_LANES / 2;
+
+pub const WHOLE_HALF: ChunkMask = (1 << HALF_LANES) - 1;
 
 pub type HalfChunk<T> = [T; HALF_LANES];
 
@@ -22,6 +26,16 @@ pub fn halves<T>(values: &PerLane<T>) -> &[HalfChunk<T>] {
 #[inline(always)]
 pub fn halves_mut<T>(values: &mut PerLane<T>) -> &mut [HalfChunk<T>] {
     values.as_chunks_mut().0
+}
+
+/// Makes a value for each lane of half a chunk.
+#[inline(always)]
+pub fn each_half_lane<T: Copy + Default>(value: impl Fn(usize) -> T) -> HalfChunk<T> {
+    let mut values = [T::default(); HALF_LANES];
+    for (lane, slot) in values.iter_mut().enumerate() {
+        *slot = value(lane);
+    }
+    values
 }
 
 /// Whether each number is `step` more than the one before.
@@ -50,23 +64,20 @@ pub fn gather<T: LaneBits, const SIZE: usize>(
         return values;
     };
     let read_at = |offset: usize| read::<T, SIZE>(&bytes[offset.min(last_offset)..]);
-    let both_halves = halves_mut(&mut values).iter_mut().zip(halves(offsets));
-    for (half, (values, offsets)) in both_halves.enumerate() {
+    for (half, offsets) in halves(offsets).iter().enumerate() {
+        let values = &mut halves_mut(&mut values)[half];
         let first = offsets[0] as usize;
-        if let Some(row) = bytes.get(first..first + HALF_LANES * SIZE)
-            && lane_stride == 0
-            && are_evenly_spaced(offsets, SIZE)
-        {
-            let (cells, _) = row.as_chunks::<SIZE>();
-            for (value, cell) in values.iter_mut().zip(cells) {
-                *value = read::<T, SIZE>(cell);
-            }
-        } else if lane_stride == 0 && are_evenly_spaced(offsets, 0) {
+        // One comparison tells whether to test for a broadcast or for a row.
+        let step = if offsets[1] == offsets[0] { 0 } else { SIZE };
+        let is_regular = lane_stride == 0 && are_evenly_spaced(offsets, step);
+        if is_regular && step == 0 {
             *values = [read_at(first); HALF_LANES];
+        } else if is_regular && let Some(row) = bytes.get(first..first + HALF_LANES * SIZE) {
+            *values = each_half_lane(|lane| read::<T, SIZE>(&row[lane * SIZE..]));
         } else {
-            for (index, (value, &offset)) in values.iter_mut().zip(offsets).enumerate() {
+            for (index, value) in values.iter_mut().enumerate() {
                 let lane = half * HALF_LANES + index;
-                *value = read_at(offset as usize + lane * lane_stride);
+                *value = read_at(offsets[index] as usize + lane * lane_stride);
             }
         }
     }
@@ -82,37 +93,67 @@ pub fn scatter<T: LaneBits, const SIZE: usize>(
     values: &PerLane<T>,
     mask: ChunkMask,
 ) {
-    if mask == WHOLE_CHUNK && lane_stride == 0 && are_evenly_spaced(offsets, SIZE) {
-        let row = &mut bytes[offsets[0] as usize..][..CHUNK_LANES * SIZE];
-        let (cells, _) = row.as_chunks_mut::<SIZE>();
-        for (cell, &value) in cells.iter_mut().zip(values) {
-            write::<T, SIZE>(cell, value);
+    for (half, offsets) in halves(offsets).iter().enumerate() {
+        let first_lane = half * HALF_LANES;
+        let values = &halves(values)[half];
+        let mask = mask >> first_lane & WHOLE_HALF;
+        if mask == WHOLE_HALF && lane_stride == 0 && are_evenly_spaced(offsets, SIZE) {
+            write_row::<T, SIZE, HALF_LANES>(&mut bytes[offsets[0] as usize..], *values);
+            continue;
         }
-        return;
+        for lane in chunk_lanes(mask).map(|lane| lane % HALF_LANES) {
+            let offset = offsets[lane] as usize + (first_lane + lane) * lane_stride;
+            write::<T, SIZE>(&mut bytes[offset..], values[lane]);
+        }
     }
-    for lane in chunk_lanes(mask) {
-        let offset = offsets[lane] as usize + lane * lane_stride;
-        write::<T, SIZE>(&mut bytes[offset..], values[lane]);
+}
+
+/// The scalars at the start of `bytes`, one for each lane.
+#[inline(always)]
+pub fn read_row<T: LaneBits, const SIZE: usize>(bytes: &[u8]) -> PerLane<T> {
+    let row = &bytes[..CHUNK_LANES * SIZE];
+    each_lane(|lane| read::<T, SIZE>(&row[lane * SIZE..]))
+}
+
+#[inline(always)]
+pub fn write_row<T: LaneBits, const SIZE: usize, const LANES: usize>(
+    bytes: &mut [u8],
+    values: [T; LANES],
+) {
+    let row = &mut bytes[..LANES * SIZE];
+    for (lane, &value) in values.iter().enumerate() {
+        write::<T, SIZE>(&mut row[lane * SIZE..], value);
     }
 }
 
 #[inline(always)]
 fn read<T: LaneBits, const SIZE: usize>(bytes: &[u8]) -> T {
-    let mut extended = [0; size_of::<u64>()];
-    extended[..SIZE].copy_from_slice(&bytes[..SIZE]);
-    T::truncate(u64::from_le_bytes(extended))
+    let bytes = &bytes[..SIZE];
+    let bits = match SIZE {
+        1 => bytes[0].into(),
+        2 => u16::from_le_bytes(*first_bytes(bytes)).into(),
+        4 => u32::from_le_bytes(*first_bytes(bytes)).into(),
+        _ => u64::from_le_bytes(*first_bytes(bytes)),
+    };
+    T::truncate(bits)
 }
 
 #[inline(always)]
 fn write<T: LaneBits, const SIZE: usize>(bytes: &mut [u8], value: T) {
     let bits: u64 = value.into();
-    bytes[..SIZE].copy_from_slice(&bits.to_le_bytes()[..SIZE]);
+    let cell = bytes.first_chunk_mut::<SIZE>().expect("in bounds");
+    *cell = *first_bytes(&bits.to_le_bytes());
+}
+
+#[inline(always)]
+fn first_bytes<const SIZE: usize>(bytes: &[u8]) -> &[u8; SIZE] {
+    bytes.first_chunk().expect("in bounds")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sim::state::registers::each_lane;
+    use crate::sim::state::registers::WHOLE_CHUNK;
 
     #[test]
     fn a_gather_reads_rows_broadcasts_and_any_other_pattern() {

@@ -1,7 +1,7 @@
 //! Answers what a thread asks about its place in the launch, such as `threadIdx.x`.
 
 use super::Interpreter;
-use crate::ir::Reg;
+use crate::ir::{Pc, Reg};
 use crate::lang::builtins::Query;
 use crate::sim::execution::prepared::Geometry;
 use crate::sim::state::registers::{CHUNK_LANES, PerLane, each_lane};
@@ -14,15 +14,20 @@ impl Interpreter<'_> {
         query: Query,
         dst: Reg,
         axis: Reg,
+        pc: Pc,
         mask: Mask,
     ) {
+        let cycle = match &mut self.warp.clock {
+            Some(clock) if query == Query::Clock => clock.read(pc),
+            _ => 0,
+        };
         let place = WarpPlace {
             geometry: &self.launch.geometry,
             block_coordinates: self.block_coordinates,
             warp: self.warp.index as usize,
             present: self.warp.present,
             block: self.block_index,
-            instructions: self.totals.instructions,
+            cycle,
         };
         let asks_in_bulk = axis.is_fixed() && self.launch.uses_fast_paths;
         for chunk in self.warp.registers.active_chunks::<FAST>(mask) {
@@ -45,8 +50,7 @@ pub struct WarpPlace<'a> {
     pub warp: usize,
     pub present: Mask,
     pub block: u64,
-    /// How many the block has issued, which serves as its clock.
-    pub instructions: u64,
+    pub cycle: u64,
 }
 
 impl WarpPlace<'_> {
@@ -75,7 +79,7 @@ impl WarpPlace<'_> {
             Query::WarpSize => warp_size as u32,
             Query::LanesInWarp => self.present.count_ones(),
             Query::WarpCount => shape.block.count().div_ceil(warp_size as u64) as u32,
-            Query::Clock => self.instructions as u32,
+            Query::Clock => self.cycle as u32,
             Query::Multiprocessor => (self.block % u64::from(self.geometry.multiprocessors)) as u32,
         }
     }

@@ -3,20 +3,18 @@
 //! A multiprocessor issues at most one instruction a cycle. Its scheduler goes round the resident warps, and takes the
 //! next one whose operands have come. A result comes a fixed number of cycles after its instruction.
 
-mod scoreboard;
 mod timetable;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::machine::{BlockAfterTurn, Machine, RunnablePath};
-use crate::ir::Pc;
 use crate::sim::execution::interpreter::Quantum;
 use crate::sim::execution::prepared::PreparedLaunch;
 use crate::sim::execution::stop::Stop;
 use crate::sim::state::path::Direction;
+use crate::sim::state::scoreboard::{OpTiming, Scoreboard};
 use crate::trace::{Activity, Timetable};
-use scoreboard::{OpTiming, Scoreboard};
 use timetable::{CHARTED_MULTIPROCESSOR, ChartRow, TimetableBuilder};
 
 struct TimedWarp {
@@ -73,10 +71,9 @@ pub struct LatencyModel {
 
 impl LatencyModel {
     pub fn new(launch: &PreparedLaunch) -> LatencyModel {
-        let pcs = 0..launch.kernel.ops.len() as Pc;
         let multiprocessors = 0..launch.arch.multiprocessors;
         LatencyModel {
-            timings: pcs.map(|pc| OpTiming::at(launch, pc)).collect(),
+            timings: launch.timings(),
             multiprocessors: multiprocessors.map(|_| Multiprocessor::default()).collect(),
             events: BinaryHeap::new(),
             timetable: TimetableBuilder::new(launch),

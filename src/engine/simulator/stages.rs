@@ -1,0 +1,335 @@
+//! Shares one launch between the block-wide engine and the interpreter, which alone can report a fault.
+//!
+//! | The engine finds | The interpreter then |
+//! |---|---|
+//! | Nothing | Does nothing |
+//! | Only what earns a warning | Checks the blocks up to the first example |
+//! | Results that depend on the order of warps | Works them out, with no observer |
+//! | A doubt, late in the launch | Goes on from that block |
+//! | A doubt early on | Runs it all |
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{LaunchReport, Simulator};
+use crate::check::{self, Checker, CutShort, UndefinedBytes};
+use crate::gpu::{BufferId, DeviceAddress};
+use crate::ir::Op;
+use crate::sim::{
+    self, CleanRun, Doubt, DoubtedBlock, FootprintRecorder, LaunchContext, Limits, Observers,
+    PathSummariser, Profiler, Recorder, Schedule, Stop, TouchedBytes, Wanted,
+};
+use crate::trace;
+
+/// Clean blocks that took fewer steps than this are as quickly interpreted again.
+const MIN_SKIPPED_STEPS: u64 = 1 << 14;
+/// Skipping them needs a copy of the buffers, which must cost much less than checking those steps would.
+const COPIED_BYTES_PER_STEP: u64 = 32;
+
+/// Some blocks for the interpreter to run.
+struct Stage {
+    blocks: Range<u64>,
+    /// The block-wide engine found nothing wrong until a block came to the step limit.
+    expects_step_limit: bool,
+    /// What came of the blocks before them, and what those touched.
+    earlier: Option<(LaunchReport, TouchedBytes)>,
+}
+
+impl Stage {
+    fn of(blocks: Range<u64>) -> Stage {
+        Stage {
+            blocks,
+            expects_step_limit: false,
+            earlier: None,
+        }
+    }
+}
+
+/// All that a launch which prints nothing can change.
+struct Snapshot {
+    buffers: Vec<(BufferId, Vec<u8>)>,
+    undefined: UndefinedBytes,
+}
+
+impl Simulator {
+    pub(super) fn simulate(&mut self, context: Arc<LaunchContext>) -> LaunchReport {
+        let blocks = 0..context.shape().grid.count();
+        let doubted = match self.run_blockwide(&context, blocks.clone()) {
+            Ok(run) => return self.complete(&context, run),
+            Err(doubted) => doubted,
+        };
+        if let Some(report) = self.skip_clean_blocks(&context, doubted) {
+            return report;
+        }
+        let stage = Stage {
+            expects_step_limit: doubted.doubt == Doubt::StepLimit,
+            ..Stage::of(blocks)
+        };
+        self.interpret(&context, stage)
+    }
+
+    fn limits(&self, context: &LaunchContext) -> Limits {
+        let mut limits = self.options.limits.clone();
+        if context.index < self.options.uninterrupted_launches {
+            limits.deadline = None;
+        }
+        limits
+    }
+
+    fn run_blockwide(
+        &mut self,
+        context: &LaunchContext,
+        blocks: Range<u64>,
+    ) -> Result<CleanRun, DoubtedBlock> {
+        let options = &self.options;
+        let limits = self.limits(context);
+        let needs_events = options.selection.is_some() || options.watch.paths;
+        if needs_events || options.schedule != Schedule::InOrder || limits.plain {
+            return Err(Doubt::Unsupported.into());
+        }
+        let buffers = 0..self.memory.buffers().count();
+        let undefined = Vec::from_iter(buffers.map(|buffer| self.undefined.sets_of(buffer)));
+        let footprints = FootprintRecorder::new(context, &self.memory, options.footprints);
+        let wanted = Wanted {
+            checks: options.watch.checks.then_some(&undefined),
+            costs: options.watch.costs,
+            footprints: footprints.as_ref(),
+            touched: options.watch.checks && blocks.end < context.shape().grid.count(),
+        };
+        self.blockwide
+            .run(context, blocks, &mut self.memory, &limits, &wanted)
+    }
+
+    /// Does what a clean run has left undone.
+    fn complete(&mut self, context: &Arc<LaunchContext>, run: CleanRun) -> LaunchReport {
+        let mut report = self.empty_report(context);
+        if run.blocks_to_check > 0 {
+            report = self.interpret(context, Stage::of(0..run.blocks_to_check));
+        }
+        if !run.has_results() && report.stop.is_none() {
+            report.stop = self.work_out_results(context, &run);
+        }
+        if report.stop.is_some() {
+            // Only time can have stopped it, and then the memory is no longer the one that was checked.
+            report.trace.totals = None;
+            report.is_partly_checked = self.options.watch.checks;
+            self.take_writes_as_defined(context);
+            return report;
+        }
+        for (buffer, bytes) in run.defined {
+            let offset = bytes.start;
+            self.undefined
+                .define(DeviceAddress { buffer, offset }, bytes.end - offset);
+        }
+        if !self.options.watch.checks {
+            self.take_writes_as_defined(context);
+        }
+        report.trace.totals = Some(run.totals);
+        report.trace.costs = run.costs;
+        report.footprints = run.footprints;
+        report
+    }
+
+    /// Runs the blocks that the checks have not, for their results alone.
+    fn work_out_results(&mut self, context: &LaunchContext, run: &CleanRun) -> Option<Stop> {
+        let blocks = run.blocks_to_check..run.blocks.end;
+        let limits = self.limits(context);
+        let memory = &mut self.memory;
+        if !run.needs_order {
+            let rerun =
+                self.blockwide
+                    .run(context, blocks.clone(), memory, &limits, &Wanted::default());
+            if rerun.is_ok() {
+                return None;
+            }
+        }
+        let output = &mut self.output;
+        sim::run_blocks(
+            context,
+            blocks,
+            memory,
+            output,
+            limits,
+            None,
+            &Schedule::InOrder,
+        )
+        .stop
+    }
+
+    /// Interprets only the blocks from the doubted one on. With `None`, nothing has changed.
+    fn skip_clean_blocks(
+        &mut self,
+        context: &Arc<LaunchContext>,
+        doubted: DoubtedBlock,
+    ) -> Option<LaunchReport> {
+        // Blocks that poll take turns, so the first need not end before the later ones start.
+        if doubted.block == 0
+            || doubted.doubt == Doubt::Stopped
+            || doubted.earlier_steps < MIN_SKIPPED_STEPS
+            || context.kernel.polls()
+        {
+            return None;
+        }
+        let mut snapshot = None;
+        if self.options.watch.checks {
+            snapshot = Some(self.snapshot(context, doubted.earlier_steps * COPIED_BYTES_PER_STEP)?);
+        }
+        let clean = self.run_blockwide(context, 0..doubted.block);
+        // The example of a warning might be bettered by a later block, which needs both to be checked together.
+        let mut run = clean.ok().filter(|run| run.blocks_to_check == 0)?;
+        let touched = std::mem::take(&mut run.touched);
+        let earlier = self.complete(context, run);
+        if earlier.stop.is_some() {
+            return Some(earlier);
+        }
+        let stage = Stage {
+            blocks: doubted.block..context.shape().grid.count(),
+            expects_step_limit: doubted.doubt == Doubt::StepLimit,
+            earlier: Some((earlier, touched)),
+        };
+        let report = self.interpret(context, stage);
+        if report.cut_short == Some(CutShort::MetEarlierBlock) {
+            self.restore(snapshot?);
+            return None;
+        }
+        Some(report)
+    }
+
+    /// Gives `None` if the kernel prints, if the buffers that it may write hold more than `max_bytes`, or there is no room.
+    fn snapshot(&self, context: &LaunchContext, max_bytes: u64) -> Option<Snapshot> {
+        let lengths = context
+            .buffers_written()
+            .map(|buffer| self.memory.length(buffer));
+        let prints = context
+            .kernel
+            .ops
+            .iter()
+            .any(|op| matches!(op, Op::Print(_)));
+        if prints || lengths.sum::<u64>() > max_bytes {
+            return None;
+        }
+        let mut buffers = Vec::new();
+        for buffer in context.buffers_written() {
+            let bytes = self.bytes(
+                DeviceAddress { buffer, offset: 0 },
+                self.memory.length(buffer),
+            );
+            let mut copy = Vec::new();
+            copy.try_reserve_exact(bytes.len()).ok()?;
+            copy.extend_from_slice(bytes);
+            buffers.push((buffer, copy));
+        }
+        Some(Snapshot {
+            buffers,
+            undefined: self.undefined.clone(),
+        })
+    }
+
+    fn restore(&mut self, snapshot: Snapshot) {
+        for (buffer, bytes) in snapshot.buffers {
+            let start = DeviceAddress { buffer, offset: 0 };
+            self.memory
+                .bytes_mut(start, bytes.len())
+                .copy_from_slice(&bytes);
+        }
+        self.undefined = snapshot.undefined;
+    }
+
+    fn empty_report(&self, context: &Arc<LaunchContext>) -> LaunchReport {
+        LaunchReport {
+            context: context.clone(),
+            trace: trace::Launch {
+                shape: context.shape(),
+                warp_size: self.arch.warp_size,
+                lockstep: !self.arch.independent_threads,
+                ..trace::Launch::default()
+            },
+            faults: Vec::new(),
+            folded_faults: Vec::new(),
+            stop: None,
+            is_partly_checked: false,
+            cut_short: None,
+            footprints: Vec::new(),
+        }
+    }
+
+    /// For when no check saw which bytes a kernel wrote, so that none may be blamed later.
+    fn take_writes_as_defined(&mut self, context: &LaunchContext) {
+        for buffer in context.buffers_written() {
+            self.undefined.forget(buffer);
+        }
+    }
+
+    fn interpret(&mut self, context: &Arc<LaunchContext>, stage: Stage) -> LaunchReport {
+        let (mut report, touched) = match stage.earlier {
+            Some((report, touched)) => (report, Some(touched)),
+            None => (self.empty_report(context), None),
+        };
+        let limits = self.limits(context);
+        let options = &self.options;
+        let watch = options.watch;
+        let selection = options.selection.as_ref();
+        let counted_blocks = selection.and_then(|selection| selection.blocks.as_ref());
+        let mut recorder = selection.map(|selection| Recorder::new(context, selection));
+        let mut checker = watch
+            .checks
+            .then(|| Checker::new(context, &mut self.undefined, options.limits.deadline));
+        if let Some(checker) = &mut checker {
+            checker.expects_step_limit = stage.expects_step_limit;
+            checker.earlier_blocks = touched;
+        }
+        let mut profiler = watch.costs.then(|| Profiler::new(context, counted_blocks));
+        if let (Some(profiler), Some(costs)) = (&mut profiler, report.trace.costs.take()) {
+            profiler.costs = costs;
+        }
+        let mut summariser = watch.paths.then(|| PathSummariser::new(context));
+        let mut footprints = FootprintRecorder::new(context, &self.memory, options.footprints);
+        if let Some(footprints) = &mut footprints {
+            footprints.add_all(std::mem::take(&mut report.footprints));
+        }
+        let mut observers = Observers::default();
+        observers.add(recorder.as_mut());
+        observers.add(checker.as_mut());
+        observers.add(profiler.as_mut());
+        observers.add(summariser.as_mut());
+        observers.add(footprints.as_mut());
+        let outcome = sim::run_blocks(
+            context,
+            stage.blocks,
+            &mut self.memory,
+            &mut self.output,
+            limits,
+            observers.observer(),
+            &options.schedule,
+        );
+
+        let trace = &mut report.trace;
+        let mut totals = trace.totals.unwrap_or_default();
+        totals += outcome.totals;
+        trace.totals = outcome.stop.is_none().then_some(totals);
+        trace.costs = profiler.map(|profiler| profiler.costs);
+        trace.paths = summariser.map_or(Vec::new(), |summariser| summariser.threads);
+        trace.timetable = outcome.timetable;
+        trace.offer = outcome.offer;
+        if let Some(recorder) = recorder {
+            recorder.finish(trace);
+        }
+        report.footprints = footprints.map_or(Vec::new(), FootprintRecorder::finish);
+        report.stop = outcome.stop;
+        report.cut_short = checker.as_ref().and_then(|checker| checker.cut_short);
+        report.is_partly_checked = match report.stop {
+            Some(Stop::OutOfTime) => watch.checks,
+            // What an endless loop would do in its later iterations needs no mention.
+            Some(Stop::StepLimit(_)) => false,
+            _ => report.cut_short.is_some(),
+        };
+        let faults =
+            check::faults_of_launch(context, checker, report.stop.as_ref(), &options.limits);
+        report.faults = faults.reported;
+        report.folded_faults = faults.folded;
+        if !watch.checks || report.cut_short.is_some() || report.is_partly_checked {
+            self.take_writes_as_defined(context);
+        }
+        report
+    }
+}
