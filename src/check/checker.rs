@@ -72,6 +72,10 @@ impl Observer for Checker<'_> {
         true
     }
 
+    fn block_ended(&mut self, _: u64, slot: usize) {
+        self.detectors.block_ended(slot);
+    }
+
     fn turn_ended(&mut self, turn: TurnEvent) -> bool {
         if self.steps_since_error > 0 || self.detectors.has_found_error() {
             self.steps_since_error += turn.steps;

@@ -17,6 +17,9 @@ pub trait Detector<'a> {
 
     fn block_started(&mut self, block: u64, slot: usize, warps: &[Warp]) {}
 
+    /// A block that the launch stopped in never ends.
+    fn block_ended(&mut self, slot: usize) {}
+
     /// Comes before each instruction, but not before the marks that start a statement or end a region.
     fn before(&mut self, at: &WarpEvent, taint: &Taint) {}
 

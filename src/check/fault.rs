@@ -56,6 +56,10 @@ macro_rules! register {
                 $(self.$file.block_started(block, slot, warps);)*
             }
 
+            pub fn block_ended(&mut self, slot: usize) {
+                $(self.$file.block_ended(slot);)*
+            }
+
             #[inline(always)]
             pub fn before(&mut self, at: &WarpEvent, taint: &Taint) {
                 $(self.$file.before(at, taint);)*
@@ -100,6 +104,8 @@ macro_rules! register {
 register! {
     detected {
         barrier_divergence::BarrierDivergence by BarrierDetector,
+        copy_event::BadCopyWait by CopyEventDetector,
+        member_overrun::MemberOverrun by MemberDetector,
         warp_call::BadWarpCall by WarpCallDetector,
         race::Race by RaceDetector,
         undefined_value::UndefinedValue by UndefinedValueDetector,

@@ -39,7 +39,8 @@ mod verify;
 pub use kernel::{Fixed, Kernel, OpOrigin, PrivateObject};
 pub use lower::lower;
 pub use op::{
-    Access, Address, Atomic, Barrier, BranchKind, Collective, JumpKind, NamedBarrier, Op, Pc,
+    Access, Address, Atomic, Barrier, BranchKind, Collective, JumpKind, MemberArray, NamedBarrier,
+    Op, Pc,
 };
 pub use print::print;
 pub use register::{Reg, Width};

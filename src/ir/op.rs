@@ -154,6 +154,16 @@ pub struct Address {
     pub index: Option<(Reg, Scalar)>,
     pub scale: i64,
     pub offset: i64,
+    /// The array that is indexed, if it lies inside a struct. An index can leave it and still be in the allocation.
+    pub member: Option<MemberArray>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MemberArray {
+    /// In bytes from the address's base.
+    pub start: i64,
+    pub length: u32,
+    pub element_bytes: u32,
 }
 
 /// One load or store.
@@ -297,7 +307,26 @@ impl Address {
             index: None,
             scale: 0,
             offset: 0,
+            member: None,
         }
+    }
+
+    /// The element of its member array that an access of `bytes` reaches, if the array has none such.
+    /// `index` has been extended to 64 bits.
+    #[inline]
+    pub fn element_outside_member(&self, index: u64, bytes: u8) -> Option<i64> {
+        let member = self.member?;
+        let from_base = (index as i64)
+            .wrapping_mul(self.scale)
+            .wrapping_add(self.offset);
+        let first = from_base.wrapping_sub(member.start);
+        let last = first.wrapping_add(i64::from(bytes) - 1);
+        let element_bytes = i64::from(member.element_bytes);
+        let inside = 0..i64::from(member.length) * element_bytes;
+        let outside = [first, last]
+            .into_iter()
+            .find(|byte| !inside.contains(byte))?;
+        Some(outside.div_euclid(element_bytes))
     }
 
     pub(super) fn plus(self, bytes: i64) -> Address {

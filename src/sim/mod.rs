@@ -26,6 +26,7 @@ mod state;
 pub(crate) mod testing;
 
 pub use blockwide::{BlockwideEngine, CleanRun, Doubt, DoubtedBlock, TouchedBytes, Wanted};
+pub use execution::code::semantics::extended_index;
 pub use execution::context::LaunchContext;
 #[allow(unused_imports)]
 pub use execution::interpreter::{atomic_result, collective_at, named_lanes};

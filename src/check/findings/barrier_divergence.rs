@@ -118,6 +118,14 @@ impl<'a> Detector<'a> for BarrierDetector<'a> {
         self.compare_arrivals(slot, warps);
     }
 
+    fn block_ended(&mut self, slot: usize) {
+        self.compare_copies(slot);
+    }
+
+    fn has_found_error(&self) -> bool {
+        !self.found.is_empty()
+    }
+
     fn finish(self) -> Vec<BarrierDivergence> {
         self.found
     }

@@ -39,6 +39,10 @@ impl<'a> Detector<'a> for DivisionDetector<'a> {
         }
     }
 
+    fn has_found_error(&self) -> bool {
+        !self.found.is_empty()
+    }
+
     fn finish(self) -> Vec<DivideByZero> {
         self.found
     }

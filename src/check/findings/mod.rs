@@ -4,9 +4,11 @@
 
 pub mod assertion;
 pub mod barrier_divergence;
+pub mod copy_event;
 pub mod deadlock;
 pub mod divide_by_zero;
 pub mod legacy_warp_call;
+pub mod member_overrun;
 pub mod misaligned;
 pub mod out_of_bounds;
 pub mod race;

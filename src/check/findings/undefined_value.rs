@@ -62,6 +62,12 @@ impl<'a> Detector<'a> for UndefinedValueDetector<'a> {
         }
     }
 
+    fn has_found_error(&self) -> bool {
+        self.found
+            .iter()
+            .any(|value| !value.source.is_second_hand())
+    }
+
     fn finish(self) -> Vec<UndefinedValue> {
         self.found
     }

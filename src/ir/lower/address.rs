@@ -2,9 +2,10 @@
 
 use super::context::{Location, Lowering};
 use super::error::{LowerCause, Lowered};
-use crate::ir::{Address, Op, Reg};
+use crate::ir::{Address, MemberArray, Op, Reg};
 use crate::lang::scalar::{BinaryOp, Scalar};
 use crate::lang::tree::{Expr, ExprKind};
+use crate::lang::types::Type;
 
 impl Lowering<'_> {
     /// The address that `pointer` holds.
@@ -14,9 +15,13 @@ impl Lowering<'_> {
                 Location::Memory(memory) => Ok(memory.address),
                 _ => Err(LowerCause::NoAddress.at(target.span)),
             },
-            // A cast from one pointer to another changes no bits.
+            // A cast from one pointer to another changes no bits, but lets it range over the whole allocation.
             ExprKind::Convert(inner) if inner.ty.pointee().is_some() => {
-                self.with_span(inner.span, |this| this.address(inner))
+                let address = self.with_span(inner.span, |this| this.address(inner))?;
+                Ok(Address {
+                    member: None,
+                    ..address
+                })
             }
             ExprKind::Offset(base, index) => {
                 let element_bytes = match pointer.ty.pointee() {
@@ -34,13 +39,19 @@ impl Lowering<'_> {
         if address.index.is_none() && address.offset == 0 {
             return address.base;
         }
-        let address = Box::new(address);
+        let address = Box::new(Address {
+            member: None,
+            ..address
+        });
         self.compute(Scalar::U64, |dst| Op::Address { dst, address })
     }
 
     /// The address of `base[index]`, whose elements take `scale` bytes each.
     fn element_address(&mut self, base: &Expr, index: &Expr, scale: i64) -> Lowered<Address> {
         let mut address = self.with_span(base.span, |this| this.address(base))?;
+        if let Some(length) = self.member_length(base) {
+            address = self.confine_to_member(address, index, length, scale);
+        }
         if let Some(constant) = index.as_constant() {
             let elements = constant.as_integer() as i64;
             return Ok(address.plus(elements.wrapping_mul(scale)));
@@ -67,6 +78,54 @@ impl Lowering<'_> {
             scale,
             ..address
         })
+    }
+
+    /// The length of the array that `pointer` has decayed from, if that is a member of a struct.
+    fn member_length(&self, pointer: &Expr) -> Option<u64> {
+        let ExprKind::AddressOf(array) = &pointer.kind else {
+            return None;
+        };
+        let (ExprKind::Member(whole, index), Type::Array(element, length)) =
+            (&array.kind, &array.ty)
+        else {
+            return None;
+        };
+        let has_decayed = pointer
+            .ty
+            .pointee()
+            .is_some_and(|(item, _)| item == &**element);
+        // By an old idiom, a last member with one element stands for as many as there is room for.
+        let is_open_ended =
+            *length <= 1 && index + 1 == self.program.layouts.fields(&whole.ty).len();
+        (has_decayed && !is_open_ended).then_some(*length)
+    }
+
+    /// `array` is the address of a member array, which is about to be indexed.
+    fn confine_to_member(
+        &mut self,
+        mut array: Address,
+        index: &Expr,
+        length: u64,
+        scale: i64,
+    ) -> Address {
+        let (Ok(length), Ok(element_bytes @ 1..)) = (u32::try_from(length), u32::try_from(scale))
+        else {
+            return array;
+        };
+        if array.index.is_some() {
+            let constant = index.as_constant();
+            if constant.is_some_and(|index| (0..length.into()).contains(&index.as_integer())) {
+                return array;
+            }
+            array = Address::of(self.pointer_to(array));
+        }
+        let start = array.offset;
+        array.member = Some(MemberArray {
+            start,
+            length,
+            element_bytes,
+        });
+        array
     }
 }
 

@@ -255,10 +255,9 @@ impl Lowering<'_> {
         if let Some((element, _)) = target_type.pointee() {
             let bytes = self.program.layouts.size(element) as i64;
             return self.pointer_to(Address {
-                base: old,
                 index: Some((operand, operand_type)),
                 scale: if op == BinaryOp::Add { bytes } else { -bytes },
-                offset: 0,
+                ..Address::of(old)
             });
         }
         let stored_type = component_type(target_type);

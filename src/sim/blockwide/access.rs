@@ -1,7 +1,7 @@
 //! Loads, stores and atomics of a whole block.
 
 use super::doubt::{Doubt, require};
-use super::locate::{Offsets, for_each_run, locate, sole_pointer};
+use super::locate::{Offsets, check_member, for_each_run, locate, sole_pointer};
 use super::memory::Region;
 use super::memory::cells::Scalars;
 use super::memory::stamps::HARMFUL;
@@ -54,6 +54,14 @@ impl Worker<'_, '_> {
         Ok(allocation)
     }
 
+    #[inline(always)]
+    fn check_member(&self, place: &Place) -> Result<(), Doubt> {
+        if self.launch.checks && place.address.member.is_some() {
+            return check_member(place, &self.registers, &self.active);
+        }
+        Ok(())
+    }
+
     /// The private object and the row in it that a scalar of `size` bytes is in, if all threads use one index.
     #[inline(always)]
     fn private_row(&mut self, place: &Place, size: u64) -> Option<(AllocationId, usize)> {
@@ -77,6 +85,7 @@ impl Worker<'_, '_> {
 
     #[inline(always)]
     pub(super) fn load(&mut self, load: &LoadStep) -> Result<(), Doubt> {
+        self.check_member(&load.place)?;
         if let [(leaf, dst)] = load.parts[..]
             && let Some((allocation, row)) = self.private_row(&load.place, leaf.scalar.size())
             && let Region::Private(private) = &self.regions[allocation]
@@ -137,6 +146,7 @@ impl Worker<'_, '_> {
 
     #[inline(always)]
     pub(super) fn store(&mut self, store: &StoreStep) -> Result<(), Doubt> {
+        self.check_member(&store.place)?;
         if let [(leaf, value)] = store.parts[..]
             && let Some((allocation, row)) = self.private_row(&store.place, leaf.scalar.size())
             && let Region::Private(private) = &mut self.regions[allocation]
@@ -193,6 +203,7 @@ impl Worker<'_, '_> {
 
     #[inline(always)]
     pub(super) fn atomic(&mut self, atomic: &AtomicStep) -> Result<(), Doubt> {
+        self.check_member(&atomic.place)?;
         let allocation = self.locate(&atomic.place)?;
         let is_contested = self.is_contested(&atomic.place, allocation);
         let scalar = atomic.scalar;

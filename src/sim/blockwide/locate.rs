@@ -12,7 +12,7 @@ use crate::sim::execution::interpreter::gather::{are_evenly_spaced, halves};
 use crate::sim::memory::layout::MemoryLayout;
 use crate::sim::memory::pointer::{AllocationId, Pointer};
 use crate::sim::state::registers::{
-    CHUNK_LANES, ChunkMask, LaneBits, PerLane, WHOLE_CHUNK, each_lane, ones_if_active,
+    CHUNK_LANES, ChunkMask, LaneBits, PerLane, WHOLE_CHUNK, chunk_lanes, each_lane, ones_if_active,
 };
 
 /// Each thread's offset in some bytes. An idle lane of an active warp has that of the warp's lowest active lane.
@@ -58,6 +58,33 @@ pub fn locate(
         }
     }
     Ok(pointer.allocation())
+}
+
+/// Makes sure that no active thread leaves the array inside a struct that the access indexes.
+#[inline(never)]
+pub fn check_member(
+    place: &Place,
+    registers: &BlockRegisters,
+    active: &ThreadSet,
+) -> Result<(), Doubt> {
+    let check = |warp: usize, lane: usize| {
+        let index = place
+            .index
+            .map(|(slot, scalar)| extended_index(registers.get(slot, warp, lane), scalar));
+        let outside = place
+            .address
+            .element_outside_member(index.unwrap_or(0), place.bytes);
+        require(outside.is_none())
+    };
+    if place.index.is_none_or(|(slot, _)| slot.is_uniform()) {
+        return check(0, 0);
+    }
+    for (warp, mask) in active.warps() {
+        for lane in chunk_lanes(mask) {
+            check(warp, lane)?;
+        }
+    }
+    Ok(())
 }
 
 /// Where all the threads point, if they have one base and one index and that is in bounds.
