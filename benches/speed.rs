@@ -1,4 +1,4 @@
-//! Times whole processes on the kernels in `benches/kernels`, beside Oclgrind and PoCL: `cargo bench --bench speed`.
+//! Times whole processes beside PoCL and Oclgrind: `cargo bench --bench speed`.
 
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -8,129 +8,170 @@ use serde_json::Value;
 const WARPSCOPE: &str = env!("CARGO_BIN_EXE_warpscope");
 const OCLGRIND: &str = "oclgrind-kernel";
 const KERNEL_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/kernels");
+const TIMED_FOLDER: &str = "../../tests/cases/times/reference";
+const COMMANDS: [&str; 3] = ["run", "check", "profile"];
+const RUNS: usize = 3;
 
-/// A kernel in `NAME.cl`, with the same launch for Oclgrind in `NAME.sim`.
-struct Benchmark {
-    name: &'static str,
-    /// The flags that make it last over a second on one core.
-    enlarged: &'static [&'static str],
-}
-
-const BENCHMARKS: &[Benchmark] = &[
-    Benchmark {
-        name: "histogram",
-        enlarged: &["--grid", "512", "--set", "n=500000000"],
-    },
-    Benchmark {
-        name: "mandelbrot",
-        enlarged: &["--grid", "16,32,96"],
-    },
-    Benchmark {
-        name: "matmul",
-        enlarged: &[
+/// A kernel's name in `benches/kernels`, and the flags that give it the size of homework.
+const HOMEWORK: [(&str, &[&str]); 5] = [
+    (
+        "matmul",
+        &[
             "--launch",
-            "matmul<<<(60, 60), (16, 16)>>>(fill(921600, 1), fill(921600, 2), zeros(921600), 960)",
+            "matmul<<<(40, 40), (16, 16)>>>(fill(409600, 1), fill(409600, 2), zeros(409600), 640)",
         ],
-    },
-    Benchmark {
-        name: "reduce",
-        enlarged: &[
+    ),
+    (
+        "reduce",
+        &[
             "--launch",
-            "reduce<<<163840, 256>>>(fill(41943040, 3), zeros(163840))",
+            "reduce<<<32768, 256>>>(fill(8388608, 3), zeros(32768))",
         ],
-    },
-    Benchmark {
-        name: "stencil",
-        enlarged: &[
+    ),
+    (
+        "stencil",
+        &[
             "--launch",
-            "stencil<<<(288, 288), (16, 16)>>>(fill(21233664, 1), zeros(21233664), 4608)",
+            "stencil<<<(128, 128), (16, 16)>>>(fill(4194304, 1), zeros(4194304), 2048)",
         ],
-    },
+    ),
+    ("histogram", &["--grid", "512", "--set", "n=100000000"]),
+    ("mandelbrot", &["--grid", "16,32,24"]),
 ];
 
+/// A file in `TIMED_FOLDER`, and the kernel whose first launch line there is taken.
+const OTHER_KINDS: [(&str, &str); 8] = [
+    ("arithmetic", "uneven"),
+    ("arithmetic", "indexed_privately"),
+    ("copy", "by_fours"),
+    ("histogram", "in_global"),
+    ("matmul", "by_columns"),
+    ("sum", "by_remainder"),
+    ("sum", "by_shuffles"),
+    ("transpose", "staged<33>"),
+];
+
+struct Benchmark {
+    name: &'static str,
+    /// The file and its flags.
+    arguments: Vec<String>,
+}
+
 fn main() {
-    println!("Times are in ms. NaN means that Oclgrind or PoCL is not installed.\n");
-    compare_with_oclgrind();
-    compare_one_core_with_two();
+    println!("Times are in ms. NaN means that Oclgrind or PoCL is not installed.");
+    let homework = HOMEWORK.map(|(name, flags)| {
+        let mut arguments = vec![format!("{name}.cl")];
+        arguments.extend(flags.iter().map(ToString::to_string));
+        Benchmark { name, arguments }
+    });
+    let other_kinds = OTHER_KINDS.map(|(file, name)| first_launch(file, name));
+    compare_with_pocl(&homework);
+    compare_with_pocl(&other_kinds);
+    compare_one_core_with_two(&homework);
     show_growth_with_work();
+    compare_with_oclgrind();
 }
 
-/// The times of both programs for the same task.
-struct Contest {
-    warpscope_ms: f64,
-    oclgrind_ms: f64,
-}
-
-impl Contest {
-    fn speedup(&self) -> f64 {
-        self.oclgrind_ms / self.warpscope_ms
-    }
-
-    fn table_cells(&self) -> String {
-        format!(
-            "{:.1} | {:.0} | {:.0}×",
-            self.warpscope_ms,
-            self.oclgrind_ms,
-            self.speedup()
-        )
+fn first_launch(file: &str, name: &'static str) -> Benchmark {
+    let path = format!("{TIMED_FOLDER}/{file}.cu");
+    let source = std::fs::read_to_string(format!("{KERNEL_FOLDER}/{path}"))
+        .expect("the file is in the project");
+    let mut launches = source
+        .lines()
+        .filter_map(|line| line.strip_prefix("// launch: "));
+    let launch = launches
+        .find(|launch| launch.starts_with(name))
+        .expect("the file launches it");
+    Benchmark {
+        name,
+        arguments: vec![path, "--launch".into(), launch.into()],
     }
 }
 
-fn compare_with_oclgrind() {
-    println!(
-        "| Kernel | `run` | Oclgrind | Ratio | `check` | Oclgrind checking | Ratio | PoCL's kernel alone |"
-    );
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|");
-    let mut run_speedups = Vec::new();
-    let mut check_speedups = Vec::new();
-    for Benchmark { name, .. } in BENCHMARKS {
-        let kernel = format!("{name}.cl");
-        let sim_file = format!("{name}.sim");
-        // The shorter a run is, the noisier its time, so the more often it is repeated.
-        let run = Contest {
-            warpscope_ms: median_ms(21, WARPSCOPE, &["run", &kernel]),
-            oclgrind_ms: median_ms(3, OCLGRIND, &[&sim_file]),
-        };
-        let check = Contest {
-            warpscope_ms: median_ms(5, WARPSCOPE, &["check", &kernel]),
-            oclgrind_ms: median_ms(1, OCLGRIND, &["--data-races", "--uninitialized", &sim_file]),
-        };
-        let pocl_ms = kernel_ms_on_pocl(&kernel).unwrap_or(f64::NAN);
-        let run_cells = run.table_cells();
-        let check_cells = check.table_cells();
-        println!("| {name} | {run_cells} | {check_cells} | {pocl_ms:.1} |");
-        run_speedups.push(run.speedup());
-        check_speedups.push(check.speedup());
+impl Benchmark {
+    fn command_line<'a>(&'a self, verb: &'a str, flags: &[&'a str]) -> Vec<&'a str> {
+        let mut line = vec![verb];
+        line.extend(self.arguments.iter().map(String::as_str));
+        line.extend(flags);
+        line
     }
-    let run = geometric_mean(&run_speedups);
-    let check = geometric_mean(&check_speedups);
-    println!("| geometric mean | | | {run:.0}× | | | {check:.0}× | |");
+
+    fn time_ms(&self, verb: &str, flags: &[&str]) -> f64 {
+        median_ms(RUNS, WARPSCOPE, &self.command_line(verb, flags))
+    }
+
+    /// The time that PoCL reports for the kernel alone, without compiling or copying.
+    fn kernel_ms_on_pocl(&self) -> Option<f64> {
+        let arguments = self.command_line("run", &["--device", "pocl", "--time", "--json"]);
+        let output = command(WARPSCOPE, &arguments).output().ok()?;
+        let report: Value = serde_json::from_slice(&output.stdout).ok()?;
+        report["timings"][0]["median_ms"].as_f64()
+    }
 }
 
-fn compare_one_core_with_two() {
-    println!("\n| Enlarged | One core | Two cores | Ratio |");
+fn compare_with_pocl(benchmarks: &[Benchmark]) {
+    println!("\n| Kernel | PoCL's kernel | `run` | `check` | `profile` |");
+    println!("|---|--:|--:|--:|--:|");
+    let mut ratios = COMMANDS.map(|_| Vec::new());
+    for benchmark in benchmarks {
+        let pocl_ms = benchmark.kernel_ms_on_pocl().unwrap_or(f64::NAN);
+        print!("| {} | {pocl_ms:.0} |", benchmark.name);
+        for (verb, ratios) in COMMANDS.into_iter().zip(&mut ratios) {
+            let own_ms = benchmark.time_ms(verb, &[]);
+            print!(" {own_ms:.0} ({:.1}×) |", own_ms / pocl_ms);
+            ratios.push(own_ms / pocl_ms);
+        }
+        println!();
+    }
+    let [run, check, profile] = ratios.map(|ratios| geometric_mean(&ratios));
+    println!("| geometric mean | | {run:.1}× | {check:.1}× | {profile:.1}× |");
+}
+
+fn compare_one_core_with_two(benchmarks: &[Benchmark]) {
+    println!("\n| Gain from a second core | `run` | `check` | `profile` |");
     println!("|---|--:|--:|--:|");
-    for Benchmark { name, enlarged } in BENCHMARKS {
-        let kernel = format!("{name}.cl");
-        let time_on = |cores: &str| {
-            let mut arguments = vec!["run", &kernel, "--cores", cores];
-            arguments.extend(*enlarged);
-            median_ms(7, WARPSCOPE, &arguments)
-        };
-        let one = time_on("1");
-        let two = time_on("2");
-        println!("| {name} | {one:.0} | {two:.0} | {:.2}× |", one / two);
+    for benchmark in benchmarks {
+        print!("| {} |", benchmark.name);
+        for verb in COMMANDS {
+            let one = benchmark.time_ms(verb, &["--cores", "1"]);
+            let two = benchmark.time_ms(verb, &["--cores", "2"]);
+            print!(" {:.2}× |", one / two);
+        }
+        println!();
     }
 }
 
 fn show_growth_with_work() {
-    for verb in ["run", "check"] {
-        let time_with = |size| median_ms(1, WARPSCOPE, &[verb, "histogram.cl", "--set", size]);
-        let small = time_with("n=20000000");
-        let large = time_with("n=200000000");
+    println!();
+    for verb in COMMANDS {
+        let time_with = |size| median_ms(RUNS, WARPSCOPE, &[verb, "histogram.cl", "--set", size]);
+        let small = time_with("n=30000000");
+        let large = time_with("n=300000000");
         let growth = large / small;
-        println!("\nTen times the histogram's work takes `{verb}` {growth:.1} times as long.");
+        println!("Ten times the histogram's work takes `{verb}` {growth:.1} times as long.");
     }
+}
+
+/// On the smaller launch that each kernel's own file gives, which is also in `NAME.sim`.
+fn compare_with_oclgrind() {
+    println!("\n| Kernel | `run` | Oclgrind | `check` | Oclgrind checking |");
+    println!("|---|--:|--:|--:|--:|");
+    let mut run_speedups = Vec::new();
+    let mut check_speedups = Vec::new();
+    for (name, _) in HOMEWORK {
+        let kernel = format!("{name}.cl");
+        let sim_file = format!("{name}.sim");
+        let run = median_ms(RUNS, WARPSCOPE, &["run", &kernel]);
+        let their_run = median_ms(1, OCLGRIND, &[&sim_file]);
+        let check = median_ms(RUNS, WARPSCOPE, &["check", &kernel]);
+        let their_check = median_ms(1, OCLGRIND, &["--data-races", "--uninitialized", &sim_file]);
+        println!("| {name} | {run:.0} | {their_run:.0} | {check:.0} | {their_check:.0} |");
+        run_speedups.push(their_run / run);
+        check_speedups.push(their_check / check);
+    }
+    let run = geometric_mean(&run_speedups);
+    let check = geometric_mean(&check_speedups);
+    println!("| geometric mean | | {run:.0}× | | {check:.0}× |");
 }
 
 fn geometric_mean(numbers: &[f64]) -> f64 {
@@ -159,12 +200,4 @@ fn median_ms(runs: usize, program: &str, arguments: &[&str]) -> f64 {
     }
     times.sort_by(f64::total_cmp);
     times[runs / 2]
-}
-
-/// The time that PoCL reports for the kernel alone, without compiling or copying.
-fn kernel_ms_on_pocl(kernel: &str) -> Option<f64> {
-    let arguments = ["run", kernel, "--device", "pocl", "--time", "--json"];
-    let output = command(WARPSCOPE, &arguments).output().ok()?;
-    let report: Value = serde_json::from_slice(&output.stdout).ok()?;
-    report["timings"][0]["median_ms"].as_f64()
 }

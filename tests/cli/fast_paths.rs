@@ -23,7 +23,10 @@ fn the_reference_cases_and_random_kernels_are_the_same_without_fast_paths() {
             assert_unchanged(&read(case), &["run", "trace", "check", "profile"]);
         }
     }
-    assert_unchanged(&generator::file(100..130), &["run", "trace"]);
+    assert_unchanged(
+        &generator::file(100..130),
+        &["run", "trace", "check", "profile"],
+    );
 }
 
 #[test]
@@ -53,6 +56,71 @@ __global__ void k(int* x, float* f) {{
 }}"
         );
         assert_unchanged(&source, &["run"]);
+    }
+}
+
+/// Statements by which threads share memory. Some race or fail, depending on what comes before them.
+const SHARING_STATEMENTS: [&str; 24] = [
+    "s[t] = v;",
+    "s[t] = v; __syncthreads(); v += s[63 - t]; __syncthreads();",
+    "s[t] = v; __syncwarp(); v += s[t ^ 1]; __syncwarp();",
+    "s[t] = v; v += s[t ^ 3];",
+    "v += s[t];",
+    "s[t / 8] = 5;",
+    "__syncthreads();",
+    "x[i] += v;",
+    "v += x[i];",
+    "v += x[i ^ 64];",
+    "y[t] = 1;",
+    "y[t / 2] = t / 2;",
+    "y[0] = b;",
+    "x[i + 1] = v;",
+    "atomicAdd(&y[v & 7], 1);",
+    "atomicMax(&s[t & 3], t);",
+    "if (t == 5) atomicAdd(f, 1.0f / (b + 3));",
+    "atomicAdd(f + t % 2, 1.0f / (i + 3));",
+    "v += __shfl_down_sync(0xffffffff, v, 1);",
+    "v += own[b & 3]; own[t & 3] = v;",
+    "v += 9 / (t - 7);",
+    "v += pairs[t].both[t % 3];",
+    "if (t == 9) printf(\"%d \", v);",
+    "if (t & 1) return;",
+];
+
+/// A launch that is long enough to be shared among cores, in which some statements are for late blocks only.
+fn sharing_kernel(seed: u64) -> String {
+    const GUARDS: [&str; 6] = [
+        "true",
+        "true",
+        "b == 59",
+        "b >= 50",
+        "b == 2 || b == 57",
+        "t < 40",
+    ];
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut body = String::new();
+    for _ in 0..random.usize(1..=3) {
+        let guard = GUARDS[random.usize(..GUARDS.len())];
+        let statement = SHARING_STATEMENTS[random.usize(..SHARING_STATEMENTS.len())];
+        body += &format!("    if ({guard}) {{ {statement} }}\n");
+    }
+    format!(
+        "\
+// launch: k<<<60, 64>>>(x = iota(3840), y = zeros(64), f = zeros(2), pairs = zeros(65), out = zeros(3840))
+struct Pair {{ int both[2]; }};
+__global__ void k(int* x, int* y, float* f, Pair* pairs, int* out) {{
+    __shared__ int s[64];
+    int t = threadIdx.x, b = blockIdx.x, i = b * 64 + t, v = i, own[4] = {{1}};
+    for (int j = 0; j < 80; j++) v += j;
+{body}    out[i] = v;
+}}"
+    )
+}
+
+#[test]
+fn random_kernels_that_share_memory_give_the_same_results_findings_and_counts() {
+    for seed in 0..30 {
+        assert_unchanged(&sharing_kernel(seed), &["run", "check", "profile"]);
     }
 }
 
