@@ -182,26 +182,43 @@ template <class T, class M> auto shuffle(T a, M mask) { return shuffle2(a, a, ma
 
 // Copies by a whole work-group. Nothing says which thread moves which element, so the last thread takes the first.
 
+// Tells the checks that a copy starts (1), that it has been made (2), or that its event is waited for (3).
+void __ws_mark_event(ulong step, event_t event) { __ws_must_agree(step << 32 | (uint)event); }
+
+// A new event is a hash of the copy's arguments, so that every thread makes the same.
+event_t __ws_start_copy(ulong arguments, event_t event) {
+    uint hash = arguments ^ arguments >> 32;
+    __ws_must_agree(hash);
+    if (event == 0) event = hash << 1 | 1;
+    __ws_mark_event(1, event);
+    return event;
+}
+
 template <class T>
 event_t async_work_group_strided_copy(local T* to, const global T* from, size_t n, size_t stride, event_t event) {
-    __ws_must_agree((ulong)to * 31 + (ulong)from * 17 + n * 7 + stride);
+    event = __ws_start_copy((ulong)to * 31 + (ulong)from * 17 + n * 7 + stride, event);
     for (size_t i = __ws_block_threads() - 1 - __ws_thread_rank(); i < n; i += __ws_block_threads()) {
         to[i] = from[i * stride];
     }
+    __ws_mark_event(2, event);
     return event;
 }
 template <class T>
 event_t async_work_group_strided_copy(global T* to, const local T* from, size_t n, size_t stride, event_t event) {
-    __ws_must_agree((ulong)to * 31 + (ulong)from * 17 + n * 7 + stride);
+    event = __ws_start_copy((ulong)to * 31 + (ulong)from * 17 + n * 7 + stride, event);
     for (size_t i = __ws_block_threads() - 1 - __ws_thread_rank(); i < n; i += __ws_block_threads()) {
         to[i * stride] = from[i];
     }
+    __ws_mark_event(2, event);
     return event;
 }
 template <class P, class Q> event_t async_work_group_copy(P to, Q from, size_t n, event_t event) {
     return async_work_group_strided_copy(to, from, n, 1, event);
 }
-void wait_group_events(int n, const event_t* events) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+void wait_group_events(int n, const event_t* events) {
+    for (int i = 0; i < n; i++) __ws_mark_event(3, events[i]);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
 template <class P> void prefetch(P data, size_t n) {}
 
 // Sub-groups: the functions that need every lane

@@ -41,6 +41,8 @@ pub enum RunNote {
     /// With the command that would run it.
     MainNotRun(String),
     PartlyChecked,
+    CheckedUntilError,
+    NoMemoryToCheck,
     RecordingFull {
         whole_blocks: u64,
         blocks: u64,
@@ -132,6 +134,13 @@ impl fmt::Display for RunNote {
                 "This is one kernel, and the file's `main` is not run. `{command}` runs the whole program."
             ),
             RunNote::PartlyChecked => f.write_str(PARTLY_CHECKED),
+            RunNote::CheckedUntilError => f.write_str(
+                "This launch is long, so the checks ended a while after its first error. Mend that, and check again.",
+            ),
+            RunNote::NoMemoryToCheck => f.write_str(
+                "There was not enough memory to check all of this launch for races, which can take six times as much \
+                 as it touches. Check a smaller launch.",
+            ),
             RunNote::RecordingFull {
                 whole_blocks,
                 blocks,

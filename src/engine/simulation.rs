@@ -6,7 +6,7 @@ use super::host_advice::blame_allocation;
 use super::note::{FindingNote, RunNote};
 use super::run::Run;
 use super::simulator::LaunchReport;
-use crate::check::Fault;
+use crate::check::{CutShort, Fault};
 use crate::sim::{LaunchContext, PrintfBuffer, Selection};
 use crate::trace::{self, Ending, Finding, Fingerprint};
 
@@ -40,7 +40,11 @@ impl Simulation {
         self.run.trace.launches.push(launch);
         if report.is_partly_checked && !self.run.trace.is_partly_checked {
             self.run.trace.is_partly_checked = true;
-            self.run.add_note(RunNote::PartlyChecked);
+            self.run.add_note(match report.cut_short {
+                Some(CutShort::FoundError) => RunNote::CheckedUntilError,
+                Some(CutShort::OutOfMemory) => RunNote::NoMemoryToCheck,
+                _ => RunNote::PartlyChecked,
+            });
         }
         self.add_faults(&context, report.faults, report.folded_faults);
     }

@@ -70,6 +70,12 @@ impl<'a> Detector<'a> for WarpCallDetector<'a> {
         }
     }
 
+    fn has_found_error(&self) -> bool {
+        self.found
+            .iter()
+            .any(|call| call.severity() == Severity::Error)
+    }
+
     fn finish(self) -> Vec<BadWarpCall> {
         self.found
     }

@@ -314,8 +314,9 @@ impl RaceDetector<'_> {
 
         let can_conflict = ACCESS_KINDS.map(|kind| self.can_conflict(kind, access));
         let mut shadow = self.shadow_mut(access);
-        let needs_check =
-            ACCESS_KINDS.map(|kind| can_conflict[kind as usize] && !shadow[kind].is_unused());
+        // Even the first access of a kind can race, among its own lanes.
+        let is_used = |kind| kind == instruction.kind || !shadow[kind].is_unused();
+        let needs_check = ACCESS_KINDS.map(|kind| can_conflict[kind as usize] && is_used(kind));
         let cell_shift = shadow.cell_shift();
         let cell_count = usize::from(instruction.bytes).div_ceil(1 << cell_shift);
 
