@@ -72,6 +72,9 @@ impl Default for DeviceJob {
     }
 }
 
+/// Jobs may be checked and built side by side, but one that is being timed has the device to itself.
+static TIMING_TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+
 /// How long a plan's launches took together on a device, with no probes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Timing {
@@ -331,7 +334,9 @@ impl Job {
         let mut admitted = Admitted::through_gate(self, wanted)?;
         let mut gpu = admitted.open(BuildCache::Bypassed)?;
         let compiled = gpu.prepare_timing(&admitted.workload)?;
+        let turn = TIMING_TURN.lock();
         admitted.plan.run_on(&mut gpu)?;
+        drop(turn);
 
         let mut nanoseconds = gpu.take_nanoseconds();
         nanoseconds.sort_unstable();

@@ -18,6 +18,8 @@ pub struct Lesson {
     /// What the lesson sets out to answer.
     pub question: String,
     pub steps: Vec<Step>,
+    /// It is one of the built-in problems, which are numbered apart from the lessons and have one step each.
+    pub is_problem: bool,
     /// Where its kernels are. `None` for a built-in lesson.
     pub(super) folder: Option<PathBuf>,
     /// Holds the lesson's own file, for errors to point into.
@@ -44,17 +46,24 @@ impl Step {
     pub fn text(&self) -> &str {
         &self.text
     }
+
+    pub fn is_program_exercise(&self) -> bool {
+        self.exercise.as_ref().is_some_and(|exercise| exercise.program)
+    }
 }
 
 impl Lesson {
-    /// The step that holds the exercise with this number, from 1.
+    /// The step that holds the exercise with this number, from 1, if that can be marked.
     pub fn exercise(&self, number: usize) -> Result<usize> {
         let index = number.checked_sub(1);
-        let step = index.and_then(|index| self.exercise_steps().nth(index));
-        step.ok_or_else(|| {
+        let Some(step) = index.and_then(|index| self.exercise_steps().nth(index)) else {
             let lesson = self.id.clone();
-            CourseError::NoSuchExercise { lesson, number }.into_error()
-        })
+            return Err(CourseError::NoSuchExercise { lesson, number }.into_error());
+        };
+        if self.steps[step].is_program_exercise() {
+            return Err(CourseError::ExerciseIsProgram.into_error());
+        }
+        Ok(step)
     }
 
     pub(super) fn exercise_steps(&self) -> impl Iterator<Item = usize> {

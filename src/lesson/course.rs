@@ -10,7 +10,9 @@ use super::content::Lesson;
 use super::course_error::CourseError;
 use crate::source::{Result, closest, read_text};
 
-static LESSONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/lessons");
+pub(super) static LESSONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/lessons");
+/// Where the problems are, in the built-in lessons' folder and in the workbook.
+pub(super) const PROBLEMS_FOLDER: &str = "problems";
 
 #[derive(Clone)]
 pub struct Course {
@@ -21,12 +23,14 @@ pub struct Course {
 }
 
 impl Course {
+    /// The lessons, and then the problems.
     pub fn built_in() -> Result<Course> {
-        let mut lessons = Vec::new();
-        for file in LESSONS.files() {
-            let name = file.path().to_string_lossy();
-            let text = file.contents_utf8().unwrap_or("");
-            lessons.push(Lesson::parse(&name, text, None)?);
+        let mut lessons = built_in_lessons(&LESSONS)?;
+        if let Some(folder) = LESSONS.get_dir(PROBLEMS_FOLDER) {
+            for mut problem in built_in_lessons(folder)? {
+                problem.is_problem = true;
+                lessons.push(problem);
+            }
         }
         Ok(Course::new(lessons, None))
     }
@@ -61,16 +65,39 @@ impl Course {
     pub fn find(name: &str) -> Result<(Course, usize)> {
         let course = Course::built_in()?;
         let lowercase = name.to_lowercase();
-        let is_meant = |lesson: &Arc<Lesson>| is_called(lesson, &lowercase);
-        if let Some(index) = course.lessons.iter().position(is_meant) {
+        let is_meant = |lesson: &Arc<Lesson>| {
+            // A bare number is a lesson's.
+            is_called(lesson, &lowercase) && !(lesson.is_problem && name.parse::<usize>().is_ok())
+        };
+        let path = Path::new(name);
+        // A course's folder may have been given a problem's name before there were problems.
+        if let Some(index) = course.lessons.iter().position(is_meant)
+            && !(course.lessons[index].is_problem && Course::at(path).is_ok())
+        {
             return Ok((course, index));
         }
-        let path = Path::new(name);
         if path.exists() || lowercase.ends_with(".md") {
             return Ok((Course::at(path)?, 0));
         }
         let ids = course.lessons.iter().map(|lesson| lesson.id.as_str());
         let unknown = CourseError::NoSuchLesson {
+            name: name.into(),
+            closest: closest(&lowercase, ids).map(String::from),
+        };
+        Err(unknown.into_error())
+    }
+
+    /// The built-in course, and the index in it of the problem with this name or number.
+    pub fn find_problem(name: &str) -> Result<(Course, usize)> {
+        let course = Course::built_in()?;
+        let lowercase = name.to_lowercase();
+        let is_meant = |each: &Arc<Lesson>| each.is_problem && is_called(each, &lowercase);
+        if let Some(index) = course.lessons.iter().position(is_meant) {
+            return Ok((course, index));
+        }
+        let problems = course.lessons.iter().filter(|each| each.is_problem);
+        let ids = problems.map(|problem| problem.id.as_str());
+        let unknown = CourseError::NoSuchProblem {
             name: name.into(),
             closest: closest(&lowercase, ids).map(String::from),
         };
@@ -89,7 +116,7 @@ impl Course {
 
     /// Sorts the lessons. One whose file has no number is numbered by its position.
     fn new(mut lessons: Vec<Lesson>, path: Option<&Path>) -> Course {
-        lessons.sort_by_key(|lesson| (lesson.number, lesson.id.clone()));
+        lessons.sort_by_key(|lesson| (lesson.is_problem, lesson.number, lesson.id.clone()));
         for (index, lesson) in lessons.iter_mut().enumerate() {
             if lesson.number == 0 {
                 lesson.number = index + 1;
@@ -122,15 +149,29 @@ impl Course {
         }
         Some((newest?, total_bytes))
     }
+}
 
-    /// What a lesson's progress is saved under. Another course may have a lesson of the same name.
-    pub fn key(&self, lesson: usize) -> String {
-        let lesson = &self.lessons[lesson];
-        match folder_name(lesson) {
-            Some(folder) => format!("{folder}/{}", lesson.id),
-            None => lesson.id.clone(),
+impl Lesson {
+    /// What its progress is saved under. Another course may have a lesson of the same name.
+    pub fn progress_key(&self) -> String {
+        if self.is_problem {
+            return format!("{PROBLEMS_FOLDER}/{}", self.id);
+        }
+        match folder_name(self) {
+            Some(folder) => format!("{folder}/{}", self.id),
+            None => self.id.clone(),
         }
     }
+}
+
+fn built_in_lessons(folder: &Dir) -> Result<Vec<Lesson>> {
+    let mut lessons = Vec::new();
+    for file in folder.files() {
+        let name = file.path().to_string_lossy();
+        let text = file.contents_utf8().unwrap_or("");
+        lessons.push(Lesson::parse(&name, text, None)?);
+    }
+    Ok(lessons)
 }
 
 fn is_lesson_file(path: &Path) -> bool {

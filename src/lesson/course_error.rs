@@ -16,6 +16,8 @@ pub enum CourseError {
         name: String,
         closest: Option<String>,
     },
+    #[error("there is no problem `{name}`")]
+    NoSuchProblem { name: String, closest: Option<String> },
     #[error("`{}` exists, so nothing was written", .0.display())]
     ScaffoldWouldOverwrite(PathBuf),
     #[error("`{}` is not empty, so nothing was written", .0.display())]
@@ -28,6 +30,8 @@ pub enum CourseError {
     BinaryIsNotForLinux(PathBuf),
     #[error("`{0}` holds several lessons")]
     SeveralLessons(String),
+    #[error("this exercise is a whole program, and marking runs no host code")]
+    ExerciseIsProgram,
     #[error("the lesson `{lesson}` has no exercise {number}")]
     NoSuchExercise { lesson: String, number: usize },
 }
@@ -41,10 +45,10 @@ impl CourseError {
         match self {
             CourseError::UnreadableFolder { .. } => "name a folder of lessons".into(),
             CourseError::NoLessons(_) => "a lesson is a `.md` file".into(),
-            CourseError::NoSuchLesson { closest, .. } => match closest {
-                Some(closest) => format!("did you mean `{closest}`?"),
-                None => "`warpscope lessons` lists them".into(),
-            },
+            CourseError::NoSuchLesson { closest: Some(closest), .. }
+            | CourseError::NoSuchProblem { closest: Some(closest), .. } => format!("did you mean `{closest}`?"),
+            CourseError::NoSuchLesson { .. } => "`warpscope lessons` and `warpscope problems` list them".into(),
+            CourseError::NoSuchProblem { .. } => "`warpscope problems` lists them".into(),
             CourseError::ScaffoldWouldOverwrite(_) => {
                 "name a new folder, or copy a lesson that is there".into()
             }
@@ -55,7 +59,8 @@ impl CourseError {
             CourseError::UnreadableBinary { .. } | CourseError::BinaryIsNotForLinux(_) => {
                 "name a release of warpscope for x86-64 Linux with `--binary`".into()
             }
-            CourseError::SeveralLessons(_) => "name the lesson's own file".into(),
+            CourseError::ExerciseIsProgram => "open the lesson and press R there, or run the file with `warpscope exec`".into(),
+CourseError::SeveralLessons(_) => "name the lesson's own file".into(),
             CourseError::NoSuchExercise { .. } => {
                 "name another lesson, or leave out `--exercise`".into()
             }

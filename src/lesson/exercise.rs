@@ -14,11 +14,22 @@ pub struct Exercise {
     pub solution: Option<String>,
     /// A kernel that gives the right outputs from the same inputs, however slowly. By default the starter does.
     pub(super) reference: Option<String>,
+    /// The starter is a whole program, which must print what the reference prints.
+    #[serde(default)]
+    pub program: bool,
     /// The buffers that are compared with the reference's.
+    #[serde(default)]
     pub(super) outputs: Vec<String>,
     /// Those besides the starter's own.
     #[serde(default)]
     pub(super) cases: Vec<CaseValues>,
+    /// The large case, whose time is estimated.
+    pub(super) timed: Option<CaseValues>,
+    #[serde(default = "default_gpu")]
+    pub(super) gpu: String,
+    /// Solutions whose estimated times are there to be beaten.
+    #[serde(default)]
+    pub(super) marks: Vec<String>,
     /// A solution's own `// launch:` lines are used.
     #[serde(default)]
     pub(super) own_launch: bool,
@@ -42,6 +53,10 @@ pub struct Exercise {
     pub(super) max_steps: Option<u64>,
     /// For all the runs of one solution.
     pub(super) max_seconds: Option<u32>,
+}
+
+fn default_gpu() -> String {
+    "h100".into()
 }
 
 /// One case, as it differs from the starter's.

@@ -8,9 +8,13 @@ use super::recordings::Timed;
 use super::scene::Scene;
 use crate::analysis::instructions::issues;
 use crate::analysis::profile::{Metric, Profile};
+use crate::arch::Arch;
 use crate::engine::Timing;
 use crate::source::grouped;
 use crate::trace::{Cursor, Mask, Origin, Timetable};
+
+/// The generation of the GPUs that the built-in course is recorded on.
+const RECORDED_ARCH: &str = "sm_90";
 
 /// The first word of a figure, which a lesson spells in kebab case. The name of any [`Metric`] is one too.
 #[derive(Clone, Copy, strum::EnumString)]
@@ -52,9 +56,11 @@ enum FigureName {
     // Of a device.
     Device,
     Registers,
-    Time,
+ResidentWarps,
+Time,
     Slowdown,
     Speedup,
+Printed,
 }
 
 /// A moment in a run, and the labels that name its other moments.
@@ -162,7 +168,9 @@ impl Figures<'_> {
                 Origin::Simulated { .. } => self.present_timing()?.device.clone(),
             },
             FigureName::Registers => grouped(self.present_timing()?.registers?.into()),
-            FigureName::Time => format!("{:.3} ms", self.median_ms(argument)?),
+            FigureName::ResidentWarps => grouped(self.resident_warps(at)?),
+FigureName::Printed => self.present()?.printed.as_ref()?.lines().next()?.trim().into(),
+FigureName::Time => format!("{:.3} ms", self.median_ms(argument)?),
             FigureName::Slowdown => format!("{:.1}", self.median_ms(argument)? / self.first_ms()?),
             FigureName::Speedup => format!("{:.1}", self.first_ms()? / self.median_ms(argument)?),
         })
@@ -173,9 +181,20 @@ impl Figures<'_> {
         Some(*blocks)
     }
 
+    /// As many as one multiprocessor has room for, by the registers that the compiler really took.
+    fn resident_warps(&self, at: &Cursor) -> Option<u64> {
+        let mut arch = Arch::named(RECORDED_ARCH)?;
+        arch.registers = self.present_timing()?.registers?;
+        let (blocks, _) = arch.occupancy(at.launch().shape.block.count(), 0);
+        Some(blocks * at.block().warps.len() as u64)
+    }
+
+    fn present(&self) -> Option<&Timed> {
+        self.timings.get(self.knob_position.unwrap_or(0))
+    }
+
     fn present_timing(&self) -> Option<&Timing> {
-        let timed = self.timings.get(self.knob_position.unwrap_or(0))?;
-        Some(&timed.timing)
+        Some(&self.present()?.timing)
     }
 
     /// The time at a value of the knob, or at its present one if `knob_value` is empty.

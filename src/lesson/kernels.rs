@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use include_dir::{Dir, include_dir};
 
 use super::content::Lesson;
+use super::course::{LESSONS, PROBLEMS_FOLDER};
 use super::labels::Labels;
 use super::mistake::StepMistake;
 use super::scene::{KnobSetting, Scene, TomlText};
@@ -22,10 +23,11 @@ pub struct LabelledJob {
     pub labels: Labels,
 }
 
-/// A job for one of the kernels in `cl/lessons` or `cl/exercises`.
+/// A job for one of the kernels in `cl/lessons`, `cl/exercises` or `lessons/problems`.
 pub fn built_in_job(name: &str) -> Option<Job> {
     let mut folders = BUILT_IN_FOLDERS.iter();
-    let file = folders.find_map(|folder| folder.get_file(name))?;
+    let of_problem = || LESSONS.get_file(format!("{PROBLEMS_FOLDER}/{name}"));
+    let file = folders.find_map(|folder| folder.get_file(name)).or_else(of_problem)?;
     let mut job = Job::default();
     job.input.name = name.into();
     // A checkout on Windows may have changed the line endings, and recordings are found by their kernel's text.

@@ -31,7 +31,11 @@ impl Labels {
     }
 
     /// A cursor on the same warp at a moment: `start`, `end`, `label`, or `label#2` for the second time there.
+    /// `finish` is the end of the whole launch.
     pub fn seek(&self, cursor: &Cursor, moment: &str) -> Result<Cursor, StepMistake> {
+        if moment == "finish" && !self.0.contains_key(moment) {
+            return Ok(end_of_block(cursor));
+        }
         let (label, visit) = moment.split_once('#').unwrap_or((moment, "1"));
         let position = match label {
             "start" => Some(0),
@@ -48,6 +52,16 @@ impl Labels {
         there.seek(position);
         Ok(there)
     }
+}
+
+/// The end of the warp that takes its block's last step.
+fn end_of_block(cursor: &Cursor) -> Cursor {
+    let block = cursor.block();
+    let last_warp = block.steps.last().map_or(0, |step| step.warp as usize);
+    let there = Cursor::new(cursor.trace.clone(), cursor.launch_index(), block.index, last_warp);
+    let mut there = there.unwrap_or_else(|| cursor.clone());
+    there.seek(there.len());
+    there
 }
 
 /// Where the cursor's warp starts a statement on `line` of the kernel's own file. `visit` is a number, from 1.

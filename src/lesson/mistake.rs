@@ -57,7 +57,7 @@ pub enum StepMistake {
     NoSuchFigure(String),
     #[error("`{0}` is no number to predict")]
     FigureIsNoNumber(String),
-    #[error("no recording matches this kernel and launch")]
+    #[error("no recording matches this kernel and launch: run `warpscope lessons record`")]
     NoRecording,
     #[error("no recorded timing matches this kernel and launch: run `warpscope lessons record`")]
     NoRecordedTiming,
@@ -76,10 +76,12 @@ pub enum StepMistake {
     NoSuchGoal(String),
     #[error("a case sets `{0}`, which no `// let:` line of the starter gives")]
     NoSuchLet(String),
+    #[error("a time needs a large case to be estimated on, such as `timed = {{ n = 1000000 }}`")]
+    NoTimedCase,
     #[error("the starter passes as it is")]
     StarterPasses,
-    #[error("the solution misses the goal `{goal}`: {reason}")]
-    SolutionFails { goal: String, reason: String },
+    #[error("`{file}` misses the goal `{goal}`: {reason}")]
+    SolutionFails { file: String, goal: String, reason: String },
     #[error(
         "students need the `reference` to be graded, and this one is the solution: \
          write a plain one, such as a loop in one thread"

@@ -54,7 +54,7 @@ struct LessonTerms<'a> {
 
 fn nearest<'a>(course: &'a Course, text: &str) -> Option<&'a Lesson> {
     let query: BTreeSet<String> = terms(text).into_iter().collect();
-    let lessons = course.lessons.iter();
+    let lessons = course.lessons.iter().filter(|lesson| !lesson.is_problem);
     let lessons: Vec<LessonTerms> = lessons.map(|lesson| LessonTerms::of(lesson)).collect();
     let score = |lesson: &&LessonTerms| {
         let weights = query.iter().map(|term| lesson.weight(term, &lessons));

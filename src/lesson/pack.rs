@@ -70,6 +70,8 @@ fn solution_files(course: &Course, folder: &Path) -> Result<Vec<PathBuf>> {
                 }
                 solutions.push(folder.join(solution));
             }
+            let marks = step.exercise.iter().flat_map(|exercise| &exercise.marks);
+            solutions.extend(marks.map(|mark| folder.join(mark)));
         }
     }
     Ok(solutions)
@@ -216,6 +218,7 @@ fn for_students(lesson: &str) -> String {
 fn exercise_for_students(toml: &str) -> String {
     let mut exercise: toml::Table = toml.parse().unwrap_or_default();
     exercise.remove("solution");
+    exercise.remove("marks");
     if let Some(toml::Value::Array(cases)) = exercise.get_mut("cases") {
         cases.retain(|case| case.get("hidden").and_then(toml::Value::as_bool) != Some(true));
     }

@@ -33,9 +33,13 @@ pub enum Pane {
     Timing,
     Ptx,
     Calls,
+Host,
+Memories,
+Streams,
+Printed,
 }
 
 impl Pane {
     /// Those that show what a GPU made of the kernel, and no trace.
-    pub const TIMED: [Pane; 2] = [Pane::Timing, Pane::Ptx];
+    pub const TIMED: [Pane; 3] = [Pane::Timing, Pane::Ptx, Pane::Printed];
 }

@@ -51,6 +51,7 @@ impl Lesson {
             title: String::new(),
             question: String::new(),
             steps: Vec::new(),
+            is_problem: false,
             folder,
             sources,
         };

@@ -8,6 +8,7 @@ use etcetera::BaseStrategy;
 use etcetera::base_strategy::choose_native_strategy;
 use serde::{Deserialize, Serialize};
 
+use super::content::Lesson;
 use super::workbook::unused_name;
 use crate::source::write_whole;
 
@@ -39,6 +40,9 @@ pub struct LessonRecord {
     pub finished: bool,
     /// The starters of the exercises that have been passed.
     pub solved: BTreeSet<String>,
+    /// The least estimated time of a solution that has passed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub best_microseconds: Option<f64>,
 }
 
 #[derive(Default)]
@@ -82,6 +86,21 @@ impl Progress {
             }
         }
         progress
+    }
+
+    /// Notes that the exercise in a lesson's step has been passed, and how fast.
+    pub fn record_solved(&mut self, lesson: &Lesson, step: usize, microseconds: Option<f64>) {
+        let Some(exercise) = &lesson.steps[step].exercise else {
+            return;
+        };
+        let key = lesson.progress_key();
+        self.update(|record| {
+            let own = record.lessons.entry(key.clone()).or_default();
+            own.solved.insert(exercise.starter.clone());
+            own.finished |= lesson.steps.len() == 1;
+            let times = own.best_microseconds.into_iter().chain(microseconds);
+            own.best_microseconds = times.reduce(f64::min);
+        });
     }
 
     /// Makes the change here, and to what is in the file now, so that another instance's changes stay.

@@ -1,6 +1,7 @@
 //! A step's `scope` block: what runs, where to look, and what to ask. `docs/lessons.md` describes each key.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 
 use serde::Deserialize;
 
@@ -11,13 +12,15 @@ use crate::picture::Framing;
 
 const DEFAULT_PANES: [Pane; 3] = [Pane::Source, Pane::Timeline, Pane::Lane];
 
-/// A *moment* is a point in a warp's run: `start`, `end`, a label of the kernel's, or `label#2`.
+/// A *moment* is a point in a warp's run: `start`, `end`, `finish`, a label of the kernel's, or `label#2`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Scene {
     // What runs.
     pub(super) kernel: Option<String>,
-    pub(super) launch: Option<String>,
+    /// The file is a whole CUDA program, and the step plays what `exec` recorded of it.
+pub program: bool,
+pub(super) launch: Option<String>,
     pub(super) arch: Option<String>,
     pub(super) warp_size: Option<u32>,
     pub(super) sms: Option<u32>,
@@ -34,7 +37,9 @@ pub struct Scene {
     pub forced: bool,
 
     // What is shown.
-    pub(super) block: u64,
+    /// Counted from 1.
+pub(super) nth_launch: Option<NonZeroUsize>,
+pub(super) block: u64,
     pub(super) warp: usize,
     pub lane: usize,
     pub show: Vec<Pane>,
@@ -125,10 +130,14 @@ impl Scene {
         }
     }
 
+    pub(super) fn launch_index(&self) -> usize {
+        self.nth_launch.map_or(0, |number| number.get() - 1)
+    }
+
     /// Whether a device, or a recording from one, can show it.
     pub fn has_hardware(&self) -> bool {
         let has_trace = self.machine().is_real() && self.may_be_recorded();
-        has_trace || self.shows(&Pane::TIMED)
+        !self.program && (has_trace || self.shows(&Pane::TIMED))
     }
 
     /// A kernel that could hang a device is recorded only if the author asks to show the recording.
@@ -181,13 +190,15 @@ impl Scene {
             self.sms = self.sms.or(before.sms);
             self.simulated_only |= before.simulated_only;
             self.forced |= before.forced;
+self.program |= before.program;
         }
         if self.show.is_empty() {
             self.show = DEFAULT_PANES.into();
         }
         if let Some(versus) = self.versus.take() {
             let mut versus = versus.inheriting_from(&self);
-            versus.block = self.block;
+            versus.nth_launch = self.nth_launch;
+versus.block = self.block;
             versus.warp = self.warp;
             self.versus = Some(Box::new(versus));
         }

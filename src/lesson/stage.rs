@@ -9,7 +9,7 @@ use super::labels::Labels;
 use super::mistake::StepMistake;
 use super::pane::Pane;
 use super::question::Answer;
-use super::recordings::{Timed, recording_of};
+use super::recordings::{Timed, recorded_program, recording_of};
 use super::scene::{KnobSetting, Scene};
 use super::template::fill;
 use crate::engine::Job;
@@ -72,7 +72,7 @@ impl Lesson {
                 Some(self.run_scene(index, other, settings.cuda, scene.versus_knob_at(knob))?);
         }
         let timetable = run.timetable(scene)?;
-        let timings = self.timings(index, None)?;
+        let timings = self.timings(index, settings.cuda, None)?;
 
         let before = Figures {
             run: run.at(&cursor),
@@ -121,14 +121,16 @@ impl Lesson {
             block, warp, lane, ..
         } = scene;
         let LabelledJob { job, labels } = self.job(step, scene, cuda, knob)?;
-        let trace = if scene.recorded {
+        let trace = if scene.program {
+            recorded_program(&job).ok_or_else(|| self.step_error(step, StepMistake::NoRecording))?
+        } else if scene.recorded {
             let recording = recording_of(&job, scene.on_cpu);
             recording.ok_or_else(|| self.step_error(step, StepMistake::NoRecording))?
         } else {
             job.explore_whole(block)?
         };
         // A cursor that is asked for a warp past the last goes to the last.
-        if let Some(start) = Cursor::new(Arc::new(trace), 0, block, warp)
+        if let Some(start) = Cursor::new(Arc::new(trace), scene.launch_index(), block, warp)
             && start.warp() == warp
             && lane < start.launch().warp_size as usize
         {
@@ -153,7 +155,7 @@ impl SceneRun {
     /// The latency model takes a run of its own, so that is made only for the panes that show it.
     fn timetable(&self, scene: &Scene) -> Result<Option<Timetable>> {
         if scene.shows(&[Pane::Machine, Pane::Scheduler]) && !scene.recorded {
-            return self.job.timetable(0);
+            return self.job.timetable(scene.launch_index());
         }
         Ok(self.start.launch().timetable.clone())
     }

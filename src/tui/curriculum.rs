@@ -51,6 +51,13 @@ pub struct LessonProgress {
     pub step: usize,
     pub is_finished: bool,
     pub has_unsolved_exercise: bool,
+    pub best_microseconds: Option<f64>,
+}
+
+impl LessonProgress {
+    pub fn is_done(self) -> bool {
+        self.is_finished && !self.has_unsolved_exercise
+    }
 }
 
 pub struct Curriculum {
@@ -67,14 +74,23 @@ pub struct Curriculum {
 impl Curriculum {
     pub fn new(course: Course, progress: Progress) -> Curriculum {
         let keys = progress_keys(&course);
-        let last = progress.record.last.as_ref();
-        Curriculum {
-            selected: keys.iter().position(|key| Some(key) == last).unwrap_or(0),
+        let mut curriculum = Curriculum {
+            selected: 0,
             stamp: course.stamp(),
             course,
             keys,
             progress,
-        }
+        };
+        curriculum.selected = curriculum.suggestion().unwrap_or(0);
+        curriculum
+    }
+
+    /// What to take next: the lesson that was open last, or if that is done the first after it that is not.
+    pub fn suggestion(&self) -> Option<usize> {
+        let last = self.record().last.as_ref();
+        let last = self.keys.iter().position(|key| Some(key) == last).unwrap_or(0);
+        let mut from_last = (last..self.keys.len()).chain(0..last);
+        from_last.find(|&lesson| !self.progress_in(lesson).is_done())
     }
 
     /// Never empty.
@@ -133,6 +149,7 @@ impl Curriculum {
             step: record.step,
             is_finished: record.finished,
             has_unsolved_exercise: record.solved.len() < exercises,
+            best_microseconds: record.best_microseconds,
         }
     }
 
@@ -162,15 +179,9 @@ impl Curriculum {
         });
     }
 
-    pub fn record_solved(&mut self, id: StepId) {
-        let Some(exercise) = &self.course.lessons[id.lesson].steps[id.step].exercise else {
-            return;
-        };
-        let key = &self.keys[id.lesson];
-        self.progress.update(|record| {
-            let lesson = record.lessons.entry(key.clone()).or_default();
-            lesson.solved.insert(exercise.starter.clone());
-        });
+    pub fn record_solved(&mut self, id: StepId, microseconds: Option<f64>) {
+        let lesson = &self.course.lessons[id.lesson];
+        self.progress.record_solved(lesson, id.step, microseconds);
     }
 
     pub fn shows_cuda(&self) -> bool {
@@ -211,7 +222,5 @@ impl Curriculum {
 }
 
 fn progress_keys(course: &Course) -> Vec<String> {
-    (0..course.lessons.len())
-        .map(|lesson| course.key(lesson))
-        .collect()
+    course.lessons.iter().map(|lesson| lesson.progress_key()).collect()
 }

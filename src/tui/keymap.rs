@@ -381,6 +381,13 @@ const COURSE: &[KeyBinding] = &[
         keys: &[(Char('X'), Action::ResetExercise)],
     },
     KeyBinding {
+        contexts: &[Exercise],
+        label: "R",
+        hint: "",
+        help: "build and run a whole program",
+        keys: &[(Char('R'), Action::RunProgram)],
+    },
+    KeyBinding {
         contexts: PAGES,
         label: "PgDn",
         hint: "next",

@@ -13,20 +13,21 @@ use crate::cli::report::marks::{self, gradescope};
 use crate::cli::submissions::{Submission, is_missing, refuse_to_overwrite_source};
 use crate::cli::{Status, output};
 use crate::engine;
-use crate::lesson::{Course, Grader, Lesson, Mark, fresh_seed};
+use crate::lesson::{Course, Grader, Lesson, Mark, Progress, fresh_seed};
 use crate::source::{Error, Result, write_whole};
 
 /// How many of the files in one student's folder are marked, of which the best counts.
 const MOST_FILES_OF_ONE_STUDENT: usize = 4;
 
-const EXAMPLES: &str = "Example:
+const EXAMPLES: &str = "Examples:
+  warpscope grade transpose mine.cu
   warpscope grade barriers submissions/ --csv marks.csv";
 
-/// Mark solutions to a lesson's exercise
+/// Mark solutions to a problem, or to a lesson's exercise
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A lesson's number or name, or the path of its file
+    /// A problem's name, a lesson's number or name, or the path of a lesson's file
     lesson: String,
 
     /// Solutions, or folders whose .cl and .cu files are solutions
@@ -97,6 +98,12 @@ impl Arguments {
         let seed = self.seed.unwrap_or_else(fresh_seed);
         let grader = Arc::new(lesson.grader(step, seed)?);
         let mut marks = mark_all(&grader, &submissions)?;
+        if let [mark] = &marks[..]
+            && self.is_learners_own(&lesson)
+            && mark.passed()
+        {
+            Progress::load().record_solved(&lesson, step, mark.microseconds());
+        }
         if self.gradescope.is_some() {
             marks.sort_by_key(|mark| Reverse(mark.points));
             marks.truncate(1);
@@ -106,6 +113,12 @@ impl Arguments {
             marks,
             seed,
         })
+    }
+
+    /// An instructor's marking, with a seed or a report, is no progress of theirs.
+    fn is_learners_own(&self, lesson: &Lesson) -> bool {
+        let is_for_a_class = self.seed.is_some() || self.csv.is_some() || self.gradescope.is_some();
+        lesson.is_problem && !is_for_a_class
     }
 
     /// Never empty.

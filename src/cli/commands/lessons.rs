@@ -9,6 +9,7 @@ use crate::cli::options::DeviceOptions;
 use crate::cli::submissions::refuse_to_overwrite_source;
 use crate::cli::{Status, output};
 use crate::engine::DeviceJob;
+use crate::exec::Toolkit;
 use crate::lesson::{self, Autograder, Course, Settings};
 use crate::source::{Result, count, printable};
 use crate::tui;
@@ -101,8 +102,8 @@ impl Command for Arguments {
 
     fn run(self) -> Result<Status> {
         match self.tool {
-            None if self.json => list_as_json(&Course::built_in()?)?,
-            None => list(&Course::built_in()?)?,
+            None if self.json => list_as_json(&open_course(None)?)?,
+            None => list(&open_course(None)?)?,
             Some(AuthoringTool::Check { folder }) => return check(&open_course(folder)?),
             Some(AuthoringTool::New { folder }) => scaffold(&folder)?,
             Some(AuthoringTool::Pack { folder, output }) => pack(&folder, output)?,
@@ -113,11 +114,14 @@ impl Command for Arguments {
     }
 }
 
+/// With no path, the built-in lessons without the problems.
 fn open_course(path: Option<PathBuf>) -> Result<Course> {
-    match path {
-        Some(path) => Course::at(&path),
-        None => Course::built_in(),
+    if let Some(path) = path {
+        return Course::at(&path);
     }
+    let mut course = Course::built_in()?;
+    course.lessons.retain(|lesson| !lesson.is_problem);
+    Ok(course)
 }
 
 fn list(course: &Course) -> Result<()> {
@@ -231,6 +235,14 @@ fn check(course: &Course) -> Result<Status> {
 /// Checks one step of the lesson at `index`, in both dialects.
 fn check_step(course: &Course, index: usize, step: usize) -> Result<()> {
     let lesson = &course.lessons[index];
+    // A whole program has no twin, and proving one takes a compiler.
+    if lesson.steps[step].is_program_exercise() {
+        if Toolkit::open().is_err() {
+            output::note("there is no C++ compiler, so a whole program's exercise is not proved");
+            return Ok(());
+        }
+        return lesson.prove_exercise(step, false);
+    }
     for cuda in [false, true] {
         if lesson.steps[step].exercise.is_some() {
             lesson.prove_exercise(step, cuda)?;

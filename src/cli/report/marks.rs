@@ -16,8 +16,8 @@ const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 pub fn write_text(out: &mut dyn Write, marks: &[Mark], seed: u64) -> io::Result<()> {
     overview(marks).write(out)?;
     for mark in marks {
-        if !mark.passed() {
-            write_failures(out, mark)?;
+        if !mark.passed() || mark.microseconds().is_some() {
+            write_feedback(out, mark)?;
         }
     }
     writeln!(out, "\n`--seed {seed}` gives the same marks again.")
@@ -56,10 +56,10 @@ fn goal_outcome(mark: &Mark, index: usize) -> String {
     }
 }
 
-fn write_failures(out: &mut dyn Write, mark: &Mark) -> io::Result<()> {
+fn write_feedback(out: &mut dyn Write, mark: &Mark) -> io::Result<()> {
     writeln!(out, "\n{}", printable(&mark.file))?;
     for (index, goal) in mark.goals.iter().enumerate() {
-        if goal.passed || !mark.is_judged(index) {
+        if (goal.passed && goal.estimate.is_none()) || !mark.is_judged(index) {
             continue;
         }
         writeln!(out, "  {}", printable(&feedback(goal)))?;
@@ -70,16 +70,16 @@ fn write_failures(out: &mut dyn Write, mark: &Mark) -> io::Result<()> {
     Ok(())
 }
 
-/// The lines that follow a missed goal's message: its picture, and the command that shows the case.
+/// The lines that follow a goal's message: its picture, and the command that shows the case.
 fn evidence(goal: &Goal) -> Vec<String> {
-    let picture = goal.picture.iter().flat_map(|picture| picture.lines());
-    let mut lines: Vec<String> = picture.map(printable).collect();
+    let mut lines: Vec<String> = goal.illustration().iter().map(|line| printable(line)).collect();
     // A cost is best seen in a table, and anything else as it happens.
-    let command = match goal.cost {
-        Some(_) => &goal.command,
-        None => &goal.scope_command,
+    let command = match (&goal.estimate, goal.cost) {
+        (Some(time), _) => Some(time.command.as_str()),
+        (None, Some(_)) => goal.command.as_deref(),
+        (None, None) => goal.scope_command.as_deref(),
     };
-    lines.extend(command.as_deref().map(printable));
+    lines.extend(command.map(printable));
     lines
 }
 

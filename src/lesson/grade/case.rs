@@ -1,7 +1,7 @@
 //! One set of sizes and data that a solution must get right, and the reference's answer to it.
 
 use crate::engine::Run;
-use crate::launch::Lets;
+use crate::launch::{Buffer, Lets};
 
 pub struct Case {
     /// The exercise's sizes and buffers.
@@ -12,6 +12,8 @@ pub struct Case {
     pub launches: Vec<String>,
     /// The names of the buffers to compare: each output, as often as a launch makes it anew.
     pub outputs: Vec<String>,
+    /// The starter's buffers, as they are before its first launch.
+    pub inputs: Vec<Buffer>,
     pub answer: Run,
 }
 

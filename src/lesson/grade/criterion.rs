@@ -1,5 +1,6 @@
 //! What an exercise can ask of a solution.
 
+use super::timing::microseconds;
 use crate::analysis::profile::Metric;
 use crate::lesson::exercise::Budget;
 use crate::source::{grouped, list};
@@ -8,7 +9,9 @@ use crate::source::{grouped, list};
 pub enum Criterion {
     /// The outputs are the reference's.
     Results,
-    /// They still are under hostile schedules.
+    /// A whole program prints what the reference prints.
+    Output,
+    /// The outputs are still right under hostile schedules.
     Schedules,
     /// The checks find no error.
     Findings,
@@ -16,9 +19,14 @@ pub enum Criterion {
         metric: Metric,
         budget: Budget,
     },
+    /// It is right on the large case too, and its estimated time is within the budget if there is one.
+    Time(Option<Budget>),
 }
 
 impl Criterion {
+    /// The name of the goal for time, which is also the unit of its budget.
+    pub const TIME: &str = "microseconds";
+
     /// Those that every exercise has, before its budgets.
     pub const STANDARD: [Criterion; 3] = [
         Criterion::Results,
@@ -29,10 +37,11 @@ impl Criterion {
     /// The name by which an exercise gives it points, and by which a mark reports it.
     pub fn name(self) -> String {
         match self {
-            Criterion::Results => "results".into(),
+            Criterion::Results | Criterion::Output => "results".into(),
             Criterion::Schedules => "schedules".into(),
             Criterion::Findings => "findings".into(),
             Criterion::Budget { metric, .. } => metric.to_string(),
+            Criterion::Time(_) => Criterion::TIME.into(),
         }
     }
 
@@ -43,8 +52,11 @@ impl Criterion {
                 let outputs = list(outputs.iter().map(|name| format!("`{name}`")));
                 format!("right {outputs} from random inputs")
             }
-            Criterion::Schedules => "right under hostile schedules".into(),
+            Criterion::Output => "right output from a random input".into(),
+Criterion::Schedules => "right under hostile schedules".into(),
             Criterion::Findings => "no findings".into(),
+            Criterion::Time(None) => "estimated time".into(),
+            Criterion::Time(Some(budget)) => format!("estimated time at most {}", microseconds(budget.most())),
             Criterion::Budget { metric, budget } => {
                 let words = metric.to_string().replace('-', " ");
                 format!("{words} at most {}", grouped(budget.most() as u64))
@@ -55,8 +67,9 @@ impl Criterion {
     /// The command of warpscope's that shows what is wrong with a case that fails it.
     pub fn replay_command(self) -> &'static str {
         match self {
-            Criterion::Results | Criterion::Schedules => "run",
-            Criterion::Findings => "check",
+            Criterion::Results | Criterion::Schedules | Criterion::Time(_) => "run",
+            Criterion::Output => "exec",
+Criterion::Findings => "check",
             Criterion::Budget { .. } => "profile",
         }
     }

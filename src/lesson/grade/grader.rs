@@ -4,10 +4,14 @@ use super::attempt::{Attempt, failure, runs_lanes_alone};
 use super::case::Case;
 use super::criterion::Criterion;
 use super::mark::{CaseMark, Goal, Mark};
+use super::outputs::buffer_of;
 use super::shortfall::{GoalVerdict, Shortfall, ShortfallCause, Success};
+use super::buffer_text;
+use super::timing::TimedCase;
 use crate::analysis::profile::{Metric, Profile};
 use crate::engine::{Job, Schedule, Watch};
 use crate::lang::Input;
+use crate::lang::scalar::Value;
 use crate::lesson::exercise::{Budget, Exercise};
 use crate::source::Result;
 
@@ -27,6 +31,9 @@ pub struct Grader {
     pub(super) cases: Vec<Case>,
     /// Which of them is the starter's own.
     pub(super) example: usize,
+    pub(super) timed: Option<TimedCase>,
+/// For an exercise that is a whole program, which has no cases.
+pub(super) reference_program: Option<Input>,
 }
 
 /// A seed that is short enough to type again.
@@ -35,8 +42,9 @@ pub fn fresh_seed() -> u64 {
 }
 
 impl Grader {
-    /// `input` may be the reason why the file could not be read.
+    /// `input` may be the reason why the file could not be read. No host code is run.
     pub fn mark(&self, file: &str, input: Result<Input>) -> Mark {
+        if self.is_for_a_program() { return self.unrun_mark(file); }
         let attempt = input
             .map_err(|error| ShortfallCause::DoesNotRun(error).without_case())
             .and_then(|input| Attempt::new(self, file, input));
@@ -80,6 +88,28 @@ impl Grader {
         job
     }
 
+    /// The numbers of the starter's own case, in and out. `None` if they are too many to read.
+    pub fn example_picture(&self) -> Option<String> {
+        let example = self.cases.get(self.example)?;
+        let mut tables = Vec::new();
+        let mut results = Vec::new();
+        for buffer in &example.inputs {
+            let is_output = example.outputs.iter().any(|name| buffer.name == name);
+            let before: Vec<Value> = buffer.values(&buffer.bytes).collect();
+            let is_blank = before.iter().all(|value| value.bits == before[0].bits);
+            if !(is_output && is_blank) {
+                tables.push(buffer_text::number_table(&buffer.name, buffer, &before)?);
+            }
+            if is_output {
+                let (_, bytes) = buffer_of(&example.answer, &buffer.name)?;
+                let after: Vec<Value> = buffer.values(bytes).collect();
+                results.push(buffer_text::number_table(&format!("→ {}", buffer.name), buffer, &after)?);
+            }
+        }
+        tables.extend(results);
+        Some(buffer_text::side_by_side(tables))
+    }
+
     pub fn has_hidden_cases(&self) -> bool {
         self.cases.iter().any(|case| case.is_hidden)
     }
@@ -103,13 +133,14 @@ impl Grader {
     /// Judges a solution whose results are right.
     fn judge(&self, attempt: &Attempt, criterion: Criterion) -> GoalVerdict {
         match criterion {
-            Criterion::Results => Ok(Success::Plain),
+            Criterion::Results | Criterion::Output => Ok(Success::Plain),
             Criterion::Schedules => {
                 let mut schedules = Schedule::HOSTILE.to_vec();
                 schedules.push(Schedule::Random(self.seed % RANDOM_SCHEDULES));
                 self.judge_runs(attempt, &schedules, Watch::default())
             }
             Criterion::Findings => self.judge_runs(attempt, &[Schedule::InOrder], Watch::CHECKS),
+            Criterion::Time(budget) => self.judge_time(attempt, budget),
             Criterion::Budget { metric, budget } => self.judge_cost(attempt, metric, budget),
         }
     }

@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::case::Case;
 use super::criterion::Criterion;
-use super::shortfall::{GoalVerdict, Shortfall};
+use super::shortfall::{GoalVerdict, Shortfall, ShortfallCause, Success};
+use super::timing::EstimatedTime;
 use crate::engine::Job;
 use crate::lesson::exercise::{Exercise, Visibility};
 
@@ -42,6 +43,7 @@ pub struct Goal {
     pub picture: Option<String>,
     /// The figure that a budget is for.
     pub cost: Option<f64>,
+    pub estimate: Option<EstimatedTime>,
     /// The case that failed is a hidden one.
     pub hidden: bool,
     #[serde(skip)]
@@ -82,6 +84,12 @@ impl Mark {
         goal == 0 || self.goals[0].passed
     }
 
+    /// Its estimated time, if it was timed.
+    pub fn microseconds(&self) -> Option<f64> {
+        let estimate = self.goals.iter().find_map(|goal| goal.estimate.as_ref())?;
+        Some(estimate.microseconds)
+    }
+
     pub fn passed(&self) -> bool {
         self.goals.iter().all(|goal| goal.passed)
     }
@@ -103,6 +111,7 @@ impl Goal {
             scope_command: None,
             picture: None,
             cost: None,
+            estimate: None,
             hidden: false,
             case: None,
         };
@@ -110,10 +119,22 @@ impl Goal {
             Ok(success) => {
                 goal.message = success.to_string();
                 goal.cost = success.cost();
+                if let Success::InTime(time) = success {
+                    goal.estimate = Some(time);
+                }
             }
             Err(shortfall) => goal.miss(*shortfall, criterion),
         }
         goal
+    }
+
+    /// The lines that go under its message: the marks to beat, or where an output is wrong.
+    pub fn illustration(&self) -> Vec<String> {
+        match (&self.estimate, &self.picture) {
+            (Some(time), _) => time.ladder(),
+            (None, Some(picture)) => picture.lines().map(String::from).collect(),
+            (None, None) => Vec::new(),
+        }
     }
 
     fn miss(&mut self, shortfall: Shortfall, criterion: Criterion) {
@@ -130,6 +151,10 @@ impl Goal {
             self.scope_command = Some(job.command("").replacen("  ", " ", 1));
             job.request.expectations.extend(expectation);
             self.case = Some(job);
+        }
+        if let ShortfallCause::TooSlow(time) = shortfall.cause {
+            self.command = Some(time.command.clone());
+            self.estimate = Some(time);
         }
     }
 }

@@ -15,7 +15,10 @@ mod outputs;
 mod proof;
 mod setup;
 mod shortfall;
-mod sketch;
+mod buffer_text;
+mod timing;
+mod whole_program;
 
 pub use grader::{Grader, fresh_seed};
 pub use mark::{CaseMark, Goal, Mark};
+pub use timing::microseconds;

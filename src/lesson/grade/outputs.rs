@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use super::shortfall::{ShortfallCause, WrongValues};
-use super::sketch;
+use super::buffer_text;
 use crate::engine::{Pattern, Run, differing};
 use crate::lang::scalar::Value;
 use crate::launch::{Buffer, Plan};
@@ -80,7 +80,7 @@ fn difference_in(
         value: values[first],
         expected: expected[first],
         pattern: (wrong.len() > 1).then(|| Pattern::of(&values, &expected, &wrong, &shape)),
-        picture: sketch::difference(buffer, &values, &expected, &wrong),
+        picture: buffer_text::difference(buffer, &values, &expected, &wrong),
         expectation: expectation(name, &expected),
     })))
 }

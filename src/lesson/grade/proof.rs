@@ -1,7 +1,10 @@
 //! Shows that an exercise is fairly set: its starter fails, its solution passes, and a faulty solution does not.
 
+use std::sync::atomic::AtomicBool;
+
 use super::faults::plant_faults;
 use super::grader::fresh_seed;
+use super::mark::Goal;
 use crate::lang::Input;
 use crate::launch::Plan;
 use crate::lesson::content::Lesson;
@@ -13,21 +16,29 @@ impl Lesson {
     pub fn prove_exercise(&self, step: usize, cuda: bool) -> Result<()> {
         let grader = self.grader(step, fresh_seed())?;
         let starter = self.starter(step, cuda)?;
-        Plan::new(&starter.input, &starter.request)?;
-        if grader.mark("starter", Ok(starter.input)).passed() {
+        if !grader.is_for_a_program() {
+            Plan::new(&starter.input, &starter.request)?;
+        }
+        let never_cancelled = AtomicBool::new(false);
+        let mark = |name: &str, input| grader.run_and_mark(name, input, &never_cancelled);
+        if mark("starter", starter.input).passed() {
             return Err(self.step_error(step, StepMistake::StarterPasses));
         }
-        let Some(name) = &grader.exercise.solution else {
-            return Ok(());
-        };
-        let solution = self.kernel(step, name, cuda)?.job;
-        let mark = grader.mark(name, Ok(solution.input));
-        if let Some(missed) = mark.goals.into_iter().find(|goal| !goal.passed) {
-            let mistake = StepMistake::SolutionFails {
-                goal: missed.name,
-                reason: missed.message,
-            };
-            return Err(self.step_error(step, mistake));
+        // The marks have no twins, so they are proved once.
+        let marks = grader.exercise.marks.iter().filter(|_| !cuda);
+        for name in grader.exercise.solution.iter().chain(marks) {
+            let is_solution = grader.exercise.solution.as_ref() == Some(name);
+            let mark = mark(name, self.kernel(step, name, cuda)?.job.input);
+            // A mark must be right, and may cost what it likes.
+            let is_missed = |goal: &Goal| !goal.passed && (is_solution || goal.cost.is_none());
+            if let Some(missed) = mark.goals.into_iter().find(is_missed) {
+                let mistake = StepMistake::SolutionFails {
+                    file: name.clone(),
+                    goal: missed.name,
+                    reason: missed.message,
+                };
+                return Err(self.step_error(step, mistake));
+            }
         }
         Ok(())
     }

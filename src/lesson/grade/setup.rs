@@ -7,6 +7,7 @@ use super::criterion::Criterion;
 use super::grader::Grader;
 use super::launches::{WrittenLaunches, by_position, with_whole_paths};
 use super::outputs::made_under;
+use super::timing::TimedCase;
 use crate::engine::Job;
 use crate::lang::token::lex;
 use crate::launch::{Lets, Plan};
@@ -29,10 +30,10 @@ const DEFAULT_MAX_SECONDS: u32 = if cfg!(debug_assertions) { 900 } else { 30 };
 const MAX_BUFFER_BYTES: u64 = 64 << 20;
 
 /// What a step's cases are made from.
-struct CaseMaker<'a> {
-    lesson: &'a Lesson,
+pub struct CaseMaker {
+    lesson: Lesson,
     step: usize,
-    exercise: &'a Exercise,
+    exercise: Exercise,
     starter: Job,
     reference: Job,
 }
@@ -66,12 +67,15 @@ impl Lesson {
         let exercise = self.exercise_in(step)?;
         let reference_name = exercise.reference.as_ref().unwrap_or(&exercise.starter);
         let maker = CaseMaker {
-            lesson: self,
+            lesson: self.clone(),
             step,
-            exercise,
+            exercise: exercise.clone(),
             starter: self.starter(step, false)?,
             reference: self.kernel(step, reference_name, false)?.job,
         };
+        if exercise.program {
+            return Ok(maker.program_grader(seed));
+        }
         let plan = Plan::new(&maker.starter.input, &maker.starter.request)?;
         let in_step = |mistake| self.step_error(step, mistake);
         if plan.launches.iter().any(|launch| launch.guessed) {
@@ -85,7 +89,15 @@ impl Lesson {
         let is_easier = |case: &&Case| case.difficulty() < cases[0].difficulty();
         let example = cases.iter().filter(is_easier).count();
         cases.sort_by_key(Case::difficulty);
+        let mut rivals = Vec::new();
+        for name in &exercise.marks {
+            rivals.push(self.kernel(step, name, false)?.job.input);
+        }
+        let timed_seed = Rng::with_seed(!seed).u64(1..1_000_000);
+        let timed = exercise.timed.clone();
         Ok(Grader {
+            timed: timed.map(|values| TimedCase::new(maker, values, timed_seed, rivals)),
+reference_program: None,
             exercise: exercise.clone(),
             criteria,
             frame,
@@ -112,7 +124,24 @@ impl Lesson {
     }
 }
 
-impl CaseMaker<'_> {
+impl CaseMaker {
+    fn program_grader(self, seed: u64) -> Grader {
+        let mut criteria = vec![Criterion::Output, Criterion::Findings];
+        let time_budget = self.exercise.budget.get(Criterion::TIME);
+        criteria.extend(time_budget.map(|&budget| Criterion::Time(Some(budget))));
+        Grader {
+            exercise: self.exercise,
+            criteria,
+            frame: Job::default(),
+            seed,
+            max_seconds: DEFAULT_MAX_SECONDS,
+            cases: Vec::new(),
+            example: 0,
+            timed: None,
+            reference_program: Some(self.reference.input),
+        }
+    }
+
     /// The starter's own case comes first.
     fn all(&self, seed: u64) -> Result<Vec<Case>> {
         let example = CaseValues::default();
@@ -128,11 +157,12 @@ impl CaseMaker<'_> {
             .collect()
     }
 
-    fn case(&self, values: &CaseValues, input_seed: u64) -> Result<Case> {
+    pub fn case(&self, values: &CaseValues, input_seed: u64) -> Result<Case> {
         let written = WrittenLaunches::of(&self.starter.input);
         let lets = self.lets(written.lets.clone(), values)?;
         let mut request = self.starter.request.clone();
         request.launches = written.with(&lets);
+        request.input_seed = input_seed;
         let plan = Plan::new(&self.starter.input, &request)?;
         let launches = by_position(&plan);
 
@@ -153,6 +183,7 @@ impl CaseMaker<'_> {
             input_seed,
             is_hidden: values.hidden,
             launches,
+            inputs: plan.buffers,
             answer,
         })
     }
@@ -200,10 +231,19 @@ impl CaseMaker<'_> {
 fn criteria(exercise: &Exercise) -> Result<Vec<Criterion>, StepMistake> {
     let mut criteria = Criterion::STANDARD.to_vec();
     for (name, &budget) in &exercise.budget {
+        if name == Criterion::TIME {
+            continue;
+        }
         let Ok(metric) = name.parse() else {
             return Err(StepMistake::NoSuchMetric(name.clone()));
         };
         criteria.push(Criterion::Budget { metric, budget });
+    }
+    let time_budget = exercise.budget.get(Criterion::TIME).copied();
+    if exercise.timed.is_some() {
+        criteria.push(Criterion::Time(time_budget));
+    } else if time_budget.is_some() || !exercise.marks.is_empty() {
+        return Err(StepMistake::NoTimedCase);
     }
     for name in exercise.points.keys().chain(exercise.visibility.keys()) {
         if !criteria.iter().any(|criterion| criterion.name() == *name) {

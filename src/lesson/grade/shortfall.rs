@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::timing::{self, EstimatedTime};
 use crate::engine::{Job, Pattern, Schedule};
 use crate::lang::scalar::{Scalar, Value};
 use crate::source::{Error, grouped};
@@ -13,6 +14,8 @@ pub type GoalVerdict = Result<Success, Box<Shortfall>>;
 pub enum Success {
     Plain,
     WithinBudget { cost: u64 },
+    InTime(EstimatedTime),
+ProgramInTime { microseconds: f64 },
 }
 
 #[derive(Clone)]
@@ -58,6 +61,13 @@ pub enum ShortfallCause {
         expected: usize,
     },
     WrongValue(Box<WrongValues>),
+    TooSlow(EstimatedTime),
+    /// A whole program waits for its learner's key.
+    NotRun,
+    
+    ProgramTooSlow { microseconds: f64 },
+    /// `None` stands for the end of the output.
+    WrongLine { printed: Option<String>, expected: Option<String> },
     OverBudget {
         cost: u64,
     },
@@ -99,6 +109,7 @@ impl Shortfall {
     pub fn cost(&self) -> Option<f64> {
         match self.cause {
             ShortfallCause::OverBudget { cost } => Some(cost as f64),
+            ShortfallCause::TooSlow(ref time) => Some(time.microseconds),
             _ => None,
         }
     }
@@ -108,6 +119,8 @@ impl Success {
     pub fn cost(&self) -> Option<f64> {
         match *self {
             Success::Plain => None,
+Success::ProgramInTime { microseconds } => Some(microseconds),
+            Success::InTime(ref time) => Some(time.microseconds),
             Success::WithinBudget { cost } => Some(cost as f64),
         }
     }
@@ -117,6 +130,8 @@ impl fmt::Display for Success {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Success::Plain => Ok(()),
+Success::ProgramInTime { microseconds } => write_time(f, *microseconds),
+            Success::InTime(time) => write!(f, "with {}, {time}", time.sizes),
             Success::WithinBudget { cost } => write_cost(f, *cost),
         }
     }
@@ -182,9 +197,23 @@ impl fmt::Display for ShortfallCause {
                     None => Ok(()),
                 }
             }
+            Self::TooSlow(time) => time.fmt(f),
+Self::NotRun => write!(f, "it has not been run since it was saved"),
+Self::ProgramTooSlow { microseconds } => write_time(f, *microseconds),
+Self::WrongLine { printed, expected } => {
+    let quoted = |line: &Option<String>| match line {
+        Some(line) => format!("`{line}`"),
+        None => "nothing more".into(),
+    };
+    write!(f, "it prints {}, and should print {}", quoted(printed), quoted(expected))
+}
             Self::OverBudget { cost } => write_cost(f, *cost),
         }
     }
+}
+
+fn write_time(f: &mut fmt::Formatter<'_>, microseconds: f64) -> fmt::Result {
+    write!(f, "it takes {}", timing::microseconds(microseconds))
 }
 
 fn write_cost(f: &mut fmt::Formatter<'_>, cost: u64) -> fmt::Result {

@@ -1,8 +1,9 @@
 //! The traces and timings from real devices that ship with the lessons, for learners who have no GPU.
 
+mod native;
 mod record;
 mod store;
 mod timings;
 
-pub use store::{RECORDINGS_FOLDER, recording_of};
+pub use store::{RECORDINGS_FOLDER, recorded_program, recording_of};
 pub use timings::Timed;

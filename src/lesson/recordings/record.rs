@@ -6,23 +6,29 @@ use std::path::Path;
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
-use super::store::{is_recording_name, timing_file_name, trace_file_name};
-use super::timings::TimedJob;
+use super::native::NativeProgram;
+use super::store::{is_recording_name, program_file_name, timing_file_name, trace_file_name};
+use super::timings::{Measurement, TimedJob};
 use crate::engine::{DeviceJob, Job, Selection};
 use crate::lesson::content::Lesson;
 use crate::lesson::course::Course;
 use crate::lesson::pane::Pane;
+use crate::lesson::program::{ProgramError, ProgramFolder};
 use crate::lesson::scene::{KnobSetting, Scene};
 use crate::source::{Error, Result, make_folder, write_whole};
 
-/// Making a trace is mostly waiting for the driver's compiler, so several are made at once.
-const TRACES_AT_ONCE: usize = 6;
+/// Recording is mostly waiting for the safety gate and the driver's compiler, so several are made at once.
+const RECORDINGS_AT_ONCE: usize = 8;
 
 /// The recordings that a course needs, by the names of their files. Steps that run the same job share one.
 #[derive(Default)]
 struct NeededRecordings {
     timings: BTreeMap<String, NeededTiming>,
     traces: BTreeMap<String, NeededTrace>,
+    /// Whole programs, to run under `exec`.
+    simulated_programs: BTreeMap<String, Job>,
+    /// Whole programs, to build with nvcc and run on the GPU.
+    native_programs: BTreeMap<String, Job>,
 }
 
 struct NeededTiming {
@@ -49,29 +55,38 @@ impl Course {
         announce: impl Fn(&str) + Sync,
     ) -> Result<()> {
         make_folder(folder)?;
-        let needed = NeededRecordings::of(self)?;
-        let is_wanted = |name: &str| afresh || !folder.join(name).exists();
+        let mut needed = NeededRecordings::of(self)?;
+        if !afresh {
+            needed.keep_those_missing_from(folder);
+        }
+        for (name, job) in &needed.simulated_programs {
+            announce(name);
+            record_under_exec(job, &folder.join(name))?;
+        }
 
-        // A timing has the device to itself.
-        for (name, timing) in &needed.timings {
-            if is_wanted(name) {
-                announce(name);
-                timing.record(gpu, &folder.join(name))?;
-            }
+        let pool = ThreadPoolBuilder::new().num_threads(RECORDINGS_AT_ONCE).build();
+        let pool = pool.map_err(|_| Error::own_bug())?;
+        // These take turns at the device, and nothing else is on it meanwhile.
+        let record_timing = |(name, timing): (&String, &NeededTiming)| {
+            announce(name);
+            timing.record(gpu, &folder.join(name))
+        };
+        pool.install(|| needed.timings.par_iter().try_for_each(record_timing))?;
+        let programs = needed.native_programs.par_iter();
+        let built = programs.map(|(name, job)| Ok((name, NativeProgram::build(&job.input)?)));
+        for (name, program) in built.collect::<Result<Vec<_>>>()? {
+            announce(name);
+            save_measurement(&program.measure()?, &folder.join(name))?;
         }
         let record_trace = |(name, trace): (&String, &NeededTrace)| {
-            if !is_wanted(name) {
-                return Ok(());
-            }
             announce(name);
             let device = if trace.on_cpu { cpu } else { gpu };
             trace.record(device, &folder.join(name))
         };
-        let pool = ThreadPoolBuilder::new().num_threads(TRACES_AT_ONCE).build();
-        let pool = pool.map_err(|_| Error::own_bug())?;
+        
         pool.install(|| needed.traces.par_iter().try_for_each(record_trace))?;
 
-        needed.remove_others_from(folder);
+        NeededRecordings::of(self)?.remove_others_from(folder);
         Ok(())
     }
 }
@@ -82,7 +97,8 @@ impl NeededRecordings {
         for lesson in &course.lessons {
             for (index, step) in lesson.steps.iter().enumerate() {
                 if step.exercise.is_none() {
-                    needed.add_timings(lesson, index)?;
+                    needed.add_timings(lesson, index, false)?;
+needed.add_timings(lesson, index, true)?;
                     needed.add_traces(lesson, index)?;
                 }
             }
@@ -90,11 +106,15 @@ impl NeededRecordings {
         Ok(needed)
     }
 
-    fn add_timings(&mut self, lesson: &Lesson, step: usize) -> Result<()> {
-        for TimedJob { job, .. } in lesson.timed_jobs(step)? {
+    fn add_timings(&mut self, lesson: &Lesson, step: usize, cuda: bool) -> Result<()> {
+        for TimedJob { job, .. } in lesson.timed_jobs(step, cuda)? {
             let Some(name) = timing_file_name(&job) else {
                 continue;
             };
+            if lesson.steps[step].scene.program {
+                self.native_programs.insert(name, job);
+                continue;
+            }
             let timing = self.timings.entry(name).or_insert(NeededTiming {
                 job,
                 with_ptx: false,
@@ -106,7 +126,7 @@ impl NeededRecordings {
 
     fn add_traces(&mut self, lesson: &Lesson, step: usize) -> Result<()> {
         let scene = &lesson.steps[step].scene;
-        if !scene.shows_a_trace() {
+        if !scene.shows_a_trace() && !scene.program {
             return Ok(());
         }
         for position in scene.knob_positions() {
@@ -126,6 +146,11 @@ impl NeededRecordings {
         scene: &Scene,
         knob: Option<KnobSetting>,
     ) -> Result<()> {
+        if scene.program {
+            let job = lesson.job(step, scene, false, knob)?.job;
+            self.simulated_programs.extend(program_file_name(&job).map(|name| (name, job)));
+            return Ok(());
+        }
         if !scene.may_be_recorded() {
             return Ok(());
         }
@@ -145,11 +170,21 @@ impl NeededRecordings {
         Ok(())
     }
 
+    fn names(&self) -> impl Iterator<Item = &String> {
+        let programs = self.simulated_programs.keys().chain(self.native_programs.keys());
+        self.timings.keys().chain(self.traces.keys()).chain(programs)
+    }
+
+    fn keep_those_missing_from(&mut self, folder: &Path) {
+        let is_missing = |name: &String| !folder.join(name).exists();
+        self.timings.retain(|name, _| is_missing(name));
+        self.traces.retain(|name, _| is_missing(name));
+        self.simulated_programs.retain(|name, _| is_missing(name));
+        self.native_programs.retain(|name, _| is_missing(name));
+    }
+
     fn remove_others_from(&self, folder: &Path) {
-        let is_stale = |name: &str| {
-            let is_needed = self.timings.contains_key(name) || self.traces.contains_key(name);
-            is_recording_name(name) && !is_needed
-        };
+        let is_stale = |name: &str| is_recording_name(name) && self.names().all(|needed| needed != name);
         let Ok(entries) = std::fs::read_dir(folder) else {
             return;
         };
@@ -168,9 +203,19 @@ impl NeededTiming {
         if !self.with_ptx {
             timing.ptx = None;
         }
-        let json = serde_json::to_vec_pretty(&timing).map_err(|_| Error::own_bug())?;
-        write_whole(path, &json)
+        save_measurement(&Measurement { timing, printed: None }, path)
     }
+}
+
+fn save_measurement(measurement: &Measurement, path: &Path) -> Result<()> {
+    let json = serde_json::to_vec_pretty(measurement).map_err(|_| Error::own_bug())?;
+    write_whole(path, &json)
+}
+
+fn record_under_exec(job: &Job, path: &Path) -> Result<()> {
+    let outcome = ProgramFolder::of(&job.input)?.exec(&[], &job.limits.cancelled)?;
+    let trace = outcome.trace.ok_or_else(|| ProgramError::NoLaunch.into_error())?;
+    trace.save(path)
 }
 
 impl NeededTrace {
@@ -197,7 +242,7 @@ mod tests {
     #[test]
     fn every_step_has_recordings_of_its_present_kernel_from_a_real_device() {
         let needed = NeededRecordings::of(&Course::built_in().unwrap()).unwrap();
-        let names: Vec<&String> = needed.timings.keys().chain(needed.traces.keys()).collect();
+        let names: Vec<&String> = needed.names().collect();
         for name in &names {
             assert!(
                 BUILT_IN.contains(name),

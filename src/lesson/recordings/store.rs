@@ -2,7 +2,8 @@
 
 use include_dir::{Dir, include_dir};
 
-use crate::engine::{Job, Schedule, Timing};
+use super::timings::Measurement;
+use crate::engine::{Job, Schedule};
 use crate::lesson::ChosenMachine;
 use crate::trace::Trace;
 
@@ -19,7 +20,17 @@ pub fn recording_of(job: &Job, on_cpu: bool) -> Option<Trace> {
     Trace::load(&name, &read(job, &name)?).ok()
 }
 
-pub fn recorded_timing(job: &Job) -> Option<Timing> {
+/// What `exec` recorded of a whole program, on the simulator.
+pub fn recorded_program(job: &Job) -> Option<Trace> {
+    let name = program_file_name(job)?;
+    Trace::load(&name, &read(job, &name)?).ok()
+}
+
+pub fn program_file_name(job: &Job) -> Option<String> {
+    file_name(job, "exec.wstrace")
+}
+
+pub fn recorded_measurement(job: &Job) -> Option<Measurement> {
     let name = timing_file_name(job)?;
     serde_json::from_slice(&read(job, &name)?).ok()
 }

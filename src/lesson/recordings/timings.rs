@@ -1,6 +1,8 @@
-//! What the `timing` and `ptx` panes show: how a GPU did with a step's kernel, at each value of its knob.
+//! What the `timing`, `ptx` and `printed` panes show: how a GPU did with a step, at each value of its knob.
 
-use super::store::recorded_timing;
+use serde::{Deserialize, Serialize};
+
+use super::store::recorded_measurement;
 use crate::engine::{DeviceJob, Job, Timing};
 use crate::lesson::content::Lesson;
 use crate::lesson::machine::ChosenMachine;
@@ -14,8 +16,19 @@ pub struct Timed {
     /// The knob's value, which is empty if there is no knob.
     pub value: String,
     pub timing: Timing,
+    /// The output of a whole program.
+    pub printed: Option<String>,
     /// Measured just now, and not recorded.
     pub is_live: bool,
+}
+
+/// What a recording's `.json` file holds.
+#[derive(Serialize, Deserialize)]
+pub struct Measurement {
+    #[serde(flatten)]
+    pub timing: Timing,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub printed: Option<String>,
 }
 
 pub struct TimedJob {
@@ -24,37 +37,43 @@ pub struct TimedJob {
 }
 
 impl Lesson {
-    /// Measured now on `device`, or else as they were recorded.
-    pub fn timings(&self, step: usize, device: Option<&DeviceJob>) -> Result<Vec<Timed>> {
+    /// Measured now on `device`, or else as they were recorded. A twin with no recordings has its OpenCL kernel's.
+    pub fn timings(&self, step: usize, cuda: bool, device: Option<&DeviceJob>) -> Result<Vec<Timed>> {
         let mut bars = Vec::new();
-        for TimedJob { knob_value, job } in self.timed_jobs(step)? {
-            let timing = if let Some(device) = device {
+        for TimedJob { knob_value, job } in self.timed_jobs(step, cuda)? {
+            let Measurement { timing, printed } = if let Some(device) = device {
                 let (timing, _) = job.time(device)?;
-                timing
+                Measurement { timing, printed: None }
+            } else if let Some(recorded) = recorded_measurement(&job) {
+                recorded
+            } else if cuda {
+                return self.timings(step, false, None);
             } else {
-                let missing = || self.step_error(step, StepMistake::NoRecordedTiming);
-                recorded_timing(&job).ok_or_else(missing)?
+                return Err(self.step_error(step, StepMistake::NoRecordedTiming));
             };
             bars.push(Timed {
                 value: knob_value,
                 timing,
+                printed,
                 is_live: device.is_some(),
             });
         }
         Ok(bars)
     }
 
-    /// The OpenCL kernel at the size that is timed, for each value of the knob. Empty if the step shows no timing.
-    pub(super) fn timed_jobs(&self, step: usize) -> Result<Vec<TimedJob>> {
+    /// The kernel at the size that is timed, for each value of the knob. Empty if the step shows no timing.
+    pub(in crate::lesson) fn timed_jobs(&self, step: usize, cuda: bool) -> Result<Vec<TimedJob>> {
         let scene = &self.steps[step].scene;
         if !scene.shows(&Pane::TIMED) {
             return Ok(Vec::new());
         }
+        // A twin reaches the driver as OpenCL C, so its PTX is not what nvcc would make of it.
+        let cuda = cuda && !scene.shows(&[Pane::Ptx]);
         let scene = scene.at_timed_size();
         let mut jobs = Vec::new();
         for position in scene.knob_positions() {
             let knob = scene.knob_at(position);
-            let mut job = self.job(step, &scene, false, knob)?.job;
+            let mut job = self.job(step, &scene, cuda, knob)?.job;
             // A real GPU is timed, whatever machine the step's other panes simulate.
             ChosenMachine::default().apply_to(&mut job);
             let knob_value = knob.map_or("", |knob| knob.value).into();

@@ -22,6 +22,7 @@ mod launch;
 mod machine;
 mod memory;
 mod output;
+mod program;
 mod ptx;
 mod resources;
 mod results;
@@ -63,7 +64,11 @@ const PANES: &[&PaneSpec] = &[
     &memory::PANE,
     &output::PANE,
     &calls::PANE,
-    &ptx::PANE,
+    &program::host::PANE,
+&program::memories::PANE,
+&program::printed::PANE,
+&program::streams::PANE,
+&ptx::PANE,
     &resources::PANE,
     &results::PANE,
     &scheduler::PANE,

@@ -14,6 +14,7 @@ use crate::analysis::instructions;
 use crate::engine::Job;
 use crate::lesson::Timed;
 use crate::trace::{Cursor, Issue, Offer, Timetable};
+pub use highlight::Highlighter;
 pub use listing::{FileLine, Listing, ListingRow};
 pub use picture::{DrawnScales, Picture, PictureAction, time_at};
 pub use position::{Bookmark, first_block, moved_line, seek_same_statement, statement_at};

@@ -93,15 +93,16 @@ fn recorded(mut job: Job) -> Option<Box<TracedJob>> {
 fn toggle_timings(mut job: Job, lesson: Arc<Lesson>, step: usize, is_live: bool, ui: &mut Ui) {
     let device = chosen_device(ui);
     job.device = Some(device.clone());
+let cuda = ui.curriculum.shows_cuda();
     ui.start(job, move |job| -> Result<TaskOutput> {
         if is_live {
-            return Ok(ViewerUpdate::Timings(lesson.timings(step, None)?).into());
+            return Ok(ViewerUpdate::Timings(lesson.timings(step, cuda, None)?).into());
         }
         if job.on_hardware(&device).is_none() {
             return Ok(TaskOutput::Remark(
                 "There is no GPU here to time this on. What you see was recorded on one.",
             ));
         }
-        Ok(ViewerUpdate::Timings(lesson.timings(step, Some(&device))?).into())
+        Ok(ViewerUpdate::Timings(lesson.timings(step, cuda, Some(&device))?).into())
     });
 }

@@ -167,15 +167,28 @@ impl Workbench {
         }
         let grader = self.subject.grader().cloned();
         let block = self.player().map_or(0, |player| player.bookmark().block);
-        ui.start(job, move |job| {
+        ui.start(job, move |mut job| {
             let mut mark = None;
-            if let Some(grader) = grader
-                && state == EditState::Saved
-            {
-                mark = Some(grader.mark(&job.input.name, Ok(job.input.clone())));
+            if let Some(grader) = grader {
+                if state == EditState::Saved {
+                    mark = Some(grader.mark(&job.input.name, Ok(job.input.clone())));
+                }
+                job = grader.example_job(job);
             }
             let run = explore_block_or_first(job, block);
             Ok(TaskOutput::Edited { run, mark })
+        });
+    }
+
+    /// Builds and runs a solution that is a whole program. Only a key may lead here.
+    pub fn run_program(&self, ui: &mut Ui) {
+        let (Some(job), Some(grader)) = (self.edited_job(), self.subject.grader().cloned()) else {
+            return;
+        };
+        ui.start(job, move |job| {
+            let mark = grader.run_and_mark(&job.input.name, job.input.clone(), &job.limits.cancelled);
+            let run = explore_block_or_first(job, 0);
+            Ok(TaskOutput::Edited { run, mark: Some(mark) })
         });
     }
 

@@ -31,7 +31,7 @@ impl ExerciseScreen {
         } else if workbench.fills_body() {
             workbench.draw(ui, body, canvas);
         } else {
-            canvas.draw(body, self.task(step, prose::width(body)));
+            canvas.draw(body, self.task(step, prose::width(body), body.height.into()));
         }
     }
 
@@ -92,25 +92,53 @@ impl ExerciseScreen {
         run_together
     }
 
-    fn task(&self, step: &Step, width: usize) -> Lines {
+    /// A picture is left out where it would push the rest off the screen: the example first, then the goal's.
+    fn task(&self, step: &Step, width: usize, height: usize) -> Lines {
         let mut lines = vec![prose::heading(step, Vec::new(), width)];
         lines.extend(text::markdown(step.text(), width));
         lines.push(Line::default());
-        lines.extend(text::markdown(&self.how_to_edit(), width));
+        let example_row = lines.len();
+        lines.extend(text::markdown(&self.how_to_edit(step), width));
         lines.push(Line::default());
+        let mut illustration = Vec::new();
         if let Some(mark) = &self.mark {
             lines.extend(goals(mark, width));
+            illustration.extend(mark.goals.iter().flat_map(Goal::illustration));
         }
+        let illustration_row = lines.len();
         if let Some(hint) = self.hint(step) {
             lines.push(Line::default());
             lines.extend(text::markdown(&hint, width));
         }
+
+        let example: Vec<String> = self.example.iter().flat_map(|text| text.lines()).map(String::from).collect();
+        let mut pictures = vec![(illustration_row, illustration), (example_row, example)];
+        // Until there is an attempt, what it gets wrong tells less than the example does.
+        if self.is_untouched() && self.example.is_some() {
+            pictures.remove(0);
+        }
+        for (row, picture) in pictures {
+            if !picture.is_empty() && lines.len() + picture.len() < height {
+                let drawn = picture.iter().map(|line| text::fit_line([text::blank(2), text::plain(line)], width));
+                lines.splice(row..row, drawn.chain([Line::default()]));
+            }
+        }
         lines
     }
 
-    fn how_to_edit(&self) -> String {
+    fn is_untouched(&self) -> bool {
+        let document = self.workbench.document.as_ref();
+        document.is_some_and(|document| document.text() == self.starter)
+    }
+
+    fn how_to_edit(&self, step: &Step) -> String {
+        let grading = if step.is_program_exercise() {
+            "**R** builds and runs it."
+        } else {
+            "It is graded on save."
+        };
         match self.workbench.file().map(text::short_path) {
-            Some(path) => format!("Press **e**, or edit `{path}` anywhere. It is graded on save."),
+            Some(path) => format!("Press **e**, or edit `{path}` anywhere. {grading}"),
             None => "Press **e** to edit it here. Its file could not be made.".into(),
         }
     }

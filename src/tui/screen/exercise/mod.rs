@@ -22,6 +22,8 @@ pub struct ExerciseScreen {
     pub id: StepId,
     pub workbench: Workbench,
     starter: String,
+/// The numbers of a small case, in and out, if they are few enough to read.
+example: Option<String>,
     /// Of the solution as it was last saved. `None` until the grader has answered.
     mark: Option<Mark>,
     hints_asked_for: usize,
@@ -34,7 +36,8 @@ impl ExerciseScreen {
         if let Some(word) = solution.word_of_draft() {
             ui.say(word);
         }
-        let mut workbench = Workbench::new(Subject::Solution {
+        let example = assignment.grader.example_picture();
+let mut workbench = Workbench::new(Subject::Solution {
             lesson: ui.curriculum.lesson(id).clone(),
             step: id.step,
             grader: assignment.grader,
@@ -45,6 +48,7 @@ impl ExerciseScreen {
             id,
             workbench,
             starter: assignment.starter,
+example,
             mark: None,
             hints_asked_for: 0,
         })
@@ -52,7 +56,7 @@ impl ExerciseScreen {
 
     pub fn receive_mark(&mut self, mark: Mark, ui: &mut Ui) {
         if mark.passed() {
-            ui.curriculum.record_solved(self.id);
+            ui.curriculum.record_solved(self.id, mark.microseconds());
         }
         self.mark = Some(mark);
     }
@@ -70,6 +74,7 @@ impl ExerciseScreen {
             _ if is_watching_run => self.workbench.act(action, ui),
             Action::ShowHint => self.hints_asked_for += 1,
             Action::ResetExercise => self.reset(ui),
+Action::RunProgram => self.workbench.run_program(ui),
             Action::GoToFinding(_) => self.watch_run(ui),
             _ => {}
         }

@@ -27,8 +27,8 @@ pub fn difference(
     wrong: &[usize],
 ) -> String {
     let name = &buffer.name;
-    let own = numbers(&format!("your {name}"), buffer, values);
-    let right = numbers("should be", buffer, expected);
+    let own = number_table(&format!("your {name}"), buffer, values);
+    let right = number_table("should be", buffer, expected);
     match (own, right) {
         (Some(own), Some(right)) => side_by_side(vec![own, right]),
         _ => map(name, values.len(), row_length(buffer), wrong),
@@ -36,7 +36,7 @@ pub fn difference(
 }
 
 /// A title over a table of numbers, as lines. `None` if there are too many to read.
-pub fn numbers(title: &str, buffer: &Buffer, values: &[Value]) -> Option<Vec<String>> {
+pub fn number_table(title: &str, buffer: &Buffer, values: &[Value]) -> Option<Vec<String>> {
     let columns = row_length(buffer).unwrap_or(values.len()).max(1);
     if columns > MOST_NUMBER_COLUMNS || values.len() > columns * MOST_NUMBER_ROWS {
         return None;
@@ -51,7 +51,7 @@ pub fn numbers(title: &str, buffer: &Buffer, values: &[Value]) -> Option<Vec<Str
     Some(lines)
 }
 
-/// About three digits of a number.
+/// A number with few decimals, or with an exponent if it is very large or very small.
 fn short(value: Value) -> String {
     let number = value.as_float();
     if !value.scalar.is_float() || !number.is_finite() {

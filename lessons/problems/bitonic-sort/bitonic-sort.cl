@@ -1,0 +1,4 @@
+// let: h = 2, w = 5, x = random((h, w), -50, 50)
+// launch: bitonic_sort<<<1, 1>>>(x, h, w)
+kernel void bitonic_sort(global int* x, int h, int w) {
+}

@@ -1,0 +1,5 @@
+// let: h = 3, w = 4, x = random((h, w), -9, 9)
+// let: y = zeros(((h + 1) / 2, (w + 1) / 2))
+// launch: pooling<<<1, 1>>>(x, y, h, w)
+__global__ void pooling(const float* x, float* y, int h, int w) {
+}

@@ -1,0 +1,4 @@
+// let: n = 6, x = random(n, -9, 9), y = fill(n, -1)
+// launch: relu<<<1, 1>>>(x, y, n)
+__global__ void relu(const float* x, float* y, int n) {
+}

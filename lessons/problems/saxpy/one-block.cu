@@ -1,0 +1,5 @@
+// let: n = 4, a = 2.0, x = random(n, -9, 9), y = random(n, -9, 9)
+// launch: saxpy<<<1, 1024>>>(a, x, y, n)
+__global__ void saxpy(float a, const float* x, float* y, int n) {
+  for (int i = threadIdx.x; i < n; i += blockDim.x) y[i] += a * x[i];
+}

@@ -1,0 +1,5 @@
+// let: h = 2, w = 3, a = random((h, w), -9, 9), b = zeros((w, h))
+// launch: transpose<<<1, 1>>>(a, b, h, w)
+kernel void transpose(
+    global const float* a, global float* b, int h, int w) {
+}
