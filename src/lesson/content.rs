@@ -48,7 +48,9 @@ impl Step {
     }
 
     pub fn is_program_exercise(&self) -> bool {
-        self.exercise.as_ref().is_some_and(|exercise| exercise.program)
+        self.exercise
+            .as_ref()
+            .is_some_and(|exercise| exercise.program)
     }
 }
 

@@ -17,7 +17,10 @@ pub enum CourseError {
         closest: Option<String>,
     },
     #[error("there is no problem `{name}`")]
-    NoSuchProblem { name: String, closest: Option<String> },
+    NoSuchProblem {
+        name: String,
+        closest: Option<String>,
+    },
     #[error("`{}` exists, so nothing was written", .0.display())]
     ScaffoldWouldOverwrite(PathBuf),
     #[error("`{}` is not empty, so nothing was written", .0.display())]
@@ -45,9 +48,17 @@ impl CourseError {
         match self {
             CourseError::UnreadableFolder { .. } => "name a folder of lessons".into(),
             CourseError::NoLessons(_) => "a lesson is a `.md` file".into(),
-            CourseError::NoSuchLesson { closest: Some(closest), .. }
-            | CourseError::NoSuchProblem { closest: Some(closest), .. } => format!("did you mean `{closest}`?"),
-            CourseError::NoSuchLesson { .. } => "`warpscope lessons` and `warpscope problems` list them".into(),
+            CourseError::NoSuchLesson {
+                closest: Some(closest),
+                ..
+            }
+            | CourseError::NoSuchProblem {
+                closest: Some(closest),
+                ..
+            } => format!("did you mean `{closest}`?"),
+            CourseError::NoSuchLesson { .. } => {
+                "`warpscope lessons` and `warpscope problems` list them".into()
+            }
             CourseError::NoSuchProblem { .. } => "`warpscope problems` lists them".into(),
             CourseError::ScaffoldWouldOverwrite(_) => {
                 "name a new folder, or copy a lesson that is there".into()
@@ -59,8 +70,10 @@ impl CourseError {
             CourseError::UnreadableBinary { .. } | CourseError::BinaryIsNotForLinux(_) => {
                 "name a release of warpscope for x86-64 Linux with `--binary`".into()
             }
-            CourseError::ExerciseIsProgram => "open the lesson and press R there, or run the file with `warpscope exec`".into(),
-CourseError::SeveralLessons(_) => "name the lesson's own file".into(),
+            CourseError::ExerciseIsProgram => {
+                "open the lesson and press R there, or run the file with `warpscope exec`".into()
+            }
+            CourseError::SeveralLessons(_) => "name the lesson's own file".into(),
             CourseError::NoSuchExercise { .. } => {
                 "name another lesson, or leave out `--exercise`".into()
             }

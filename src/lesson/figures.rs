@@ -56,11 +56,11 @@ enum FigureName {
     // Of a device.
     Device,
     Registers,
-ResidentWarps,
-Time,
+    ResidentWarps,
+    Time,
     Slowdown,
     Speedup,
-Printed,
+    Printed,
 }
 
 /// A moment in a run, and the labels that name its other moments.
@@ -169,8 +169,15 @@ impl Figures<'_> {
             },
             FigureName::Registers => grouped(self.present_timing()?.registers?.into()),
             FigureName::ResidentWarps => grouped(self.resident_warps(at)?),
-FigureName::Printed => self.present()?.printed.as_ref()?.lines().next()?.trim().into(),
-FigureName::Time => format!("{:.3} ms", self.median_ms(argument)?),
+            FigureName::Printed => self
+                .present()?
+                .printed
+                .as_ref()?
+                .lines()
+                .next()?
+                .trim()
+                .into(),
+            FigureName::Time => format!("{:.3} ms", self.median_ms(argument)?),
             FigureName::Slowdown => format!("{:.1}", self.median_ms(argument)? / self.first_ms()?),
             FigureName::Speedup => format!("{:.1}", self.first_ms()? / self.median_ms(argument)?),
         })

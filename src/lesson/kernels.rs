@@ -27,7 +27,9 @@ pub struct LabelledJob {
 pub fn built_in_job(name: &str) -> Option<Job> {
     let mut folders = BUILT_IN_FOLDERS.iter();
     let of_problem = || LESSONS.get_file(format!("{PROBLEMS_FOLDER}/{name}"));
-    let file = folders.find_map(|folder| folder.get_file(name)).or_else(of_problem)?;
+    let file = folders
+        .find_map(|folder| folder.get_file(name))
+        .or_else(of_problem)?;
     let mut job = Job::default();
     job.input.name = name.into();
     // A checkout on Windows may have changed the line endings, and recordings are found by their kernel's text.

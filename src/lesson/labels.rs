@@ -58,7 +58,12 @@ impl Labels {
 fn end_of_block(cursor: &Cursor) -> Cursor {
     let block = cursor.block();
     let last_warp = block.steps.last().map_or(0, |step| step.warp as usize);
-    let there = Cursor::new(cursor.trace.clone(), cursor.launch_index(), block.index, last_warp);
+    let there = Cursor::new(
+        cursor.trace.clone(),
+        cursor.launch_index(),
+        block.index,
+        last_warp,
+    );
     let mut there = there.unwrap_or_else(|| cursor.clone());
     there.seek(there.len());
     there

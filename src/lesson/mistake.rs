@@ -81,7 +81,11 @@ pub enum StepMistake {
     #[error("the starter passes as it is")]
     StarterPasses,
     #[error("`{file}` misses the goal `{goal}`: {reason}")]
-    SolutionFails { file: String, goal: String, reason: String },
+    SolutionFails {
+        file: String,
+        goal: String,
+        reason: String,
+    },
     #[error(
         "students need the `reference` to be graded, and this one is the solution: \
          write a plain one, such as a loop in one thread"

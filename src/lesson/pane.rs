@@ -33,10 +33,10 @@ pub enum Pane {
     Timing,
     Ptx,
     Calls,
-Host,
-Memories,
-Streams,
-Printed,
+    Host,
+    Memories,
+    Streams,
+    Printed,
 }
 
 impl Pane {

@@ -27,7 +27,11 @@ impl Lesson {
         if self.folder.is_some() {
             return None;
         }
-        let parts = if self.is_problem { &PROBLEM_PARTS[..] } else { &LESSON_PARTS[..] };
+        let parts = if self.is_problem {
+            &PROBLEM_PARTS[..]
+        } else {
+            &LESSON_PARTS[..]
+        };
         let (_, title) = parts.iter().rfind(|(first, _)| *first <= self.number)?;
         Some(title)
     }

@@ -28,7 +28,10 @@ const TRACE_FILE: &str = "launch.wstrace";
 #[derive(Debug, thiserror::Error)]
 pub enum ProgramError {
     #[error("cannot run `{command}`: {cause}")]
-    CannotStart { command: String, cause: std::io::Error },
+    CannotStart {
+        command: String,
+        cause: std::io::Error,
+    },
     /// It holds the compiler's own words.
     #[error("it does not build: {0}")]
     DoesNotBuild(String),
@@ -103,14 +106,25 @@ impl ProgramFolder {
 
     /// `builder`, with the program's source as its last arguments.
     pub fn building(&self, mut builder: Command) -> Command {
-        builder.args(&self.arguments).current_dir(&self.folder).stdin(Stdio::null());
+        builder
+            .args(&self.arguments)
+            .current_dir(&self.folder)
+            .stdin(Stdio::null());
         builder
     }
 
     /// Builds the program and runs it with `arguments`, until it ends or `cancelled` is set.
     pub fn exec(&self, arguments: &[String], cancelled: &AtomicBool) -> Result<ProgramOutcome> {
         let mut exec = Command::new(std::env::current_exe().map_err(|_| Error::own_bug())?);
-        exec.args(["exec", "--report", REPORT_FILE, "--record", TRACE_FILE, "--blocks", "0"]);
+        exec.args([
+            "exec",
+            "--report",
+            REPORT_FILE,
+            "--record",
+            TRACE_FILE,
+            "--blocks",
+            "0",
+        ]);
         let mut exec = self.building(exec);
         exec.arg("--").args(arguments);
         let mut start = || {
@@ -130,7 +144,9 @@ impl ProgramFolder {
 
     fn wait(&self, child: &mut Child, cancelled: &AtomicBool) -> Result<(), ProgramError> {
         let deadline = Instant::now() + Duration::from_secs(MOST_SECONDS);
-        let is_long = |name| fs::metadata(self.path_of(name)).is_ok_and(|file| file.len() > MOST_OUTPUT_BYTES);
+        let is_long = |name| {
+            fs::metadata(self.path_of(name)).is_ok_and(|file| file.len() > MOST_OUTPUT_BYTES)
+        };
         while let Ok(None) = child.try_wait() {
             if cancelled.load(Ordering::Relaxed) {
                 return Err(ProgramError::Cancelled);
@@ -158,7 +174,9 @@ impl ProgramFolder {
         Ok(ProgramOutcome {
             output: String::from_utf8_lossy(&output).into_owned(),
             findings: report.findings,
-            trace: trace.map(|bytes| Trace::load(TRACE_FILE, &bytes)).transpose()?,
+            trace: trace
+                .map(|bytes| Trace::load(TRACE_FILE, &bytes))
+                .transpose()?,
         })
     }
 }
@@ -176,7 +194,8 @@ mod tests {
 
     #[test]
     fn the_first_error_is_quoted_and_not_what_leads_up_to_it() {
-        let messages = "a.cu: In function 'main':\na.cu:7:3: error: expected ';'\nerror: it failed\n";
+        let messages =
+            "a.cu: In function 'main':\na.cu:7:3: error: expected ';'\nerror: it failed\n";
         assert_eq!(first_error(messages), "a.cu:7:3: error: expected ';'");
     }
 }

@@ -19,8 +19,8 @@ pub struct Scene {
     // What runs.
     pub(super) kernel: Option<String>,
     /// The file is a whole CUDA program, and the step plays what `exec` recorded of it.
-pub program: bool,
-pub(super) launch: Option<String>,
+    pub program: bool,
+    pub(super) launch: Option<String>,
     pub(super) arch: Option<String>,
     pub(super) warp_size: Option<u32>,
     pub(super) sms: Option<u32>,
@@ -38,8 +38,8 @@ pub(super) launch: Option<String>,
 
     // What is shown.
     /// Counted from 1.
-pub(super) nth_launch: Option<NonZeroUsize>,
-pub(super) block: u64,
+    pub(super) nth_launch: Option<NonZeroUsize>,
+    pub(super) block: u64,
     pub(super) warp: usize,
     pub lane: usize,
     pub show: Vec<Pane>,
@@ -190,7 +190,7 @@ impl Scene {
             self.sms = self.sms.or(before.sms);
             self.simulated_only |= before.simulated_only;
             self.forced |= before.forced;
-self.program |= before.program;
+            self.program |= before.program;
         }
         if self.show.is_empty() {
             self.show = DEFAULT_PANES.into();
@@ -198,7 +198,7 @@ self.program |= before.program;
         if let Some(versus) = self.versus.take() {
             let mut versus = versus.inheriting_from(&self);
             versus.nth_launch = self.nth_launch;
-versus.block = self.block;
+            versus.block = self.block;
             versus.warp = self.warp;
             self.versus = Some(Box::new(versus));
         }

@@ -154,7 +154,7 @@ impl SceneRun {
 
     /// The latency model takes a run of its own, so that is made only for the panes that show it.
     fn timetable(&self, scene: &Scene) -> Result<Option<Timetable>> {
-        if scene.shows(&[Pane::Machine, Pane::Scheduler]) && !scene.recorded {
+        if scene.shows(&[Pane::Machine, Pane::Scheduler, Pane::Resources]) && !scene.recorded {
             return self.job.timetable(scene.launch_index());
         }
         Ok(self.start.launch().timetable.clone())

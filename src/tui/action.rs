@@ -76,7 +76,7 @@ pub enum Action {
     ToggleDialect,
     ShowHint,
     ResetExercise,
-RunProgram,
+    RunProgram,
 
     // Whichever list is on the screen: the menu, a picker, a question's answers or the runnable paths.
     MoveSelection(isize),

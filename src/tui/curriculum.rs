@@ -88,7 +88,11 @@ impl Curriculum {
     /// What to take next: the lesson that was open last, or if that is done the first after it that is not.
     pub fn suggestion(&self) -> Option<usize> {
         let last = self.record().last.as_ref();
-        let last = self.keys.iter().position(|key| Some(key) == last).unwrap_or(0);
+        let last = self
+            .keys
+            .iter()
+            .position(|key| Some(key) == last)
+            .unwrap_or(0);
         let mut from_last = (last..self.keys.len()).chain(0..last);
         from_last.find(|&lesson| !self.progress_in(lesson).is_done())
     }
@@ -222,5 +226,9 @@ impl Curriculum {
 }
 
 fn progress_keys(course: &Course) -> Vec<String> {
-    course.lessons.iter().map(|lesson| lesson.progress_key()).collect()
+    course
+        .lessons
+        .iter()
+        .map(|lesson| lesson.progress_key())
+        .collect()
 }

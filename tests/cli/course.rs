@@ -16,7 +16,7 @@ const CORRECTNESS_GOALS: usize = 3;
 fn files_in(folder: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(project_path(folder)).unwrap();
     let paths = entries.map(|entry| entry.unwrap().path());
-paths.filter(|path| path.is_file()).collect()
+    paths.filter(|path| path.is_file()).collect()
 }
 
 fn exercise_file(name: &str) -> String {

@@ -26,7 +26,10 @@ impl Command for Arguments {
         for problem in course.lessons.iter().filter(|each| each.is_problem) {
             let own = record.lessons.get(&problem.progress_key());
             let best = own.and_then(|own| own.best_microseconds);
-            let mut line = format!("{:>2}  {:<16} {}", problem.number, problem.id, problem.question);
+            let mut line = format!(
+                "{:>2}  {:<16} {}",
+                problem.number, problem.id, problem.question
+            );
             if let Some(best) = best {
                 line += &format!("  ✓ {}", microseconds(best));
             }

@@ -72,7 +72,11 @@ fn write_feedback(out: &mut dyn Write, mark: &Mark) -> io::Result<()> {
 
 /// The lines that follow a goal's message: its picture, and the command that shows the case.
 fn evidence(goal: &Goal) -> Vec<String> {
-    let mut lines: Vec<String> = goal.illustration().iter().map(|line| printable(line)).collect();
+    let mut lines: Vec<String> = goal
+        .illustration()
+        .iter()
+        .map(|line| printable(line))
+        .collect();
     // A cost is best seen in a table, and anything else as it happens.
     let command = match (&goal.estimate, goal.cost) {
         (Some(time), _) => Some(time.command.as_str()),

@@ -53,10 +53,12 @@ impl Criterion {
                 format!("right {outputs} from random inputs")
             }
             Criterion::Output => "right output from a random input".into(),
-Criterion::Schedules => "right under hostile schedules".into(),
+            Criterion::Schedules => "right under hostile schedules".into(),
             Criterion::Findings => "no findings".into(),
             Criterion::Time(None) => "estimated time".into(),
-            Criterion::Time(Some(budget)) => format!("estimated time at most {}", microseconds(budget.most())),
+            Criterion::Time(Some(budget)) => {
+                format!("estimated time at most {}", microseconds(budget.most()))
+            }
             Criterion::Budget { metric, budget } => {
                 let words = metric.to_string().replace('-', " ");
                 format!("{words} at most {}", grouped(budget.most() as u64))
@@ -69,7 +71,7 @@ Criterion::Schedules => "right under hostile schedules".into(),
         match self {
             Criterion::Results | Criterion::Schedules | Criterion::Time(_) => "run",
             Criterion::Output => "exec",
-Criterion::Findings => "check",
+            Criterion::Findings => "check",
             Criterion::Budget { .. } => "profile",
         }
     }

@@ -1,12 +1,12 @@
 //! Runs a solution through its cases, and judges it by each criterion.
 
 use super::attempt::{Attempt, failure, runs_lanes_alone};
+use super::buffer_text;
 use super::case::Case;
 use super::criterion::Criterion;
 use super::mark::{CaseMark, Goal, Mark};
 use super::outputs::buffer_of;
 use super::shortfall::{GoalVerdict, Shortfall, ShortfallCause, Success};
-use super::buffer_text;
 use super::timing::TimedCase;
 use crate::analysis::profile::{Metric, Profile};
 use crate::engine::{Job, Schedule, Watch};
@@ -32,8 +32,8 @@ pub struct Grader {
     /// Which of them is the starter's own.
     pub(super) example: usize,
     pub(super) timed: Option<TimedCase>,
-/// For an exercise that is a whole program, which has no cases.
-pub(super) reference_program: Option<Input>,
+    /// For an exercise that is a whole program, which has no cases.
+    pub(super) reference_program: Option<Input>,
 }
 
 /// A seed that is short enough to type again.
@@ -44,7 +44,9 @@ pub fn fresh_seed() -> u64 {
 impl Grader {
     /// `input` may be the reason why the file could not be read. No host code is run.
     pub fn mark(&self, file: &str, input: Result<Input>) -> Mark {
-        if self.is_for_a_program() { return self.unrun_mark(file); }
+        if self.is_for_a_program() {
+            return self.unrun_mark(file);
+        }
         let attempt = input
             .map_err(|error| ShortfallCause::DoesNotRun(error).without_case())
             .and_then(|input| Attempt::new(self, file, input));
@@ -103,7 +105,11 @@ impl Grader {
             if is_output {
                 let (_, bytes) = buffer_of(&example.answer, &buffer.name)?;
                 let after: Vec<Value> = buffer.values(bytes).collect();
-                results.push(buffer_text::number_table(&format!("→ {}", buffer.name), buffer, &after)?);
+                results.push(buffer_text::number_table(
+                    &format!("→ {}", buffer.name),
+                    buffer,
+                    &after,
+                )?);
             }
         }
         tables.extend(results);

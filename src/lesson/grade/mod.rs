@@ -5,6 +5,7 @@
 //! case again.
 
 mod attempt;
+mod buffer_text;
 mod case;
 mod criterion;
 mod faults;
@@ -15,7 +16,6 @@ mod outputs;
 mod proof;
 mod setup;
 mod shortfall;
-mod buffer_text;
 mod timing;
 mod whole_program;
 

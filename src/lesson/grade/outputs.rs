@@ -1,8 +1,8 @@
 //! Compares a solution's output buffers with the reference's.
 
+use super::buffer_text;
 use super::case::Case;
 use super::shortfall::{ShortfallCause, WrongValues};
-use super::buffer_text;
 use crate::engine::{Pattern, Run, differing};
 use crate::lang::scalar::Value;
 use crate::launch::{Buffer, Plan};

@@ -97,7 +97,7 @@ impl Lesson {
         let timed = exercise.timed.clone();
         Ok(Grader {
             timed: timed.map(|values| TimedCase::new(maker, values, timed_seed, rivals)),
-reference_program: None,
+            reference_program: None,
             exercise: exercise.clone(),
             criteria,
             frame,

@@ -15,7 +15,7 @@ pub enum Success {
     Plain,
     WithinBudget { cost: u64 },
     InTime(EstimatedTime),
-ProgramInTime { microseconds: f64 },
+    ProgramInTime { microseconds: f64 },
 }
 
 #[derive(Clone)]
@@ -64,10 +64,15 @@ pub enum ShortfallCause {
     TooSlow(EstimatedTime),
     /// A whole program waits for its learner's key.
     NotRun,
-    
-    ProgramTooSlow { microseconds: f64 },
+
+    ProgramTooSlow {
+        microseconds: f64,
+    },
     /// `None` stands for the end of the output.
-    WrongLine { printed: Option<String>, expected: Option<String> },
+    WrongLine {
+        printed: Option<String>,
+        expected: Option<String>,
+    },
     OverBudget {
         cost: u64,
     },
@@ -119,7 +124,7 @@ impl Success {
     pub fn cost(&self) -> Option<f64> {
         match *self {
             Success::Plain => None,
-Success::ProgramInTime { microseconds } => Some(microseconds),
+            Success::ProgramInTime { microseconds } => Some(microseconds),
             Success::InTime(ref time) => Some(time.microseconds),
             Success::WithinBudget { cost } => Some(cost as f64),
         }
@@ -130,7 +135,7 @@ impl fmt::Display for Success {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Success::Plain => Ok(()),
-Success::ProgramInTime { microseconds } => write_time(f, *microseconds),
+            Success::ProgramInTime { microseconds } => write_time(f, *microseconds),
             Success::InTime(time) => write!(f, "with {}, {time}", time.sizes),
             Success::WithinBudget { cost } => write_cost(f, *cost),
         }
@@ -198,15 +203,20 @@ impl fmt::Display for ShortfallCause {
                 }
             }
             Self::TooSlow(time) => time.fmt(f),
-Self::NotRun => write!(f, "it has not been run since it was saved"),
-Self::ProgramTooSlow { microseconds } => write_time(f, *microseconds),
-Self::WrongLine { printed, expected } => {
-    let quoted = |line: &Option<String>| match line {
-        Some(line) => format!("`{line}`"),
-        None => "nothing more".into(),
-    };
-    write!(f, "it prints {}, and should print {}", quoted(printed), quoted(expected))
-}
+            Self::NotRun => write!(f, "it has not been run since it was saved"),
+            Self::ProgramTooSlow { microseconds } => write_time(f, *microseconds),
+            Self::WrongLine { printed, expected } => {
+                let quoted = |line: &Option<String>| match line {
+                    Some(line) => format!("`{line}`"),
+                    None => "nothing more".into(),
+                };
+                write!(
+                    f,
+                    "it prints {}, and should print {}",
+                    quoted(printed),
+                    quoted(expected)
+                )
+            }
             Self::OverBudget { cost } => write_cost(f, *cost),
         }
     }

@@ -75,7 +75,8 @@ impl TimedCase {
     }
 
     pub fn case(&self) -> &Result<Case> {
-        self.case.get_or_init(|| self.maker.case(&self.values, self.input_seed))
+        self.case
+            .get_or_init(|| self.maker.case(&self.values, self.input_seed))
     }
 }
 
@@ -86,14 +87,18 @@ impl Grader {
             return Ok(Success::Plain);
         };
         let case = timed.case().as_ref();
-        let case = case.map_err(|error| ShortfallCause::DoesNotRun(error.clone()).without_case())?;
+        let case =
+            case.map_err(|error| ShortfallCause::DoesNotRun(error.clone()).without_case())?;
         let job = large_job(attempt, case);
         attempt.run(case, &job, Watch::default())?;
         let time = EstimatedTime {
             gpu: self.exercise.gpu.clone(),
             microseconds: self.estimate(&job)?,
             sizes: case.sizes(),
-            marks: timed.marks.get_or_init(|| self.marks_to_beat(timed, case)).clone(),
+            marks: timed
+                .marks
+                .get_or_init(|| self.marks_to_beat(timed, case))
+                .clone(),
             command: format!("{} --gpu {}", job.command("estimate"), self.exercise.gpu),
         };
         let credit = budget.map_or(1.0, |budget| budget.credit(time.microseconds));
@@ -107,7 +112,8 @@ impl Grader {
 
     fn estimate(&self, job: &Job) -> Result<f64, Box<Shortfall>> {
         let estimate = GpuModel::named(&self.exercise.gpu).and_then(|gpu| estimate_job(&gpu, job));
-        let estimate = estimate.map_err(|error| ShortfallCause::DoesNotRun(error).without_case())?;
+        let estimate =
+            estimate.map_err(|error| ShortfallCause::DoesNotRun(error).without_case())?;
         Ok(estimate.microseconds)
     }
 
@@ -140,15 +146,23 @@ fn large_job(attempt: &Attempt, case: &Case) -> Job {
 impl EstimatedTime {
     /// A line for each mark, with the solution's own in its place among them.
     pub fn ladder(&self) -> Vec<String> {
-        let is_reached = |mark: &&MarkToBeat| self.microseconds <= mark.microseconds * (1.0 + LEVEL_WITHIN);
+        let is_reached =
+            |mark: &&MarkToBeat| self.microseconds <= mark.microseconds * (1.0 + LEVEL_WITHIN);
         let mut lines = Vec::new();
         for mark in &self.marks {
             let tick = if is_reached(&mark) { '✓' } else { '·' };
-            lines.push(format!("{tick} {:>8}  {}", microseconds(mark.microseconds), mark.name));
+            lines.push(format!(
+                "{tick} {:>8}  {}",
+                microseconds(mark.microseconds),
+                mark.name
+            ));
         }
         if !lines.is_empty() {
             let place = self.marks.iter().filter(is_reached).count();
-            lines.insert(place, format!("▸ {:>8}  yours", microseconds(self.microseconds)));
+            lines.insert(
+                place,
+                format!("▸ {:>8}  yours", microseconds(self.microseconds)),
+            );
         }
         lines
     }
@@ -156,7 +170,12 @@ impl EstimatedTime {
 
 impl fmt::Display for EstimatedTime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} on the {}", microseconds(self.microseconds), self.gpu.to_uppercase())
+        write!(
+            f,
+            "{} on the {}",
+            microseconds(self.microseconds),
+            self.gpu.to_uppercase()
+        )
     }
 }
 
@@ -166,7 +185,10 @@ mod tests {
 
     #[test]
     fn a_solution_stands_among_the_marks_and_is_level_with_its_equal() {
-        let mark = |name: &str, microseconds| MarkToBeat { name: name.into(), microseconds };
+        let mark = |name: &str, microseconds| MarkToBeat {
+            name: name.into(),
+            microseconds,
+        };
         let time = EstimatedTime {
             gpu: "h100".into(),
             microseconds: 20.1,
@@ -174,7 +196,12 @@ mod tests {
             marks: vec![mark("slow", 2500.0), mark("fair", 20.0), mark("fast", 8.0)],
             command: String::new(),
         };
-        let expected = ["✓  2.50 ms  slow", "✓  20.0 µs  fair", "▸  20.1 µs  yours", "·  8.00 µs  fast"];
+        let expected = [
+            "✓  2.50 ms  slow",
+            "✓  20.0 µs  fair",
+            "▸  20.1 µs  yours",
+            "·  8.00 µs  fast",
+        ];
         assert_eq!(time.ladder(), expected);
     }
 }

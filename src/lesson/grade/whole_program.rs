@@ -38,9 +38,17 @@ impl Grader {
     /// The mark of a program that has been saved, and not yet run.
     pub(super) fn unrun_mark(&self, file: &str) -> Mark {
         let not_run = |&criterion: &Criterion| {
-            Goal::new(&self.exercise, criterion, Err(ShortfallCause::NotRun.without_case()))
+            Goal::new(
+                &self.exercise,
+                criterion,
+                Err(ShortfallCause::NotRun.without_case()),
+            )
         };
-        Mark::new(file, self.criteria.iter().map(not_run).collect(), Vec::new())
+        Mark::new(
+            file,
+            self.criteria.iter().map(not_run).collect(),
+            Vec::new(),
+        )
     }
 
     /// Both programs get the seed as their argument, so no solution can know what to print.
@@ -97,7 +105,10 @@ fn judge_time(calls: &[HostCall], budget: Budget) -> GoalVerdict {
 /// From the start of the first copy or launch to the end of the last.
 fn working_time(calls: &[HostCall]) -> f64 {
     let is_work = |call: &&HostCall| matches!(call.kind, CallKind::Copy(_) | CallKind::Launch(_));
-    let periods = calls.iter().filter(is_work).filter_map(|call| call.microseconds);
+    let periods = calls
+        .iter()
+        .filter(is_work)
+        .filter_map(|call| call.microseconds);
     let whole = periods.reduce(|(first, last), (start, end)| (first.min(start), last.max(end)));
     whole.map_or(0.0, |(start, end)| end - start)
 }
@@ -126,9 +137,16 @@ mod tests {
 
     #[test]
     fn the_first_line_that_differs_is_quoted_and_so_is_one_that_is_missing() {
-        let words = |printed, expected| wrong_line(printed, expected).map(|cause| cause.to_string());
+        let words =
+            |printed, expected| wrong_line(printed, expected).map(|cause| cause.to_string());
         assert_eq!(words("a\nb\n", "a\nb"), None);
-        assert_eq!(words("a\n0\n", "a\n7\n").unwrap(), "it prints `0`, and should print `7`");
-        assert_eq!(words("a\n", "a\n7\n").unwrap(), "it prints nothing more, and should print `7`");
+        assert_eq!(
+            words("a\n0\n", "a\n7\n").unwrap(),
+            "it prints `0`, and should print `7`"
+        );
+        assert_eq!(
+            words("a\n", "a\n7\n").unwrap(),
+            "it prints nothing more, and should print `7`"
+        );
     }
 }

@@ -48,7 +48,10 @@ impl NativeProgram {
             registers: None,
             ptx: None,
         };
-        Ok(Measurement { timing, printed: Some(printed) })
+        Ok(Measurement {
+            timing,
+            printed: Some(printed),
+        })
     }
 
     /// The time that it printed, or else 0, and all that it printed.
@@ -63,16 +66,25 @@ impl NativeProgram {
 
 fn gpu_and_driver() -> Result<(String, String)> {
     let mut query = Command::new("nvidia-smi");
-    query.args(["--id=0", "--query-gpu=name,driver_version", "--format=csv,noheader"]);
+    query.args([
+        "--id=0",
+        "--query-gpu=name,driver_version",
+        "--format=csv,noheader",
+    ]);
     let answer = output_of(query)?;
     let Some((gpu, driver)) = answer.trim().rsplit_once(", ") else {
-        return Err(Error::new("`nvidia-smi` names no GPU", "record on a machine with an NVIDIA GPU"));
+        return Err(Error::new(
+            "`nvidia-smi` names no GPU",
+            "record on a machine with an NVIDIA GPU",
+        ));
     };
     Ok((gpu.into(), driver.into()))
 }
 
 fn output_of(mut command: Command) -> Result<String> {
-    let output = command.output().map_err(ProgramError::of_starting(&command))?;
+    let output = command
+        .output()
+        .map_err(ProgramError::of_starting(&command))?;
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
@@ -88,7 +100,10 @@ mod tests {
 
     #[test]
     fn a_time_is_the_number_before_the_last_ms() {
-        assert_eq!(printed_milliseconds("warm-up 9 ms\nsum 3, in 1.25 ms\n"), Some(1.25));
+        assert_eq!(
+            printed_milliseconds("warm-up 9 ms\nsum 3, in 1.25 ms\n"),
+            Some(1.25)
+        );
         assert_eq!(printed_milliseconds("0 0 0\n"), None);
     }
 }

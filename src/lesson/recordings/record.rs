@@ -64,7 +64,9 @@ impl Course {
             record_under_exec(job, &folder.join(name))?;
         }
 
-        let pool = ThreadPoolBuilder::new().num_threads(RECORDINGS_AT_ONCE).build();
+        let pool = ThreadPoolBuilder::new()
+            .num_threads(RECORDINGS_AT_ONCE)
+            .build();
         let pool = pool.map_err(|_| Error::own_bug())?;
         // These take turns at the device, and nothing else is on it meanwhile.
         let record_timing = |(name, timing): (&String, &NeededTiming)| {
@@ -83,7 +85,7 @@ impl Course {
             let device = if trace.on_cpu { cpu } else { gpu };
             trace.record(device, &folder.join(name))
         };
-        
+
         pool.install(|| needed.traces.par_iter().try_for_each(record_trace))?;
 
         NeededRecordings::of(self)?.remove_others_from(folder);
@@ -98,7 +100,7 @@ impl NeededRecordings {
             for (index, step) in lesson.steps.iter().enumerate() {
                 if step.exercise.is_none() {
                     needed.add_timings(lesson, index, false)?;
-needed.add_timings(lesson, index, true)?;
+                    needed.add_timings(lesson, index, true)?;
                     needed.add_traces(lesson, index)?;
                 }
             }
@@ -148,7 +150,8 @@ needed.add_timings(lesson, index, true)?;
     ) -> Result<()> {
         if scene.program {
             let job = lesson.job(step, scene, false, knob)?.job;
-            self.simulated_programs.extend(program_file_name(&job).map(|name| (name, job)));
+            self.simulated_programs
+                .extend(program_file_name(&job).map(|name| (name, job)));
             return Ok(());
         }
         if !scene.may_be_recorded() {
@@ -171,8 +174,14 @@ needed.add_timings(lesson, index, true)?;
     }
 
     fn names(&self) -> impl Iterator<Item = &String> {
-        let programs = self.simulated_programs.keys().chain(self.native_programs.keys());
-        self.timings.keys().chain(self.traces.keys()).chain(programs)
+        let programs = self
+            .simulated_programs
+            .keys()
+            .chain(self.native_programs.keys());
+        self.timings
+            .keys()
+            .chain(self.traces.keys())
+            .chain(programs)
     }
 
     fn keep_those_missing_from(&mut self, folder: &Path) {
@@ -184,7 +193,8 @@ needed.add_timings(lesson, index, true)?;
     }
 
     fn remove_others_from(&self, folder: &Path) {
-        let is_stale = |name: &str| is_recording_name(name) && self.names().all(|needed| needed != name);
+        let is_stale =
+            |name: &str| is_recording_name(name) && self.names().all(|needed| needed != name);
         let Ok(entries) = std::fs::read_dir(folder) else {
             return;
         };
@@ -203,7 +213,13 @@ impl NeededTiming {
         if !self.with_ptx {
             timing.ptx = None;
         }
-        save_measurement(&Measurement { timing, printed: None }, path)
+        save_measurement(
+            &Measurement {
+                timing,
+                printed: None,
+            },
+            path,
+        )
     }
 }
 
@@ -214,7 +230,9 @@ fn save_measurement(measurement: &Measurement, path: &Path) -> Result<()> {
 
 fn record_under_exec(job: &Job, path: &Path) -> Result<()> {
     let outcome = ProgramFolder::of(&job.input)?.exec(&[], &job.limits.cancelled)?;
-    let trace = outcome.trace.ok_or_else(|| ProgramError::NoLaunch.into_error())?;
+    let trace = outcome
+        .trace
+        .ok_or_else(|| ProgramError::NoLaunch.into_error())?;
     trace.save(path)
 }
 

@@ -38,12 +38,20 @@ pub struct TimedJob {
 
 impl Lesson {
     /// Measured now on `device`, or else as they were recorded. A twin with no recordings has its OpenCL kernel's.
-    pub fn timings(&self, step: usize, cuda: bool, device: Option<&DeviceJob>) -> Result<Vec<Timed>> {
+    pub fn timings(
+        &self,
+        step: usize,
+        cuda: bool,
+        device: Option<&DeviceJob>,
+    ) -> Result<Vec<Timed>> {
         let mut bars = Vec::new();
         for TimedJob { knob_value, job } in self.timed_jobs(step, cuda)? {
             let Measurement { timing, printed } = if let Some(device) = device {
                 let (timing, _) = job.time(device)?;
-                Measurement { timing, printed: None }
+                Measurement {
+                    timing,
+                    printed: None,
+                }
             } else if let Some(recorded) = recorded_measurement(&job) {
                 recorded
             } else if cuda {

@@ -93,7 +93,7 @@ fn recorded(mut job: Job) -> Option<Box<TracedJob>> {
 fn toggle_timings(mut job: Job, lesson: Arc<Lesson>, step: usize, is_live: bool, ui: &mut Ui) {
     let device = chosen_device(ui);
     job.device = Some(device.clone());
-let cuda = ui.curriculum.shows_cuda();
+    let cuda = ui.curriculum.shows_cuda();
     ui.start(job, move |job| -> Result<TaskOutput> {
         if is_live {
             return Ok(ViewerUpdate::Timings(lesson.timings(step, cuda, None)?).into());

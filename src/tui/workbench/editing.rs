@@ -186,9 +186,13 @@ impl Workbench {
             return;
         };
         ui.start(job, move |job| {
-            let mark = grader.run_and_mark(&job.input.name, job.input.clone(), &job.limits.cancelled);
+            let mark =
+                grader.run_and_mark(&job.input.name, job.input.clone(), &job.limits.cancelled);
             let run = explore_block_or_first(job, 0);
-            Ok(TaskOutput::Edited { run, mark: Some(mark) })
+            Ok(TaskOutput::Edited {
+                run,
+                mark: Some(mark),
+            })
         });
     }
 

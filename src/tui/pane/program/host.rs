@@ -15,7 +15,10 @@ pub const PANE: PaneSpec = PaneSpec::new(Pane::Host, size, draw);
 const LEAST_ROWS: usize = 5;
 
 fn size(context: &PaneContext) -> SizeHint {
-    SizeHint::between(LEAST_ROWS, body_of_main(&context.cursor.trace.files[0].text).len())
+    SizeHint::between(
+        LEAST_ROWS,
+        body_of_main(&context.cursor.trace.files[0].text).len(),
+    )
 }
 
 fn draw(context: &PaneContext, height: usize) -> Drawing {
@@ -37,7 +40,10 @@ fn body_of_main(source: &str) -> Range<usize> {
     let Some(head) = source.lines().position(|line| line.starts_with("int main")) else {
         return 0..0;
     };
-    let body = source.lines().skip(head + 1).take_while(|line| !line.starts_with('}'));
+    let body = source
+        .lines()
+        .skip(head + 1)
+        .take_while(|line| !line.starts_with('}'));
     head + 1..head + 1 + body.count()
 }
 
@@ -51,7 +57,9 @@ fn first_launch(trace: &Trace) -> usize {
 /// At most `height` of `lines`, with `middle` as near their middle as may be.
 fn window(lines: Range<usize>, middle: usize, height: usize) -> Range<usize> {
     let height = height.min(lines.len());
-    let start = middle.saturating_sub(height / 2).clamp(lines.start, lines.end - height);
+    let start = middle
+        .saturating_sub(height / 2)
+        .clamp(lines.start, lines.end - height);
     start..start + height
 }
 
@@ -61,7 +69,10 @@ mod tests {
 
     #[test]
     fn the_window_stays_inside_main() {
-        assert_eq!(body_of_main("void k() {\n}\nint main() {\n  a;\n  b;\n}\n"), 3..5);
+        assert_eq!(
+            body_of_main("void k() {\n}\nint main() {\n  a;\n  b;\n}\n"),
+            3..5
+        );
         assert_eq!(window(10..30, 20, 4), 18..22);
         assert_eq!(window(10..30, 29, 4), 26..30);
         assert_eq!(window(10..12, 0, 4), 10..12);

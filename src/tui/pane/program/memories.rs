@@ -41,11 +41,22 @@ fn size(context: &PaneContext) -> SizeHint {
 fn draw(context: &PaneContext, _height: usize) -> Drawing {
     let trace = &context.cursor.trace;
     let column = (context.width.saturating_sub(GUTTER_WIDTH) / 3).min(MOST_COLUMN_WIDTH);
-    let heading = format!("{:GUTTER_WIDTH$}{:column$}{:column$}device", " line", "host", "");
+    let heading = format!(
+        "{:GUTTER_WIDTH$}{:column$}{:column$}device",
+        " line", "host", ""
+    );
     let mut lines = vec![context.caption(heading)];
     for call in &trace.host_calls {
-        let Crossing { host, arrow, device, style } = Crossing::of(call);
-        let mut spans = vec![error_mark(&trace.findings, call.line), text::dim(format!("{:>4} ", call.line))];
+        let Crossing {
+            host,
+            arrow,
+            device,
+            style,
+        } = Crossing::of(call);
+        let mut spans = vec![
+            error_mark(&trace.findings, call.line),
+            text::dim(format!("{:>4} ", call.line)),
+        ];
         spans.extend(text::fit([text::plain(host)], column));
         spans.push(Span::styled(arrow.drawn(column), style));
         spans.push(text::styled(device, style));
@@ -58,14 +69,22 @@ impl Crossing {
     fn of(call: &HostCall) -> Crossing {
         let subject = &call.subject;
         let (arrow, device, style) = match &call.kind {
-            CallKind::Allocate => (Arrow::Order, format!("░░░░ {subject}, undefined"), theme::DIM),
+            CallKind::Allocate => (
+                Arrow::Order,
+                format!("░░░░ {subject}, undefined"),
+                theme::DIM,
+            ),
             CallKind::Free => (Arrow::Order, format!("     {subject} is gone"), theme::DIM),
-            CallKind::Copy(CopyDirection::ToDevice) => {
-                (Arrow::ToDevice(call.bytes), format!("▒▒▒▒ {subject}"), theme::REJOIN)
-            }
-            CallKind::Copy(CopyDirection::ToHost) => {
-                (Arrow::ToHost(call.bytes), format!("▒▒▒▒ {subject}"), theme::BLOCKED)
-            }
+            CallKind::Copy(CopyDirection::ToDevice) => (
+                Arrow::ToDevice(call.bytes),
+                format!("▒▒▒▒ {subject}"),
+                theme::REJOIN,
+            ),
+            CallKind::Copy(CopyDirection::ToHost) => (
+                Arrow::ToHost(call.bytes),
+                format!("▒▒▒▒ {subject}"),
+                theme::BLOCKED,
+            ),
             CallKind::Copy(CopyDirection::OnDevice) | CallKind::Fill => {
                 (Arrow::Order, format!("▒▒▒▒ {subject}"), theme::REJOIN)
             }
@@ -78,7 +97,12 @@ impl Crossing {
             CallKind::Launch(_) => subject.clone(),
             _ => call.name.clone(),
         };
-        Crossing { host, arrow, device, style }
+        Crossing {
+            host,
+            arrow,
+            device,
+            style,
+        }
     }
 }
 

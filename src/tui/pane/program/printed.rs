@@ -18,10 +18,16 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
     let Some(timed) = player.timings.get(player.chosen_timing.unwrap_or(0)) else {
         return context.not_recorded("its output");
     };
-    let heading = [text::dim("output, "), text::styled(provenance(timed), theme::WAITING)];
+    let heading = [
+        text::dim("output, "),
+        text::styled(provenance(timed), theme::WAITING),
+    ];
     let mut lines = vec![text::fit_line(heading, context.width)];
     for line in timed.printed.iter().flat_map(|printed| printed.lines()) {
-        lines.push(text::fit_line([text::blank(2), text::styled(line, theme::BOLD)], context.width));
+        lines.push(text::fit_line(
+            [text::blank(2), text::styled(line, theme::BOLD)],
+            context.width,
+        ));
     }
     lines.into()
 }

@@ -40,14 +40,23 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
     let length = all().map(|work| work.end).fold(first, f64::max) - first;
     let columns = context.width.saturating_sub(LABEL_WIDTH);
 
-    let heading = vec![text::dim(format!("estimated, over {}", microseconds(length)))];
+    let heading = vec![text::dim(format!(
+        "estimated, over {}",
+        microseconds(length)
+    ))];
     let mut lines = vec![text::spread(heading, legend(), context.width).into()];
     for (stream, works) in &streams {
-        let label = if *stream == 0 { "default".into() } else { format!("stream {stream}") };
+        let label = if *stream == 0 {
+            "default".into()
+        } else {
+            format!("stream {stream}")
+        };
         let mut spans = vec![text::dim(format!("{label:LABEL_WIDTH$}"))];
         for column in 0..columns {
             let time = first + length * (column as f64 + 0.5) / columns as f64;
-            let work = works.iter().find(|work| (work.start..work.end).contains(&time));
+            let work = works
+                .iter()
+                .find(|work| (work.start..work.end).contains(&time));
             let (glyph, style) = work.map_or(("·", theme::DIM), |work| work.glyph);
             spans.push(Span::styled(glyph, style));
         }
@@ -58,8 +67,16 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
 
 fn legend() -> Spans {
     let mut spans = Vec::new();
-    for ((glyph, style), words) in [(COPY_IN, "copy in"), (KERNEL, "kernel"), (COPY_OUT, "copy out")] {
-        spans.extend([text::blank(2), Span::styled(glyph, style), text::dim(format!(" {words}"))]);
+    for ((glyph, style), words) in [
+        (COPY_IN, "copy in"),
+        (KERNEL, "kernel"),
+        (COPY_OUT, "copy out"),
+    ] {
+        spans.extend([
+            text::blank(2),
+            Span::styled(glyph, style),
+            text::dim(format!(" {words}")),
+        ]);
     }
     spans
 }

@@ -31,7 +31,10 @@ impl ExerciseScreen {
         } else if workbench.fills_body() {
             workbench.draw(ui, body, canvas);
         } else {
-            canvas.draw(body, self.task(step, prose::width(body), body.height.into()));
+            canvas.draw(
+                body,
+                self.task(step, prose::width(body), body.height.into()),
+            );
         }
     }
 
@@ -111,7 +114,12 @@ impl ExerciseScreen {
             lines.extend(text::markdown(&hint, width));
         }
 
-        let example: Vec<String> = self.example.iter().flat_map(|text| text.lines()).map(String::from).collect();
+        let example: Vec<String> = self
+            .example
+            .iter()
+            .flat_map(|text| text.lines())
+            .map(String::from)
+            .collect();
         let mut pictures = vec![(illustration_row, illustration), (example_row, example)];
         // Until there is an attempt, what it gets wrong tells less than the example does.
         if self.is_untouched() && self.example.is_some() {
@@ -119,7 +127,9 @@ impl ExerciseScreen {
         }
         for (row, picture) in pictures {
             if !picture.is_empty() && lines.len() + picture.len() < height {
-                let drawn = picture.iter().map(|line| text::fit_line([text::blank(2), text::plain(line)], width));
+                let drawn = picture
+                    .iter()
+                    .map(|line| text::fit_line([text::blank(2), text::plain(line)], width));
                 lines.splice(row..row, drawn.chain([Line::default()]));
             }
         }

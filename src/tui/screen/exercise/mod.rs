@@ -22,8 +22,8 @@ pub struct ExerciseScreen {
     pub id: StepId,
     pub workbench: Workbench,
     starter: String,
-/// The numbers of a small case, in and out, if they are few enough to read.
-example: Option<String>,
+    /// The numbers of a small case, in and out, if they are few enough to read.
+    example: Option<String>,
     /// Of the solution as it was last saved. `None` until the grader has answered.
     mark: Option<Mark>,
     hints_asked_for: usize,
@@ -37,7 +37,7 @@ impl ExerciseScreen {
             ui.say(word);
         }
         let example = assignment.grader.example_picture();
-let mut workbench = Workbench::new(Subject::Solution {
+        let mut workbench = Workbench::new(Subject::Solution {
             lesson: ui.curriculum.lesson(id).clone(),
             step: id.step,
             grader: assignment.grader,
@@ -48,7 +48,7 @@ let mut workbench = Workbench::new(Subject::Solution {
             id,
             workbench,
             starter: assignment.starter,
-example,
+            example,
             mark: None,
             hints_asked_for: 0,
         })
@@ -74,7 +74,7 @@ example,
             _ if is_watching_run => self.workbench.act(action, ui),
             Action::ShowHint => self.hints_asked_for += 1,
             Action::ResetExercise => self.reset(ui),
-Action::RunProgram => self.workbench.run_program(ui),
+            Action::RunProgram => self.workbench.run_program(ui),
             Action::GoToFinding(_) => self.watch_run(ui),
             _ => {}
         }

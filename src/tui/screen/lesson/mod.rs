@@ -153,8 +153,8 @@ fn opening_moment(stage: &Stage, is_revealed: bool) -> &Cursor {
 pub fn staged_viewer(scene: &Scene, stage: &Stage, is_revealed: bool) -> Viewer {
     let moment = opening_moment(stage, is_revealed);
     // A whole program cannot be run again without running its host code.
-let job = (!scene.program).then(|| stage.job.clone());
-let mut viewer = Viewer::new(job, moment.clone());
+    let job = (!scene.program).then(|| stage.job.clone());
+    let mut viewer = Viewer::new(job, moment.clone());
     let player = &mut viewer.player;
     player.is_predicated = scene.predicated;
     player.shows_hex = scene.hex;

@@ -64,7 +64,9 @@ fn lesson_list(curriculum: &Curriculum, width: usize, height: usize) -> Drawing 
     let lessons = curriculum.lessons();
     let selected = curriculum.selected;
     let rows = menu_rows(curriculum);
-    let selected_row = rows.iter().position(|&row| row == MenuRow::Lesson(selected));
+    let selected_row = rows
+        .iter()
+        .position(|&row| row == MenuRow::Lesson(selected));
     let room = height.saturating_sub(FOOT_ROWS);
     let mut drawing = Drawing::default();
     for row in text::viewport(rows.len(), selected_row.unwrap_or(0), room) {
@@ -94,7 +96,10 @@ fn lesson_list(curriculum: &Curriculum, width: usize, height: usize) -> Drawing 
 
 /// A part's title, and a square for each of its lessons that is full once the lesson is done.
 fn part_row(curriculum: &Curriculum, title: &'static str, width: usize) -> Line<'static> {
-    let mut spans = vec![Span::styled(format!("{title} "), theme::RUNNING.patch(theme::BOLD))];
+    let mut spans = vec![Span::styled(
+        format!("{title} "),
+        theme::RUNNING.patch(theme::BOLD),
+    )];
     for (index, lesson) in curriculum.lessons().iter().enumerate() {
         if lesson.part() != Some(title) {
             continue;
