@@ -5,7 +5,6 @@ use super::Handler::{Does, Makes};
 use super::info::Info::{self, Int, Uint, Word};
 use super::info::unknown;
 use crate::exec::channel::Request;
-use crate::exec::log::Note;
 use crate::exec::opencl::cl::*;
 use crate::exec::opencl::faults::Remark;
 use crate::exec::opencl::objects::{Handle, Kind};
@@ -92,7 +91,7 @@ fn tell_time(cl: &mut OpenCl, request: &Request) -> Answer {
             .report(Remark::TimeAskedWithoutWait(request.site.clone()));
         cl.wait_for(&request.site, &completion.clock)?;
     }
-    cl.gpu.log.note(Note::TimesAreNotAGpus);
+    cl.gpu.note_times();
     Word(time).give(cl, output)
 }
 
