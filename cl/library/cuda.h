@@ -21,6 +21,11 @@
 #define __builtin_popcountll __popcll
 #define __builtin_clz __clz
 #define __builtin_clzll __clzll
+#define __builtin_ctz(x) (__ffs(x) - 1)
+#define __builtin_ctzll(x) (__ffsll(x) - 1)
+#define __builtin_bswap32(x) __byte_perm(x, 0, 0x0123)
+#define __builtin_inff() INFINITY
+#define __builtin_huge_valf() INFINITY
 #define __builtin_ffs __ffs
 #define __builtin_trap __trap
 #define __builtin_align__ __align__

@@ -62,14 +62,18 @@ pub fn open_reference(path: &Path, judged: &Input) -> Result<Input> {
 impl Job {
     /// The front end's warnings about the file and its headers. A file that does not compile has its errors instead.
     pub fn warnings(&self) -> Option<Error> {
-        // Each is about a line that ends with a backslash, so most files need not be compiled for this.
+        // Most files have nothing that could lead to one, and need not be compiled for this.
+        const SIGNS: [&str; 4] = ["\\\n", "include \"", "__device__", "std::"];
         let text = &self.input.text;
-        if !text.contains("\\\n") && !text.contains("include \"") {
+        if !SIGNS.iter().any(|sign| text.contains(sign)) {
             return None;
         }
         let (input, _) = code_of(&self.input).ok()?;
         let arch = choose_arch(&input, &self.request).ok()?;
-        let unit = Unit::new(&input, arch.cuda_arch()).ok()?;
+        let mut unit = Unit::new(&input, arch.cuda_arch()).ok()?;
+        if text.contains("std::") {
+            unit.type_plain_kernels();
+        }
         Some(Error::of(unit.warnings(), unit.sources()))
     }
 }

@@ -162,13 +162,18 @@ impl Unit {
         &self.typer.old_warp_calls
     }
 
-    /// The warnings about the user's file and its headers, in that order.
+    /// The warnings about the user's file and its headers, in that order, and the first about the kernels typed so far.
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let mut files: Vec<u32> = self.preprocessor.header_files().collect();
         files.push(USER_FILE);
         files.sort_unstable();
         let in_file = |file| find_warnings(&self.sources().file(file).text, file);
-        let warnings = files.into_iter().flat_map(in_file).take(MAX_SHOWN);
+        let typed = self.typer.warnings.iter().cloned();
+        let warnings = files
+            .into_iter()
+            .flat_map(in_file)
+            .chain(typed.take(1))
+            .take(MAX_SHOWN);
         let borrowed = self.borrowed_bodies.iter().map(Spanned::to_diagnostic);
         warnings
             .map(|warning| warning.to_diagnostic())
@@ -199,6 +204,11 @@ impl Unit {
         let name = name.map_err(|error| self.fail(error.to_diagnostic()))?;
         let kernel = self.typer.kernel(&name);
         kernel.map_err(|errors| summarize(errors, self.sources()))
+    }
+
+    /// Types every kernel that is no template, for the sake of [`Self::warnings`].
+    pub fn type_plain_kernels(&mut self) {
+        self.typer.sure_mistakes(&self.tokens);
     }
 
     /// Types every kernel that is no template, and fails for the mistakes that CUDA would surely refuse.

@@ -29,6 +29,8 @@ pub enum Unsupported {
     ReferenceFields,
     /// A `return` in GNU's `({ ... })`.
     ReturnInExpression,
+    /// A type of `std` or `cuda` that the library lacks.
+    StandardType(Name),
     VariadicFunctions,
     VariadicTemplates,
     VirtualFunctions,
@@ -99,6 +101,11 @@ static FEATURES: &[Feature] = &[
         name: "clusters and groups of several grids",
         instead: "use `this_thread_block()`, or `this_grid()` with a cooperative launch",
         identifiers: "this_cluster cluster_group __cluster* __threadfence_cluster this_multi_grid multi_grid_group",
+    },
+    Feature {
+        name: "tiles of more than 32 threads",
+        instead: "use tiles of 32, and combine their results through shared memory",
+        identifiers: "block_tile_memory",
     },
     Feature {
         name: "asking which memory a pointer is in, and addresses within one memory",
@@ -223,6 +230,10 @@ impl ErrorCause for Unsupported {
                 "a field that is a reference by a typedef",
                 "write its `&` in the field's own declaration",
             ),
+            Self::StandardType(name) => refusal(
+                &format!("the standard library's `{name}` in a kernel"),
+                "use a struct or an array of your own",
+            ),
             Self::VariadicFunctions => refusal(
                 "a variable number of arguments",
                 "write an overload for each number",
@@ -251,8 +262,8 @@ mod tests {
 
     #[test]
     fn only_a_starred_identifier_matches_longer_names() {
-        let textures = "warpscope does not support this kind of texture or image (`tex2Dgather`)";
-        assert_eq!(message("tex2Dgather").unwrap(), textures);
+        let textures = "warpscope does not support this kind of texture or image (`tex3DGrad`)";
+        assert_eq!(message("tex3DGrad").unwrap(), textures);
         assert_eq!(message("textures"), None);
     }
 

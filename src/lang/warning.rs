@@ -1,7 +1,8 @@
-//! Warnings about source that is valid, but surely not what its writer meant.
+//! Warnings about source that runs here, but is surely not what its writer meant or may not build elsewhere.
 
 use super::cause::{ErrorCause, Spanned, explain};
 use super::token::Lexemes;
+use super::token::Name;
 use crate::source::{Diagnostic, Span};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -12,13 +13,27 @@ pub enum SourceWarning {
         /// may be that of a backslash.
         has_undecoded_bytes: bool,
     },
+    /// A kernel calls this function of `std`.
+    HostConstexpr(Name),
 }
 
 impl ErrorCause for SourceWarning {
     fn describe(&self) -> Diagnostic {
-        let Self::CommentSwallowsLine {
-            has_undecoded_bytes,
-        } = self;
+        let has_undecoded_bytes = match self {
+            Self::CommentSwallowsLine {
+                has_undecoded_bytes,
+            } => has_undecoded_bytes,
+            Self::HostConstexpr(name) => {
+                let message = format!(
+                    "nvcc refuses `std::{name}` in a kernel, unless it is given `--expt-relaxed-constexpr`"
+                );
+                return explain(
+                    message,
+                    "call plain `min` and `max`, which CUDA has for kernels",
+                )
+                .warning();
+            }
+        };
         let remedy = if *has_undecoded_bytes {
             "save the file as UTF-8: in its encoding, the comment's last character ends with the byte of a backslash"
         } else {

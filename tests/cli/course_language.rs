@@ -112,6 +112,22 @@ fn what_cuda_refuses_is_refused() {
         ),
         ("sm_90", "x[0] = __sqrtf(2);", "not declared"),
         ("sm_90", "half h = 1; x[0] = h * 2.0f;", "__half2float"),
+        ("sm_90", "half h = 1; float f = 0; f += h;", "__half2float"),
+        (
+            "sm_90",
+            "half h = 1; x[0] = sqrt(h);",
+            "no version of `sqrt`",
+        ),
+        (
+            "sm_90",
+            "x[0] = later(); } __device__ int later() { return 1;",
+            "before it is declared",
+        ),
+        (
+            "sm_90",
+            "std::tuple<int, int> pair(1, 2);",
+            "standard library's `tuple`",
+        ),
         ("sm_90", "x[0] = large[0];", "CUDA allows 65,536"),
     ];
     for (arch, body, words) in rows {
@@ -287,4 +303,10 @@ fn bindings_reference_fields_and_functions_as_arguments_work() {
         }";
     let ran = on(source, "run", &["--json"]).exits(0);
     assert_eq!(ran.buffer("x"), [3.0, 10.0, 7.0, 8.0, 9.0]);
+}
+
+#[test]
+fn std_max_in_a_kernel_is_warned_of() {
+    let ran = cuda_kernel("", "x[threadIdx.x] = std::max(1, 2);", &[]);
+    ran.exits(0).says("--expt-relaxed-constexpr");
 }

@@ -89,6 +89,8 @@ template <uint N, class Parent = void> struct thread_block_tile {
         same = alike == ballot(1);
         return same ? alike : 0;
     }
+    explicit thread_block_tile(uint parent) : parent(parent) {}
+    template <class Other> thread_block_tile(thread_block_tile<N, Other> same) : parent(same.parent) {}
     operator thread_group() const { return {lanes()}; }
 };
 
@@ -150,6 +152,12 @@ coalesced_group tiled_partition(coalesced_group parent, uint size) {
 }
 template <class Group> void sync(Group group) { group.sync(); }
 template <class Group> void synchronize(Group group) { group.sync(); }
+template <class Group, class F> void invoke_one(Group group, F work) { if (group.thread_rank() == 0) work(); }
+template <class Group, class F> auto invoke_one_broadcast(Group group, F work) {
+    decltype(work()) result = {};
+    if (group.thread_rank() == 0) result = work();
+    return group.shfl(result, 0);
+}
 
 // The copy is done at once, but each thread does only its share, so the others must still wait for it.
 template <class Group> void memcpy_async(Group group, void* to, const void* from, size_t bytes) {

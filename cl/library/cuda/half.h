@@ -148,5 +148,17 @@ template <class H2> H2 __ws_pair_of(uint bits) {
 
 SIXTEEN_BITS(__half, __half2, half, 0x7e00)
 SIXTEEN_BITS(__nv_bfloat16, __nv_bfloat162, bfloat16, 0x7fc0)
+#define RAW(H) \
+    struct H##_raw { \
+        ushort x; \
+        H##_raw() = default; \
+        H##_raw(H value) : x(__ws_as_ushort(value)) {} \
+        operator H() const { return __ws_reinterpret(H(), x); } \
+    };
+RAW(__half) RAW(__nv_bfloat16)
+#define CONSTANTS(H, name, largest) \
+    const H CUDART_ZERO_##name = 0, CUDART_ONE_##name = 1, CUDART_MAX_NORMAL_##name = largest; \
+    const H CUDART_INF_##name = INFINITY, CUDART_NAN_##name = NAN;
+CONSTANTS(__half, FP16, 65504) CONSTANTS(__nv_bfloat16, BF16, 0x1.fep127)
 typedef __half2 half2, nv_half2, __nv_half2;
 typedef __nv_bfloat162 nv_bfloat162;

@@ -135,6 +135,21 @@ template <thread_scope SCOPE> struct __align__(8) barrier {
     }
 };
 
+template <thread_scope SCOPE, long MOST = INT_MAX> struct counting_semaphore {
+    typedef __ws_atomics<int, SCOPE> Atomics;
+    int count;
+    constexpr counting_semaphore(int count = 0) : count(count) {}
+    void release(int by = 1) { Atomics::fetch_add(&count, by, memory_order_release); }
+    bool try_acquire() {
+        int seen = Atomics::load(&count, memory_order_relaxed);
+        return seen > 0 && Atomics::swap_if(&count, seen, seen - 1, memory_order_acquire) == seen;
+    }
+    void acquire() { while (!try_acquire()) {} }
+};
+template <thread_scope SCOPE> using binary_semaphore = counting_semaphore<SCOPE, 1>;
+
+template <class T, class U> constexpr T ceil_div(T a, U b) { return a / b + (a % b != 0); }
+
 // Copies are done at once, so a pipeline only has to make a block's threads wait for each other's.
 
 template <size_t ALIGNMENT> struct aligned_size_t {

@@ -25,6 +25,19 @@ template <class T, size_t N> struct array {
     void fill(T value) { for (size_t i = 0; i < N; i++) elements[i] = value; }
 };
 
+template <class T> struct span {
+    T* first;
+    size_t length;
+    span(T* first = NULL, size_t length = 0) : first(first), length(length) {}
+    T& operator[](size_t index) const { return first[index]; }
+    size_t size() const { return length; }
+    bool empty() const { return length == 0; }
+    T* data() const { return first; }
+    span subspan(size_t offset, size_t count) const { return span(first + offset, count); }
+};
+
+template <class T> int __ws_count(const span<T>& part) { return part.length; }
+
 // Types
 
 template <class T, T VALUE> struct integral_constant {

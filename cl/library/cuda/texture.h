@@ -4,6 +4,7 @@ enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat 
 enum cudaSurfaceBoundaryMode { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };
 const int cudaTextureType1D = 1, cudaTextureType2D = 2, cudaTextureType3D = 3, cudaTextureType1DLayered = 0xf1,
     cudaTextureType2DLayered = 0xf2;
+const int cudaTextureTypeCubemap = 0x0c, cudaTextureTypeCubemapLayered = 0xfc;
 const int cudaSurfaceType1D = 1, cudaSurfaceType2D = 2, cudaSurfaceType3D = 3, cudaSurfaceType1DLayered = 0xf1,
     cudaSurfaceType2DLayered = 0xf2;
 
@@ -15,7 +16,10 @@ __ws_texels __ws_texels_of(unsigned long long object) { return *(const __ws_texe
 // A launch passes the descriptor itself.
 struct cudaTextureObject_t {
     __ws_texels texels;
+    cudaTextureObject_t(int null = 0) : texels() {}
     explicit operator bool() const { return texels.data != NULL; }
+    bool operator==(cudaTextureObject_t other) const { return texels.data == other.texels.data; }
+    bool operator!=(cudaTextureObject_t other) const { return texels.data != other.texels.data; }
 };
 struct cudaSurfaceObject_t { __ws_texels texels; };
 template <class Object> __ws_texels __ws_texels_of(Object object) { return object.texels; }
@@ -98,6 +102,26 @@ TEXTURE(tex1DLod, (float x, float level), (__ws_texture<T, 2>(t, x, 0, 0, 0)))
 TEXTURE(tex2DLod, (float x, float y, float level), (__ws_texture<T, 2>(t, x, y, 0, 0)))
 TEXTURE(tex3DLod, (float x, float y, float z, float level), (__ws_texture<T, 3>(t, x, y, z, 0)))
 TEXTURE(tex2DGrad, (float x, float y, float2 along_x, float2 along_y), (__ws_texture<T, 2>(t, x, y, 0, 0)))
+
+// One channel of each of the four texels that filtering would blend.
+template <class T> T __ws_gather(__ws_texels t, float x, float y, int channel) {
+    typedef typename __ws_channels<T>::Channel Channel;
+    t.is_linear = true;
+    int left = __ws_fixed_point(t, x, t.width, __ws_BORDER) >> 8;
+    int top = __ws_fixed_point(t, y, t.height, __ws_BORDER) >> 8;
+    t.is_linear = false;
+    Channel corners[4];
+    for (int i = 0; i < 4; i++) {
+        int column = __ws_address(t, left + (i == 1 || i == 2), t.width, t.address_x);
+        int row = __ws_address(t, top + (i < 2), t.height, t.address_y);
+        __ws_texel<Channel> texel = __ws_fetch<Channel, 4>(t, column, row, 0);
+        corners[i] = channel == 0 ? texel.x : channel == 1 ? texel.y : channel == 2 ? texel.z : texel.w;
+    }
+    return {corners[0], corners[1], corners[2], corners[3]};
+}
+template <class T> T tex2Dgather(cudaTextureObject_t object, float x, float y, int channel = 0) {
+    return __ws_gather<T>(__ws_texels_of(object), x, y, channel);
+}
 
 // A surface's x counts bytes. This gives null where the access is to be dropped.
 template <class T> T* __ws_surface_element(__ws_texels t, int x, int y, int z, cudaSurfaceBoundaryMode mode) {

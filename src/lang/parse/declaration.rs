@@ -318,6 +318,9 @@ impl Parser {
         if self.is("...") {
             return Err(self.unsupported(Unsupported::VariadicTemplates));
         }
+        if self.is("(") {
+            return Err(self.unsupported(Unsupported::FunctionPointers));
+        }
         let is_pointer = self.eat("*");
         let mut name = Name::default();
         if self.at_identifier() {

@@ -30,6 +30,8 @@ impl Parser {
             };
             self.declare(name.identifier(), kind);
         }
+        self.function_count += 1;
+        let ordinal = self.function_count;
         self.scoped(|parser| {
             let parameters = parser.parameter_list()?;
             let is_const = parser.eat("const");
@@ -39,6 +41,7 @@ impl Parser {
             let member_initializers = parser.ctor_initializer()?;
             let body = parser.function_body()?;
             Ok(FunctionDecl {
+                ordinal,
                 name,
                 template,
                 specifiers,

@@ -134,6 +134,7 @@ impl Parser {
 /// `__device__ auto operator()()`, still with no body.
 fn call_operator(span: Span) -> FunctionDecl {
     FunctionDecl {
+        ordinal: 0,
         name: QualifiedName::plain(CALL_OPERATOR, span),
         template: None,
         specifiers: Specifiers {

@@ -49,6 +49,7 @@ pub struct Parser {
     /// The errors that the current statement survived.
     missing_semicolons: Vec<Spanned<ParseError>>,
     anonymous_count: usize,
+    function_count: usize,
 }
 
 /// Where a declaration stands.
@@ -73,6 +74,7 @@ impl Parser {
             in_template_arguments: false,
             missing_semicolons: Vec::new(),
             anonymous_count: 0,
+            function_count: 0,
         }
     }
 

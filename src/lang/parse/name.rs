@@ -162,7 +162,9 @@ impl Parser {
         while self.is_identifier(index) {
             let mut kind = self.name_kind(&self.token(index).text, is_member);
             index += 1;
-            if self.token(index).is("<") && kind.is_some_and(NameKind::is_template) {
+            // The standard headers are never read, so most of their templates are not declared.
+            let is_of_std = is_member && self.token(index - 3).is_any(&["std", "cuda"]);
+            if self.token(index).is("<") && kind.map_or(is_of_std, NameKind::is_template) {
                 index = self.scan_template_arguments(index)?;
                 is_in_instance = true;
             } else if is_in_instance && kind == Some(NameKind::TypeTemplate) {

@@ -489,6 +489,8 @@ impl VariableDecl {
 
 #[derive(Debug)]
 pub struct FunctionDecl {
+    /// Counts the functions in the order in which they were parsed.
+    pub ordinal: usize,
     pub name: QualifiedName,
     pub template: Option<TemplateHead>,
     pub specifiers: Specifiers,

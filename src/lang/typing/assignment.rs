@@ -110,7 +110,9 @@ impl Typer {
         } else {
             arithmetic_type(op, &target.ty, &operand.ty, span)?
         };
-        if operand_type.is_vector() && !target.ty.is_vector() {
+        let is_ambiguous =
+            self.is_users_cuda() && operand.ty.has_halves() && !target.ty.has_halves();
+        if is_ambiguous || (operand_type.is_vector() && !target.ty.is_vector()) {
             let symbol = assignment_symbol(Some(op));
             return Err(invalid_operands(&symbol, &[&target.ty, &operand.ty], span));
         }

@@ -127,11 +127,10 @@ impl Typer {
         call: BuiltinCall,
     ) -> TypeResult<Expr> {
         let is_extreme = forced.is_none() && function.takes_integers();
-        if is_extreme
-            && self.is_cuda()
-            && !self.function.is_built_in
-            && !signature::has_cuda_extreme(&call.arguments)
-        {
+        // A half converts as well to each of the overloads, so only a name such as `sqrtf` takes one.
+        let is_ambiguous = (is_extreme && !signature::has_cuda_extreme(&call.arguments))
+            || (forced.is_none() && call.types.iter().any(Type::has_halves));
+        if is_ambiguous && self.is_users_cuda() {
             return Err(call.mismatch());
         }
         let signature = signature::math(function, forced, &call.types, self.program.dialect);

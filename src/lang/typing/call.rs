@@ -13,6 +13,7 @@ use crate::lang::parse::syntax::{self, CALL_OPERATOR, QualifiedName};
 use crate::lang::tree::{Expr, ExprKind};
 use crate::lang::types::{Nominal, Type};
 use crate::lang::unsupported::Unsupported;
+use crate::lang::warning::SourceWarning;
 use crate::source::Span;
 
 /// CUDA's warp functions from before `_sync`.
@@ -25,6 +26,9 @@ const OLD_WARP_FUNCTIONS: &[&str] = &[
     "__all",
     "__any",
 ];
+
+/// These are `constexpr` functions of the host's, which CUDA lets a kernel call only with a flag.
+const HOST_ONLY_IN_STD: &[&str] = &["min", "max", "clamp"];
 
 impl Typer {
     /// Types some arguments, and reports the error in each.
@@ -134,6 +138,18 @@ impl Typer {
         if functions.is_empty() && builtin.is_none() {
             return Err(self.undeclared_name(identifier, name.span));
         }
+        // A prototype may be in a header that is missing, or in text that did not parse.
+        let may_have_prototype = builtin.is_some()
+            || !self.preprocessor.missing_headers.is_empty()
+            || self.invalid_declaration(identifier).is_some();
+        if !may_have_prototype && self.are_declared_later(&functions) {
+            return Err(TypeError::DeclaredLater(identifier.clone()).at(name.span));
+        }
+        let is_of_std = matches!(&name.scopes[..], [only] if only.identifier == "std");
+        if is_of_std && HOST_ONLY_IN_STD.contains(&identifier.as_str()) && self.is_users_cuda() {
+            self.warnings
+                .push(SourceWarning::HostConstexpr(identifier.clone()).at(name.span));
+        }
         let template_arguments = self.written_arguments(&name.last)?;
         let arguments = arguments?;
         let call = CallSite::new(identifier, &arguments, span)
@@ -165,6 +181,18 @@ impl Typer {
                 .is_some_and(|best| !self.is_host_only(&best))
     }
 
+    /// Declarations are all registered at once here, but C++ sees only those above the caller.
+    fn are_declared_later(&self, functions: &[Overload]) -> bool {
+        let Some(caller) = self.function.ordinal else {
+            return false;
+        };
+        functions.iter().all(|each| {
+            each.declaration.ordinal > caller
+                && !self.is_library(each.scope)
+                && self.scopes[each.scope].owner.is_none()
+        })
+    }
+
     fn note_old_warp_call(&mut self, functions: &[Overload], call: &CallSite) {
         if self.is_cuda()
             && OLD_WARP_FUNCTIONS.contains(&call.name)
@@ -185,10 +213,7 @@ impl Typer {
     }
 
     pub(super) fn require_arch(&self, name: &str, least: u32, span: Span) -> TypeResult<()> {
-        if self.is_cuda()
-            && !self.function.is_built_in
-            && self.preprocessor.cuda_arch.is_some_and(|arch| arch < least)
-        {
+        if self.is_users_cuda() && self.preprocessor.cuda_arch.is_some_and(|arch| arch < least) {
             return Err(TypeError::NeedsNewerArch {
                 name: name.into(),
                 least,

@@ -50,6 +50,7 @@ pub enum TypeError {
         wanted: WantedEntity,
     },
     Redeclared(Name),
+    DeclaredLater(Name),
     Circular,
     HostVariable(Name),
     NotCaptured(Name),

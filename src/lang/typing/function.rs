@@ -69,6 +69,15 @@ impl Typer {
             most_threads: None,
         });
         self.function.is_constructor = declaration.is_constructor();
+        // A template or a method may call what is declared after it.
+        if self.is_users_cuda()
+            && declaration.template.is_none()
+            && self
+                .enclosing_scopes(candidate.scope)
+                .all(|scope| self.scopes[scope].owner.is_none())
+        {
+            self.function.ordinal = Some(declaration.ordinal);
+        }
         self.function.result = self.declared_result(candidate)?;
         if let Some(result) = &self.function.result {
             self.results.insert(id, result.clone());

@@ -87,6 +87,10 @@ impl ErrorCause for TypeError {
                 format!("`{name}` is already declared in this scope"),
                 "rename one, or drop the type to assign to it",
             ),
+            Self::DeclaredLater(name) => explain(
+                format!("`{name}` is called before it is declared"),
+                "move it above this function, or put its prototype there",
+            ),
             Self::Circular => explain(
                 "this is defined in terms of itself",
                 "give it a value or type of its own",

@@ -56,6 +56,7 @@ use super::parse::syntax::{Decl, InvalidDecl, StaticAssertDecl};
 use super::token::Name;
 use super::tree::{Expr, FunctionId, LabelId, Program, VariableId};
 use super::types::Type;
+use super::warning::SourceWarning;
 use crate::source::Span;
 pub use entity::Kernel;
 use entity::{DeclaredType, Entity, InstanceKey, ScopeId, StructInfo};
@@ -75,6 +76,7 @@ pub struct Typer {
     pub undeclared: Vec<Name>,
     /// The calls of CUDA's warp functions without `_sync`.
     pub old_warp_calls: Vec<(Name, Span)>,
+    pub warnings: Vec<Spanned<SourceWarning>>,
     errors: Vec<Spanned<TypeError>>,
 
     // What the file declares.
@@ -125,6 +127,8 @@ struct FunctionContext {
     result: Option<DeclaredType>,
     /// `*this`
     this: Option<Expr>,
+    /// Its place among the file's functions, if it can call only those before it.
+    ordinal: Option<usize>,
     is_constructor: bool,
     is_built_in: bool,
     enclosing_loops: usize,
@@ -147,6 +151,7 @@ impl Typer {
             },
             undeclared: Vec::new(),
             old_warp_calls: Vec::new(),
+            warnings: Vec::new(),
             errors: Vec::new(),
             kernels: Vec::new(),
             scopes: LexicalScope::outermost(),
@@ -179,6 +184,11 @@ impl Typer {
 
     fn is_cuda(&self) -> bool {
         self.program.dialect == Dialect::Cuda
+    }
+
+    /// The library may do what CUDA itself would refuse.
+    fn is_users_cuda(&self) -> bool {
+        self.is_cuda() && !self.function.is_built_in
     }
 
     fn size(&self, ty: &Type) -> u64 {

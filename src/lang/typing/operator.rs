@@ -136,7 +136,7 @@ impl Typer {
         span: Span,
     ) -> TypeResult<()> {
         let is_mixed = (left.ty.has_halves() || right.ty.has_halves()) && left.ty != right.ty;
-        if is_mixed && self.is_cuda() && !self.function.is_built_in {
+        if is_mixed && self.is_users_cuda() {
             return Err(invalid_operands(symbol, &[&left.ty, &right.ty], span));
         }
         Ok(())
@@ -195,6 +195,7 @@ impl Typer {
         let (then, otherwise) = self.both_operands(then, otherwise)?;
         let then = self.decay(then)?;
         let otherwise = self.decay(otherwise)?;
+        self.refuse_mixed_halves("?:", &then, &otherwise, span)?;
         let ty = self.conditional_type(&then, &otherwise);
 
         // With a vector for its condition, it chooses for each component.

@@ -7,7 +7,7 @@ use super::Typer;
 use super::entity::{DeclaredType, Entity, InstanceKey, ScopeId};
 use super::error::{
     ConstantPurpose, MAX_TYPE_BYTES, TypeError, TypeResult, WantedEntity, already_reported,
-    wrong_entity,
+    unsupported, wrong_entity,
 };
 use crate::lang::cause::ErrorCause;
 use crate::lang::parse::syntax::{
@@ -16,6 +16,7 @@ use crate::lang::parse::syntax::{
 use crate::lang::scalar::Scalar;
 use crate::lang::tree::Expr;
 use crate::lang::types::{Nominal, Qualifiers, Space, Type};
+use crate::lang::unsupported::Unsupported;
 use crate::source::Span;
 
 impl Typer {
@@ -111,6 +112,17 @@ impl Typer {
 
     fn named_type(&mut self, name: &QualifiedName, span: Span) -> TypeResult<DeclaredType> {
         let found = self.lookup(name)?;
+        if found.is_empty()
+            && name
+                .scopes
+                .first()
+                .is_some_and(|scope| ["std", "cuda"].contains(&scope.identifier.as_str()))
+        {
+            return Err(unsupported(
+                Unsupported::StandardType(name.identifier().clone()),
+                span,
+            ));
+        }
         match self.type_entity(&found, &name.last, span)? {
             Entity::Type(declared) | Entity::Enum(declared, _) => Ok(declared),
             _ => Err(wrong_entity(name.identifier(), WantedEntity::Type, span)),

@@ -122,8 +122,8 @@ impl Typer {
                     Err(error) => self.report(error),
                 },
                 Decl::StaticAssert(assertion) => self.static_assert(assertion)?,
-                // The file's own declaration is found without this one.
-                Decl::Function(function) if function.is_prototype() => {}
+                // The file's own declaration is found without this one, even if it comes later.
+                Decl::Function(function) if function.is_prototype() => self.function.ordinal = None,
                 Decl::Function(function) => {
                     return Err(TypeError::NestedFunction.at(function.name.span));
                 }

@@ -137,6 +137,7 @@ fn is_sure_mistake(error: &Spanned<TypeError>, tokens: &[Token]) -> bool {
         | Syntax(ParseError::MissingSemicolon | ParseError::ElseWithoutIf)
         | KernelReturnsValue
         | Redeclared(_)
+        | DeclaredLater(_)
         | HostVariable(_)
         | HostFunction(_)
         | StaticAssertionFailed(_)
