@@ -1,6 +1,6 @@
 //! The language features that courses use, with values from a GPU.
 
-use crate::support::{Folder, Ran, case, on, read, warpscope};
+use crate::support::{Folder, Ran, case, on, read, require_device, warpscope};
 
 /// Holds the words that a program of `tests/cases/language` leaves against those that an H100 printed.
 #[track_caller]
@@ -309,4 +309,29 @@ fn bindings_reference_fields_and_functions_as_arguments_work() {
 fn std_max_in_a_kernel_is_warned_of() {
     let ran = cuda_kernel("", "x[threadIdx.x] = std::max(1, 2);", &[]);
     ran.exits(0).says("--expt-relaxed-constexpr");
+}
+
+#[test]
+#[ignore = "needs PoCL"]
+fn a_device_runs_textures_lambdas_and_goto_as_recorded() {
+    require_device("pocl");
+    for name in ["textures", "modern_cpp"] {
+        assert_as_recorded(name, &["--device", "pocl"]);
+    }
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn nvidia_runs_the_recorded_kernels_as_recorded() {
+    require_device("nvidia");
+    for name in [
+        "named_barriers",
+        "ptx",
+        "groups",
+        "tensor_cores",
+        "textures",
+        "random",
+    ] {
+        assert_as_recorded(name, &["--device", "nvidia"]);
+    }
 }

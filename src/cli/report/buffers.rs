@@ -141,6 +141,7 @@ impl Serialize for ValueJson {
         }
         match value.scalar {
             Scalar::F32 => serializer.serialize_f32(f32::from_bits(value.bits as u32)),
+            Scalar::F16 | Scalar::BF16 => serializer.serialize_f32(value.as_float() as f32),
             Scalar::F64 => serializer.serialize_f64(value.as_float()),
             Scalar::U64 => serializer.serialize_u64(value.bits),
             integer => serializer.serialize_i64(integer.widen(value.bits)),

@@ -90,7 +90,7 @@ impl Printer<'_> {
                 let operand = self.cast(operand, operand)?;
                 Ok(format!("as_{}({operand})", arithmetic_type_name(&expr.ty)))
             }
-            ExprKind::Call(function, arguments) => self.call(*function, arguments),
+            ExprKind::Call(function, arguments) => self.call(*function, arguments, expr.span),
             ExprKind::Intrinsic(intrinsic, arguments) => {
                 self.intrinsic(*intrinsic, arguments, expr)
             }

@@ -8,9 +8,15 @@ use super::spaces::resolved;
 use crate::device::Warps;
 use crate::lang::builtins::Intrinsic;
 use crate::lang::tree::{Expr, ExprKind, FunctionId};
+use crate::source::Span;
 
 impl Printer<'_> {
-    pub(super) fn call(&mut self, function: FunctionId, arguments: &[Expr]) -> PrintResult<String> {
+    pub(super) fn call(
+        &mut self,
+        function: FunctionId,
+        arguments: &[Expr],
+        span: Span,
+    ) -> PrintResult<String> {
         let mut texts = self.expressions(arguments)?;
         for id in self.program.borrowed_variables(function) {
             let operator = if self.inferred.borrowed.contains(&id) {
@@ -23,7 +29,14 @@ impl Printer<'_> {
         if self.needs_context(function) {
             texts.push("ws".into());
         }
-        let callee = self.callee(function, arguments)?;
+        let mut callee = self.callee(function, arguments);
+        // The user never sees the library, so what it cannot do is laid to their call.
+        if let Err(refusal) = &mut callee
+            && self.program.functions[function].built_in
+        {
+            *refusal.span_mut() = span;
+        }
+        let callee = callee?;
         Ok(call_text(&callee.name, &texts))
     }
 

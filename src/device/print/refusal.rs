@@ -36,6 +36,17 @@ pub enum NvidiaFeature {
 }
 
 impl Unprintable {
+    pub fn span_mut(&mut self) -> &mut Span {
+        match self {
+            Unprintable::TwoAddressSpaces { span, .. }
+            | Unprintable::UnsupportedAtomic(span)
+            | Unprintable::FormatNotLiteral(span)
+            | Unprintable::LacksFunction(_, span)
+            | Unprintable::MissingBody(span)
+            | Unprintable::NeedsNvidia(_, span) => span,
+        }
+    }
+
     pub fn into_diagnostic(self) -> Diagnostic {
         match self {
             Unprintable::TwoAddressSpaces {

@@ -43,7 +43,7 @@ impl Lowering<'_> {
             Location::Registers { regs, .. } => Ok(regs.clone()),
             Location::Memory(memory) => {
                 let value = self.registers_for(ty)?;
-                for access in self.accesses(memory, ty, &value)? {
+                for access in self.accesses(memory, ty, &value) {
                     self.emit(Op::Load(access.into()));
                 }
                 Ok(value)
@@ -74,7 +74,7 @@ impl Lowering<'_> {
                 Ok(regs.clone())
             }
             Location::Memory(memory) => {
-                for access in self.accesses(memory, ty, &value)? {
+                for access in self.accesses(memory, ty, &value) {
                     self.emit(Op::Store(access.into()));
                 }
                 Ok(value)
@@ -99,10 +99,11 @@ impl Lowering<'_> {
     }
 
     /// Cuts a value into the widest accesses that its alignment allows.
-    fn accesses(&self, memory: &MemoryLocation, ty: &Type, value: &[Reg]) -> Lowered<Vec<Access>> {
+    fn accesses(&self, memory: &MemoryLocation, ty: &Type, value: &[Reg]) -> Vec<Access> {
         let alignment = memory.alignment.min(self.program.layouts.alignment(ty));
         let unit = alignment.min(Access::MAX_BYTES);
-        let leaves = self.leaves(ty)?;
+        // A half keeps its own type here, so that the scope shows the number and not its bits.
+        let leaves = self.program.layouts.leaves(ty);
         let parts: Vec<(Leaf, Reg)> = leaves.into_iter().zip(value.iter().copied()).collect();
         let mut accesses = Vec::new();
         for parts in parts.chunk_by(|(a, _), (b, _)| a.offset / unit == b.offset / unit) {
@@ -119,7 +120,7 @@ impl Lowering<'_> {
                 accesses.push(access(memory, 1, vec![part]));
             }
         }
-        Ok(accesses)
+        accesses
     }
 
     /// Makes `targets` hold what `sources` do. Says whether the last op is then one that writes a target.

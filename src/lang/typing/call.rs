@@ -130,9 +130,12 @@ impl Typer {
         let arguments = self.arguments(arguments);
         if name.scopes.is_empty() {
             let typed = arguments.as_deref().unwrap_or(&[]);
+            let is_users =
+                self.has_overload_for_struct(&functions, &CallSite::new(identifier, typed, span));
             functions.extend(self.argument_dependent_lookup(identifier, typed));
-            if !self.has_overload_for_struct(&functions, &CallSite::new(identifier, typed, span)) {
-                functions.extend(overloads(self.lookup_in(LIBRARY_SCOPE, identifier)));
+            functions.extend(overloads(self.lookup_in(LIBRARY_SCOPE, identifier)));
+            if is_users {
+                functions.retain(|function| !self.is_library(function.scope));
             }
         }
         if functions.is_empty() && builtin.is_none() {
