@@ -324,7 +324,11 @@ impl Preprocessed {
             cuda_arch: Some(self.compilation.cuda_arch),
             is_whole_program: self.compilation.is_whole_program,
         };
-        let library = Library::new(self.compilation.dialect, self.library, facts);
+        let mut library = Library::new(self.compilation.dialect, self.library, facts);
+        // nvcc gives device code the host's sizes of types.
+        let follows_host =
+            self.compilation.is_whole_program && self.compilation.dialect == Dialect::Cuda;
+        library.parser.has_32_bit_long = follows_host && size_of::<std::ffi::c_long>() == 4;
         Ok((preprocessor, library, self.file))
     }
 }

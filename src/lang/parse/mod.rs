@@ -38,6 +38,8 @@ pub struct Parser {
     dialect: Dialect,
     /// Whether it reads C++. That is so for CUDA, and for the built-in library in both dialects.
     is_cpp: bool,
+    /// Whether a plain `long` is an `int`, as it is in a whole program on Windows. The library's never is.
+    pub has_32_bit_long: bool,
     /// The last is an `End` token.
     tokens: Vec<Token>,
     /// The index of the next token.
@@ -67,6 +69,7 @@ impl Parser {
         Parser {
             dialect,
             is_cpp: dialect == Dialect::Cuda,
+            has_32_bit_long: false,
             tokens: Vec::new(),
             at: 0,
             names: NameTable::new(dialect),
@@ -87,7 +90,9 @@ impl Parser {
     /// Parses the built-in library, whose names the parser then knows.
     pub fn library(&mut self, tokens: Vec<Token>) -> Vec<Decl> {
         let was_cpp = mem::replace(&mut self.is_cpp, true);
+        let had_32_bit_long = mem::take(&mut self.has_32_bit_long);
         let declarations = self.translation_unit(tokens);
+        self.has_32_bit_long = had_32_bit_long;
         self.is_cpp = was_cpp;
         // The parser is cloned from here on, and these would be cloned with it.
         self.tokens = Vec::new();

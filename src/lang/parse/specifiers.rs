@@ -131,6 +131,14 @@ impl Parser {
         if self.dialect == Dialect::Cuda {
             qualifiers.nominal = basic_nominal(&words);
         }
+        let is_plain_long = words
+            .iter()
+            .filter(|word| matches!(word.as_str(), "long" | "double"))
+            .eq(["long"]);
+        if self.has_32_bit_long && is_plain_long {
+            let is_signed = !words.iter().any(|word| word == "unsigned");
+            return Ok(TypeKind::Scalar(Scalar::integer(4, is_signed)));
+        }
         combine_basic_type(&words)
             .ok_or_else(|| ParseError::InvalidTypeSpecifiers(words).at(self.since(start)))
     }
