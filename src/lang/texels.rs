@@ -128,10 +128,12 @@ impl TextureUse {
         let first = accesses
             .into_iter()
             .min_by_key(|(is_another, _)| *is_another);
-        first.map_or_else(
-            || TextureUse::named(&ty.to_string(), Type::Scalar(Scalar::F32)),
-            |(_, access)| access,
-        )
+        first.map_or_else(|| TextureUse::usual(ty), |(_, access)| access)
+    }
+
+    /// What a texture of this type is taken for if no access tells.
+    pub fn usual(ty: &Type) -> TextureUse {
+        TextureUse::named(&ty.to_string(), Type::Scalar(Scalar::F32))
     }
 
     fn in_call(

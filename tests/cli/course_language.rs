@@ -203,6 +203,8 @@ fn halves_are_saved_and_read_as_float16() {
 fn a_guessed_launch_gives_textures_and_images() {
     let sources = [
         "__global__ void k(cudaTextureObject_t photo, float* shown) { shown[threadIdx.x] = tex2D<float>(photo, threadIdx.x, 0); }",
+        "struct Photo { int width; cudaTextureObject_t pixels; };
+         __global__ void k(Photo photo, float* shown) { shown[threadIdx.x] = tex2D<float>(photo.pixels, 1, 1); }",
         "texture<uchar4, 1> pixels; __global__ void k(int* reds) { reds[threadIdx.x] = tex1Dfetch(pixels, threadIdx.x).x; }",
         "kernel void k(read_only image2d_t photo, write_only image2d_t shown, sampler_t exact) {
              int2 at = (int2)(get_global_id(0), get_global_id(1));
@@ -334,4 +336,14 @@ fn nvidia_runs_the_recorded_kernels_as_recorded() {
     ] {
         assert_as_recorded(name, &["--device", "nvidia"]);
     }
+}
+
+#[test]
+fn reading_a_null_texture_is_a_finding() {
+    let ran = cuda_kernel(
+        "",
+        "cudaTextureObject_t none = 0; x[0] = tex1Dfetch<int>(none, 0);",
+        &[],
+    );
+    ran.exits(1).says("gives `tex1Dfetch` a null texture");
 }

@@ -22,7 +22,10 @@ struct cudaTextureObject_t {
     bool operator!=(cudaTextureObject_t other) const { return texels.data != other.texels.data; }
 };
 struct cudaSurfaceObject_t { __ws_texels texels; };
-template <class Object> __ws_texels __ws_texels_of(Object object) { return object.texels; }
+template <class Object> __ws_texels __ws_texels_of(Object object) {
+    __ws_require_texture(object.texels.data != NULL);
+    return object.texels;
+}
 #endif
 
 template <class T, int TYPE = 1, cudaTextureReadMode MODE = cudaReadModeElementType> struct texture {

@@ -76,6 +76,14 @@ IMAGE(image2d_t, 2, 2, (at, 0, 0))
 IMAGE(image2d_array_t, 2, 4, (at.xyz, 0))
 IMAGE(image3d_t, 3, 4, (at.xyz, 0))
 
+template <class Image, class At> half4 read_imageh(Image image, sampler_t sampler, At at) {
+    return convert_half4(read_imagef(image, sampler, at));
+}
+template <class Image, class At> half4 read_imageh(Image image, At at) { return convert_half4(read_imagef(image, at)); }
+template <class Image, class At> void write_imageh(Image image, At at, half4 colour) {
+    write_imagef(image, at, convert_float4(colour));
+}
+
 template <class Image> int get_image_width(Image image) { return image.texels.width; }
 template <class Image> int get_image_height(Image image) { return image.texels.height; }
 template <class Image> int get_image_depth(Image image) { return image.texels.depth; }

@@ -52,6 +52,8 @@ pub enum Requirement {
     Body,
     /// The rows of a matrix that `wmma` loads or stores are aligned.
     AlignedMatrix,
+    /// A texture object is not null.
+    Texture,
 }
 
 /// What a thread can ask about its place in the launch, with the OpenCL function that asks it.

@@ -127,6 +127,10 @@ static LIBRARY_ONLY: &[BuiltinRow] = &[
         "require_aligned_matrix",
         Builtin::Plain(Intrinsic::Require(Requirement::AlignedMatrix)),
     ),
+    rare(
+        "require_texture",
+        Builtin::Plain(Intrinsic::Require(Requirement::Texture)),
+    ),
     rare("must_agree", Builtin::Plain(Intrinsic::Agree)),
     rare("cast", Builtin::Generic(Generic::Cast)),
     rare("reinterpret", Builtin::Generic(Generic::Reinterpret)),

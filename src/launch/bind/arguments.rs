@@ -135,15 +135,9 @@ impl ArgumentBinder<'_, '_> {
         let first_new = self.buffers.next_id();
         let value = match slot.given {
             Some(given) => given.value.clone(),
-            None => self.earlier_buffer(&slot.name).unwrap_or_else(|| {
-                let least = self
-                    .request
-                    .least_size(Guessable::Buffer(first_new))
-                    .unwrap_or(1);
-                let shape = guess_texture_shape(usage, self.guesser.valuation.shape(), least);
-                self.guesser
-                    .buffer_contents(&slot.name, None, &usage.texel, shape)
-            }),
+            None => self
+                .earlier_buffer(&slot.name)
+                .unwrap_or_else(|| self.guess_texture(&slot.name, usage, first_new)),
         };
         let argument = encode_texture(
             &slot.name,
@@ -156,6 +150,14 @@ impl ArgumentBinder<'_, '_> {
             buffer.guessed = slot.given.is_none();
         }
         Ok(BoundArgument { argument, value })
+    }
+
+    /// The texels for the buffer that will get the number `id`.
+    fn guess_texture(&self, path: &str, usage: &TextureUse, id: BufferId) -> ArgumentValue {
+        let least = self.request.least_size(Guessable::Buffer(id)).unwrap_or(1);
+        let shape = guess_texture_shape(usage, self.guesser.valuation.shape(), least);
+        self.guesser
+            .buffer_contents(path, None, &usage.texel, shape)
     }
 
     /// An OpenCL local argument is only a size. The guess is an element for each thread of a block.
@@ -249,6 +251,10 @@ impl ArgumentBinder<'_, '_> {
                 let buffer = self.guess_buffer(*next_buffer, &part.path, pointee, None);
                 *next_buffer += 1 + usize::from(row_type(pointee, &self.program.layouts).is_some());
                 buffer
+            }
+            texture if self.program.layouts.is_texture(texture) => {
+                *next_buffer += 1;
+                self.guess_texture(&part.path, &TextureUse::usual(texture), *next_buffer - 1)
             }
             _ => {
                 let mut items = Vec::new();

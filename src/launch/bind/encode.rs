@@ -2,8 +2,10 @@
 
 use super::buffers::BufferTable;
 use super::error::LaunchMismatch;
+use super::texture::encode_texture;
 use crate::gpu::{Argument, BufferId};
 use crate::lang::scalar::{Scalar, Value};
+use crate::lang::texels::TextureUse;
 use crate::lang::types::{Layouts, Type};
 use crate::launch::buffer::Buffer;
 use crate::launch::data::{convert_exactly, fill, flatten_numbers};
@@ -43,8 +45,28 @@ impl ArgumentEncoder<'_, '_> {
         match &part.ty {
             Type::Scalar(scalar) => self.encode_scalar(part, *scalar, value),
             Type::Pointer(pointee, _) => self.encode_pointer(part, pointee, value),
+            texture if self.layouts.is_texture(texture) => self.encode_member_texture(part, value),
             _ => self.encode_aggregate(part, value),
         }
+    }
+
+    fn encode_member_texture(
+        &mut self,
+        part: &ArgumentPart,
+        value: &ArgumentValue,
+    ) -> Result<(), LaunchMismatch> {
+        let usage = TextureUse::usual(&part.ty);
+        if let Argument::Value { bytes, pointers } =
+            encode_texture(&part.path, &usage, value, self.layouts, self.buffers)?
+        {
+            self.bytes[part.offset as usize..][..bytes.len()].copy_from_slice(&bytes);
+            self.pointers.extend(
+                pointers
+                    .into_iter()
+                    .map(|(at, buffer)| (part.offset + at, buffer)),
+            );
+        }
+        Ok(())
     }
 
     fn encode_scalar(
