@@ -11,8 +11,7 @@ use super::races::RaceMarker;
 use super::survey::{Survey, Thread};
 use super::touches::{Touches, access_of, thread_number};
 use crate::ir::{Access, Atomic, Op, Pc};
-use crate::lang::builtins::AtomicOp;
-use crate::lang::scalar::{self, Scalar, Value};
+use crate::lang::scalar::{Scalar, Value};
 use crate::sim::{self, GlobalMemory, Limits, MemoryView, Observer, Pointer, Warp, WarpEvent};
 use crate::trace::{Mask, lanes};
 
@@ -308,7 +307,7 @@ impl<'a> Replayer<'a> {
         let register = |reg| access.at.warp.registers.get(reg, access.lane);
         let bits = updated.entry(access.pointer.0);
         let bits = bits.or_insert_with(|| scalar.read(memory.peek(access.pointer)));
-        *bits = atomic_result(
+        *bits = sim::atomic_result(
             atomic,
             *bits,
             register(atomic.operand),
@@ -445,19 +444,5 @@ impl Observer for Replayer<'_> {
     fn collective(&mut self, at: WarpEvent, pcs: &[Pc; Mask::BITS as usize]) {
         self.races.collective(&at);
         self.threads.exchange(&mut self.log.lineage, &at, pcs);
-    }
-}
-
-/// What an atomic leaves in memory that held `old`.
-fn atomic_result(atomic: &Atomic, old: u64, operand: u64, expected: Option<u64>) -> u64 {
-    match atomic.op {
-        AtomicOp::Combine(op) => scalar::binary(op, atomic.scalar, old, operand),
-        AtomicOp::Exchange => operand,
-        AtomicOp::CompareExchange if expected == Some(old) => operand,
-        AtomicOp::CompareExchange => old,
-        AtomicOp::WrappingIncrement if old >= operand => 0,
-        AtomicOp::WrappingIncrement => old + 1,
-        AtomicOp::WrappingDecrement if old == 0 || old > operand => operand,
-        AtomicOp::WrappingDecrement => old - 1,
     }
 }

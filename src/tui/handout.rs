@@ -152,7 +152,7 @@ fn frames(viewer: &mut Viewer, steps: &[usize], size: Size) -> Vec<Frame> {
 /// Without the blank rows at its foot.
 fn picture(viewer: &Viewer, size: Size) -> Buffer {
     let options = DrawOptions {
-        is_presenting: false,
+        is_enlarged: false,
         tells_difference: false,
         medium: Medium::Colour,
     };

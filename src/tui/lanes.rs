@@ -17,8 +17,9 @@ const LEAST_CODE_WIDTH: usize = 38;
 const MOST_CODE_WIDTH: usize = 100;
 /// Lines of code that are longer than this do not make the lanes narrower.
 const USUAL_CODE_WIDTH: usize = 48;
-const PROJECTED_CODE_WIDTH: usize = 44;
+const ENLARGED_CODE_WIDTH: usize = 44;
 const WIDEST_PITCH: usize = 4;
+const WIDEST_ENLARGED_PITCH: usize = 12;
 
 pub fn has_lane(mask: Mask, lane: usize) -> bool {
     mask >> lane & 1 == 1
@@ -75,6 +76,8 @@ pub struct LaneColumns {
     lanes: usize,
     /// Screen columns for each lane, or 0 where two lanes share one.
     pitch: usize,
+    /// There is room for a word after them.
+    has_trailer: bool,
 }
 
 impl LaneColumns {
@@ -85,7 +88,14 @@ impl LaneColumns {
             left: 0,
             lanes,
             pitch: (width / lanes).min(widest),
+            has_trailer: true,
         }
+    }
+
+    /// As wide as fills `width`.
+    pub fn enlarged_to(mut self, width: usize) -> LaneColumns {
+        self.pitch = (width / self.lanes).min(WIDEST_ENLARGED_PITCH);
+        self
     }
 
     /// Two lanes to a column.
@@ -93,12 +103,12 @@ impl LaneColumns {
         LaneColumns::within(0, lanes)
     }
 
-    /// To the right of code whose longest line is `code_width` long. On a projector, large lanes come first.
+    /// To the right of code whose longest line is `code_width` long. Where they are enlarged, the lanes come first.
     pub fn beside_code(
         width: usize,
         lanes: usize,
         code_width: usize,
-        is_projected: bool,
+        is_enlarged: bool,
     ) -> LaneColumns {
         let is_narrow = width < NARROW_WIDTH;
         let trailer = if is_narrow { 0 } else { TRAILER_WIDTH };
@@ -111,9 +121,9 @@ impl LaneColumns {
         let room_beside = |code: usize| width.saturating_sub(code + trailer);
 
         let mut columns = LaneColumns::within(room_beside(code_width.min(USUAL_CODE_WIDTH)), lanes);
-        if is_projected {
-            let room = room_beside(code_width.min(PROJECTED_CODE_WIDTH));
-            columns.pitch = (room / lanes).min(WIDEST_PITCH);
+        if is_enlarged {
+            let room = room_beside(code_width.min(ENLARGED_CODE_WIDTH));
+            columns.pitch = (room / lanes).min(WIDEST_ENLARGED_PITCH);
         }
         // Squeezing the code is better than pairing the lanes.
         if columns.is_paired() {
@@ -121,6 +131,7 @@ impl LaneColumns {
         }
         let most_left = width.saturating_sub(columns.width() + trailer);
         columns.left = most_left.min(code_width + 2);
+        columns.has_trailer = most_left - columns.left + trailer >= TRAILER_WIDTH;
         columns
     }
 
@@ -177,7 +188,9 @@ impl LaneColumns {
         spans.push(text::blank(1));
         spans.extend(row.lanes);
         spans.push(text::blank(1));
-        spans.push(row.trailer);
+        if self.has_trailer {
+            spans.push(row.trailer);
+        }
         Line::from(spans)
     }
 
@@ -203,14 +216,26 @@ impl LaneColumns {
     /// Stretches a glyph across a lane's columns.
     fn cell(self, glyph: Glyph) -> Span<'static> {
         let pitch = self.pitch;
-        let repeats = match glyph.symbol {
-            '·' | '■' | '0'..='9' | 'a'..='z' | 'A'..='Z' => 1,
+        let stretched = match glyph.symbol {
             // Rules join up from lane to lane, and blocks leave a gap.
-            '╌' | '─' => pitch,
-            _ => (pitch - 1).max(1),
+            '╌' | '─' => glyph.symbol.to_string().repeat(pitch),
+            '■' if pitch > 2 => "▇".repeat(self.mark_width()),
+            '·' | '■' | '0'..='9' | 'a'..='z' | 'A'..='Z' => {
+                format!("{}{}", " ".repeat(self.inset()), glyph.symbol)
+            }
+            _ => glyph.symbol.to_string().repeat(self.mark_width()),
         };
-        let stretched = glyph.symbol.to_string().repeat(repeats);
         Span::styled(format!("{stretched:pitch$}"), glyph.style)
+    }
+
+    fn mark_width(self) -> usize {
+        let gap = if self.pitch > 2 * WIDEST_PITCH { 2 } else { 1 };
+        self.pitch.saturating_sub(gap).max(1)
+    }
+
+    /// The room before a number or a dot, which puts it in the middle of a wide lane.
+    fn inset(self) -> usize {
+        if self.pitch > WIDEST_PITCH { (self.mark_width() - 1) / 2 } else { 0 }
     }
 
     /// Draws the lanes of `mask` with `glyph`, and leaves the others blank.
@@ -259,7 +284,7 @@ impl LaneColumns {
         let pointer_follows_number = lanes_per_number == 1;
         let pointer = chosen.map(|lane| {
             if pointer_follows_number {
-                self.column(lane) + lane.to_string().len()
+                self.column(lane) + self.inset() + lane.to_string().len()
             } else {
                 self.column(lane)
             }
@@ -268,7 +293,7 @@ impl LaneColumns {
         let mut marks = vec![Glyph::new(' ', theme::DIM); self.width()];
         for lane in (0..self.lanes).step_by(lanes_per_number) {
             let number = lane.to_string();
-            let start = self.column(lane);
+            let start = self.column(lane) + self.inset();
             if pointer.is_some_and(|pointer| (start..start + number.len()).contains(&pointer)) {
                 continue;
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crossterm::event::{Event, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use fastrand::Rng;
 use proptest::prelude::*;
 use ratatui::buffer::Buffer;
@@ -144,6 +144,41 @@ fn keys_go_to_the_moments_that_they_name() {
 
     warp_and_line_after(Action::ListWriters);
     assert_eq!(warp_and_line_after(Action::Confirm), (2, 6));
+}
+
+#[test]
+fn alt_gr_types_a_brace() {
+    let alt_gr = KeyModifiers::CONTROL | KeyModifiers::ALT;
+    let mut app = tour();
+    app.perform(Action::AskLaunch);
+    app.handle(Event::Key(KeyEvent::new(KeyCode::Char('{'), alt_gr)));
+    assert!(screen(&mut app, USUAL).contains("tour<<<3{, 96"));
+}
+
+#[test]
+fn a_prediction_stands_in_the_columns_of_the_lanes() {
+    let mut app = tour();
+    app.perform(Action::OpenStep(StepId { lesson: 3, step: 0 }));
+    for size in [USUAL, WIDE] {
+        let screen = screen(&mut app, size);
+        let lane_7 = |row: &str| row.trim_end().strip_suffix(" 7").map(|start| start.chars().count());
+        let rulers: Vec<usize> = screen.lines().filter_map(lane_7).collect();
+        assert!(rulers.len() == 2 && rulers[0] == rulers[1], "{screen}");
+    }
+}
+
+#[test]
+fn each_click_on_the_multiprocessors_starts_or_ends_a_block() {
+    let mut app = tour();
+    app.ui.is_presenting = true;
+    app.perform(Action::OpenStep(StepId { lesson: 11, step: 0 }));
+    let mut pictures = Vec::new();
+    for _ in 0..8 {
+        app.perform(Action::TurnPage(Direction::Forward));
+        let screen = screen(&mut app, USUAL);
+        pictures.push(screen.split_once("limited by").unwrap().1.to_string());
+    }
+    assert!(pictures.windows(2).all(|pair| pair[0] != pair[1]));
 }
 
 proptest! {

@@ -57,7 +57,7 @@ fn the_menu_leads_through_a_lesson_forwards_and_back() {
     terminal.press(LEFT).sees("waits because");
 
     terminal.press(PAGE_DOWN).sees("your prediction");
-    terminal.press(&format!("{RIGHT} ").repeat(4));
+    terminal.press(&format!("{RIGHT} {RIGHT}").repeat(4));
     terminal.press(ENTER).sees("Right.");
 
     terminal.press(&PAGE_DOWN.repeat(3)).sees("5/9");

@@ -224,7 +224,11 @@ impl Gallery<'_> {
 
 /// A strip of a scale's colours, between the numbers at its ends.
 fn ramp(medium: Medium, ends: [f64; 2], scale: fn(f64) -> Rgb, room: usize) -> Spans {
-    let number = |end: f64| within(Value::float(Scalar::F64, end), LEGEND_NUMBER_WIDTH);
+    let number = |end: f64| {
+        let three_digits = format!("{end:.2e}").parse().unwrap_or(end);
+        let end = if end.fract() == 0.0 { end } else { three_digits };
+        within(Value::float(Scalar::F64, end), LEGEND_NUMBER_WIDTH)
+    };
     let [low, high] = ends.map(|end| number(end).unwrap_or_default());
     if ends[0] == ends[1] {
         return vec![text::dim(format!("all {low}"))];

@@ -15,11 +15,13 @@ use crate::tui::theme;
 
 pub const PANE: PaneSpec = PaneSpec {
     unit: StepUnit::BlockStatement,
+    heightens_below: Some(1),
     ..PaneSpec::new(Pane::Barrier, size, draw)
 };
 
 /// More awaited warps than this are counted, and not named.
 const MOST_NAMED: usize = 4;
+const MOST_MARK_WIDTH: usize = 12;
 
 /// How much is said of each warp.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -90,14 +92,18 @@ fn caption(standings: &[Standing]) -> String {
 
 fn cell(context: &PaneContext, warp: usize, verbosity: Verbosity) -> Spans {
     let (glyph, words) = describe(context, warp);
-    let mut spans = vec![glyph.span(), text::blank(1)];
+    let warps = context.standings().len();
+    let width = context.pitch(warps, context.width, verbosity.width());
+    let mark_width = (1 + (width - verbosity.width()) / 2).min(MOST_MARK_WIDTH);
+    let mut spans = vec![glyph.span(); mark_width];
+    spans.push(text::blank(1));
     if verbosity >= Verbosity::Number {
         spans.push(Span::raw(format!("w{warp:<2} ")));
     }
     if verbosity >= Verbosity::Words {
         spans.push(Span::styled(words, glyph.style));
     }
-    text::fit(spans, verbosity.width())
+    text::fit(spans, width)
 }
 
 fn describe(context: &PaneContext, warp: usize) -> (Glyph, String) {

@@ -12,11 +12,15 @@ use crate::tui::lanes::{LaneColumns, has_lane, warp_digit};
 use crate::tui::text::{self, Lines, Spans};
 use crate::tui::theme;
 
-pub const PANE: PaneSpec = PaneSpec::new(Pane::Block, size, draw);
+pub const PANE: PaneSpec = PaneSpec {
+    heightens_below: Some(1),
+    ..PaneSpec::new(Pane::Block, size, draw)
+};
 
 /// The room for a warp's name, and for its name with the numbers of its threads.
 const SHORT_LABEL_WIDTH: usize = 11;
 const LONG_LABEL_WIDTH: usize = 30;
+const ROW_LABEL_WIDTH: usize = 11;
 const TILE_LABEL_WIDTH: usize = 3;
 /// This many warps get a row each, even where they must be scrolled.
 const MOST_UNTILED: usize = 8;
@@ -123,7 +127,10 @@ fn warp_row(context: &PaneContext, warp: usize, mask: Mask) -> Line<'static> {
         label_width = LONG_LABEL_WIDTH;
     }
     let room = context.width.saturating_sub(label_width);
-    let columns = LaneColumns::within(room, context.warp_size());
+    let mut columns = LaneColumns::within(room, context.warp_size());
+    if context.is_enlarged {
+        columns = columns.enlarged_to(room);
+    }
     let mut line = text::fit_line(label, label_width);
     line.extend(columns.squares(mask, first_lanes(threads.len()), theme::warp(warp)));
     line
@@ -172,16 +179,22 @@ fn thread_rows(context: &PaneContext, masks: &[Mask], rows: usize) -> Lines {
 /// For each thread, the digit of its warp, or a dot if it is not running.
 fn thread_cells(context: &PaneContext, masks: &[Mask]) -> Spans {
     let cursor = context.cursor;
-    let mut cells = vec![text::blank(2); cursor.launch().shape.block.count() as usize];
+    let block = cursor.launch().shape.block;
+    let room = context.width.saturating_sub(ROW_LABEL_WIDTH);
+    let pitch = (room / block.0[0] as usize).clamp(2, 3 * context.magnification() - 1);
+    let mut cells = vec![text::blank(pitch); block.count() as usize];
     for (warp, threads) in cursor.block().warps.iter().enumerate() {
         let style = theme::warp(warp).patch(theme::bold_if(warp == cursor.warp()));
         for (lane, &thread) in threads.iter().enumerate() {
-            let symbol = if has_lane(masks[warp], lane) {
-                warp_digit(warp)
+            let is_running = has_lane(masks[warp], lane);
+            let symbol = if is_running { warp_digit(warp) } else { '·' };
+            // Where there is room, a running thread is a bar, and the digit is left to its warp's first.
+            let mark = if pitch > 2 && is_running && lane > 0 {
+                "▇".repeat(pitch - 1)
             } else {
-                '·'
+                format!("{symbol:^width$}", width = pitch - 1)
             };
-            cells[thread as usize] = Span::styled(format!("{symbol} "), style);
+            cells[thread as usize] = Span::styled(mark + " ", style);
         }
     }
     cells

@@ -14,6 +14,7 @@ use crate::tui::{text, theme};
 
 pub const PANE: PaneSpec = PaneSpec {
     needs_simulator: true,
+    heightens_below: Some(1),
     ..PaneSpec::new(Pane::Buffers, size, draw)
 };
 

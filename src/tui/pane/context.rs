@@ -35,7 +35,8 @@ pub struct PaneContext<'a> {
     pub height: usize,
     pub medium: Medium,
     pub columns: LaneColumns,
-    pub is_projected: bool,
+    /// Marks are drawn as large as the room allows.
+    pub is_enlarged: bool,
     standings: OnceCell<Vec<Standing>>,
     profile: OnceCell<Profile>,
 }
@@ -51,15 +52,15 @@ impl<'a> PaneContext<'a> {
             height: size.height.into(),
             medium: Medium::default(),
             columns: columns_beside_code(player, width, false),
-            is_projected: false,
+            is_enlarged: false,
             standings: OnceCell::new(),
             profile: OnceCell::new(),
         }
     }
 
-    /// With lanes as large as they can be, for a projector.
-    pub fn projected(mut self) -> PaneContext<'a> {
-        self.is_projected = true;
+    /// With lanes as large as they can be, for a lesson or a projector.
+    pub fn enlarged(mut self) -> PaneContext<'a> {
+        self.is_enlarged = true;
         self.columns = columns_beside_code(self.player, self.width, true);
         self
     }
@@ -84,6 +85,15 @@ impl<'a> PaneContext<'a> {
         const COLUMNS_PER_STEP: usize = 50;
         let by_height = self.height / ROWS_PER_STEP;
         by_height.min(self.width / COLUMNS_PER_STEP).max(1)
+    }
+
+    /// The columns for each of `count` marks that have `room` together: `usual` at least, and more if enlarged.
+    pub fn pitch(&self, count: usize, room: usize, usual: usize) -> usize {
+        const MOST_TIMES_AS_WIDE: usize = 4;
+        if !self.is_enlarged {
+            return usual;
+        }
+        (room / count.max(1)).clamp(usual, MOST_TIMES_AS_WIDE * usual)
     }
 
     pub fn warp_size(&self) -> usize {
@@ -177,9 +187,9 @@ impl<'a> PaneContext<'a> {
     }
 }
 
-fn columns_beside_code(player: &Player, width: usize, is_projected: bool) -> LaneColumns {
+fn columns_beside_code(player: &Player, width: usize, is_enlarged: bool) -> LaneColumns {
     let listing = &player.listing;
     let code_width = listing.gutter_width() + listing.code_width + 1;
     let lanes = player.cursor.launch().warp_size as usize;
-    LaneColumns::beside_code(width, lanes, code_width, is_projected)
+    LaneColumns::beside_code(width, lanes, code_width, is_enlarged)
 }

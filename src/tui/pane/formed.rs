@@ -6,7 +6,10 @@ use super::timeline;
 use crate::lesson::Pane;
 use crate::tui::canvas::Drawing;
 
-pub const PANE: PaneSpec = PaneSpec::new(Pane::Formed, size, draw);
+pub const PANE: PaneSpec = PaneSpec {
+    heightens_below: Some(1),
+    ..PaneSpec::new(Pane::Formed, size, draw)
+};
 
 /// Here the timeline is the point, so it does not wait for the other panes to have their fill.
 fn size(context: &PaneContext) -> SizeHint {

@@ -10,7 +10,10 @@ use crate::tui::canvas::Drawing;
 use crate::tui::text::{self, Lines};
 use crate::tui::theme;
 
-pub const PANE: PaneSpec = PaneSpec::new(Pane::Grid, size, draw);
+pub const PANE: PaneSpec = PaneSpec {
+    heightens_below: Some(1),
+    ..PaneSpec::new(Pane::Grid, size, draw)
+};
 
 const BOX_ROWS: usize = 3;
 /// A box's two sides and the gap after it.
@@ -59,7 +62,8 @@ fn has_room_for_boxes(context: &PaneContext) -> bool {
 /// A box for each block, with the numbers of its threads.
 fn boxes(context: &PaneContext) -> Lines {
     let threads = context.cursor.launch().shape.block.count() as usize;
-    let inner = (context.width / block_count(context)).min(MOST_BOX_WIDTH) - BOX_FRAME_WIDTH;
+    let widest = MOST_BOX_WIDTH * context.magnification();
+    let inner = (context.width / block_count(context)).min(widest) - BOX_FRAME_WIDTH;
     let mut top = Line::default();
     let mut middle = Line::default();
     let mut bottom = Line::default();
@@ -94,12 +98,17 @@ fn map(context: &PaneContext, rows: usize) -> Lines {
     let chosen = context.cursor.block().index as usize;
     let length = map_row_length(context);
     let columns = text::viewport(length, chosen % length, context.width / MAP_CELL_WIDTH);
+    let across = length.min(block_count(context));
+    let pitch = (context.width / across).clamp(MAP_CELL_WIDTH, 3 * context.magnification() - 1);
     let square = |block: usize| {
-        if block == chosen {
-            Span::styled("■ ", theme::KEY)
-        } else {
-            Span::styled("□ ", theme::DIM)
-        }
+        let is_chosen = block == chosen;
+        let mark = match (pitch, is_chosen) {
+            (MAP_CELL_WIDTH, true) => "■".into(),
+            (MAP_CELL_WIDTH, false) => "□".into(),
+            (_, true) => "▇".repeat(pitch - 1),
+            (_, false) => "▄".repeat(pitch - 1),
+        };
+        Span::styled(mark + " ", theme::key_or_dim(is_chosen))
     };
     let mut lines = Vec::new();
     for row in text::viewport(map_rows(context), chosen / length, rows) {

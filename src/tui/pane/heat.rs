@@ -13,9 +13,13 @@ use crate::tui::player::ListingRow;
 use crate::tui::text::{self, Spans};
 use crate::tui::theme;
 
-pub const PANE: PaneSpec = PaneSpec::new(Pane::Heat, size, draw);
+pub const PANE: PaneSpec = PaneSpec {
+    heightens_below: Some(1),
+    ..PaneSpec::new(Pane::Heat, size, draw)
+};
 
 const BAR_WIDTH: usize = 10;
+const MOST_BAR_WIDTH: usize = 60;
 const FIGURES_HEADING: &str = "share lanes sectors passes";
 /// The room round the longest line of code, for its number and a gap.
 const CODE_MARGIN: usize = 8;
@@ -42,7 +46,8 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
         .saturating_sub(1 + BAR_WIDTH + FIGURES_HEADING.len());
     let code_width = room.min(listing.code_width + CODE_MARGIN);
 
-    let mut heading = text::fit_line([text::dim("cost by line")], code_width + 1 + BAR_WIDTH);
+    let bar_width = (BAR_WIDTH + room - code_width).min(MOST_BAR_WIDTH);
+    let mut heading = text::fit_line([text::dim("cost by line")], code_width + 1 + bar_width);
     heading.push_span(text::dim(FIGURES_HEADING));
     let mut lines = vec![heading];
     let rows = height.saturating_sub(OTHER_ROWS);
@@ -52,7 +57,7 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
         if let Some(counters) = profile.lines.get(&(row.at.file, row.at.line))
             && row.starts_line()
         {
-            line.push_span(bar(share(counters, hottest_weight)));
+            line.push_span(bar(share(counters, hottest_weight), bar_width));
             line.extend(figures(counters, profile));
         }
         lines.push(line);
@@ -79,8 +84,8 @@ fn share(counters: &Counters, whole_weight: u64) -> f64 {
     counters.weight() as f64 / whole_weight.max(1) as f64
 }
 
-fn bar(share_of_hottest: f64) -> Span<'static> {
-    let bar = text::bar(share_of_hottest, BAR_WIDTH);
+fn bar(share_of_hottest: f64, width: usize) -> Span<'static> {
+    let bar = text::bar(share_of_hottest, width);
     Span::styled(format!(" {bar}"), heat_style(share_of_hottest))
 }
 

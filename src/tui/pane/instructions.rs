@@ -27,6 +27,7 @@ pub const PANE: PaneSpec = PaneSpec {
         help: "show short ifs predicated, or branched",
         keys: &[(KeyCode::Char('P'), TOGGLE_PREDICATION)],
     }],
+    heightens_below: Some(1),
     ..PaneSpec::new(Pane::Instructions, size, draw)
 };
 

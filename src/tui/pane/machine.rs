@@ -3,7 +3,7 @@
 use ratatui::text::{Line, Span};
 
 use super::context::PaneContext;
-use super::spec::{PaneSpec, SizeHint};
+use super::spec::{Growth, PaneSpec, SizeHint};
 use crate::lesson::Pane;
 use crate::source::{count, grouped};
 use crate::trace::Timetable;
@@ -35,14 +35,14 @@ fn size(context: &PaneContext) -> SizeHint {
     let timetable = context.player.timetable();
     let multiprocessors = timetable.map_or(1, |table| table.multiprocessors as usize);
     let shelves = listed(context, multiprocessors) + FOOT_SHELVES;
-    let tallest = shelf_rows(2 * context.magnification() + 1);
+    let tallest = shelf_rows(4 * context.magnification() - 1);
     let map = map_rows(context, multiprocessors) * context.magnification();
-    SizeHint::between(4, 1 + map + shelves * tallest)
+    SizeHint::between(4, 1 + map + shelves * tallest).growing(Growth::TwoThirds)
 }
 
 /// How many multiprocessors have their blocks shown.
 fn listed(context: &PaneContext, multiprocessors: usize) -> usize {
-    if context.width > WIDE && !context.is_projected {
+    if context.width > WIDE && !context.is_enlarged {
         multiprocessors.min(MOST_LISTED_WHEN_WIDE)
     } else {
         multiprocessors.min(MOST_LISTED)
@@ -67,6 +67,8 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
     lines.extend(map(context, &resident, slots));
     let room = height.saturating_sub(lines.len());
     let tiles = Tiles::fitting(context, slots, room / (listed + FOOT_SHELVES));
+    // Where the blocks are small, any spare rows list more multiprocessors.
+    let listed = if tiles.rows == 1 { room } else { listed };
     for (index, blocks) in resident.iter().enumerate().take(listed) {
         lines.extend(tiles.shelf(&format!("SM {index}"), blocks, slots, resident_glyph));
     }
@@ -122,7 +124,9 @@ impl<'a> Tiles<'a> {
     /// Blocks that are on no multiprocessor.
     fn loose(&self, label: &str, blocks: &[u64], glyph: Glyph) -> Lines {
         if self.rows > 1 {
-            return self.shelf(label, blocks, blocks.len(), |_| glyph);
+            let shown = blocks.len().min(map_width(self.context) / self.width);
+            let more = if shown < blocks.len() { "…" } else { "" };
+            return self.shelf(&format!("{label}{more}"), blocks, shown, |_| glyph);
         }
         let numbers: String = blocks.iter().map(|block| format!("{block} ")).collect();
         vec![row(
@@ -232,7 +236,9 @@ fn map(context: &PaneContext, resident: &[Vec<u64>], slots: usize) -> Lines {
     let storeys = context.magnification();
     let gauge = |blocks: &Vec<u64>, storey: usize| {
         let above_floor = (blocks.len() * storeys).saturating_sub(storey * slots);
-        let glyph = if above_floor == 0 {
+        let glyph = if above_floor == 0 && storey > 0 {
+            Glyph::BLANK
+        } else if above_floor == 0 {
             Glyph::DOT
         } else if above_floor > slots {
             Glyph::RUNNING

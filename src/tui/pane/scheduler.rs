@@ -21,6 +21,7 @@ pub const PANE: PaneSpec = PaneSpec {
 
 const LABEL_WIDTH: usize = 8;
 const MOST_CYCLES_PER_COLUMN: u64 = 16;
+const MOST_BAND_ROWS: usize = 8;
 const WIDEST_PITCH: u64 = 3;
 const MOST_WARPS: usize = 64;
 /// The heading, and the row that says how busy the multiprocessor is.
@@ -38,7 +39,8 @@ fn size(context: &PaneContext) -> SizeHint {
         Some(table) if table.warps.is_empty() => SizeHint::exactly(1),
         Some(table) => {
             let bands = table.warps.len().min(MOST_WARPS) + 1;
-            SizeHint::between(5, 1 + bands * (2 * context.magnification()))
+            let band_rows = if context.is_enlarged { MOST_BAND_ROWS } else { 1 };
+            SizeHint::between(5, 1 + bands * band_rows)
         }
     }
 }

@@ -15,6 +15,7 @@ use crate::tui::theme;
 
 pub const PANE: PaneSpec = PaneSpec {
     needs_simulator: true,
+    heightens_below: Some(1),
     ..PaneSpec::new(Pane::Shuffle, size, draw)
 };
 

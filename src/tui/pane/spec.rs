@@ -20,6 +20,8 @@ pub struct PaneSpec {
     pub needs_survey: bool,
     /// It is the main picture, and the source beside it only says where in the kernel the run is.
     pub outranks_source: bool,
+    /// Set if it is made higher as a whole where the room is large, to the rows at its top that stay as they are.
+    pub heightens_below: Option<usize>,
     /// Its own keys, each with its line of help.
     pub bindings: &'static [KeyBinding],
 }
@@ -38,6 +40,7 @@ impl PaneSpec {
             needs_simulator: false,
             needs_survey: false,
             outranks_source: false,
+            heightens_below: None,
             bindings: &[],
         }
     }

@@ -10,7 +10,10 @@ use crate::tui::canvas::Drawing;
 use crate::tui::lanes::{Glyph, LaneRow};
 use crate::tui::text;
 
-pub const PANE: PaneSpec = PaneSpec::new(Pane::Stack, size, draw);
+pub const PANE: PaneSpec = PaneSpec {
+    heightens_below: Some(1),
+    ..PaneSpec::new(Pane::Stack, size, draw)
+};
 
 fn size(_context: &PaneContext) -> SizeHint {
     SizeHint::between(5, 8)

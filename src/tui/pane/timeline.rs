@@ -23,6 +23,7 @@ pub const PANE: PaneSpec = PaneSpec {
         help: "show masks in hex too",
         keys: &[(KeyCode::Char('#'), TOGGLE_HEX)],
     }],
+    heightens_below: Some(0),
     ..PaneSpec::new(Pane::Timeline, size, draw)
 };
 

@@ -11,7 +11,10 @@ use crate::source::printable;
 use crate::tui::canvas::Drawing;
 use crate::tui::{text, theme};
 
-pub const PANE: PaneSpec = PaneSpec::new(Pane::Timing, size, draw);
+pub const PANE: PaneSpec = PaneSpec {
+    heightens_below: Some(1),
+    ..PaneSpec::new(Pane::Timing, size, draw)
+};
 
 /// The room for everything in a row but its name and its bar.
 const FIGURES_WIDTH: usize = 26;
@@ -48,7 +51,7 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
         let label = format!("{} {:>name_width$} ", text::pointer(is_chosen), name(timed));
         let label_style = if is_chosen { theme::KEY } else { theme::PLAIN };
         // Full blocks would join each bar to the next.
-        let bar = text::bar(time / longest, room.min(MOST_BAR_WIDTH)).replace(['█', '▌'], "▇");
+        let bar = text::bar(time / longest, room.min(MOST_BAR_WIDTH * context.magnification())).replace(['█', '▌'], "▇");
         let bar_style = if is_chosen {
             theme::WAITING
         } else {

@@ -14,6 +14,7 @@ use crate::tui::{text, theme};
 pub const PANE: PaneSpec = PaneSpec {
     unit: StepUnit::BlockStatement,
     outranks_source: true,
+    heightens_below: Some(1),
     ..PaneSpec::new(Pane::Warps, size, draw)
 };
 
@@ -27,8 +28,13 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
     let cursor = context.cursor;
     let block = cursor.block();
     let room = context.width.saturating_sub(LABEL_WIDTH);
-    let pitch = if block.steps.len() * 2 <= room { 2 } else { 1 };
-    let cell = |glyph: Glyph| Span::styled(format!("{:pitch$}", glyph.symbol), glyph.style);
+    let usual = if block.steps.len() * 2 <= room { 2 } else { 1 };
+    let pitch = context.pitch(block.steps.len(), room, usual);
+    let cell = |glyph: Glyph| {
+        let repeats = if glyph.symbol == Glyph::DOT.symbol { 1 } else { (pitch - 1).max(1) };
+        let mark = glyph.symbol.to_string().repeat(repeats);
+        Span::styled(format!("{mark:pitch$}"), glyph.style)
+    };
     let taken = steps_taken(context);
     let steps = taken.saturating_sub(room / pitch)..taken;
     let warps = text::viewport(block.warps.len(), cursor.warp(), height.saturating_sub(1));

@@ -32,6 +32,7 @@ const EXTRA_PANES: [(Pane, usize); 6] = [
 const SOURCE_PANES: [(Pane, usize); 2] = [(Pane::Source, 8), (Pane::Timeline, 5)];
 /// With fewer rows than this, the data view is all picture, and its heading has the statement that runs.
 const PICTURE_AND_SOURCE_ROWS: u16 = 26;
+const LEAST_ROWS_UNDER_PICTURE: usize = 10;
 /// What is worth showing in a few rows under the editor.
 const BRIEF_PANES: [Pane; 2] = [Pane::Timeline, Pane::Totals];
 const VERSUS_GAP: u16 = 2;
@@ -41,8 +42,8 @@ const MOST_STEPS_COMPARED: usize = 20_000;
 
 #[derive(Clone, Copy)]
 pub struct DrawOptions {
-    /// For a projector: large lanes, and nothing beside them.
-    pub is_presenting: bool,
+    /// The room goes to making the panes large, and not to more of them.
+    pub is_enlarged: bool,
     /// Says where two runs first differ. A lesson's step leaves that to its own text.
     pub tells_difference: bool,
     pub medium: Medium,
@@ -88,11 +89,15 @@ impl Viewer {
         let mut side = Vec::new();
         if self.shows(Pane::Data) && area.height < PICTURE_AND_SOURCE_ROWS {
             main.retain(|&pane| pane != Pane::Source);
-        } else if !options.is_presenting {
-            if area.width >= TWO_COLUMNS_WIDTH && !self.shows(Pane::Data) {
+        } else if !options.is_enlarged {
+            if area.width >= TWO_COLUMNS_WIDTH {
+                if self.shows(Pane::Data) {
+                    area = self.draw_picture_on_top(options, area, canvas);
+                    main.retain(|&pane| pane != Pane::Data);
+                }
                 (area, side) = self.draw_second_column(options, area, canvas);
             }
-            self.fill(&mut main, &side, options, area);
+            self.fill(&mut main, &[&side[..], &self.panes].concat(), options, area);
         }
         let has_picture = main.iter().chain(&side).any(|&pane| pane == Pane::Data);
         self.has_extra_picture.set(has_picture);
@@ -125,6 +130,15 @@ impl Viewer {
         )
     }
 
+    /// Across the whole width. Gives the room that is left below it.
+    fn draw_picture_on_top(&self, options: DrawOptions, area: Rect, canvas: &mut Canvas) -> Rect {
+        let (room, _) = split_rows(area, usize::from(area.height).saturating_sub(LEAST_ROWS_UNDER_PICTURE));
+        let context = column_context(&self.player, &[Pane::Data], options, room);
+        pane::draw_column(&context, &[Pane::Data], room, canvas);
+        let (_, below) = split_rows(area, pane::comfortable_rows(&context, &[Pane::Data]));
+        below
+    }
+
     /// Gives the room that is left for the view itself, and the panes that it drew.
     fn draw_second_column(
         &self,
@@ -138,7 +152,8 @@ impl Viewer {
         // The source is too wide for this column, and goes under the view.
         let elsewhere = [&self.panes[..], &SOURCE_PANES.map(|(pane, _)| pane)].concat();
         self.fill(&mut panes, &elsewhere, options, side);
-        let mut context = column_context(&self.player, &elsewhere, options, side).without_code();
+        let mut context = column_context(&self.player, &panes, options, side).without_code();
+        context.neighbours.describe_lane = true;
         context.height = context.height * 3 / 4;
         pane::draw_column(&context, &panes, side, canvas);
         (main, panes)
@@ -146,7 +161,7 @@ impl Viewer {
 
     /// Adds extra panes to a column for as long as it has rows to spare.
     fn fill(&self, column: &mut Vec<Pane>, elsewhere: &[Pane], options: DrawOptions, area: Rect) {
-        let mut context = column_context(&self.player, &self.panes, options, area);
+        let mut context = column_context(&self.player, column, options, area);
         context.height = context.height * 3 / 4;
         for (extra, least_rows) in SOURCE_PANES.into_iter().chain(EXTRA_PANES) {
             let is_shown = column.contains(&extra) || elsewhere.contains(&extra);
@@ -222,8 +237,8 @@ fn column_context<'a>(
 ) -> PaneContext<'a> {
     let mut context = PaneContext::new(player, pane::neighbours(panes), area.as_size());
     context.medium = options.medium;
-    if options.is_presenting {
-        context.projected()
+    if options.is_enlarged {
+        context.enlarged()
     } else {
         context
     }

@@ -16,6 +16,7 @@ use crate::tui::{theme, view};
 
 /// From this width the run goes beside the editor, and not under it.
 const SIDE_BY_SIDE_WIDTH: u16 = 140;
+const LARGE_LESSON_WIDTH: u16 = 90;
 const EDITOR_WIDTH_PERCENT: usize = 45;
 const EDITOR_GAP: u16 = 2;
 /// The rows that the whole view needs, and those that a summary of it does.
@@ -48,18 +49,18 @@ impl Workbench {
         area = canvas.draw_at_top(area, notices(area.as_size()));
         let Some(viewer) = &self.viewer else { return };
         if !self.is_editing() {
-            viewer.draw_with_extras(self.draw_options(ui), area, canvas);
+            viewer.draw_with_extras(self.draw_options(ui, area), area, canvas);
         } else if area.height >= VIEW_ROWS {
-            viewer.draw(self.draw_options(ui), area, canvas);
+            viewer.draw(self.draw_options(ui, area), area, canvas);
         } else if area.height >= SUMMARY_ROWS {
-            viewer.draw_briefly(self.draw_options(ui), area, canvas);
+            viewer.draw_briefly(self.draw_options(ui, area), area, canvas);
         }
     }
 
     /// The panes alone, to go under a lesson's text.
     pub fn draw_panes(&self, ui: &Ui, area: Rect, canvas: &mut Canvas) {
         if let Some(viewer) = &self.viewer {
-            viewer.draw(self.draw_options(ui), area, canvas);
+            viewer.draw(self.draw_options(ui, area), area, canvas);
         }
     }
 
@@ -67,7 +68,7 @@ impl Workbench {
     pub fn lane_columns(&self, ui: &Ui, area: Rect) -> Option<LaneColumns> {
         self.viewer
             .as_ref()?
-            .lane_columns(self.draw_options(ui), area)
+            .lane_columns(self.draw_options(ui, area), area)
     }
 
     /// Empty if the text runs.
@@ -76,9 +77,10 @@ impl Workbench {
         lines.unwrap_or_default()
     }
 
-    fn draw_options(&self, ui: &Ui) -> DrawOptions {
+    /// More panes than a lesson asks for could give away an answer, so its own grow.
+    fn draw_options(&self, ui: &Ui, area: Rect) -> DrawOptions {
         DrawOptions {
-            is_presenting: ui.is_presenting,
+            is_enlarged: ui.is_presenting || (!self.fills_body() && area.width >= LARGE_LESSON_WIDTH),
             medium: ui.medium,
             tells_difference: self.is_exploring,
         }

@@ -85,7 +85,7 @@ struct BankLayout {
 impl BankLayout {
     /// Numbers must not touch. Where they would, the banks are drawn in two halves, or failing that as marks.
     fn fitting(queues: &BankQueues, width: usize, height: usize) -> BankLayout {
-        let pitch = (width / BANK_COUNT).clamp(1, 3);
+        let pitch = (width / BANK_COUNT).clamp(1, 5);
         let mut layout = BankLayout {
             banks_across: BANK_COUNT,
             pitch,

@@ -1,8 +1,9 @@
-//! One access: its lanes mapped to the sectors of global memory, or to the banks of shared memory.
+//! A statement's costliest accesses: their lanes mapped to the sectors of global memory, or the banks of shared memory.
 
 mod banks;
 mod sectors;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use ratatui::text::{Line, Span};
@@ -19,17 +20,38 @@ use crate::tui::theme;
 pub const PANE: PaneSpec = PaneSpec {
     needs_simulator: true,
     outranks_source: true,
+    heightens_below: Some(1),
     ..PaneSpec::new(Pane::Memory, size, draw)
 };
 
 const LEAST_ROWS: usize = 5;
+const MOST_ROWS: usize = 14;
+/// The pane's height is judged from this many accesses, of which this many that differ are drawn.
+const MOST_SURVEYED: usize = 500;
+const MOST_MEASURED: usize = 12;
 /// With fewer rows than this, an access gets only its caption.
 const LEAST_PICTURE_ROWS: usize = 4;
 /// Of one statement's accesses, only this many are compared.
 const MOST_COMPARED: usize = 64;
 
-fn size(_context: &PaneContext) -> SizeHint {
-    SizeHint::between(LEAST_ROWS, 14)
+/// As much as the block's first accesses would take, so that it neither jumps nor stands half empty.
+fn size(context: &PaneContext) -> SizeHint {
+    let block = context.cursor.block();
+    let accesses = block.detail.iter().flat_map(|detail| &detail.accesses);
+    let mut seen = BTreeSet::new();
+    // For each statement, the rows of its tallest picture in global and in shared memory.
+    let mut rows: BTreeMap<u32, [usize; 2]> = BTreeMap::new();
+    for access in accesses.take(MOST_SURVEYED) {
+        let site = block.steps[access.step as usize].site;
+        if seen.len() < MOST_MEASURED && seen.insert((site, access.array, access.mask.count_ones())) {
+            let array = &context.cursor.launch().arrays[access.array as usize];
+            let access = ArrayAccess { access, array };
+            let tallest = &mut rows.entry(site).or_default()[usize::from(access.is_shared())];
+            *tallest = access.picture(context, MOST_ROWS).len().max(*tallest);
+        }
+    }
+    let most = rows.values().map(|[global, shared]| global + shared).max();
+    SizeHint::between(LEAST_ROWS, most.unwrap_or(0).clamp(LEAST_ROWS, MOST_ROWS))
 }
 
 /// Shows the access that wasted most, and if there is room, the one that did so in the other kind of memory.

@@ -18,7 +18,10 @@ use crate::tui::theme;
 use occupants::Occupants;
 use rows::WrappedRow;
 
-pub const PANE: PaneSpec = PaneSpec::new(Pane::Source, size, draw);
+pub const PANE: PaneSpec = PaneSpec {
+    heightens_below: Some(1),
+    ..PaneSpec::new(Pane::Source, size, draw)
+};
 
 /// The room before the lanes that their heading needs, beside the file's name.
 const HEADING_WIDTH: usize = 25;
@@ -131,20 +134,12 @@ fn row_lines(
         };
         start.extend(code.into_iter().map(|span| span.patch_style(emphasis)));
 
-        // On a projector the lanes are drawn twice to make them tall, but the rule of a rejoin is not.
-        let is_repeat = order > row.lanes_line && !occupants.rejoin_on(row.index);
         let line = if order == row.lanes_line {
             context.columns.line(LaneRow {
                 start,
                 label: Vec::new(),
                 lanes: lanes.cells.clone(),
                 trailer: lanes.word.clone(),
-            })
-        } else if is_repeat {
-            context.columns.line(LaneRow {
-                start,
-                lanes: lanes.cells.clone(),
-                ..LaneRow::default()
             })
         } else {
             text::fit_line(start, context.width)

@@ -96,7 +96,7 @@ impl<'a> Occupants<'a> {
         rows
     }
 
-    pub fn rejoin_on(&self, row: usize) -> bool {
+    fn rejoin_on(&self, row: usize) -> bool {
         self.rejoining(row) != 0
     }
 

@@ -16,8 +16,6 @@ enum Spacing {
     Tight,
     /// A line of their own where the code is long, so that nothing moves when they come.
     Steady,
-    /// That, and on a projector a second line.
-    Tall,
 }
 
 pub struct WrappedRow {
@@ -25,7 +23,7 @@ pub struct WrappedRow {
     pub index: usize,
     /// The code for each of its lines on the screen, some of which may have none.
     pub code: Vec<Spans>,
-    /// The first of those lines that has lanes. Long code runs on over the lanes' columns, and they go below it.
+    /// The one of those lines that has the lanes. Long code runs on over the lanes' columns, and they go below it.
     pub lanes_line: usize,
 }
 
@@ -33,7 +31,7 @@ pub struct WrappedRow {
 pub fn full_height(context: &PaneContext) -> usize {
     // What could never fit need not be measured.
     let rows = 0..context.player.listing.rows.len().min(2 * context.height);
-    rows.map(|index| wrap(context, index, Spacing::Tall).code.len())
+    rows.map(|index| wrap(context, index, Spacing::Steady).code.len())
         .sum()
 }
 
@@ -46,12 +44,10 @@ pub fn fitting(
     let listing = &context.player.listing;
     let fits = |rows: &[WrappedRow]| rows.iter().map(|row| row.code.len()).sum::<usize>() <= height;
     if listing.rows.len() <= height {
-        for spacing in [Spacing::Tall, Spacing::Steady] {
-            let all = 0..listing.rows.len();
-            let rows: Vec<_> = all.map(|index| wrap(context, index, spacing)).collect();
-            if fits(&rows) {
-                return rows;
-            }
+        let all = 0..listing.rows.len();
+        let rows: Vec<_> = all.map(|index| wrap(context, index, Spacing::Steady)).collect();
+        if fits(&rows) {
+            return rows;
         }
     }
     let wrap_tightly = |index: usize| {
@@ -118,9 +114,7 @@ fn wrap(context: &PaneContext, index: usize, spacing: Spacing) -> WrappedRow {
     // Lanes that have ended stand on the last row.
     let can_hold_lanes = row.has_statement || index + 1 == listing.rows.len();
     if code.is_empty() || (can_hold_lanes && spacing != Spacing::Tight) {
-        let is_tall = spacing == Spacing::Tall && context.is_projected && row.has_statement;
-        let lines_of_lanes = if is_tall { 2 } else { 1 };
-        code.resize(lanes_line + lines_of_lanes, Vec::new());
+        code.resize(lanes_line + 1, Vec::new());
     }
     WrappedRow {
         index,

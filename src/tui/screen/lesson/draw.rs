@@ -31,7 +31,13 @@ impl LessonScreen {
         if ui.is_exporting {
             knob.retain(|span| span.content != KNOB_KEYS);
         }
-        let mut drawing = Drawing::from(vec![prose::heading(step, knob, width)]);
+        let mut drawing = match prose::banner(step, ui, body) {
+            Some(mut lines) => {
+                lines.push(text::spread(Vec::new(), knob, width).into());
+                Drawing::from(lines)
+            }
+            None => Drawing::from(vec![prose::heading(step, knob, width)]),
+        };
         drawing.lines.extend(self.text(ui, width));
         self.add_question(&mut drawing, ui, body);
         let rest = canvas.draw_at_top(body, drawing);

@@ -1,10 +1,15 @@
 //! Shares the rows of a column among its panes, and draws them there.
 
+mod heighten;
+
 use ratatui::layout::Rect;
 
 use super::context::PaneContext;
 use super::spec::{Growth, PaneSpec, SizeHint};
 use crate::tui::canvas::{Canvas, split_rows};
+use heighten::heightened;
+
+const MOST_TIMES_AS_HIGH: usize = 4;
 
 pub fn draw_column<'a>(
     context: &PaneContext,
@@ -17,15 +22,48 @@ pub fn draw_column<'a>(
         .filter(|(_, hint)| hint.most > 0)
         .unzip();
     canvas.note_overflow(area, hints.iter().map(|hint| hint.least).sum());
-    let shares = share_rows(&hints, area.height.into());
+    let height = usize::from(area.height);
+    let mut shares = share_rows(&hints, height);
+    let mut times = vec![1; panes.len()];
+    if context.is_enlarged {
+        times = enlarge(&panes, &hints, &mut shares, height);
+    }
     let mut rest = area;
-    for (pane, rows) in panes.into_iter().zip(shares.rows) {
+    for ((pane, rows), times) in panes.into_iter().zip(shares.rows).zip(times) {
         let mut drawing = (pane.draw)(context, rows);
         drawing.lines.truncate(rows);
+        let heading_rows = pane.heightens_below.unwrap_or(0);
+        let rows = rows + rows.saturating_sub(heading_rows) * (times - 1);
         let (own, _) = split_rows(rest, rows);
-        canvas.draw(own, drawing);
+        canvas.draw(own, heightened(drawing, heading_rows, times));
         (_, rest) = split_rows(rest, rows + shares.gap);
     }
+}
+
+/// Spends the rows that the panes do not need on making them higher, each in turn. Gives how many times as high each is.
+fn enlarge(panes: &[&PaneSpec], hints: &[SizeHint], shares: &mut RowShares, height: usize) -> Vec<usize> {
+    for (rows, hint) in shares.rows.iter_mut().zip(hints) {
+        *rows = hint.comfortable().min(*rows);
+    }
+    let gaps = shares.gap * panes.len().saturating_sub(1);
+    let mut spare = height.saturating_sub(shares.rows.iter().sum::<usize>() + gaps);
+    let mut times = vec![1; panes.len()];
+    for _ in 1..MOST_TIMES_AS_HIGH {
+        for (index, pane) in panes.iter().enumerate() {
+            let cost = pane.heightens_below.map(|heading| shares.rows[index].saturating_sub(heading));
+            if let Some(cost) = cost.filter(|&cost| cost <= spare) {
+                spare -= cost;
+                times[index] += 1;
+            }
+        }
+    }
+    // What is still left goes back to a pane that has more to show.
+    for (index, hint) in hints.iter().enumerate() {
+        let more = (spare / times[index]).min(hint.most - shares.rows[index]);
+        shares.rows[index] += more;
+        spare -= more * times[index];
+    }
+    times
 }
 
 #[derive(Debug, PartialEq)]
