@@ -128,16 +128,28 @@ fn time_the_picture() -> Result<Timings> {
     let mut app = open(job)?;
     let data_view = Action::ShowView(view::showing(Pane::Data));
     let time = time_until_drawn(&mut app, |app| app.perform(data_view));
-    let mut timings = vec![("a million cells: the first picture, with a cell's origin".into(), time)];
+    let mut timings = vec![(
+        "a million cells: the first picture, with a cell's origin".into(),
+        time,
+    )];
 
-    let last_cell = CellId { array: 1, cell: 1024 * 1024 - 1 };
+    let last_cell = CellId {
+        array: 1,
+        cell: 1024 * 1024 - 1,
+    };
     let pick = Action::Picture(PictureAction::Pick(last_cell));
-    for (what, action) in [("the origin of the last", pick), ("going to that write", Action::GoToPickedWrite)] {
+    for (what, action) in [
+        ("the origin of the last", pick),
+        ("going to that write", Action::GoToPickedWrite),
+    ] {
         let time = time_until_drawn(&mut app, |app| app.perform(action));
         timings.push((format!("a million cells: {what}"), time));
     }
 
-    app.perform(Action::Picture(PictureAction::Pick(CellId { cell: 500_000, ..last_cell })));
+    app.perform(Action::Picture(PictureAction::Pick(CellId {
+        cell: 500_000,
+        ..last_cell
+    })));
     for (what, keys) in PICTURE_KEYS {
         let times = keys.chars().map(|key| time_a_key(&mut app, key));
         let slowest = times.max().unwrap_or_default();
@@ -148,7 +160,11 @@ fn time_the_picture() -> Result<Timings> {
 
 /// Until the next frame. Whatever the key starts in the background is waited for afterwards.
 fn time_a_key(app: &mut App, key: char) -> Duration {
-    let code = if key == '↓' { KeyCode::Down } else { KeyCode::Char(key) };
+    let code = if key == '↓' {
+        KeyCode::Down
+    } else {
+        KeyCode::Char(key)
+    };
     let start = Instant::now();
     app.handle(Event::Key(code.into()));
     app.draw(&mut Buffer::empty(SCREEN));
@@ -158,7 +174,12 @@ fn time_a_key(app: &mut App, key: char) -> Duration {
 }
 
 fn at_menu() -> Result<App> {
-    App::new(Course::built_in()?, Job::default(), Progress::default(), false)
+    App::new(
+        Course::built_in()?,
+        Job::default(),
+        Progress::default(),
+        false,
+    )
 }
 
 fn open(job: Job) -> Result<App> {

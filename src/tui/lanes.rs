@@ -235,7 +235,11 @@ impl LaneColumns {
 
     /// The room before a number or a dot, which puts it in the middle of a wide lane.
     fn inset(self) -> usize {
-        if self.pitch > WIDEST_PITCH { (self.mark_width() - 1) / 2 } else { 0 }
+        if self.pitch > WIDEST_PITCH {
+            (self.mark_width() - 1) / 2
+        } else {
+            0
+        }
     }
 
     /// Draws the lanes of `mask` with `glyph`, and leaves the others blank.

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use fastrand::Rng;
 use proptest::prelude::*;
 use ratatui::buffer::Buffer;
@@ -161,7 +163,11 @@ fn a_prediction_stands_in_the_columns_of_the_lanes() {
     app.perform(Action::OpenStep(StepId { lesson: 3, step: 0 }));
     for size in [USUAL, WIDE] {
         let screen = screen(&mut app, size);
-        let lane_7 = |row: &str| row.trim_end().strip_suffix(" 7").map(|start| start.chars().count());
+        let lane_7 = |row: &str| {
+            row.trim_end()
+                .strip_suffix(" 7")
+                .map(|start| start.chars().count())
+        };
         let rulers: Vec<usize> = screen.lines().filter_map(lane_7).collect();
         assert!(rulers.len() == 2 && rulers[0] == rulers[1], "{screen}");
     }
@@ -171,7 +177,10 @@ fn a_prediction_stands_in_the_columns_of_the_lanes() {
 fn each_click_on_the_multiprocessors_starts_or_ends_a_block() {
     let mut app = tour();
     app.ui.is_presenting = true;
-    app.perform(Action::OpenStep(StepId { lesson: 11, step: 0 }));
+    app.perform(Action::OpenStep(StepId {
+        lesson: 11,
+        step: 0,
+    }));
     let mut pictures = Vec::new();
     for _ in 0..8 {
         app.perform(Action::TurnPage(Direction::Forward));

@@ -9,7 +9,8 @@ const ENTER: &str = "\r";
 const CONTROL_C: &str = "\x03";
 
 /// The tile is turned, and the blocks are not.
-const UNSWAPPED_TRANSPOSE: &str = "// launch: k<<<(4, 4), (8, 8)>>>(in = iota(1024), out = zeros(1024))
+const UNSWAPPED_TRANSPOSE: &str =
+    "// launch: k<<<(4, 4), (8, 8)>>>(in = iota(1024), out = zeros(1024))
 __global__ void k(const float* in, float* out) {
     __shared__ float tile[8][9];
     int x = blockIdx.x * 8 + threadIdx.x, y = blockIdx.y * 8 + threadIdx.y;
@@ -18,7 +19,8 @@ __global__ void k(const float* in, float* out) {
     out[y * 32 + x] = tile[threadIdx.x][threadIdx.y];
 }";
 
-const BLUR_WITH_NO_HALO: &str = "// launch: k<<<(4, 4), (8, 8)>>>(in = iota((32, 32)), out = zeros((32, 32)))
+const BLUR_WITH_NO_HALO: &str =
+    "// launch: k<<<(4, 4), (8, 8)>>>(in = iota((32, 32)), out = zeros((32, 32)))
 __global__ void k(const float* in, float* out) {
     __shared__ float tile[10][10];
     int x = threadIdx.x, y = threadIdx.y, at = (blockIdx.y * 8 + y) * 32 + blockIdx.x * 8 + x;
@@ -47,7 +49,10 @@ fn a_cell_of_an_unswapped_transpose_comes_from_its_own_tile() {
     terminal.sees("? keys").press("D").sees("out 32×32");
     terminal.press(&format!("@out[2][27]{ENTER}"));
     terminal.sees("from in[3][26], through tile[3][2]");
-    terminal.press(ENTER).sees("block (3, 0) · warp 0").sees("▶ 7");
+    terminal
+        .press(ENTER)
+        .sees("block (3, 0) · warp 0")
+        .sees("▶ 7");
 }
 
 #[test]
@@ -71,7 +76,7 @@ fn run_and_check_draw_a_picture_only_on_a_terminal() {
     for command in ["run", "check"] {
         let (folder, mut terminal) = open(MISSES_A_CELL, &[command], &[]);
         terminal.sees("x difference");
-        assert!(!folder.run(&[command, "k.cu"]).stdout.contains("x difference"));
+        assert!(!folder.run(&[command, "k.cu"]).out.contains("x difference"));
     }
 }
 
@@ -89,7 +94,9 @@ fn the_jump_list_finds_a_step_by_its_words() {
     let mut terminal = Terminal::open(&["lesson", "1"]);
     terminal.sees("? keys").press("/").sees("type to search");
     terminal.press("hiding lat").sees("▶ 12.").press(ENTER);
-    terminal.sees("12 Blocks on multiprocessors").sees("Hiding latency");
+    terminal
+        .sees("12 Blocks on multiprocessors")
+        .sees("Hiding latency");
 }
 
 #[test]
@@ -153,14 +160,31 @@ fn a_lessons_page_can_be_read_and_answered_on_a_phone_and_a_desktop() {
         <iframe src="read.html" width="1280" height="1200"></iframe>"#,
     );
     let mut browser = Command::new("chromium");
-    browser.args(["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking"]);
-    browser.args(["--disable-component-update", "--virtual-time-budget=5000", "--dump-dom"]);
+    browser.args([
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+    ]);
+    browser.args([
+        "--disable-component-update",
+        "--virtual-time-budget=5000",
+        "--dump-dom",
+    ]);
     // Chromium refuses to start as root with its sandbox on.
     if std::env::var("HOME").is_ok_and(|home| home == "/root") {
         browser.arg("--no-sandbox");
     }
     browser.arg(format!("--user-data-dir={}", folder.argument("profile")));
-    let page = browser.arg(folder.path("frames.html")).output().unwrap().stdout;
+    let page = browser
+        .arg(folder.path("frames.html"))
+        .output()
+        .unwrap()
+        .stdout;
     let page = String::from_utf8(page).unwrap();
-    assert_eq!(page.matches("[✗ Not quite. ✓ Right. legible fits]").count(), 2, "{page}");
+    assert_eq!(
+        page.matches("[✗ Not quite. ✓ Right. legible fits]").count(),
+        2,
+        "{page}"
+    );
 }

@@ -16,6 +16,7 @@ use crate::tui::workbench::Workbench;
 
 /// A title that is longer than this gives way to the run's origin.
 const MOST_TITLE_WIDTH: usize = 40;
+const STEP_TITLE_WIDTH: usize = 140;
 const LEAST_GAP: usize = 2;
 /// By convention, the step that answers a lesson's question has this title.
 const ANSWER_TITLE: &str = "The answer";
@@ -34,6 +35,15 @@ pub fn title_line(screen: &Screen, ui: &Ui, width: usize) -> Line<'static> {
         Screen::Lesson(lesson) => step_title(lesson.id, ui),
         Screen::Exercise(exercise) => step_title(exercise.id, ui),
     };
+    // A presenter's step may have its title only in large letters, which a screen reader cannot read.
+    if let Some(id) = screen
+        .step_id()
+        .filter(|_| ui.is_presenting && width >= STEP_TITLE_WIDTH)
+    {
+        title
+            .suffix
+            .push(text::dim(format!(" · {}", ui.curriculum.step(id).title)));
+    }
     if screen.workbench().is_some_and(Workbench::is_dirty) {
         title
             .suffix

@@ -226,7 +226,11 @@ impl Gallery<'_> {
 fn ramp(medium: Medium, ends: [f64; 2], scale: fn(f64) -> Rgb, room: usize) -> Spans {
     let number = |end: f64| {
         let three_digits = format!("{end:.2e}").parse().unwrap_or(end);
-        let end = if end.fract() == 0.0 { end } else { three_digits };
+        let end = if end.fract() == 0.0 {
+            end
+        } else {
+            three_digits
+        };
         within(Value::float(Scalar::F64, end), LEGEND_NUMBER_WIDTH)
     };
     let [low, high] = ends.map(|end| number(end).unwrap_or_default());

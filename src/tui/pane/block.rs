@@ -19,7 +19,7 @@ pub const PANE: PaneSpec = PaneSpec {
 
 /// The room for a warp's name, and for its name with the numbers of its threads.
 const SHORT_LABEL_WIDTH: usize = 11;
-const LONG_LABEL_WIDTH: usize = 30;
+const LONG_LABEL_WIDTH: usize = 28;
 const ROW_LABEL_WIDTH: usize = 11;
 const TILE_LABEL_WIDTH: usize = 3;
 /// This many warps get a row each, even where they must be scrolled.

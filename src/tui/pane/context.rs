@@ -37,6 +37,8 @@ pub struct PaneContext<'a> {
     pub columns: LaneColumns,
     /// Marks are drawn as large as the room allows.
     pub is_enlarged: bool,
+    /// How many panes at the top of the column have their fill before the others grow.
+    pub leading_panes: usize,
     standings: OnceCell<Vec<Standing>>,
     profile: OnceCell<Profile>,
 }
@@ -53,6 +55,7 @@ impl<'a> PaneContext<'a> {
             medium: Medium::default(),
             columns: columns_beside_code(player, width, false),
             is_enlarged: false,
+            leading_panes: 0,
             standings: OnceCell::new(),
             profile: OnceCell::new(),
         }

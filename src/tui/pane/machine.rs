@@ -30,6 +30,9 @@ const MOST_SLOTS: usize = 64;
 const FOOT_SHELVES: usize = 2;
 /// A block that is drawn as a tile needs this much room for its number.
 const LEAST_TILE_WIDTH: usize = 7;
+/// From this width even a tile of one row is drawn as a bar.
+const BAR_TILE_WIDTH: usize = 10;
+const USUAL_TILE_WIDTH: usize = 16;
 
 fn size(context: &PaneContext) -> SizeHint {
     let timetable = context.player.timetable();
@@ -113,7 +116,7 @@ impl<'a> Tiles<'a> {
         } else {
             room.saturating_sub(1).max(1)
         };
-        let width = widest.min(3 * rows + 3).max(LEAST_TILE_WIDTH);
+        let width = widest.min((3 * rows + 3).max(USUAL_TILE_WIDTH));
         Tiles {
             context,
             width,
@@ -143,11 +146,11 @@ impl<'a> Tiles<'a> {
         slots: usize,
         glyph_of: impl Fn(u64) -> Glyph,
     ) -> Lines {
-        if self.rows == 1 {
+        if self.rows == 1 && self.width < BAR_TILE_WIDTH {
             return vec![row(self.context, label, slot_cells(blocks, slots))];
         }
         let inner = self.width - 2;
-        let mut lines = vec![Line::default()];
+        let mut lines = vec![Line::default(); shelf_rows(self.rows) - self.rows];
         for y in 0..self.rows {
             let is_middle = y == (self.rows - 1) / 2;
             let slice = |slot: usize| {
@@ -161,7 +164,9 @@ impl<'a> Tiles<'a> {
                     String::new()
                 };
                 let margin = inner.saturating_sub(number.len());
-                let side = |columns: usize| glyph.symbol.to_string().repeat(columns);
+                // A full block would run into the row above.
+                let symbol = if self.rows == 1 { '▇' } else { glyph.symbol };
+                let side = |columns: usize| symbol.to_string().repeat(columns);
                 let slice = format!("{}{number}{}  ", side(margin / 2), side(margin.div_ceil(2)));
                 Span::styled(slice, glyph.style.patch(theme::BOLD))
             };

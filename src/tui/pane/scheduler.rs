@@ -39,7 +39,11 @@ fn size(context: &PaneContext) -> SizeHint {
         Some(table) if table.warps.is_empty() => SizeHint::exactly(1),
         Some(table) => {
             let bands = table.warps.len().min(MOST_WARPS) + 1;
-            let band_rows = if context.is_enlarged { MOST_BAND_ROWS } else { 1 };
+            let band_rows = if context.is_enlarged {
+                MOST_BAND_ROWS
+            } else {
+                1
+            };
             SizeHint::between(5, 1 + bands * band_rows)
         }
     }

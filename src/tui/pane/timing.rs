@@ -51,7 +51,11 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
         let label = format!("{} {:>name_width$} ", text::pointer(is_chosen), name(timed));
         let label_style = if is_chosen { theme::KEY } else { theme::PLAIN };
         // Full blocks would join each bar to the next.
-        let bar = text::bar(time / longest, room.min(MOST_BAR_WIDTH * context.magnification())).replace(['█', '▌'], "▇");
+        let bar = text::bar(
+            time / longest,
+            room.min(MOST_BAR_WIDTH * context.magnification()),
+        )
+        .replace(['█', '▌'], "▇");
         let bar_style = if is_chosen {
             theme::WAITING
         } else {

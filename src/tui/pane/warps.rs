@@ -31,7 +31,11 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
     let usual = if block.steps.len() * 2 <= room { 2 } else { 1 };
     let pitch = context.pitch(block.steps.len(), room, usual);
     let cell = |glyph: Glyph| {
-        let repeats = if glyph.symbol == Glyph::DOT.symbol { 1 } else { (pitch - 1).max(1) };
+        let repeats = if glyph.symbol == Glyph::DOT.symbol {
+            1
+        } else {
+            (pitch - 1).max(1)
+        };
         let mark = glyph.symbol.to_string().repeat(repeats);
         Span::styled(format!("{mark:pitch$}"), glyph.style)
     };

@@ -28,5 +28,9 @@ pub fn banner(step: &Step, ui: &Ui, body: Rect) -> Option<Lines> {
     if !ui.is_presenting || ui.is_ascii || ui.is_exporting || body.height < BANNER_HEIGHT {
         return None;
     }
-    text::banner(&step.title.replace('`', ""), theme::PLAIN, body.width.into())
+    text::banner(
+        &step.title.replace('`', ""),
+        theme::PLAIN,
+        body.width.into(),
+    )
 }

@@ -23,11 +23,13 @@ pub fn banner(words: &str, style: Style, columns: usize) -> Option<Lines> {
     for y in PIXEL_ROWS.step_by(2) {
         let mut row = String::new();
         for letter in words.chars() {
-            row.extend((0..letter_width).map(|x| match (is_inked(letter, x, y), is_inked(letter, x, y + 1)) {
-                (true, true) => '█',
-                (true, false) => '▀',
-                (false, true) => '▄',
-                (false, false) => ' ',
+            row.extend((0..letter_width).map(|x| {
+                match (is_inked(letter, x, y), is_inked(letter, x, y + 1)) {
+                    (true, true) => '█',
+                    (true, false) => '▀',
+                    (false, true) => '▄',
+                    (false, false) => ' ',
+                }
             }));
         }
         lines.push(Line::styled(row, style));
@@ -41,6 +43,8 @@ fn is_inked(letter: char, x: u32, y: u32) -> bool {
     let index = FONT.glyph_mapping.index(letter) as u32;
     let left = index % letters_across * size.width;
     let top = index / letters_across * size.height;
-    let pixel = FONT.image.pixel(Point::new((left + x) as i32, (top + y) as i32));
+    let pixel = FONT
+        .image
+        .pixel(Point::new((left + x) as i32, (top + y) as i32));
     pixel.is_some_and(|pixel| pixel.is_on())
 }

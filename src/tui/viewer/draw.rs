@@ -101,7 +101,12 @@ impl Viewer {
         }
         let has_picture = main.iter().chain(&side).any(|&pane| pane == Pane::Data);
         self.has_extra_picture.set(has_picture);
-        let context = column_context(&self.player, &main, options, area);
+        let mut context = column_context(&self.player, &main, options, area);
+        // Extra panes have only the rows that the view's own leave.
+        let own_panes = main.iter().filter(|&&pane| self.shows(pane)).count();
+        if own_panes < main.len() {
+            context.leading_panes = own_panes;
+        }
         pane::draw_column(&context, &main, area, canvas);
     }
 
@@ -132,7 +137,10 @@ impl Viewer {
 
     /// Across the whole width. Gives the room that is left below it.
     fn draw_picture_on_top(&self, options: DrawOptions, area: Rect, canvas: &mut Canvas) -> Rect {
-        let (room, _) = split_rows(area, usize::from(area.height).saturating_sub(LEAST_ROWS_UNDER_PICTURE));
+        let (room, _) = split_rows(
+            area,
+            usize::from(area.height).saturating_sub(LEAST_ROWS_UNDER_PICTURE),
+        );
         let context = column_context(&self.player, &[Pane::Data], options, room);
         pane::draw_column(&context, &[Pane::Data], room, canvas);
         let (_, below) = split_rows(area, pane::comfortable_rows(&context, &[Pane::Data]));

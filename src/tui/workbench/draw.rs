@@ -80,7 +80,8 @@ impl Workbench {
     /// More panes than a lesson asks for could give away an answer, so its own grow.
     fn draw_options(&self, ui: &Ui, area: Rect) -> DrawOptions {
         DrawOptions {
-            is_enlarged: ui.is_presenting || (!self.fills_body() && area.width >= LARGE_LESSON_WIDTH),
+            is_enlarged: ui.is_presenting
+                || (!self.fills_body() && area.width >= LARGE_LESSON_WIDTH),
             medium: ui.medium,
             tells_difference: self.is_exploring,
         }

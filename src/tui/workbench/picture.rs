@@ -1,5 +1,7 @@
 //! The keys of the data picture that lead somewhere else: to a write, to a cell's sources, or to a prompt.
 
+use std::time::Duration;
+
 use super::Workbench;
 use crate::picture::CellId;
 use crate::tui::action::Action;
@@ -8,6 +10,7 @@ use crate::tui::player::{Bookmark, Picture, PictureAction};
 use crate::tui::ui::Ui;
 
 const MOST_LISTED_SOURCES: usize = 4096;
+const TRACING_PATIENCE: Duration = Duration::from_millis(500);
 
 impl Workbench {
     /// Takes the answer to one of the picture's prompts.
@@ -24,6 +27,10 @@ impl Workbench {
     }
 
     pub(super) fn go_to_picked_write(&mut self, ui: &mut Ui) {
+        // The key may come hard on the heels of the pick.
+        if let Some(viewer) = &mut self.viewer {
+            viewer.update(TRACING_PATIENCE);
+        }
         let Some(player) = self.player() else { return };
         let Some(origin) = player.picture.origin() else {
             ui.say(why_no_origin(&player.picture));

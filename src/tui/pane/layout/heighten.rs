@@ -18,7 +18,10 @@ pub fn heightened(drawing: Drawing, heading_rows: usize, times: usize) -> Drawin
             continue;
         }
         for row in 0..times {
-            let spans = line.spans.iter().map(|span| slice_of_span(span, row, times));
+            let spans = line
+                .spans
+                .iter()
+                .map(|span| slice_of_span(span, row, times));
             tall.lines.push(Line::from_iter(spans).style(line.style));
         }
     }
@@ -52,7 +55,7 @@ fn slice_of_span(span: &Span, row: usize, rows: usize) -> Span<'static> {
 /// A solid mark stops short of the top, so that it stands apart from the one above it.
 fn slice_of_mark(symbol: char, row: usize, rows: usize) -> Option<char> {
     let eighths_high = match symbol {
-        '░' | '▒' | '▌' | '▐' if row == 0 && rows > 2 => return Some(' '),
+        '░' | '▒' | '▌' | '▐' if row == 0 => return Some(' '),
         '░' | '▒' | '▌' | '▐' => return Some(symbol),
         '█' | '▇' | '■' => 8 * rows - 4,
         '▁'..='▆' => (symbol as usize - '▁' as usize + 1) * rows,
@@ -87,7 +90,7 @@ mod tests {
         drawing.add_target(Rect::new(4, 1, 1, 1), Action::ChooseLane(0));
         let tall = heightened(drawing, 1, 2);
         let rows: Vec<String> = tall.lines.iter().map(Line::to_string).collect();
-        assert_eq!(rows, ["█ heading", "    ▄  ░", "a █ █·█░"]);
+        assert_eq!(rows, ["█ heading", "    ▄   ", "a █ █·█░"]);
         assert_eq!(tall.targets[0].area, Rect::new(4, 1, 1, 2));
     }
 }

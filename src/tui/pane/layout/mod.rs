@@ -18,7 +18,8 @@ pub fn draw_column<'a>(
     canvas: &mut Canvas,
 ) {
     let (panes, hints): (Vec<&PaneSpec>, Vec<SizeHint>) = panes
-        .map(|pane| (pane, (pane.size)(context)))
+        .enumerate()
+        .map(|(index, pane)| (pane, size_hint(context, pane, index)))
         .filter(|(_, hint)| hint.most > 0)
         .unzip();
     canvas.note_overflow(area, hints.iter().map(|hint| hint.least).sum());
@@ -40,8 +41,21 @@ pub fn draw_column<'a>(
     }
 }
 
+fn size_hint(context: &PaneContext, pane: &PaneSpec, index: usize) -> SizeHint {
+    let hint = (pane.size)(context);
+    if index < context.leading_panes && hint.growth != Growth::Leftovers {
+        return hint.growing(Growth::First);
+    }
+    hint
+}
+
 /// Spends the rows that the panes do not need on making them higher, each in turn. Gives how many times as high each is.
-fn enlarge(panes: &[&PaneSpec], hints: &[SizeHint], shares: &mut RowShares, height: usize) -> Vec<usize> {
+fn enlarge(
+    panes: &[&PaneSpec],
+    hints: &[SizeHint],
+    shares: &mut RowShares,
+    height: usize,
+) -> Vec<usize> {
     for (rows, hint) in shares.rows.iter_mut().zip(hints) {
         *rows = hint.comfortable().min(*rows);
     }
@@ -50,7 +64,9 @@ fn enlarge(panes: &[&PaneSpec], hints: &[SizeHint], shares: &mut RowShares, heig
     let mut times = vec![1; panes.len()];
     for _ in 1..MOST_TIMES_AS_HIGH {
         for (index, pane) in panes.iter().enumerate() {
-            let cost = pane.heightens_below.map(|heading| shares.rows[index].saturating_sub(heading));
+            let cost = pane
+                .heightens_below
+                .map(|heading| shares.rows[index].saturating_sub(heading));
             if let Some(cost) = cost.filter(|&cost| cost <= spare) {
                 spare -= cost;
                 times[index] += 1;

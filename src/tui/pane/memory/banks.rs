@@ -126,6 +126,12 @@ impl BankLayout {
             [_] => "■".into(),
             _ => "◆".into(),
         };
+        // Where a bank is wide, a bar beside the number shows from afar.
+        let content = if self.pitch > 3 {
+            format!("{content:>2}▇")
+        } else {
+            content
+        };
         let is_conflict = pass > 0;
         let style = if is_conflict {
             theme::WAITING

@@ -43,7 +43,8 @@ fn size(context: &PaneContext) -> SizeHint {
     let mut rows: BTreeMap<u32, [usize; 2]> = BTreeMap::new();
     for access in accesses.take(MOST_SURVEYED) {
         let site = block.steps[access.step as usize].site;
-        if seen.len() < MOST_MEASURED && seen.insert((site, access.array, access.mask.count_ones())) {
+        if seen.len() < MOST_MEASURED && seen.insert((site, access.array, access.mask.count_ones()))
+        {
             let array = &context.cursor.launch().arrays[access.array as usize];
             let access = ArrayAccess { access, array };
             let tallest = &mut rows.entry(site).or_default()[usize::from(access.is_shared())];

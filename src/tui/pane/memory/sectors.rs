@@ -29,7 +29,9 @@ pub fn lines(context: &PaneContext, requests: &[WordRequest], height: usize) -> 
 
     let mut lines = Vec::new();
     for row in sectors.chunks(across).take(rows) {
-        let boxes = row.iter().flat_map(|words| sector_box(words, has_numbers));
+        let boxes = row
+            .iter()
+            .flat_map(|words| sector_box(words, has_numbers, context.is_enlarged));
         lines.push(Line::from_iter(boxes));
     }
     let unseen = sectors.len().saturating_sub(across * rows);
@@ -49,11 +51,13 @@ fn sectors(requests: &[WordRequest]) -> Vec<SectorWords> {
     sectors.into_values().collect()
 }
 
-fn sector_box(words: &SectorWords, has_numbers: bool) -> Spans {
+fn sector_box(words: &SectorWords, has_numbers: bool, is_enlarged: bool) -> Spans {
+    // A bar beside each number shows from afar.
+    let bar = if is_enlarged { '▌' } else { ' ' };
     let mut spans = vec![text::dim("[")];
     for word in words {
         spans.push(match word {
-            Some(lane) if has_numbers => Span::styled(format!("{lane:>2} "), theme::KEY),
+            Some(lane) if has_numbers => Span::styled(format!("{lane:>2}{bar}"), theme::KEY),
             Some(_) => Span::styled("█", theme::RUNNING),
             None if has_numbers => Span::styled(" ░ ", theme::WAITING),
             None => Span::styled("░", theme::WAITING),

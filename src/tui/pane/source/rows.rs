@@ -45,7 +45,9 @@ pub fn fitting(
     let fits = |rows: &[WrappedRow]| rows.iter().map(|row| row.code.len()).sum::<usize>() <= height;
     if listing.rows.len() <= height {
         let all = 0..listing.rows.len();
-        let rows: Vec<_> = all.map(|index| wrap(context, index, Spacing::Steady)).collect();
+        let rows: Vec<_> = all
+            .map(|index| wrap(context, index, Spacing::Steady))
+            .collect();
         if fits(&rows) {
             return rows;
         }
