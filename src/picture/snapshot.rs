@@ -61,7 +61,7 @@ impl Snapshot {
         Ok(snapshot)
     }
 
-    fn of_plan(job: &Job, plan: &Plan, index: usize) -> Result<Snapshot> {
+    pub fn of_plan(job: &Job, plan: &Plan, index: usize) -> Result<Snapshot> {
         let launch = plan.calls().into_iter().nth(index);
         let ids = 0..plan.buffers.len();
         Ok(Snapshot {

@@ -12,11 +12,12 @@ use super::touches::{ThreadNumber, Touches, access_of, thread_number};
 use crate::engine::{Job, Run, differing};
 use crate::ir::Pc;
 use crate::lang::scalar::Value;
+use crate::launch::Plan;
 use crate::sim::{
     self, LaunchContext, Limits, MemoryView, Observer, Pointer, Schedule, Stop, Warp, WarpEvent,
 };
 use crate::source::{Error, Result};
-use crate::trace::{AccessKind, Mask, Trace, lanes};
+use crate::trace::{AccessKind, Finding, Mask, Trace, lanes};
 
 /// More than this would take gigabytes to keep track of.
 const MOST_CELLS: usize = 1 << 27;
@@ -61,8 +62,17 @@ pub struct Survey {
 impl Survey {
     /// Of the launch with this index. `trace` is of the same job.
     pub fn of_launch(job: &Job, trace: &Trace, launch: usize) -> Result<Survey> {
-        let snapshot = Snapshot::of_job(job, trace, launch)?;
-        let racing_lines = racing_lines(&trace.findings);
+        Survey::of_snapshot(Snapshot::of_job(job, trace, launch)?, job, &trace.findings)
+    }
+
+    /// Of a job that replays one launch of a program. `findings` are that program's.
+    pub fn of_only_launch(job: &Job, findings: &[Finding]) -> Result<Survey> {
+        let plan = Plan::new(&job.input, &job.request)?;
+        Survey::of_snapshot(Snapshot::of_plan(job, &plan, 0)?, job, findings)
+    }
+
+    fn of_snapshot(snapshot: Snapshot, job: &Job, findings: &[Finding]) -> Result<Survey> {
+        let racing_lines = racing_lines(findings);
         let mut memory = snapshot.memory();
         let context = snapshot.context(&memory)?;
         let mut arrays = Arrays::new(&snapshot, &context);

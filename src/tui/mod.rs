@@ -64,7 +64,7 @@ pub use app::App;
 pub use bench::time_the_scope;
 pub use handout::{Handout, Passage, Variant};
 pub use program_run::ProgramRun;
-pub use screencast::{Screencast, Screencast as Film, ScreencastOptions as Framing, overflow};
+pub use screencast::{Screencast, ScreencastOptions, overflow};
 pub use terminal::{has_terminal, is_dumb_terminal, run};
 pub use theme::{Theme, ascii, nearest_indexed};
 pub use thumbnails::thumbnails;

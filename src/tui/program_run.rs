@@ -19,6 +19,20 @@ impl ProgramRun {
         &self.calls[self.chosen]
     }
 
+    /// The index and the job of the launch that the pointer is at, if it was kept.
+    pub(super) fn chosen_launch(&self) -> Option<(usize, &Job)> {
+        let CallKind::Launch(index) = self.chosen_call().kind else {
+            return None;
+        };
+        Some((index, self.launches.get(index)?.as_deref()?))
+    }
+
+    /// The text of one of its files, if that holds a kernel that was kept.
+    pub(super) fn text_of(&self, file: &str) -> Option<&str> {
+        let mut inputs = self.launches.iter().flatten().map(|job| &job.input);
+        Some(&inputs.find(|input| input.name == file)?.text)
+    }
+
     pub fn choose_launch(&mut self, launch: usize) {
         let position = self
             .calls

@@ -13,6 +13,7 @@ use super::view::{self, VIEWS};
 use super::viewer::Viewer;
 use crate::engine::Job;
 use crate::lesson::{Course, Lesson, Progress, Settings, Stage};
+use crate::picture::Colouring;
 use crate::source::{Error, Result};
 use crate::trace::Trace;
 
@@ -41,7 +42,6 @@ pub struct Screencast {
 }
 
 /// The view, the launch and the warp matter only for a trace, and the dialect only for a lesson.
-#[derive(Clone, Copy)]
 pub struct ScreencastOptions {
     pub width: u16,
     pub height: u16,
@@ -50,6 +50,9 @@ pub struct ScreencastOptions {
     pub launch: usize,
     pub warp: usize,
     pub cuda: bool,
+    /// Of the data picture. With a cell, the run is that of the block which writes it.
+    pub colouring: Option<Colouring>,
+    pub cell: Option<String>,
 }
 
 impl Screencast {
@@ -57,7 +60,7 @@ impl Screencast {
     pub fn of_trace(
         job: Option<Job>,
         trace: Trace,
-        options: ScreencastOptions,
+        options: &ScreencastOptions,
     ) -> Result<Screencast> {
         let title = trace.files[0].name.clone();
         let mut app = App::new(
@@ -76,6 +79,7 @@ impl Screencast {
             app.perform(Action::ShowView(options.view.min(VIEWS.len() - 1)));
         }
 
+        frame_picture(&mut app, options)?;
         let step_count = app.screen.viewer().map_or(0, Viewer::step_count);
         let stride = if app.screen.viewer().is_some_and(Viewer::steps_in_time) {
             step_count.div_ceil(FRAMES_PER_TIMETABLE).max(1)
@@ -99,7 +103,7 @@ impl Screencast {
     pub fn of_lesson(
         course: Course,
         lesson: usize,
-        options: ScreencastOptions,
+        options: &ScreencastOptions,
     ) -> Result<Screencast> {
         let lesson = &course.lessons[lesson];
         let mut app = presenting_only(lesson, options.cuda)?;
@@ -147,7 +151,31 @@ impl Screencast {
     }
 }
 
-fn screenshot(app: &mut App, options: ScreencastOptions) -> Screenshot {
+fn frame_picture(app: &mut App, options: &ScreencastOptions) -> Result<()> {
+    if options.cell.is_some() {
+        // Only once it has been drawn does the picture know its arrays.
+        screenshot(app, options);
+    }
+    let workbench = app.screen.workbench_mut();
+    let Some(viewer) = workbench.and_then(|workbench| workbench.viewer.as_mut()) else {
+        return Ok(());
+    };
+    let picture = &mut viewer.player.picture;
+    picture.colouring = options.colouring.unwrap_or(picture.colouring);
+    if let Some(cell) = &options.cell {
+        if picture.pick_by_text(cell).is_err() || picture.pick.is_none() {
+            return Err(Error::new(
+                format!("the picture has no cell `{cell}`"),
+                "add `--view data`, and name a cell with a subscript for each dimension, as in `c[17][41]`",
+            ));
+        }
+        app.settle();
+        app.perform(Action::GoToPickedWrite);
+    }
+    Ok(())
+}
+
+fn screenshot(app: &mut App, options: &ScreencastOptions) -> Screenshot {
     let mut buffer = Buffer::empty(Rect::new(0, 0, options.width, options.height));
     app.draw_settled(&mut buffer);
     Screenshot {

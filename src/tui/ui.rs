@@ -1,6 +1,7 @@
 //! The state that outlives any one screen, and through which a screen speaks, asks and starts work.
 
 use super::curriculum::Curriculum;
+use super::gallery::LaunchPreview;
 use super::overlay::{Overlay, Pager};
 use super::player::Bookmark;
 use super::program_run::ProgramRun;
@@ -13,6 +14,7 @@ pub struct Ui {
     pub curriculum: Curriculum,
     /// Set under `exec --scope`.
     pub program: Option<ProgramRun>,
+    pub launch_preview: LaunchPreview,
     /// The command line's flags, for a pasted kernel and for the device.
     pub options: Job,
     pub is_presenting: bool,
@@ -37,6 +39,7 @@ impl Ui {
             is_exporting: false,
             is_ascii: false,
             program: None,
+            launch_preview: LaunchPreview::default(),
             medium: Medium::default(),
             overlay: None,
             task: None,

@@ -9,8 +9,9 @@ use crate::cli::{Status, output};
 use crate::engine::Opened;
 use crate::export::{self, Format};
 use crate::lesson::{Course, Lesson};
+use crate::picture::Colouring;
 use crate::source::{Error, Result, printable, write_whole};
-use crate::tui::{Film, Framing, Handout, VIEWS};
+use crate::tui::{Handout, Screencast, ScreencastOptions, VIEWS};
 
 const EXAMPLES: &str = "Examples:
   warpscope export divergence -o divergence.html
@@ -42,6 +43,14 @@ pub struct Arguments {
     /// The warp of a kernel or trace
     #[arg(long, value_name = "N", default_value_t = 0)]
     warp: usize,
+
+    /// What the data view's colours tell: value, block, warp, touches or difference
+    #[arg(long, value_name = "BY", visible_alias = "color")]
+    colour: Option<Colouring>,
+
+    /// The cell that the data view picks, as in 'c[17][41]'. The block that writes it is the one that plays
+    #[arg(long)]
+    cell: Option<String>,
 
     /// Which of its launches, from 1
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -118,8 +127,8 @@ impl Arguments {
             let handout = Handout::of(course.lessons[index].clone(), size, self.cuda)?;
             return Ok(export::lesson_page(&handout, self.options()).into_bytes());
         }
-        let film = Film::of_lesson(course, index, self.framing())?;
-        self.render(film, format)
+        let screencast = Screencast::of_lesson(course, index, &self.screencast_options())?;
+        self.render(screencast, format)
     }
 
     fn export_kernel(&self, format: Format) -> Result<Vec<u8>> {
@@ -129,30 +138,32 @@ impl Arguments {
                 "print a kernel's lanes with `warpscope trace`",
             ));
         }
-        let film = match self.kernel.open(self.path())? {
+        let screencast = match self.kernel.open(self.path())? {
             Opened::Kernel(job) => {
                 let trace = job.explore(0)?;
-                Film::of_trace(Some(*job), trace, self.framing())?
+                Screencast::of_trace(Some(*job), trace, &self.screencast_options())?
             }
-            Opened::Trace(trace) => Film::of_trace(None, *trace, self.framing())?,
+            Opened::Trace(trace) => Screencast::of_trace(None, *trace, &self.screencast_options())?,
         };
-        self.render(film, format)
+        self.render(screencast, format)
     }
 
-    fn framing(&self) -> Framing {
+    fn screencast_options(&self) -> ScreencastOptions {
         let view = VIEWS.iter().position(|(name, _)| *name == self.view);
-        Framing {
+        ScreencastOptions {
             width: self.size.width,
             height: self.size.height,
             view: view.unwrap_or(0),
             warp: self.warp,
             launch: self.nth_launch.saturating_sub(1),
             cuda: self.cuda,
+            colouring: self.colour,
+            cell: self.cell.clone(),
         }
     }
 
-    fn render(&self, mut film: Film, format: Format) -> Result<Vec<u8>> {
-        let frame_count = film.frames.len();
+    fn render(&self, mut screencast: Screencast, format: Format) -> Result<Vec<u8>> {
+        let frame_count = screencast.frames.len();
         let (first, last) = self.chosen_frames(frame_count, format).into_inner();
         if first > frame_count {
             return Err(Error::new(
@@ -160,12 +171,12 @@ impl Arguments {
                 format!("the frames are numbered from 1 to {frame_count}"),
             ));
         }
-        film.frames.truncate(last);
-        film.frames.drain(..first - 1);
-        if film.is_cut {
+        screencast.frames.truncate(last);
+        screencast.frames.drain(..first - 1);
+        if screencast.is_cut {
             output::note(&format!("only the first {frame_count} frames were drawn"));
         }
-        export::render(&film, format, self.options())
+        export::render(&screencast, format, self.options())
     }
 
     fn options(&self) -> export::Options {

@@ -138,6 +138,12 @@ impl App {
 
     /// Starts and takes in the runs that the panes need, and says whether the screen still lacks any.
     fn update_panes(&mut self, patience: Duration) -> bool {
+        if let (Screen::Program, Some(program)) = (&self.screen, &self.ui.program) {
+            let preview = &mut self.ui.launch_preview;
+            let is_waiting = preview.update(program.chosen_launch(), &program.findings, patience);
+            self.are_panes_waiting |= is_waiting;
+            return is_waiting;
+        }
         let viewer = self
             .screen
             .workbench_mut()

@@ -2,6 +2,7 @@
 
 mod layout;
 mod panel;
+mod preview;
 
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Style};
@@ -15,6 +16,7 @@ use crate::picture::{
     ArrayState, CellId, Colouring, Glyph, Mark, Medium, Position, Scale, Shape, Subject,
 };
 use layout::Placement;
+pub use preview::LaunchPreview;
 
 /// One array, and all that says how to draw it.
 pub struct Exhibit<'a> {

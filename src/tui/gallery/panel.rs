@@ -40,7 +40,11 @@ impl Panel<'_> {
 
     pub(super) fn least_title_width(&self) -> usize {
         let name = &self.exhibit.state.array().name;
-        (name.len() + 1 + self.subtitle().chars().count()).min(MOST_TITLE_WIDTH)
+        let slice = match self.exhibit.shape.slices {
+            1 => 0,
+            slices => format!(" slice {slices}").len(),
+        };
+        (name.len() + 1 + self.subtitle().chars().count() + slice).min(MOST_TITLE_WIDTH)
     }
 }
 
@@ -69,6 +73,8 @@ impl Gallery<'_> {
         let mut glyphs = Glyphs::new(&raster, self.medium);
         let grid = exhibit.state.survey.shape().grid;
         match subject {
+            // Without colours every cell is its owner's digit, among which a name would be lost.
+            _ if self.medium != Medium::Colour => {}
             Subject::Cells(Colouring::Block) => {
                 glyphs.add_owners(|block| grid.name(block).replace(['(', ')', ' '], ""));
             }

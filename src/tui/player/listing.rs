@@ -55,6 +55,15 @@ pub struct Listing {
 }
 
 impl Listing {
+    /// Some lines of any source, coloured. They count from 0.
+    pub fn excerpt(source: &str, lines: std::ops::Range<usize>) -> Vec<Spans> {
+        let mut highlighter = Highlighter::default();
+        let in_excerpt = source.lines().take(lines.end).skip(lines.start);
+        in_excerpt
+            .map(|line| highlighter.highlight(&line.replace('\t', "    ")))
+            .collect()
+    }
+
     pub fn of(trace: &Trace) -> Listing {
         let rows = rows_of(trace);
         let row_of = |site: &Site| {

@@ -6,8 +6,9 @@ use ratatui::text::{Line, Span};
 use crate::trace::{CallKind, HostCall};
 use crate::tui::action::{Action, Direction};
 use crate::tui::call_list::{CallList, HEADING_ROWS, findings_at};
-use crate::tui::canvas::{Canvas, Drawing, split_rows};
+use crate::tui::canvas::{Canvas, Drawing, split_columns, split_rows};
 use crate::tui::pane::describe_finding;
+use crate::tui::player::Listing;
 use crate::tui::program_run::ProgramRun;
 use crate::tui::task::{TaskOutput, TracedJob};
 use crate::tui::text::{self, Lines};
@@ -16,6 +17,9 @@ use crate::tui::ui::Ui;
 
 /// The rows under the list, for the chosen call's line and its findings.
 const DETAIL_ROWS: usize = 7;
+const LEAST_PICTURE_ROWS: u16 = 6;
+const SIDE_BY_SIDE_WIDTH: u16 = 110;
+const COLUMN_GAP: u16 = 3;
 
 pub fn act(action: Action, ui: &mut Ui) {
     let Some(program) = &mut ui.program else {
@@ -66,7 +70,8 @@ pub fn draw(ui: &Ui, body: Rect, canvas: &mut Canvas) {
         return;
     };
     let width = usize::from(body.width);
-    let room = usize::from(body.height).saturating_sub(HEADING_ROWS + DETAIL_ROWS);
+    let height = usize::from(body.height);
+    let room = height.saturating_sub(HEADING_ROWS + DETAIL_ROWS.max(height * 2 / 5));
     let shown = text::viewport(program.calls.len(), program.chosen, room);
     let list = CallList::new(&program.calls, &program.findings, width);
     let mut drawing = Drawing::from(list.lines(shown.clone(), Some(program.chosen)));
@@ -75,7 +80,55 @@ pub fn draw(ui: &Ui, body: Rect, canvas: &mut Canvas) {
     }
     let (list_area, below) = split_rows(body, drawing.lines.len());
     canvas.draw(list_area, drawing);
-    canvas.draw(below, details(program, width));
+    let rest = canvas.draw_at_top(below, details(program, width));
+    if rest.height >= LEAST_PICTURE_ROWS {
+        draw_code_and_data(ui, program, rest, canvas);
+    }
+}
+
+/// The host's code round the chosen call, and what a launch leaves. Where only one fits, it is the picture.
+fn draw_code_and_data(ui: &Ui, program: &ProgramRun, mut area: Rect, canvas: &mut Canvas) {
+    let rows = usize::from(area.height);
+    if area.width >= SIDE_BY_SIDE_WIDTH || program.chosen_launch().is_none() {
+        let code_width = if area.width >= SIDE_BY_SIDE_WIDTH {
+            area.width / 2
+        } else {
+            area.width - COLUMN_GAP
+        };
+        let (code, rest) = split_columns(area, code_width, COLUMN_GAP);
+        canvas.draw(code, code_round_call(program, code_width.into(), rows));
+        area = rest;
+    }
+    if let Some(picture) = ui
+        .launch_preview
+        .draw(ui.medium, area.width.into(), rows - 1)
+    {
+        let mut drawing = Drawing::from(vec![text::dim("its buffers, after the launch").into()]);
+        drawing.append(picture);
+        canvas.draw(area, drawing);
+    }
+}
+
+fn code_round_call(program: &ProgramRun, width: usize, rows: usize) -> Lines {
+    let call = program.chosen_call();
+    let Some(source) = program.text_of(&call.file) else {
+        return Vec::new();
+    };
+    let last_start = source.lines().count().saturating_sub(rows);
+    let start = (call.line as usize)
+        .saturating_sub(rows / 2)
+        .min(last_start);
+    let mut lines = Vec::new();
+    for (number, code) in (start as u32 + 1..).zip(Listing::excerpt(source, start..start + rows)) {
+        let is_chosen = number == call.line;
+        let gutter = format!("{} {number:>5} ", text::pointer(is_chosen));
+        let code = code
+            .into_iter()
+            .map(|span| span.patch_style(theme::bold_if(is_chosen)));
+        let spans = text::prefixed(Span::styled(gutter, theme::key_or_dim(is_chosen)), code);
+        lines.push(text::fit_line(spans, width));
+    }
+    lines
 }
 
 fn details(program: &ProgramRun, width: usize) -> Lines {
