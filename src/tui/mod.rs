@@ -53,6 +53,7 @@ mod handout;
 mod screencast;
 #[cfg(unix)]
 mod signals;
+mod step_height;
 mod terminal;
 mod terminal_modes;
 #[cfg(test)]
@@ -64,7 +65,8 @@ pub use app::App;
 pub use bench::time_the_scope;
 pub use handout::{Handout, Passage, Variant};
 pub use program_run::ProgramRun;
-pub use screencast::{Screencast, ScreencastOptions, overflow};
+pub use screencast::{Screencast, ScreencastOptions};
+pub use step_height::excess_rows;
 pub use terminal::{has_terminal, is_dumb_terminal, run};
 pub use theme::{Theme, ascii, nearest_indexed};
 pub use thumbnails::thumbnails;

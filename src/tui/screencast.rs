@@ -7,12 +7,11 @@ use ratatui::layout::Rect;
 
 use super::action::{Action, Direction};
 use super::app::App;
-use super::curriculum::{StepId, StepRequest};
-use super::screen::{Judgement, Screen};
+use super::screen::Screen;
 use super::view::{self, VIEWS};
 use super::viewer::Viewer;
 use crate::engine::Job;
-use crate::lesson::{Course, Lesson, Progress, Settings, Stage};
+use crate::lesson::{Course, Lesson, Progress, Settings};
 use crate::picture::Colouring;
 use crate::source::{Error, Result};
 use crate::trace::Trace;
@@ -23,8 +22,6 @@ const FRAMES_PER_TIMETABLE: usize = 100;
 const SECONDS_PER_STEP: f64 = 0.7;
 const SECONDS_AT_END: f64 = 2.0;
 const SECONDS_TO_READ: f64 = 5.0;
-/// Every step of a lesson must fit a terminal of this size.
-const SMALLEST_USUAL_SCREEN: Rect = Rect::new(0, 0, 80, 24);
 
 pub struct Screenshot {
     pub buffer: Buffer,
@@ -208,31 +205,4 @@ fn presenting_only(lesson: &Arc<Lesson>, cuda: bool) -> Result<App> {
     let mut app = App::new(course, Job::default(), progress, true)?;
     app.ui.is_exporting = true;
     app.at_lesson(0)
-}
-
-/// The rows by which a step is too tall for 80 × 24, before its answer or after a wrong one.
-pub fn overflow(course: &Course, lesson: usize, step: usize, stage: Stage) -> usize {
-    let Ok(mut app) = App::new(course.clone(), Job::default(), Progress::default(), false) else {
-        return 0;
-    };
-    let mut most = 0;
-    for is_revealed in [false, true] {
-        let request = StepRequest {
-            is_revealed,
-            ..StepRequest::start_of(StepId { lesson, step })
-        };
-        app.show_step(request, stage.clone());
-        app.settle();
-        if let Screen::Lesson(screen) = &mut app.screen
-            && screen.is_revealed
-        {
-            // As long as what is said of a wrong answer is likely to be.
-            screen.judgement = Some(Judgement {
-                is_right: false,
-                sentence: "word ".repeat(20),
-            });
-        }
-        most = most.max(app.draw_settled(&mut Buffer::empty(SMALLEST_USUAL_SCREEN)));
-    }
-    most
 }

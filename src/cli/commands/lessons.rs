@@ -269,7 +269,7 @@ fn check_step_fits(course: &Course, index: usize, step: usize, cuda: bool) -> Re
             knob: Some(position),
         };
         let stage = lesson.stage(step, settings)?;
-        let excess_rows = tui::overflow(course, index, step, stage);
+        let excess_rows = tui::excess_rows(course, index, step, stage)?;
         if excess_rows > 0 {
             let rows = count(excess_rows as u64, "row");
             let cause = format!(

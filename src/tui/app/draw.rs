@@ -18,8 +18,7 @@ const LEAST_HEIGHT: u16 = 16;
 const ROOMY_WIDTH: u16 = 100;
 
 impl App {
-    /// Gives the most rows by which anything did not fit.
-    pub(in crate::tui) fn draw(&mut self, buffer: &mut Buffer) -> usize {
+    pub(in crate::tui) fn draw(&mut self, buffer: &mut Buffer) {
         self.are_panes_waiting = false;
         self.update_panes(Duration::ZERO);
         let mut canvas = Canvas::new(buffer);
@@ -42,16 +41,16 @@ impl App {
             .screen
             .viewer()
             .is_some_and(Viewer::awaits_extra_picture);
-        canvas.overflow
+        self.excess_rows = canvas.overflow;
     }
 
     /// Like [`Self::draw`], once every pane has what it needs, for a caller that has no terminal.
-    pub(in crate::tui) fn draw_settled(&mut self, buffer: &mut Buffer) -> usize {
+    pub(in crate::tui) fn draw_settled(&mut self, buffer: &mut Buffer) {
         loop {
             self.settle();
-            let overflow = self.draw(buffer);
+            self.draw(buffer);
             if !self.are_panes_waiting {
-                return overflow;
+                return;
             }
             buffer.reset();
         }

@@ -37,6 +37,8 @@ pub struct App {
     targets: Vec<ClickTarget>,
     /// A pane has waited for a run of its own since the screen was last drawn.
     are_panes_waiting: bool,
+    /// The most rows by which anything did not fit, as the screen was last drawn.
+    pub(super) excess_rows: usize,
 }
 
 impl App {
@@ -52,6 +54,7 @@ impl App {
             ui: Ui::new(Curriculum::new(course, progress), options, is_presenting),
             targets: Vec::new(),
             are_panes_waiting: false,
+            excess_rows: 0,
         })
     }
 

@@ -42,7 +42,11 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
 
     let heading = [
         text::styled(provenance(baseline), theme::WAITING),
-        text::dim(", no probes"),
+        text::dim(if is_estimate(baseline) {
+            ""
+        } else {
+            ", no probes"
+        }),
     ];
     let mut lines = vec![text::fit_line(heading, context.width)];
     for (index, timed) in timings.iter().enumerate() {
@@ -74,8 +78,16 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
     lines.into()
 }
 
+/// An estimate stands in for a recording that is missing.
+fn is_estimate(timed: &Timed) -> bool {
+    timed.timing.runs == 0
+}
+
 /// Where and when it was measured.
 pub fn provenance(timed: &Timed) -> String {
+    if is_estimate(timed) {
+        return "estimated, since no GPU has been recorded".into();
+    }
     let how = if timed.is_live { "live" } else { "recorded" };
     let timing = &timed.timing;
     format!(
