@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::compiler::{Code, Role};
 use super::gpu::GpuModel;
+use super::record::Access;
 use super::sample::SampledBlock;
 use crate::ir::Pc;
 
@@ -19,6 +20,8 @@ pub struct HotSpot {
     pub nanoseconds: f64,
     /// An atomic that goes there.
     pub pc: Pc,
+    /// How many atomics on global memory a warp does, if it does any.
+    pub atomics_in_warp: f64,
 }
 
 #[derive(Default)]
@@ -59,6 +62,10 @@ pub fn hot_spot(gpu: &GpuModel, code: &Code, blocks: &[SampledBlock]) -> HotSpot
             }
         }
     }
+    let atomics_in_warp = blocks
+        .iter()
+        .map(|block| most_atomics(code, block))
+        .fold(0.0, f64::max);
     let spots = queues.into_values().map(|queue| {
         let is_shared = queue.blocks >= SHARING_BLOCKS.min(blocks.len());
         HotSpot {
@@ -68,9 +75,26 @@ pub fn hot_spot(gpu: &GpuModel, code: &Code, blocks: &[SampledBlock]) -> HotSpot
                 queue.sampled_nanoseconds
             },
             pc: queue.pc,
+            atomics_in_warp,
         }
     });
     spots
         .max_by(|a, b| a.nanoseconds.total_cmp(&b.nanoseconds))
         .unwrap_or_default()
+}
+
+fn most_atomics(code: &Code, block: &SampledBlock) -> f64 {
+    let is_global_atomic = |access: &&Access| {
+        let pattern = access
+            .pattern
+            .map(|pattern| &block.record.patterns[pattern as usize]);
+        let role = code.instructions[access.instruction as usize].role;
+        matches!(role, Role::Atomic(_)) && pattern.is_some_and(|pattern| !pattern.lines.is_empty())
+    };
+    let counts = block
+        .record
+        .warps
+        .iter()
+        .map(|warp| warp.accesses.iter().filter(is_global_atomic).count());
+    counts.max().unwrap_or(0) as f64 * block.scale
 }

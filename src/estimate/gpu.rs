@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::arch::Arch;
+use crate::engine::Job;
 use crate::launch::Request;
 use crate::source::{Error, Result, list, read_text};
 
@@ -199,11 +200,51 @@ impl GpuModel {
         Ok(gpu)
     }
 
+    /// As [`GpuModel::named`] reads it, with three significant digits in each figure.
+    pub fn to_toml(&self) -> Result<String> {
+        let text = toml::to_string(self).map_err(|_| Error::own_bug())?;
+        let mut rounded = String::new();
+        for line in text.lines() {
+            let figure = line
+                .split_once(" = ")
+                .filter(|(_, value)| value.contains('.'));
+            rounded += &match figure.map(|(key, value)| (key, value.parse::<f64>())) {
+                Some((key, Ok(value))) => format!("{key} = {:?}\n", three_digits(value)),
+                _ => format!("{line}\n"),
+            };
+        }
+        Ok(rounded)
+    }
+
+    /// The built-in GPU of a machine's generation, or else the default one if its warps are as wide.
+    pub fn nearest_to(arch: &Arch) -> Option<GpuModel> {
+        let mut gpus = Vec::from_iter(GpuModel::all());
+        gpus.retain(|gpu| gpu.machine().warp_size == arch.warp_size);
+        gpus.sort_by_key(|gpu| gpu.arch != arch.name);
+        gpus.into_iter().next()
+    }
+
     /// The machine that the simulator stands in with.
     pub fn machine(&self) -> Arch {
         let mut arch = Arch::named(&self.arch).expect("the name was checked when it was read");
         arch.multiprocessors = self.multiprocessors;
         arch
+    }
+
+    /// Whether a driver's name for a device, such as `NVIDIA H100 80GB HBM3`, is of this GPU.
+    pub fn describes(&self, device: &str) -> bool {
+        let words = Vec::from_iter(device.split([' ', '-']).map(str::to_lowercase));
+        let mut runs = words.windows(1).chain(words.windows(2));
+        device == self.title || runs.any(|run| run.concat() == self.name)
+    }
+
+    /// The same job on this GPU, whatever machine it asked for.
+    pub fn adopt(&self, job: &Job) -> Job {
+        let mut job = job.clone();
+        job.request.arch = Some(self.arch.clone());
+        job.request.multiprocessors = Some(self.multiprocessors);
+        job.request.warp_size = None;
+        job
     }
 
     /// Makes a request ask for this GPU's machine, unless it asks for another.
@@ -272,6 +313,11 @@ impl GpuModel {
     }
 }
 
+fn three_digits(figure: f64) -> f64 {
+    let figure = figure.clamp(*FIGURES.start(), *FIGURES.end());
+    format!("{figure:.2e}").parse().unwrap_or(figure)
+}
+
 fn check_figures(table: &toml::Table) -> Result<(), FileFault> {
     for (key, value) in table {
         let figure = match value {
@@ -300,6 +346,23 @@ mod tests {
             assert_eq!(GpuModel::named(name).unwrap().multiprocessors, 128);
         }
         assert!(GpuModel::named("h1000").is_err());
+    }
+
+    #[test]
+    fn a_description_is_read_back_as_it_was_written_but_for_rounding() {
+        let mut gpu = GpuModel::named("h100").unwrap();
+        gpu.clock_mhz = 1976.543;
+        gpu.title = "a = 1.5".into();
+        let read = GpuModel::parse(&gpu.to_toml().unwrap()).unwrap();
+        assert_eq!((read.clock_mhz, read.title), (1980.0, gpu.title));
+    }
+
+    #[test]
+    fn a_device_is_known_by_whole_words_of_its_name() {
+        let describes = |gpu, device| GpuModel::named(gpu).unwrap().describes(device);
+        assert!(describes("a100", "NVIDIA A100-SXM4-40GB"));
+        assert!(describes("rtx4090", "NVIDIA GeForce RTX 4090"));
+        assert!(!describes("t4", "NVIDIA T400"));
     }
 
     #[test]

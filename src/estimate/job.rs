@@ -2,14 +2,16 @@
 
 use super::gpu::GpuModel;
 use super::launch::{Doubt, LaunchEstimate, Options, estimate_launch};
+use super::sample::Effort;
 use crate::engine::{Job, Simulator, SimulatorOptions, Watch};
 use crate::gpu::{BufferId, BufferInfo, Contents, DeviceAddress, Gpu, Launch, LaunchStatus};
 use crate::launch::Plan;
+use crate::sim::GlobalMemory;
 use crate::source::Result;
 use crate::trace::Finding;
 
 /// Earlier launches are run for their results only while they take fewer simulated instructions than this.
-const MAX_EARLIER_INSTRUCTIONS: f64 = 3e8;
+const MAX_EARLIER_INSTRUCTIONS: f64 = 1e8;
 
 #[derive(Clone, Debug)]
 pub struct Estimate {
@@ -29,7 +31,8 @@ pub fn estimate_job(gpu: &GpuModel, job: &Job) -> Result<Estimate> {
         ..job.clone()
     };
     gpu.apply_to(&mut job.request)?;
-    let mut estimate = estimate_plan(gpu, &job)?;
+    let options = options_of(&job, Effort::default());
+    let mut estimate = estimate_plan(gpu, Plan::new(&job.input, &job.request)?, &options)?;
     if !estimate.has_stopped() {
         return Ok(estimate);
     }
@@ -39,94 +42,114 @@ pub fn estimate_job(gpu: &GpuModel, job: &Job) -> Result<Estimate> {
         estimate.findings = run.trace.findings;
         return Ok(estimate);
     }
-    job.request = run.plan.request;
-    estimate_plan(gpu, &job)
+    estimate_plan(gpu, Plan::new(&job.input, &run.plan.request)?, &options)
 }
 
-impl Estimate {
-    fn has_stopped(&self) -> bool {
-        let is_stop = |doubt: &Doubt| matches!(doubt, Doubt::Stopped);
-        self.launches
-            .iter()
-            .any(|launch| launch.doubts.iter().any(is_stop))
+/// A quicker and rougher estimate of a job that has just run, and has left `results` in the buffers of `plan`.
+pub fn estimate_run(
+    gpu: &GpuModel,
+    job: &Job,
+    mut plan: Plan,
+    results: Vec<Vec<u8>>,
+) -> Result<Estimate> {
+    let options = options_of(job, Effort::SLIGHT);
+    let request = plan.request.clone();
+    // Filling the buffers again takes long, and is needless unless the run has changed what steers it.
+    let mut memory = GlobalMemory::default();
+    for (index, bytes) in results.into_iter().enumerate() {
+        memory.allocate(plan.buffer_info(index), bytes);
+    }
+    let mut launches = Vec::new();
+    for call in plan.calls() {
+        launches.push(estimate_launch(gpu, &call, &memory, &options)?);
+    }
+    let is_stale = |(index, launch): (usize, &LaunchEstimate)| {
+        launches[index..].iter().any(|later| steers(later, launch))
+    };
+    if launches.iter().enumerate().any(is_stale) {
+        drop(memory);
+        return estimate_plan(gpu, Plan::new(&job.input, &request)?, &options);
+    }
+    Ok(Estimate::of(&mut plan, launches))
+}
+
+fn options_of(job: &Job, effort: Effort) -> Options {
+    Options {
+        registers: job.request.registers,
+        limits: job.limits.clone(),
+        is_l2_warm: false,
+        effort,
     }
 }
 
-fn estimate_plan(gpu: &GpuModel, job: &Job) -> Result<Estimate> {
-    let mut plan = Plan::new(&job.input, &job.request)?;
+/// Whether what `writer` writes may decide the paths or addresses of `reader`.
+fn steers(writer: &LaunchEstimate, reader: &LaunchEstimate) -> bool {
+    let mut written = writer.written_buffers.iter();
+    written.any(|buffer| reader.deciding_buffers.contains(buffer))
+}
+
+impl Estimate {
+    fn of(plan: &mut Plan, mut launches: Vec<LaunchEstimate>) -> Estimate {
+        for (launch, planned) in launches.iter_mut().zip(&plan.launches) {
+            launch.kernel = planned.kernel_text.clone();
+        }
+        Estimate {
+            microseconds: launches.iter().map(|launch| launch.microseconds).sum(),
+            launches,
+            notes: std::mem::take(&mut plan.notes),
+            findings: Vec::new(),
+        }
+    }
+
+    fn has_stopped(&self) -> bool {
+        let mut launches = self.launches.iter();
+        launches.any(|launch| launch.doubts.contains(&Doubt::Stopped))
+    }
+}
+
+fn estimate_plan(gpu: &GpuModel, mut plan: Plan, options: &Options) -> Result<Estimate> {
     let simulator_options = SimulatorOptions {
-        limits: job.limits.clone(),
+        limits: options.limits.clone(),
         ..SimulatorOptions::default()
     };
     let mut estimator = Estimator {
         gpu,
-        options: Options {
-            registers: job.request.registers,
-            limits: job.limits.clone(),
-            is_l2_warm: false,
-        },
+        options,
         simulator: Simulator::new(plan.arch.clone(), simulator_options),
         waiting: Vec::new(),
         launches: Vec::new(),
     };
     plan.run_on(&mut estimator)?;
-    let mut launches = estimator.launches;
-    for (launch, planned) in launches.iter_mut().zip(&plan.launches) {
-        launch.kernel = planned.kernel_text.clone();
-    }
-    Ok(Estimate {
-        microseconds: launches.iter().map(|launch| launch.microseconds).sum(),
-        launches,
-        notes: plan.notes,
-        findings: Vec::new(),
-    })
+    Ok(Estimate::of(&mut plan, estimator.launches))
 }
 
 /// A GPU that estimates each launch, and runs one only when a later one's paths or addresses may depend on it.
 struct Estimator<'a> {
     gpu: &'a GpuModel,
-    options: Options,
+    options: &'a Options,
     simulator: Simulator,
-    /// The launches that have not been run, and the instructions that each would take.
-    waiting: Vec<(Launch, f64)>,
+    /// The latest launches, which have not been run.
+    waiting: Vec<Launch>,
     launches: Vec<LaunchEstimate>,
 }
 
 impl Estimator<'_> {
     fn estimate(&self, launch: &Launch) -> Result<LaunchEstimate> {
-        estimate_launch(self.gpu, launch, self.simulator.memory(), &self.options)
+        estimate_launch(self.gpu, launch, self.simulator.memory(), self.options)
     }
-
-    fn follows_waiting_launch(&self, launch: &Launch) -> bool {
-        let own = buffers(launch);
-        let mut earlier = self.waiting.iter().flat_map(|(launch, _)| buffers(launch));
-        earlier.any(|buffer| own.contains(&buffer))
-    }
-}
-
-fn buffers(launch: &Launch) -> Vec<BufferId> {
-    let targets = launch
-        .arguments
-        .iter()
-        .flat_map(|argument| argument.targets());
-    let variables = launch.variables.iter().map(|&(_, buffer)| buffer);
-    targets
-        .map(|(_, buffer, _)| buffer)
-        .chain(variables)
-        .collect()
 }
 
 impl Gpu for Estimator<'_> {
     fn launch(&mut self, launch: Launch) -> Result<LaunchStatus> {
         let mut estimate = self.estimate(&launch)?;
-        if estimate.depends_on_data && self.follows_waiting_launch(&launch) {
-            let instructions: f64 = self
-                .waiting
+        let waiting = &self.launches[self.launches.len() - self.waiting.len()..];
+        if waiting.iter().any(|earlier| steers(earlier, &estimate)) {
+            let instructions: f64 = waiting
                 .iter()
-                .map(|(_, instructions)| instructions)
+                .map(|earlier| earlier.simulated_instructions)
                 .sum();
             if instructions < MAX_EARLIER_INSTRUCTIONS {
-                for (earlier, _) in std::mem::take(&mut self.waiting) {
+                for earlier in std::mem::take(&mut self.waiting) {
                     self.simulator.launch(earlier)?;
                 }
                 estimate = self.estimate(&launch)?;
@@ -134,7 +157,7 @@ impl Gpu for Estimator<'_> {
                 estimate.add_doubt(Doubt::EarlierLaunchSkipped);
             }
         }
-        self.waiting.push((launch, estimate.simulated_instructions));
+        self.waiting.push(launch);
         self.launches.push(estimate);
         Ok(LaunchStatus::Accepted)
     }

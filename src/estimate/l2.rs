@@ -13,7 +13,6 @@ use crate::gpu::BufferId;
 
 /// Blocks that each use a few bytes of a burst differ only from a neighbour that is far enough away.
 const NEIGHBOUR_DISTANCES: [u64; 4] = [1, 2, 4, 16];
-const PROBE_EFFORT: u64 = 60_000;
 /// Written data stays in L2 when the launch ends, up to this share of its size.
 const DIRTY_SHARE: f64 = 0.65;
 
@@ -129,7 +128,7 @@ fn measure_novelty(
     });
     let strides = [1, sizes[0], sizes[0] * sizes[1]];
     let index: u64 = (0..3).map(|axis| origin[axis] * strides[axis]).sum();
-    let anchor = sampler.run(index, PROBE_EFFORT).cached;
+    let anchor = sampler.run(index, sampler.effort.probe).cached;
 
     for axis in 0..3 {
         let mut novelties: BTreeMap<Stream, f64> = BTreeMap::new();
@@ -137,7 +136,7 @@ fn measure_novelty(
             if origin[axis] + distance >= sizes[axis] {
                 break;
             }
-            let neighbour = sampler.run(index + distance * strides[axis], PROBE_EFFORT);
+            let neighbour = sampler.run(index + distance * strides[axis], sampler.effort.probe);
             for (stream, share) in unshared(&neighbour.cached, &anchor) {
                 let novelty = novelties.entry(stream).or_default();
                 *novelty = novelty.max(share / distance as f64);
@@ -248,7 +247,7 @@ fn reuse_in_grid(
         let mut moved =
             (usage.bytes_in(&grid, hits) * (1.0 - revisits * revisit_hits)).max(distinct);
         let mut reuse = Reuse {
-            stale_dram_share: 1.0 - whole_hits,
+            stale_dram_share: (1.0 - whole_hits) * (moved / (usage.bytes * blocks)).min(1.0),
             ..Reuse::default()
         };
         if stream.is_write {

@@ -10,13 +10,14 @@ use super::gpu::{Basis, GpuModel};
 use super::l1::CacheShares;
 use super::l2::{self, Capacities};
 use super::lines::{LineTime, line_times};
-use super::sample::{SampledBlock, Sampler};
+use super::sample::{Effort, SampledBlock, Sampler};
 use super::traffic::MemorySystem;
 use super::waves::{Bound, Limit, Residency, TimedBlock, launch_time};
 use super::work::Work;
 use crate::arch::{Arch, Shape};
-use crate::gpu::Launch;
-use crate::sim::{GlobalMemory, LaunchContext, Limits, Stop};
+use crate::gpu::{BufferId, Launch};
+use crate::ir::Op;
+use crate::sim::{AllocationSet, Backing, GlobalMemory, LaunchContext, Limits, Stop};
 use crate::source::Result;
 
 const KIB: f64 = 1024.0;
@@ -36,6 +37,7 @@ pub struct Options {
     pub limits: Limits,
     /// Earlier work has left the buffers in L2, as far as they fit. Otherwise the caches start empty.
     pub is_l2_warm: bool,
+    pub effort: Effort,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +61,9 @@ pub struct LaunchEstimate {
     pub doubts: Vec<Doubt>,
     /// Whether a path or an address depends on what memory holds.
     pub depends_on_data: bool,
+    /// The buffers whose contents may decide those, and the buffers that it may write.
+    pub(super) deciding_buffers: Vec<BufferId>,
+    pub(super) written_buffers: Vec<BufferId>,
     /// About how many instructions it takes to simulate the whole launch.
     pub simulated_instructions: f64,
 }
@@ -72,6 +77,8 @@ pub enum Doubt {
     BlocksWait,
     /// A block stopped at a fault or at the step limit, so only its work until then is counted.
     Stopped,
+    /// It multiplies matrices with `wmma`.
+    TensorCores,
     /// Its paths or addresses depend on the results of a launch that was too long to run.
     EarlierLaunchSkipped,
 }
@@ -109,7 +116,14 @@ pub fn estimate_launch(
         capacities.l2_bytes / capacities.blocks_in_wave,
     );
 
-    let sampler = Sampler::new(&context, &code, shares, memory, &options.limits);
+    let sampler = Sampler::new(
+        &context,
+        &code,
+        shares,
+        memory,
+        &options.limits,
+        options.effort,
+    );
     let blocks = sampler.sample();
     let reuses = l2::reuse(&sampler, &blocks, &capacities);
     let memory_system = MemorySystem {
@@ -128,7 +142,7 @@ pub fn estimate_launch(
         work.add(&block.work, block.weight);
     }
     let hot_spot = hot_spot(gpu, &code, &blocks);
-    let time = launch_time(gpu, &residency, &timed, &work, hot_spot.nanoseconds);
+    let time = launch_time(gpu, &residency, &timed, &work, hot_spot);
 
     let instructions = blocks
         .iter()
@@ -150,7 +164,9 @@ pub fn estimate_launch(
         sampled_blocks: blocks.len() as u64,
         work,
         doubts: Vec::new(),
-        depends_on_data: code.depends_on_data,
+        depends_on_data: !code.deciding_reads.is_empty(),
+        deciding_buffers: deciding_buffers(&context, &code),
+        written_buffers: context.buffers_written().collect(),
         simulated_instructions: instructions.sum(),
     };
     if gpu.basis != Basis::Checked {
@@ -158,6 +174,9 @@ pub fn estimate_launch(
     }
     for doubt in blocks.iter().filter_map(doubt_about) {
         estimate.add_doubt(doubt);
+    }
+    if uses_tensor_cores(&context) {
+        estimate.add_doubt(Doubt::TensorCores);
     }
     estimate.advice = advise(gpu, &estimate.facts());
     Ok(estimate)
@@ -244,6 +263,25 @@ fn time_blocks(
     (timed, work_of_ops)
 }
 
+fn deciding_buffers(context: &LaunchContext, code: &Code) -> Vec<BufferId> {
+    let layout = &context.layout;
+    let reaches = code
+        .deciding_reads
+        .iter()
+        .map(|&pc| layout.reach[pc as usize]);
+    let mut deciding = reaches.fold(AllocationSet::default(), AllocationSet::union);
+    let (buffers, on_chip): (Vec<usize>, Vec<usize>) = (0..layout.allocations.len())
+        .partition(|&id| matches!(layout.allocations[id].backing, Backing::Buffer(_)));
+    // What is read from shared or private memory may have come from any buffer.
+    if on_chip.into_iter().any(|id| deciding.contains(id)) {
+        deciding = layout.reached_by(&context.kernel, |op| matches!(op, Op::Load(_)));
+    }
+    buffers
+        .into_iter()
+        .filter(|&id| deciding.contains(id))
+        .collect()
+}
+
 fn bound_by(tightest: Bound, residency: &Residency) -> Bound {
     let leaves_many_idle =
         (residency.blocks as f64) < FEW_BLOCKS * residency.multiprocessors as f64;
@@ -253,6 +291,12 @@ fn bound_by(tightest: Bound, residency: &Residency) -> Bound {
     } else {
         tightest
     }
+}
+
+/// The library does `mma_sync` with ordinary instructions, so only the text tells.
+fn uses_tensor_cores(context: &LaunchContext) -> bool {
+    let mut spans = context.kernel.origins.iter().map(|origin| origin.span);
+    spans.any(|span| context.sources().text(span).contains("mma_sync("))
 }
 
 fn doubt_about(block: &SampledBlock) -> Option<Doubt> {

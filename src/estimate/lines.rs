@@ -7,12 +7,14 @@ use super::gpu::GpuModel;
 use super::overlap::blame;
 use super::waves::{Bound, LaunchTime};
 use super::work::{Count, Unit, Work};
+use crate::ir::Pc;
 use crate::sim::LaunchContext;
 
 #[derive(Clone, Debug)]
 pub struct LineTime {
-    /// An index into the module's sources. The kernel's own file is 0.
-    pub file: u32,
+    pub file: String,
+    /// It is not in the file that holds the kernel.
+    pub is_in_header: bool,
     pub line: u32,
     pub text: String,
     pub microseconds: f64,
@@ -28,7 +30,7 @@ pub fn line_times(
     time: &LaunchTime,
     hot_spot: HotSpot,
 ) -> Vec<LineTime> {
-    let place_of = |pc| (context.kernel.span(pc).file, context.line(pc));
+    let place_of = |pc| place_of(context, pc);
     let mut lines: BTreeMap<(u32, u32), Work> = BTreeMap::new();
     let mut total = Work::default();
     for (pc, work) in (0..)
@@ -68,7 +70,8 @@ pub fn line_times(
             .lines()
             .nth(line as usize - 1);
         times.push(LineTime {
-            file,
+            file: context.sources().file(file).name.clone(),
+            is_in_header: file != context.launch.function().span.file,
             line,
             text: text.unwrap_or("").trim().into(),
             microseconds: parts.iter().map(|(_, part)| part).sum(),
@@ -78,6 +81,18 @@ pub fn line_times(
     }
     times.sort_by(|a, b| b.microseconds.total_cmp(&a.microseconds));
     times
+}
+
+/// The file and line on which an op's statement starts. What comes before the first statement goes with that.
+fn place_of(context: &LaunchContext, pc: Pc) -> (u32, u32) {
+    let kernel = &context.kernel;
+    let site = kernel.origins[pc as usize]
+        .site
+        .or_else(|| kernel.site_at(pc));
+    let span = site.map_or(kernel.span(pc), |site| {
+        context.program().sites[site as usize].span
+    });
+    (span.file, context.sources().line(span))
 }
 
 /// The pipe that `work` keeps busiest.

@@ -1,19 +1,28 @@
 //! The figures that a profiler would give of a launch, worked out from its estimate.
 
 use super::launch::LaunchEstimate;
-use super::work::Count;
+use super::work::{Count, Work};
 
-impl LaunchEstimate {
+const WARP_LANES: u64 = 32;
+
+impl Work {
     /// `None` if the launch uses no global memory.
     pub fn l1_hit_rate(&self) -> Option<f64> {
-        let sectors = self.work[Count::Sectors];
-        (sectors > 0.0).then(|| self.work[Count::L1HitSectors] / sectors)
+        let sectors = self[Count::Sectors];
+        (sectors > 0.0).then(|| self[Count::L1HitSectors] / sectors)
     }
 
     /// A write always hits, as in Nsight Compute.
     pub fn l2_hit_rate(&self) -> Option<f64> {
-        let sectors = self.work.l2_sectors();
-        (sectors > 0.0).then(|| (1.0 - self.work[Count::L2MissedSectors] / sectors).max(0.0))
+        let sectors = self.l2_sectors();
+        (sectors > 0.0).then(|| (1.0 - self[Count::L2MissedSectors] / sectors).max(0.0))
+    }
+}
+
+impl LaunchEstimate {
+    /// On a multiprocessor that has any.
+    pub fn resident_warps(&self) -> f64 {
+        self.residency.resident() * self.shape.block.count().div_ceil(WARP_LANES) as f64
     }
 
     /// Billions of floating-point operations in a second.

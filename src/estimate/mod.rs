@@ -12,12 +12,16 @@
 //! | [`overlap`], [`block`], [`waves`] | The time of one block, and of the launch |
 //! | [`lines`], [`advice`] | Where that time goes, and what to try next |
 //! | [`launch`], [`job`] | All of the above for one launch, and for a kernel file |
-//! | [`metrics`], [`words`] | Figures and sentences for the reader |
+//! | [`metrics`], [`verdict`] | A profiler's figures, and which of two estimates is faster |
+//! | [`words`], [`figure`] | Sentences and pictures for the reader |
+//! | [`calibrate`] | Measures a device, to describe a new GPU |
 
 mod advice;
 mod block;
+mod calibrate;
 mod compiler;
 mod contention;
+pub mod figure;
 mod gpu;
 mod job;
 mod l1;
@@ -30,12 +34,14 @@ mod pattern;
 mod record;
 mod sample;
 mod traffic;
+mod verdict;
 mod waves;
 pub mod words;
 mod work;
 
+pub use calibrate::calibrate;
 pub use gpu::{DEFAULT_GPU, Direction, GpuModel};
-pub use job::{Estimate, estimate_job};
+pub use job::{Estimate, estimate_job, estimate_run};
 pub use launch::{LaunchEstimate, Options, estimate_launch};
-pub use waves::Bound;
-pub use work::Count;
+pub use verdict::{Verdict, verdict};
+pub use work::{Count, Work};

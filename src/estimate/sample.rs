@@ -8,9 +8,6 @@ use super::l1::{self, CacheShares, CachedBlock};
 use super::record::{BlockRecord, Recorder};
 use crate::sim::{BlockSampler, GlobalMemory, LaunchContext, Limits, Stop};
 
-/// Efforts are counted in the time of one simulated op, so that the sample does not depend on the machine.
-const LAUNCH_EFFORT: u64 = 6_000_000;
-const BLOCK_EFFORT: u64 = 4_000_000;
 /// Starting a block takes about this much for each of its warps.
 const WARP_EFFORT: u64 = 100;
 /// If this many blocks all do nearly the same work, so do the others.
@@ -19,6 +16,35 @@ const EVEN_RATIO: f64 = 1.05;
 const MOST_BLOCKS: usize = 256;
 /// Multiples of these spread over the unit cube with no period, so no pattern in a grid is missed.
 const SPREADING_STEPS: [f64; 3] = [0.618_033_988_7, 0.414_213_562_4, 0.732_050_807_6];
+
+/// How much may be simulated. It is counted in the time of one op, so that the sample does not depend on the machine.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// The first block is followed even if it takes more than this.
+    launch: u64,
+    block: u64,
+    /// For each block that is run only to see what it shares with a neighbour.
+    pub(super) probe: u64,
+}
+
+impl Effort {
+    /// For an estimate that comes on top of other work.
+    pub const SLIGHT: Effort = Effort {
+        launch: 200_000,
+        block: 2_000_000,
+        probe: 10_000,
+    };
+}
+
+impl Default for Effort {
+    fn default() -> Effort {
+        Effort {
+            launch: 6_000_000,
+            block: 4_000_000,
+            probe: 60_000,
+        }
+    }
+}
 
 pub struct SampledBlock {
     pub index: u64,
@@ -36,6 +62,7 @@ pub struct Sampler<'a> {
     pub context: &'a LaunchContext,
     code: &'a Code,
     shares: CacheShares,
+    pub effort: Effort,
     limits: &'a Limits,
     memory: &'a GlobalMemory,
     recording: BlockSampler<'a>,
@@ -49,6 +76,7 @@ impl<'a> Sampler<'a> {
         shares: CacheShares,
         memory: &'a GlobalMemory,
         limits: &'a Limits,
+        effort: Effort,
     ) -> Self {
         let is_full = Arc::new(AtomicBool::new(false));
         let recording_limits = Limits {
@@ -60,6 +88,7 @@ impl<'a> Sampler<'a> {
             context,
             code,
             shares,
+            effort,
             limits,
             memory,
             recording: BlockSampler::new(context, memory, recording_limits),
@@ -86,7 +115,8 @@ impl<'a> Sampler<'a> {
                 blocks.len() == MOST_BLOCKS || (blocks.len() >= EVEN_BLOCKS && are_even(&blocks));
             let next_effort = effort / blocks.len() as u64;
             let is_cancelled = self.limits.cancelled.load(Ordering::Relaxed);
-            if is_enough || has_stopped || is_cancelled || effort + next_effort > LAUNCH_EFFORT {
+            if is_enough || has_stopped || is_cancelled || effort + next_effort > self.effort.launch
+            {
                 break;
             }
         }
@@ -132,7 +162,7 @@ impl<'a> Sampler<'a> {
 
     /// The rest of a very long block is only counted, on the fast paths, and is taken to be like its start.
     fn run_whole(&self, index: u64) -> SampledBlock {
-        let mut block = self.run(index, BLOCK_EFFORT);
+        let mut block = self.run(index, self.effort.block);
         if self.is_full.load(Ordering::Relaxed) {
             let unobserved = BlockSampler::new(self.context, self.memory, self.limits.clone());
             let outcome = unobserved.run(index, None);

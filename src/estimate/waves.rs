@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::contention::HotSpot;
 use super::gpu::GpuModel;
 use super::overlap::{overlapped, side_by_side};
 use super::work::{Count, Unit, Work};
@@ -74,7 +75,7 @@ pub fn launch_time(
     residency: &Residency,
     blocks: &[TimedBlock],
     total: &Work,
-    atomic_nanoseconds: f64,
+    hot_spot: HotSpot,
 ) -> LaunchTime {
     let busiest = |unit: Unit| {
         if unit.is_in_multiprocessor() {
@@ -105,11 +106,13 @@ pub fn launch_time(
     let waiting = busiest_sum(blocks, turns, |block| block.lone_cycles) + start * (turns - 1.0);
     let running = overlapped(waiting, busy, residency.resident());
 
-    // Neither of these holds up a block that has started, so they hide each other entirely.
-    let atomics = gpu.cycles(atomic_nanoseconds);
+    // A queue of atomics drains behind the blocks' other work, except for what the last wave adds as it ends.
+    let atomics = gpu.cycles(hot_spot.nanoseconds);
+    let batches = turns * hot_spot.atomics_in_warp.max(1.0);
+    let draining = running.max(atomics) + running.min(atomics) / batches;
     let starting = gpu.cycles(gpu.nanoseconds.block * residency.blocks as f64);
     let launch = gpu.cycles(gpu.nanoseconds.launch);
-    let cycles = launch + running.max(atomics).max(starting);
+    let cycles = launch + draining.max(starting);
 
     let mut limits: Vec<Limit> = Vec::new();
     // A block's own time includes its use of the units, which is not waiting.

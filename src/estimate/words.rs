@@ -5,6 +5,7 @@ use std::fmt;
 use super::advice::Advice;
 use super::gpu::Basis;
 use super::launch::Doubt;
+use super::verdict::Verdict;
 use super::waves::Bound;
 use crate::source::count;
 
@@ -13,9 +14,9 @@ pub fn rounded(number: f64) -> String {
     if number >= 100.0 {
         let unit = 10_f64.powi(number.log10() as i32 - 2);
         format!("{:.0}", (number / unit).round() * unit)
-    } else if number >= 10.0 || number == 0.0 {
+    } else if number >= 9.95 || number == 0.0 {
         format!("{number:.0}")
-    } else if number >= 1.0 {
+    } else if number >= 0.995 {
         format!("{number:.1}")
     } else {
         format!("{number:.2}")
@@ -33,6 +34,68 @@ fn in_units(mut number: f64, units: &[&str]) -> String {
 
 pub fn duration(microseconds: f64) -> String {
     in_units(microseconds, &["µs", "ms", "s"])
+}
+
+pub fn bytes(count: f64) -> String {
+    in_units(count.round(), &["B", "kB", "MB", "GB", "TB", "PB"])
+}
+
+fn amount(count: f64) -> String {
+    if count < 999.5 {
+        return format!("{count:.0}");
+    }
+    in_units(
+        count / 1000.0,
+        &["thousand", "million", "billion", "trillion"],
+    )
+}
+
+/// `names` are of the first and the second.
+pub fn verdict(verdict: Verdict, names: [&str; 2]) -> String {
+    let Verdict::Faster {
+        winner,
+        ratio,
+        reason,
+    } = verdict
+    else {
+        return format!(
+            "{} and {} are too close for an estimate to tell apart.",
+            names[0], names[1]
+        );
+    };
+    let [slower, faster] = reason.amounts.map(amount);
+    let counted = match reason.bound {
+        Bound::Dram => format!(
+            "it moves {} in place of {}",
+            bytes(reason.amounts[1]),
+            bytes(reason.amounts[0])
+        ),
+        Bound::L2 => format!("it asks L2 for {faster} sectors against {slower}"),
+        Bound::L1 | Bound::SharedMemory => {
+            format!(
+                "it takes {faster} passes through the banks of L1 and shared memory against {slower}"
+            )
+        }
+        Bound::ConstantMemory => {
+            format!("it reads {faster} addresses of constant memory against {slower}")
+        }
+        Bound::Arithmetic => format!("it issues {faster} instructions against {slower}"),
+        Bound::Atomics => format!("it makes {faster} atomic accesses against {slower}"),
+        Bound::Latency if slower == faster => {
+            "its warps wait less often, or for several things at once".into()
+        }
+        Bound::Latency => {
+            format!("it has {faster} warps on a multiprocessor to hide waits, against {slower}")
+        }
+        Bound::TooFewBlocks | Bound::Launch => format!("it has {faster} blocks against {slower}"),
+    };
+    let [before, after] = reason.microseconds.map(duration);
+    format!(
+        "{} is about {ratio:.1}× as fast as {}. What differs most is the limit set by {}, which falls from {before} to {after}: {counted}.",
+        names[winner],
+        names[1 - winner],
+        reason.bound
+    )
 }
 
 pub fn percent(share: f64) -> String {
@@ -71,7 +134,8 @@ impl fmt::Display for Doubt {
         f.write_str(match self {
             Doubt::LongBlocks => "a block is very long, so its start stands for the rest of it",
             Doubt::BlocksWait => "a block waits for others, and neither that wait nor what follows it is counted",
-            Doubt::Stopped => "a block stopped early, and only its work until then is counted",
+            Doubt::TensorCores => "tensor cores are not modelled, so the real time may be many times shorter",
+Doubt::Stopped => "a block stopped early, and only its work until then is counted",
             Doubt::EarlierLaunchSkipped => {
                 "its paths or addresses depend on data from an earlier launch, which was too long to run"
             }
@@ -204,7 +268,7 @@ mod tests {
         let times = [2.34, 43.4, 437.2, 999.7, 29_455.0, 4.2e9].map(duration);
         assert_eq!(
             times,
-            ["2.3 µs", "43 µs", "437 µs", "1.00 ms", "29 ms", "4200 s"]
+            ["2.3 µs", "43 µs", "437 µs", "1.0 ms", "29 ms", "4200 s"]
         );
     }
 }

@@ -7,7 +7,8 @@ use crate::cli::options::KernelOptions;
 use crate::cli::progress::with_progress_bar;
 use crate::cli::report::profile::{self, ProfiledRun};
 use crate::cli::{Status, output};
-use crate::engine::{Job, Opened};
+use crate::engine::{Job, Opened, Run};
+use crate::estimate::{GpuModel, estimate_run};
 use crate::source::Result;
 
 const EXAMPLES: &str = "Example:
@@ -27,6 +28,10 @@ pub struct Arguments {
     #[arg(long, value_name = "TEXT")]
     versus: Option<String>,
 
+    /// The GPU for hit rates and times, as in `estimate` [default: the one nearest to --arch]
+    #[arg(long, value_name = "NAME")]
+    gpu: Option<String>,
+
     /// Print the counters as JSON
     #[arg(long)]
     json: bool,
@@ -39,11 +44,12 @@ impl Command for Arguments {
     const NAME: &str = "profile";
 
     fn run(self) -> Result<Status> {
+        let gpu = self.gpu.as_deref().map(GpuModel::named).transpose()?;
         let first = self.kernel.open(&self.file)?;
         let second = self.open_second(&first)?;
-        let mut runs = vec![count_costs(first)?];
+        let mut runs = vec![count_costs(first, gpu.as_ref())?];
         if let Some(second) = second {
-            runs.push(count_costs(second)?);
+            runs.push(count_costs(second, gpu.as_ref())?);
         }
         for run in &runs {
             output::notes(&run.trace.notes);
@@ -79,10 +85,30 @@ impl Arguments {
     }
 }
 
-fn count_costs(opened: Opened) -> Result<ProfiledRun> {
-    let trace = match opened {
-        Opened::Kernel(job) => with_progress_bar(&job, Job::profile)?,
-        Opened::Trace(trace) => *trace,
+fn count_costs(opened: Opened, gpu: Option<&GpuModel>) -> Result<ProfiledRun> {
+    let mut job = match opened {
+        Opened::Kernel(job) => job,
+        Opened::Trace(trace) => return Ok(ProfiledRun::new(*trace)),
     };
-    Ok(ProfiledRun::new(trace))
+    if let Some(gpu) = gpu {
+        gpu.apply_to(&mut job.request)?;
+    }
+    if job.device.is_some() {
+        return Ok(ProfiledRun::new(job.profile()?));
+    }
+    job.watch.costs = true;
+    let run = with_progress_bar(&job, |job: &Job| job.run(None))?;
+    let has_ended = run.has_ended();
+    let Run {
+        plan,
+        results,
+        trace,
+        ..
+    } = run;
+    let mut profiled = ProfiledRun::new(trace);
+    let gpu = gpu.cloned().or_else(|| GpuModel::nearest_to(&plan.arch));
+    if let Some(gpu) = gpu.filter(|_| has_ended) {
+        profiled.add_estimate(&gpu, &estimate_run(&gpu, &job, plan, results)?);
+    }
+    Ok(profiled)
 }

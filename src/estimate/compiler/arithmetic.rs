@@ -163,6 +163,9 @@ impl Compiler<'_> {
                 return self.graph.computed_value(operand);
             }
             (false, false) => return operand,
+            // Arithmetic on halves is lowered as widening, computing and rounding, which hardware does in one instruction.
+            (true, true) if from.size() == 2 && to == Scalar::F32 => FREE,
+            (true, true) if to.size() == 2 && from == Scalar::F32 => prices::FLOAT,
             (false, true) if from.size() == 4 && to == Scalar::F32 => prices::INTEGER,
             _ => prices::SPECIAL,
         };

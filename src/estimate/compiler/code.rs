@@ -21,8 +21,8 @@ pub struct Code {
     pub registers: u32,
     /// How many registers can be waiting for loads from global memory at once.
     pub load_window: usize,
-    /// Whether a path or an address depends on what memory holds.
-    pub depends_on_data: bool,
+    /// The ops that read what a path or an address depends on.
+    pub deciding_reads: Vec<Pc>,
 }
 
 /// One machine instruction, or the short sequence that stands for one operation such as a division.

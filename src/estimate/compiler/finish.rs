@@ -8,6 +8,7 @@ use super::memory::SharedLoad;
 use super::prices::Mix;
 use super::registers::allocate;
 use super::walk::{Compiler, Conditional};
+use crate::ir::Pc;
 
 /// An arm of at most this many instructions is issued under a predicate, with no branch round it.
 const MAX_PREDICATED: f64 = 7.0;
@@ -47,7 +48,7 @@ pub fn finish(compiler: Compiler) -> Code {
     deciding.extend(compiler.conditionals.iter().filter_map(|each| each.test));
     let allocation = allocate(&graph, &compiler.loop_blocks);
     Code {
-        depends_on_data: reads_memory(instructions, deciding, &compiler.constant_operands),
+        deciding_reads: reads_needed_by(instructions, deciding, &compiler.constant_operands),
         registers: allocation.registers,
         load_window: allocation.load_window,
         instructions: graph.instructions,
@@ -81,17 +82,21 @@ fn find_live(instructions: &[Instruction]) -> Vec<bool> {
     )
 }
 
-fn reads_memory(
+fn reads_needed_by(
     instructions: &[Instruction],
     roots: Vec<InstructionId>,
     constant_operands: &[InstructionId],
-) -> bool {
+) -> Vec<Pc> {
     let is_needed = needed_by(instructions, roots);
-    let is_read = |(id, instruction): (usize, &Instruction)| {
-        is_needed[id] && matches!(instruction.role, Role::Load(_) | Role::Atomic(_))
-    };
-    instructions.iter().enumerate().any(is_read)
-        || constant_operands.iter().any(|&id| is_needed[id])
+    let is_read =
+        |&id: &InstructionId| matches!(instructions[id].role, Role::Load(_) | Role::Atomic(_));
+    let reads = (0..instructions.len())
+        .filter(is_read)
+        .chain(constant_operands.iter().copied());
+    reads
+        .filter(|&id| is_needed[id])
+        .map(|id| instructions[id].pc)
+        .collect()
 }
 
 fn predicate_or_branch(graph: &mut Graph, conditional: &Conditional, live: &[bool]) {

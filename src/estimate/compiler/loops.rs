@@ -7,9 +7,14 @@ use rustc_hash::FxHashMap;
 use super::arithmetic::fold;
 use crate::ir::{BranchKind, Kernel, Op, Pc, Reg};
 use crate::lang::scalar::{BinaryOp, Scalar};
+use crate::source::Sources;
 
 /// A loop with a constant count is unrolled whole if it has at most this many iterations and this size in all.
 const WHOLE_LIMITS: [(usize, usize); 2] = [(64, 8000), (128, 1000)];
+/// The same under `#pragma unroll`.
+const ASKED_LIMIT: (usize, usize) = (1024, 20_000);
+/// The most copies that a pragma is followed for.
+const MOST_COPIES: usize = 32;
 /// The largest bodies that are copied 16 times, and 4 times.
 const TINY_BODY: usize = 16;
 const SMALL_BODY: usize = 80;
@@ -45,6 +50,28 @@ pub struct Counter {
     pub step: Option<u64>,
 }
 
+/// What `#pragma unroll` asks for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Pragma {
+    Whole,
+    Copies(usize),
+}
+
+impl Pragma {
+    fn parse(line: &str) -> Option<Pragma> {
+        let directive = line.trim_start().strip_prefix('#')?.trim_start();
+        let count = directive
+            .strip_prefix("pragma")?
+            .trim_start()
+            .strip_prefix("unroll")?;
+        let word = count.split_whitespace().next().unwrap_or("");
+        Some(match word.trim_matches(['(', ')']).parse() {
+            Ok(copies @ 1..) => Pragma::Copies(copies),
+            _ => Pragma::Whole,
+        })
+    }
+}
+
 impl Loop {
     pub fn ops(self) -> RangeInclusive<Pc> {
         self.top..=self.back_edge
@@ -53,6 +80,7 @@ impl Loop {
 
 pub struct Loops<'a> {
     kernel: &'a Kernel,
+    sources: &'a Sources,
     /// In the order of their tops, and of two with one top the outer first.
     all: Vec<Loop>,
 }
@@ -69,7 +97,7 @@ struct Survey {
 }
 
 impl<'a> Loops<'a> {
-    pub fn of(kernel: &'a Kernel) -> Loops<'a> {
+    pub fn of(kernel: &'a Kernel, sources: &'a Sources) -> Loops<'a> {
         let mut all = Vec::new();
         for (back_edge, op) in kernel.numbered_ops() {
             if let Op::Repeat { target: top, .. } = *op {
@@ -77,7 +105,11 @@ impl<'a> Loops<'a> {
             }
         }
         all.sort_by_key(|each| (each.top, std::cmp::Reverse(each.back_edge)));
-        Loops { kernel, all }
+        Loops {
+            kernel,
+            sources,
+            all,
+        }
     }
 
     /// The outermost loop that starts at `pc` and ends before `end`.
@@ -98,6 +130,14 @@ impl<'a> Loops<'a> {
         let Some(counter) = self.counter(the_loop, &invariants) else {
             return Unrolling::None;
         };
+        if let Some(Pragma::Copies(copies)) = self.pragma(the_loop) {
+            let copies = if body.has_loop {
+                1
+            } else {
+                copies.min(MOST_COPIES)
+            };
+            return Unrolling::InPart { copies, counter };
+        }
         let copies = match body.size {
             _ if body.has_loop => return Unrolling::None,
             ..=TINY_BODY if counter.step.is_some() => 16,
@@ -107,14 +147,35 @@ impl<'a> Loops<'a> {
         Unrolling::InPart { copies, counter }
     }
 
+    /// The front end drops pragmas, since they change no result, so this reads the line above the loop.
+    fn pragma(&self, the_loop: Loop) -> Option<Pragma> {
+        let span = self.kernel.span(the_loop.back_edge);
+        let before = self
+            .sources
+            .file(span.file)
+            .text
+            .get(..span.start as usize)?;
+        let (above, own_line) = before.rsplit_once('\n')?;
+        // Of two loops on one line, the pragma is for the first.
+        if own_line.matches("for").count() > 1 {
+            return None;
+        }
+        Pragma::parse(above.trim_end().lines().next_back()?)
+    }
+
     /// The iterations and size of a loop that can be unrolled whole. It leaves the constants that hold after it.
     fn run_whole(&self, the_loop: Loop, constants: &mut Constants) -> Option<(usize, usize)> {
+        let limits = match self.pragma(the_loop) {
+            Some(Pragma::Whole) => &[ASKED_LIMIT][..],
+            Some(Pragma::Copies(copies)) => &[(copies, ASKED_LIMIT.1)][..],
+            None => &WHOLE_LIMITS[..],
+        };
         let mut size = 0;
         for iterations in 0.. {
             let survey = self.survey(the_loop, constants);
             size += survey.size;
             let fits = |&(most, largest): &(usize, usize)| iterations <= most && size <= largest;
-            if !WHOLE_LIMITS.iter().any(fits) {
+            if !limits.iter().any(fits) {
                 break;
             }
             if !survey.goes_on? {

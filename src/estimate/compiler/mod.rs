@@ -24,6 +24,8 @@ mod memory;
 mod prices;
 mod registers;
 mod sum;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 pub use code::{AccessPlan, BlockId, Code, Position, Role};

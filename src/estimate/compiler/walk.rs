@@ -117,7 +117,7 @@ impl<'a> Compiler<'a> {
             },
             state: State::default(),
             fixed: FxHashMap::default(),
-            loops: Loops::of(kernel),
+            loops: Loops::of(kernel, context.sources()),
             position: Position::default(),
             falls_through: true,
             pending: BTreeMap::new(),

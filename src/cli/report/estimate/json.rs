@@ -2,14 +2,20 @@
 
 use serde_json::{Value, json};
 
-use super::Named;
-use crate::estimate::{Count, GpuModel, LaunchEstimate};
+use super::{Named, compared};
+use crate::estimate::{Count, GpuModel, LaunchEstimate, Verdict};
 
-/// The first estimate's fields stand at the top, and a second one's under `other`.
+/// The first estimate's fields stand at the top, and a second one's under `versus`.
 pub fn to_json(gpu: &GpuModel, sides: &[Named]) -> Value {
     let mut report = side_json(gpu, &sides[0]);
-    if let Some(other) = sides.get(1) {
-        report["other"] = side_json(gpu, other);
+    if let [first, second] = sides {
+        let (verdict, words) = compared([first, second]);
+        report["versus"] = side_json(gpu, second);
+        report["verdict"] = json!(words);
+        report["faster"] = match verdict {
+            Verdict::Faster { winner, .. } => json!(["first", "second"][winner]),
+            Verdict::TooClose => Value::Null,
+        };
     }
     report
 }
@@ -25,11 +31,12 @@ fn side_json(gpu: &GpuModel, side: &Named) -> Value {
     })
 }
 
-pub fn launch_json(launch: &LaunchEstimate) -> Value {
+fn launch_json(launch: &LaunchEstimate) -> Value {
     let mut lines = Vec::new();
     for line in &launch.lines {
         lines.push(json!({
-            "line": line.line,
+            "file": line.file,
+        "line": line.line,
             "text": line.text,
             "microseconds": line.microseconds,
             "bound_by": line.bound,
@@ -56,8 +63,8 @@ pub fn launch_json(launch: &LaunchEstimate) -> Value {
         "gflops": launch.gflops(),
         "shared_wavefronts": work[Count::SharedWavefronts].round(),
         "sectors": work[Count::Sectors].round(),
-        "l1_hit_rate": launch.l1_hit_rate(),
-        "l2_hit_rate": launch.l2_hit_rate(),
+        "l1_hit_rate": work.l1_hit_rate(),
+        "l2_hit_rate": work.l2_hit_rate(),
         "dram_read_bytes": work[Count::DramReadBytes].round(),
         "dram_write_bytes": work[Count::DramWriteBytes].round(),
         "dram_gb_per_second": launch.dram_gb_per_second(),

@@ -1,9 +1,10 @@
 //! An estimate as text: each launch's time, its limits, its costliest lines, and what to try.
 
-use super::Named;
+use super::{Named, compared};
 use crate::cli::report::table::{TextTable, row};
+use crate::estimate::figure::{Point, hierarchy, roofline};
 use crate::estimate::words::{duration, percent, rounded};
-use crate::estimate::{GpuModel, LaunchEstimate};
+use crate::estimate::{Count, GpuModel, LaunchEstimate};
 use crate::source::{count, grouped};
 
 const WIDEST: usize = 100;
@@ -11,6 +12,7 @@ const NARROWEST: usize = 40;
 const BAR_CELLS: f64 = 24.0;
 /// A limit or a line with a smaller share of the time is left out.
 const NEGLIGIBLE: f64 = 0.03;
+const ROOFLINE_ROWS: usize = 12;
 const MOST_LINES: usize = 5;
 /// What the columns before a line's text take.
 const LINE_COLUMNS: usize = 38;
@@ -28,7 +30,7 @@ pub fn to_text(gpu: &GpuModel, sides: &[Named], terminal_width: Option<usize>) -
         }
         for launch in &side.estimate.launches {
             lines.push(String::new());
-            lines.extend(describe(launch, width));
+            lines.extend(describe(gpu, launch, width));
         }
         let launches = side.estimate.launches.len();
         if launches > 1 {
@@ -38,6 +40,24 @@ pub fn to_text(gpu: &GpuModel, sides: &[Named], terminal_width: Option<usize>) -
                 format!("all {launches} launches: about {total}"),
             ]);
         }
+    }
+    let points = Vec::from_iter(
+        sides
+            .iter()
+            .flat_map(|side| &side.estimate.launches)
+            .map(Point::of),
+    );
+    if points
+        .iter()
+        .any(|point| point.launch.work[Count::Flops] > 0.0)
+    {
+        lines.push(String::new());
+        lines.extend(roofline(gpu, &points, width, ROOFLINE_ROWS).lines());
+    }
+    if let [first, second] = sides {
+        let (_, words) = compared([first, second]);
+        lines.push(String::new());
+        lines.extend(wrapped("verdict: ", &words, width));
     }
     lines.join("\n")
 }
@@ -53,7 +73,7 @@ fn wrapped(label: &str, text: &str, width: usize) -> Vec<String> {
         .collect()
 }
 
-fn describe(launch: &LaunchEstimate, width: usize) -> Vec<String> {
+fn describe(gpu: &GpuModel, launch: &LaunchEstimate, width: usize) -> Vec<String> {
     let shape = launch.shape;
     let mut lines = vec![format!(
         "{}<<<{}, {}>>>",
@@ -74,6 +94,9 @@ fn describe(launch: &LaunchEstimate, width: usize) -> Vec<String> {
             lines.extend(table.lines().iter().map(|line| format!("  {line}")));
         }
     }
+    lines.push(String::new());
+    let traffic = hierarchy(gpu, launch, width - 2).lines();
+    lines.extend(traffic.iter().map(|line| format!("  {line}")));
     lines.push(String::new());
     for advice in &launch.advice {
         lines.extend(wrapped("  try: ", &advice.to_string(), width));
@@ -120,12 +143,11 @@ fn costliest_lines(launch: &LaunchEstimate, width: usize) -> TextTable {
             if text.len() < line.text.len() {
                 text.push('…');
             }
-            table.add_row(row![
-                line.line,
-                duration(line.microseconds),
-                line.bound,
-                text
-            ]);
+            let mut place = line.line.to_string();
+            if line.is_in_header {
+                place = format!("{}:{place}", line.file);
+            }
+            table.add_row(row![place, duration(line.microseconds), line.bound, text]);
         }
     }
     table

@@ -159,7 +159,7 @@ pub fn lines(run: &ProfiledRun, width: Option<usize>) -> Vec<String> {
 }
 
 /// The lines that ran, and those near them.
-fn shown_source(ProfiledRun { trace, profile }: &ProfiledRun) -> Vec<AnnotatedLine<'_>> {
+fn shown_source(ProfiledRun { trace, profile, .. }: &ProfiledRun) -> Vec<AnnotatedLine<'_>> {
     let mut shown = Vec::new();
     for (file, source) in (0..).zip(&trace.files) {
         for (number, text) in (1u32..).zip(source.text.lines()) {

@@ -16,7 +16,13 @@ pub fn to_json(runs: &[ProfiledRun]) -> Value {
     report
 }
 
-fn run_json(ProfiledRun { trace, profile }: &ProfiledRun) -> Value {
+fn run_json(
+    ProfiledRun {
+        trace,
+        profile,
+        estimated,
+    }: &ProfiledRun,
+) -> Value {
     let mut lines = Vec::new();
     for (&(file, line), counters) in &profile.lines {
         let mut fields = counters_json(counters, profile);
@@ -37,6 +43,7 @@ fn run_json(ProfiledRun { trace, profile }: &ProfiledRun) -> Value {
         "lines": lines,
         "totals": counters_json(&profile.total, profile),
         "costliest": costliest,
+    "estimate": estimated.as_ref().map(|estimated| estimated.to_json(trace)),
     })
 }
 

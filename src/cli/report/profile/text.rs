@@ -2,10 +2,12 @@
 
 use std::io::{self, Write};
 
+use super::estimated::Estimated;
 use super::{ADVISED_LINES, ProfiledRun, annotated_source};
 use crate::analysis::profile::{Profile, advice, spread_divergence};
 use crate::cli::report::table::{TextTable, row};
 use crate::cli::report::{header_name, percent};
+use crate::estimate::{Count, words};
 use crate::source::{grouped, printable};
 use crate::trace::{Counters, Traffic};
 
@@ -26,11 +28,17 @@ pub fn write_text(
         writeln!(out)?;
     }
     totals(runs).write(out)?;
+    write_estimates(out, runs)?;
     for (run, ordinal) in runs.iter().zip(ORDINALS) {
-        if runs.len() == 1 {
-            writeln!(out, "\nThe costliest lines:")?;
+        let basis = if run.estimated.is_some() {
+            ", by estimated time"
         } else {
-            writeln!(out, "\nThe costliest lines of the {ordinal}:")?;
+            ""
+        };
+        if runs.len() == 1 {
+            writeln!(out, "\nThe costliest lines{basis}:")?;
+        } else {
+            writeln!(out, "\nThe costliest lines of the {ordinal}{basis}:")?;
         }
         write_advice(out, run)?;
     }
@@ -54,19 +62,71 @@ fn write_heading(out: &mut dyn Write, run: &ProfiledRun) -> io::Result<()> {
 
 fn write_advice(out: &mut dyn Write, run: &ProfiledRun) -> io::Result<()> {
     let profile = &run.profile;
-    let total_weight = profile.total.weight().max(1);
-    for ((file, line), counters) in profile.costliest(ADVISED_LINES) {
+    for ((file, line), share) in ranked_lines(run).into_iter().take(ADVISED_LINES) {
+        let counters = profile.lines[&(file, line)];
         write!(out, "  line {line}")?;
         if let Some(name) = header_name(&run.trace, file) {
             write!(out, " of {}", printable(name))?;
         }
-        let share = 100.0 * counters.weight() as f64 / total_weight as f64;
+        let share = 100.0 * share;
         writeln!(out, " ({share:.0}%): {}", advice(&counters, profile))?;
     }
     if let Some(sentence) = spread_divergence(profile) {
         writeln!(out, "{sentence}")?;
     }
     Ok(())
+}
+
+/// Each line's share of the estimated time, or failing that of the counters' weight. The costliest comes first.
+fn ranked_lines(run: &ProfiledRun) -> Vec<((u32, u32), f64)> {
+    let profile = &run.profile;
+    let mut lines = match &run.estimated {
+        Some(estimated) => estimated.lines.clone(),
+        None => {
+            let all = profile.costliest(usize::MAX).into_iter();
+            all.map(|(place, counters)| (place, counters.weight() as f64))
+                .collect()
+        }
+    };
+    lines.retain(|(place, _)| profile.lines.contains_key(place));
+    let whole: f64 = lines.iter().map(|(_, cost)| cost).sum();
+    for (_, cost) in &mut lines {
+        *cost /= whole.max(f64::MIN_POSITIVE);
+    }
+    lines
+}
+
+/// The labels are Nsight Compute's.
+fn write_estimates(out: &mut dyn Write, runs: &[ProfiledRun]) -> io::Result<()> {
+    let all: Option<Vec<&Estimated>> = runs.iter().map(|run| run.estimated.as_ref()).collect();
+    let Some(all) = all else {
+        return Ok(());
+    };
+    let mut table = TextTable::with_left_aligned(&[0]);
+    let mut add_figure = |name: &str, figure: &dyn Fn(&Estimated) -> String| {
+        let mut cells = row![name];
+        cells.extend(all.iter().map(|estimated| figure(estimated)));
+        table.add_row(cells);
+    };
+    let rate = |rate: Option<f64>| rate.map_or("none".into(), words::percent);
+    add_figure("  Duration", &|each| words::duration(each.microseconds));
+    add_figure("  L1/TEX Hit Rate", &|each| rate(each.work.l1_hit_rate()));
+    add_figure("  L2 Hit Rate", &|each| rate(each.work.l2_hit_rate()));
+    add_figure("  dram__bytes_read.sum", &|each| {
+        words::bytes(each.work[Count::DramReadBytes])
+    });
+    add_figure("  dram__bytes_write.sum", &|each| {
+        words::bytes(each.work[Count::DramWriteBytes])
+    });
+    add_figure("  blocks sampled", &|each| {
+        format!("{} of {}", grouped(each.blocks.0), grouped(each.blocks.1))
+    });
+    writeln!(
+        out,
+        "\nEstimated for {}, from a sample:",
+        printable(&all[0].gpu)
+    )?;
+    table.write(out)
 }
 
 /// A row for each figure, and a column for each run.
