@@ -67,7 +67,7 @@ BENCHMARK(shared_chase) {
 
 BENCHMARK(barriers) {
     volatile local uint words[1024];
-    EACH_LAP { TIMES_16(barrier(CLK_LOCAL_MEM_FENCE);) }
+    for (int step = 0; step < 16 * laps; step++) barrier(CLK_LOCAL_MEM_FENCE);
     words[get_local_id(0)] = zero;
 }
 

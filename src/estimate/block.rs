@@ -18,6 +18,8 @@ use super::work::{Count, Unit, Work};
 /// A lone warp seldom issues in two cycles running.
 const CYCLES_PER_ISSUE: f64 = 1.5;
 const BRANCH_CYCLES: f64 = 8.0;
+/// The compiler finds registers for this many loads, however wide they are.
+const FEWEST_LOADS_AT_ONCE: usize = 4;
 
 pub struct BlockTime {
     /// For each op of the IR.
@@ -171,6 +173,9 @@ impl<'a> BlockTimer<'a> {
             if instruction.mix.issued() > 0.0 {
                 clock.last_start = clock.last_start.max(start + instruction.stall());
             }
+            if instruction.has_branch() {
+                clock.run_start = clock.run_start.max(start + instruction.stall());
+            }
         }
         if block.ends_in_branch {
             clock.end_run(BRANCH_CYCLES);
@@ -234,6 +239,7 @@ impl<'a> WarpClock<'a> {
 
     /// When enough earlier loads have arrived that there are registers for this one.
     fn room_to_load(&mut self, words: u8, window: usize) -> f64 {
+        let window = window.max(FEWEST_LOADS_AT_ONCE * usize::from(words));
         let surplus = (self.loading.len() + usize::from(words)).saturating_sub(window);
         let freed = self.loading.drain(..surplus.min(self.loading.len()));
         freed.fold(0.0, f64::max)

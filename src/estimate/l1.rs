@@ -6,6 +6,9 @@ use super::compiler::{Code, Role};
 use super::pattern::{LINE_BYTES, Memory, Pattern, Words};
 use super::record::{Access, BlockRecord};
 
+/// A warp issues about this many accesses before it must wait.
+const ACCESSES_IN_TURN: usize = 8;
+
 /// The lines that one block can keep in each cache, beside the other resident blocks.
 #[derive(Clone, Copy)]
 pub struct CacheShares {
@@ -45,7 +48,7 @@ pub struct Line {
     present: u8,
     /// How many lines had been brought in when this one was last used.
     last_use: u32,
-    /// The round of turns in which a sector of it was last asked of L2, plus one.
+    /// The place of the access that last missed it. Other warps come to that place at about the same time.
     last_miss: u32,
 }
 
@@ -61,7 +64,8 @@ struct Cache {
     lines: FxHashMap<u64, Line>,
     /// A line is evicted once as many others as there is room for have been brought in since its last use.
     fills: u32,
-    round: u32,
+    /// Numbers the current access among those of its warp, from 1.
+    place: u32,
 }
 
 pub fn simulate(record: &BlockRecord, code: &Code, shares: CacheShares) -> CachedBlock {
@@ -69,25 +73,27 @@ pub fn simulate(record: &BlockRecord, code: &Code, shares: CacheShares) -> Cache
         shares,
         lines: FxHashMap::default(),
         fills: 0,
-        round: 0,
+        place: 0,
     };
     let mut outcomes = vec![Vec::new(); record.warps.len()];
     let phases = record.warps.first().map_or(0, |warp| warp.phase_ends.len());
     for phase in 0..phases {
         let mut has_moved = true;
         while std::mem::take(&mut has_moved) {
-            cache.round += 1;
             for (warp, outcomes) in record.warps.iter().zip(&mut outcomes) {
-                let (_, end) = warp.phase_ends[phase];
-                let Some(access) = warp.accesses[..end].get(outcomes.len()) else {
-                    continue;
-                };
-                has_moved = true;
-                let role = code.instructions[access.instruction as usize].role;
-                outcomes.push(match access.pattern {
-                    Some(pattern) => cache.serve(access, &record.patterns[pattern as usize], role),
-                    None => Outcome::default(),
-                });
+                let (_, phase_end) = warp.phase_ends[phase];
+                let turn = outcomes.len()..phase_end.min(outcomes.len() + ACCESSES_IN_TURN);
+                has_moved |= !turn.is_empty();
+                for access in &warp.accesses[turn] {
+                    cache.place = outcomes.len() as u32 + 1;
+                    let role = code.instructions[access.instruction as usize].role;
+                    outcomes.push(match access.pattern {
+                        Some(pattern) => {
+                            cache.serve(access, &record.patterns[pattern as usize], role)
+                        }
+                        None => Outcome::default(),
+                    });
+                }
             }
         }
     }
@@ -118,8 +124,8 @@ impl Cache {
             if missing != 0 {
                 outcome.missed_lines += 1;
                 outcome.missed_sectors += missing.count_ones() as u8;
-                line.last_miss = self.round;
-            } else if line.last_miss == self.round {
+                line.last_miss = self.place;
+            } else if line.last_miss == self.place {
                 outcome.hit_in_flight = true;
             }
             // A store goes on to L2 and leaves a copy. An atomic is done in L2 and leaves none.

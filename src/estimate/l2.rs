@@ -52,6 +52,8 @@ struct Usage {
     /// For the average block.
     bytes: f64,
     partial_sectors: f64,
+    /// From its first line to its last.
+    span_bytes: f64,
     /// For each axis, the share of a block's bytes that the block before it did not use.
     novelty: [f64; 3],
     buffer_bytes: f64,
@@ -81,6 +83,7 @@ fn usages(sampler: &Sampler, blocks: &[SampledBlock]) -> BTreeMap<Stream, Usage>
     let mut usages = BTreeMap::new();
     for block in blocks {
         let share = block.weight * block.scale / count;
+        let mut spans: BTreeMap<Stream, (u64, u64)> = BTreeMap::new();
         for (&number, line) in &block.cached.footprint {
             for (stream, words) in streams(number, line) {
                 let usage = usages.entry(stream).or_insert_with(|| {
@@ -90,14 +93,23 @@ fn usages(sampler: &Sampler, blocks: &[SampledBlock]) -> BTreeMap<Stream, Usage>
                     Usage {
                         bytes: 0.0,
                         partial_sectors: 0.0,
+                        span_bytes: 0.0,
                         novelty: [1.0; 3],
                         buffer_bytes: bytes.max(1).next_multiple_of(LINE_BYTES) as f64,
                     }
                 });
+                let (first, last) = spans.entry(stream).or_insert((number, number));
+                *first = number.min(*first);
+                *last = number.max(*last);
                 usage.bytes += share * f64::from(words.bursts().count_ones()) * BURST_BYTES as f64;
                 if stream.is_write && line.read.0 == 0 {
                     usage.partial_sectors += share * words.partial_sectors() as f64;
                 }
+            }
+        }
+        for (stream, (first, last)) in spans {
+            if let Some(usage) = usages.get_mut(&stream) {
+                usage.span_bytes += share * ((last - first + 1) * LINE_BYTES) as f64;
             }
         }
     }
@@ -222,11 +234,12 @@ fn reuse_in_grid(
         let distance: f64 = grid[..axis].iter().product();
         sweep_hit_rate(between, capacity).max(1.0 - distance / capacities.blocks_in_wave)
     });
-    // Blocks that use more than the buffer holds must share with others than their neighbours.
+    // Blocks that use more than the buffer holds must share with others than their neighbours. Those lie no further
+    // off in the buffer than a block itself reaches.
     let is_revisited = |usage: &Usage| usage.bytes_in(&grid, [1.0; 3]) > 1.5 * usage.buffer_bytes;
     let revisited = working_set(usages, |usage| {
         if is_revisited(usage) {
-            usage.buffer_bytes
+            usage.span_bytes.min(usage.buffer_bytes)
         } else {
             0.0
         }
@@ -251,11 +264,12 @@ fn reuse_in_grid(
             ..Reuse::default()
         };
         if stream.is_write {
-            moved -= distinct * kept_dirty;
             // Neighbours that write the same bursts fill in each other's gaps.
             let alone: f64 = usage.novelty.iter().product();
             reuse.partial_sectors =
                 alone.powi(4) * usage.partial_sectors * BURST_BYTES as f64 / usage.bytes;
+            // L2 does not keep a sector that it had to complete.
+            moved -= distinct * kept_dirty * (1.0 - reuse.partial_sectors).max(0.0);
         } else {
             if capacities.is_warm {
                 moved -= distinct * whole_hits;
@@ -284,6 +298,7 @@ mod tests {
         let usage = Usage {
             bytes: MIB,
             partial_sectors: 0.0,
+            span_bytes: buffer_mib * MIB,
             novelty,
             buffer_bytes: buffer_mib * MIB,
         };

@@ -144,9 +144,7 @@ pub fn estimate_launch(
     let hot_spot = hot_spot(gpu, &code, &blocks);
     let time = launch_time(gpu, &residency, &timed, &work, hot_spot);
 
-    let instructions = blocks
-        .iter()
-        .map(|block| block.record.ops as f64 * block.scale * block.weight);
+    let instructions = blocks.iter().map(|block| block.ops() * block.weight);
     let mut estimate = LaunchEstimate {
         kernel: launch.function().name.to_string(),
         shape: launch.shape,

@@ -1,7 +1,7 @@
 //! How times combine when they overlap, though not perfectly.
 
 /// With 1 two times would add up, and with infinity the longer would hide the other.
-const WAIT_OVERLAP: f64 = 2.5;
+const WAIT_OVERLAP: f64 = 2.0;
 const UNIT_OVERLAP: f64 = 4.0;
 
 fn norm(times: &[f64], power: f64) -> f64 {

@@ -23,6 +23,8 @@ pub struct Effort {
     /// The first block is followed even if it takes more than this.
     launch: u64,
     block: u64,
+    /// The instructions of the further blocks that are only counted, which is many times quicker.
+    counting: u64,
     /// For each block that is run only to see what it shares with a neighbour.
     pub(super) probe: u64,
 }
@@ -32,6 +34,7 @@ impl Effort {
     pub const SLIGHT: Effort = Effort {
         launch: 200_000,
         block: 2_000_000,
+        counting: 0,
         probe: 10_000,
     };
 }
@@ -41,6 +44,7 @@ impl Default for Effort {
         Effort {
             launch: 6_000_000,
             block: 4_000_000,
+            counting: 40_000_000,
             probe: 60_000,
         }
     }
@@ -58,13 +62,25 @@ pub struct SampledBlock {
     pub stop: Option<Stop>,
 }
 
+impl SampledBlock {
+    /// The simulator's own instructions in the whole block.
+    pub fn ops(&self) -> f64 {
+        self.record.ops as f64 * self.scale
+    }
+}
+
+struct BlockSize {
+    index: u64,
+    ops: f64,
+}
+
 pub struct Sampler<'a> {
     pub context: &'a LaunchContext,
     code: &'a Code,
     shares: CacheShares,
     pub effort: Effort,
     limits: &'a Limits,
-    memory: &'a GlobalMemory,
+    unobserved: BlockSampler<'a>,
     recording: BlockSampler<'a>,
     is_full: Arc<AtomicBool>,
 }
@@ -90,7 +106,7 @@ impl<'a> Sampler<'a> {
             shares,
             effort,
             limits,
-            memory,
+            unobserved: BlockSampler::new(context, memory, limits.clone()),
             recording: BlockSampler::new(context, memory, recording_limits),
             is_full,
         }
@@ -98,29 +114,40 @@ impl<'a> Sampler<'a> {
 
     /// At least one block.
     pub fn sample(&self) -> Vec<SampledBlock> {
-        let count = self.context.shape().grid.count();
         let mut blocks: Vec<SampledBlock> = Vec::new();
-        let mut effort = 0;
+        let mut sizes: Vec<BlockSize> = Vec::new();
+        let mut following = 0;
+        let mut counting = 0;
         for index in self.candidates() {
-            if blocks.iter().any(|block| block.index == index) {
+            if sizes.iter().any(|size| size.index == index) {
                 continue;
             }
-            let block = self.run_whole(index);
-            let own_effort = block.record.effort + WARP_EFFORT * block.record.warps.len() as u64;
-            effort += (own_effort as f64 * block.scale) as u64;
-            let has_stopped =
-                block.stop.is_some() && !matches!(block.stop, Some(Stop::Deadlock { .. }));
-            blocks.push(block);
+            let next_effort = following / blocks.len().max(1) as u64;
+            let mut has_stopped = false;
+            let ops = if following + next_effort <= self.effort.launch {
+                let block = self.run_whole(index);
+                let own_effort =
+                    block.record.effort + WARP_EFFORT * block.record.warps.len() as u64;
+                following += (own_effort as f64 * block.scale) as u64;
+                has_stopped = !matches!(block.stop, None | Some(Stop::Deadlock { .. }));
+                let ops = block.ops();
+                blocks.push(block);
+                ops
+            } else if counting + blocks[0].ops() as u64 <= self.effort.counting {
+                let ops = self.unobserved.run(index, None).totals.instructions;
+                counting += ops;
+                ops as f64
+            } else {
+                break;
+            };
+            sizes.push(BlockSize { index, ops });
             let is_enough =
-                blocks.len() == MOST_BLOCKS || (blocks.len() >= EVEN_BLOCKS && are_even(&blocks));
-            let next_effort = effort / blocks.len() as u64;
-            let is_cancelled = self.limits.cancelled.load(Ordering::Relaxed);
-            if is_enough || has_stopped || is_cancelled || effort + next_effort > self.effort.launch
-            {
+                sizes.len() == MOST_BLOCKS || (sizes.len() >= EVEN_BLOCKS && are_even(&sizes));
+            if is_enough || has_stopped || self.limits.cancelled.load(Ordering::Relaxed) {
                 break;
             }
         }
-        weigh(&mut blocks, count);
+        weigh(&mut blocks, &sizes, self.context.shape().grid.count());
         blocks
     }
 
@@ -164,8 +191,7 @@ impl<'a> Sampler<'a> {
     fn run_whole(&self, index: u64) -> SampledBlock {
         let mut block = self.run(index, self.effort.block);
         if self.is_full.load(Ordering::Relaxed) {
-            let unobserved = BlockSampler::new(self.context, self.memory, self.limits.clone());
-            let outcome = unobserved.run(index, None);
+            let outcome = self.unobserved.run(index, None);
             block.scale = (outcome.totals.instructions as f64 / block.record.ops as f64).max(1.0);
             block.stop = outcome.stop;
         }
@@ -173,21 +199,49 @@ impl<'a> Sampler<'a> {
     }
 }
 
-fn are_even(blocks: &[SampledBlock]) -> bool {
-    let sizes = || blocks.iter().map(|block| block.record.ops);
-    sizes().max().unwrap_or(0) as f64 <= EVEN_RATIO * sizes().min().unwrap_or(0) as f64
+fn are_even(sizes: &[BlockSize]) -> bool {
+    let ops = || sizes.iter().map(|size| size.ops);
+    ops().fold(0.0, f64::max) <= EVEN_RATIO * ops().fold(f64::INFINITY, f64::min)
 }
 
-/// The first and last blocks often do something special, so they stand only for themselves.
-fn weigh(blocks: &mut [SampledBlock], count: u64) {
-    let is_inner = |block: &SampledBlock| block.index != 0 && block.index != count - 1;
-    let inner = blocks.iter().filter(|block| is_inner(block)).count();
-    let ends = blocks.len() - inner;
-    for block in blocks {
-        if inner == 0 {
-            block.weight = count as f64 / ends as f64;
-        } else if is_inner(block) {
-            block.weight = (count - ends as u64) as f64 / inner as f64;
-        }
+/// `sizes` starts with those of `blocks`. A block that was only counted adds its work to the one most like it.
+fn weigh(blocks: &mut [SampledBlock], sizes: &[BlockSize], count: u64) {
+    for block in blocks.iter_mut() {
+        block.weight = 0.0;
+    }
+    for (place, (size, weight)) in sizes.iter().zip(weights(sizes, count)).enumerate() {
+        let unlikeness = |other: usize| (sizes[other].ops / size.ops).ln().abs();
+        let nearest = (0..blocks.len()).min_by(|&a, &b| unlikeness(a).total_cmp(&unlikeness(b)));
+        let like = if place < blocks.len() {
+            place
+        } else {
+            nearest.unwrap_or(0)
+        };
+        blocks[like].weight += weight * size.ops.max(1.0) / sizes[like].ops.max(1.0);
+    }
+}
+
+/// How many blocks each stands for. The first and last often do something special, so they stand for no others.
+fn weights(sizes: &[BlockSize], count: u64) -> Vec<f64> {
+    let is_inner = |size: &BlockSize| size.index != 0 && size.index != count - 1;
+    let inner = sizes.iter().filter(|size| is_inner(size)).count();
+    let ends = sizes.len() - inner;
+    if inner == 0 {
+        return vec![count as f64 / ends as f64; ends];
+    }
+    let inner_weight = (count - ends as u64) as f64 / inner as f64;
+    let weight = |size| if is_inner(size) { inner_weight } else { 1.0 };
+    sizes.iter().map(weight).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_inner_blocks_stand_for_all_but_the_two_ends() {
+        let sizes = [50, 0, 99, 11].map(|index| BlockSize { index, ops: 1.0 });
+        assert_eq!(weights(&sizes, 100), [49.0, 1.0, 1.0, 49.0]);
+        assert_eq!(weights(&sizes[1..2], 2), [2.0]);
     }
 }

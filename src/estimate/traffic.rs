@@ -174,7 +174,7 @@ impl MemorySystem<'_> {
 
     fn write_back(&self, reuse: Reuse, outcome: Outcome, work: &mut Work) {
         let bursts = dram_bursts(reuse, outcome);
-        // L2 fetches the rest of a sector as soon as part of it is written, whether or not it is then kept.
+        // DRAM takes only whole sectors, so the rest of one that is partly written is read first.
         let completed = bursts * reuse.partial_sectors;
         let sectors_in_burst = if reuse.partial_sectors > 0.5 {
             reuse.partial_sectors.max(1.0)

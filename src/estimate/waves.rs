@@ -79,17 +79,16 @@ pub fn launch_time(
 ) -> LaunchTime {
     let busiest = |unit: Unit| {
         if unit.is_in_multiprocessor() {
-            busiest_sum(blocks, residency.blocks_each(), |block| {
+            busiest_sum(blocks, residency, residency.blocks_each(), |block| {
                 block.work.cycles(unit, gpu)
             })
         } else {
             total.cycles(unit, gpu)
         }
     };
-    let arithmetic = Unit::ARITHMETIC
-        .map(busiest)
-        .into_iter()
-        .fold(0.0, f64::max);
+    // The issue slots count the float pipe's instructions too, and are the same limit unless that pipe is narrower.
+    let [issue, float, integer, double, special] = Unit::ARITHMETIC.map(busiest);
+    let arithmetic = side_by_side(&[issue.max(float), integer, double, special]);
     let l2 = busiest(Unit::L2).max(busiest(Unit::Link));
     let units = [
         (Bound::Arithmetic, arithmetic),
@@ -103,7 +102,8 @@ pub fn launch_time(
     // Each place for a block is used by one after another.
     let turns = (residency.blocks_each() / residency.resident()).ceil();
     let start = gpu.latency_cycles.block_start;
-    let waiting = busiest_sum(blocks, turns, |block| block.lone_cycles) + start * (turns - 1.0);
+    let waiting =
+        busiest_sum(blocks, residency, turns, |block| block.lone_cycles) + start * (turns - 1.0);
     let running = overlapped(waiting, busy, residency.resident());
 
     // A queue of atomics drains behind the blocks' other work, except for what the last wave adds as it ends.
@@ -112,7 +112,7 @@ pub fn launch_time(
     let draining = running.max(atomics) + running.min(atomics) / batches;
     let starting = gpu.cycles(gpu.nanoseconds.block * residency.blocks as f64);
     let launch = gpu.cycles(gpu.nanoseconds.launch);
-    let cycles = launch + draining.max(starting);
+    let cycles = launch + side_by_side(&[draining, starting]);
 
     let mut limits: Vec<Limit> = Vec::new();
     // A block's own time includes its use of the units, which is not waiting.
@@ -159,13 +159,17 @@ fn bound_of_l2(total: &Work) -> Bound {
 }
 
 /// The cycles of the unluckiest run of `count` blocks. Work goes to whoever is free, so that is one long block more.
-fn busiest_sum(blocks: &[TimedBlock], count: f64, cycles: impl Fn(&TimedBlock) -> f64) -> f64 {
-    let weights: f64 = blocks.iter().map(|block| block.weight).sum();
+fn busiest_sum(
+    blocks: &[TimedBlock],
+    residency: &Residency,
+    count: f64,
+    cycles: impl Fn(&TimedBlock) -> f64,
+) -> f64 {
     let weighted: f64 = blocks
         .iter()
         .map(|block| block.weight * cycles(block))
         .sum();
-    let mean = weighted / weights;
+    let mean = weighted / residency.blocks as f64;
     let longest = blocks.iter().map(cycles).fold(0.0, f64::max);
     longest.max(count * mean + (longest - mean) / 2.0)
 }

@@ -41,6 +41,11 @@ pub struct Instruction {
 }
 
 impl Instruction {
+    /// An exact division, root or sine branches round its rare cases, so nothing after it can start early.
+    pub fn has_branch(&self) -> bool {
+        self.mix.flops > 0.0 && self.mix.special > 0.0 && self.mix.other >= 2.0
+    }
+
     /// How long after its start the warp can move past it. In a sequence, the last step waits for those before.
     pub fn stall(&self) -> f64 {
         let steps = self.mix.issued().max(1.0);

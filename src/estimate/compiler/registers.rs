@@ -14,6 +14,8 @@ const FULL_OCCUPANCY: usize = 32;
 const SQUEEZED: usize = 40;
 /// An index is cheap to compute again, so no more words of them than this are kept.
 const MOST_INDEX_WORDS: usize = 10;
+/// Nor are more words of what was loaded, since the compiler moves a load nearer to its use.
+const MOST_LOADED_WORDS: usize = 24;
 const LOAD_WINDOWS: RangeInclusive<usize> = 8..=16;
 
 pub struct Allocation {
@@ -80,25 +82,35 @@ fn most_words_live(graph: &Graph, loops: &[RangeInclusive<BlockId>]) -> usize {
         }
     }
 
-    // For each place, how the live words of indices and of other values change there.
-    let mut changes = vec![[0_i64; 2]; count + 1];
+    // For each place, how the live words of computed values, of indices and of loaded values change there.
+    let mut changes = vec![[0_i64; 3]; count + 1];
     for &id in in_order() {
         let instruction = &graph.instructions[id];
         // What all lanes share and no load gave lies in constant memory or in the warp's own registers.
         let is_loaded = matches!(instruction.role, Role::Load(_));
         if graph.facts[id].varies || is_loaded || instruction.mix.flops > 0.0 {
-            let kind = usize::from(instruction.role == Role::Sum);
+            let is_part_of_load =
+                instruction.role == Role::Compute && instruction.mix.issued() == 0.0;
+            let kind = match instruction.role {
+                Role::Sum => 1,
+                _ if is_loaded || is_part_of_load => 2,
+                _ => 0,
+            };
             changes[places[id]][kind] += i64::from(instruction.words);
             changes[last_uses[id]][kind] -= i64::from(instruction.words);
         }
     }
     let mut values = 0;
     let mut indices = 0;
+    let mut loaded = 0;
     let mut most = 0;
-    for [of_values, of_indices] in changes {
+    for [of_values, of_indices, of_loaded] in changes {
         values += of_values;
         indices += of_indices;
-        most = most.max(values as usize + (indices as usize).min(MOST_INDEX_WORDS));
+        loaded += of_loaded;
+        let movable =
+            (indices as usize).min(MOST_INDEX_WORDS) + (loaded as usize).min(MOST_LOADED_WORDS);
+        most = most.max(values as usize + movable);
     }
     most
 }
