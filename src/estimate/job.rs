@@ -1,7 +1,7 @@
 //! Estimates all the launches of a kernel file.
 
 use super::gpu::GpuModel;
-use super::launch::{Doubt, LaunchEstimate, Options, estimate_launch};
+use super::launch::{Doubt, LaunchEstimate, Options, estimate_with};
 use super::sample::Effort;
 use crate::engine::{Job, Simulator, SimulatorOptions, Watch};
 use crate::gpu::{BufferId, BufferInfo, Contents, DeviceAddress, Gpu, Launch, LaunchStatus};
@@ -31,8 +31,13 @@ pub fn estimate_job(gpu: &GpuModel, job: &Job) -> Result<Estimate> {
         ..job.clone()
     };
     gpu.apply_to(&mut job.request)?;
-    let options = options_of(&job, Effort::default());
-    let mut estimate = estimate_plan(gpu, Plan::new(&job.input, &job.request)?, &options)?;
+    let options = options_of(&job);
+    let mut estimate = estimate_plan(
+        gpu,
+        Plan::new(&job.input, &job.request)?,
+        &options,
+        Effort::default(),
+    )?;
     if !estimate.has_stopped() {
         return Ok(estimate);
     }
@@ -42,7 +47,12 @@ pub fn estimate_job(gpu: &GpuModel, job: &Job) -> Result<Estimate> {
         estimate.findings = run.trace.findings;
         return Ok(estimate);
     }
-    estimate_plan(gpu, Plan::new(&job.input, &run.plan.request)?, &options)
+    estimate_plan(
+        gpu,
+        Plan::new(&job.input, &run.plan.request)?,
+        &options,
+        Effort::default(),
+    )
 }
 
 /// A quicker and rougher estimate of a job that has just run, and has left `results` in the buffers of `plan`.
@@ -52,7 +62,7 @@ pub fn estimate_run(
     mut plan: Plan,
     results: Vec<Vec<u8>>,
 ) -> Result<Estimate> {
-    let options = options_of(job, Effort::SLIGHT);
+    let options = options_of(job);
     let request = plan.request.clone();
     // Filling the buffers again takes long, and is needless unless the run has changed what steers it.
     let mut memory = GlobalMemory::default();
@@ -61,24 +71,34 @@ pub fn estimate_run(
     }
     let mut launches = Vec::new();
     for call in plan.calls() {
-        launches.push(estimate_launch(gpu, &call, &memory, &options)?);
+        launches.push(estimate_with(
+            Effort::SLIGHT,
+            gpu,
+            &call,
+            &memory,
+            &options,
+        )?);
     }
     let is_stale = |(index, launch): (usize, &LaunchEstimate)| {
         launches[index..].iter().any(|later| steers(later, launch))
     };
     if launches.iter().enumerate().any(is_stale) {
         drop(memory);
-        return estimate_plan(gpu, Plan::new(&job.input, &request)?, &options);
+        return estimate_plan(
+            gpu,
+            Plan::new(&job.input, &request)?,
+            &options,
+            Effort::SLIGHT,
+        );
     }
     Ok(Estimate::of(&mut plan, launches))
 }
 
-fn options_of(job: &Job, effort: Effort) -> Options {
+fn options_of(job: &Job) -> Options {
     Options {
         registers: job.request.registers,
         limits: job.limits.clone(),
         is_l2_warm: false,
-        effort,
     }
 }
 
@@ -107,7 +127,12 @@ impl Estimate {
     }
 }
 
-fn estimate_plan(gpu: &GpuModel, mut plan: Plan, options: &Options) -> Result<Estimate> {
+fn estimate_plan(
+    gpu: &GpuModel,
+    mut plan: Plan,
+    options: &Options,
+    effort: Effort,
+) -> Result<Estimate> {
     let simulator_options = SimulatorOptions {
         limits: options.limits.clone(),
         ..SimulatorOptions::default()
@@ -115,6 +140,7 @@ fn estimate_plan(gpu: &GpuModel, mut plan: Plan, options: &Options) -> Result<Es
     let mut estimator = Estimator {
         gpu,
         options,
+        effort,
         simulator: Simulator::new(plan.arch.clone(), simulator_options),
         waiting: Vec::new(),
         launches: Vec::new(),
@@ -127,6 +153,7 @@ fn estimate_plan(gpu: &GpuModel, mut plan: Plan, options: &Options) -> Result<Es
 struct Estimator<'a> {
     gpu: &'a GpuModel,
     options: &'a Options,
+    effort: Effort,
     simulator: Simulator,
     /// The latest launches, which have not been run.
     waiting: Vec<Launch>,
@@ -135,7 +162,13 @@ struct Estimator<'a> {
 
 impl Estimator<'_> {
     fn estimate(&self, launch: &Launch) -> Result<LaunchEstimate> {
-        estimate_launch(self.gpu, launch, self.simulator.memory(), self.options)
+        estimate_with(
+            self.effort,
+            self.gpu,
+            launch,
+            self.simulator.memory(),
+            self.options,
+        )
     }
 }
 

@@ -37,7 +37,6 @@ pub struct Options {
     pub limits: Limits,
     /// Earlier work has left the buffers in L2, as far as they fit. Otherwise the caches start empty.
     pub is_l2_warm: bool,
-    pub effort: Effort,
 }
 
 #[derive(Clone, Debug)]
@@ -103,6 +102,16 @@ pub fn estimate_launch(
     memory: &GlobalMemory,
     options: &Options,
 ) -> Result<LaunchEstimate> {
+    estimate_with(Effort::default(), gpu, launch, memory, options)
+}
+
+pub fn estimate_with(
+    effort: Effort,
+    gpu: &GpuModel,
+    launch: &Launch,
+    memory: &GlobalMemory,
+    options: &Options,
+) -> Result<LaunchEstimate> {
     let mut arch = gpu.machine();
     let context = LaunchContext::new(0, launch.clone(), Arc::new(arch.clone()), memory)?;
     let code = compile(&context);
@@ -116,14 +125,7 @@ pub fn estimate_launch(
         capacities.l2_bytes / capacities.blocks_in_wave,
     );
 
-    let sampler = Sampler::new(
-        &context,
-        &code,
-        shares,
-        memory,
-        &options.limits,
-        options.effort,
-    );
+    let sampler = Sampler::new(&context, &code, shares, memory, &options.limits, effort);
     let blocks = sampler.sample();
     let reuses = l2::reuse(&sampler, &blocks, &capacities);
     let memory_system = MemorySystem {

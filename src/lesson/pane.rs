@@ -33,6 +33,9 @@ pub enum Pane {
     Timing,
     Ptx,
     Calls,
+    Estimate,
+    Roofline,
+    Traffic,
     Host,
     Memories,
     Streams,
@@ -41,5 +44,13 @@ pub enum Pane {
 
 impl Pane {
     /// Those that show what a GPU made of the kernel, and no trace.
-    pub const TIMED: [Pane; 3] = [Pane::Timing, Pane::Ptx, Pane::Printed];
+    pub const TIMED: [Pane; 5] = [
+        Pane::Timing,
+        Pane::Ptx,
+        Pane::Printed,
+        Pane::Roofline,
+        Pane::Traffic,
+    ];
+    /// Those that draw from an estimate, which takes a run of its own.
+    pub const ESTIMATED: [Pane; 3] = [Pane::Estimate, Pane::Roofline, Pane::Traffic];
 }

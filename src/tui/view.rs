@@ -3,9 +3,9 @@
 use strum::VariantArray;
 
 use crate::lesson::Pane::{
-    self, Barrier, Block, Buffers, Calls, Data, Findings, Grid, Heat, Instructions, Lane, Launch,
-    Machine, Memory, Output, Results, Scheduler, Shuffle, Source, Stack, Timeline, Totals,
-    Variables, Warps,
+    self, Barrier, Block, Buffers, Calls, Data, Estimate, Findings, Grid, Heat, Instructions, Lane,
+    Launch, Machine, Memory, Output, Results, Roofline, Scheduler, Shuffle, Source, Stack,
+    Timeline, Totals, Traffic, Variables, Warps,
 };
 
 pub struct ViewSpec {
@@ -43,6 +43,7 @@ pub const VIEWS: &[ViewSpec] = &[
     ViewSpec { name: "cost",   key: '9', zoom: None,               panes: &[Heat, Totals] },
     ViewSpec { name: "report", key: '0', zoom: None,               panes: &[Findings, Results, Output, Calls] },
     ViewSpec { name: "data",   key: 'D', zoom: None,               panes: &[Data, Source] },
+    ViewSpec { name: "time",   key: 'T', zoom: None,               panes: &[Estimate, Traffic, Roofline] },
 ];
 
 /// The first view that has this pane.

@@ -38,7 +38,13 @@ pub fn hierarchy(gpu: &GpuModel, launch: &LaunchEstimate, width: usize) -> Figur
         BOX_ROWS
     };
     let tone = tone_of(launch, Bound::Arithmetic);
-    draw_box(&mut figure, [0, 0], rows, &["threads".into()], tone);
+    draw_box(
+        &mut figure,
+        [0, 0],
+        rows,
+        &["threads".into(), String::new(), "estimated".into()],
+        tone,
+    );
     for (index, level) in caches.iter().enumerate() {
         let link = index * STEP + BOX_WIDTH;
         let tone = tone_of(launch, level.bound);
@@ -175,7 +181,7 @@ fn draw_box(
 /// The same figures, where there is no room for boxes.
 pub fn hierarchy_list(gpu: &GpuModel, launch: &LaunchEstimate, width: usize) -> Figure {
     let mut figure = Figure::new(width);
-    figure.write(0, 0, "          read written  hit busy", Tone::Frame);
+    figure.write(0, 0, "est.      read written  hit busy", Tone::Frame);
     for (row, level) in (1..).zip(levels(gpu, launch)) {
         let text = format!(
             "{:<6}{:>8}{:>8}{:>5}{:>5}",

@@ -20,6 +20,8 @@ pub struct Timed {
     pub printed: Option<String>,
     /// Measured just now, and not recorded.
     pub is_live: bool,
+    /// The kernel at the size that was timed.
+    pub job: Job,
 }
 
 /// What a recording's `.json` file holds.
@@ -64,6 +66,7 @@ impl Lesson {
                 timing,
                 printed,
                 is_live: device.is_some(),
+                job,
             });
         }
         Ok(bars)

@@ -12,6 +12,7 @@ mod block;
 mod buffers;
 mod calls;
 mod data;
+mod estimate;
 mod findings;
 mod formed;
 mod grid;
@@ -26,6 +27,7 @@ mod program;
 mod ptx;
 mod resources;
 mod results;
+mod roofline;
 mod scheduler;
 mod shuffle;
 mod source;
@@ -34,6 +36,7 @@ mod tile;
 mod timeline;
 mod timing;
 mod totals;
+mod traffic;
 mod variables;
 mod warps;
 
@@ -53,6 +56,7 @@ const PANES: &[&PaneSpec] = &[
     &block::PANE,
     &buffers::PANE,
     &data::PANE,
+    &estimate::PANE,
     &findings::PANE,
     &formed::PANE,
     &grid::PANE,
@@ -71,6 +75,7 @@ const PANES: &[&PaneSpec] = &[
     &ptx::PANE,
     &resources::PANE,
     &results::PANE,
+    &roofline::PANE,
     &scheduler::PANE,
     &shuffle::PANE,
     &source::PANE,
@@ -79,6 +84,7 @@ const PANES: &[&PaneSpec] = &[
     &timeline::PANE,
     &timing::PANE,
     &totals::PANE,
+    &traffic::PANE,
     &variables::PANE,
     &warps::PANE,
 ];

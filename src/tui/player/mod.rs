@@ -1,5 +1,6 @@
 //! One run and the moment in it that is on the screen. This is all that a pane reads.
 
+mod estimated;
 mod highlight;
 mod listing;
 mod picture;
@@ -51,6 +52,7 @@ pub struct Player {
     pub issue_index: usize,
 
     pub picture: Picture,
+    estimate: study::Study<estimated::Estimated>,
 
     timetable: Option<Timetable>,
     /// The times at which the timetable changes, in order.
@@ -78,6 +80,7 @@ impl Player {
             issues: Vec::new(),
             issue_index: 0,
             picture: Picture::default(),
+            estimate: study::Study::default(),
             timetable: None,
             times: Vec::new(),
             time_index: 0,

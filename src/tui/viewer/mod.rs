@@ -136,6 +136,16 @@ impl Viewer {
 
     /// Starts and takes in the runs that the panes need, and says whether any is still under way.
     pub fn update(&mut self, patience: Duration) -> bool {
+        let mut is_pending = self.update_pictures(patience);
+        if Pane::ESTIMATED.into_iter().any(|pane| self.shows(pane)) {
+            for player in [&mut self.player].into_iter().chain(&mut self.versus) {
+                is_pending |= player.update_estimate(patience);
+            }
+        }
+        is_pending
+    }
+
+    fn update_pictures(&mut self, patience: Duration) -> bool {
         let needs_survey = pane::specs(&self.panes).any(|spec| spec.needs_survey);
         if !needs_survey && !self.has_extra_picture.get() {
             return false;
