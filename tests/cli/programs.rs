@@ -410,3 +410,37 @@ fn events_give_the_estimate_and_say_so() {
     assert!(coalesced < strided && strided < 500.0, "{times:?}");
     ran.says("Event times are estimates for the");
 }
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn the_language_of_todays_courses_prints_what_a_gpu_printed() {
+    for name in ["groups", "halves", "textures"] {
+        let path = case(&format!("language/{name}.cu"));
+        let (ran, _) = exec_file(&path, "");
+        assert_eq!(ran.out, read(path.replace(".cu", ".out")), "{}", ran.err);
+    }
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn a_kernel_uses_another_files_variable_and_function() {
+    let main = r#"#include <cstdio>
+extern __constant__ int scale;
+__device__ int scaled(int x);
+void set_scale(int value);
+__global__ void show() { printf("%d %d\n", scale, scaled(7)); }
+int main() {
+    set_scale(6);
+    show<<<1, 1>>>();
+    cudaDeviceSynchronize();
+}
+"#;
+    let other = "__constant__ int scale;
+__device__ int scaled(int x) { return x * scale; }
+void set_scale(int value) { cudaMemcpyToSymbol(scale, &value, sizeof value); }
+";
+    let folder = Folder::with("main.cu", main);
+    folder.write("other.cu", other);
+    let ran = folder.run_line("exec main.cu other.cu").exits(0);
+    assert_eq!(ran.out, "6 42\n");
+}

@@ -88,11 +88,6 @@ pub enum CudaRefusal {
         allowed: u64,
         most: u64,
     },
-    /// A cooperative launch has more blocks than are resident at once.
-    NotResident {
-        blocks: u64,
-        most: u64,
-    },
     /// A kernel that syncs its grid is launched in the plain way.
     NotCooperative,
     Texture(TextureMisuse),
@@ -187,7 +182,7 @@ impl CudaRefusal {
                 CudaError::InvalidResourceHandle
             }
             Launch(LimitViolation::OutOfResources { .. }) => CudaError::LaunchOutOfResources,
-            NotResident { .. } => CudaError::CooperativeLaunchTooLarge,
+            Launch(LimitViolation::GridNotResident { .. }) => CudaError::CooperativeLaunchTooLarge,
             NotCooperative => CudaError::LaunchFailure,
             Texture(misuse) => misuse.error(),
             _ => CudaError::InvalidValue,
@@ -335,14 +330,6 @@ impl CudaRefusal {
             NotAKernel => words(
                 "its function is not a kernel",
                 "give it a `__global__` function",
-            ),
-            NotResident { blocks, most } => words(
-                &format!(
-                    "its {} must all be resident at once, and the GPU holds {}",
-                    count(*blocks, "block"),
-                    grouped(*most)
-                ),
-                "size the grid from `cudaOccupancyMaxActiveBlocksPerMultiprocessor`, and let each thread loop",
             ),
             NotCooperative => words(
                 "its kernel calls `grid.sync()`, which needs a cooperative launch",

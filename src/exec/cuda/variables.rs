@@ -41,12 +41,10 @@ impl Variables {
         Some(variable.name.clone())
     }
 
-    /// Two namespaces may each have a variable of one name, and the nearest line tells them apart.
+    /// A file's own variable comes before another file's, which it may have declared `extern`. Two namespaces may each
+    /// have a variable of one name, and the nearest line tells them apart.
     pub fn by_name(&self, module_address: u64, name: &str, line: u32) -> Option<&DeviceVariable> {
-        let named = self
-            .registered
-            .iter()
-            .filter(|each| each.module_address == module_address && each.name == name);
-        named.min_by_key(|each| each.line.abs_diff(line))
+        let named = self.registered.iter().filter(|each| each.name == name);
+        named.min_by_key(|each| (each.module_address != module_address, each.line.abs_diff(line)))
     }
 }

@@ -10,7 +10,7 @@ use crate::exec::cuda::kernels::CudaKernel;
 use crate::exec::cuda::refusal::{CudaError, CudaRefusal};
 use crate::exec::cuda::state::{Answer, Cuda, Failure, StickyError};
 use crate::exec::site::Site;
-use crate::gpu::{Argument, BufferId, Launch, SharedMemoryUse, check_resources, check_shape};
+use crate::gpu::{Argument, BufferId, Launch, SharedMemoryUse, check_residency, check_resources, check_shape};
 use crate::lang::evaluate::write_constant;
 use crate::lang::tree::VariableId;
 use crate::sim::{LaunchContext, ThreadPosition};
@@ -88,9 +88,7 @@ fn launch(cuda: &mut Cuda, request: &Request, kernel: &CudaKernel, values: Vec<V
     };
     let arguments = arguments(cuda, kernel, values)?;
     let is_cooperative = &*request.site.name == COOPERATIVE_LAUNCH;
-    let checked = check(cuda, kernel, shape, dynamic_shared, stream).and_then(|stream| {
-        check_cooperation(cuda, kernel, shape, dynamic_shared, is_cooperative).map(|()| stream)
-    });
+    let checked = check(cuda, kernel, shape, dynamic_shared, stream, is_cooperative);
     let stream = checked.map_err(|refusal| {
         cuda.gpu.excuse_launch(&arguments);
         Failure::from(refusal)
@@ -139,6 +137,7 @@ fn check(
     shape: Shape,
     bytes: u64,
     stream: u64,
+ is_cooperative: bool,
 ) -> Result<StreamId, CudaRefusal> {
     let arch = &cuda.gpu.options.arch;
     check_shape(shape, &kernel.module.program.functions[kernel.function])
@@ -157,31 +156,12 @@ fn check(
         dynamic_bytes: bytes,
     };
     check_resources(shape.block, shared, arch).map_err(CudaRefusal::Launch)?;
+    if is_cooperative {
+        check_residency(shape, shared, arch).map_err(CudaRefusal::Launch)?;
+    } else if kernel.syncs_grid {
+        return Err(CudaRefusal::NotCooperative);
+    }
     Ok(cuda.handles.stream(stream)?.id)
-}
-
-fn check_cooperation(
-    cuda: &Cuda,
-    kernel: &CudaKernel,
-    shape: Shape,
-    dynamic_shared: u64,
-    is_cooperative: bool,
-) -> Result<(), CudaRefusal> {
-    if !is_cooperative {
-        return if kernel.syncs_grid {
-            Err(CudaRefusal::NotCooperative)
-        } else {
-            Ok(())
-        };
-    }
-    let arch = &cuda.gpu.options.arch;
-    let (each, _) = arch.occupancy(shape.block.count(), kernel.static_shared + dynamic_shared);
-    let most = each * u64::from(arch.multiprocessors);
-    let blocks = shape.grid.count();
-    if blocks > most {
-        return Err(CudaRefusal::NotResident { blocks, most });
-    }
-    Ok(())
 }
 
 fn arguments(
@@ -232,7 +212,10 @@ fn bind_variable(
         let registered = cuda
             .variables
             .by_name(kernel.module_address, &variable.name, line)?;
-        (registered.shadow.end - registered.shadow.start == bytes).then_some(registered.address)
+        let fits = registered.shadow.end - registered.shadow.start == bytes || bytes == 0;
+        // A table inside a function has values of its own, and may share its name with another file's variable.
+        let is_another = variable.initial.is_some() && registered.module_address != kernel.module_address && registered.line != line;
+        (fits && !is_another).then_some(registered.address)
     });
     let address = match known {
         Some(address) => address,
