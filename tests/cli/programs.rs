@@ -358,7 +358,7 @@ int main() {
     picture.filterMode = cudaFilterModeLinear;
     read<<<1, 1>>>(out);
     cudaMemcpy(host, out, 8, cudaMemcpyDeviceToHost);
-    printf("%g %g\n", host[0], host[1]);
+    printf("%g %.3g\n", host[0], host[1]);
 }
 "#;
 

@@ -3,23 +3,27 @@
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::GpuContext;
 use super::timeline::{Cost, Engine};
 use crate::estimate::{self, Direction};
 use crate::exec::log::Note;
-use crate::gpu::{Argument, Launch};
+use crate::gpu::{Argument, Launch, Module};
 use crate::lang::tree::FunctionId;
 use crate::trace::CopyDirection;
 
 const MOST_ESTIMATES_OF_A_KERNEL: usize = 24;
 
-/// The address of a kernel's module, which lives as long as the process is served, and its id there.
+/// The address of a kernel's module, and its id there.
 type KernelKey = (usize, FunctionId);
 
 #[derive(Default)]
-pub struct Estimates(HashMap<KernelKey, Vec<Sample>>);
+pub struct Estimates {
+    samples: HashMap<KernelKey, Vec<Sample>>,
+    /// These keep a released module's address from passing to a new one.
+    modules: Vec<Weak<Module>>,
+}
 
 /// One launch that was estimated.
 struct Sample {
@@ -68,7 +72,10 @@ impl GpuContext {
         let gpu = &self.options.gpu;
         let kernel = (Arc::as_ptr(&launch.module).addr(), launch.kernel);
         let fingerprint = fingerprint(launch);
-        let samples = self.estimates.0.entry(kernel).or_default();
+        let samples = self.estimates.samples.entry(kernel).or_default();
+        if samples.is_empty() {
+            self.estimates.modules.push(Arc::downgrade(&launch.module));
+        }
         let is_new = samples.iter().all(|each| each.fingerprint != fingerprint);
         let mut microseconds = None;
         if is_new && samples.len() < MOST_ESTIMATES_OF_A_KERNEL {
@@ -94,7 +101,7 @@ impl GpuContext {
 
     /// The cost of a launch that has run, and has issued this many instructions.
     pub(super) fn launch_cost(&mut self, forecast: Forecast, instructions: u64) -> Cost {
-        let samples = self.estimates.0.entry(forecast.kernel).or_default();
+        let samples = self.estimates.samples.entry(forecast.kernel).or_default();
         if let Some(microseconds) = forecast.microseconds {
             samples.push(Sample {
                 fingerprint: forecast.fingerprint,

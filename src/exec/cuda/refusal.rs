@@ -213,6 +213,13 @@ impl CudaRefusal {
                 &format!("its {side} is null"),
                 "allocate it first; a call that fills a pointer takes that pointer's address, as in `&x`",
             ),
+            OutOfMemory { bytes, available } if bytes <= available => words(
+                &format!(
+                    "this computer cannot spare the {} that it asks for",
+                    count(*bytes, "byte")
+                ),
+                "use a smaller size, or close other programs",
+            ),
             OutOfMemory { bytes, available } => words(
                 &format!(
                     "it asks for {}, and there is room for {}",

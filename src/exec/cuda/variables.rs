@@ -45,6 +45,11 @@ impl Variables {
     /// have a variable of one name, and the nearest line tells them apart.
     pub fn by_name(&self, module_address: u64, name: &str, line: u32) -> Option<&DeviceVariable> {
         let named = self.registered.iter().filter(|each| each.name == name);
-        named.min_by_key(|each| (each.module_address != module_address, each.line.abs_diff(line)))
+        named.min_by_key(|each| {
+            (
+                each.module_address != module_address,
+                each.line.abs_diff(line),
+            )
+        })
     }
 }

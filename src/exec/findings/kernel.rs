@@ -49,7 +49,16 @@ impl ProgramFault for KernelFault {
         let shape = self.context.shape();
         let label = match self.dialect() {
             Dialect::Cuda => format!("launched as <<<{}, {}>>>", shape.grid, shape.block),
-            Dialect::OpenCl => format!("launched as {} groups of {}", shape.grid, shape.block),
+            Dialect::OpenCl => format!(
+                "launched as {} {} of {}",
+                shape.grid,
+                if shape.grid.count() == 1 {
+                    "group"
+                } else {
+                    "groups"
+                },
+                shape.block
+            ),
         };
         self.launched_at.label(&mut finding, label);
         Explained::Finding(finding)

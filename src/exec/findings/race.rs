@@ -86,9 +86,10 @@ impl ProgramFault for StreamRace {
         let mut finding = error(Kind::Race, message, self.fix);
         finding
             .notes
-            .push("they are in different streams, and nothing makes one wait for the other".into());
-        self.first.label(&mut finding, "in one stream");
-        self.second.label(&mut finding, "in another stream");
+            .push("they are in different streams or queues, or in one that keeps no order, and neither waits".into());
+        self.first.label(&mut finding, "this comes first");
+        self.second
+            .label(&mut finding, "and this does not wait for it");
         Explained::Finding(finding)
     }
 }

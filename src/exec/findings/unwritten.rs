@@ -69,7 +69,8 @@ impl Unwritten {
         match &self.allocation.writer {
             None => "launch the kernel that fills it first, and check that it is given this buffer",
             Some(writer) if writer.threads == first_element => {
-                "the grid has too few threads: round the number of blocks up, as in `(n + 255) / 256`"
+                "the grid has too few threads: round the number of blocks up, as in `(n + 255) / 256`, or in \
+                 OpenCL the global size"
             }
             Some(_) => {
                 "check the kernel's index and its guard; if those cells are not meant to be set, clear the \

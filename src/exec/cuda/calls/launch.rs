@@ -10,7 +10,9 @@ use crate::exec::cuda::kernels::CudaKernel;
 use crate::exec::cuda::refusal::{CudaError, CudaRefusal};
 use crate::exec::cuda::state::{Answer, Cuda, Failure, StickyError};
 use crate::exec::site::Site;
-use crate::gpu::{Argument, BufferId, Launch, SharedMemoryUse, check_residency, check_resources, check_shape};
+use crate::gpu::{
+    Argument, BufferId, Launch, SharedMemoryUse, check_residency, check_resources, check_shape,
+};
 use crate::lang::evaluate::write_constant;
 use crate::lang::tree::VariableId;
 use crate::sim::{LaunchContext, ThreadPosition};
@@ -137,7 +139,7 @@ fn check(
     shape: Shape,
     bytes: u64,
     stream: u64,
- is_cooperative: bool,
+    is_cooperative: bool,
 ) -> Result<StreamId, CudaRefusal> {
     let arch = &cuda.gpu.options.arch;
     check_shape(shape, &kernel.module.program.functions[kernel.function])
@@ -214,7 +216,9 @@ fn bind_variable(
             .by_name(kernel.module_address, &variable.name, line)?;
         let fits = registered.shadow.end - registered.shadow.start == bytes || bytes == 0;
         // A table inside a function has values of its own, and may share its name with another file's variable.
-        let is_another = variable.initial.is_some() && registered.module_address != kernel.module_address && registered.line != line;
+        let is_another = variable.initial.is_some()
+            && registered.module_address != kernel.module_address
+            && registered.line != line;
         (fits && !is_another).then_some(registered.address)
     });
     let address = match known {
