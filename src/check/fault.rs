@@ -106,6 +106,7 @@ register! {
         barrier_divergence::BarrierDivergence by BarrierDetector,
         copy_event::BadCopyWait by CopyEventDetector,
         member_overrun::MemberOverrun by MemberDetector,
+        restricted_buffer::BrokenRestriction by RestrictionDetector,
         warp_call::BadWarpCall by WarpCallDetector,
         race::Race by RaceDetector,
         undefined_value::UndefinedValue by UndefinedValueDetector,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::arch::Arch;
 use crate::check::{CutShort, Fault, UndefinedBytes};
 use crate::gpu::{
-    BufferId, BufferInfo, ByteSet, Contents, DeviceAddress, Gpu, Launch, LaunchStatus,
+    BufferId, BufferInfo, ByteSet, Contents, DeviceAddress, Gpu, Launch, LaunchStatus, Restriction,
 };
 use crate::sim::{
     BlockwideEngine, BufferFootprint, FootprintScope, GlobalMemory, LaunchContext, Limits,
@@ -154,6 +154,10 @@ impl Gpu for Simulator {
     fn free(&mut self, buffer: BufferId) {
         self.undefined.forget(buffer);
         self.memory.free(buffer);
+    }
+
+    fn restrict(&mut self, buffer: BufferId, restriction: Restriction) {
+        self.memory.restrictions.push((buffer, restriction));
     }
 
     fn write(&mut self, to: DeviceAddress, bytes: &[u8]) -> Result<()> {

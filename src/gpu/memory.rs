@@ -43,6 +43,13 @@ pub struct Placement {
     pub guard: u64,
 }
 
+/// What a host has promised that no kernel will do with a buffer, as with OpenCL's `CL_MEM_READ_ONLY`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Restriction {
+    ReadOnly,
+    WriteOnly,
+}
+
 /// What a new buffer holds.
 pub enum Contents {
     /// This many bytes that nothing has written, as from `cudaMalloc`.

@@ -25,7 +25,7 @@ pub use limits::{
     LimitViolation, SharedMemoryUse, check_residency, check_resources, check_shape,
     grid_for_global_size,
 };
-pub use memory::{BufferId, BufferInfo, Contents, DeviceAddress, Placement};
+pub use memory::{BufferId, BufferInfo, Contents, DeviceAddress, Placement, Restriction};
 pub use module::Module;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,6 +41,9 @@ pub trait Gpu {
 
     /// The buffer's id may be given to a later allocation.
     fn free(&mut self, buffer: BufferId);
+
+    /// Only a GPU that checks its kernels holds them to it.
+    fn restrict(&mut self, _: BufferId, _: Restriction) {}
 
     /// Copies from the host to the device.
     fn write(&mut self, to: DeviceAddress, bytes: &[u8]) -> Result<()>;

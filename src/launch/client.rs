@@ -58,6 +58,7 @@ impl Plan {
         for index in 0..self.buffers.len() {
             buffers.push(self.allocate(index, gpu)?);
         }
+        self.restrict_buffers(gpu);
         for call in calls {
             if gpu.launch(call)? == LaunchStatus::Stopped {
                 break;
@@ -69,6 +70,21 @@ impl Plan {
             buffers: buffers.collect::<Result<_>>()?,
             output,
         })
+    }
+
+    /// Passes on the `ro` and `wo` flags of a `.sim` file, if the launch is that file's.
+    fn restrict_buffers(&self, gpu: &mut dyn Gpu) {
+        let (Some(sim_file), [launch]) = (&self.request.sim_file, &self.launches[..]) else {
+            return;
+        };
+        if !self.request.launches.is_empty() {
+            return;
+        }
+        for (argument, restriction) in launch.arguments.iter().zip(sim_file.restrictions()) {
+            if let (Some(restriction), [(_, buffer, _)]) = (restriction, &argument.targets()[..]) {
+                gpu.restrict(*buffer, restriction);
+            }
+        }
     }
 
     pub fn buffer_info(&self, index: usize) -> BufferInfo {

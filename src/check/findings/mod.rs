@@ -12,6 +12,7 @@ pub mod member_overrun;
 pub mod misaligned;
 pub mod out_of_bounds;
 pub mod race;
+pub mod restricted_buffer;
 pub mod step_limit;
 pub mod undefined_value;
 pub mod warp_call;

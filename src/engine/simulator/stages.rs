@@ -14,10 +14,9 @@ use std::sync::Arc;
 use super::{LaunchReport, Simulator};
 use crate::check::{self, Checker, CutShort, UndefinedBytes};
 use crate::gpu::{BufferId, DeviceAddress};
-use crate::ir::Op;
 use crate::sim::{
     self, CleanRun, Doubt, DoubtedBlock, FootprintRecorder, LaunchContext, Limits, Observers,
-    PathSummariser, Profiler, Recorder, Schedule, Stop, TouchedBytes, Wanted,
+    PathSummariser, PrintfBuffer, Profiler, Recorder, Schedule, Stop, TouchedBytes, Wanted,
 };
 use crate::trace;
 
@@ -45,10 +44,11 @@ impl Stage {
     }
 }
 
-/// All that a launch which prints nothing can change.
+/// All that a launch can change.
 struct Snapshot {
     buffers: Vec<(BufferId, Vec<u8>)>,
     undefined: UndefinedBytes,
+    output: PrintfBuffer,
 }
 
 impl Simulator {
@@ -195,17 +195,12 @@ impl Simulator {
         Some(report)
     }
 
-    /// Gives `None` if the kernel prints, if the buffers that it may write hold more than `max_bytes`, or there is no room.
+    /// Gives `None` if the buffers that the kernel may write hold more than `max_bytes`, or there is no room.
     fn snapshot(&self, context: &LaunchContext, max_bytes: u64) -> Option<Snapshot> {
         let lengths = context
             .buffers_written()
             .map(|buffer| self.memory.length(buffer));
-        let prints = context
-            .kernel
-            .ops
-            .iter()
-            .any(|op| matches!(op, Op::Print(_)));
-        if prints || lengths.sum::<u64>() > max_bytes {
+        if lengths.sum::<u64>() > max_bytes {
             return None;
         }
         let mut buffers = Vec::new();
@@ -222,6 +217,7 @@ impl Simulator {
         Some(Snapshot {
             buffers,
             undefined: self.undefined.clone(),
+            output: self.output.clone(),
         })
     }
 
@@ -233,6 +229,7 @@ impl Simulator {
                 .copy_from_slice(&bytes);
         }
         self.undefined = snapshot.undefined;
+        self.output = snapshot.output;
     }
 
     fn empty_report(&self, context: &Arc<LaunchContext>) -> LaunchReport {

@@ -9,8 +9,8 @@
 //! 3. [`hoist`] moves invariants out of loops.
 //! 4. [`dead_code`] removes what nothing uses.
 //!
-//! [`uniformity`] then tells which of the copy's registers hold one value for a whole block, and [`waiting`] which
-//! of its loops only wait.
+//! [`uniformity`] then tells which of the copy's registers hold one value for a whole block, [`strides`] which are
+//! affine, and [`waiting`] which of its loops only wait.
 
 mod dead_code;
 mod graph;
@@ -19,12 +19,14 @@ mod liveness;
 mod numbering;
 mod rename;
 mod simplify;
+mod strides;
 mod uniformity;
 mod waiting;
 mod webs;
 
 use super::kernel::Kernel;
 pub use graph::{BlockId, FlowGraph, Instruction, Terminator};
+pub use strides::Strides;
 pub use uniformity::RegisterUse;
 pub use waiting::pure_waits;
 

@@ -1,6 +1,7 @@
 //! Turns one argument of a `.sim` file, such as `<size=16 int range=0:1:3>`, into a value of the launch notation.
 
 use super::error::SimArgumentError;
+use crate::gpu::Restriction;
 use crate::lang::scalar::{BinaryOp, Scalar, Value, binary};
 use crate::lang::token::Name;
 use crate::lang::types::{Layouts, Space, Type};
@@ -48,6 +49,13 @@ impl SimArgument {
         let bytes = self.bytes(scalar, size as usize)?;
         let values: Vec<Value> = buffer.values(&bytes).collect();
         Ok(shortest_form(values, ty, count))
+    }
+
+    pub fn restriction(&self) -> Option<Restriction> {
+        if self.has_flag("ro") {
+            return Some(Restriction::ReadOnly);
+        }
+        self.has_flag("wo").then_some(Restriction::WriteOnly)
     }
 
     fn has_flag(&self, flag: &str) -> bool {

@@ -3,6 +3,7 @@
 use super::argument::SimArgument;
 use super::error::SimFileError;
 use crate::arch::Dim;
+use crate::gpu::Restriction;
 use crate::lang::tree::{FunctionId, Program};
 use crate::launch::notation::ArgumentSyntax;
 use crate::source::{Error, Result, Sources};
@@ -25,6 +26,11 @@ impl SimFile {
     pub fn parse(name: &str, text: &str) -> Result<SimFile> {
         parse_file(name, &without_comments(text))
             .map_err(|error| Error::of(vec![error.into_diagnostic()], &Sources::default()))
+    }
+
+    /// One for each argument.
+    pub(in crate::launch) fn restrictions(&self) -> impl Iterator<Item = Option<Restriction>> {
+        self.arguments.iter().map(SimArgument::restriction)
     }
 
     /// The file's arguments, as the launch notation would give them. What they mean depends on the kernel's types.

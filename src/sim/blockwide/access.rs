@@ -5,8 +5,9 @@ use super::locate::{Offsets, check_member, for_each_run, locate, sole_pointer};
 use super::memory::Region;
 use super::memory::cells::Scalars;
 use super::memory::stamps::HARMFUL;
-use super::program::{AtomicStep, LoadStep, Place, StoreStep};
 use super::registers::{BlockRegisters, Slot, Target};
+use super::steps::WORD_BYTES;
+use super::steps::{AtomicStep, LoadStep, Place, StoreStep};
 use super::threads::ThreadSet;
 use super::worker::Worker;
 use crate::gpu::BufferId;
@@ -20,7 +21,6 @@ use crate::sim::state::registers::{
     CHUNK_LANES, PerLane, chunk_lanes, each_lane, ones_if_active, write_lanes,
 };
 
-const WORD_BYTES: usize = size_of::<u32>();
 const WARP_ROW_BYTES: usize = CHUNK_LANES * WORD_BYTES;
 /// A core keeps this many at most, which take 16 MB.
 const MAX_DEFERRED_ATOMICS: usize = 1 << 19;
@@ -79,7 +79,7 @@ impl Worker<'_, '_> {
     }
 
     #[inline(always)]
-    fn is_contested(&self, place: &Place, allocation: AllocationId) -> bool {
+    pub(super) fn is_contested(&self, place: &Place, allocation: AllocationId) -> bool {
         self.launch.usage.contested[place.site].contains(allocation)
     }
 

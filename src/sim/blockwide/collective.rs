@@ -1,8 +1,8 @@
 //! Barriers and warp functions, at which every thread that should be there is there already.
 
 use super::doubt::{Doubt, require};
-use super::program::CollectiveStep;
 use super::registers::{Slot, Target};
+use super::steps::CollectiveStep;
 use super::worker::Worker;
 use crate::lang::builtins::{GLOBAL_FENCE, LOCAL_FENCE, WarpOp};
 use crate::sim::execution::interpreter::Meeting;

@@ -13,13 +13,13 @@ use super::memory::cells::Cells;
 use super::memory::lines::LineCache;
 use super::memory::pages::PagedBuffer;
 use super::memory::private::PrivateCells;
-use super::program::Program;
+use super::program::{BlockShape, Program};
 use super::repeated_stores::RepeatedStores;
 use super::threads::ThreadSet;
 use super::touched::TouchedBytes;
-use super::usage::Usage;
+use super::usage::{AllocationUsage, Usage};
 use super::worker::{Executions, Tick, Worker};
-use crate::gpu::{BufferId, ByteSet};
+use crate::gpu::{BufferId, ByteSet, Restriction};
 use crate::ir::Kernel;
 use crate::lang::Dialect;
 use crate::sim::execution::context::LaunchContext;
@@ -28,6 +28,7 @@ use crate::sim::execution::prepared::Geometry;
 use crate::sim::memory::allocation::Backing;
 use crate::sim::memory::global::GlobalMemory;
 use crate::sim::memory::journal::DeferredAtomic;
+use crate::sim::memory::pointer::AllocationId;
 use crate::sim::observers::footprint::{BufferFootprint, FootprintRecorder};
 use crate::sim::observers::profiler::Profiler;
 use crate::sim::state::registers::CHUNK_LANES;
@@ -81,8 +82,8 @@ impl CleanRun {
 /// Keeps each kernel's program for its later launches.
 #[derive(Default)]
 pub struct BlockwideEngine {
-    /// By the kernel's address and the warps of a block. Holding the kernel keeps its address from being used again.
-    programs: FxHashMap<(usize, u32), (Arc<Kernel>, Option<Program>)>,
+    /// By the kernel's address and the shape of a block. Holding the kernel keeps its address from being used again.
+    programs: FxHashMap<(usize, BlockShape), (Arc<Kernel>, Option<Program>)>,
 }
 
 impl BlockwideEngine {
@@ -150,9 +151,9 @@ impl BlockwideEngine {
             return None;
         }
         let kernel = &context.kernel;
-        let warps = threads.div_ceil(CHUNK_LANES as u64) as u32;
-        let entry = self.programs.entry((Arc::as_ptr(kernel).addr(), warps));
-        let (_, program) = entry.or_insert_with(|| (kernel.clone(), Program::new(kernel, warps)));
+        let shape = BlockShape::of(context.shape().block);
+        let entry = self.programs.entry((Arc::as_ptr(kernel).addr(), shape));
+        let (_, program) = entry.or_insert_with(|| (kernel.clone(), Program::new(kernel, shape)));
         program.as_ref()
     }
 }
@@ -238,30 +239,53 @@ impl<'a, 'memory> Launch<'a, 'memory> {
     /// One core's view of each allocation.
     pub fn regions(&self) -> Vec<Region<'a, 'memory>> {
         let layout = &self.context.layout;
-        let allocations = layout.allocations.iter().zip(&self.usage.allocations);
-        let regions = allocations.map(|(allocation, usage)| {
-            let Some(usage) = usage.filter(|usage| !usage.has_mixed_atomics) else {
-                return Region::Unsupported;
-            };
-            match allocation.backing {
-                Backing::Buffer(buffer) => match &self.buffers[buffer] {
-                    &OpenBuffer::ReadOnly(bytes, undefined) => {
-                        Region::ReadOnly { bytes, undefined }
+        let regions = layout
+            .allocations
+            .iter()
+            .enumerate()
+            .map(|(id, allocation)| {
+                let is_supported = |usage: &AllocationUsage| {
+                    !usage.has_mixed_atomics && !self.may_break_restriction(id, *usage)
+                };
+                let Some(usage) = self.usage.allocations[id].filter(is_supported) else {
+                    return Region::Unsupported;
+                };
+                match allocation.backing {
+                    Backing::Buffer(buffer) => match &self.buffers[buffer] {
+                        &OpenBuffer::ReadOnly(bytes, undefined) => {
+                            Region::ReadOnly { bytes, undefined }
+                        }
+                        OpenBuffer::Written(pages) => Region::Written(LineCache::new(pages)),
+                    },
+                    Backing::Text(index) => Region::ReadOnly {
+                        bytes: &layout.texts[index],
+                        undefined: &[],
+                    },
+                    Backing::Shared(_) => Region::Shared(Cells::new(usage.smallest_part)),
+                    Backing::Private(_) => {
+                        let threads = self.threads.count() as usize;
+                        Region::Private(PrivateCells::new(
+                            allocation.bytes as usize,
+                            threads,
+                            usage,
+                        ))
                     }
-                    OpenBuffer::Written(pages) => Region::Written(LineCache::new(pages)),
-                },
-                Backing::Text(index) => Region::ReadOnly {
-                    bytes: &layout.texts[index],
-                    undefined: &[],
-                },
-                Backing::Shared(_) => Region::Shared(Cells::new(usage.smallest_part)),
-                Backing::Private(_) => {
-                    let threads = self.threads.count() as usize;
-                    Region::Private(PrivateCells::new(allocation.bytes as usize, threads, usage))
                 }
-            }
-        });
+            });
         regions.collect()
+    }
+
+    fn may_break_restriction(&self, allocation: AllocationId, usage: AllocationUsage) -> bool {
+        let has = |restriction| {
+            self.context
+                .layout
+                .restrictions
+                .contains(&(allocation, restriction))
+        };
+        let is_read = usage.is_loaded || usage.reduction.is_some();
+        self.checks
+            && (usage.is_written() && has(Restriction::ReadOnly)
+                || is_read && has(Restriction::WriteOnly))
     }
 
     /// The calling thread starts alone, and calls for the other cores once the launch has shown that it is long.

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::doubt::{Doubt, require};
-use super::program::Place;
 use super::registers::{BlockRegisters, Slot};
+use super::steps::Place;
 use super::threads::{PerWarp, ThreadSet};
 use crate::lang::scalar::Scalar;
 use crate::sim::execution::code::semantics::{element_pointer, extended_index};

@@ -8,12 +8,12 @@
 //! | Part | Holds |
 //! |---|---|
 //! | [`threads`], [`registers`] | Sets of a block's threads, and its registers |
-//! | [`program`] | The optimised IR as steps, kept for later launches of the kernel |
+//! | [`steps`], [`program`] | The optimised IR as steps, kept for later launches of the kernel |
 //! | [`usage`] | How one launch uses each allocation |
 //! | [`memory`] | The bytes, and the stamps that find races within a block and between blocks |
 //! | [`locate`], [`patterns`] | Where each thread of an access points, and what that costs |
 //! | [`repeated_stores`], [`touched`] | What the checks need to know to hear of only a part of a launch |
-//! | [`worker`], [`access`], [`collective`] | One core, which runs one block after another |
+//! | [`worker`], [`rows`], [`access`], [`collective`] | One core, which runs one block after another |
 //! | [`launch`] | Shares the blocks among cores, and sums up |
 
 mod access;
@@ -26,6 +26,8 @@ mod patterns;
 mod program;
 mod registers;
 mod repeated_stores;
+mod rows;
+mod steps;
 mod threads;
 mod touched;
 mod usage;

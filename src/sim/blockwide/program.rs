@@ -1,18 +1,43 @@
-//! Compiles the optimised IR to steps, each of which works on a whole block.
-
-use std::ops::Range;
+//! Compiles the optimised IR to [steps](super::steps).
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::registers::{BlockRoutine, ForBlock, Slot, SlotTable, Target};
+use super::registers::{Expansion, ForBlock, SlotTable, Target};
+use super::steps::{
+    AtomicStep, CollectiveStep, CompiledBlock, Exit, LoadStep, MAX_WORDS, Place, RowIndex, Step,
+    StoreStep, WORD_BYTES,
+};
 use super::usage::{AccessSite, SiteKind, Sites};
-use crate::ir::optimize::{self, BlockId, FlowGraph, Instruction, RegisterUse, Terminator};
-use crate::ir::{Access, Address, Atomic, Barrier, Collective, Fixed, Kernel, Op, Pc, Reg};
+use crate::arch::Dim;
+use crate::ir::optimize::{
+    self, BlockId, FlowGraph, Instruction, RegisterUse, Strides, Terminator,
+};
+use crate::ir::{Access, Address, Atomic, Barrier, Fixed, Kernel, Op, Pc, Reg};
 use crate::lang::builtins::{AtomicOp, Query};
 use crate::lang::scalar::{BinaryOp, Scalar};
 use crate::lang::types::Leaf;
 use crate::sim::execution::code::{extra_steps, routine};
+use crate::sim::execution::interpreter::gather::HALF_LANES;
+use crate::sim::state::registers::CHUNK_LANES;
 use crate::trace::Totals;
+
+/// What a program depends on, besides its kernel.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct BlockShape {
+    warps: u32,
+    /// The threads in each half of a warp differ only in their index along x.
+    has_rows: bool,
+}
+
+impl BlockShape {
+    pub fn of(block: Dim) -> BlockShape {
+        let width = u64::from(block.0[0]);
+        BlockShape {
+            warps: block.count().div_ceil(CHUNK_LANES as u64) as u32,
+            has_rows: width == block.count() || width.is_multiple_of(HALF_LANES as u64),
+        }
+    }
+}
 
 pub struct Program {
     pub blocks: Vec<CompiledBlock>,
@@ -24,114 +49,24 @@ pub struct Program {
     pub watched_registers: usize,
 }
 
-pub struct CompiledBlock {
-    pub steps: Vec<Step>,
-    pub exit: Exit,
-    /// The plain ops that it stands for.
-    pub plain: Range<Pc>,
-    /// The statements and instructions among them.
-    pub totals: Totals,
-    /// What they count towards the step limit, for each warp.
-    pub weight: u64,
-}
-
-pub enum Step {
-    Compute(BlockRoutine),
-    ComputeUniform(BlockRoutine),
-    Query {
-        query: Query,
-        axis: usize,
-        dst: Target,
-    },
-    Load(Box<LoadStep>),
-    Store(Box<StoreStep>),
-    Atomic(Box<AtomicStep>),
-    /// Zeroes the private object that the register points to.
-    Clear {
-        object: Slot,
-        defines: bool,
-    },
-    Barrier {
-        flags: u64,
-        count: Option<(Target, Slot)>,
-    },
-    Collective(Box<CollectiveStep>),
-    Assert(Slot),
-    CheckDivisor(Slot),
-    /// These three take the number of a watched register.
-    Undefine(usize),
-    Define(usize),
-    CheckDefined(usize),
-    /// What is printed is left for the interpreter to work out.
-    Print,
-    Unsupported,
-}
-
-/// Where a load, store or atomic goes.
-pub struct Place {
-    /// An index into [`Sites`].
-    pub site: usize,
-    pub pc: Pc,
-    pub address: Address,
-    pub base: Slot,
-    pub index: Option<(Slot, Scalar)>,
-    pub bytes: u8,
-    pub alignment: u8,
-}
-
-pub struct LoadStep {
-    pub place: Place,
-    pub parts: Vec<(Leaf, Target)>,
-}
-
-pub struct StoreStep {
-    pub place: Place,
-    pub parts: Vec<(Leaf, Slot)>,
-}
-
-/// An atomic whose result nothing uses.
-pub struct AtomicStep {
-    pub place: Place,
-    pub op: BinaryOp,
-    pub scalar: Scalar,
-    pub operand: Slot,
-}
-
-pub struct CollectiveStep {
-    pub call: Collective,
-    pub dst: Target,
-    pub mask: Option<Slot>,
-    pub value: Slot,
-    pub lane: Option<Slot>,
-}
-
-pub enum Exit {
-    Next,
-    Branch {
-        test: Slot,
-        target: BlockId,
-    },
-    Switch {
-        value: Slot,
-        cases: Vec<(u64, BlockId)>,
-        default: BlockId,
-    },
-    Jump(BlockId),
-    Repeat(BlockId),
-    Return,
-}
-
 impl Program {
-    /// For blocks of this many warps. Gives `None` if the kernel cannot be optimised.
-    pub fn new(kernel: &Kernel, warps: u32) -> Option<Program> {
+    /// Gives `None` if the kernel cannot be optimised.
+    pub fn new(kernel: &Kernel, shape: BlockShape) -> Option<Program> {
         let graph = optimize::optimize(kernel)?;
         let usage = RegisterUse::of(&graph);
-        let slots = SlotTable::new(&graph, &usage, warps);
+        let slots = SlotTable::new(&graph, &usage, shape.warps);
+        let strides = if shape.has_rows {
+            Strides::new(&graph, &usage)
+        } else {
+            Strides::without_rows(&graph, &usage)
+        };
         let mut compiler = Compiler {
             kernel,
             graph: &graph,
             usage: &usage,
             slots: &slots,
+            strides,
+            expanded: FxHashSet::default(),
             read: registers_read(&graph),
             watched: watched_registers(&graph),
             sites: Vec::new(),
@@ -139,6 +74,7 @@ impl Program {
             is_in_loop: false,
             instruction: 0,
         };
+        compiler.expanded = compiler.registers_read_by_lane();
         let blocks = (0..graph.blocks.len())
             .map(|id| compiler.block(id))
             .collect();
@@ -184,6 +120,9 @@ struct Compiler<'a> {
     graph: &'a FlowGraph,
     usage: &'a RegisterUse,
     slots: &'a SlotTable,
+    strides: Strides<'a>,
+    /// The registers whose lanes are needed, even if they have a compact form.
+    expanded: FxHashSet<Reg>,
     read: FxHashSet<Reg>,
     watched: FxHashMap<Reg, usize>,
     sites: Vec<AccessSite>,
@@ -246,7 +185,83 @@ impl Compiler<'_> {
             steps.push(Step::CheckDivisor(self.slots.slot(divisor)));
         }
         steps.push(self.step(instruction).unwrap_or(Step::Unsupported));
+        let needed = op
+            .writes()
+            .into_iter()
+            .filter(|reg| self.expanded.contains(reg));
+        steps.extend(
+            needed
+                .filter_map(|reg| self.expansion(reg))
+                .map(Step::Expand),
+        );
         steps.extend(self.watched(instruction.results()).map(Step::Define));
+    }
+
+    /// `None` unless the register has a compact form.
+    fn expansion(&self, reg: Reg) -> Option<Expansion> {
+        let stride = self.strides.of(reg)?;
+        (!self.usage.is_uniform(reg)).then(|| Expansion {
+            compact: self.slots.compact(reg),
+            stride,
+            lanes: self.slots.slot(reg),
+        })
+    }
+
+    fn is_compact(&self, reg: Reg) -> bool {
+        self.expansion(reg).is_some()
+    }
+
+    fn is_compact_test(&self, test: Reg) -> bool {
+        self.is_compact(test) && self.strides.of(test) == Some(0)
+    }
+
+    fn registers_read_by_lane(&self) -> FxHashSet<Reg> {
+        let mut read = FxHashSet::default();
+        for Instruction { op, .. } in self.graph.instructions() {
+            match op {
+                Op::Load(access) if self.row_index(access, SiteKind::Load).is_some() => {}
+                Op::Store(access) if self.row_index(access, SiteKind::Store).is_some() => {
+                    read.extend(access.parts.iter().map(|&(_, value)| value));
+                }
+                _ if op.writes().into_iter().any(|reg| self.is_compact(reg)) => {
+                    read.extend(self.graph.doubtful_divisor(op));
+                }
+                _ => read.extend(op.reads()),
+            }
+        }
+        for block in &self.graph.blocks {
+            match block.terminator {
+                Terminator::Branch { test, .. } if self.is_compact_test(test) => {}
+                ref other => read.extend(other.operand()),
+            }
+        }
+        read
+    }
+
+    fn row_index(&self, access: &Access, kind: SiteKind) -> Option<RowIndex> {
+        let address = &access.address;
+        let is_word = matches!(access.parts[..], [(leaf, _)] if leaf.scalar.size() == WORD_BYTES as u64)
+            && usize::from(access.bytes) == WORD_BYTES
+            && usize::from(access.alignment) == WORD_BYTES;
+        if !is_word || !self.usage.is_uniform(address.base) || address.member.is_some() {
+            return None;
+        }
+        let index = address.index.map(|(index, _)| index);
+        let scale = u32::try_from(address.scale).ok()?;
+        if index.is_some_and(Reg::is_wide) || !scale.is_multiple_of(WORD_BYTES as u32) {
+            return None;
+        }
+        let words_per_step = scale / WORD_BYTES as u32;
+        let stride = index.map_or(Some(0), |index| self.strides.of(index))?;
+        let is_broadcast = stride == 0 && kind == SiteKind::Load;
+        let is_row = stride == 1 && words_per_step == 1;
+        (is_broadcast || is_row).then(|| RowIndex {
+            compact: index.map(|index| self.slots.compact(index)),
+            is_broadcast,
+            words_per_step,
+            max_index: MAX_WORDS / words_per_step.max(1),
+            expansion: index.and_then(|index| self.expansion(index)),
+        })
     }
 
     /// Undefined registers read as 0.
@@ -273,6 +288,11 @@ impl Compiler<'_> {
                 query: Query::Clock,
                 ..
             } => return None,
+            &Op::Query { query, dst, axis } if self.is_compact(dst) => Step::CompactIndex {
+                query,
+                axis: self.graph.constant(axis)? as usize,
+                dst: self.slots.compact_target(dst),
+            },
             &Op::Query { query, dst, axis } => Step::Query {
                 query,
                 axis: self.graph.constant(axis)? as usize,
@@ -317,10 +337,13 @@ impl Compiler<'_> {
         let maker = ForBlock {
             slots: self.slots,
             spares_idle_threads: self.usage.is_live_at_any(dst, &self.waiting_places),
+            is_compact: self.is_compact(dst),
         };
         let routine = routine::compile(&maker, op, true)?;
         Some(if self.usage.is_uniform(dst) {
             Step::ComputeUniform(routine)
+        } else if maker.is_compact {
+            Step::ComputeCompact(routine)
         } else {
             Step::Compute(routine)
         })
@@ -346,7 +369,10 @@ impl Compiler<'_> {
         if let (SiteKind::Store, &[(_, value)]) = (kind, &access.parts[..]) {
             self.sites[site].is_steady = value.is_fixed() || !self.is_in_loop;
         }
-        Some(self.place(site, pc, access.address, access.bytes, access.alignment))
+        Some(Place {
+            rows: self.row_index(access, kind),
+            ..self.place(site, pc, access.address, access.bytes, access.alignment)
+        })
     }
 
     /// Gives `None` unless the atomics of many threads can be done in any order, or at worst differ in rounding.
@@ -389,6 +415,7 @@ impl Compiler<'_> {
             index: index.map(|(reg, scalar)| (self.slots.slot(reg), scalar)),
             bytes,
             alignment,
+            rows: None,
         }
     }
 
@@ -406,8 +433,14 @@ impl Compiler<'_> {
     fn exit(&self, terminator: &Terminator) -> Exit {
         match terminator.clone() {
             Terminator::Next => Exit::Next,
+            Terminator::Branch { test, target } if self.is_compact_test(test) => Exit::Branch {
+                test: self.slots.compact(test),
+                is_compact: true,
+                target,
+            },
             Terminator::Branch { test, target } => Exit::Branch {
                 test: self.slots.slot(test),
+                is_compact: false,
                 target,
             },
             Terminator::Switch {

@@ -1,4 +1,7 @@
-//! A block's registers: a row of lanes for each warp, or one row for all where the register is uniform.
+//! A block's registers: 32 lanes for each warp, or 32 for all where the register is uniform.
+//!
+//! A register that is affine along each half of a warp also has a *compact* form: the first lane of each warp's low
+//! half, and then of each high half. It is computed in that form, and expanded only if something needs its lanes.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -10,6 +13,9 @@ use crate::ir::optimize::{FlowGraph, RegisterUse};
 use crate::ir::{Op, Reg};
 use crate::sim::execution::code::routine::RoutineMaker;
 use crate::sim::execution::code::semantics;
+use crate::sim::execution::interpreter::gather::{
+    HALVES, HalfChunk, blend_half, each_half_lane, halves_mut,
+};
 use crate::sim::execution::simd::{Routine, vector_routine};
 use crate::sim::state::registers::{
     CHUNK_LANES, ChunkMask, LaneBits, PerLane, RegisterChunk, chunk_lanes, each_lane, write_lanes,
@@ -44,6 +50,14 @@ pub struct Target {
     spare_lanes: ChunkMask,
 }
 
+/// Fills in the lanes of a register from its compact form.
+#[derive(Clone, Copy)]
+pub struct Expansion {
+    pub compact: Slot,
+    pub stride: u32,
+    pub lanes: Slot,
+}
+
 pub struct BlockRegisters(RegisterChunk);
 
 impl BlockRegisters {
@@ -67,6 +81,49 @@ impl BlockRegisters {
     ) {
         let row = T::row_mut(&mut self.0, target.slot.row(warp));
         write_lanes(row, mask | target.spare_lanes, values);
+    }
+
+    /// `mask` has a bit for each lane of the half.
+    #[inline(always)]
+    pub fn write_half(
+        &mut self,
+        target: Target,
+        warp: usize,
+        half: usize,
+        mask: ChunkMask,
+        values: HalfChunk<u32>,
+    ) {
+        let lanes = &mut halves_mut(u32::row_mut(&mut self.0, target.slot.row(warp)))[half];
+        *lanes = blend_half(mask | target.spare_lanes, values, *lanes);
+    }
+
+    #[inline(always)]
+    pub fn expand(&mut self, expansion: Expansion, active: &ThreadSet) {
+        if expansion.lanes.is_wide {
+            self.expand_as::<u64>(expansion, active, |first, _| first);
+            return;
+        }
+        let distances = each_half_lane(|lane| expansion.stride.wrapping_mul(lane as u32));
+        self.expand_as::<u32>(expansion, active, |first, lane| {
+            first.wrapping_add(distances[lane])
+        });
+    }
+
+    /// `value` takes what the first lane of a half holds, and a lane of that half.
+    #[inline(always)]
+    fn expand_as<T: LaneBits>(
+        &mut self,
+        expansion: Expansion,
+        active: &ThreadSet,
+        value: impl Fn(T, usize) -> T,
+    ) {
+        let lows = *self.read::<T>(expansion.compact, 0);
+        let highs = *self.read::<T>(expansion.compact, 1);
+        for (warp, _) in active.warps() {
+            let lanes = halves_mut(T::row_mut(&mut self.0, expansion.lanes.row(warp)));
+            lanes[0] = each_half_lane(|lane| value(lows[warp], lane));
+            lanes[1] = each_half_lane(|lane| value(highs[warp], lane));
+        }
     }
 
     #[inline(always)]
@@ -137,12 +194,32 @@ impl SlotTable {
             is_wide: reg.is_wide(),
         };
         // An odd number of rows keeps one warp's registers from all falling into the same sets of the cache.
-        *rows += if is_uniform { 1 } else { self.warps | 1 };
+        *rows += if is_uniform {
+            1
+        } else {
+            (self.warps + HALVES as u32) | 1
+        };
         slot
     }
 
     pub fn slot(&self, reg: Reg) -> Slot {
         self.slots[&reg]
+    }
+
+    /// The compact form, which stands after the lanes. A uniform register serves as its own.
+    pub fn compact(&self, reg: Reg) -> Slot {
+        let mut slot = self.slot(reg);
+        if !slot.is_uniform() {
+            slot.first_row += self.warps as usize;
+        }
+        slot
+    }
+
+    pub fn compact_target(&self, reg: Reg) -> Target {
+        Target {
+            slot: self.compact(reg),
+            spare_lanes: ChunkMask::MAX,
+        }
     }
 
     pub fn target(&self, reg: Reg, spares_idle_threads: bool) -> Target {
@@ -163,9 +240,25 @@ pub type BlockRoutine = Routine<BlockRegisters, ThreadSet>;
 pub struct ForBlock<'a> {
     pub slots: &'a SlotTable,
     pub spares_idle_threads: bool,
+    /// It works on compact forms, whose two halves it takes for two warps.
+    pub is_compact: bool,
 }
 
 impl ForBlock<'_> {
+    fn slot(&self, reg: Reg) -> Slot {
+        if self.is_compact {
+            return self.slots.compact(reg);
+        }
+        self.slots.slot(reg)
+    }
+
+    fn target(&self, reg: Reg) -> Target {
+        if self.is_compact {
+            return self.slots.compact_target(reg);
+        }
+        self.slots.target(reg, self.spares_idle_threads)
+    }
+
     /// `values` gives a warp's results.
     #[inline(always)]
     fn for_each_warp<Out: LaneBits>(
@@ -173,7 +266,7 @@ impl ForBlock<'_> {
         dst: Reg,
         values: impl Fn(&BlockRegisters, usize) -> PerLane<Out> + Send + Sync + 'static,
     ) -> BlockRoutine {
-        let target = self.slots.target(dst, self.spares_idle_threads);
+        let target = self.target(dst);
         vector_routine(
             #[inline(always)]
             move |registers: &mut BlockRegisters, active: &ThreadSet| {
@@ -194,7 +287,7 @@ impl RoutineMaker for ForBlock<'_> {
         a: Reg,
         rule: impl Fn(u64) -> u64 + Send + Sync + 'static,
     ) -> BlockRoutine {
-        let a = self.slots.slot(a);
+        let a = self.slot(a);
         self.for_each_warp(
             dst,
             #[inline(always)]
@@ -211,7 +304,7 @@ impl RoutineMaker for ForBlock<'_> {
         operands: [Reg; 2],
         rule: impl Fn(u64, u64) -> u64 + Send + Sync + 'static,
     ) -> BlockRoutine {
-        let [a, b] = operands.map(|reg| self.slots.slot(reg));
+        let [a, b] = operands.map(|reg| self.slot(reg));
         self.for_each_warp(
             dst,
             #[inline(always)]
@@ -229,7 +322,7 @@ impl RoutineMaker for ForBlock<'_> {
         operands: [Reg; 3],
         rule: impl Fn(u64, u64, u64) -> u64 + Send + Sync + 'static,
     ) -> BlockRoutine {
-        let [a, b, c] = operands.map(|reg| self.slots.slot(reg));
+        let [a, b, c] = operands.map(|reg| self.slot(reg));
         self.for_each_warp(
             dst,
             #[inline(always)]
@@ -245,7 +338,7 @@ impl RoutineMaker for ForBlock<'_> {
     }
 
     fn lane_by_lane(&self, op: Op, dst: Reg) -> BlockRoutine {
-        let target = self.slots.target(dst, self.spares_idle_threads);
+        let target = self.target(dst);
         if let Op::Math {
             function,
             scalar,
@@ -253,14 +346,14 @@ impl RoutineMaker for ForBlock<'_> {
             ..
         } = op
         {
-            let [x, y, z] = arguments.map(|reg| self.slots.slot(reg));
+            let [x, y, z] = arguments.map(|reg| self.slot(reg));
             return for_each_thread(target, move |registers, warp, lane| {
                 let get = |slot| registers.get(slot, warp, lane);
                 function.apply(scalar, [get(x), get(y), get(z)])
             });
         }
         let operands = op.reads().into_iter();
-        let operands: Vec<(Reg, Slot)> = operands.map(|reg| (reg, self.slots.slot(reg))).collect();
+        let operands: Vec<(Reg, Slot)> = operands.map(|reg| (reg, self.slot(reg))).collect();
         for_each_thread(target, move |registers, warp, lane| {
             semantics::compute(&op, |reg| {
                 let found = operands.iter().find(|(operand, _)| *operand == reg);

@@ -1,7 +1,7 @@
 //! Sets of a block's threads.
 
 use crate::arch::MAX_BLOCK_THREADS;
-use crate::sim::state::registers::{CHUNK_LANES, ChunkMask, chunk_lanes};
+use crate::sim::state::registers::{CHUNK_LANES, ChunkMask, chunk_lanes, each_lane, nonzero_lanes};
 use crate::trace::first_lanes;
 
 /// This engine runs only warps of one chunk.
@@ -52,6 +52,46 @@ impl ThreadSet {
     #[inline(always)]
     pub fn mask(&self, warp: usize) -> ChunkMask {
         self.masks[warp]
+    }
+
+    #[inline(always)]
+    pub fn masks(&self) -> &PerWarp<ChunkMask> {
+        &self.masks
+    }
+
+    /// Those of its threads whose lanes `choose` gives for their warp.
+    #[inline(always)]
+    pub fn subset(&self, choose: impl Fn(usize) -> ChunkMask) -> ThreadSet {
+        let mut masks = [0; MAX_WARPS];
+        let mut warps = 0;
+        let mut count = 0;
+        for (warp, lanes) in self.warps() {
+            let chosen = lanes & choose(warp);
+            masks[warp] = chosen;
+            warps |= u32::from(chosen != 0) << warp;
+            count += chosen.count_ones();
+        }
+        ThreadSet {
+            masks,
+            warps,
+            count,
+        }
+    }
+
+    /// Like [`ThreadSet::add`], but quicker, for threads of which it has none.
+    #[inline(always)]
+    pub fn add_others(&mut self, others: &ThreadSet) {
+        self.masks = each_lane(|warp| self.masks[warp] | others.masks[warp]);
+        self.warps |= others.warps;
+        self.count += others.count;
+    }
+
+    /// Like [`ThreadSet::remove`], but quicker, for threads that it has.
+    #[inline(always)]
+    pub fn remove_own(&mut self, own: &ThreadSet) {
+        self.masks = each_lane(|warp| self.masks[warp] & !own.masks[warp]);
+        self.warps = nonzero_lanes(&self.masks);
+        self.count -= own.count;
     }
 
     /// Each warp that has threads in the set, with its mask.

@@ -7,22 +7,25 @@ use super::doubt::{Doubt, require};
 use super::launch::Launch;
 use super::locate::Offsets;
 use super::memory::Region;
+use super::memory::cells::FirstWords;
 use super::memory::lines::LineCache;
 use super::memory::stamps::Clock;
 use super::patterns::PatternCounter;
-use super::program::{Exit, Step};
 use super::registers::{BlockRegisters, Slot, Target};
 use super::repeated_stores::RepeatedStores;
+use super::steps::{Exit, RowIndex, Step};
 use super::threads::ThreadSet;
 use crate::ir::optimize::BlockId;
 use crate::lang::builtins::Query;
 use crate::sim::execution::interpreter::WarpPlace;
+use crate::sim::execution::interpreter::gather::{HALF_LANES, HALVES, WHOLE_HALF};
 use crate::sim::execution::simd::with_vectors;
 use crate::sim::memory::journal::DeferredAtomic;
 use crate::sim::observers::footprint::FootprintRecorder;
 use crate::sim::state::registers::{
-    CHUNK_LANES, WHOLE_CHUNK, chunk_lanes, each_lane, nonzero_lanes,
+    CHUNK_LANES, ChunkMask, WHOLE_CHUNK, chunk_lanes, each_lane, nonzero_lanes, ones_if,
 };
+use crate::trace::first_lanes;
 
 /// A worker looks up from its work after about this many steps.
 const STEPS_PER_TICK: u64 = 1 << 14;
@@ -47,6 +50,9 @@ pub struct Worker<'a, 'memory> {
     pub offsets: Box<Offsets>,
     /// Those of one of its scalars, in its region's own bytes.
     pub placed: Box<Offsets>,
+    /// The same two for an access by rows.
+    pub first_words: FirstWords,
+    pub placed_words: FirstWords,
 
     pub active: ThreadSet,
     /// The threads that have not exited.
@@ -66,6 +72,8 @@ pub struct Worker<'a, 'memory> {
     next_tick: u64,
     /// What a uniform register is computed for.
     one_warp: ThreadSet,
+    /// What a compact form is computed for.
+    all_halves: ThreadSet,
 
     /// By basic block.
     pub executions: Vec<Executions>,
@@ -84,6 +92,7 @@ pub type Tick<'a> = &'a mut dyn FnMut(u64) -> Result<(), Doubt>;
 impl<'a, 'memory> Worker<'a, 'memory> {
     pub fn new(launch: &'a Launch<'a, 'memory>) -> Self {
         let program = launch.program;
+        let warps = launch.threads.warp_count() as usize;
         let mut registers = BlockRegisters::new(&program.slots);
         for &(reg, bits) in launch.context.layout.fixed.iter().chain(&program.constants) {
             let target = program.slots.target(reg, false);
@@ -95,6 +104,8 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             regions: launch.regions(),
             offsets: Box::default(),
             placed: Box::default(),
+            first_words: FirstWords::default(),
+            placed_words: FirstWords::default(),
             active: ThreadSet::default(),
             live: ThreadSet::default(),
             waiting: Vec::new(),
@@ -107,6 +118,8 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             earlier_steps: 0,
             next_tick: STEPS_PER_TICK,
             one_warp: ThreadSet::first(CHUNK_LANES),
+            all_halves: ThreadSet::first(HALVES * CHUNK_LANES)
+                .subset(|_| first_lanes(warps) as ChunkMask),
             executions: vec![Executions::default(); program.blocks.len()],
             patterns: launch.profiler().map(PatternCounter::new),
             footprints: launch.footprints.cloned(),
@@ -220,7 +233,7 @@ impl<'a, 'memory> Worker<'a, 'memory> {
                 && (*place == id || self.active.is_empty())
             {
                 id = *place;
-                self.active.add(threads);
+                self.active.add_others(threads);
                 self.waiting.pop();
             } else if self.active.is_empty() {
                 return Ok(());
@@ -238,7 +251,11 @@ impl<'a, 'memory> Worker<'a, 'memory> {
 
             id = match block.exit {
                 Exit::Next => id + 1,
-                Exit::Branch { test, target } => self.branch(id, test, target),
+                Exit::Branch {
+                    test,
+                    is_compact,
+                    target,
+                } => self.branch(id, test, is_compact, target),
                 Exit::Switch {
                     value,
                     ref cases,
@@ -253,7 +270,7 @@ impl<'a, 'memory> Worker<'a, 'memory> {
                     target
                 }
                 Exit::Return => {
-                    self.live.remove(&std::mem::take(&mut self.active));
+                    self.live.remove_own(&std::mem::take(&mut self.active));
                     id
                 }
             };
@@ -275,8 +292,27 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             Step::Compute(ref routine) => routine(&mut self.registers, &self.active),
             Step::ComputeUniform(ref routine) => routine(&mut self.registers, &self.one_warp),
             Step::Query { query, axis, dst } => self.query(query, axis, dst),
-            Step::Load(ref load) => apart!(self.load(load)),
-            Step::Store(ref store) => apart!(self.store(store)),
+            Step::ComputeCompact(ref routine) => routine(&mut self.registers, &self.all_halves),
+            Step::Expand(expansion) => self.registers.expand(expansion, &self.active),
+            Step::CompactIndex { query, axis, dst } => self.compact_index(query, axis, dst),
+            Step::Load(ref load) => {
+                if let Some(index) = &load.place.rows {
+                    if apart!(self.load_rows(&load.place, index, load.parts[0].1)) {
+                        return Ok(());
+                    }
+                    self.expand_index(index);
+                }
+                apart!(self.load(load));
+            }
+            Step::Store(ref store) => {
+                if let Some(index) = &store.place.rows {
+                    if apart!(self.store_rows(&store.place, index, store.parts[0].1)) {
+                        return Ok(());
+                    }
+                    self.expand_index(index);
+                }
+                apart!(self.store(store));
+            }
             Step::Atomic(ref atomic) => apart!(self.atomic(atomic)),
             Step::Collective(ref call) => apart!(self.collective(call)),
             Step::Clear { object, defines } => self.clear(object, defines),
@@ -294,6 +330,26 @@ impl<'a, 'memory> Worker<'a, 'memory> {
     }
 
     #[inline(always)]
+    fn expand_index(&mut self, index: &RowIndex) {
+        if let Some(expansion) = index.expansion {
+            self.registers.expand(expansion, &self.active);
+        }
+    }
+
+    #[inline(always)]
+    fn place_of(&self, warp: usize) -> WarpPlace<'a> {
+        WarpPlace {
+            geometry: &self.launch.geometry,
+            block_coordinates: self.block_coordinates,
+            warp,
+            present: self.launch.threads.mask(warp).into(),
+            block: self.block,
+            // A kernel that reads the clock is left to the interpreter.
+            cycle: 0,
+        }
+    }
+
+    #[inline(always)]
     fn query(&mut self, query: Query, axis: usize, dst: Target) {
         let threads = if dst.slot.is_uniform() {
             &self.one_warp
@@ -301,49 +357,67 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             &self.active
         };
         for (warp, mask) in threads.warps() {
-            let place = WarpPlace {
-                geometry: &self.launch.geometry,
-                block_coordinates: self.block_coordinates,
-                warp,
-                present: self.launch.threads.mask(warp).into(),
-                block: self.block,
-                // A kernel that reads the clock is left to the interpreter.
-                cycle: 0,
-            };
-            self.registers
-                .write(dst, warp, mask, place.answer_chunk(query, axis, 0));
+            let answers = self.place_of(warp).answer_chunk(query, axis, 0);
+            self.registers.write(dst, warp, mask, answers);
+        }
+    }
+
+    #[inline(always)]
+    fn compact_index(&mut self, query: Query, axis: usize, dst: Target) {
+        let of_first_thread = self.place_of(0).answer(query, axis, 0);
+        let coordinates = &self.launch.geometry.thread_coordinates[axis];
+        for half in 0..HALVES {
+            let mut indices = [0; CHUNK_LANES];
+            for (warp, _) in self.active.warps() {
+                let thread = warp * CHUNK_LANES + half * HALF_LANES;
+                indices[warp] = of_first_thread.wrapping_add(coordinates[thread]);
+            }
+            self.registers.write(dst, half, WHOLE_CHUNK, indices);
         }
     }
 
     /// The active threads in which a register is 0.
     #[inline(always)]
     fn threads_with_zero(&self, slot: Slot) -> ThreadSet {
-        let mut zeros = ThreadSet::default();
-        for (warp, mask) in self.active.warps() {
-            let nonzero = if slot.is_wide {
-                let values = self.registers.read::<u64>(slot, warp);
-                nonzero_lanes(&each_lane(|lane| (values[lane] != 0).into()))
-            } else {
-                nonzero_lanes(self.registers.read(slot, warp))
-            };
-            zeros.insert(warp, mask & !nonzero);
-        }
-        zeros
+        self.active.subset(
+            #[inline(always)]
+            |warp| {
+                if slot.is_wide {
+                    let values = self.registers.read::<u64>(slot, warp);
+                    return nonzero_lanes(&each_lane(|lane| (values[lane] == 0).into()));
+                }
+                !nonzero_lanes(self.registers.read(slot, warp))
+            },
+        )
+    }
+
+    /// The same for a compact form that holds one value for each half of a warp.
+    #[inline(always)]
+    fn halves_with_zero(&self, compact: Slot) -> ThreadSet {
+        let lows = self.registers.read::<u32>(compact, 0);
+        let highs = self.registers.read::<u32>(compact, 1);
+        self.active.subset(|warp| {
+            ones_if(lows[warp] == 0) & WHOLE_HALF | ones_if(highs[warp] == 0) & !WHOLE_HALF
+        })
     }
 
     /// Like [`Worker::jump`], gives the block at which the threads that are then active go on.
     #[inline(always)]
-    fn branch(&mut self, id: BlockId, test: Slot, target: BlockId) -> BlockId {
+    fn branch(&mut self, id: BlockId, test: Slot, is_compact: bool, target: BlockId) -> BlockId {
         if test.is_uniform() {
             let stays = self.registers.read::<u32>(test, 0)[0] != 0;
             return if stays { id + 1 } else { self.jump(target) };
         }
-        let leaving = self.threads_with_zero(test);
+        let leaving = if is_compact {
+            self.halves_with_zero(test)
+        } else {
+            self.threads_with_zero(test)
+        };
         if leaving.count() == self.active.count() {
             return self.jump(target);
         }
         if !leaving.is_empty() {
-            self.active.remove(&leaving);
+            self.active.remove_own(&leaving);
             self.executions[id].divergent += u64::from(leaving.warps_shared_with(&self.active));
             self.wait_at(target, &leaving);
         }
@@ -386,12 +460,15 @@ impl<'a, 'memory> Worker<'a, 'memory> {
 
     #[inline(always)]
     fn wait_at(&mut self, target: BlockId, threads: &ThreadSet) {
-        match self
-            .waiting
-            .binary_search_by(|(place, _)| target.cmp(place))
-        {
-            Ok(index) => self.waiting[index].1.add(threads),
-            Err(index) => self.waiting.insert(index, (target, threads.clone())),
+        // Threads nearly always wait before all the others do.
+        let mut index = self.waiting.len();
+        while index > 0 && self.waiting[index - 1].0 < target {
+            index -= 1;
+        }
+        if index > 0 && self.waiting[index - 1].0 == target {
+            self.waiting[index - 1].1.add_others(threads);
+        } else {
+            self.waiting.insert(index, (target, threads.clone()));
         }
     }
 }

@@ -8,6 +8,7 @@
 pub type Routine<Registers, Active> = Box<dyn Fn(&mut Registers, &Active) + Send + Sync>;
 
 #[cfg(target_arch = "x86_64")]
+#[inline]
 fn has_avx2() -> bool {
     is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("fma")

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use memmap2::MmapMut;
 
-use crate::gpu::{BufferId, BufferInfo, DeviceAddress};
+use crate::gpu::{BufferId, BufferInfo, DeviceAddress, Restriction};
 
 /// The bytes of one buffer.
 pub enum Storage {
@@ -47,6 +47,7 @@ pub struct GlobalMemory {
     /// A buffer that has been freed has no bytes, so every access to it is out of bounds.
     contents: Vec<Storage>,
     free_ids: Vec<BufferId>,
+    pub restrictions: Vec<(BufferId, Restriction)>,
 }
 
 impl GlobalMemory {
@@ -65,6 +66,7 @@ impl GlobalMemory {
     /// Gives the bytes that the buffer held, unless it shared them with the host.
     pub fn free(&mut self, buffer: BufferId) -> Vec<u8> {
         self.free_ids.push(buffer);
+        self.restrictions.retain(|&(other, _)| other != buffer);
         self.infos[buffer].placement = None;
         match std::mem::replace(&mut self.contents[buffer], Vec::new().into()) {
             Storage::Owned(bytes) => bytes,

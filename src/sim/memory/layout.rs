@@ -7,7 +7,7 @@ use super::global::GlobalMemory;
 use super::placements::Placements;
 use super::pointer::{AllocationId, Pointer};
 use super::points_to;
-use crate::gpu::{Argument, Launch};
+use crate::gpu::{Argument, Launch, Restriction};
 use crate::ir::{Fixed, Kernel, Op, Pc, PrivateObject, Reg};
 use crate::lang::token::Name;
 use crate::lang::tree::{Program, VariableId};
@@ -22,6 +22,7 @@ pub struct MemoryLayout {
     /// The buffers come first, so that a pointer to one stays good in later launches.
     pub allocations: Vec<Allocation>,
     pub placements: Placements,
+    pub restrictions: Vec<(AllocationId, Restriction)>,
     /// The string literals, each with its final zero.
     pub texts: Vec<Vec<u8>>,
     /// The shared memory of one block.
@@ -138,6 +139,7 @@ impl<'a> LayoutBuilder<'a> {
 
     fn add_buffers(&mut self, memory: &GlobalMemory) {
         self.layout.placements = Placements::of(memory);
+        self.layout.restrictions.clone_from(&memory.restrictions);
         for (buffer, (info, bytes)) in memory.buffers().enumerate() {
             self.add(Allocation {
                 name: info.name.clone(),

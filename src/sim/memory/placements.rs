@@ -59,7 +59,11 @@ impl Placements {
     }
 
     /// The pointer that `bits` stand for. They stay as they are unless they are an address in or beside a buffer.
+    #[inline]
     pub fn resolve(&self, bits: u64) -> Pointer {
+        if self.is_empty() {
+            return Pointer(bits);
+        }
         let placed = self.at(bits);
         placed.map_or(Pointer(bits), |placed| placed.pointer(bits))
     }

@@ -87,10 +87,15 @@ impl<'a> FootprintRecorder<'a> {
         }
     }
 
+    #[inline]
+    pub fn watches(&self, buffer: BufferId) -> bool {
+        self.is_watched.get(buffer) == Some(&true)
+    }
+
     /// The set in which to note what the access at `pc` touches of an allocation, if that is watched.
     #[inline]
     pub fn bytes_touched(&mut self, pc: Pc, buffer: BufferId) -> Option<&mut ByteSet> {
-        if self.is_watched.get(buffer) != Some(&true) {
+        if !self.watches(buffer) {
             return None;
         }
         let index = match self.indices.get(&(pc, buffer)) {

@@ -1,13 +1,15 @@
 //! One block's copy of the lines that it touches in a buffer which the launch writes.
 
-use super::cells::Cells;
+use super::cells::{Cells, FirstWords, Rows};
 use super::pages::{LINE_CELLS, LineUse, PagedBuffer};
 use super::stamps::{BEFORE_BLOCK, NEVER};
 use crate::lang::scalar::Value;
 use crate::sim::blockwide::doubt::Doubt;
 use crate::sim::blockwide::locate::Offsets;
 use crate::sim::blockwide::threads::ThreadSet;
-use crate::sim::execution::interpreter::gather::{each_half_lane, halves, halves_mut};
+use crate::sim::execution::interpreter::gather::{
+    HALF_LANES, WHOLE_HALF, each_half_lane, halves, halves_mut,
+};
 use crate::sim::state::registers::{each_lane, nonzero_lanes};
 
 pub struct LineCache<'a, 'memory> {
@@ -32,6 +34,7 @@ impl<'a, 'memory> LineCache<'a, 'memory> {
         }
     }
 
+    #[inline]
     pub fn line_count(&self) -> usize {
         self.lines.len()
     }
@@ -64,6 +67,25 @@ impl<'a, 'memory> LineCache<'a, 'memory> {
                 }
             }
         }
+    }
+
+    /// Turns words of the buffer into words of the cells. Tells whether it could, which needs each row to be in one line.
+    #[inline(always)]
+    pub fn place_rows(&mut self, rows: Rows, placed: &mut FirstWords) -> bool {
+        let line_shift = LINE_CELLS.ilog2();
+        for (warp, mask) in rows.active.warps() {
+            for (half, placed) in placed.iter_mut().enumerate() {
+                let word = rows.first_words[half][warp];
+                if word as usize % LINE_CELLS > LINE_CELLS - HALF_LANES {
+                    return false;
+                }
+                placed[warp] = 0;
+                if mask >> (half * HALF_LANES) & WHOLE_HALF != 0 {
+                    placed[warp] = word.wrapping_add(self.distance(word >> line_shift, line_shift));
+                }
+            }
+        }
+        true
     }
 
     /// What to add to an offset in a line to find its copy.
@@ -115,6 +137,12 @@ impl<'a, 'memory> LineCache<'a, 'memory> {
                 self.has_undefined_cells = true;
             }
         }
+    }
+
+    /// Whether its cells are words that loads and stores may use.
+    #[inline(always)]
+    pub fn holds_plain_words(&self) -> bool {
+        self.cells.are_words() && self.buffer.reduction.is_none()
     }
 
     /// Whether the copies hold the parts of a sum that can be made in any order, so that many blocks may share them.

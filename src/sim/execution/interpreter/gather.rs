@@ -8,11 +8,12 @@
 use wide::u32x4;
 
 use crate::sim::state::registers::{
-    CHUNK_LANES, ChunkMask, LaneBits, PerLane, chunk_lanes, each_lane,
+    CHUNK_LANES, ChunkMask, LaneBits, PerLane, chunk_lanes, each_lane, ones_if_active,
 };
 
 /// Patterns are sought in each half of a chunk, because in a block 16 threads wide each half is one row of a tile.
-pub const HALF_LANES: usize = CHUNK_LANES / 2;
+pub const HALVES: usize = 2;
+pub const HALF_LANES: usize = CHUNK_LANES / HALVES;
 
 pub const WHOLE_HALF: ChunkMask = (1 << HALF_LANES) - 1;
 
@@ -36,6 +37,15 @@ pub fn each_half_lane<T: Copy + Default>(value: impl Fn(usize) -> T) -> HalfChun
         *slot = value(lane);
     }
     values
+}
+
+/// Takes `new` for the lanes of a half that are in `mask`, and `old` for the others.
+#[inline(always)]
+pub fn blend_half(mask: ChunkMask, new: HalfChunk<u32>, old: HalfChunk<u32>) -> HalfChunk<u32> {
+    if mask & WHOLE_HALF == WHOLE_HALF {
+        return new;
+    }
+    each_half_lane(|lane| u32::blend(ones_if_active(mask, lane), new[lane], old[lane]))
 }
 
 /// Whether each number is `step` more than the one before.
@@ -75,13 +85,28 @@ pub fn gather<T: LaneBits, const SIZE: usize>(
         } else if is_regular && let Some(row) = bytes.get(first..first + HALF_LANES * SIZE) {
             *values = each_half_lane(|lane| read::<T, SIZE>(&row[lane * SIZE..]));
         } else {
-            for (index, value) in values.iter_mut().enumerate() {
-                let lane = half * HALF_LANES + index;
-                *value = read_at(offsets[index] as usize + lane * lane_stride);
-            }
+            gather_by_lane::<T, SIZE>(bytes, offsets, half * HALF_LANES, lane_stride, values);
         }
     }
     values
+}
+
+/// Inlined, this has the compiler take the offsets apart before it knows that it must.
+#[inline(never)]
+fn gather_by_lane<T: LaneBits, const SIZE: usize>(
+    bytes: &[u8],
+    offsets: &HalfChunk<u32>,
+    first_lane: usize,
+    lane_stride: usize,
+    values: &mut HalfChunk<T>,
+) {
+    let Some(last_offset) = bytes.len().checked_sub(SIZE) else {
+        return;
+    };
+    for (index, value) in values.iter_mut().enumerate() {
+        let offset = offsets[index] as usize + (first_lane + index) * lane_stride;
+        *value = read::<T, SIZE>(&bytes[offset.min(last_offset)..]);
+    }
 }
 
 /// Writes for the lanes in `mask`. Where several have one offset, the highest lane's value stays.

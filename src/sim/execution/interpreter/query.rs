@@ -56,7 +56,7 @@ pub struct WarpPlace<'a> {
 impl WarpPlace<'_> {
     /// Along an axis past the third, every index is 0 and every size is 1, as in OpenCL.
     #[inline]
-    fn answer(&self, query: Query, axis: usize, lane: usize) -> u32 {
+    pub fn answer(&self, query: Query, axis: usize, lane: usize) -> u32 {
         let shape = &self.geometry.shape;
         let warp_size = self.geometry.warp_size;
         let thread_index = || self.thread_indices(axis, lane).map_or(0, |all| all[0]);

@@ -12,7 +12,7 @@ const MAX_OUTPUT_BYTES: usize = 16 << 20;
 /// The components of one argument. Only a vector has more than one.
 pub type PrintfArgument = Vec<Value>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct PrintfBuffer {
     /// What has been printed. A client may take it between launches.
     pub text: String,
