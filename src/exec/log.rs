@@ -10,6 +10,7 @@ use super::site::Site;
 use super::system::signal_name;
 use crate::arch::Shape;
 use crate::engine::Job;
+use crate::estimate::{Estimate, GpuModel};
 use crate::gpu::Module;
 use crate::lang::token::Name;
 use crate::lang::tree::FunctionId;
@@ -51,6 +52,9 @@ pub struct KernelProfile {
     pub module: Arc<Module>,
     pub kernel: FunctionId,
     pub trace: Trace,
+ pub estimate: Estimate,
+ /// The one that the estimate is for.
+ pub gpu: GpuModel,
 }
 
 pub enum Note {

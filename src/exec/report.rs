@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::log::{KernelProfile, LaunchRecord, Log};
 use crate::arch::Dim;
 use crate::engine::Job;
+use crate::estimate::{Estimate, GpuModel};
 use crate::source::{Error, count};
 use crate::trace::{Finding, HostCall, Trace};
 
@@ -45,6 +46,8 @@ pub struct LabelledProfile {
     /// Says which launches it adds up.
     pub label: String,
     pub trace: Trace,
+ pub estimate: Estimate,
+ pub gpu: GpuModel,
 }
 
 impl ProgramReport {
@@ -105,6 +108,8 @@ impl LabelledProfile {
         LabelledProfile {
             label: format!("Profile of `{name}`: {launches}{}", profile.site.on_line()),
             trace: profile.trace,
+estimate: profile.estimate,
+gpu: profile.gpu,
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Ended, GpuContext};
 use crate::engine::Job;
+use crate::estimate::estimate_job;
 use crate::exec::allocation::Allocation;
 use crate::exec::log::KernelProfile;
 use crate::exec::options::KeptLaunches;
@@ -76,18 +77,25 @@ impl GpuContext {
     /// Launches of one kernel from one line add up to one profile.
     fn profile(&mut self, site: &Site, launch: &Launch, job: &Job) -> Result<()> {
         let trace = job.profile()?;
+        let estimate = estimate_job(&self.options.gpu, job)?;
         let is_same = |known: &&mut KernelProfile| {
             Arc::ptr_eq(&known.site, site)
                 && Arc::ptr_eq(&known.module, &launch.module)
                 && known.kernel == launch.kernel
         };
         match self.log.profiles.iter_mut().find(is_same) {
-            Some(known) => known.trace.launches.extend(trace.launches),
+            Some(known) => {
+ known.trace.launches.extend(trace.launches);
+ known.estimate.microseconds += estimate.microseconds;
+ known.estimate.launches.extend(estimate.launches);
+ }
             None => self.log.profiles.push(KernelProfile {
                 site: site.clone(),
                 module: launch.module.clone(),
                 kernel: launch.kernel,
                 trace,
+ estimate,
+ gpu: self.options.gpu.clone(),
             }),
         }
         Ok(())

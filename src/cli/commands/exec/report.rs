@@ -40,13 +40,15 @@ pub fn show(report: &mut ProgramReport) -> Result<Status> {
 }
 
 pub fn show_profiles(profiles: Vec<LabelledProfile>) {
-    for LabelledProfile { label, trace } in profiles {
+    for each in profiles {
+ let mut run = ProfiledRun::new(each.trace);
+ run.add_estimate(&each.gpu, &each.estimate);
         // If standard error is closed, there is nowhere left to say so.
         let mut out = io::stderr().lock();
-        let _ = writeln!(out, "\n{}", printable(&label));
+        let _ = writeln!(out, "\n{}", printable(&each.label));
         let _ = profile::write_text(
             &mut out,
-            &[ProfiledRun::new(trace)],
+            &[run],
             output::terminal_width(),
         );
     }
