@@ -444,3 +444,26 @@ void set_scale(int value) { cudaMemcpyToSymbol(scale, &value, sizeof value); }
     let ran = folder.run_line("exec main.cu other.cu").exits(0);
     assert_eq!(ran.out, "6 42\n");
 }
+
+const WARM_UP: &str = r#"#include <cstdio>
+__global__ void twice(const int* x, int* y) { y[threadIdx.x] UPDATE 2 * x[threadIdx.x]; }
+int main() {
+    int *x, *y, host[32] = {21};
+    cudaMalloc(&x, sizeof host);
+    cudaMalloc(&y, sizeof host);
+    cudaMemset(y, 0, sizeof host);
+    twice<<<1, 32>>>(x, y);
+    cudaMemcpy(x, host, sizeof host, cudaMemcpyHostToDevice);
+    twice<<<1, 32>>>(x, y);
+    cudaMemcpy(host, y, sizeof host, cudaMemcpyDeviceToHost);
+}
+"#;
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn a_warm_up_on_undefined_memory_is_an_error_only_if_its_result_is_used() {
+    let replaced = exec(&WARM_UP.replace("UPDATE", "="), "");
+    replaced.exits(0).says("taken for a warm-up");
+    let added_to = exec(&WARM_UP.replace("UPDATE", "+="), "");
+    added_to.exits(1).says("error[uninitialized]");
+}

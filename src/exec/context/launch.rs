@@ -9,8 +9,8 @@ use crate::check::Fault;
 use crate::engine::LaunchReport;
 use crate::exec::allocation::{AtomicUpdate, Writer};
 use crate::exec::calls::CallRecord;
-use crate::exec::findings::{KernelFault, StrayPointer, Work};
-use crate::exec::log::{LaunchRecord, Note};
+use crate::exec::findings::{Fate, KernelFault, StrayPointer, Work};
+use crate::exec::log::{FaultId, LaunchRecord, Note};
 use crate::exec::site::Site;
 use crate::gpu::{Argument, BufferId, Gpu, Launch};
 use crate::ir::{Op, Pc};
@@ -74,7 +74,8 @@ impl GpuContext {
         if let Some(job) = kept {
             self.keep(job, has_error);
         }
-        self.report_faults(site, &report, shadow_at);
+        let faults = self.report_faults(site, &report, shadow_at);
+ self.follow_results(&report, faults);
         self.note_writer(site, &report);
         let accesses = report
             .footprints
@@ -128,8 +129,9 @@ impl GpuContext {
         site: &Site,
         report: &LaunchReport,
         shadow_at: impl Fn(u64) -> Option<Name>,
-    ) {
+    ) -> Vec<FaultId> {
         let context = &report.context;
+        let mut ids = Vec::new();
         for fault in &report.faults {
             let allocation = fault
                 .buffer(context)
@@ -147,14 +149,17 @@ impl GpuContext {
                 }
                 _ => None,
             };
-            self.log.report(KernelFault {
+            let id = self.log.report(KernelFault {
                 fault: fault.clone(),
                 context: context.clone(),
                 launched_at: site.clone(),
                 allocation: allocation.cloned(),
                 stray,
+                fate: Fate::Unknown,
             });
+            ids.push(id);
         }
+        ids
     }
 
     fn note_writer(&mut self, site: &Site, report: &LaunchReport) {

@@ -14,6 +14,7 @@ mod protection;
 mod streams;
 mod timeline;
 mod transfer;
+mod warm_up;
 
 use std::io;
 use std::sync::Arc;
@@ -35,6 +36,7 @@ use capture::Captures;
 use device::RealDevice;
 use estimates::Estimates;
 use protection::ProtectedPages;
+use warm_up::UnreadResult;
 
 /// Why a process can be served no longer.
 pub enum Ended {
@@ -75,6 +77,7 @@ pub struct GpuContext {
     protected: ProtectedPages,
     captures: Captures,
     estimates: Estimates,
+ unread_results: Vec<UnreadResult>,
     advice: &'static Advice,
     page_bytes: u64,
     /// The call in hand or, between calls, the latest.
@@ -101,6 +104,7 @@ impl GpuContext {
             protected: ProtectedPages::default(),
             captures: Captures::default(),
             estimates: Estimates::default(),
+unread_results: Vec::new(),
             timeline,
             device: None,
             options,

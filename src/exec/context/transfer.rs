@@ -141,8 +141,11 @@ impl GpuContext {
             extent,
         );
 
+        if let Some(source) = &source {
+            self.result_is_copied(source.buffer);
+        }
         if let Some(target) = &target {
-            self.discard_from_device(target.buffer);
+            self.prepare_to_write(target, extent);
         }
         let width = extent.width;
         for (to, from) in to.starts(extent).zip(from.starts(extent)) {
@@ -180,6 +183,13 @@ impl GpuContext {
         )
     }
 
+    fn prepare_to_write(&mut self, target: &Allocation, extent: Extent) {
+        self.discard_from_device(target.buffer);
+        if extent.bytes() >= target.bytes {
+            self.result_is_replaced(target.buffer);
+        }
+    }
+
     fn copy_on_host(&mut self, to: u64, from: u64, length: u64) -> Result<(), Ended> {
         for done in (0..length).step_by(STAGING_BYTES as usize) {
             let bytes = self
@@ -203,7 +213,7 @@ impl GpuContext {
             return Ok(());
         };
         self.list_transfer(site, stream, CallKind::Fill, Some(&target), extent);
-        self.discard_from_device(target.buffer);
+        self.prepare_to_write(&target, extent);
         for start in to.starts(extent) {
             let row = self
                 .simulator

@@ -23,6 +23,16 @@ pub struct KernelFault {
     /// The allocation that the fault concerns.
     pub allocation: Option<Allocation>,
     pub stray: Option<StrayPointer>,
+    pub fate: Fate,
+}
+
+/// What has become of the results of a launch with a fault.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Unknown,
+    Used,
+    /// They were made from undefined memory, but written over before anything read them.
+    Replaced,
 }
 
 /// A pointer that leads to nothing on the device.
@@ -39,6 +49,14 @@ impl ProgramFault for KernelFault {
     }
 
     fn explain(&self) -> Explained {
+        if self.fate == Fate::Replaced {
+            return Explained::Note(format!(
+                "`{}`, launched{}, reads memory that nothing has written. Its result is replaced unread, so it is \
+                 taken for a warm-up.",
+                self.context.launch.function().name,
+                self.launched_at.on_line()
+            ));
+        }
         let mut finding = self.fault.to_finding(&self.context);
         if let Some(stray) = &self.stray {
             self.explain_stray(stray, &mut finding);

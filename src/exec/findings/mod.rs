@@ -11,7 +11,7 @@ use std::any::Any;
 
 pub use accumulator::UnclearedAccumulator;
 pub use host_access::HostAccess;
-pub use kernel::{KernelFault, StrayPointer};
+pub use kernel::{Fate, KernelFault, StrayPointer};
 pub use race::{MissingWait, StreamRace, Work, WorkAccess};
 pub use refused_call::{Refusal, RefusalWords, RefusedCall};
 pub use unwritten::Unwritten;

@@ -66,9 +66,10 @@ impl ProgramFault for Unwritten {
 impl Unwritten {
     fn fix(&self) -> &'static str {
         let first_element = self.hull.start / self.allocation.element_bytes();
+        let written = self.copied_elements.saturating_sub(self.elements);
         match &self.allocation.writer {
             None => "launch the kernel that fills it first, and check that it is given this buffer",
-            Some(writer) if writer.threads == first_element => {
+            Some(writer) if [first_element, written].contains(&writer.threads) => {
                 "the grid has too few threads: round the number of blocks up, as in `(n + 255) / 256`, or in \
                  OpenCL the global size"
             }
