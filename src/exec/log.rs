@@ -52,9 +52,9 @@ pub struct KernelProfile {
     pub module: Arc<Module>,
     pub kernel: FunctionId,
     pub trace: Trace,
- pub estimate: Estimate,
- /// The one that the estimate is for.
- pub gpu: GpuModel,
+    pub estimate: Estimate,
+    /// The one that the estimate is for.
+    pub gpu: GpuModel,
 }
 
 pub enum Note {

@@ -46,8 +46,8 @@ pub struct LabelledProfile {
     /// Says which launches it adds up.
     pub label: String,
     pub trace: Trace,
- pub estimate: Estimate,
- pub gpu: GpuModel,
+    pub estimate: Estimate,
+    pub gpu: GpuModel,
 }
 
 impl ProgramReport {
@@ -108,8 +108,8 @@ impl LabelledProfile {
         LabelledProfile {
             label: format!("Profile of `{name}`: {launches}{}", profile.site.on_line()),
             trace: profile.trace,
-estimate: profile.estimate,
-gpu: profile.gpu,
+            estimate: profile.estimate,
+            gpu: profile.gpu,
         }
     }
 }

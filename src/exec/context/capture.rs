@@ -85,17 +85,17 @@ impl GpuContext {
         };
         match self.log.profiles.iter_mut().find(is_same) {
             Some(known) => {
- known.trace.launches.extend(trace.launches);
- known.estimate.microseconds += estimate.microseconds;
- known.estimate.launches.extend(estimate.launches);
- }
+                known.trace.launches.extend(trace.launches);
+                known.estimate.microseconds += estimate.microseconds;
+                known.estimate.launches.extend(estimate.launches);
+            }
             None => self.log.profiles.push(KernelProfile {
                 site: site.clone(),
                 module: launch.module.clone(),
                 kernel: launch.kernel,
                 trace,
- estimate,
- gpu: self.options.gpu.clone(),
+                estimate,
+                gpu: self.options.gpu.clone(),
             }),
         }
         Ok(())

@@ -75,7 +75,7 @@ impl GpuContext {
             self.keep(job, has_error);
         }
         let faults = self.report_faults(site, &report, shadow_at);
- self.follow_results(&report, faults);
+        self.follow_results(&report, faults);
         self.note_writer(site, &report);
         let accesses = report
             .footprints

@@ -77,7 +77,7 @@ pub struct GpuContext {
     protected: ProtectedPages,
     captures: Captures,
     estimates: Estimates,
- unread_results: Vec<UnreadResult>,
+    unread_results: Vec<UnreadResult>,
     advice: &'static Advice,
     page_bytes: u64,
     /// The call in hand or, between calls, the latest.
@@ -104,7 +104,7 @@ impl GpuContext {
             protected: ProtectedPages::default(),
             captures: Captures::default(),
             estimates: Estimates::default(),
-unread_results: Vec::new(),
+            unread_results: Vec::new(),
             timeline,
             device: None,
             options,

@@ -38,15 +38,26 @@ impl GpuContext {
             return;
         }
 
-        let only_reads_undefined = report.faults.iter().all(|each| each.kind() == Kind::Uninitialized);
+        let only_reads_undefined = report
+            .faults
+            .iter()
+            .all(|each| each.kind() == Kind::Uninitialized);
         let host_can_read = |&buffer: &BufferId| {
             let allocation = self.memory.of_buffer(buffer);
             allocation.is_none_or(|each| each.kind.is_host_visible())
         };
         let may_be_warm_up =
             only_reads_undefined && report.stop.is_none() && !written.iter().any(host_can_read);
-        self.set_fate(&faults, if may_be_warm_up { Fate::Unknown } else { Fate::Used });
-        let is_known = |result: &UnreadResult| result.kernel == *kernel && result.buffers == written;
+        self.set_fate(
+            &faults,
+            if may_be_warm_up {
+                Fate::Unknown
+            } else {
+                Fate::Used
+            },
+        );
+        let is_known =
+            |result: &UnreadResult| result.kernel == *kernel && result.buffers == written;
         if may_be_warm_up && !self.unread_results.iter().any(is_known) {
             self.unread_results.push(UnreadResult {
                 kernel: kernel.clone(),

@@ -41,16 +41,12 @@ pub fn show(report: &mut ProgramReport) -> Result<Status> {
 
 pub fn show_profiles(profiles: Vec<LabelledProfile>) {
     for each in profiles {
- let mut run = ProfiledRun::new(each.trace);
- run.add_estimate(&each.gpu, &each.estimate);
+        let mut run = ProfiledRun::new(each.trace);
+        run.add_estimate(&each.gpu, &each.estimate);
         // If standard error is closed, there is nowhere left to say so.
         let mut out = io::stderr().lock();
         let _ = writeln!(out, "\n{}", printable(&each.label));
-        let _ = profile::write_text(
-            &mut out,
-            &[run],
-            output::terminal_width(),
-        );
+        let _ = profile::write_text(&mut out, &[run], output::terminal_width());
     }
 }
 
