@@ -8,18 +8,18 @@ Each prints a line for every kernel or fault, and then the totals.
 """
 
 import json
+import os
 import random
 import re
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-SECONDS = 20
+SECONDS = 40
 KERNEL = re.compile(r"\b(?:__global__|__kernel|kernel)\b[^;{}#]*?\bvoid\b[^;{}#]*?\b(\w+)\s*\((?:[^;{}()]|\([^;{}()]*\))*\)\s*\{")
 COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.S)
 POSITION = re.compile(r"\b(\w+)\s*=[^;,]*(?:blockIdx|get_global_id)")
@@ -34,11 +34,12 @@ class Fault:
     kinds: tuple[str, ...]
 
 
-# `POS` stands for a variable that holds a thread's position in the grid, and `TILE` for a shared array.
+# `POS` stands for a variable that holds a thread's position in the grid, `SIZE` for a parameter, and `TILE` for a
+# shared array.
 FAULTS = [
     Fault("drop a barrier", r"__syncthreads\s*\(\s*\)|\bbarrier\s*\([^()]*\)", "(void)0", ("race", "uninitialized")),
-    Fault("drop a guard", r"(\bif\s*\(\s*)(?:POS)\s*<\s*\w+(\s*(?:\)|&&))", r"\g<1>1\2", ("out-of-bounds", "race")),
-    Fault("drop a guard", r"(\bif\s*\(\s*)(?:POS)\s*>=\s*\w+(\s*(?:\)\s*\{?\s*return|\|\|))", r"\g<1>0\2", ("out-of-bounds", "race")),
+    Fault("drop a guard", r"(\bif\s*\(\s*)(?:POS)\s*<\s*(?:SIZE)\b(\s*(?:\)|&&))", r"\g<1>1\2", ("out-of-bounds", "race")),
+    Fault("drop a guard", r"(\bif\s*\(\s*)(?:POS)\s*>=\s*(?:SIZE)\b(\s*(?:\)\s*\{?\s*return|\|\|))", r"\g<1>0\2", ("out-of-bounds", "race")),
     Fault("swap an index", r"\b(POS)(\s*\*\s*\w+\s*\+\s*)(POS)\b(?!\s*\*)", r"\3\2\1", ("out-of-bounds", "race", "unwritten")),
     Fault("swap an index", r"(\*\s*blockDim\.y\s*\+\s*threadIdx)\.y", r"\1.x", ("race", "unwritten", "uninitialized")),
     Fault("leave a cell unset", r"\b((?:float|double|int)\s+\w+)\s*=\s*0(?:\.0*)?f?\s*;(?![^\n]*\))", r"\1;", ("uninitialized",)),
@@ -51,6 +52,7 @@ class Kernel:
     path: Path
     text: str
     name: str
+    parameters: list[str]
     start: int
     end: int
 
@@ -66,7 +68,17 @@ def kernels(path: Path) -> Iterator[Kernel]:
             end += 1
         if head[1] not in seen:
             seen.add(head[1])
-            yield Kernel(path, text, head[1], head.end() - 1, end)
+            yield Kernel(path, text, head[1], re.findall(r"(\w+)\s*[,)]", head[0]), head.end() - 1, end)
+
+
+def distinct_kernels(paths: list[Path]) -> Iterator[Kernel]:
+    """Courses repeat a kernel from file to file, and it counts once."""
+    bodies: set[str] = set()
+    for kernel in (kernel for path in paths for kernel in kernels(path)):
+        body = "".join(kernel.text[kernel.start : kernel.end].split())
+        if body not in bodies:
+            bodies.add(body)
+            yield kernel
 
 
 def check(binary: str, kernel: Kernel, path: Path) -> list[dict] | None:
@@ -83,16 +95,21 @@ def check(binary: str, kernel: Kernel, path: Path) -> list[dict] | None:
     return json.loads(done.stdout)["findings"]
 
 
+def cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def alarms(binary: str, paths: list[Path]) -> None:
     totals: Counter[str] = Counter()
-    for kernel in (kernel for path in paths for kernel in kernels(path)):
-        start = time.monotonic()
+    for kernel in distinct_kernels(paths):
+        start = cpu_seconds()
         findings = check(binary, kernel, kernel.path)
         if findings is not None:
             worst = min((finding["severity"] for finding in findings), default="clean")
             totals[worst] += 1
             first = f"{findings[0]['kind']} {findings[0]['lines']} {findings[0]['message']}" if findings else ""
-            print(worst, kernel.path, kernel.name, f"{time.monotonic() - start:.1f}s", first, flush=True)
+            print(worst, kernel.path, kernel.name, f"{cpu_seconds() - start:.1f}s", first, flush=True)
     print(dict(totals))
 
 
@@ -103,7 +120,11 @@ def mutants(kernel: Kernel) -> Iterator[tuple[Fault, int, str]]:
     tiles = "|".join(re.findall(r"\b(?:__shared__|__local|local)\s[\w ]*?(\w+)\s*\[", body)) or "(?!)"
     thread = "get_local_id(0)" if kernel.path.suffix == ".cl" else "threadIdx.x"
     for fault in FAULTS:
-        places = list(re.finditer(fault.pattern.replace("POS", positions).replace("TILE", tiles), body))
+        pattern = fault.pattern.replace("SIZE", "|".join(kernel.parameters) or "(?!)")
+        places = list(re.finditer(pattern.replace("POS", positions).replace("TILE", tiles), body))
+        if "TILE" in fault.pattern:
+            # A later write leaves the cell set.
+            places = places[:1]
         if places:
             place = random.Random(kernel.name).choice(places)
             changed = place.expand(fault.replacement.replace("THREAD", thread))
@@ -115,7 +136,7 @@ def mutants(kernel: Kernel) -> Iterator[tuple[Fault, int, str]]:
 
 def planted(binary: str, paths: list[Path]) -> None:
     totals: Counter[tuple[str, str]] = Counter()
-    for kernel in (kernel for path in paths for kernel in kernels(path)):
+    for kernel in distinct_kernels(paths):
         faults = list(mutants(kernel))
         if not faults or check(binary, kernel, kernel.path) != []:
             continue

@@ -93,6 +93,12 @@ pub fn try_launches(job: &Job) -> Result<Trials> {
     Ok(trials)
 }
 
+/// Whether the host's formula lost a block for a size that is only a little less.
+fn is_rounded_down(ragged: &Trial, whole: &Trial) -> bool {
+    let launch = &ragged.plan().launches[0];
+    launch.host_span.is_some() && launch.shape.threads() < whole.plan().launches[0].shape.threads()
+}
+
 fn is_in_same_memory(a: &Finding, b: &Finding) -> bool {
     let cells = a.cell.as_ref().zip(b.cell.as_ref());
     cells.is_some_and(|(a, b)| a.allocation == b.allocation)
@@ -157,6 +163,12 @@ impl Search {
             }
             let mut variations =
                 inference.second_guesses(base.assumptions(), &suspects, fault.overflows_array());
+            if finding.kind == Kind::Race && !fault.is_in_array() {
+                variations.splice(
+                    0..0,
+                    inference.longer_strides(base.assumptions(), &suspects),
+                );
+            }
             // A block of another size gives the same races between blocks, and no value to a variable.
             if fault.is_in_array() || finding.kind != Kind::Uninitialized {
                 let blocks = inference.other_blocks(base.assumptions());
@@ -236,6 +248,11 @@ impl Search {
             let Ok(other) = self.run(variation.assumptions) else {
                 continue;
             };
+            if let Some(control) = variation.control
+                && !self.is_fair_to_host(base, &other, control)
+            {
+                continue;
+            }
             // A kernel that asserts something of its launch has said that this one is not plausible.
             let mut new = other
                 .errors()
@@ -259,7 +276,7 @@ impl Search {
                 .unwritten()
                 .into_iter()
                 .next()
-                .filter(|_| other.plan().launches[0].host_span.is_some())
+                .filter(|_| variation.should_cover && is_rounded_down(&other, base))
             {
                 warnings.push(conditional(&unwritten, &variation.condition, &other));
             }
@@ -271,6 +288,18 @@ impl Search {
             trials.others.push(other.launch_text().into());
         }
         warnings
+    }
+
+    /// Whether the host's own formulas gave `other` its grid, and only its ragged size is to blame for any fault.
+    fn is_fair_to_host(&mut self, base: &Trial, other: &Trial, control: Assumptions) -> bool {
+        let launch = &other.plan().launches[0];
+        if launch.host_span.is_none() || launch.shape.grid == base.plan().launches[0].shape.grid {
+            return false;
+        }
+        other.errors().next().is_none()
+            || self
+                .run(control)
+                .is_ok_and(|control| control.errors().next().is_none())
     }
 
     /// Makes a warning of each error of the base that a guess may be to blame for.
@@ -311,6 +340,16 @@ impl Search {
                 Some(error)
             };
             weighed.extend(fault.finding.map(|index| (index, replacement)));
+        }
+        // Threads that write one same value where a made-up table sends them show nothing.
+        for fault in &base.simulation.faults {
+            if let Some(finding) = base.finding(fault)
+                && finding.kind == Kind::Race
+                && !finding.is_error()
+                && !base.suspects(fault, finding).doubts.is_empty()
+            {
+                weighed.extend(fault.finding.map(|index| (index, None)));
+            }
         }
         let findings = &mut trials.base.simulation.run.trace.findings;
         weighed.sort_by_key(|&(index, _)| std::cmp::Reverse(index));

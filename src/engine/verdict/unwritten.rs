@@ -76,12 +76,25 @@ impl<'a> Unwritten<'a> {
         } else {
             length.into()
         };
+        let written = length - missing.len() as u64;
+        let lacks_only_tail = missing[0] == written;
         let is_few = missing.len() as u64 * MAX_SKIPPED_SHARE <= length;
-        let is_strided = matches!(
-            Region::of(&missing, &shape),
-            Region::EveryNth { .. } | Region::Scattered
-        ) && written_range(&missing, length).is_none()
+        // A grid that is as wide and as high as its output has a thread for every cell of it.
+        let is_whole_grid = launch.shape.grid.rank() > 1 && output.nominal_bytes.is_some();
+        let is_pattern = match Region::of(&missing, &shape) {
+            Region::EveryNth { .. } => true,
+            Region::Scattered => !is_whole_grid,
+            _ => false,
+        };
+        let is_strided = is_pattern
+            && written_range(&missing, length).is_none()
             && output.nominal_bytes.is_none_or(|_| !output.is_dense);
+        // A buffer that nothing measures may have a border, and a guessed grid may just be too small.
+        let is_measured = output.nominal_bytes.is_some() || inference.has_extent(whole) || launch.shape.threads() == whole;
+        let is_grid_guessed = launch.host_span.is_none() && inference.grid_follows_sizes();
+        if (!is_measured && !lacks_only_tail) || (is_grid_guessed && lacks_only_tail && !is_few) {
+            return None;
+        }
         let is_meant = if output.has_position_test {
             !is_few || covered.is_read || output.nominal_bytes.is_none()
         } else {

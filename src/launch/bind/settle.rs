@@ -119,10 +119,16 @@ pub fn settle_launch(
         shape,
         numbers,
         guessed: all.without(stated),
+        from_host: if host.grid.is_some() {
+            stated.without(given.sources)
+        } else {
+            Influence::default()
+        },
         guessed_lengths: all.without(stated_lengths),
         is_block_guessed: fixed_block.is_none() && host.block.is_none(),
         grid_follows_sizes: stated_grid.is_none() || (host.grid.is_some() && has_assumed_size),
         is_grid_free: stated_grid.is_none() && !has_stated_size,
+        is_scaled_down: host.span.is_some() && host.grid.is_none(),
         max_threads: function.most_threads,
         reading,
     };

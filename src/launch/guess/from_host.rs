@@ -74,7 +74,7 @@ pub fn usable_host_launch(
         }
         return host;
     }
-    if host.has_zero_size {
+    if host.has_zero_size && (is_lone_launch || host.assumed.is_empty()) {
         guesses.extend(host.span.map(Guess::NonEmptyGrid));
     }
     // The host's sizes and buffers belong to a grid that is not being used.

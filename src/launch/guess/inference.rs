@@ -15,6 +15,8 @@ pub struct Inference {
     pub(in crate::launch) numbers: Numbers,
     /// The numbers and the data that neither the user nor the host gives.
     pub(in crate::launch) guessed: Influence,
+    /// The numbers and the data that the host gives, with its grid.
+    pub(in crate::launch) from_host: Influence,
     /// The buffers whose lengths they do not give.
     pub(in crate::launch) guessed_lengths: Influence,
     pub(in crate::launch) is_block_guessed: bool,
@@ -22,6 +24,8 @@ pub struct Inference {
     pub(in crate::launch) grid_follows_sizes: bool,
     /// Whether nothing speaks against a single block.
     pub(in crate::launch) is_grid_free: bool,
+    /// The host has a launch, but its grid is not used.
+    pub(in crate::launch) is_scaled_down: bool,
     pub(in crate::launch) max_threads: Option<u32>,
 }
 
@@ -94,6 +98,10 @@ impl Inference {
             has_position_test: writes()
                 .all(|access| access.control.overlaps(Influence::POSITION_TEST)),
         }
+    }
+
+    pub fn grid_follows_sizes(&self) -> bool {
+        self.grid_follows_sizes
     }
 
     /// Whether the kernel is told of a size of so many, and its threads are held to that.
@@ -198,10 +206,14 @@ impl Inference {
                 }
             }
         }
-        Suspects {
-            is_obscure,
-            ..self.among_guesses(influence, site.kind)
+        let mut suspects = self.among_guesses(influence, site.kind);
+        suspects.is_obscure = is_obscure;
+        // An array of a fixed length says that the loop over it is no longer than that.
+        if site.is_in_array && site.kind == Kind::OutOfBounds {
+            let bounds = suspects.sources.iter().filter(|&&id| self.reading.roles[id] == Role::LoopBound);
+            suspects.doubts.extend(bounds.map(|&id| self.reading.name(id).to_string()));
         }
+        suspects
     }
 
     fn among_guesses(&self, influence: Influence, kind: Kind) -> Suspects {

@@ -58,16 +58,33 @@ fn length_for_access(
         return None;
     }
     let dominant = valuation.dominant(&access.offset)?;
-    let by_guard = reading.guards.iter().filter_map(|guard| {
-        let is_own_loop = guard.of_loop.map(Symbol::Lap) == Some(dominant.symbol);
-        let leads_guard = valuation
-            .dominant(&guard.position)
-            .is_some_and(|own| own.symbol == dominant.symbol);
-        let unit = valuation.value(&guard.position.coefficient(dominant.symbol))?;
-        let bytes = dominant.step.checked_mul(valuation.value(&guard.size)?)?;
-        ((is_own_loop || leads_guard) && unit > 0).then(|| (bytes / unit, dominant.step / unit))
-    });
-    let (mut bytes, row_bytes) = by_guard.max()?;
+    let guarded_span = |symbol: Symbol, step: i64| {
+        let by_guard = reading.guards.iter().filter_map(|guard| {
+            let is_own_loop = guard.of_loop.map(Symbol::Lap) == Some(symbol);
+            let leads_guard = valuation
+                .dominant(&guard.position)
+                .is_some_and(|own| own.symbol == symbol);
+            let unit = valuation.value(&guard.position.coefficient(symbol))?;
+            let bytes = step.checked_mul(valuation.value(&guard.size)?)?;
+            ((is_own_loop || leads_guard) && unit > 0).then(|| (bytes / unit, step / unit))
+        });
+        by_guard.max()
+    };
+    let (mut bytes, row_bytes) = guarded_span(dominant.symbol, dominant.step)?;
+    // An element for each block follows the grid, which need not follow the size.
+    if row_bytes < access.bytes as i64
+        && matches!(dominant.symbol, Symbol::Block(_))
+        && !access.offset.symbols().contains(&Symbol::Thread(0))
+    {
+        return None;
+    }
+    // A block may be longer than a short row, and then the rows are what spans the buffer.
+    for symbol in access.offset.symbols() {
+        let step = valuation.value(&access.offset.coefficient(symbol));
+        if let Some((span, _)) = step.and_then(|step| guarded_span(symbol, step)) {
+            bytes = bytes.max(span);
+        }
+    }
 
     let is_other_loop = |symbol: Symbol| {
         let is_bounded_by_input = |lap: usize| {

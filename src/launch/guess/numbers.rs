@@ -55,7 +55,7 @@ pub fn settle(reading: &Reading, block: Dim, grid: Option<Dim>, known: &Numbers)
 /// The fewest blocks that reach the sizes which are known, along the axes that the kernel asks about.
 fn covering_grid(reading: &Reading, block: Dim, known: &Numbers) -> Dim {
     let mut grid = Dim([1; 3]);
-    for axis in 0..reading.usage.block_axes {
+    for axis in (0..3).filter(|&axis| reading.usage.asks_for_block[axis]) {
         let with_blocks = |blocks: i64| {
             let mut grid = grid;
             grid.0[axis] = blocks as u32;

@@ -61,8 +61,13 @@ impl Reading {
         };
         reading.choose_mains();
         reading.assign_roles();
+        let parameters = program.functions[kernel].parameters.iter();
+        let unused = parameters.filter(|&&id| !reading.usage.is_mentioned(id));
+        let unused: Vec<SourceId> = unused
+            .filter_map(|&id| reading.facts.source(&program.variables[id].name))
+            .collect();
         for axis in 0..reading.usage.block_axes {
-            reading.imply_guard(axis);
+            reading.imply_guard(axis, &unused);
         }
         reading.assign_roles();
         reading
@@ -198,11 +203,18 @@ impl Reading {
     }
 
     /// An axis that the code does not guard may still have a size among the parameters.
-    fn imply_guard(&mut self, axis: usize) {
+    fn imply_guard(&mut self, axis: usize, unused: &[SourceId]) {
         if self.guards_along(axis).next().is_some() {
             return;
         }
-        let Some(input) = self.implied_size(axis) else {
+        // Whatever it is called, a number that the kernel never uses may be the size that its guard was to test.
+        let is_free = |id: &SourceId| {
+            unused.contains(id) && self.guards.iter().all(|guard| guard.main != Some(*id))
+        };
+        let Some(input) = self
+            .implied_size(axis)
+            .or_else(|| self.integers().find(is_free))
+        else {
             return;
         };
         let unit = self

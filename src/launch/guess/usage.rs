@@ -16,6 +16,8 @@ pub struct KernelUsage {
     pub asks_for_thread: bool,
     /// The number of axes along which it asks for its block's index.
     pub block_axes: usize,
+    /// By axis: whether it asks.
+    pub asks_for_block: [bool; 3],
     /// The lengths of its largest shared array, innermost first.
     pub tile: Vec<u64>,
     mentions: HashMap<VariableId, Mentions>,
@@ -55,6 +57,10 @@ impl KernelUsage {
     pub fn only_writes_through(&self, pointer: VariableId) -> bool {
         let mentions = self.mentions.get(&pointer);
         mentions.is_some_and(|mentions| mentions.as_target == mentions.all)
+    }
+
+    pub fn is_mentioned(&self, variable: VariableId) -> bool {
+        self.mentions.contains_key(&variable)
     }
 
     fn count_mention(&mut self, expr: &Expr) {
@@ -100,6 +106,7 @@ impl KernelUsage {
         }
         if matches!(query, Query::BlockIndex | Query::GlobalIndex) {
             self.block_axes = self.block_axes.max(axes);
+            self.asks_for_block[axes - 1] = true;
         }
     }
 }

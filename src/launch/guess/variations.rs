@@ -13,6 +13,10 @@ use crate::source::list;
 
 /// A ragged size is this much less than one that fills its blocks.
 const SHORTFALL: i64 = 3;
+/// A size that stands in for the host's is at most this many blocks long.
+const MAX_HOST_BLOCKS: i64 = 2;
+/// A stride that may be too short is tried at least this long.
+const LONG_STRIDE: i64 = 128;
 const MAX_RAGGED_SIZES: usize = 3;
 const MAX_SUSPECTS: usize = 4;
 /// What a size that must fit an array of the kernel's is tried as.
@@ -24,6 +28,10 @@ pub struct Variation {
     pub assumptions: Assumptions,
     /// The kernel seems written on the understanding that the condition never holds.
     pub is_ruled_out: bool,
+    /// For a size in place of the host's: the like launch without the condition, which must be without the fault.
+    pub control: Option<Assumptions>,
+    /// The kernel guards the size that is changed, so it is meant to cover all of it.
+    pub should_cover: bool,
 }
 
 /// Something that holds of some launches.
@@ -35,6 +43,8 @@ pub enum Condition {
     },
     /// The buffers are no longer than the sizes say.
     ExactLengths,
+    /// The host's formulas give the grid and the buffers, from smaller sizes than its own.
+    HostInSmall,
     NotSquare(Vec<String>),
     Unsorted(Vec<String>),
     /// This table of indices holds one twice.
@@ -60,6 +70,7 @@ impl fmt::Display for Condition {
                 write!(f, "`{size}` is not a multiple of {multiple}")
             }
             Condition::ExactLengths => f.write_str("the buffers are no longer than the sizes say"),
+            Condition::HostInSmall => f.write_str("the host's code is given smaller sizes"),
             Condition::NotSquare(sizes) => write!(f, "{} differ", quoted(sizes)),
             Condition::Unsorted(buffers) => {
                 write!(f, "{} {} not sorted", quoted(buffers), verb(buffers))
@@ -85,6 +96,8 @@ impl Variation {
             condition,
             assumptions,
             is_ruled_out: false,
+            control: None,
+            should_cover: false,
         }
     }
 }
@@ -123,6 +136,18 @@ impl Inference {
             exact
                 .numbers
                 .extend(self.numbers[size].map(|value| (self.reading.name(size).into(), value)));
+        }
+        if self.is_scaled_down {
+            variations.insert(
+                0,
+                Variation::new(
+                    Condition::HostInSmall,
+                    Assumptions {
+                        numbers: exact.numbers.clone(),
+                        ..base.clone()
+                    },
+                ),
+            );
         }
         variations.extend(self.ragged(&exact).into_iter().take(MAX_RAGGED_SIZES));
         variations.extend(self.not_square(&exact));
@@ -220,6 +245,25 @@ impl Inference {
         variations
     }
 
+    /// Threads that meet in a buffer may do so only because its rows were guessed too short.
+    pub fn longer_strides(&self, base: &Assumptions, suspects: &Suspects) -> Option<Variation> {
+        let mut assumptions = base.clone();
+        let mut names = Vec::new();
+        for &id in &suspects.sources {
+            let name = self.reading.name(id).to_string();
+            if self.reading.is_stride(id)
+                && !base.numbers.contains_key(&name)
+                && let Some(value) = self.numbers[id]
+            {
+                assumptions
+                    .numbers
+                    .insert(name.clone(), LONG_STRIDE.max(2 * value));
+                names.push(name);
+            }
+        }
+        (!names.is_empty()).then(|| Variation::new(Condition::AsGuessed(names), assumptions))
+    }
+
     pub fn other_blocks(&self, base: &Assumptions) -> Vec<Variation> {
         if !self.is_block_guessed || !self.reading.usage.asks_for_thread {
             return Vec::new();
@@ -255,14 +299,18 @@ impl Inference {
 
     /// The guessed inputs that give the size of the problem.
     fn sizes(&self) -> impl Iterator<Item = SourceId> {
-        self.reading.integers().filter(|&id| {
+        self.sizes_among(self.guessed)
+    }
+
+    fn sizes_among(&self, sources: Influence) -> impl Iterator<Item = SourceId> {
+        self.reading.integers().filter(move |&id| {
             let is_named_so = size_axis(self.reading.name(id)).is_some();
             let is_size = match self.reading.roles[id] {
                 Role::Extent => true,
                 Role::LoopBound | Role::Factor => is_named_so,
                 _ => false,
             };
-            is_size && self.guessed.has(id)
+            is_size && sources.has(id)
         })
     }
 
@@ -270,7 +318,7 @@ impl Inference {
         let reading = &self.reading;
         let valuation = self.valuation();
         let mut variations = Vec::new();
-        for size in self.sizes() {
+        for size in self.sizes_among(self.guessed | self.from_host) {
             let guards = reading
                 .guards
                 .iter()
@@ -292,20 +340,34 @@ impl Inference {
             let Some((value, multiple)) = self.numbers[size].zip(steps.max()) else {
                 continue;
             };
-            if multiple < 2 || value <= SHORTFALL + 1 {
+            // A host that rounds its grid up means to allow other sizes. One that is fewer blocks long shows if it does.
+            let is_hosts = self.from_host.has(size);
+            let whole = if is_hosts {
+                (value / multiple.max(1) - 1).min(MAX_HOST_BLOCKS) * multiple
+            } else {
+                value
+            };
+            if multiple < 2 || whole <= SHORTFALL + 1 || (is_hosts && value % multiple != 0) {
                 continue;
             }
             let name = reading.name(size).to_string();
-            let mut assumptions = exact.clone();
+            let with_size = |value| {
+                let mut assumptions = exact.clone();
+                assumptions.numbers.insert(name.clone(), value);
+                assumptions
+            };
             let shortfall = if multiple == SHORTFALL { 1 } else { SHORTFALL };
-            assumptions.numbers.insert(name.clone(), value - shortfall);
+            let mut guards = reading.guards.iter();
             variations.push(Variation {
+                assumptions: with_size(whole - shortfall),
+                control: is_hosts.then(|| with_size(whole)),
+                should_cover: !is_hosts
+                    && guards.any(|guard| guard.main == Some(size) && !guard.is_implied),
+                is_ruled_out: self.is_written_for_whole_tiles(),
                 condition: Condition::Ragged {
                     size: name,
                     multiple,
                 },
-                assumptions,
-                is_ruled_out: self.is_written_for_whole_tiles(),
             });
         }
         variations
@@ -377,6 +439,26 @@ impl Inference {
         if !deciding.is_empty() {
             let assumptions = with_data(&deciding, Data::Unsorted);
             variations.push(Variation::new(Condition::Unsorted(deciding), assumptions));
+        }
+
+        // With `iota` each thread has a bin of its own, which hides a missing barrier between clearing and counting.
+        let is_bin_table = |id: &SourceId| {
+            let mut atomics = facts
+                .accesses
+                .iter()
+                .filter(|access| !access.is_read() && !access.is_write());
+            atomics.any(|atomic| {
+                atomic.address.has(*id)
+                    && facts
+                        .accesses
+                        .iter()
+                        .any(|other| other.memory == atomic.memory && other.kind != atomic.kind)
+            })
+        };
+        if let Some(table) = reading.buffers().filter(is_open).find(is_bin_table) {
+            let names = vec![reading.name(table).to_string()];
+            let assumptions = with_data(&names, Data::Small);
+            variations.push(Variation::new(Condition::Unsorted(names), assumptions));
         }
 
         // A table that says where to write is a permutation, but one that says what to add to is not.

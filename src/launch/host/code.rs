@@ -102,6 +102,16 @@ impl HostCode {
         })
     }
 
+    /// Whether the statement at this position is all that an `if` or an `else` does.
+    pub fn is_conditional(&self, at: usize) -> bool {
+        let is_alone_in_braces = self.text_before(at) == "{"
+            && self.text(at + expression_length(&self.tokens[at..]) + 1) == "}";
+        matches!(
+            self.text_before(at - usize::from(is_alone_in_braces)),
+            ")" | "else"
+        )
+    }
+
     /// The right side of each `name = value`, latest first.
     pub fn assignments(&self, name: &str, end: usize) -> Vec<HostExpression<'_>> {
         self.mentions(name, end)

@@ -139,7 +139,13 @@ impl<'a> HostEvaluator<'a> {
             let is_function_or_namespace = after
                 .first()
                 .is_some_and(|next| next.is("(") || next.is("::"));
-            if !token.is_word() || is_function_or_namespace {
+            if let Some(value) = self.given_macro(token) {
+                output.extend(literal(value, depth, token.span));
+                rest = &after[after
+                    .iter()
+                    .take_while(|next| next.span == token.span)
+                    .count()..];
+            } else if !token.is_word() || is_function_or_namespace {
                 output.push(token.clone());
             } else if let [dot, axis, after_member @ ..] = after
                 && dot.is(".")
@@ -165,16 +171,27 @@ impl<'a> HostEvaluator<'a> {
         Some(size.to(Scalar::U32))
     }
 
+    fn given_value(&self, name: &str) -> Option<Value> {
+        let given = *self.given.get(name)?;
+        let scalar = if i32::try_from(given).is_ok() {
+            Scalar::I32
+        } else {
+            Scalar::I64
+        };
+        Some(Value::integer(scalar, given.into()))
+    }
+
+    /// The value that is given in place of the macro that `token` comes from. Its span is that of the macro's name.
+    fn given_macro(&self, token: &Token) -> Option<Value> {
+        let written = self.unit.sources().text(token.span);
+        self.given_value(written).filter(|_| !token.is(written))
+    }
+
     /// The latest value that constants give to a variable, or else the one that it is assumed to have.
     fn variable(&mut self, name: &Token, end: usize, depth: usize) -> Option<Value> {
         let declared_type = self.code.declared_type(&name.text, end);
-        if let Some(&given) = self.given.get(&name.text) {
-            let scalar = if i32::try_from(given).is_ok() {
-                Scalar::I32
-            } else {
-                Scalar::I64
-            };
-            return Some(Value::integer(scalar, given.into()));
+        if let Some(given) = self.given_value(&name.text) {
+            return Some(given);
         }
         if self.code.is_updated(&name.text, end) {
             return None;
@@ -185,7 +202,7 @@ impl<'a> HostEvaluator<'a> {
             };
             let converted = cast(declared_type, value, name.span);
             if let Ok(value) = self.unit.constant(&converted, name.span) {
-                return Some(value);
+                return Some(value).filter(|_| !self.code.is_conditional(assignment.position));
             }
         }
         if let Some(value) = self.value_to_assume(name) {

@@ -122,13 +122,16 @@ pub fn read_template_arguments(unit: &mut Unit, kernel: &str) -> Option<Vec<Toke
 pub fn read_launch(unit: &mut Unit, kernel: &str, unknowns: Unknowns) -> Option<HostLaunch> {
     let site = LaunchSite::find(&unit.tokens, kernel)?;
     let parts = split_launch(&site.launch).ok()?;
+    let names: Vec<Option<Name>> = parts
+        .arguments
+        .iter()
+        .map(|argument| written_name(argument, unit))
+        .collect();
     let mut evaluator = HostEvaluator::new(unit, &site.code);
 
-    for (argument, given) in parts.arguments.iter().zip(unknowns.given) {
-        if let ([name], Some(value)) = (argument, given)
-            && name.is_word()
-        {
-            evaluator.given.insert(name.text.clone(), *value);
+    for (argument, given) in names.into_iter().zip(unknowns.given) {
+        if let (Some(name), Some(value)) = (argument, given) {
+            evaluator.given.insert(name, *value);
         }
     }
 
@@ -162,6 +165,17 @@ pub fn read_launch(unit: &mut Unit, kernel: &str, unknowns: Unknowns) -> Option<
         has_zero_size,
         span: configuration.and_then(span_of),
     })
+}
+
+/// The variable or the macro that is all of an argument.
+fn written_name(argument: &[Token], unit: &Unit) -> Option<Name> {
+    let first = argument.first()?;
+    if argument.len() == 1 && first.is_word() {
+        return Some(first.text.clone());
+    }
+    let written = unit.sources().text(first.span);
+    let is_name = written.starts_with(char::is_alphabetic) && !written.contains('(');
+    (is_name && argument.iter().all(|token| token.span == first.span)).then(|| written.into())
 }
 
 fn is_zero(value: Value) -> bool {

@@ -70,7 +70,7 @@ impl Advice<'_> {
             );
         }
         let is_on_one_line = context.line(example.first.pc) == context.line(example.second.pc);
-        if is_on_one_line && self.has_competing_writers() {
+        if (is_on_one_line && self.has_competing_writers()) || self.is_update() {
             if context.program().dialect == Dialect::OpenCl && self.writes_float() {
                 return "give each thread a place of its own, and add those up in a reduction. \
                         OpenCL's `atomic_add` takes no float, so an atomic sum needs a loop round `atomic_cmpxchg`, \
@@ -184,11 +184,18 @@ impl Advice<'_> {
 
     /// Whether several threads write different values to one place with one instruction.
     fn has_competing_writers(&self) -> bool {
-        // The read and the write of `*sum += x` have one place in the source.
-        let span = |pc| self.context.kernel.span(pc);
-        self.conflicts.iter().any(|conflict| {
-            span(conflict.first.pc) == span(conflict.second.pc) && !conflict.is_benign
-        })
+        self.conflicts
+            .iter()
+            .any(|conflict| conflict.first.pc == conflict.second.pc && !conflict.is_benign)
+    }
+
+    /// Whether each thread reads a place and then writes it, as in `*sum += x` or `old = n[bin]; n[bin] = old + 1`.
+    fn is_update(&self) -> bool {
+        let context = self.context;
+        let [read, write] = [self.example.lower_pc(), self.example.upper_pc()];
+        let text = |pc| context.sources().text(context.kernel.span(pc));
+        let op = |pc| &context.kernel.ops[pc as usize];
+        matches!((op(read), op(write)), (Op::Load(_), Op::Store(_))) && text(read) == text(write)
     }
 
     fn fence_flag(&self) -> &'static str {
