@@ -79,11 +79,9 @@ pub fn try_launches(job: &Job) -> Result<Trials> {
     search.weigh_errors(&mut trials);
     let findings = &mut trials.base.simulation.run.trace.findings;
     for finding in from_other_end.into_iter().chain(conditional) {
-        let shares_line =
-            |known: &Finding| known.lines.iter().any(|line| finding.lines.contains(line));
         if !findings.iter().any(|known| {
             known.kind == finding.kind
-                && shares_line(known)
+                && shares_line(known, &finding)
                 && known.message != finding.message
                 && !is_benign(known)
         }) {
@@ -97,6 +95,10 @@ pub fn try_launches(job: &Job) -> Result<Trials> {
 fn is_rounded_down(ragged: &Trial, whole: &Trial) -> bool {
     let launch = &ragged.plan().launches[0];
     launch.host_span.is_some() && launch.shape.threads() < whole.plan().launches[0].shape.threads()
+}
+
+fn shares_line(a: &Finding, b: &Finding) -> bool {
+    a.lines.iter().any(|line| b.lines.contains(line))
 }
 
 fn is_in_same_memory(a: &Finding, b: &Finding) -> bool {
@@ -265,13 +267,27 @@ impl Search {
             {
                 continue;
             }
+            let is_other_kind = |(_, each): (_, &Finding)| {
+                variation.only_kind.is_some_and(|kind| each.kind != kind)
+            };
+            if other.errors().any(is_other_kind) {
+                continue;
+            }
             if variation.is_ruled_out {
                 trials
                     .gaps
                     .extend(new.next().map(|_| Gap::RuledOut(variation.condition)));
                 continue;
             }
-            warnings.extend(new.map(|finding| conditional(finding, &variation.condition, &other)));
+            // One bad index may go out of bounds in one launch, and race in the next.
+            let fresh: Vec<&Finding> = new
+                .filter(|finding| !warnings.iter().any(|known| shares_line(known, finding)))
+                .collect();
+            warnings.extend(
+                fresh
+                    .into_iter()
+                    .map(|finding| conditional(finding, &variation.condition, &other)),
+            );
             if let Some(unwritten) = other
                 .unwritten()
                 .into_iter()

@@ -90,13 +90,17 @@ impl<'a> Unwritten<'a> {
             && written_range(&missing, length).is_none()
             && output.nominal_bytes.is_none_or(|_| !output.is_dense);
         // A buffer that nothing measures may have a border, and a guessed grid may just be too small.
-        let is_measured = output.nominal_bytes.is_some() || inference.has_extent(whole) || launch.shape.threads() == whole;
+        let is_measured = output.nominal_bytes.is_some()
+            || inference.has_extent(whole)
+            || launch.shape.threads() == whole;
         let is_grid_guessed = launch.host_span.is_none() && inference.grid_follows_sizes();
         if (!is_measured && !lacks_only_tail) || (is_grid_guessed && lacks_only_tail && !is_few) {
             return None;
         }
         let is_meant = if output.has_position_test {
-            !is_few || covered.is_read || output.nominal_bytes.is_none()
+            // A stencil leaves its border alone.
+            let is_border = missing[0] == 0 && inference.reads_neighbours();
+            !is_few || covered.is_read || output.nominal_bytes.is_none() || is_border
         } else {
             is_strided && !is_few
         };

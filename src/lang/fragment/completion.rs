@@ -184,12 +184,16 @@ impl Incomplete<'_> {
         }
         let uses = |tokens: &[Token]| tokens.iter().filter(|token| token.is(name)).count();
         let in_file = usage::guess(name, self.tokens, self.dialect)?;
+        // The file's other kernels may have blocks of another rank.
+        if in_file.meaning == usage::block_side(self.tokens) {
+            return Some(usage::block_side(own));
+        }
         if in_file.is_constant() {
             return Some(in_file.meaning);
         }
         // No parameter reaches the other functions.
         if is_macro && uses(self.tokens) > uses(own) && in_file.meaning != GuessedMeaning::Work {
-            return Some(usage::block_side(self.tokens));
+            return Some(usage::block_side(own));
         }
         let meaning = usage::guess(name, own, self.dialect)?.meaning;
         // These are the names of libraries' functions, which do more than some work.

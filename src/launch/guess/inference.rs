@@ -100,6 +100,30 @@ impl Inference {
         }
     }
 
+    /// Whether a thread reads some buffer at its neighbours' places too, as a stencil does.
+    pub fn reads_neighbours(&self) -> bool {
+        let facts = &self.reading.facts;
+        let reads = || {
+            facts
+                .accesses
+                .iter()
+                .filter(|access| access.is_read() && facts.has_position(&access.offset))
+        };
+        let is_beside = |a: &Access, b: &Access| {
+            a.memory == b.memory
+                && a.offset != b.offset
+                && facts.varying_part(&a.offset.minus(&b.offset)).is_zero()
+        };
+        let is_window = |access: &Access| {
+            let symbols = access.offset.symbols().into_iter();
+            let mut laps = symbols.filter(|symbol| matches!(symbol, Symbol::Lap(_)));
+            laps.any(|lap| {
+                access.offset.coefficient(lap) == access.offset.coefficient(Symbol::Thread(0))
+            })
+        };
+        reads().any(|a| is_window(a) || reads().any(|b| is_beside(a, b)))
+    }
+
     pub fn grid_follows_sizes(&self) -> bool {
         self.grid_follows_sizes
     }
@@ -210,8 +234,13 @@ impl Inference {
         suspects.is_obscure = is_obscure;
         // An array of a fixed length says that the loop over it is no longer than that.
         if site.is_in_array && site.kind == Kind::OutOfBounds {
-            let bounds = suspects.sources.iter().filter(|&&id| self.reading.roles[id] == Role::LoopBound);
-            suspects.doubts.extend(bounds.map(|&id| self.reading.name(id).to_string()));
+            let bounds = suspects
+                .sources
+                .iter()
+                .filter(|&&id| self.reading.roles[id] == Role::LoopBound);
+            suspects
+                .doubts
+                .extend(bounds.map(|&id| self.reading.name(id).to_string()));
         }
         suspects
     }

@@ -6,7 +6,7 @@ use crate::lang::scalar::{Scalar, Value};
 /// A name that holds one of these measures something other than the grid, as `blockSize` and `numBins` do.
 const NOT_SIZE_WORDS: &[&str] = &[
     "iter", "round", "time", "repeat", "radius", "kernel", "filter", "mask", "chan", "batch",
-    "bins", "tile", "block", "stride", "offset", "halo", "pad",
+    "bins", "tile", "block", "stride", "offset", "halo", "pad", "border",
 ];
 const WIDTH_WORDS: &[&str] = &[
     "width", "col", "w", "nx", "n", "k", "ds", "size", "len", "num", "count", "elem", "dim",

@@ -10,6 +10,7 @@ use super::shape::other_blocks;
 use crate::arch::Dim;
 use crate::launch::symbolic::{Influence, Polynomial, SourceId, SourceKind, Symbol};
 use crate::source::list;
+use crate::trace::Kind;
 
 /// A ragged size is this much less than one that fills its blocks.
 const SHORTFALL: i64 = 3;
@@ -32,6 +33,8 @@ pub struct Variation {
     pub control: Option<Assumptions>,
     /// The kernel guards the size that is changed, so it is meant to cover all of it.
     pub should_cover: bool,
+    /// A fault of any other kind more likely shows that the kernel is not meant for such a launch.
+    pub only_kind: Option<Kind>,
 }
 
 /// Something that holds of some launches.
@@ -45,6 +48,10 @@ pub enum Condition {
     ExactLengths,
     /// The host's formulas give the grid and the buffers, from smaller sizes than its own.
     HostInSmall,
+    Below {
+        sizes: Vec<String>,
+        side: i64,
+    },
     NotSquare(Vec<String>),
     Unsorted(Vec<String>),
     /// This table of indices holds one twice.
@@ -71,6 +78,9 @@ impl fmt::Display for Condition {
             }
             Condition::ExactLengths => f.write_str("the buffers are no longer than the sizes say"),
             Condition::HostInSmall => f.write_str("the host's code is given smaller sizes"),
+            Condition::Below { sizes, side } => {
+                write!(f, "{} {} less than {side}", quoted(sizes), verb(sizes))
+            }
             Condition::NotSquare(sizes) => write!(f, "{} differ", quoted(sizes)),
             Condition::Unsorted(buffers) => {
                 write!(f, "{} {} not sorted", quoted(buffers), verb(buffers))
@@ -98,6 +108,7 @@ impl Variation {
             is_ruled_out: false,
             control: None,
             should_cover: false,
+            only_kind: None,
         }
     }
 }
@@ -149,8 +160,10 @@ impl Inference {
                 ),
             );
         }
-        variations.extend(self.ragged(&exact).into_iter().take(MAX_RAGGED_SIZES));
+        // One ragged size also differs from the others, so it would be blamed for what that shows.
         variations.extend(self.not_square(&exact));
+        variations.extend(self.ragged(&exact).into_iter().take(MAX_RAGGED_SIZES));
+        variations.extend(self.within_one_tile(base));
         variations.extend(self.other_data(base));
         variations.extend(self.other_offsets(base));
         variations
@@ -360,6 +373,7 @@ impl Inference {
             let mut guards = reading.guards.iter();
             variations.push(Variation {
                 assumptions: with_size(whole - shortfall),
+                only_kind: None,
                 control: is_hosts.then(|| with_size(whole)),
                 should_cover: !is_hosts
                     && guards.any(|guard| guard.main == Some(size) && !guard.is_implied),
@@ -371,6 +385,30 @@ impl Inference {
             });
         }
         variations
+    }
+
+    /// A cell of a tile that a guard leaves unset still has its last lap's value, unless there is only one lap.
+    fn within_one_tile(&self, base: &Assumptions) -> Option<Variation> {
+        let side = i64::from(self.shape.block.0[0]);
+        let names: Vec<String> = self
+            .sizes()
+            .map(|id| self.reading.name(id).into())
+            .collect();
+        if self.reading.usage.tile.is_empty()
+            || names.is_empty()
+            || side <= 2 * SHORTFALL
+            || self.is_written_for_whole_tiles()
+        {
+            return None;
+        }
+        let mut assumptions = base.clone();
+        assumptions
+            .numbers
+            .extend(names.iter().map(|name| (name.clone(), side - SHORTFALL)));
+        Some(Variation {
+            only_kind: Some(Kind::Uninitialized),
+            ..Variation::new(Condition::Below { sizes: names, side }, assumptions)
+        })
     }
 
     /// A kernel in two dimensions that works in tiles of its own, and has no guard at all, did not just forget one.
