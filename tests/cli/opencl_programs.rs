@@ -76,7 +76,7 @@ fn each_mistake_gets_one_finding_with_its_host_and_kernel_lines() {
         format!("clEnqueueMapBuffer(queue, in, 1, CL_MAP_WRITE, 0, 4, 0, 0, 0, 0); {LAUNCH}");
     let changed =
         format!("clEnqueueWriteBuffer(queue, in, 0, 0, 4, host, 0, 0, 0); host[0] = 1; {LAUNCH}");
-    let early_map = "int* view = clEnqueueMapBuffer(queue, out, 0, CL_MAP_READ, 0, 4, 0, 0, 0, 0); printf(\"%d\", *view);";
+    let early_map = "int* view = clEnqueueMapBuffer(queue, out, 0, CL_MAP_READ, 0, 4 * N, 0, 0, 0, 0); printf(\"%d\", *view);";
     let mistakes: &[(&str, &str, &str, &[u64], &str)] = &[
         (
             "PTR, sizeof host",
@@ -125,11 +125,10 @@ fn each_mistake_gets_one_finding_with_its_host_and_kernel_lines() {
             "local = 2048",
             "ignored-error",
             &[21],
-            "over the limit of 1024",
+            "over the limit of 1,024",
         ),
-        (
-            "local = 64",
-            "local = 100",
+        ("CL_MEM_COPY_HOST_PTR,", "0,", "ignored-error", &[16], "add `CL_MEM_COPY_HOST_PTR`"),
+("local = 64", "local = 100",
             "ignored-error",
             &[21],
             "does not divide",
@@ -188,7 +187,7 @@ fn each_mistake_gets_one_finding_with_its_host_and_kernel_lines() {
         ),
         (
             "return clFinish(queue) !=",
-            "clEnqueueReadBuffer(queue, out, 0, 0, 4, &n, 0, 0, 0); return",
+            "clEnqueueReadBuffer(queue, out, 0, 0, 4, &n, 0, 0, 0); return 0 !=",
             "race",
             &[24],
             "never waits",

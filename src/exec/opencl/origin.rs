@@ -2,12 +2,15 @@
 //!
 //! It is a kernel file that the program has read, or a string in the host's own code.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use crate::exec::site::{HostLine, short_path};
 use crate::source::read_text;
 
-const KERNEL_ENDINGS: [&str; 5] = ["cl", "ocl", "opencl", "clc", "kernel"];
+const KERNEL_ENDINGS: &str = "cl ocl opencl clc kernel";
+const HOST_ENDINGS: &str = "c cc cpp cxx h hpp py rs";
+const MOST_HOST_FILES: usize = 32;
 /// Bounds the search in a large folder, such as the user's home.
 const MOST_ENTRIES: usize = 2000;
 const FOLDER_DEPTH: usize = 2;
@@ -27,60 +30,53 @@ pub struct Located {
 /// `folder` is the program's current one, and `given_at` the call that gave the source.
 pub fn locate(source: &str, folder: &Path, given_at: Option<&HostLine>) -> Located {
     let source = source.replace("\r\n", "\n");
-    let host_file = given_at.map(|line| line.file.as_path());
-    let mut files = Vec::new();
-    for root in [
-        Some(folder),
-        host_file.and_then(Path::parent),
-        folder.parent(),
-    ]
-    .into_iter()
-    .flatten()
+    let given_in = given_at.map(|line| line.file.as_path());
+    let host_folder = given_in.and_then(Path::parent);
+    let located = |path: &Path, text: String| Located {
+        name: short_path(path),
+        text,
+    };
+
+    let roots = [Some(folder), host_folder, folder.parent()].into_iter().flatten();
+    let mut kernel_files = roots.flat_map(|root| files_in(root, FOLDER_DEPTH, KERNEL_ENDINGS));
+    let in_host = given_in.and_then(|path| Some((path, align(&source, &read_text(path).ok()?)?)));
+    // A file that is no more than a copy of the host's string is not where the source came from.
+    if !in_host.as_ref().is_some_and(|(_, aligned)| aligned.is_whole)
+        && let Some(path) = kernel_files.find(|path| starts_with_file(&source, path))
     {
-        list_kernel_files(root, FOLDER_DEPTH, &mut MOST_ENTRIES.clone(), &mut files);
-        if let Some(path) = files.drain(..).find(|path| starts_with_file(&source, path)) {
-            return Located {
-                name: short_path(&path),
-                text: source,
-            };
+        return located(&path, source);
+    }
+    if let Some((path, aligned)) = in_host {
+        return located(path, aligned.text);
+    }
+    // The call may be in a helper, and the string in a file beside it.
+    for path in files_in(host_folder.unwrap_or(folder), 0, HOST_ENDINGS).iter().take(MOST_HOST_FILES) {
+        let aligned = read_text(path).ok().and_then(|host| align(&source, &host));
+        if let Some(aligned) = aligned.filter(|aligned| aligned.is_whole) {
+            return located(path, aligned.text);
         }
     }
-    if let Some(path) = host_file
-        && let Some(text) = read_text(path).ok().and_then(|host| align(&source, &host))
-    {
-        let name = short_path(path);
-        return Located { name, text };
-    }
-    Located {
-        name: "the kernel's source".into(),
-        text: source,
-    }
+    located(Path::new("the kernel's source"), source)
 }
 
-fn list_kernel_files(
-    folder: &Path,
-    depth: usize,
-    entries_left: &mut usize,
-    files: &mut Vec<PathBuf>,
-) {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let entries: Vec<_> = entries.take(*entries_left).collect();
-    *entries_left -= entries.len();
-    let mut folders = Vec::new();
-    for entry in entries {
-        let path = entry.path();
-        let ending = path.extension().unwrap_or_default();
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            folders.push(path);
-        } else if KERNEL_ENDINGS.iter().any(|each| ending == *each) && path.is_file() {
-            files.push(path);
+/// Those with one of `endings`, in `root` and in folders up to `depth` below it. The nearest come first.
+fn files_in(root: &Path, depth: usize, endings: &str) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    let mut folders = VecDeque::from([(root.to_path_buf(), depth)]);
+    let mut entries_left = MOST_ENTRIES;
+    while let Some((folder, depth)) = folders.pop_front().filter(|_| entries_left > 0) {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().take(entries_left) {
+            entries_left -= 1;
+            let path = entry.path();
+            let ending = path.extension().unwrap_or_default();
+            if endings.split(' ').any(|each| ending == each) && path.is_file() {
+                files.push(path);
+            } else if depth > 0 && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push_back((path, depth - 1));
+            }
         }
     }
-    if depth > 0 {
-        for inner in folders {
-            list_kernel_files(&inner, depth - 1, entries_left, files);
-        }
-    }
+    files
 }
 
 /// A library may add a line to the end, as PyOpenCL does.
@@ -90,8 +86,14 @@ fn starts_with_file(source: &str, path: &Path) -> bool {
     text.len() > source.trim_end().len() / 2 && source.starts_with(text)
 }
 
+struct Aligned {
+    text: String,
+    /// Every line that could tell was found.
+    is_whole: bool,
+}
+
 /// Spaces out the lines of `source` so that each has the number of the line of `host` that holds it.
-fn align(source: &str, host: &str) -> Option<String> {
+fn align(source: &str, host: &str) -> Option<Aligned> {
     // Leaving out the backslashes undoes the escapes of quotes.
     let plain = |line: &str| line.replace('\\', "").trim().to_string();
     let host: Vec<String> = host.lines().map(plain).collect();
@@ -137,14 +139,15 @@ fn align(source: &str, host: &str) -> Option<String> {
             .count()
     };
     let rows = starts.map(place_from).rev().max_by_key(matches)?;
-    if 2 * matches(&rows) < telling.len() {
+    let found = matches(&rows);
+if 2 * found < telling.len() {
         return None;
     }
     let mut spaced = vec![""; rows.last()? + 1];
     for (line, row) in lines.iter().zip(rows) {
         spaced[row] = line;
     }
-    Some(spaced.join("\n") + "\n")
+    Some(Aligned { text: spaced.join("\n") + "\n", is_whole: found == telling.len() })
 }
 
 #[cfg(test)]
@@ -161,12 +164,12 @@ const char* source =
     // It prints.
     "  printf(\"%d\", x[0]);\n"
     "}\n";"#;
-        let aligned = align(KERNEL, host).unwrap();
+        let aligned = align(KERNEL, host).unwrap().text;
         assert_eq!(
             aligned,
             "\n\nkernel void k(global int* x) {\n\n  printf(\"%d\", x[0]);\n}\n"
         );
-        assert_eq!(align(KERNEL, "int main() {}"), None);
+        assert!(align(KERNEL, "int main() {}").is_none());
     }
 
     #[test]
@@ -175,7 +178,7 @@ const char* source =
             "kernel void k(global int* x) {{\n{}{KERNEL}",
             "x[0]++;\n".repeat(12)
         );
-        assert_eq!(align(KERNEL, &host).unwrap(), "\n".repeat(13) + KERNEL);
+        assert_eq!(align(KERNEL, &host).unwrap().text, "\n".repeat(13) + KERNEL);
     }
 
     #[test]

@@ -73,7 +73,7 @@ pub struct Kernel {
 #[derive(Clone)]
 pub enum KernelArgument {
     Unset,
-    /// The call that should have set it was refused.
+    /// The call that should have set it, or made its buffer, was refused.
     Refused(FaultId),
     Value(Vec<u8>),
     /// A kernel does not keep its buffers alive, so it keeps their addresses too, to explain a use after release.

@@ -86,7 +86,8 @@ pub struct Command {
     /// It comes after all the work in these streams.
     pub joins: Vec<StreamId>,
     pub is_blocking: bool,
-    pub enqueued_at: u64,
+    /// In microseconds.
+pub enqueued_at: f64,
     pub progress: Progress,
 }
 

@@ -597,7 +597,7 @@ fn launch_words(violation: &LimitViolation) -> RefusalWords {
             format!(
                 "a work-group of {} work-items is over the limit of {}",
                 grouped(shape.block.count()),
-                MAX_BLOCK_THREADS
+                grouped(MAX_BLOCK_THREADS)
             ),
             "use a smaller local size, such as 256 or 16 × 16; the global size counts all the work-items",
         ),

@@ -61,6 +61,12 @@ impl Order {
     }
 }
 
+/// A device's timer has been running since before the program, and programs take a time of 0 for none.
+fn nanoseconds(microseconds: f64) -> u64 {
+    const AT_FIRST_CALL: u64 = 1_000_000;
+    AT_FIRST_CALL + (microseconds * 1e3).round() as u64
+}
+
 impl OpenCl {
     pub fn enqueue(&mut self, request: &Request, order: Order) -> Answer {
         let [wait_count, wait_list, event_pointer] = order.events;
@@ -82,7 +88,7 @@ impl OpenCl {
             self.objects.retain(handle);
         }
 
-        let enqueued_at = self.nanoseconds();
+        let enqueued_at = self.gpu.timeline.now();
         let queue = self.objects.get_mut::<Queue>(order.queue)?;
         let mut command = Command {
             site: request.site.clone(),
@@ -259,7 +265,7 @@ impl OpenCl {
             self.send_hosts_array(buffer)?;
         }
 
-        let start = self.nanoseconds();
+        
         let mut transfer = None;
         match &command.action {
             Action::Nothing => {}
@@ -277,10 +283,14 @@ impl OpenCl {
                 shape,
             } => self.launch(site, *stream, kernel, module, *shape)?,
         }
+        let clock = self.gpu.streams.clock(*stream);
+        let end = self.gpu.timeline.reached(&clock);
+        let has_worked = !matches!(command.action, Action::Nothing) && !self.has_crashed;
+        let start = if has_worked { self.gpu.timeline.latest.start } else { end };
         let completion = Completion {
             stream: *stream,
-            clock: self.gpu.streams.clock(*stream),
-            times: [command.enqueued_at, start, self.nanoseconds()],
+            clock,
+            times: [command.enqueued_at, start, end].map(nanoseconds),
         };
         if let Some(transfer) =
             transfer.filter(|_| !command.is_blocking && self.gpu.options.checks())
@@ -291,9 +301,6 @@ impl OpenCl {
         Ok(completion)
     }
 
-    fn nanoseconds(&self) -> u64 {
-        self.started.elapsed().as_nanos() as u64
-    }
 
     /// Describes the copy too, if one side of it is an array of the host's own.
     fn copy(
@@ -408,6 +415,14 @@ impl OpenCl {
             if let KernelArgument::Buffer { address, .. } = argument {
                 self.gpu.excuse(*address);
             }
+        }
+    }
+
+    /// The same, for a launch whose buffers are not known because an earlier call has failed.
+    pub fn excuse_all(&mut self) {
+        let addresses: Vec<u64> = self.gpu.memory.live().map(|each| each.address).collect();
+        for address in addresses {
+            self.gpu.excuse(address);
         }
     }
 

@@ -10,7 +10,7 @@ use super::refusal::ClRefusal;
 use super::state::{Answer, Failure, OpenCl, Runtime};
 use crate::exec::channel::{Channel, Greeting, Request};
 use crate::exec::context::{Advice, Ended, GpuContext};
-use crate::exec::findings::RefusedCall;
+
 use crate::exec::log::{FaultId, Log};
 use crate::exec::options::ExecOptions;
 use crate::source::Error;
@@ -117,13 +117,13 @@ fn fail(
                 return Ok(error);
             }
             match earlier {
-                Some(_) => (error, blame(cl, request, earlier)),
+                Some((_, cause)) => (error, blame(cl, request, Some(cause))),
                 None => (error, Some(cl.report(site, refusal))),
             }
         }
     };
     if let Some((kind, cause)) = made.zip(cause) {
-        cl.failed_to_make.insert(kind, cause);
+        cl.failed_to_make.insert(kind, (error, cause));
     }
     Ok(error)
 }
@@ -131,7 +131,7 @@ fn fail(
 /// A call has failed because an earlier one did. If nothing reads its result either, the first error was ignored.
 fn blame(cl: &mut OpenCl, request: &Request, cause: Option<FaultId>) -> Option<FaultId> {
     if request.site.is_result_discarded {
-        cl.gpu.log.fault_mut::<RefusedCall>(cause?)?.is_read = false;
+        cl.mark_ignored(cause?, true);
     }
     cause
 }

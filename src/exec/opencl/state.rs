@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Instant;
+
 
 use super::error::ClError;
 use super::in_flight::InFlight;
@@ -101,12 +101,12 @@ pub struct OpenCl {
     /// Whether a queue has the default stream, in which work is checked at the least cost.
     pub is_default_stream_taken: bool,
     /// The latest refusal that left the program with a null handle of each kind.
-    pub failed_to_make: HashMap<Kind, FaultId>,
+    pub failed_to_make: HashMap<Kind, (ClError, FaultId)>,
     /// A kernel has crashed, which spoils every later wait, as it does on a GPU.
     pub has_crashed: bool,
     /// What kernels have printed since the last wait.
     pub unshown_output: String,
-    pub started: Instant,
+    
 }
 
 impl OpenCl {
@@ -125,7 +125,7 @@ impl OpenCl {
             failed_to_make: HashMap::new(),
             has_crashed: false,
             unshown_output: String::new(),
-            started: Instant::now(),
+            
         }
     }
 
@@ -241,6 +241,13 @@ impl OpenCl {
             self.objects.check(device, Kind::Device)?;
         }
         Ok(())
+    }
+
+    /// Says whether the program has gone on as though the call of this report had succeeded.
+    pub fn mark_ignored(&mut self, fault: FaultId, is_ignored: bool) {
+        if let Some(call) = self.gpu.log.fault_mut::<RefusedCall>(fault) {
+            call.is_read = !is_ignored;
+        }
     }
 
     /// Reports that the call is refused. That serves where the report must be remembered; otherwise return the refusal.

@@ -11,6 +11,7 @@ use crate::arch::MAX_BLOCK_THREADS;
 use crate::exec::channel::Request;
 use crate::exec::context::Ended;
 use crate::exec::opencl::cl::*;
+use crate::exec::opencl::error::ClError;
 use crate::exec::opencl::image::{ImageType, Sampler};
 use crate::exec::opencl::memory::Buffer;
 use crate::exec::opencl::objects::{Found, Handle, Kind};
@@ -177,13 +178,24 @@ fn read_buffer(cl: &mut OpenCl, parameter: Parameter, pointer: u64) -> Answer<Ke
         }),
         Err(bad) => match bad.found {
             Found::Null if image_type.is_none() => {
-                Ok(KernelArgument::Value(vec![0; HANDLE_BYTES as usize]))
+                Ok(null_buffer(cl, pointer))
             }
             Found::NoHandle => {
                 Err(ClRefusal::Argument(parameter, ArgumentMistake::NotABuffer).into())
             }
             Found::Null | Found::ReleasedAt(_) | Found::Other(_) => Err(bad.into()),
         },
+    }
+}
+
+/// A kernel may be given no buffer. But one that the program has failed to make is a mistake, unless it was to be empty.
+fn null_buffer(cl: &mut OpenCl, pointer: u64) -> KernelArgument {
+    match cl.failed_to_make.get(&Kind::Buffer) {
+        Some(&(error, cause)) if pointer != 0 && error != ClError::InvalidBufferSize => {
+            cl.mark_ignored(cause, true);
+            KernelArgument::Refused(cause)
+        }
+        _ => KernelArgument::Value(vec![0; HANDLE_BYTES as usize]),
     }
 }
 

@@ -80,14 +80,17 @@ fn launch(
     handle: Handle,
     range: Answer<Range>,
 ) -> Answer {
-    let kernel = cl.objects.get::<Kernel>(handle)?.clone();
+    let kernel = cl.objects.get::<Kernel>(handle).cloned();
+let kernel = kernel.inspect_err(|_| cl.excuse_all())?;
     let outcome = range.and_then(|range| {
         cl.objects.check(order.queue, Kind::Queue)?;
         cl.check_context(order.queue, handle, Kind::Kernel)?;
         enqueue(cl, request, order, &kernel, &range)
     });
-    if outcome.is_err() {
-        cl.excuse_launch(&kernel);
+    match outcome {
+        Ok(()) => {}
+        Err(Failure::Follows(..)) => cl.excuse_all(),
+        Err(_) => cl.excuse_launch(&kernel),
     }
     outcome
 }

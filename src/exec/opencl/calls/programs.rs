@@ -7,7 +7,7 @@ use super::Handler::{Does, Makes};
 use super::info::Info::{Int, Text, Uint, Word};
 use super::info::unknown;
 use crate::exec::channel::Request;
-use crate::exec::findings::RefusedCall;
+
 use crate::exec::opencl::cl::*;
 use crate::exec::opencl::error::ClError;
 use crate::exec::opencl::objects::{Handle, Kind};
@@ -300,11 +300,7 @@ fn describe_build(cl: &mut OpenCl, request: &Request) -> Answer {
         CL_PROGRAM_BUILD_LOG => {
             let log = program.log.clone();
             // A program that fetches the log has noticed the failure, whatever it did with the build's own result.
-            if let Stage::Failed(fault) = program.stage
-                && let Some(build) = cl.gpu.log.fault_mut::<RefusedCall>(fault)
-            {
-                build.is_read = true;
-            }
+            if let Stage::Failed(fault) = program.stage { cl.mark_ignored(fault, false); }
             Text(log)
         }
         other => return Err(unknown(other)),

@@ -118,6 +118,7 @@ fn new_queue(cl: &mut OpenCl, [context, device, properties]: [u64; 3]) -> Answer
     if properties & !QUEUE_PROPERTIES != 0 {
         return Err(ClRefusal::BadParameter("properties").into());
     }
+    cl.gpu.timeline.is_wanted |= properties & CL_QUEUE_PROFILING_ENABLE != 0;
     let mut queue = Queue {
         properties,
         streams: Vec::new(),
