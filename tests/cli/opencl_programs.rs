@@ -127,8 +127,16 @@ fn each_mistake_gets_one_finding_with_its_host_and_kernel_lines() {
             &[21],
             "over the limit of 1,024",
         ),
-        ("CL_MEM_COPY_HOST_PTR,", "0,", "ignored-error", &[16], "add `CL_MEM_COPY_HOST_PTR`"),
-("local = 64", "local = 100",
+        (
+            "CL_MEM_COPY_HOST_PTR,",
+            "0,",
+            "ignored-error",
+            &[16],
+            "add `CL_MEM_COPY_HOST_PTR`",
+        ),
+        (
+            "local = 64",
+            "local = 100",
             "ignored-error",
             &[21],
             "does not divide",
@@ -266,7 +274,8 @@ fn pyopencl_runs_and_findings_have_the_scripts_lines() {
         read(&path).replace("(7, 5), None", "(8, 5), None"),
     );
     let (ran, report) = exec(&folder, "-- python3 lab.py");
-    assert_one_finding(&ran, &report, "out-of-bounds", &[10, 12, 14]);
+    assert_one_finding(&ran, &report, "out-of-bounds", &[10, 13, 14]);
+    ran.says("lab.py:10");
 }
 
 #[test]

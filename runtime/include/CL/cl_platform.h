@@ -4,6 +4,10 @@
 #include <float.h>
 #include <stddef.h>
 #include <stdint.h>
+// Programs count on the usual header to bring these in, and with them <stdlib.h>.
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 300

@@ -5,6 +5,8 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use crate::exec::site::{HostLine, short_path};
 use crate::source::read_text;
 
@@ -21,27 +23,49 @@ const MOST_TELLING_LINES: usize = 64;
 const MOST_GAP: usize = 8;
 
 /// A source under the name of its file, with each line at its number there.
-#[derive(Clone)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Located {
+    /// As the program gave it.
+    pub given: String,
     pub name: String,
     pub text: String,
 }
 
+impl Located {
+    pub fn nowhere(given: String) -> Located {
+        Located {
+            name: "the kernel's source".into(),
+            text: normalized(&given),
+            given,
+        }
+    }
+}
+
+/// As a file would be once it was read.
+fn normalized(source: &str) -> String {
+    source.trim_start_matches('\u{FEFF}').replace("\r\n", "\n")
+}
+
 /// `folder` is the program's current one, and `given_at` the call that gave the source.
-pub fn locate(source: &str, folder: &Path, given_at: Option<&HostLine>) -> Located {
-    let source = source.replace("\r\n", "\n");
+pub fn locate(given: &str, folder: &Path, given_at: Option<&HostLine>) -> Located {
+    let source = normalized(given);
     let given_in = given_at.map(|line| line.file.as_path());
     let host_folder = given_in.and_then(Path::parent);
     let located = |path: &Path, text: String| Located {
+        given: given.into(),
         name: short_path(path),
         text,
     };
 
-    let roots = [Some(folder), host_folder, folder.parent()].into_iter().flatten();
+    let roots = [Some(folder), host_folder, folder.parent()]
+        .into_iter()
+        .flatten();
     let mut kernel_files = roots.flat_map(|root| files_in(root, FOLDER_DEPTH, KERNEL_ENDINGS));
     let in_host = given_in.and_then(|path| Some((path, align(&source, &read_text(path).ok()?)?)));
     // A file that is no more than a copy of the host's string is not where the source came from.
-    if !in_host.as_ref().is_some_and(|(_, aligned)| aligned.is_whole)
+    if !in_host
+        .as_ref()
+        .is_some_and(|(_, aligned)| aligned.is_whole)
         && let Some(path) = kernel_files.find(|path| starts_with_file(&source, path))
     {
         return located(&path, source);
@@ -50,13 +74,16 @@ pub fn locate(source: &str, folder: &Path, given_at: Option<&HostLine>) -> Locat
         return located(path, aligned.text);
     }
     // The call may be in a helper, and the string in a file beside it.
-    for path in files_in(host_folder.unwrap_or(folder), 0, HOST_ENDINGS).iter().take(MOST_HOST_FILES) {
+    for path in files_in(host_folder.unwrap_or(folder), 0, HOST_ENDINGS)
+        .iter()
+        .take(MOST_HOST_FILES)
+    {
         let aligned = read_text(path).ok().and_then(|host| align(&source, &host));
         if let Some(aligned) = aligned.filter(|aligned| aligned.is_whole) {
             return located(path, aligned.text);
         }
     }
-    located(Path::new("the kernel's source"), source)
+    Located::nowhere(given.into())
 }
 
 /// Those with one of `endings`, in `root` and in folders up to `depth` below it. The nearest come first.
@@ -65,7 +92,12 @@ fn files_in(root: &Path, depth: usize, endings: &str) -> Vec<PathBuf> {
     let mut folders = VecDeque::from([(root.to_path_buf(), depth)]);
     let mut entries_left = MOST_ENTRIES;
     while let Some((folder, depth)) = folders.pop_front().filter(|_| entries_left > 0) {
-        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().take(entries_left) {
+        for entry in std::fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .take(entries_left)
+        {
             entries_left -= 1;
             let path = entry.path();
             let ending = path.extension().unwrap_or_default();
@@ -81,7 +113,7 @@ fn files_in(root: &Path, depth: usize, endings: &str) -> Vec<PathBuf> {
 
 /// A library may add a line to the end, as PyOpenCL does.
 fn starts_with_file(source: &str, path: &Path) -> bool {
-    let text = read_text(path).unwrap_or_default().replace("\r\n", "\n");
+    let text = normalized(&read_text(path).unwrap_or_default());
     let text = text.trim_end();
     text.len() > source.trim_end().len() / 2 && source.starts_with(text)
 }
@@ -140,14 +172,17 @@ fn align(source: &str, host: &str) -> Option<Aligned> {
     };
     let rows = starts.map(place_from).rev().max_by_key(matches)?;
     let found = matches(&rows);
-if 2 * found < telling.len() {
+    if 2 * found < telling.len() {
         return None;
     }
     let mut spaced = vec![""; rows.last()? + 1];
     for (line, row) in lines.iter().zip(rows) {
         spaced[row] = line;
     }
-    Some(Aligned { text: spaced.join("\n") + "\n", is_whole: found == telling.len() })
+    Some(Aligned {
+        text: spaced.join("\n") + "\n",
+        is_whole: found == telling.len(),
+    })
 }
 
 #[cfg(test)]

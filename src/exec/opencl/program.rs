@@ -25,8 +25,7 @@ const BINARY_START: &[u8] = b"warpscope program 1\n";
 /// All that a build needs. A program's binary is this.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Recipe {
-    pub name: String,
-    pub text: String,
+    pub source: Located,
     pub defines: Vec<String>,
     /// The program's current folder comes first.
     pub folders: Vec<PathBuf>,
@@ -36,8 +35,8 @@ pub struct Recipe {
 
 #[derive(Default)]
 pub struct Program {
-    /// As the host gave it, and as findings show it. A program made from a binary has none.
-    pub source: Option<(String, Located)>,
+    /// A program made from a binary has none.
+    pub source: Option<Located>,
     pub options: String,
     pub log: String,
     pub stage: Stage,
@@ -100,8 +99,7 @@ impl Recipe {
         let mut folders = vec![folder.to_path_buf()];
         folders.extend(options.include_folders);
         Recipe {
-            name: source.name.clone(),
-            text: source.text.clone(),
+            source: source.clone(),
             defines: options.defines,
             folders,
             headers: Vec::new(),
@@ -113,23 +111,22 @@ impl Recipe {
         if parts.len() == 1 {
             return parts.remove(0);
         }
-        let mut whole = Recipe {
-            name: "the linked source".into(),
-            ..Recipe::default()
-        };
+        let mut whole = Recipe::default();
+        let mut text = String::new();
         for part in parts {
             let macros = part.defines.iter();
             let macros = macros.map(|define| define.split_once('=').unwrap_or((define, "1")));
             for (name, value) in macros.clone() {
-                whole.text += &format!("#define {name} {value}\n");
+                text += &format!("#define {name} {value}\n");
             }
-            whole.text += &format!("{}\n", part.text);
+            text += &format!("{}\n", part.source.given);
             for (name, _) in macros {
-                whole.text += &format!("#undef {name}\n");
+                text += &format!("#undef {name}\n");
             }
             whole.folders.extend(part.folders);
             whole.headers.extend(part.headers);
         }
+        whole.source = Located::nowhere(text);
         whole
     }
 
@@ -155,8 +152,8 @@ impl Recipe {
             Vec::from_iter(given_headers.iter().map(|folder| folder.path().into()));
         include_folders.extend(self.folders.iter().cloned());
         let compiled = OpenClProgram::compile(&Input {
-            name: self.name.clone(),
-            text: self.text.clone(),
+            name: self.source.name.clone(),
+            text: self.source.text.clone(),
             defines: self.defines.clone(),
             include_folders,
             ..Input::default()

@@ -87,7 +87,7 @@ pub struct Command {
     pub joins: Vec<StreamId>,
     pub is_blocking: bool,
     /// In microseconds.
-pub enqueued_at: f64,
+    pub enqueued_at: f64,
     pub progress: Progress,
 }
 

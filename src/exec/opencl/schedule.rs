@@ -265,7 +265,6 @@ impl OpenCl {
             self.send_hosts_array(buffer)?;
         }
 
-        
         let mut transfer = None;
         match &command.action {
             Action::Nothing => {}
@@ -286,7 +285,11 @@ impl OpenCl {
         let clock = self.gpu.streams.clock(*stream);
         let end = self.gpu.timeline.reached(&clock);
         let has_worked = !matches!(command.action, Action::Nothing) && !self.has_crashed;
-        let start = if has_worked { self.gpu.timeline.latest.start } else { end };
+        let start = if has_worked {
+            self.gpu.timeline.latest.start
+        } else {
+            end
+        };
         let completion = Completion {
             stream: *stream,
             clock,
@@ -300,7 +303,6 @@ impl OpenCl {
         }
         Ok(completion)
     }
-
 
     /// Describes the copy too, if one side of it is an array of the host's own.
     fn copy(

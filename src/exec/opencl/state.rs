@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-
 use super::error::ClError;
 use super::in_flight::InFlight;
 use super::memory::{Buffer, HostCopy};
@@ -106,7 +105,6 @@ pub struct OpenCl {
     pub has_crashed: bool,
     /// What kernels have printed since the last wait.
     pub unshown_output: String,
-    
 }
 
 impl OpenCl {
@@ -125,7 +123,6 @@ impl OpenCl {
             failed_to_make: HashMap::new(),
             has_crashed: false,
             unshown_output: String::new(),
-            
         }
     }
 

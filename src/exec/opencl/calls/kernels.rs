@@ -177,9 +177,7 @@ fn read_buffer(cl: &mut OpenCl, parameter: Parameter, pointer: u64) -> Answer<Ke
             texels: buffer.image.map(|image| image.texels),
         }),
         Err(bad) => match bad.found {
-            Found::Null if image_type.is_none() => {
-                Ok(null_buffer(cl, pointer))
-            }
+            Found::Null if image_type.is_none() => Ok(null_buffer(cl, pointer)),
             Found::NoHandle => {
                 Err(ClRefusal::Argument(parameter, ArgumentMistake::NotABuffer).into())
             }

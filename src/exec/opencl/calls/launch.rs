@@ -81,7 +81,7 @@ fn launch(
     range: Answer<Range>,
 ) -> Answer {
     let kernel = cl.objects.get::<Kernel>(handle).cloned();
-let kernel = kernel.inspect_err(|_| cl.excuse_all())?;
+    let kernel = kernel.inspect_err(|_| cl.excuse_all())?;
     let outcome = range.and_then(|range| {
         cl.objects.check(order.queue, Kind::Queue)?;
         cl.check_context(order.queue, handle, Kind::Kernel)?;

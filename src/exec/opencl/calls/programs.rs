@@ -63,10 +63,9 @@ fn from_source(cl: &mut OpenCl, request: &Request) -> Answer<Handle> {
             _ => text_of(&read_sized(cl, string, length)?),
         };
     }
-    let text = source.strip_prefix('\u{FEFF}').unwrap_or(&source);
-    let located = locate(text, &current_folder(request), request.site.line());
+    let located = locate(&source, &current_folder(request), request.site.line());
     let program = Program {
-        source: Some((source, located)),
+        source: Some(located),
         ..Program::default()
     };
     cl.add(program, Some(context))
@@ -101,8 +100,12 @@ fn from_binary(cl: &mut OpenCl, request: &Request) -> Answer<Handle> {
         CL_INVALID_BINARY
     };
     cl.give(statuses, &status.to_le_bytes())?;
+    let mut recipe = recipe.ok_or(ClRefusal::ForeignBinary)?;
+    // The binary may come from a cache, and its source have moved since.
+    let folder = recipe.folders.first().cloned().unwrap_or_default();
+    recipe.source = locate(&recipe.source.given, &folder, request.site.line());
     let program = Program {
-        stage: Stage::Compiled(recipe.ok_or(ClRefusal::ForeignBinary)?),
+        stage: Stage::Compiled(recipe),
         ..Program::default()
     };
     cl.add(program, Some(context))
@@ -124,10 +127,10 @@ fn compile(cl: &mut OpenCl, request: &Request) -> Answer {
     let names = cl.read_list("header_include_names", names, header_count)?;
     for (header, name) in headers.into_iter().zip(names) {
         let source = cl.objects.get::<Program>(header)?.source.as_ref();
-        let (text, _) = source.ok_or(ClRefusal::BadParameter("input_headers"))?;
+        let source = source.ok_or(ClRefusal::BadParameter("input_headers"))?;
         recipe
             .headers
-            .push((cl.gpu.channel.read_text(name)?, text.clone()));
+            .push((cl.gpu.channel.read_text(name)?, source.given.clone()));
     }
     cl.objects.get_mut::<Program>(handle)?.stage = Stage::Compiled(recipe);
     Ok(cl.call_back([notify, handle, data, 0])?)
@@ -147,7 +150,7 @@ fn prepare(cl: &mut OpenCl, request: &Request) -> Answer<Recipe> {
     let options = BuildOptions::parse(&line, &folder);
     program.options = line;
     match (options, &program.source) {
-        (Ok(options), Some((_, source))) => Ok(Recipe::new(source, &folder, options)),
+        (Ok(options), Some(source)) => Ok(Recipe::new(source, &folder, options)),
         (Ok(_), None) => Ok(program.recipe().cloned().ok_or(ClRefusal::ForeignBinary)?),
         (Err(error), _) => {
             let log = format!("error: {}\n", error.reason());
@@ -261,7 +264,7 @@ fn describe(cl: &mut OpenCl, request: &Request) -> Answer {
             program
                 .source
                 .as_ref()
-                .map_or(String::new(), |(text, _)| text.clone()),
+                .map_or(String::new(), |source| source.given.clone()),
         ),
         CL_PROGRAM_BINARY_SIZES => Word(binary().len() as u64),
         CL_PROGRAM_BINARIES => {
@@ -300,7 +303,9 @@ fn describe_build(cl: &mut OpenCl, request: &Request) -> Answer {
         CL_PROGRAM_BUILD_LOG => {
             let log = program.log.clone();
             // A program that fetches the log has noticed the failure, whatever it did with the build's own result.
-            if let Stage::Failed(fault) = program.stage { cl.mark_ignored(fault, false); }
+            if let Stage::Failed(fault) = program.stage {
+                cl.mark_ignored(fault, false);
+            }
             Text(log)
         }
         other => return Err(unknown(other)),
