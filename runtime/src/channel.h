@@ -127,9 +127,10 @@ Word obey_until_done() {
 
 void connect_once() {
     if (is_connected) return;
-    if (!socket_path() || !connect_to(socket_path())) {
+    if (!socket_path()) {
         give_up("this program was built for warpscope's simulated GPU: run it with `warpscope exec -- PROGRAM`");
     }
+    if (!connect_to(socket_path())) give_up("warpscope has ended, and this program cannot run without it");
     is_connected = true;
     on_fork([] {
         is_connected = false;

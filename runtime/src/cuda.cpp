@@ -6,7 +6,7 @@
 #include <warpscope/cuda_stubs.h>
 
 #include "channel.h"
-#include "system_posix.cpp"
+#include "system.cpp"
 
 using namespace __warpscope;
 
@@ -117,8 +117,8 @@ const char* cudaGetErrorName(cudaError_t error) {
 }
 
 const char* cudaGetErrorString(cudaError_t error) {
-#define TEXT(name, code, text) if (error == code) return text;
-    WARPSCOPE_CUDA_ERRORS(TEXT)
+#define DESCRIBE(name, code, text) if (error == code) return text;
+    WARPSCOPE_CUDA_ERRORS(DESCRIBE)
     return "unrecognized error code";
 }
 

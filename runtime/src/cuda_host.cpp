@@ -7,7 +7,14 @@ const uint3 threadIdx = {}, blockIdx = {};
 const dim3 blockDim, gridDim;
 const int warpSize = 32;
 
+// MinGW's linker does not find a weak function in a library. Its C library has none of these.
+#ifdef _WIN32
+#define WEAK
+#else
+#define WEAK __attribute__((weak))
+#endif
+
 #define DEFINE_WEAKLY(name, value) \
-    extern "C" __attribute__((weak)) double name(double x) WARPSCOPE_AS_IN_LIBC { return value; } \
-    extern "C" __attribute__((weak)) float name##f(float x) WARPSCOPE_AS_IN_LIBC { return name((double)x); }
+    extern "C" WEAK double name(double x) WARPSCOPE_AS_IN_LIBC { return value; } \
+    extern "C" WEAK float name##f(float x) WARPSCOPE_AS_IN_LIBC { return name((double)x); }
 WARPSCOPE_HOST_MATH(DEFINE_WEAKLY)

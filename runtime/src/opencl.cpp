@@ -6,7 +6,7 @@
 
 #include "channel.h"
 #include "opencl_python.h"
-#include "system_posix.cpp"
+#include "system.cpp"
 
 namespace {
 
@@ -14,7 +14,6 @@ const char* const API_NAME = "opencl";
 
 // The result of a call that must wait until another thread sets a user event. No status or handle has this value.
 const Word STILL_WAITING = 1;
-const int MICROSECONDS_BETWEEN_TRIES = 1000;
 
 const struct DispatchTable {
 #define WS_CALL(version, name, ...) decltype(&::name) name;
@@ -49,9 +48,7 @@ __attribute__((constructor(101))) void start(int count, char** arguments) {
     if (!socket_path()) restart_under(WARPSCOPE_PROGRAM, count, arguments);
     python = find_python();
     // Some languages use such faults for ends of their own.
-    struct sigaction present;
-    sigaction(SIGSEGV, nullptr, &present);
-    catches_faults = present.sa_handler == SIG_DFL;
+    catches_faults = !has_fault_handler();
     if (catches_faults) catch_faults(report_fault);
 }
 
@@ -103,12 +100,12 @@ Word forward(const char* name, const Word* words, size_t count) {
     const CallSite site = site_of(name);
     introduce_once();
     char folder[4096];
-    const bool has_folder = names_files(name) && getcwd(folder, sizeof folder);
+    const bool has_folder = names_files(name) && current_folder(folder, sizeof folder);
     next_site = site;
     Word result = request(name, words, count, {folder, has_folder ? strlen(folder) : 0});
     run_callbacks();
     while (result == STILL_WAITING) {
-        usleep(MICROSECONDS_BETWEEN_TRIES);
+        sleep_a_moment();
         next_site = {"keepWaiting", site.file, site.line, site.is_result_discarded};
         result = call("keepWaiting");
     }

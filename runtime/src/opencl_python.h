@@ -3,7 +3,6 @@
 // Python's functions are looked up in the running process, so this needs neither its headers nor its library.
 #pragma once
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +13,7 @@ namespace {
 struct PythonObject;
 
 template <class Function> bool look_up(Function*& function, const char* name) {
-    function = (Function*)dlsym(RTLD_DEFAULT, name);
+    function = (Function*)find_function(name);
     return function != nullptr;
 }
 

@@ -1,4 +1,4 @@
-// All that the runtime needs from the operating system. system_posix.cpp provides it.
+// All that the runtime needs from the operating system. system.cpp provides it.
 #pragma once
 
 #include <stddef.h>
@@ -41,10 +41,22 @@ void protect(Word address, Word length, Protection protection);
 // The processor time that this thread has used.
 Word thread_nanoseconds();
 
+void sleep_a_moment();
+bool current_folder(char* path, size_t room);
+// A function of the program or of any library that it has loaded, or null.
+void* find_function(const char* name);
+
 int capture_stack(void** addresses, int most);
 Frame frame_at(void* address);
 
 [[noreturn]] void crash_with_bad_address();
 [[noreturn]] void end_at_once(int status);
+
+// Whether the program has a handler of its own for a bad address.
+bool has_fault_handler();
+// `handler` says whether the instruction may be tried again. `address` is 0 unless the fault is a bad access.
+void catch_faults(bool (*handler)(int signal, Word address));
+// Starts the program again under `warpscope exec`, in this process's place. Returns only if it cannot.
+void restart_under(const char* warpscope, int count, char** arguments);
 
 }

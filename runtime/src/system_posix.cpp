@@ -14,6 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 #ifdef __APPLE__
+#include <crt_externs.h>
 #include <mach-o/dyld.h>
 #else
 #include <link.h>
@@ -27,7 +28,14 @@ int connection = -1;
 pthread_mutex_t channel_mutex = PTHREAD_MUTEX_INITIALIZER;
 void (*forget_connection)();
 
-const char* socket_path() { return getenv("WARPSCOPE_SOCKET"); }
+const char* socket_path() {
+    const char* path = getenv("WARPSCOPE_SOCKET");
+#ifdef __APPLE__
+    // macOS runs constructors in the order of the link, whatever their priority, so the program's may be the first here.
+    if (!path) restart_under(WARPSCOPE_PROGRAM, *_NSGetArgc(), *_NSGetArgv());
+#endif
+    return path;
+}
 
 bool connect_to(const char* path) {
     sockaddr_un address = {};
@@ -115,6 +123,12 @@ Word thread_nanoseconds() {
     return used.tv_sec * Word(1000000000) + used.tv_nsec;
 }
 
+void sleep_a_moment() { usleep(1000); }
+
+bool current_folder(char* path, size_t room) { return getcwd(path, room) != nullptr; }
+
+void* find_function(const char* name) { return dlsym(RTLD_DEFAULT, name); }
+
 int capture_stack(void** addresses, int most) { return backtrace(addresses, most); }
 
 const char* own_program() {
@@ -168,19 +182,24 @@ void crash_with_bad_address() {
 
 void end_at_once(int status) { _exit(status); }
 
-#ifdef WARPSCOPE_PROGRAM
-
-// Whether the instruction may be tried again.
 bool (*handle_fault)(int signal, Word address);
 
 void on_signal(int number, siginfo_t* info, void*) {
     const int saved_errno = errno;
-    const bool is_access = (number == SIGSEGV || number == SIGBUS) && info->si_code > 0;
+    // A signal that was sent has no address. Linux numbers those causes from 0 down, and macOS from `SI_USER` up.
+    const bool was_sent = info->si_code <= 0 || info->si_code == SI_USER;
+    const bool is_access = (number == SIGSEGV || number == SIGBUS) && !was_sent;
     if (!handle_fault(number, is_access ? (Word)info->si_addr : 0)) {
         signal(number, SIG_DFL);
         raise(number);
     }
     errno = saved_errno;
+}
+
+bool has_fault_handler() {
+    struct sigaction present;
+    sigaction(SIGSEGV, nullptr, &present);
+    return present.sa_handler != SIG_DFL;
 }
 
 void catch_faults(bool (*handler)(int signal, Word address)) {
@@ -202,7 +221,6 @@ void catch_faults(bool (*handler)(int signal, Word address)) {
     for (int number : signals) sigaction(number, &action, nullptr);
 }
 
-// Replaces this process with `warpscope exec`, which starts the program again. Returns only if it cannot.
 void restart_under(const char* warpscope, int count, char** arguments) {
     // In a library, that would start the program that loaded it all over again.
     if (frame_at((void*)&restart_under).binary != own_program()) return;
@@ -214,7 +232,5 @@ void restart_under(const char* warpscope, int count, char** arguments) {
     execv(warpscope, (char**)words);
     execvp("warpscope", (char**)words);
 }
-
-#endif
 
 }

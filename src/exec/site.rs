@@ -26,7 +26,7 @@ pub struct HostLine {
     pub line: u32,
 }
 
-/// An address in a program's code, as its own file numbers it.
+/// An address in a program's code, as its own file numbers it. On Windows it counts from the image's base.
 #[derive(Debug)]
 pub struct StackFrame {
     pub binary: Arc<str>,
@@ -198,7 +198,7 @@ fn users_line(frame: &StackFrame) -> Option<HostLine> {
             .or_insert_with(|| Loader::new(&*frame.binary).ok())
             .as_ref()?;
         // One address is in several functions where they were inlined.
-        let mut inlined = loader.find_frames(frame.offset).ok()?;
+        let mut inlined = loader.find_frames(loader.relative_address_base() + frame.offset).ok()?;
         while let Some(function) = inlined.next().ok()? {
             let Some((file, line)) = function.location.and_then(|at| at.file.zip(at.line)) else {
                 continue;

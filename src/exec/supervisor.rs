@@ -1,7 +1,6 @@
 //! Starts a program, serves each of its processes that uses the GPU, and gathers what they leave behind.
 
 use std::ffi::OsString;
-use std::net::Shutdown;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
@@ -13,7 +12,7 @@ use super::channel::Channel;
 use super::log::Log;
 use super::options::ExecOptions;
 use super::report::ProgramReport;
-use super::system::{self, Listener, ProcessId, Stream};
+use super::system::{self, Listener, ProcessId, StopRequests, Stream};
 use super::{cuda, opencl};
 use crate::engine;
 use crate::source::{Error, Result};
@@ -66,8 +65,10 @@ pub fn run(program: &Program, options: ExecOptions) -> Result<ProgramReport> {
             "check its name and that it may be run; a program in this folder is `./NAME`",
         )
     })?;
-    let stop_signal =
-        stop_on_request(ProcessId::of(&child), cancelled.clone()).map_err(cannot_serve)?;
+    let stop_signal = Arc::new(AtomicI32::new(0));
+    let program_id = ProcessId::of(&child);
+    let stop_requests = stop_on_request(program_id, cancelled.clone(), stop_signal.clone())
+        .map_err(cannot_serve)?;
     let has_ended = AtomicBool::new(false);
     let (status, servers) = std::thread::scope(|scope| {
         let accepting = scope.spawn(|| accept_all(&listener, &has_ended, &options));
@@ -77,11 +78,13 @@ pub fn run(program: &Program, options: ExecOptions) -> Result<ProgramReport> {
         (status, accepting.join().unwrap_or_default())
     });
 
+    // The program's number may now be given to another process, which must not get its signals.
+    drop(stop_requests);
     // A kernel may still be running for a process that has crashed, or that its parent has left behind.
     cancelled.store(true, Ordering::Relaxed);
     let mut report = ProgramReport::default();
     for server in servers {
-        let _ = server.stream.shutdown(Shutdown::Both);
+        system::hang_up(&server.stream);
         report.add(server.thread.join().map_err(|_| Error::own_bug())?);
     }
     report.findings.sort_by_key(|finding| !finding.is_error());
@@ -110,21 +113,19 @@ fn command(program: &Program, listener: &Listener) -> Command {
     command
 }
 
-/// Makes Ctrl-C and its like stop the program and not us, so that there is still a report. Gives the signal, or 0.
+/// Makes Ctrl-C and its like stop the program and not us, so that there is still a report.
 fn stop_on_request(
     program: ProcessId,
     cancelled: Arc<AtomicBool>,
-) -> std::io::Result<Arc<AtomicI32>> {
-    let received = Arc::new(AtomicI32::new(0));
-    let shared = received.clone();
+received: Arc<AtomicI32>,
+) -> std::io::Result<StopRequests> {
     system::on_stop_request(move |signal| {
-        shared.store(signal, Ordering::Relaxed);
+        received.store(signal, Ordering::Relaxed);
         program.pass_on(signal);
         cancelled.store(true, Ordering::Relaxed);
         std::thread::sleep(GRACE);
         program.kill();
-    })?;
-    Ok(received)
+    })
 }
 
 fn accept_all(
@@ -167,5 +168,5 @@ fn serve(stream: Stream, options: Arc<ExecOptions>) -> Log {
 
 fn shell_status(status: ExitStatus) -> i32 {
     let by_signal = system::ending_signal(status).map(|signal| SIGNAL_STATUS + signal);
-    status.code().or(by_signal).unwrap_or(1)
+    by_signal.or(status.code()).unwrap_or(1)
 }

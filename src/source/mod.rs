@@ -2,6 +2,8 @@
 
 mod decode;
 mod diagnostic;
+#[cfg(test)]
+pub mod mutants;
 mod save;
 mod text;
 

@@ -23,6 +23,10 @@ pub enum BuildError {
     /// The flag asks for NVIDIA's own machine code.
     UnavailableOutput(String),
     UnknownKindOfFile(PathBuf),
+    /// A file's name is not UTF-8.
+    UndecodableName(PathBuf),
+    Utf16Header(PathBuf),
+    OutputIsSource(PathBuf),
     OneOutputForManyFiles,
     /// The compiler has already said what is wrong.
     CompilerFailed,
@@ -184,6 +188,18 @@ impl From<BuildError> for Error {
             BuildError::UnknownKindOfFile(path) => Error::new(
                 format!("`{}` is not a file that can be built", path.display()),
                 "give `.cu`, `.c` or `.cpp` files; for a script write `exec -- COMMAND`, and for a lone kernel use `run`",
+            ),
+            BuildError::UndecodableName(path) => Error::new(
+                format!("the name `{}` is not UTF-8", path.display()),
+                "rename the file or its folder",
+            ),
+            BuildError::Utf16Header(path) => Error::new(
+                format!("`{}` is UTF-16, which the host's compiler cannot include", path.display()),
+                "save it as UTF-8",
+            ),
+            BuildError::OutputIsSource(path) => Error::new(
+                format!("`-o` names the source `{}`, so it was left alone", path.display()),
+                "give the output a name of its own, as in `-o homework homework.cu`",
             ),
             BuildError::OneOutputForManyFiles => Error::new(
                 "`-o` names one object, but `-c` was given several files",

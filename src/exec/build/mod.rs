@@ -5,6 +5,7 @@ mod compiler;
 mod error;
 mod flags;
 mod pipeline;
+mod source_file;
 mod split;
 mod toolkit;
 

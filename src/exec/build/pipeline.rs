@@ -7,11 +7,12 @@ use rayon::prelude::*;
 
 use super::compiler::run;
 use super::error::{BuildError, Lacking};
-use super::flags::{BuildFlags, Goal, Language};
+use super::flags::{BuildFlags, Goal, Language, is_named_like_source};
+use super::source_file;
 use super::split::{ApiCalls, Preprocessed};
 use super::toolkit::Toolkit;
 use crate::engine;
-use crate::exec::{cuda, opencl};
+use crate::exec::{cuda, opencl, system};
 use crate::lang::DeviceCode;
 use crate::source::Error;
 
@@ -63,9 +64,7 @@ pub struct Built {
 
 /// Does what nvcc would do with these flags. The host compiler's messages go to standard error as it writes them.
 pub fn build(toolkit: &Toolkit, flags: &BuildFlags) -> Result<Built, BuildError> {
-    if flags.inputs.is_empty() {
-        return Err(BuildError::NoInput);
-    }
+    check_paths(flags)?;
     let scratch = tempfile::tempdir().map_err(BuildError::cannot_write(&std::env::temp_dir()))?;
     let builder = Builder {
         toolkit,
@@ -84,6 +83,24 @@ pub fn build(toolkit: &Toolkit, flags: &BuildFlags) -> Result<Built, BuildError>
     built.map_err(BuildError::Explained)?
 }
 
+fn check_paths(flags: &BuildFlags) -> Result<(), BuildError> {
+    if flags.inputs.is_empty() {
+        return Err(BuildError::NoInput);
+    }
+    if let Some(input) = flags.inputs.iter().find(|input| input.to_str().is_none()) {
+        return Err(BuildError::UndecodableName(input.clone()));
+    }
+    // The compiler is given only objects, so it cannot see that `-o main.cu` has lost the program's name.
+    let is_source = |path: &&PathBuf| flags.inputs.contains(path) || is_named_like_source(path);
+    let old_output = flags.output.as_ref().filter(|path| path.is_file());
+    match old_output.filter(is_source) {
+        Some(source) if flags.goal != Goal::Preprocessed || flags.inputs.contains(source) => {
+            Err(BuildError::OutputIsSource(source.clone()))
+        }
+        _ => Ok(()),
+    }
+}
+
 struct Builder<'a> {
     toolkit: &'a Toolkit,
     flags: &'a BuildFlags,
@@ -99,7 +116,7 @@ impl Builder<'_> {
         let (compiled, runtime) =
             rayon::join(|| self.compile_all(), || self.toolkit.cuda_library());
         let compiled = compiled?;
-        let output = self.output_or("a.out");
+        let output = self.output_or(system::DEFAULT_PROGRAM);
         let mut command = self.toolkit.compiler.command();
         command
             .args(&self.flags.compiler)
@@ -112,7 +129,7 @@ impl Builder<'_> {
         if names_opencl || compiled.iter().any(|object| object.uses_opencl) {
             command.arg(self.toolkit.opencl_library()?);
         }
-        command.args(["-pthread", "-ldl", "-o"]).arg(&output);
+        command.args(system::LINKER_FLAGS).arg("-o").arg(&output);
         succeed(&mut command, BuildError::LinkerFailed)?;
         Ok(Built::of(output, compiled))
     }
@@ -215,7 +232,7 @@ impl Builder<'_> {
         language: Language,
         object: PathBuf,
     ) -> Result<Built, BuildError> {
-        let mut text = self.preprocess(source, language, &object)?;
+        let mut text = self.preprocess(index, source, language, &object)?;
         let users_files = text
             .files
             .iter()
@@ -267,7 +284,7 @@ impl Builder<'_> {
     fn compiler(&self, language: Language) -> Command {
         let mut command = self.toolkit.compiler.command();
         // Line tables let a crash be traced to its line.
-        command.arg("-g1");
+        command.arg("-g1").args(system::COMPILER_FLAGS);
         let standard = self.flags.standard.as_deref();
         match (
             language,
@@ -319,11 +336,18 @@ impl Builder<'_> {
 
     fn preprocess(
         &self,
+        index: usize,
         source: &Path,
         language: Language,
         object: &Path,
     ) -> Result<Preprocessed, BuildError> {
-        let mut command = self.preprocessor(source, language);
+        let copy = self.scratch.join(format!("{index}.source"));
+        let is_copied = source_file::write_plain_copy(source, &copy)?;
+        let mut command = self.preprocessor(if is_copied { &copy } else { source }, language);
+        if is_copied {
+            let folder = Path::new(".").join(source).with_file_name("");
+            command.arg("-iquote").arg(folder);
+        }
         // The macros stay in the output, since the device code may use the system's.
         command.arg("-dD").args(&self.flags.preprocessor);
         // The compiler would name a list of dependencies after its own output, which is not the object here.
@@ -342,11 +366,16 @@ impl Builder<'_> {
         {
             return Err(lacking);
         }
+        let text = Preprocessed::new(output.stdout);
+        let headers = text.files.iter().filter(|file| !file.is_system && file.path != source);
+        if let Some(header) = source_file::first_in_utf16(headers.map(|file| file.path.clone())) {
+            return Err(BuildError::Utf16Header(header));
+        }
         eprint!("{}", String::from_utf8_lossy(&output.stderr));
         if !output.status.success() {
             return Err(BuildError::CompilerFailed);
         }
-        Ok(Preprocessed::new(output.stdout))
+        Ok(text)
     }
 
     /// With `-MG` the compiler lists a header that it cannot find by the name that the source gives it.

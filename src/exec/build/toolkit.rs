@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use etcetera::BaseStrategy;
-use include_dir::{Dir, include_dir};
+use include_dir::{Dir, File, include_dir};
 
 use super::compiler::{Compiler, run};
 use super::error::BuildError;
+use super::split::string_literal;
 use crate::exec::system::{self, driver};
 
 static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
@@ -74,14 +75,16 @@ impl Toolkit {
         // A change to any of these needs a toolkit of its own.
         let mut hasher = DefaultHasher::new();
         (&compiler, &warpscope, FORWARDING_HEADERS).hash(&mut hasher);
-        hash_folder(&RUNTIME, &mut hasher);
+        for file in files_of(&RUNTIME) {
+            (file.path(), file.contents()).hash(&mut hasher);
+        }
         let home = cache_folder().join(format!("toolkit-{:016x}", hasher.finish()));
         let toolkit = Toolkit {
             compiler,
             home,
             warpscope,
         };
-        if !toolkit.include_folder().exists() {
+        if !toolkit.is_whole() {
             toolkit
                 .unpack()
                 .map_err(BuildError::cannot_write(&toolkit.home))?;
@@ -101,6 +104,14 @@ impl Toolkit {
         self.home.join("lib64")
     }
 
+    /// A cleaner of caches may have taken some of its files, and a power cut may have emptied them.
+    fn is_whole(&self) -> bool {
+        let forwarding = FORWARDING_HEADERS.iter();
+        let mut paths: Vec<PathBuf> = forwarding.map(|(name, _)| Path::new("include").join(name)).collect();
+        paths.extend(files_of(&RUNTIME).iter().map(|file| file.path().into()));
+        paths.iter().all(|path| has_contents(&self.home.join(path)))
+    }
+
     /// Fills a folder of its own and then renames it, so that two runs at once never see half of one.
     fn unpack(&self) -> std::io::Result<()> {
         let cache = self.home.parent().unwrap_or(Path::new("."));
@@ -116,11 +127,14 @@ impl Toolkit {
         for name in ["bin", "lib64", "opencl"] {
             std::fs::create_dir(folder.join(name))?;
         }
-        system::link(&self.warpscope, &folder.join("bin/nvcc"))?;
+        system::add_nvcc_command(&self.warpscope, &folder.join("bin/nvcc"))?;
         system::link(Path::new("lib64"), &folder.join("lib"))?;
+        if self.home.exists() && !self.is_whole() {
+            std::fs::remove_dir_all(&self.home)?;
+        }
         match std::fs::rename(folder, &self.home) {
             // Another run was quicker.
-            Err(_) if self.include_folder().exists() => Ok(()),
+            Err(_) if self.is_whole() => Ok(()),
             renamed => renamed,
         }
     }
@@ -182,6 +196,7 @@ impl Toolkit {
     /// Gives the object, which it puts in `folder`.
     fn compile_runtime(&self, source: &str, folder: &Path) -> Result<PathBuf, BuildError> {
         let object = folder.join(source).with_extension("o");
+        let warpscope = string_literal(self.warpscope.as_os_str().as_encoded_bytes());
         let mut command = self.compiler.command();
         command
             .args([
@@ -192,10 +207,8 @@ impl Toolkit {
                 "-fno-rtti",
                 "-c",
             ])
-            .arg(format!(
-                "-DWARPSCOPE_PROGRAM={:?}",
-                self.warpscope.to_string_lossy()
-            ))
+            .args(system::COMPILER_FLAGS)
+            .arg(format!("-DWARPSCOPE_PROGRAM={warpscope}"))
             .arg("-isystem")
             .arg(self.include_folder())
             .arg(self.home.join("src").join(source))
@@ -212,7 +225,7 @@ impl Toolkit {
         make: impl FnOnce(&Path, &Path) -> Result<(), BuildError>,
     ) -> Result<PathBuf, BuildError> {
         let path = self.home.join(name);
-        if !path.exists() {
+        if !has_contents(&path) {
             let scratch =
                 tempfile::tempdir_in(&self.home).map_err(BuildError::cannot_write(&path))?;
             let made = scratch.path().join(path.file_name().unwrap_or_default());
@@ -240,11 +253,14 @@ fn cache_folder() -> PathBuf {
         .join("warpscope")
 }
 
-fn hash_folder(folder: &Dir, hasher: &mut DefaultHasher) {
-    for file in folder.files() {
-        (file.path(), file.contents()).hash(hasher);
-    }
+fn has_contents(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.len() > 0)
+}
+
+fn files_of<'a>(folder: &'a Dir) -> Vec<&'a File<'a>> {
+    let mut files: Vec<&File> = folder.files().collect();
     for inner in folder.dirs() {
-        hash_folder(inner, hasher);
+        files.extend(files_of(inner));
     }
+    files
 }

@@ -6,6 +6,9 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
+/// Windows prefers its own `OpenCL.dll` to any other, and that adds every installed driver, so ours could not be alone.
+pub const IS_POSSIBLE: bool = !cfg!(windows);
+
 /// It has the name of the system's loader, so that it can take that one's place.
 pub const FILE_NAME: &str = if cfg!(target_os = "macos") {
     "libOpenCL.dylib"

@@ -1,10 +1,9 @@
 //! The system's part of `exec`, for Linux and macOS.
 
-#![allow(unsafe_code)]
-
 use std::ffi::OsStr;
 use std::fs::{File, Permissions};
 use std::io;
+use std::net::Shutdown;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -15,10 +14,21 @@ use memmap2::MmapMut;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-use signal_hook::iterator::Signals;
+use signal_hook::iterator::{Handle, Signals};
 use tempfile::TempDir;
 
+/// What every program is compiled with, and linked with.
+pub const COMPILER_FLAGS: &[&str] = &[];
+pub const LINKER_FLAGS: &[&str] = &["-pthread", "-ldl"];
+/// What nvcc names a program if it is not told.
+pub const DEFAULT_PROGRAM: &str = "a.out";
+
 pub type Stream = UnixStream;
+
+/// Makes a thread that waits on the stream return, and the process at the other end see that it is closed.
+pub fn hang_up(stream: &Stream) {
+    let _ = stream.shutdown(Shutdown::Both);
+}
 
 /// Where a program's processes connect. It is in a folder that only this user may enter, which goes when it does.
 pub struct Listener {
@@ -52,61 +62,6 @@ impl Listener {
     /// Makes a thread that waits in `accept` return.
     pub fn wake(&self) {
         let _ = UnixStream::connect(self.path());
-    }
-}
-
-/// The process at the other end of a stream.
-pub struct Peer(Option<Pid>);
-
-impl Peer {
-    #[cfg(target_os = "linux")]
-    pub fn of(stream: &Stream) -> Peer {
-        use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
-        let credentials = getsockopt(stream, PeerCredentials).ok();
-        Peer(credentials.map(|credentials| Pid::from_raw(credentials.pid())))
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn of(_: &Stream) -> Peer {
-        Peer(None)
-    }
-
-    /// Copies straight out of the peer's memory, which is as quick as `memcpy`. False where the system will not.
-    #[cfg(target_os = "linux")]
-    pub fn read(&self, address: u64, bytes: &mut [u8]) -> bool {
-        use nix::sys::uio::{RemoteIoVec, process_vm_readv};
-        let len = bytes.len();
-        let remote = [RemoteIoVec {
-            base: address as usize,
-            len,
-        }];
-        let local = &mut [io::IoSliceMut::new(bytes)];
-        self.0
-            .is_some_and(|pid| process_vm_readv(pid, local, &remote) == Ok(len))
-    }
-
-    /// The same in the other direction.
-    #[cfg(target_os = "linux")]
-    pub fn write(&self, address: u64, bytes: &[u8]) -> bool {
-        use nix::sys::uio::{RemoteIoVec, process_vm_writev};
-        let len = bytes.len();
-        let remote = [RemoteIoVec {
-            base: address as usize,
-            len,
-        }];
-        let local = &[io::IoSlice::new(bytes)];
-        self.0
-            .is_some_and(|pid| process_vm_writev(pid, local, &remote) == Ok(len))
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn read(&self, _: u64, _: &mut [u8]) -> bool {
-        false
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn write(&self, _: u64, _: &[u8]) -> bool {
-        false
     }
 }
 
@@ -149,11 +104,13 @@ impl SharedFile {
         let file: &File = &self.file;
         #[cfg(not(target_os = "linux"))]
         let file: &File = self.file.as_file();
-        file.set_len(length)?;
-        // SAFETY: the program may change these bytes at any time, as it may on a GPU. They are only ever read as plain
-        // numbers, and every pointer made from them is checked, so that cannot harm this process.
-        unsafe { MmapMut::map_mut(file) }
+        super::map_zeros(file, length)
     }
+}
+
+/// Makes `path` a command that runs `warpscope nvcc`.
+pub fn add_nvcc_command(warpscope: &Path, path: &Path) -> io::Result<()> {
+    link(warpscope, path)
 }
 
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
@@ -165,15 +122,25 @@ pub fn set_own_name(command: &mut Command, name: &OsStr) {
     command.arg0(name);
 }
 
+/// Requests to stop are heard for as long as this is kept.
+pub struct StopRequests(Handle);
+
 /// Calls `on_signal` from another thread for each request to stop, such as Ctrl-C, which then no longer ends us.
-pub fn on_stop_request(on_signal: impl Fn(i32) + Send + 'static) -> io::Result<()> {
+pub fn on_stop_request(on_signal: impl Fn(i32) + Send + 'static) -> io::Result<StopRequests> {
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
+    let requests = StopRequests(signals.handle());
     std::thread::spawn(move || {
         for signal in signals.forever() {
             on_signal(signal);
         }
     });
-    Ok(())
+    Ok(requests)
+}
+
+impl Drop for StopRequests {
+    fn drop(&mut self) {
+        self.0.close();
+    }
 }
 
 /// Makes the program end if warpscope is killed beneath it, where the system can.
@@ -208,17 +175,4 @@ impl ProcessId {
 /// The signal that ended a process, if one did.
 pub fn ending_signal(status: ExitStatus) -> Option<i32> {
     status.signal()
-}
-
-/// What a signal means to someone whose program it ended.
-pub fn signal_name(signal: i32) -> String {
-    match Signal::try_from(signal) {
-        Ok(Signal::SIGSEGV | Signal::SIGBUS) => "a bad address (a segmentation fault)".into(),
-        Ok(Signal::SIGFPE) => "an arithmetic error, such as a division by zero".into(),
-        Ok(Signal::SIGABRT) => {
-            "an abort, as from a failed `assert` or an uncaught exception".into()
-        }
-        Ok(other) => other.to_string(),
-        Err(_) => format!("signal {signal}"),
-    }
 }

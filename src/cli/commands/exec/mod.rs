@@ -87,6 +87,11 @@ impl Command for Arguments {
         self.check_outputs()?;
         let options = ExecOptions::new(self.flags(), !self.no_check, self.inspection())?;
         let mut report = exec::run(&self.program()?, options)?;
+        if !exec::SERVES_ANY_COMMAND && self.files.is_empty() && report.calls.is_empty() {
+            output::note(
+                "The command did not use warpscope's GPU. On Windows, only a program that `exec` or `nvcc` has built can. For any other, such as PyOpenCL, run warpscope in WSL.",
+            );
+        }
         if let Some(path) = &self.report {
             report::save(path, &report)?;
         }
@@ -177,7 +182,7 @@ impl Arguments {
         let mut program = Program::new(name.into(), arguments.to_vec());
         program.own_name = self.argv0.clone();
         // A program that `nvcc` built has its runtimes in it.
-        if self.argv0.is_none() {
+        if self.argv0.is_none() && exec::SERVES_ANY_COMMAND {
             program.environment = Toolkit::open()?.opencl_environment()?;
         }
         Ok(program)

@@ -14,7 +14,7 @@ mod text;
 
 pub use calls::ApiCalls;
 pub use error::SplitError;
-pub use text::Preprocessed;
+pub use text::{Preprocessed, string_literal};
 
 impl Preprocessed {
     /// Takes the device code out of a `.cu` file. `module` is what the program will hand to warpscope in its place.
@@ -23,7 +23,7 @@ impl Preprocessed {
         launches::rewrite(self, &functions)?;
         self.append(&format!(
             "\nnamespace {{ const __warpscope::Module __warpscope_module = {{{}, {}}}; }}\n",
-            text::string_literal(module),
+            string_literal(module),
             module.len()
         ));
         Ok(())

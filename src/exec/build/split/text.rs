@@ -38,7 +38,9 @@ struct LineMarker {
 }
 
 impl Preprocessed {
-    pub fn new(bytes: Vec<u8>) -> Preprocessed {
+    pub fn new(mut bytes: Vec<u8>) -> Preprocessed {
+        // On Windows the compiler ends each line with one. It has already turned the source's own into line feeds.
+        bytes.retain(|&byte| byte != b'\r');
         // One ASCII letter for each other byte keeps the offsets true.
         let ascii: String = bytes
             .iter()
@@ -304,7 +306,7 @@ fn unescape(quoted: &str) -> String {
 }
 
 /// A C string literal that holds exactly these bytes.
-pub(super) fn string_literal(bytes: &[u8]) -> String {
+pub fn string_literal(bytes: &[u8]) -> String {
     let mut literal = String::from('"');
     for &byte in bytes {
         // A question mark could start a trigraph.
