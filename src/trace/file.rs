@@ -102,3 +102,33 @@ fn after_header(bytes: &[u8]) -> Result<&[u8], Unreadable> {
         Err(_) => Err(Unreadable::NoVersion),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::source::mutants::samples;
+
+    /// The path of the first part of `old` that `new` lacks or has changed.
+    fn first_loss(old: &Value, new: &Value) -> Option<String> {
+        let inside = |key: &dyn ToString, old, new| {
+            first_loss(old, new).map(|rest| format!("/{}{rest}", key.to_string()))
+        };
+        match old {
+            Value::Object(fields) => fields.iter().find_map(|(name, old)| inside(name, old, &new[name])),
+            Value::Array(items) => (0..items.len()).find_map(|index| inside(&index, &items[index], &new[index])),
+            _ => (old != new).then(String::new),
+        }
+    }
+
+    #[test]
+    fn nothing_that_a_release_stored_is_dropped() {
+        for file in samples("tests/cases/stored/traces", &["wstrace"]) {
+            let gzip = GzDecoder::new(after_header(&file).unwrap());
+            let stored: Value = serde_json::from_reader(gzip).unwrap();
+            let loaded = serde_json::to_value(parse(&file).unwrap()).unwrap();
+            assert_eq!(first_loss(&stored, &loaded), None);
+        }
+    }
+}

@@ -27,6 +27,8 @@ mod readme;
 mod reference;
 mod schedules;
 mod scope;
+mod stored;
+mod strain;
 mod support;
 mod teaching;
 mod terminals;

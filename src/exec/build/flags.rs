@@ -292,6 +292,18 @@ impl Language {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::source::mutants::assert_survives;
+
+    #[test]
+    fn no_damaged_command_line_panics() {
+        let line = "-O2 -arch=sm_80 -DN=4 -I include -Xcompiler -fopenmp,-DX --std c++17 -lm -x cu -o lab lab.cu";
+        assert_survives(&[line], 2000, |line| {
+            let line = String::from_utf8_lossy(line);
+            let words: Vec<String> = line.split(' ').map(String::from).collect();
+            let _ = NvccRequest::parse(&words).map_err(crate::source::Error::from);
+        });
+    }
+
 
     fn parse(line: &str) -> Result<BuildFlags, BuildError> {
         let mut flags = BuildFlags::default();

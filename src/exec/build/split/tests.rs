@@ -1,5 +1,6 @@
 use super::error::SplitCause;
 use super::*;
+use crate::source::mutants::{assert_survives, samples};
 
 fn preprocessed(source: &str) -> Preprocessed {
     Preprocessed::new(format!("# 1 \"/k.cu\"\n{source}\n").into())
@@ -169,4 +170,30 @@ proptest::proptest! {
             proptest::prop_assert!(spelled(&text).contains("__warpscope_module"));
         }
     }
+}
+
+#[test]
+fn a_damaged_program_is_refused_or_keeps_its_lines() {
+    let programs = samples("tests/cases/programs", &["cu"]);
+    assert_survives(&programs, 600, |program| {
+        let source = [b"# 1 \"/k.cu\"\n", program].concat();
+        let count_lines = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte == b'\n').count();
+        let lines = count_lines(&source);
+        let mut text = Preprocessed::new(source);
+        if text.split(b"").is_ok() {
+            // The module's own line comes after all the others.
+            assert_eq!(count_lines(&text.edited()), lines + 2);
+        }
+    });
+}
+
+#[test]
+fn a_compiler_on_windows_gives_the_same_tokens() {
+    let source = "# 1 \"/k.cu\"\n__global__ void\nk() {}\nint main() { k<<<1,\n1>>>\n(); }\n";
+    let [plain, of_windows] = [source.into(), source.replace('\n', "\r\n")].map(|source: String| {
+        let mut text = Preprocessed::new(source.into());
+        text.split(b"").unwrap();
+        text.edited()
+    });
+    assert_eq!(plain, of_windows);
 }
