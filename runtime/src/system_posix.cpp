@@ -54,11 +54,18 @@ Transfer failure(ssize_t result) {
     return result < 0 && errno == EFAULT ? BAD_ADDRESS : CLOSED;
 }
 
-// Some systems refuse a larger count.
-size_t at_most_one_call(size_t length) { return length < (1 << 30) ? length : (1 << 30); }
+// At a bad address Linux says how much it moved before that, and macOS does not. There a call stays within one page.
+size_t at_most_one_call(const char* bytes, size_t length) {
+#ifdef __APPLE__
+    const size_t most = page_bytes() - (Word)bytes % page_bytes();
+#else
+    const size_t most = 1 << 30;
+#endif
+    return length < most ? length : most;
+}
 
 Transfer send_some(const char*& bytes, size_t& length) {
-    const ssize_t sent = send(connection, bytes, at_most_one_call(length), MSG_NOSIGNAL);
+    const ssize_t sent = send(connection, bytes, at_most_one_call(bytes, length), MSG_NOSIGNAL);
     if (sent <= 0) return failure(sent);
     bytes += sent;
     length -= sent;
@@ -66,7 +73,7 @@ Transfer send_some(const char*& bytes, size_t& length) {
 }
 
 Transfer receive_some(char*& bytes, size_t& length) {
-    const ssize_t received = recv(connection, bytes, at_most_one_call(length), 0);
+    const ssize_t received = recv(connection, bytes, at_most_one_call(bytes, length), 0);
     if (received <= 0) return failure(received);
     bytes += received;
     length -= received;

@@ -30,5 +30,5 @@ mod system;
 pub use build::{BuildFlags, NvccRequest, Toolkit, build, cached_program};
 pub use options::{ExecOptions, Inspection, KeptLaunches};
 pub use report::{LabelledProfile, ProgramReport};
-pub use system::driver::IS_POSSIBLE as SERVES_ANY_COMMAND;
 pub use supervisor::{Program, run};
+pub use system::driver::IS_POSSIBLE as SERVES_ANY_COMMAND;

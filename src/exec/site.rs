@@ -198,7 +198,9 @@ fn users_line(frame: &StackFrame) -> Option<HostLine> {
             .or_insert_with(|| Loader::new(&*frame.binary).ok())
             .as_ref()?;
         // One address is in several functions where they were inlined.
-        let mut inlined = loader.find_frames(loader.relative_address_base() + frame.offset).ok()?;
+        let mut inlined = loader
+            .find_frames(loader.relative_address_base() + frame.offset)
+            .ok()?;
         while let Some(function) = inlined.next().ok()? {
             let Some((file, line)) = function.location.and_then(|at| at.file.zip(at.line)) else {
                 continue;

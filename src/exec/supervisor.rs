@@ -117,7 +117,7 @@ fn command(program: &Program, listener: &Listener) -> Command {
 fn stop_on_request(
     program: ProcessId,
     cancelled: Arc<AtomicBool>,
-received: Arc<AtomicI32>,
+    received: Arc<AtomicI32>,
 ) -> std::io::Result<StopRequests> {
     system::on_stop_request(move |signal| {
         received.store(signal, Ordering::Relaxed);

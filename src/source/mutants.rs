@@ -18,10 +18,17 @@ pub fn samples(folder: &str, endings: &[&str]) -> Vec<Vec<u8>> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
     let entries = std::fs::read_dir(folder).unwrap();
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| endings.iter().any(|ending| path.extension() == Some(ending.as_ref())));
+    paths.retain(|path| {
+        endings
+            .iter()
+            .any(|ending| path.extension() == Some(ending.as_ref()))
+    });
     paths.sort();
     assert!(!paths.is_empty());
-    paths.iter().map(|path| std::fs::read(path).unwrap()).collect()
+    paths
+        .iter()
+        .map(|path| std::fs::read(path).unwrap())
+        .collect()
 }
 
 /// Runs `test` on `count` mutants of the samples, and fails with the seeds of those on which it panics.

@@ -116,8 +116,12 @@ mod tests {
             first_loss(old, new).map(|rest| format!("/{}{rest}", key.to_string()))
         };
         match old {
-            Value::Object(fields) => fields.iter().find_map(|(name, old)| inside(name, old, &new[name])),
-            Value::Array(items) => (0..items.len()).find_map(|index| inside(&index, &items[index], &new[index])),
+            Value::Object(fields) => fields
+                .iter()
+                .find_map(|(name, old)| inside(name, old, &new[name])),
+            Value::Array(items) => {
+                (0..items.len()).find_map(|index| inside(&index, &items[index], &new[index]))
+            }
             _ => (old != new).then(String::new),
         }
     }

@@ -26,7 +26,10 @@ fn stored(name: &str) -> String {
 fn open_as_that_learner(arguments: &[&str]) -> (Folder, Terminal) {
     let home = Folder::empty();
     for name in HOME_FILES {
-        home.write(name, fs::read(Path::new(&stored("home")).join(name)).unwrap());
+        home.write(
+            name,
+            fs::read(Path::new(&stored("home")).join(name)).unwrap(),
+        );
     }
     let data = home.argument("data");
     let workbook = home.argument("work");
@@ -43,7 +46,11 @@ fn a_trace_gives_the_steps_that_it_gave() {
     for name in TRACES {
         let trace = stored(&format!("traces/{name}.wstrace"));
         let steps = warpscope(&["trace", &trace, "--json"]).out;
-        assert_eq!(steps, read(stored(&format!("traces/{name}.jsonl"))), "{name}");
+        assert_eq!(
+            steps,
+            read(stored(&format!("traces/{name}.jsonl"))),
+            "{name}"
+        );
     }
 }
 
@@ -66,7 +73,10 @@ fn a_solved_exercise_is_still_solved() {
     for (lesson, solution) in [("divergence", HOME_FILES[1]), (&pack, HOME_FILES[2])] {
         let (home, mut terminal) = open_as_that_learner(&["lesson", lesson]);
         terminal.sees("Your turn").sees("Solved.");
-        assert_eq!(home.read(solution), read(stored(&format!("home/{solution}"))));
+        assert_eq!(
+            home.read(solution),
+            read(stored(&format!("home/{solution}")))
+        );
     }
 }
 

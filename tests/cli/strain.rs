@@ -46,7 +46,9 @@ fn start(command: &mut Command) -> (Child, String) {
 
 fn exec_with_cache(folder: &Folder, cache: &Path) -> Ran {
     let mut command = Command::new(BINARY);
-    command.args(["exec", "main.cu"]).env("XDG_CACHE_HOME", cache);
+    command
+        .args(["exec", "main.cu"])
+        .env("XDG_CACHE_HOME", cache);
     finish(command.current_dir(folder.path("")))
 }
 
@@ -73,7 +75,9 @@ fn forks_and_threads_each_get_their_own_results() {
 #[test]
 #[ignore = "needs a C++ compiler"]
 fn an_overflowing_stack_is_reported_with_its_line() {
-    finish(&mut unruly("recurse")).exits(139).says("crashed on line");
+    finish(&mut unruly("recurse"))
+        .exits(139)
+        .says("crashed on line");
 }
 
 #[test]
@@ -127,7 +131,12 @@ fn a_cache_may_be_shared_damaged_or_out_of_reach() {
     });
     for damaged in ["program-", ""] {
         for file in files_under(&cache) {
-            if file.file_name().unwrap().to_string_lossy().starts_with(damaged) {
+            if file
+                .file_name()
+                .unwrap()
+                .to_string_lossy()
+                .starts_with(damaged)
+            {
                 fs::write(file, "").unwrap();
             }
         }
@@ -151,7 +160,10 @@ fn a_source_gives_the_same_however_it_was_saved() {
         assert_eq!(folder.run(&["exec", "a b/main.cu"]).exits(0).out, "5");
     }
     let folder = small_program().and("add.cuh", utf16(ADD_HEADER));
-    folder.run_line("exec main.cu").exits(2).says("add.cuh` is UTF-16");
+    folder
+        .run_line("exec main.cu")
+        .exits(2)
+        .says("add.cuh` is UTF-16");
 }
 
 #[test]

@@ -194,11 +194,17 @@ impl From<BuildError> for Error {
                 "rename the file or its folder",
             ),
             BuildError::Utf16Header(path) => Error::new(
-                format!("`{}` is UTF-16, which the host's compiler cannot include", path.display()),
+                format!(
+                    "`{}` is UTF-16, which the host's compiler cannot include",
+                    path.display()
+                ),
                 "save it as UTF-8",
             ),
             BuildError::OutputIsSource(path) => Error::new(
-                format!("`-o` names the source `{}`, so it was left alone", path.display()),
+                format!(
+                    "`-o` names the source `{}`, so it was left alone",
+                    path.display()
+                ),
                 "give the output a name of its own, as in `-o homework homework.cu`",
             ),
             BuildError::OneOutputForManyFiles => Error::new(

@@ -304,7 +304,6 @@ mod tests {
         });
     }
 
-
     fn parse(line: &str) -> Result<BuildFlags, BuildError> {
         let mut flags = BuildFlags::default();
         flags.read(&shlex::split(line).unwrap()).map(|()| flags)

@@ -367,7 +367,10 @@ impl Builder<'_> {
             return Err(lacking);
         }
         let text = Preprocessed::new(output.stdout);
-        let headers = text.files.iter().filter(|file| !file.is_system && file.path != source);
+        let headers = text
+            .files
+            .iter()
+            .filter(|file| !file.is_system && file.path != source);
         if let Some(header) = source_file::first_in_utf16(headers.map(|file| file.path.clone())) {
             return Err(BuildError::Utf16Header(header));
         }

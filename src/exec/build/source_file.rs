@@ -21,13 +21,15 @@ pub fn write_plain_copy(source: &Path, copy: &Path) -> Result<bool, BuildError> 
     };
     let decoded = read_decoded(source).map_err(BuildError::Explained)?;
     let plain = with_plain_spaces(&decoded.text);
-    let needs_copy = is_utf16(&bytes) || bytes.last() == Some(&END_OF_FILE) || plain != decoded.text;
+    let needs_copy =
+        is_utf16(&bytes) || bytes.last() == Some(&END_OF_FILE) || plain != decoded.text;
     // A copy of a file in an old code page would lose the letters of its strings.
     if !needs_copy || decoded.is_lossy {
         return Ok(false);
     }
     let name = string_literal(source.as_os_str().as_encoded_bytes());
-    std::fs::write(copy, format!("#line 1 {name}\n{plain}")).map_err(BuildError::cannot_write(copy))?;
+    std::fs::write(copy, format!("#line 1 {name}\n{plain}"))
+        .map_err(BuildError::cannot_write(copy))?;
     Ok(true)
 }
 

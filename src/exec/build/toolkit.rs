@@ -107,7 +107,9 @@ impl Toolkit {
     /// A cleaner of caches may have taken some of its files, and a power cut may have emptied them.
     fn is_whole(&self) -> bool {
         let forwarding = FORWARDING_HEADERS.iter();
-        let mut paths: Vec<PathBuf> = forwarding.map(|(name, _)| Path::new("include").join(name)).collect();
+        let mut paths: Vec<PathBuf> = forwarding
+            .map(|(name, _)| Path::new("include").join(name))
+            .collect();
         paths.extend(files_of(&RUNTIME).iter().map(|file| file.path().into()));
         paths.iter().all(|path| has_contents(&self.home.join(path)))
     }

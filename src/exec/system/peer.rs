@@ -27,7 +27,8 @@ mod imp {
             let base = address as usize;
             let remote = [RemoteIoVec { base, len }];
             let local = &mut [IoSliceMut::new(bytes)];
-            self.0.is_some_and(|pid| process_vm_readv(pid, local, &remote) == Ok(len))
+            self.0
+                .is_some_and(|pid| process_vm_readv(pid, local, &remote) == Ok(len))
         }
 
         pub fn write(&self, address: u64, bytes: &[u8]) -> bool {
@@ -35,7 +36,8 @@ mod imp {
             let base = address as usize;
             let remote = [RemoteIoVec { base, len }];
             let local = &[IoSlice::new(bytes)];
-            self.0.is_some_and(|pid| process_vm_writev(pid, local, &remote) == Ok(len))
+            self.0
+                .is_some_and(|pid| process_vm_writev(pid, local, &remote) == Ok(len))
         }
     }
 }

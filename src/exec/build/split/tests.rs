@@ -75,7 +75,7 @@ fn only_code_that_is_the_devices_alone_is_blanked() {
 #[test]
 fn launches_become_calls_however_they_are_spelled() {
     let call =
-        |callee: &str| format!("(::__warpscope::configure(\"/k.cu\", 1, g, b ), {callee} (x) )");
+        |callee: &str| format!("(::__warpscope::configure(\"/k.cu\", 1, g, b), {callee} (x) )");
     assert_has(&split("void f() { k<<<g, b>>>(x); }"), &call("k"));
     assert_has(
         &split("void f() { if (a) k << <g, b>> > (x); }"),
@@ -190,10 +190,11 @@ fn a_damaged_program_is_refused_or_keeps_its_lines() {
 #[test]
 fn a_compiler_on_windows_gives_the_same_tokens() {
     let source = "# 1 \"/k.cu\"\n__global__ void\nk() {}\nint main() { k<<<1,\n1>>>\n(); }\n";
-    let [plain, of_windows] = [source.into(), source.replace('\n', "\r\n")].map(|source: String| {
-        let mut text = Preprocessed::new(source.into());
-        text.split(b"").unwrap();
-        text.edited()
-    });
+    let [plain, of_windows] =
+        [source.into(), source.replace('\n', "\r\n")].map(|source: String| {
+            let mut text = Preprocessed::new(source.into());
+            text.split(b"").unwrap();
+            text.edited()
+        });
     assert_eq!(plain, of_windows);
 }

@@ -75,7 +75,12 @@ mod tests {
     #[test]
     fn no_damaged_file_panics() {
         let header = "{'descr': '<i2', 'fortran_order': True, 'shape': (2, 3), }\n";
-        let npy = [NPY_MAGIC, &[1, 0, header.len() as u8, 0], header.as_bytes(), &[7; 12]];
+        let npy = [
+            NPY_MAGIC,
+            &[1, 0, header.len() as u8, 0],
+            header.as_bytes(),
+            &[7; 12],
+        ];
         let mut files = vec![
             npy.concat(),
             b"# made by hand\n,a,b\n0,1.5,-2\n1,\"3\",4e1\n".into(),
@@ -84,7 +89,9 @@ mod tests {
         ];
         for format in [ImageFormat::Png, ImageFormat::Jpeg] {
             let mut file = Cursor::new(Vec::new());
-            DynamicImage::new_rgb8(3, 2).write_to(&mut file, format).unwrap();
+            DynamicImage::new_rgb8(3, 2)
+                .write_to(&mut file, format)
+                .unwrap();
             files.push(file.into_inner());
         }
         assert_survives(&files, 2000, |bytes| {
