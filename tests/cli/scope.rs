@@ -42,6 +42,13 @@ fn with_gbk_comment(kernel: &str) -> Vec<u8> {
     [b"// \xCF\xDF\xB3\xCC\n", kernel.as_bytes()].concat()
 }
 
+/// One at a time, since a key that comes while a step is on its way is dropped.
+fn turn_pages(terminal: &mut Terminal, steps: std::ops::RangeInclusive<usize>) {
+    for step in steps {
+        terminal.press(PAGE_DOWN).sees(&format!("{step}/9"));
+    }
+}
+
 #[test]
 fn the_menu_leads_through_a_lesson_forwards_and_back() {
     let mut terminal = Terminal::open(&[]);
@@ -60,14 +67,14 @@ fn the_menu_leads_through_a_lesson_forwards_and_back() {
     terminal.press(&format!("{RIGHT} {RIGHT}").repeat(4));
     terminal.press(ENTER).sees("Right.");
 
-    terminal.press(&PAGE_DOWN.repeat(3)).sees("5/9");
+    turn_pages(&mut terminal, 3..=5);
     terminal
         .sees("recorded on NVIDIA H200 with probes")
         .sees(EVEN);
     terminal.press("d").sees("simulated · sm_90");
     terminal.press("c").sees("diverge.cu");
 
-    terminal.press(&PAGE_DOWN.repeat(3));
+    turn_pages(&mut terminal, 6..=8);
     terminal.sees("8/9").sees("The answer");
     terminal
         .press(&PAGE_UP.repeat(7))
