@@ -33,7 +33,7 @@ pub struct Stage {
     pub cursor: Cursor,
     /// Where the step's animation ends.
     pub until: Option<Cursor>,
-    /// The second run, at its start.
+    /// The second run, at the moment that it names, or else at its start.
     pub versus: Option<(Job, Cursor)>,
     pub timetable: Option<Timetable>,
     pub timings: Vec<Timed>,
@@ -71,6 +71,9 @@ impl Lesson {
             versus =
                 Some(self.run_scene(index, other, settings.cuda, scene.versus_knob_at(knob))?);
         }
+        let versus_at = scene.versus.as_ref().and_then(|other| other.at.as_deref());
+        let versus_moment = versus.as_ref().map(|other| other.seek(versus_at));
+        let versus_moment = versus_moment.transpose().map_err(in_step)?.flatten();
         let timetable = run.timetable(scene)?;
         let timings = self.timings(index, settings.cuda, None)?;
 
@@ -100,7 +103,7 @@ impl Lesson {
             job: run.job,
             cursor,
             until,
-            versus: versus.map(|other| (other.job, other.start)),
+            versus: versus.map(|other| (other.job, versus_moment.unwrap_or(other.start))),
             timetable,
             timings,
             knob,

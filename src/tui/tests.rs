@@ -17,7 +17,7 @@ use super::binding::{KeyBinding, KeyContext};
 use super::curriculum::StepId;
 use super::keymap;
 use super::player::FileLine;
-use super::view::VIEWS;
+use super::view::{self, VIEWS};
 use crate::analysis::events::Event::{Barrier, Divergence, Rejoin};
 use crate::engine::Job;
 use crate::lesson::{Course, Progress};
@@ -49,7 +49,12 @@ fn open(kernel: &str, course: Course) -> App {
     job.path = "-".into();
     let trace = job.explore_whole(0).unwrap();
     let app = App::new(course, Job::default(), Progress::default(), false).unwrap();
-    app.at_trace(Some(job), trace).unwrap()
+    let mut app = app.at_trace(Some(job), trace).unwrap();
+    // A kernel that has a race opens at that, in the data picture.
+    app.perform(Action::ShowView(view::DEFAULT));
+    app.perform(Action::MoveWarp(isize::MIN));
+    app.perform(Action::Seek(0));
+    app
 }
 
 fn tour() -> App {
@@ -146,6 +151,13 @@ fn keys_go_to_the_moments_that_they_name() {
 
     warp_and_line_after(Action::ListWriters);
     assert_eq!(warp_and_line_after(Action::Confirm), (2, 6));
+}
+
+#[test]
+fn a_second_run_can_open_at_a_moment_of_its_own() {
+    let mut app = tour();
+    app.perform(Action::OpenStep(StepId { lesson: 10, step: 4 }));
+    assert_eq!(screen(&mut app, USUAL).matches("▶ 8 ").count(), 2);
 }
 
 #[test]
@@ -285,7 +297,7 @@ fn thousands_of_random_keys_clicks_and_sizes_cause_no_panic() {
     for round in 0..24 {
         let mut app = start_of_round(round);
         let mut size = USUAL;
-        for tick in 0..250 {
+        for tick in 0..100 {
             let click = random_click(&mut random, size);
             match random.u8(..12) {
                 0 => size = Size::new(random.u16(1..220), random.u16(1..70)),

@@ -63,15 +63,15 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
     };
     let now = context.player.time();
     let resident = resident_blocks(table, now);
-    let slots = slot_count(table, &resident);
+    let slots = slot_count(table);
     let listed = listed(context, resident.len());
 
     let mut lines = vec![context.caption(caption(table, now))];
     lines.extend(map(context, &resident, slots));
     let room = height.saturating_sub(lines.len());
     let tiles = Tiles::fitting(context, slots, room / (listed + FOOT_SHELVES));
-    // Where the blocks are small, any spare rows list more multiprocessors.
-    let listed = if tiles.rows == 1 { room } else { listed };
+    // On a wide screen where the blocks are small, any spare rows list more multiprocessors.
+    let listed = if tiles.rows == 1 && listed > MOST_LISTED { room } else { listed };
     for (index, blocks) in resident.iter().enumerate().take(listed) {
         lines.extend(tiles.shelf(&format!("SM {index}"), blocks, slots, resident_glyph));
     }
@@ -209,13 +209,28 @@ fn resident_blocks(table: &Timetable, now: u64) -> Vec<Vec<u64>> {
     resident
 }
 
-/// How many blocks a multiprocessor can hold, or where that is unknown, the most that any does.
-fn slot_count(table: &Timetable, resident: &[Vec<u64>]) -> usize {
+/// How many blocks a multiprocessor can hold, or where that is unknown, the most that any ever does.
+fn slot_count(table: &Timetable) -> usize {
     let slots = match &table.room {
         Some((blocks, _)) => *blocks as usize,
-        None => resident.iter().map(Vec::len).max().unwrap_or(0),
+        None => most_resident(table),
     };
     slots.clamp(1, MOST_SLOTS)
+}
+
+fn most_resident(table: &Timetable) -> usize {
+    let mut changes = Vec::new();
+    for stay in &table.stays {
+        changes.extend([(stay.multiprocessor, stay.start, 1), (stay.multiprocessor, stay.end, -1)]);
+    }
+    changes.sort_unstable();
+    let mut resident: isize = 0;
+    let mut most = 0;
+    for (_, _, change) in changes {
+        resident += change;
+        most = most.max(resident);
+    }
+    most as usize
 }
 
 fn row(context: &PaneContext, label: &str, cells: Spans) -> Line<'static> {

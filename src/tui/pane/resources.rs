@@ -36,7 +36,7 @@ struct Resource {
 fn size(context: &PaneContext) -> SizeHint {
     SizeHint::between(
         1 + RESOURCES,
-        1 + RESOURCES * (2 * context.magnification() + 1),
+        1 + RESOURCES * (4 * context.magnification() - 1),
     )
 }
 

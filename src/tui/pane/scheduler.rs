@@ -22,6 +22,8 @@ pub const PANE: PaneSpec = PaneSpec {
 const LABEL_WIDTH: usize = 8;
 const MOST_CYCLES_PER_COLUMN: u64 = 16;
 const MOST_BAND_ROWS: usize = 8;
+/// A few warps have taller bands, up to about this many rows in all.
+const USUAL_ROWS: usize = 12;
 const WIDEST_PITCH: u64 = 3;
 const MOST_WARPS: usize = 64;
 /// The heading, and the row that says how busy the multiprocessor is.
@@ -42,7 +44,7 @@ fn size(context: &PaneContext) -> SizeHint {
             let band_rows = if context.is_enlarged {
                 MOST_BAND_ROWS
             } else {
-                1
+                (USUAL_ROWS / bands).clamp(1, MOST_BAND_ROWS / 2)
             };
             SizeHint::between(5, 1 + bands * band_rows)
         }

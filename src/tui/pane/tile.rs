@@ -26,7 +26,7 @@ const OTHER_ROWS: usize = 2;
 const LAST_COLUMNS: usize = 3;
 
 fn size(context: &PaneContext) -> SizeHint {
-    SizeHint::between(OTHER_ROWS + 3, OTHER_ROWS + 8 * context.magnification())
+    SizeHint::between(OTHER_ROWS + 3, OTHER_ROWS + BANKS as usize)
 }
 
 fn draw(context: &PaneContext, height: usize) -> Drawing {

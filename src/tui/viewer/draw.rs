@@ -97,7 +97,10 @@ impl Viewer {
                 }
                 (area, side) = self.draw_second_column(options, area, canvas);
             }
-            self.fill(&mut main, &[&side[..], &self.panes].concat(), options, area);
+            // The picture has a use for all the rows of its column.
+            if !main.contains(&Pane::Data) {
+                self.fill(&mut main, &[&side[..], &self.panes].concat(), options, area);
+            }
         }
         let has_picture = main.iter().chain(&side).any(|&pane| pane == Pane::Data);
         self.has_extra_picture.set(has_picture);

@@ -26,6 +26,8 @@ pub struct Viewer {
     pub player: Player,
     /// Another run, which moves in step with the first.
     versus: Option<Player>,
+    /// How many steps the second run is ahead of the first.
+    versus_lead: isize,
     panes: Vec<Pane>,
     pub playback: Playback,
     /// The run before the last edit, to compare with.
@@ -50,6 +52,7 @@ impl Viewer {
         let mut viewer = Viewer {
             player: Player::new(job, cursor),
             versus: None,
+            versus_lead: 0,
             panes,
             playback: Playback::default(),
             before_edit: None,
@@ -76,6 +79,7 @@ impl Viewer {
 
     pub fn show(&mut self, panes: &[Pane]) {
         self.panes = panes.to_vec();
+        self.versus_lead = 0;
         self.scroll.set(None);
         self.refresh();
     }
@@ -169,7 +173,17 @@ impl Viewer {
 
     pub fn set_versus(&mut self, other: Option<Player>) {
         self.versus = other;
+        self.versus_lead = 0;
         self.refresh();
+    }
+
+    /// Puts the second run at `cursor` while the first stays, and keeps the two that far apart.
+    pub fn align_versus(&mut self, cursor: &Cursor) {
+        let step = self.player.current_step();
+        if let Some(other) = &self.versus {
+            self.versus_lead = other.step_of(cursor) as isize - step as isize;
+            self.seek(step);
+        }
     }
 
     pub fn take_versus(&mut self) -> Option<Player> {
@@ -185,7 +199,7 @@ impl Viewer {
             other.choose_lane(self.player.lane);
             other.shows_hex = self.player.shows_hex;
             other.refresh(units);
-            other.seek(self.player.current_step());
+            other.seek(self.player.current_step().saturating_add_signed(self.versus_lead));
         }
     }
 
@@ -217,6 +231,7 @@ impl Viewer {
     /// Of two runs, the longer counts.
     pub fn step_count(&self) -> usize {
         let other = self.versus().map_or(0, Player::step_count);
+        let other = other.saturating_add_signed(-self.versus_lead);
         self.player.step_count().max(other)
     }
 
@@ -247,7 +262,7 @@ impl Viewer {
         let step = self.player.current_step();
         let has_ended = step == self.player.step_count();
         match &self.versus {
-            Some(other) if has_ended => step.max(other.current_step()),
+            Some(other) if has_ended => step.max(other.current_step().saturating_add_signed(-self.versus_lead)),
             _ => step,
         }
     }
@@ -268,7 +283,7 @@ impl Viewer {
     pub fn seek(&mut self, step: usize) {
         self.player.seek(step);
         if let Some(other) = &mut self.versus {
-            other.seek(step);
+            other.seek(step.saturating_add_signed(self.versus_lead));
         }
     }
 

@@ -172,5 +172,10 @@ pub fn staged_viewer(scene: &Scene, stage: &Stage, is_revealed: bool) -> Viewer 
         viewer.show(&scene.show);
     }
     viewer.seek(viewer.step_of(moment));
+    if let Some((_, cursor)) = &stage.versus
+        && cursor.position() > 0
+    {
+        viewer.align_versus(cursor);
+    }
     viewer
 }
