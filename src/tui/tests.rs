@@ -156,7 +156,10 @@ fn keys_go_to_the_moments_that_they_name() {
 #[test]
 fn a_second_run_can_open_at_a_moment_of_its_own() {
     let mut app = tour();
-    app.perform(Action::OpenStep(StepId { lesson: 10, step: 4 }));
+    app.perform(Action::OpenStep(StepId {
+        lesson: 10,
+        step: 4,
+    }));
     assert_eq!(screen(&mut app, USUAL).matches("▶ 8 ").count(), 2);
 }
 

@@ -22,7 +22,7 @@ pub struct Neighbours {
     pub describe_lane: bool,
     pub has_source: bool,
     /// One of them is the main picture, and not the source.
-    pub outrank_source: bool,
+    pub has_main_picture: bool,
 }
 
 pub struct PaneContext<'a> {

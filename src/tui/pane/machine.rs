@@ -71,7 +71,11 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
     let room = height.saturating_sub(lines.len());
     let tiles = Tiles::fitting(context, slots, room / (listed + FOOT_SHELVES));
     // On a wide screen where the blocks are small, any spare rows list more multiprocessors.
-    let listed = if tiles.rows == 1 && listed > MOST_LISTED { room } else { listed };
+    let listed = if tiles.rows == 1 && listed > MOST_LISTED {
+        room
+    } else {
+        listed
+    };
     for (index, blocks) in resident.iter().enumerate().take(listed) {
         lines.extend(tiles.shelf(&format!("SM {index}"), blocks, slots, resident_glyph));
     }
@@ -221,7 +225,10 @@ fn slot_count(table: &Timetable) -> usize {
 fn most_resident(table: &Timetable) -> usize {
     let mut changes = Vec::new();
     for stay in &table.stays {
-        changes.extend([(stay.multiprocessor, stay.start, 1), (stay.multiprocessor, stay.end, -1)]);
+        changes.extend([
+            (stay.multiprocessor, stay.start, 1),
+            (stay.multiprocessor, stay.end, -1),
+        ]);
     }
     changes.sort_unstable();
     let mut resident: isize = 0;

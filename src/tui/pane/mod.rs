@@ -104,7 +104,7 @@ pub fn neighbours(panes: &[Pane]) -> Neighbours {
     Neighbours {
         describe_lane: panes.contains(&Pane::Lane),
         has_source: panes.contains(&Pane::Source),
-        outrank_source: specs(panes).any(|spec| spec.outranks_source),
+        has_main_picture: specs(panes).any(|spec| spec.is_main_picture),
     }
 }
 

@@ -19,7 +19,7 @@ pub struct PaneSpec {
     /// It draws from the survey of the whole launch, which takes a run of its own.
     pub needs_survey: bool,
     /// It is the main picture, and the source beside it only says where in the kernel the run is.
-    pub outranks_source: bool,
+    pub is_main_picture: bool,
     /// Set if it is made higher as a whole where the room is large, to the rows at its top that stay as they are.
     pub heightens_below: Option<usize>,
     /// Its own keys, each with its line of help.
@@ -39,7 +39,7 @@ impl PaneSpec {
             unit: StepUnit::WarpStatement,
             needs_simulator: false,
             needs_survey: false,
-            outranks_source: false,
+            is_main_picture: false,
             heightens_below: None,
             bindings: &[],
         }

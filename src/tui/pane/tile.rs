@@ -15,7 +15,7 @@ use crate::tui::{gallery, text, theme};
 pub const PANE: PaneSpec = PaneSpec {
     needs_simulator: true,
     needs_survey: true,
-    outranks_source: true,
+    is_main_picture: true,
     ..PaneSpec::new(Pane::Tile, size, draw)
 };
 

@@ -14,7 +14,7 @@ use crate::tui::theme;
 
 pub const PANE: PaneSpec = PaneSpec {
     needs_simulator: true,
-    outranks_source: true,
+    is_main_picture: true,
     heightens_below: Some(1),
     ..PaneSpec::new(Pane::Variables, size, draw)
 };

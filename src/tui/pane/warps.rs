@@ -13,7 +13,7 @@ use crate::tui::{text, theme};
 
 pub const PANE: PaneSpec = PaneSpec {
     unit: StepUnit::BlockStatement,
-    outranks_source: true,
+    is_main_picture: true,
     heightens_below: Some(1),
     ..PaneSpec::new(Pane::Warps, size, draw)
 };

@@ -199,7 +199,11 @@ impl Viewer {
             other.choose_lane(self.player.lane);
             other.shows_hex = self.player.shows_hex;
             other.refresh(units);
-            other.seek(self.player.current_step().saturating_add_signed(self.versus_lead));
+            other.seek(
+                self.player
+                    .current_step()
+                    .saturating_add_signed(self.versus_lead),
+            );
         }
     }
 
@@ -262,7 +266,11 @@ impl Viewer {
         let step = self.player.current_step();
         let has_ended = step == self.player.step_count();
         match &self.versus {
-            Some(other) if has_ended => step.max(other.current_step().saturating_add_signed(-self.versus_lead)),
+            Some(other) if has_ended => step.max(
+                other
+                    .current_step()
+                    .saturating_add_signed(-self.versus_lead),
+            ),
             _ => step,
         }
     }

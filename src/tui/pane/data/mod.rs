@@ -19,7 +19,7 @@ pub const PANE: PaneSpec = PaneSpec {
     unit: StepUnit::BlockStatement,
     needs_simulator: true,
     needs_survey: true,
-    outranks_source: true,
+    is_main_picture: true,
     ..PaneSpec::new(Pane::Data, size, draw)
 };
 

@@ -28,7 +28,7 @@ const HEADING_WIDTH: usize = 25;
 
 fn size(context: &PaneContext) -> SizeHint {
     let most = 1 + rows::full_height(context);
-    if context.neighbours.outrank_source {
+    if context.neighbours.has_main_picture {
         SizeHint::between(4, most).growing(Growth::TwoThirds)
     } else {
         SizeHint::between(6, most).growing(Growth::Double)
