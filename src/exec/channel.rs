@@ -26,6 +26,8 @@ const PIECE_BYTES: usize = 1 << 20;
 const LEAST_DIRECT_WRITE: usize = 4096;
 /// The name of the request that a signal handler makes.
 pub const HOST_FAULT: &str = "hostFault";
+/// The request with which OpenCL's handler first asks whether the fault comes from a read that is in flight.
+pub const TOUCHED_MEMORY: &str = "touchedMemory";
 /// The name of the request that follows a call in which the process could not send or fill some of its memory.
 pub const BAD_HOST_ADDRESS: &str = "badHostAddress";
 
@@ -139,7 +141,7 @@ impl Channel {
         };
         let name = self.literal(name)?;
         let site = if file == 0 {
-            let stack = self.stack(frames, &*name == HOST_FAULT)?;
+            let stack = self.stack(frames, matches!(&*name, HOST_FAULT | TOUCHED_MEMORY))?;
             CallSite::in_stack(name, stack)
         } else {
             let line = HostLine::new(self.literal(file)?.as_ref().into(), line as u32);

@@ -73,17 +73,16 @@ pub fn locate(given: &str, folder: &Path, given_at: Option<&HostLine>) -> Locate
     if let Some((path, aligned)) = in_host {
         return located(path, aligned.text);
     }
-    // The call may be in a helper, and the string in a file beside it.
-    for path in files_in(host_folder.unwrap_or(folder), 0, HOST_ENDINGS)
-        .iter()
-        .take(MOST_HOST_FILES)
-    {
-        let aligned = read_text(path).ok().and_then(|host| align(&source, &host));
-        if let Some(aligned) = aligned.filter(|aligned| aligned.is_whole) {
-            return located(path, aligned.text);
-        }
+    // The call may be in a helper, and the string in a file beside it. If two have it, neither is named.
+    let beside = files_in(host_folder.unwrap_or(folder), 0, HOST_ENDINGS);
+    let mut holders = beside.iter().take(MOST_HOST_FILES).filter_map(|path| {
+        let aligned = align(&source, &read_text(path).ok()?)?;
+        aligned.is_whole.then(|| located(path, aligned.text))
+    });
+    match (holders.next(), holders.next()) {
+        (Some(only), None) => only,
+        _ => Located::nowhere(given.into()),
     }
-    Located::nowhere(given.into())
 }
 
 /// Those with one of `endings`, in `root` and in folders up to `depth` below it. The nearest come first.
@@ -214,6 +213,15 @@ const char* source =
             "x[0]++;\n".repeat(12)
         );
         assert_eq!(align(KERNEL, &host).unwrap().text, "\n".repeat(13) + KERNEL);
+    }
+
+    #[test]
+    fn a_string_beside_the_helper_that_gives_it_is_named_if_only_one_file_has_it() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("one.py"), KERNEL).unwrap();
+        assert!(locate(KERNEL, folder.path(), None).name.ends_with("one.py"));
+        std::fs::write(folder.path().join("two.py"), KERNEL).unwrap();
+        assert_eq!(locate(KERNEL, folder.path(), None).name, "the kernel's source");
     }
 
     #[test]

@@ -8,7 +8,7 @@ use super::faults::Remark;
 use super::objects::{Kind, Objects};
 use super::refusal::ClRefusal;
 use super::state::{Answer, Failure, OpenCl, Runtime};
-use crate::exec::channel::{Channel, Greeting, Request};
+use crate::exec::channel::{Channel, Greeting, Request, TOUCHED_MEMORY};
 use crate::exec::context::{Advice, Ended, GpuContext};
 
 use crate::exec::log::{FaultId, Log};
@@ -63,7 +63,7 @@ fn answer(cl: &mut OpenCl, request: &Request, greeting: &Greeting) -> Result<(),
         "start" => start(cl, request, greeting),
         "nextCallback" => next_callback(cl, request),
         "keepWaiting" => keep_waiting(cl, request),
-        "touchedMemory" => {
+        TOUCHED_MEMORY => {
             let [address] = request.words();
             Ok(cl
                 .in_flight
