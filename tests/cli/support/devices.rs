@@ -10,7 +10,7 @@ use super::process::warpscope;
 static LISTING: LazyLock<Value> = LazyLock::new(|| warpscope(&["devices", "--json"]).json());
 
 /// `name` is `pocl`, `intel` or `nvidia`.
-pub fn has_device(name: &str) -> bool {
+fn has_device(name: &str) -> bool {
     // PoCL's platform goes by its full name.
     let wanted = if name == "pocl" {
         "portable computing"

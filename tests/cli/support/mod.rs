@@ -11,5 +11,5 @@ pub mod twins;
 pub use cases::{
     assert_recorded_buffers, case, cases, correct_cases, project_path, read, recording,
 };
-pub use devices::{has_device, require_device};
+pub use devices::require_device;
 pub use process::{BINARY, Folder, Ran, finish, on, warpscope};
