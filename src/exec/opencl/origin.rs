@@ -221,7 +221,10 @@ const char* source =
         std::fs::write(folder.path().join("one.py"), KERNEL).unwrap();
         assert!(locate(KERNEL, folder.path(), None).name.ends_with("one.py"));
         std::fs::write(folder.path().join("two.py"), KERNEL).unwrap();
-        assert_eq!(locate(KERNEL, folder.path(), None).name, "the kernel's source");
+        assert_eq!(
+            locate(KERNEL, folder.path(), None).name,
+            "the kernel's source"
+        );
     }
 
     #[test]
