@@ -8,11 +8,13 @@ use std::collections::BTreeMap;
 use super::l1::{CachedBlock, Line};
 use super::pattern::{BURST_BYTES, LINE_BYTES, Words};
 use super::record::buffer_of;
-use super::sample::{SampledBlock, Sampler};
+use super::sample::{EVEN_BLOCKS, SampledBlock, Sampler};
 use crate::gpu::BufferId;
 
 /// Blocks that each use a few bytes of a burst differ only from a neighbour that is far enough away.
 const NEIGHBOUR_DISTANCES: [u64; 4] = [1, 2, 4, 16];
+/// The blocks that were not sampled may reach a little further than those that were.
+const RANGE_MARGIN: f64 = 1.25;
 /// Written data stays in L2 when the launch ends, up to this share of its size.
 const DIRTY_SHARE: f64 = 0.65;
 
@@ -81,6 +83,7 @@ fn usages(sampler: &Sampler, blocks: &[SampledBlock]) -> BTreeMap<Stream, Usage>
     let count = sampler.context.shape().grid.count() as f64;
     let allocations = &sampler.context.layout.allocations;
     let mut usages = BTreeMap::new();
+    let mut ranges: BTreeMap<Stream, (u64, u64)> = BTreeMap::new();
     for block in blocks {
         let share = block.weight * block.scale / count;
         let mut spans: BTreeMap<Stream, (u64, u64)> = BTreeMap::new();
@@ -108,9 +111,18 @@ fn usages(sampler: &Sampler, blocks: &[SampledBlock]) -> BTreeMap<Stream, Usage>
             }
         }
         for (stream, (first, last)) in spans {
+            let range = ranges.entry(stream).or_insert((first, last));
+            *range = (first.min(range.0), last.max(range.1));
             if let Some(usage) = usages.get_mut(&stream) {
                 usage.span_bytes += share * ((last - first + 1) * LINE_BYTES) as f64;
             }
+        }
+    }
+    // A launch may use only part of a large buffer, which enough blocks from all over the grid show.
+    if blocks.len() >= EVEN_BLOCKS {
+        for (usage, (first, last)) in usages.values_mut().zip(ranges.into_values()) {
+            let range_bytes = ((last - first + 1) * LINE_BYTES) as f64;
+            usage.buffer_bytes = usage.buffer_bytes.min(RANGE_MARGIN * range_bytes);
         }
     }
     usages
@@ -264,8 +276,8 @@ fn reuse_in_grid(
             ..Reuse::default()
         };
         if stream.is_write {
-            // Neighbours that write the same bursts fill in each other's gaps.
-            let alone: f64 = usage.novelty.iter().product();
+            // Blocks that write the same bursts fill in each other's gaps.
+            let alone = distinct / (usage.bytes * blocks);
             reuse.partial_sectors =
                 alone.powi(4) * usage.partial_sectors * BURST_BYTES as f64 / usage.bytes;
             // L2 does not keep a sector that it had to complete.

@@ -58,9 +58,7 @@ pub struct LaunchEstimate {
     /// Of the whole launch.
     pub work: Work,
     pub doubts: Vec<Doubt>,
-    /// Whether a path or an address depends on what memory holds.
-    pub depends_on_data: bool,
-    /// The buffers whose contents may decide those, and the buffers that it may write.
+    /// The buffers whose contents may decide a path or an address, and the buffers that it may write.
     pub(super) deciding_buffers: Vec<BufferId>,
     pub(super) written_buffers: Vec<BufferId>,
     /// About how many instructions it takes to simulate the whole launch.
@@ -164,7 +162,7 @@ pub fn estimate_with(
         sampled_blocks: blocks.len() as u64,
         work,
         doubts: Vec::new(),
-        depends_on_data: !code.deciding_reads.is_empty(),
+
         deciding_buffers: deciding_buffers(&context, &code),
         written_buffers: context.buffers_written().collect(),
         simulated_instructions: instructions.sum(),

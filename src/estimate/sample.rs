@@ -11,7 +11,7 @@ use crate::sim::{BlockSampler, GlobalMemory, LaunchContext, Limits, Stop};
 /// Starting a block takes about this much for each of its warps.
 const WARP_EFFORT: u64 = 100;
 /// If this many blocks all do nearly the same work, so do the others.
-const EVEN_BLOCKS: usize = 8;
+pub const EVEN_BLOCKS: usize = 8;
 const EVEN_RATIO: f64 = 1.05;
 const MOST_BLOCKS: usize = 256;
 /// Multiples of these spread over the unit cube with no period, so no pattern in a grid is missed.

@@ -34,18 +34,19 @@ pub fn verdict(estimates: [&Estimate; 2]) -> Verdict {
     let mut reasons = Vec::new();
     for launch in &pair[0].launches {
         for limit in &launch.limits {
-            let is_starved =
-                launch.bound_by == Bound::TooFewBlocks && limit.bound == launch.limits[0].bound;
-            let has_more_blocks =
-                measure(pair[1], Bound::TooFewBlocks) > measure(pair[0], Bound::TooFewBlocks);
-            let bound = if is_starved && has_more_blocks {
-                Bound::TooFewBlocks
-            } else {
-                limit.bound
-            };
+            let microseconds = pair.map(|estimate| time_of(estimate, limit.bound));
+            let mut bound = limit.bound;
+            // Idle multiprocessors are to blame if filling them accounts for most of the difference.
+            let filling = busy_multiprocessors(pair[1]) / busy_multiprocessors(pair[0]);
+            if launch.bound_by == Bound::TooFewBlocks
+                && filling > 1.0
+                && filling.powi(2) >= microseconds[0] / microseconds[1]
+            {
+                bound = Bound::TooFewBlocks;
+            }
             reasons.push(Reason {
                 bound,
-                microseconds: pair.map(|estimate| time_of(estimate, limit.bound)),
+                microseconds,
                 amounts: pair.map(|estimate| measure(estimate, bound)),
             });
         }
@@ -62,6 +63,15 @@ pub fn verdict(estimates: [&Estimate; 2]) -> Verdict {
         },
         _ => Verdict::TooClose,
     }
+}
+
+/// Of the launch that uses fewest.
+fn busy_multiprocessors(estimate: &Estimate) -> f64 {
+    let residencies = estimate.launches.iter().map(|launch| launch.residency);
+    residencies
+        .map(|each| each.blocks.min(each.multiprocessors))
+        .min()
+        .unwrap_or(1) as f64
 }
 
 /// L1 and shared memory are the same banks, so a launch has one limit for both.

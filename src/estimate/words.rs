@@ -90,15 +90,25 @@ pub fn verdict(verdict: Verdict, names: [&str; 2]) -> String {
         Bound::TooFewBlocks | Bound::Launch => format!("it has {faster} blocks against {slower}"),
     };
     let [before, after] = reason.microseconds.map(duration);
+    let cause = if reason.bound == Bound::TooFewBlocks {
+        "It keeps more multiprocessors busy".into()
+    } else {
+        format!(
+            "The limit that differs most is {}, which falls from {before} to {after}",
+            reason.bound
+        )
+    };
     format!(
-        "{} is about {ratio:.1}× as fast as {}. What differs most is the limit set by {}, which falls from {before} to {after}: {counted}.",
+        "{} is about {ratio:.1}× as fast as {}. {cause}: {counted}.",
         names[winner],
-        names[1 - winner],
-        reason.bound
+        names[1 - winner]
     )
 }
 
 pub fn percent(share: f64) -> String {
+    if share > 1e-6 && share < 0.005 {
+        return "<1%".into();
+    }
     format!("{:.0}%", 100.0 * share)
 }
 

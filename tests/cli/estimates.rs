@@ -33,13 +33,13 @@ __global__ void k(float* x) {{
 
 #[test]
 fn each_kind_of_bottleneck_is_named_and_gets_its_advice() {
-    let chain = "float v = x[i]; for (int k = 0; k < 200; k++) v = v * v + 1; x[i] = v;";
-    let conflicts = "__shared__ float s[8300]; for (int k = 0; k < 32; k++) s[threadIdx.x * 32 + k] = k;
+    let chain = "float v = x[i]; for (int k = 0; k < 400; k++) v = v * v + 1; x[i] = v;";
+    let conflicts = "__shared__ float s[8500]; for (int k = 0; k < 32; k++) s[threadIdx.x * 32 + k] = k;
         __syncthreads(); float v = 0; for (int k = 0; k < 32; k++) v += s[threadIdx.x * 33 + k]; x[i] = v;";
     let cases = [
         (
             "16384, 256",
-            "((float4*)x)[i] = make_float4(i, 0, 0, ((float4*)x)[i].x);",
+            "float4 v = ((float4*)x)[i]; v.x++; ((float4*)x)[i] = v;",
             "dram",
             "fewer bytes",
         ),
@@ -50,17 +50,17 @@ fn each_kind_of_bottleneck_is_named_and_gets_its_advice() {
             "neighbouring threads",
         ),
         ("8192, 256", conflicts, "shared-memory", "Pad each row"),
-        ("16384, 64", chain, "arithmetic", "Line 4"),
+        ("4096, 256", chain, "arithmetic", "Line 4"),
         ("4096, 256", "atomicAdd(x, 1.0f);", "atomics", "queue up"),
         (
             "2, 32",
-            &chain.replace("200", "4000"),
+            &chain.replace("400", "4000"),
             "too-few-blocks",
             "more blocks",
         ),
         (
             "132, 32",
-            &chain.replace("200", "4000"),
+            &chain.replace("400", "4000"),
             "latency",
             "more threads",
         ),
