@@ -130,6 +130,13 @@ fn a_lessons_page_has_its_prose_in_html_and_names_no_key_that_it_lacks() {
     assert!(!page.contains("Press"));
 }
 
+#[test]
+fn an_exercise_on_a_page_lacks_the_knob_of_the_step_before_it() {
+    let page = lesson_page(&Folder::empty(), "6");
+    let (steps, exercise) = page.split_once("<h2>Your turn</h2>").unwrap();
+    assert!(steps.contains(r#"class="knob""#) && !exercise.contains(r#"class="knob""#));
+}
+
 /// Answers the first two questions of lesson 3, one wrongly and one rightly, and notes what the page then shows.
 const READER: &str = r#"<script>
 const inSight = (selector) => all(document, selector).filter((each) => !each.closest("[hidden]"));

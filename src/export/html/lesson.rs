@@ -39,7 +39,8 @@ pub fn lesson_page(handout: &Handout, options: Options) -> String {
 }
 
 fn knob(step: &Step) -> String {
-    let Some(knob) = &step.scene.knob else {
+    // An exercise has the scene of the step before it, knob and all.
+    let (Some(knob), None) = (&step.scene.knob, &step.exercise) else {
         return String::new();
     };
     let mut values = String::new();

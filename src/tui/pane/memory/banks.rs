@@ -127,7 +127,7 @@ impl BankLayout {
             _ => "◆".into(),
         };
         // Where a bank is wide, a bar beside the number shows from afar.
-        let content = if self.pitch > 3 {
+        let content = if self.pitch > 3 && self.banks_across == BANK_COUNT {
             format!("{content:>2}▇")
         } else {
             content
