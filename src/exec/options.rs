@@ -39,7 +39,17 @@ pub enum KeptLaunches {
 }
 
 impl ExecOptions {
-    pub fn new(flags: Job, checks: bool, inspection: Inspection) -> Result<ExecOptions> {
+    /// `gpu` names the GPU to estimate for, which then also decides the machine.
+    pub fn new(
+        mut flags: Job,
+        gpu: Option<&str>,
+        checks: bool,
+        inspection: Inspection,
+    ) -> Result<ExecOptions> {
+        let model = GpuModel::named(gpu.unwrap_or(DEFAULT_GPU))?;
+        if gpu.is_some() {
+            model.apply_to(&mut flags.request)?;
+        }
         let simulator = SimulatorOptions {
             schedule: flags.schedule.clone(),
             limits: flags.limits.clone(),
@@ -51,7 +61,7 @@ impl ExecOptions {
         };
         Ok(ExecOptions {
             arch: choose_arch(&flags.input, &flags.request)?,
-            gpu: GpuModel::named(DEFAULT_GPU)?,
+            gpu: model,
             simulator,
             flags,
             inspection,

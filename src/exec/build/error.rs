@@ -122,6 +122,16 @@ const LACKING: &[Lacking] = &[
         ],
     },
     Lacking {
+        message: "this header comes with NVIDIA's samples, and not with CUDA or warpscope",
+        instead: "add the `Common` folder of NVIDIA's cuda-samples with `-I`",
+        prefixes: &[
+            "helper_cuda.h",
+            "helper_functions.h",
+            "helper_math.h",
+            "helper_timer.h",
+        ],
+    },
+    Lacking {
         message: "OpenCL's C++ bindings do not come with warpscope",
         instead: "they are one header, from Khronos: install `opencl-clhpp-headers`, or put it beside your \
                   program and add its folder with `-I`",

@@ -61,6 +61,9 @@ const FORWARDING_HEADERS: &[(&str, &str)] = &[
     ("OpenCL/opencl.h", "CL/cl.h"),
 ];
 
+/// Makefiles link these by habit. They hold nothing, so a call into one still fails, by name.
+const EMPTY_LIBRARIES: [&str; 3] = ["libcuda.a", "libcurand.a", "libnvToolsExt.a"];
+
 /// A folder laid out as CUDA's is, with `bin/nvcc`, `include` and `lib64`.
 pub struct Toolkit {
     pub(super) compiler: Compiler,
@@ -74,7 +77,7 @@ impl Toolkit {
         let warpscope = std::env::current_exe().unwrap_or_else(|_| "warpscope".into());
         // A change to any of these needs a toolkit of its own.
         let mut hasher = DefaultHasher::new();
-        (&compiler, &warpscope, FORWARDING_HEADERS).hash(&mut hasher);
+        (&compiler, &warpscope, FORWARDING_HEADERS, EMPTY_LIBRARIES).hash(&mut hasher);
         for file in files_of(&RUNTIME) {
             (file.path(), file.contents()).hash(&mut hasher);
         }
@@ -128,6 +131,9 @@ impl Toolkit {
         }
         for name in ["bin", "lib64", "opencl"] {
             std::fs::create_dir(folder.join(name))?;
+        }
+        for name in EMPTY_LIBRARIES {
+            std::fs::write(folder.join("lib64").join(name), "!<arch>\n")?;
         }
         system::add_nvcc_command(&self.warpscope, &folder.join("bin/nvcc"))?;
         system::link(Path::new("lib64"), &folder.join("lib"))?;

@@ -60,6 +60,10 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     only: Option<NonZeroUsize>,
 
+    /// The GPU to stand in for, and to estimate event times for: h100, h200, a100, t4 or rtx4090 [default: h100]
+    #[arg(long, value_name = "NAME")]
+    gpu: Option<String>,
+
     /// Run faster, and look only for the faults that would crash a kernel
     #[arg(long)]
     no_check: bool,
@@ -85,7 +89,12 @@ impl Command for Arguments {
 
     fn run(self) -> Result<Status> {
         self.check_outputs()?;
-        let options = ExecOptions::new(self.flags(), !self.no_check, self.inspection())?;
+        let options = ExecOptions::new(
+            self.flags(),
+            self.gpu.as_deref(),
+            !self.no_check,
+            self.inspection(),
+        )?;
         let mut report = exec::run(&self.program()?, options)?;
         if !exec::SERVES_ANY_COMMAND && self.files.is_empty() && report.calls.is_empty() {
             output::note(
@@ -112,7 +121,7 @@ impl Command for Arguments {
 pub fn run_as_it_is(program: &Program) -> Result<Status> {
     let mut flags = Job::default();
     flags.limits.max_steps = u64::MAX;
-    let options = ExecOptions::new(flags, true, Inspection::default())?;
+    let options = ExecOptions::new(flags, None, true, Inspection::default())?;
     report::show(&mut exec::run(program, options)?)
 }
 
