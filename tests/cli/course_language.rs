@@ -347,3 +347,25 @@ fn reading_a_null_texture_is_a_finding() {
     );
     ran.exits(1).says("gives `tex1Dfetch` a null texture");
 }
+
+#[test]
+fn the_most_specialised_template_is_chosen() {
+    let source = "// launch: k<<<1, 1>>>(x = zeros(3))
+        template <class A, class B> struct Pair {};
+        template <class T> __device__ int which(T) { return 1; }
+        template <class A, class B> __device__ int which(const Pair<A, B>&) { return 2; }
+        template <class T> struct Trait {};
+        template <int N, template <class> class Of> struct View;
+        template <template <class> class Of> struct View<0, Of> { static const int RANK = 7; };
+        template <int N, template <class> class Of> struct View { static const int RANK = N; };
+        __global__ void k(int* x) {
+            const Pair<int, int> pair = {};
+            x[0] = which(pair);
+            x[1] = View<0, Trait>::RANK;
+            x[2] = View<3, Trait>::RANK;
+        }";
+    assert_eq!(
+        on(source, "run", &["--json"]).exits(0).buffer("x"),
+        [2.0, 7.0, 3.0]
+    );
+}

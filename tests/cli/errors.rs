@@ -46,12 +46,12 @@ fn launches_that_cannot_be_are_explained() {
 #[test]
 fn what_is_left_out_is_refused_by_name_at_its_line() {
     let refusals = [
-        ("goto out; out: ;", "`goto`"),
-        ("asm(\"exit;\");", "inline assembly"),
-        ("auto f = [](int a) { return a; };", "lambdas"),
+        ("goto in; { in: ; }", "`goto`"),
+        ("asm(\"exit;\");", "PTX instruction `exit`"),
+        ("int (*f)(int);", "pointers to functions"),
         ("typedef cub::BlockReduce<int, 128> R;", "CUB"),
         ("k<<<1, 1>>>(x);", "device-side launch"),
-        ("x[0] = tex1Dfetch<int>(x[1], 0);", "textures"),
+        ("x[0] = tex3DGrad(x[1], 0);", "texture"),
     ];
     for (body, name) in refusals {
         on(&kernel(body), "run", &[])

@@ -72,16 +72,6 @@ pub struct Batch {
     pub set_variables: Vec<VariableId>,
 }
 
-/// Goes once the device runs batches itself.
-pub fn print(plan: &crate::launch::Plan, target: &Target) -> Result<Source, Diagnostic> {
-    let set = plan.buffers.iter().filter(|buffer| buffer.shown);
-    let batch = Batch {
-        launches: plan.calls(),
-        set_variables: set.filter_map(|buffer| buffer.variable).collect(),
-    };
-    print_batch(&batch, target)
-}
-
 /// Prints a kernel for each of the launches, with all that they use.
 pub fn print_batch(batch: &Batch, target: &Target) -> Result<Source, Diagnostic> {
     let mut printer = Printer::new(batch, target);

@@ -75,6 +75,11 @@ impl<'a> Deduction<'a> {
                 (TemplateArgument::Type(pattern), TemplateBinding::Type(ty, qualifiers)) => {
                     self.match_type(pattern, ty, *qualifiers, structs);
                 }
+                (TemplateArgument::Type(pattern), template @ TemplateBinding::Template(..)) => {
+                    if let Some(name) = pattern.as_named() {
+                        self.learn(name, template.clone());
+                    }
+                }
                 (TemplateArgument::Value(pattern), TemplateBinding::Value(value)) => {
                     self.match_value(pattern, *value);
                 }

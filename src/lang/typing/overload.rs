@@ -9,7 +9,7 @@ use super::entity::{DeclaredType, Overload, ScopeId, TemplateBinding, overloads}
 use super::error::{TypeError, TypeResult};
 use super::register::out_of_line_name;
 use crate::lang::cause::Spanned;
-use crate::lang::parse::syntax::{FunctionDecl, TypeExpr, TypeKind};
+use crate::lang::parse::syntax::{FunctionDecl, TypeExpr, TypeKind, VariableDecl};
 use crate::lang::types::{Qualifiers, Type};
 use crate::source::Span;
 
@@ -34,10 +34,10 @@ struct Preference {
     cost: Option<ConversionCost>,
     is_prototype: bool,
     is_built_in: bool,
-    /// A plain function beats a template, and a template beats one with more parameters.
-    template_parameters: usize,
-    /// `f(T*)` beats `f(T)`. This stands in for C++'s partial ordering of templates.
+    is_template: bool,
+    /// `f(T*)` beats `f(T)`, and then `f(T, T)` beats `f(T, U)`. These stand in for C++'s partial ordering of templates.
     bare_parameters: usize,
+    template_parameters: usize,
 }
 
 impl Typer {
@@ -260,16 +260,24 @@ impl Typer {
 
     fn preference(&self, candidate: &Candidate) -> Preference {
         let function = &candidate.declaration;
-        let types = function.parameters.iter().map(|parameter| &parameter.ty);
-        let bare_types = types.filter_map(|ty| ty.as_named()?.as_plain());
+        let head = function.template.as_deref().unwrap_or(&[]);
+        let is_bare = |parameter: &&VariableDecl| {
+            let ty = match &*parameter.ty.kind {
+                TypeKind::Reference(referent) => referent,
+                _ => &parameter.ty,
+            };
+            let name = ty.as_named().and_then(|name| name.as_plain());
+            head.iter().any(|each| Some(&each.name) == name)
+        };
         Preference {
             is_not_viable: !candidate.is_viable(),
             is_host_only: self.is_host_only(candidate),
             cost: candidate.cost,
             is_prototype: function.is_prototype(),
             is_built_in: self.is_library(candidate.scope),
-            template_parameters: function.template.as_ref().map_or(0, |head| head.len()),
-            bare_parameters: bare_types.count(),
+            is_template: !head.is_empty(),
+            bare_parameters: function.parameters.iter().filter(is_bare).count(),
+            template_parameters: head.len(),
         }
     }
 }

@@ -42,6 +42,8 @@ impl Typer {
             }
         }
         let scope = first_scope.unwrap_or(self.scope);
+        // A template that is only declared at first may be defined after its specialisations.
+        definitions.sort_by_key(|definition| definition.name.arguments.is_some());
         let first = definitions[0];
         let arguments = if first.name.arguments.is_some() {
             // The primary template has no definition, so its parameters are not known.
