@@ -107,10 +107,31 @@ impl Lesson {
 }
 
 fn with_value(job: &Job, name: &str, value: &str) -> Result<Job, StepMistake> {
+    // The engine learns what a name is by planning the launch, which takes long at the sizes that are timed.
+    if let Some(changed) = with_evident_value(job, name, value) {
+        return Ok(changed);
+    }
     let changed = job.with_value(name, value);
     changed.map_err(|error| StepMistake::RefusedSetting {
         name: name.into(),
         value: value.into(),
         reason: error.diagnostics[0].message.clone(),
     })
+}
+
+/// `None` unless the text shows that `name` is a macro or an argument.
+fn with_evident_value(job: &Job, name: &str, value: &str) -> Option<Job> {
+    let is_macro = job.input.text.lines().any(|line| line.strip_prefix("#ifndef ") == Some(name));
+    let is_argument = job.request.launches.iter().any(|launch| launch.contains(&format!(", {name} = ")));
+    let mut changed = job.clone();
+    let setting = format!("{name}={value}");
+    if is_macro {
+        changed.input.defines.retain(|define| define.split('=').next() != Some(name));
+        changed.input.defines.push(setting);
+    } else if is_argument {
+        changed.request.settings.push(setting);
+    } else {
+        return None;
+    }
+    Some(changed)
 }

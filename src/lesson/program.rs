@@ -188,9 +188,21 @@ pub fn first_error(messages: &str) -> &str {
     line.strip_prefix("error: ").unwrap_or(line)
 }
 
+/// The number before the last `ms` of a program's output.
+pub fn printed_milliseconds(printed: &str) -> Option<f64> {
+    let (before, _) = printed.rsplit_once(" ms")?;
+    before.split_whitespace().next_back()?.parse().ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_time_is_the_number_before_the_last_ms() {
+        assert_eq!(printed_milliseconds("warm-up 9 ms\nsum 3, in 1.25 ms\n"), Some(1.25));
+        assert_eq!(printed_milliseconds("0 0 0\n"), None);
+    }
 
     #[test]
     fn the_first_error_is_quoted_and_not_what_leads_up_to_it() {

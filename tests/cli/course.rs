@@ -27,7 +27,7 @@ fn exercise_file(name: &str) -> String {
 fn every_step_runs_and_fits_and_every_exercise_is_proved() {
     let report = warpscope(&["lessons", "check"]).exits(0).out;
     let passed = report.lines().filter(|line| line.starts_with("ok"));
-    assert_eq!(passed.count(), 18);
+    assert_eq!(passed.count(), 30);
 }
 
 #[test]
@@ -114,6 +114,10 @@ fn tempting_wrong_answers_fail() {
         let text = read(&lesson);
         let exercises = text.split("```exercise").skip(1);
         for (number, exercise) in (1..).zip(exercises) {
+            // The wrong answers are made from OpenCL C. `lessons check` plants faults in the others.
+            if !first_string(exercise, "starter").ends_with(".cl") {
+                continue;
+            }
             let folder = answers_to(exercise);
             let lesson = lesson.to_str().unwrap();
             let number = format!("{number}");
@@ -168,7 +172,7 @@ fn storing_constants(solution: &str, output: &str, values: &[Value]) -> String {
         stores += &format!("{output}[{index}] = {value};\n");
     }
     let takes_output = |&start: &usize| {
-        let signature = solution[start..].lines().next().unwrap();
+        let signature = solution[start..].split('{').next().unwrap();
         signature.contains(&format!("* {output}"))
     };
     let mut kernel_starts = solution
@@ -274,4 +278,46 @@ fn a_learner_breaks_the_racy_kernel_by_playing_scheduler() {
     terminal.sees("Who runs next?").sees("0 (×32) 7 (×32)");
     terminal.press(DOWN).press(&RIGHT.repeat(4)).sees("0 (×64)");
     terminal.press(&LEFT.repeat(4)).sees("7 (×32)");
+}
+
+#[test]
+fn there_are_24_problems_and_an_empty_kernel_solves_none() {
+    let listing = warpscope(&["problems", "--json"]).json();
+    let problems = array(&listing["problems"]);
+    assert_eq!(problems.len(), 24);
+    for problem in problems {
+        let id = string(&problem["id"]);
+        let starter = warpscope(&["problem", id, "--cuda"]).exits(0).out;
+        let folder = Folder::with("mine.cu", starter);
+        let report = folder.run(&["grade", id, "mine.cu", "--json"]).exits(1).json();
+        assert_eq!(report["submissions"][0]["points"], 0, "{id}");
+    }
+}
+
+#[test]
+fn a_solved_problem_stands_among_its_marks_and_its_best_time_is_kept() {
+    let solution = read(project_path("lessons/problems/relu/a-thread-each.cu"));
+    let folder = Folder::with("mine.cu", solution);
+    let report = folder.run_line("grade relu mine.cu --json").exits(0).json();
+    let goals = array(&report["submissions"][0]["goals"]);
+    let estimate = &goals[CORRECTNESS_GOALS]["estimate"];
+    assert_eq!(array(&estimate["marks"]).len(), 3);
+    let listing = folder.run_line("problems --json").json();
+    assert_eq!(listing["problems"][2]["best_microseconds"], estimate["microseconds"]);
+}
+
+#[test]
+#[ignore = "it runs 72 solutions at their timed sizes, which takes minutes"]
+fn each_problems_marks_are_right() {
+    let problems = project_path("lessons/problems");
+    let report = warpscope(&["lessons", "check", problems.to_str().unwrap()]).exits(0).out;
+    assert_eq!(report.lines().filter(|line| line.starts_with("ok")).count(), 24);
+}
+
+#[test]
+fn marking_never_runs_a_whole_program() {
+    Folder::with("mine.cu", exercise_file("squares.solution.cu"))
+        .run_line("grade 19 mine.cu")
+        .exits(2)
+        .says("runs no host code");
 }

@@ -1,5 +1,6 @@
 //! The traces and timings from real devices that ship with the lessons, for learners who have no GPU.
 
+mod estimates;
 mod native;
 mod record;
 mod store;

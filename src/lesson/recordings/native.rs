@@ -5,7 +5,7 @@ use std::process::Command;
 use super::timings::Measurement;
 use crate::engine::Timing;
 use crate::lang::Input;
-use crate::lesson::program::{ProgramError, ProgramFolder, first_error};
+use crate::lesson::program::{ProgramError, ProgramFolder, first_error, printed_milliseconds};
 use crate::source::{Error, Result};
 
 const BINARY: &str = "program";
@@ -86,24 +86,4 @@ fn output_of(mut command: Command) -> Result<String> {
         .output()
         .map_err(ProgramError::of_starting(&command))?;
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-/// The number before the last `ms`.
-fn printed_milliseconds(printed: &str) -> Option<f64> {
-    let (before, _) = printed.rsplit_once(" ms")?;
-    before.split_whitespace().next_back()?.parse().ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_time_is_the_number_before_the_last_ms() {
-        assert_eq!(
-            printed_milliseconds("warm-up 9 ms\nsum 3, in 1.25 ms\n"),
-            Some(1.25)
-        );
-        assert_eq!(printed_milliseconds("0 0 0\n"), None);
-    }
 }

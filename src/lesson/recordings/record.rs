@@ -230,9 +230,10 @@ fn save_measurement(measurement: &Measurement, path: &Path) -> Result<()> {
 
 fn record_under_exec(job: &Job, path: &Path) -> Result<()> {
     let outcome = ProgramFolder::of(&job.input)?.exec(&[], &job.limits.cancelled)?;
-    let trace = outcome
+    let mut trace = outcome
         .trace
         .ok_or_else(|| ProgramError::NoLaunch.into_error())?;
+    trace.output = outcome.output;
     trace.save(path)
 }
 

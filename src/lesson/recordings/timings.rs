@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::estimates;
 use super::store::recorded_measurement;
 use crate::engine::{DeviceJob, Job, Timing};
 use crate::lesson::content::Lesson;
@@ -24,6 +25,13 @@ pub struct Timed {
     pub job: Job,
 }
 
+impl Timed {
+    /// It stands in for a recording.
+    pub fn is_estimated(&self) -> bool {
+        self.timing.runs == 0
+    }
+}
+
 /// What a recording's `.json` file holds.
 #[derive(Serialize, Deserialize)]
 pub struct Measurement {
@@ -39,7 +47,8 @@ pub struct TimedJob {
 }
 
 impl Lesson {
-    /// Measured now on `device`, or else as they were recorded. A twin with no recordings has its OpenCL kernel's.
+    /// Measured now on `device`, or else as they were recorded, or else estimated.
+    /// A twin with no recordings has its OpenCL kernel's.
     pub fn timings(
         &self,
         step: usize,
@@ -47,7 +56,8 @@ impl Lesson {
         device: Option<&DeviceJob>,
     ) -> Result<Vec<Timed>> {
         let mut bars = Vec::new();
-        for TimedJob { knob_value, job } in self.timed_jobs(step, cuda)? {
+        let positions = self.steps[step].scene.knob_positions();
+for (TimedJob { knob_value, job }, position) in self.timed_jobs(step, cuda)?.into_iter().zip(positions) {
             let Measurement { timing, printed } = if let Some(device) = device {
                 let (timing, _) = job.time(device)?;
                 Measurement {
@@ -59,7 +69,7 @@ impl Lesson {
             } else if cuda {
                 return self.timings(step, false, None);
             } else {
-                return Err(self.step_error(step, StepMistake::NoRecordedTiming));
+                self.stand_in(step, &job, position)?
             };
             bars.push(Timed {
                 value: knob_value,
@@ -70,6 +80,20 @@ impl Lesson {
             });
         }
         Ok(bars)
+    }
+
+    /// For a timed job that has no recording.
+    fn stand_in(&self, step: usize, timed: &Job, position: Option<usize>) -> Result<Measurement> {
+        let scene = &self.steps[step].scene;
+        let missing = || self.step_error(step, StepMistake::NoRecordedTiming);
+        if scene.program {
+            let simulated = self.job(step, scene, false, scene.knob_at(position))?.job;
+            return estimates::of_program(&simulated).ok_or_else(missing);
+        }
+        if scene.shows(&[Pane::Ptx]) {
+            return Err(missing());
+        }
+        estimates::of_kernel(timed)
     }
 
     /// The kernel at the size that is timed, for each value of the knob. Empty if the step shows no timing.

@@ -1,4 +1,4 @@
-//! What a lesson's program printed on a real GPU.
+//! What a lesson's program printed on a real GPU or, with no recording from one, on the simulator.
 
 use crate::lesson::Pane;
 use crate::tui::canvas::Drawing;
@@ -18,10 +18,8 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
     let Some(timed) = player.timings.get(player.chosen_timing.unwrap_or(0)) else {
         return context.not_recorded("its output");
     };
-    let heading = [
-        text::dim("output, "),
-        text::styled(provenance(timed), theme::WAITING),
-    ];
+    let source = if timed.is_estimated() { "on the simulator".into() } else { provenance(timed) };
+    let heading = [text::dim("output, "), text::styled(source, theme::WAITING)];
     let mut lines = vec![text::fit_line(heading, context.width)];
     for line in timed.printed.iter().flat_map(|printed| printed.lines()) {
         lines.push(text::fit_line(
