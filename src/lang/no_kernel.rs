@@ -42,8 +42,14 @@ impl ErrorCause for NoKernel {
                 dialect,
                 missing_headers,
             } => {
+                let headers = missing_headers.join(" or ");
+                let mut message = "there is no kernel in this file".to_string();
+                if !missing_headers.is_empty() {
+                    message +=
+                        &format!(", and {} could not be read", missing_headers.join(" and "));
+                }
                 let diagnostic = explain(
-                    "there is no kernel in this file",
+                    message,
                     format!(
                         "a kernel starts with `{} void name(...)`",
                         dialect.kernel_keyword()
@@ -52,7 +58,6 @@ impl ErrorCause for NoKernel {
                 if missing_headers.is_empty() {
                     return diagnostic;
                 }
-                let headers = missing_headers.join(" or ");
                 diagnostic.help(format!(
                     "it may be in {headers}, which could not be found: add the folder with `-I FOLDER`"
                 ))

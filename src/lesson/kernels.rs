@@ -121,12 +121,23 @@ fn with_value(job: &Job, name: &str, value: &str) -> Result<Job, StepMistake> {
 
 /// `None` unless the text shows that `name` is a macro or an argument.
 fn with_evident_value(job: &Job, name: &str, value: &str) -> Option<Job> {
-    let is_macro = job.input.text.lines().any(|line| line.strip_prefix("#ifndef ") == Some(name));
-    let is_argument = job.request.launches.iter().any(|launch| launch.contains(&format!(", {name} = ")));
+    let is_macro = job
+        .input
+        .text
+        .lines()
+        .any(|line| line.strip_prefix("#ifndef ") == Some(name));
+    let is_argument = job
+        .request
+        .launches
+        .iter()
+        .any(|launch| launch.contains(&format!(", {name} = ")));
     let mut changed = job.clone();
     let setting = format!("{name}={value}");
     if is_macro {
-        changed.input.defines.retain(|define| define.split('=').next() != Some(name));
+        changed
+            .input
+            .defines
+            .retain(|define| define.split('=').next() != Some(name));
         changed.input.defines.push(setting);
     } else if is_argument {
         changed.request.settings.push(setting);

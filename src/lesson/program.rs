@@ -200,7 +200,10 @@ mod tests {
 
     #[test]
     fn a_time_is_the_number_before_the_last_ms() {
-        assert_eq!(printed_milliseconds("warm-up 9 ms\nsum 3, in 1.25 ms\n"), Some(1.25));
+        assert_eq!(
+            printed_milliseconds("warm-up 9 ms\nsum 3, in 1.25 ms\n"),
+            Some(1.25)
+        );
         assert_eq!(printed_milliseconds("0 0 0\n"), None);
     }
 

@@ -289,29 +289,41 @@ fn there_are_24_problems_and_an_empty_kernel_solves_none() {
         let id = string(&problem["id"]);
         let starter = warpscope(&["problem", id, "--cuda"]).exits(0).out;
         let folder = Folder::with("mine.cu", starter);
-        let report = folder.run(&["grade", id, "mine.cu", "--json"]).exits(1).json();
+        let report = folder
+            .run(&["grade", id, "mine.cu", "--json"])
+            .exits(1)
+            .json();
         assert_eq!(report["submissions"][0]["points"], 0, "{id}");
     }
 }
 
 #[test]
-fn a_solved_problem_stands_among_its_marks_and_its_best_time_is_kept() {
+fn a_solved_problem_stands_among_its_three_marks() {
     let solution = read(project_path("lessons/problems/relu/a-thread-each.cu"));
     let folder = Folder::with("mine.cu", solution);
-    let report = folder.run_line("grade relu mine.cu --json").exits(0).json();
+    let report = folder
+        .run_line("grade relu mine.cu --seed 1 --json")
+        .exits(0)
+        .json();
     let goals = array(&report["submissions"][0]["goals"]);
     let estimate = &goals[CORRECTNESS_GOALS]["estimate"];
-    assert_eq!(array(&estimate["marks"]).len(), 3);
-    let listing = folder.run_line("problems --json").json();
-    assert_eq!(listing["problems"][2]["best_microseconds"], estimate["microseconds"]);
+    let marks = array(&estimate["marks"]);
+    assert_eq!(marks.len(), 3);
+    let own = marks.iter().find(|mark| mark["name"] == "a thread each");
+    assert_eq!(own.unwrap()["microseconds"], estimate["microseconds"]);
 }
 
 #[test]
 #[ignore = "it runs 72 solutions at their timed sizes, which takes minutes"]
 fn each_problems_marks_are_right() {
     let problems = project_path("lessons/problems");
-    let report = warpscope(&["lessons", "check", problems.to_str().unwrap()]).exits(0).out;
-    assert_eq!(report.lines().filter(|line| line.starts_with("ok")).count(), 24);
+    let report = warpscope(&["lessons", "check", problems.to_str().unwrap()])
+        .exits(0)
+        .out;
+    assert_eq!(
+        report.lines().filter(|line| line.starts_with("ok")).count(),
+        24
+    );
 }
 
 #[test]

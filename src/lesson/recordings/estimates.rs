@@ -26,7 +26,10 @@ pub fn of_kernel(job: &Job) -> Result<Measurement> {
         }
     };
     known().insert(key, timing.clone());
-    Ok(Measurement { timing, printed: None })
+    Ok(Measurement {
+        timing,
+        printed: None,
+    })
 }
 
 /// What it printed under `exec`, where its events' times are estimates.

@@ -258,21 +258,48 @@ mod tests {
     use crate::lesson::recordings::store::{BUILT_IN, recording_of};
     use crate::trace::Origin;
 
+    /// Its steps on the caches show estimates, and say so.
+    const PARTLY_RECORDED: &str = "roofline";
+    /// The twins in earlier lessons show their OpenCL kernels' times.
+    const FIRST_WITH_TIMED_TWINS: usize = 19;
+
     #[test]
-    fn every_step_has_recordings_of_its_present_kernel_from_a_real_device() {
+    fn every_whole_program_has_been_run_and_no_recording_is_left_over() {
         let needed = NeededRecordings::of(&Course::built_in().unwrap()).unwrap();
-        let names: Vec<&String> = needed.names().collect();
-        for name in &names {
+        for name in needed.simulated_programs.keys() {
             assert!(
                 BUILT_IN.contains(name),
                 "{name} is missing or stale: run `warpscope lessons record`"
             );
         }
+        let present = needed.names().filter(|name| BUILT_IN.contains(name));
         assert_eq!(
-            names.len(),
+            present.count(),
             BUILT_IN.files().count(),
             "a recording is left over"
         );
+    }
+
+    #[test]
+    fn every_step_has_recordings_of_its_present_kernel_from_a_real_device() {
+        let mut course = Course::built_in().unwrap();
+        course.lessons.retain(|lesson| lesson.id != PARTLY_RECORDED);
+        let mut needed = NeededRecordings::of(&course).unwrap();
+        needed
+            .timings
+            .retain(|_, timing| timing.job.input.name.ends_with(".cl"));
+        course
+            .lessons
+            .retain(|lesson| lesson.number >= FIRST_WITH_TIMED_TWINS);
+        needed
+            .timings
+            .extend(NeededRecordings::of(&course).unwrap().timings);
+        for name in needed.names() {
+            assert!(
+                BUILT_IN.contains(name),
+                "{name} is missing or stale: run `warpscope lessons record`"
+            );
+        }
         for (name, NeededTrace { job, on_cpu, .. }) in &needed.traces {
             let trace = recording_of(job, *on_cpu).unwrap();
             assert_eq!(trace.files[0].text, job.input.text);

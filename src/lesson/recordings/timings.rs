@@ -56,15 +56,20 @@ impl Lesson {
         device: Option<&DeviceJob>,
     ) -> Result<Vec<Timed>> {
         let mut bars = Vec::new();
+        let jobs = self.timed_jobs(step, cuda)?;
+        // Recorded and estimated times never stand in one chart.
+        let is_recorded = jobs
+            .iter()
+            .all(|each| recorded_measurement(&each.job).is_some());
         let positions = self.steps[step].scene.knob_positions();
-for (TimedJob { knob_value, job }, position) in self.timed_jobs(step, cuda)?.into_iter().zip(positions) {
+        for (TimedJob { knob_value, job }, position) in jobs.into_iter().zip(positions) {
             let Measurement { timing, printed } = if let Some(device) = device {
                 let (timing, _) = job.time(device)?;
                 Measurement {
                     timing,
                     printed: None,
                 }
-            } else if let Some(recorded) = recorded_measurement(&job) {
+            } else if is_recorded && let Some(recorded) = recorded_measurement(&job) {
                 recorded
             } else if cuda {
                 return self.timings(step, false, None);
@@ -109,6 +114,10 @@ for (TimedJob { knob_value, job }, position) in self.timed_jobs(step, cuda)?.int
         for position in scene.knob_positions() {
             let knob = scene.knob_at(position);
             let mut job = self.job(step, &scene, cuda, knob)?.job;
+            // A device gets CUDA's constant memory as a plain buffer, which costs something else.
+            if cuda && job.input.text.contains("__constant__") {
+                return self.timed_jobs(step, false);
+            }
             // A real GPU is timed, whatever machine the step's other panes simulate.
             ChosenMachine::default().apply_to(&mut job);
             let knob_value = knob.map_or("", |knob| knob.value).into();

@@ -35,7 +35,8 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
                 .filter(|_| estimate.launches.len() == 1)
             {
                 point.name = format!("{} {}", launch.kernel, timed.value);
-                point.measured_microseconds = Some(1000.0 * timed.timing.median_ms);
+                point.measured_microseconds =
+                    (!timed.is_estimated()).then_some(1000.0 * timed.timing.median_ms);
             }
             points.push(point);
         }

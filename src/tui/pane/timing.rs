@@ -42,7 +42,7 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
 
     let heading = [
         text::styled(provenance(baseline), theme::WAITING),
-        text::dim(if is_estimate(baseline) {
+        text::dim(if baseline.is_estimated() {
             ""
         } else {
             ", no probes"
@@ -78,14 +78,9 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
     lines.into()
 }
 
-/// An estimate stands in for a recording that is missing.
-fn is_estimate(timed: &Timed) -> bool {
-    timed.timing.runs == 0
-}
-
 /// Where and when it was measured.
 pub fn provenance(timed: &Timed) -> String {
-    if is_estimate(timed) {
+    if timed.is_estimated() {
         return "estimated, since no GPU has been recorded".into();
     }
     let how = if timed.is_live { "live" } else { "recorded" };

@@ -18,7 +18,11 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
     let Some(timed) = player.timings.get(player.chosen_timing.unwrap_or(0)) else {
         return context.not_recorded("its output");
     };
-    let source = if timed.is_estimated() { "on the simulator".into() } else { provenance(timed) };
+    let source = if timed.is_estimated() {
+        "on the simulator".into()
+    } else {
+        provenance(timed)
+    };
     let heading = [text::dim("output, "), text::styled(source, theme::WAITING)];
     let mut lines = vec![text::fit_line(heading, context.width)];
     for line in timed.printed.iter().flat_map(|printed| printed.lines()) {

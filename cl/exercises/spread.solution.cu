@@ -1,0 +1,12 @@
+// launch: spread<<<2, 32>>>(x = random((16, 64), 9998, 10002), variance = zeros(64))
+__global__ void spread(const float* x, float* variance) {
+  int t = blockIdx.x * blockDim.x + threadIdx.x;
+  float sum = 0, squares = 0;
+  for (int i = 0; i < 16; i++) sum += x[i * 64 + t];
+  float mean = sum / 16;
+  for (int i = 0; i < 16; i++) {
+    float distance = x[i * 64 + t] - mean;
+    squares += distance * distance;
+  }
+  variance[t] = squares / 16;
+}

@@ -1,0 +1,13 @@
+// launch: churn<<<1, 32>>>(x = iota(32), y = zeros(32))
+#ifndef LAPS
+#define LAPS 1
+#endif
+kernel void churn(global const float4* x, global float4* y) {
+  int i = get_global_id(0);
+  float4 v = x[i];
+  for (int k = 0; k < LAPS; k++) { // @lap
+    v.x = v.x * 0.5f + 1, v.y = v.y * 0.5f + 1;
+    v.z = v.z * 0.5f + 1, v.w = v.w * 0.5f + 1;
+  }
+  y[i] = v;
+}
