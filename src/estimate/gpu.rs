@@ -43,7 +43,7 @@ pub struct GpuModel {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Basis {
-    /// From micro-benchmarks, and its estimates were held against kernels' times on that hardware.
+    /// Its estimates were held against kernels' times on that hardware.
     Checked,
     /// From micro-benchmarks alone.
     Calibrated,
@@ -366,9 +366,12 @@ mod tests {
     }
 
     #[test]
-    fn only_the_h100_claims_to_have_been_checked() {
+    fn only_a_gpu_with_measured_times_claims_to_have_been_checked() {
         for gpu in GpuModel::all() {
-            assert_eq!(gpu.basis == Basis::Checked, gpu.name == "h100");
+            assert_eq!(
+                gpu.basis == Basis::Checked,
+                ["h100", "h200"].contains(&&*gpu.name)
+            );
         }
     }
 

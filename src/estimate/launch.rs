@@ -141,7 +141,7 @@ pub fn estimate_with(
     for block in &timed {
         work.add(&block.work, block.weight);
     }
-    let hot_spot = hot_spot(gpu, &code, &blocks);
+    let hot_spot = hot_spot(gpu, &code, &blocks, residency.waves());
     let time = launch_time(gpu, &residency, &timed, &work, hot_spot);
 
     let instructions = blocks.iter().map(|block| block.ops() * block.weight);

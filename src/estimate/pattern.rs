@@ -31,13 +31,13 @@ pub struct Pattern {
 }
 
 /// The part of an access that lies in one line of the caches.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct LineRequest {
     /// Counts lines from that of the first lane.
     pub distance: i64,
     pub words: Words,
-    /// The most lanes that name one address in it.
-    pub collisions: u32,
+    /// For each of its sectors, the most lanes that name one address there.
+    pub collisions: [u8; 4],
 }
 
 /// Some of a line's 32 words.
@@ -85,18 +85,17 @@ impl Pattern {
             let distance = (equal[0] / LINE_BYTES).wrapping_sub(first_line) as i64;
             let first_word = equal[0] % LINE_BYTES / BANK_BYTES;
             let words = ((1_u32 << u64::from(bytes).div_ceil(BANK_BYTES)) - 1) << first_word;
-            let collisions = equal.len() as u32;
             distinct_bytes += u64::from(bytes);
-            match lines.last_mut().filter(|line| line.distance == distance) {
-                Some(line) => {
-                    line.words.0 |= words;
-                    line.collisions = line.collisions.max(collisions);
-                }
-                None => lines.push(LineRequest {
+            if lines.last().is_none_or(|line| line.distance != distance) {
+                lines.push(LineRequest {
                     distance,
-                    words: Words(words),
-                    collisions,
-                }),
+                    ..LineRequest::default()
+                });
+            }
+            if let Some(line) = lines.last_mut() {
+                let sector = (equal[0] % LINE_BYTES / SECTOR_BYTES) as usize;
+                line.words.0 |= words;
+                line.collisions[sector] = line.collisions[sector].max(equal.len() as u8);
             }
         }
 
@@ -106,7 +105,11 @@ impl Pattern {
             ideal_wavefronts: banks.ideal as u32,
             sectors: 0,
             ideal_sectors: 0,
-            collisions: lines.iter().map(|line| line.collisions).max().unwrap_or(1),
+            collisions: lines
+                .iter()
+                .flat_map(|line| line.collisions)
+                .max()
+                .map_or(1, u32::from),
             lines: Vec::new(),
         };
         if matches!(memory, Memory::Global | Memory::Local) {

@@ -13,6 +13,7 @@ use crate::trace::SECTOR_BYTES;
 
 /// A float atomic on shared memory is a loop of this many instructions round a compare-and-swap.
 const SWAP_LOOP_INSTRUCTIONS: f64 = 6.0;
+const SWAP_LOOP_PASSES: f64 = 5.0;
 
 pub struct MemorySystem<'a> {
     pub gpu: &'a GpuModel,
@@ -87,7 +88,9 @@ impl MemorySystem<'_> {
         };
         if plan.is_float {
             // Each round lets one lane through for each address, and reads the address again for the others.
-            passes += rounds;
+            // Other warps make it fail about as often again.
+            let rounds = 2.0 * rounds - 1.0;
+            passes += SWAP_LOOP_PASSES * rounds;
             time.latency = rounds * 2.0 * latency;
             work[Count::Issued] += rounds * SWAP_LOOP_INSTRUCTIONS;
             work[Count::ThreadInstructions] += 16.0 * rounds * SWAP_LOOP_INSTRUCTIONS;

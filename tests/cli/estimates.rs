@@ -208,8 +208,12 @@ struct Measured {
 }
 
 /// Each launch of a folder, with its estimate.
-fn estimates_of(folder: &str, is_wanted: impl Fn(&Measured) -> bool) -> Vec<(Measured, f64)> {
-    let mut table = csv::Reader::from_path(case(&format!("times/{folder}/h100.csv"))).unwrap();
+fn estimates_of(
+    folder: &str,
+    gpu: &str,
+    is_wanted: impl Fn(&Measured) -> bool,
+) -> Vec<(Measured, f64)> {
+    let mut table = csv::Reader::from_path(case(&format!("times/{folder}/{gpu}.csv"))).unwrap();
     let mut rows = Vec::new();
     for row in table
         .deserialize::<Measured>()
@@ -223,9 +227,11 @@ fn estimates_of(folder: &str, is_wanted: impl Fn(&Measured) -> bool) -> Vec<(Mea
             .filter_map(|line| line.strip_prefix("// launch: "))
             .nth(row.launch)
             .unwrap();
-        let report = warpscope(&["estimate", &path, "--launch", launch, "--json"])
-            .exits(0)
-            .json();
+        let report = warpscope(&[
+            "estimate", &path, "--gpu", gpu, "--launch", launch, "--json",
+        ])
+        .exits(0)
+        .json();
         rows.push((row, number(&report["microseconds"])));
     }
     rows
@@ -264,14 +270,20 @@ fn assert_accurate(name: &str, rows: &[(Measured, f64)]) {
 fn transposes_take_about_what_an_h100_took() {
     assert_accurate(
         "transposes",
-        &estimates_of("reference", |row| row.file == "transpose.cu"),
+        &estimates_of("reference", "h100", |row| row.file == "transpose.cu"),
     );
 }
 
 #[test]
 #[ignore = "estimates some two hundred large launches"]
 fn every_measured_set_is_estimated_well() {
-    for folder in ["reference", "tuning", "unseen"] {
-        assert_accurate(folder, &estimates_of(folder, |_| true));
+    let sets = [
+        ("reference", "h100"),
+        ("tuning", "h100"),
+        ("unseen", "h100"),
+        ("hopper", "h200"),
+    ];
+    for (folder, gpu) in sets {
+        assert_accurate(folder, &estimates_of(folder, gpu, |_| true));
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::device::{Batch, BuildCache, Device, DeviceGpu, Patience, Workload};
 use crate::engine::DeviceJob;
+use crate::gpu::{Contents, Gpu};
 use crate::lang::Input;
 use crate::launch::{Plan, Request};
 use crate::source::{Error, Result};
@@ -76,7 +77,7 @@ impl<'a> Bench<'a> {
     /// The median of several runs.
     pub fn nanoseconds(&mut self, trial: Trial, laps: u64) -> Result<f64> {
         (self.report)(trial.kernel);
-        let mut plan = plan(&self.input, trial, laps)?;
+        let plan = plan(&self.input, trial, laps)?;
         let batch = Batch {
             launches: plan.calls(),
             set_variables: Vec::new(),
@@ -89,7 +90,19 @@ impl<'a> Bench<'a> {
         )?;
         workload.file = Some(self.input.clone());
         self.gpu.prepare_timing(&workload)?;
-        plan.run_on(&mut self.gpu)?;
+        // A device's new buffer holds zeros, so no bytes need cross to the worker or back.
+        let mut buffers = Vec::new();
+        for (index, buffer) in plan.buffers.iter().enumerate() {
+            let contents = Contents::Undefined(buffer.bytes.len() as u64);
+            buffers.push(self.gpu.allocate(plan.buffer_info(index), contents)?);
+        }
+        for call in plan.calls() {
+            self.gpu.launch(call)?;
+        }
+        self.gpu.wait()?;
+        for buffer in buffers {
+            self.gpu.free(buffer);
+        }
         let mut times = self.gpu.take_nanoseconds();
         times.sort_unstable();
         let median = times.get(times.len() / 2).ok_or_else(Error::own_bug)?;
