@@ -1,43 +1,11 @@
-//! Shows a progress bar on the terminal while a long simulation runs.
+//! Shows the progress of a job that is simulated.
 
-use std::io::{self, IsTerminal};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use crate::engine::{Job, showing_progress};
 
-use indicatif::{ProgressBar, ProgressStyle};
-
-use crate::engine::{Job, Limits};
-
-/// A simulation that ends within this time shows no bar.
-const DELAY: Duration = Duration::from_millis(500);
-const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
-const TEMPLATE: &str = "simulating {bar:32} {percent}% of the blocks, {elapsed}";
-
-/// Does `work` on `job`. No signal is caught, so Ctrl-C ends the program as it does any other.
+/// Does `work` on `job`. Ctrl-C ends the program as it does any other.
 pub fn with_progress_bar<T>(job: &Job, work: impl FnOnce(&Job) -> T) -> T {
-    if job.device.is_some() || !io::stderr().is_terminal() {
+    if job.device.is_some() {
         return work(job);
     }
-    let progress = &job.limits.progress;
-    let (sender, receiver) = mpsc::channel();
-    std::thread::scope(|scope| {
-        scope.spawn(move || draw_until_closed(progress, &receiver));
-        // The channel closes when this is dropped, which happens even if `work` panics.
-        let _sender = sender;
-        work(job)
-    })
-}
-
-fn draw_until_closed(progress: &AtomicU64, channel: &Receiver<()>) {
-    let is_open_after = |time| channel.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
-    if !is_open_after(DELAY) {
-        return;
-    }
-    let style = ProgressStyle::with_template(TEMPLATE).unwrap_or(ProgressStyle::default_bar());
-    let bar = ProgressBar::new(Limits::FULL_PROGRESS).with_style(style);
-    while is_open_after(REDRAW_INTERVAL) {
-        bar.set_position(progress.load(Ordering::Relaxed));
-    }
-    bar.finish_and_clear();
+    showing_progress(&job.limits.progress, || work(job))
 }

@@ -25,9 +25,6 @@ pub struct FlowGraph {
 pub struct BasicBlock {
     /// The plain ops that it stands for, with its terminator. A preheader has none.
     pub plain: Range<Pc>,
-    /// A plain op that runs as often as it does. For a preheader that is the loop's join, which misses only the
-    /// threads that return from inside the loop.
-    pub counted_with: Pc,
     pub instructions: Vec<Instruction>,
     pub terminator: Terminator,
 }
@@ -242,8 +239,8 @@ pub(super) fn pure_result(op: &Op) -> Option<Reg> {
 /// Cuts a kernel into basic blocks.
 struct BlockBuilder<'a> {
     kernel: &'a Kernel,
-    /// The plain ops of each block, and the op that it is counted with.
-    spans: Vec<(Range<Pc>, Pc)>,
+    /// The plain ops of each block.
+    spans: Vec<Range<Pc>>,
     /// Where a forward branch to an op goes.
     entry_at: FxHashMap<Pc, BlockId>,
     /// Where the back edge at an op goes.
@@ -274,18 +271,18 @@ impl<'a> BlockBuilder<'a> {
             builder.entry_at.insert(start, builder.spans.len());
             // Loops may share their first op. The outermost has the last back edge, and gets the first preheader.
             for &back_edge in back_edges_to.get(&start).into_iter().flatten().rev() {
-                builder.spans.push((start..start, back_edge + 1));
+                builder.spans.push(start..start);
                 builder.loop_top_of.insert(back_edge, builder.spans.len());
             }
-            builder.spans.push((start..end, start));
+            builder.spans.push(start..end);
         }
         builder
     }
 
     fn build(&self) -> Vec<BasicBlock> {
-        let block = |(plain, counted_with): &(Range<Pc>, Pc)| BasicBlock {
+        let block = |plain: &Range<Pc>| BasicBlock {
             plain: plain.clone(),
-            counted_with: *counted_with,
+
             instructions: plain.clone().flat_map(|pc| self.instructions(pc)).collect(),
             terminator: plain
                 .clone()

@@ -1,10 +1,11 @@
-//! Finds the loops that only another thread's write can end, whatever else they do meanwhile.
+//! Finds the loops that only another thread's write can end, whatever else they do meanwhile, and those
+//! that nothing can.
 
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::{BlockId, FlowGraph, pure_result};
+use super::graph::{BasicBlock, BlockId, FlowGraph, Terminator, pure_result};
 use crate::ir::{Op, Pc, Reg};
 
 /// The back edges of the loops whose branches depend on nothing but their polled reads and invariants.
@@ -17,6 +18,24 @@ pub fn pure_waits(graph: &FlowGraph) -> Vec<Pc> {
     waits
         .map(|body| graph.blocks[body.end - 1].plain.end - 1)
         .collect()
+}
+
+/// Whether a thread that has gone round the loop once will never leave it, as when its counter is never raised.
+pub fn is_endless(graph: &FlowGraph, body: Range<BlockId>) -> bool {
+    let blocks = &graph.blocks[body.clone()];
+    let mut instructions = blocks.iter().flat_map(|block| &block.instructions);
+    let has_steady_test = match blocks[0].terminator {
+        Terminator::Branch { test, .. } => instructions.all(|each| !each.results().contains(&test)),
+        _ => false,
+    };
+    let leaves = |block: &BasicBlock| {
+        let targets = block.terminator.targets();
+        matches!(block.terminator, Terminator::Exit)
+            || targets.iter().any(|target| !body.contains(target))
+    };
+    // A steady test that has sent a thread on to the next block will do so again.
+    let is_test_passed = has_steady_test && leaves(&blocks[0]);
+    !blocks[usize::from(is_test_passed)..].iter().any(leaves)
 }
 
 fn is_pure_wait(graph: &FlowGraph, body: Range<BlockId>) -> bool {
@@ -74,6 +93,19 @@ mod tests {
 
     fn only_waits(body: &str) -> bool {
         !pure_waits(&optimize(&lower_body(body).kernel).unwrap()).is_empty()
+    }
+
+    #[test]
+    fn a_loop_is_endless_if_its_only_way_out_is_a_test_that_never_changes() {
+        let endless = |body: &str| {
+            let graph = optimize(&lower_body(body).kernel).unwrap();
+            is_endless(&graph, graph.loops().last().unwrap())
+        };
+        assert!(endless("for (int k = i; k < n; ) if (x[k]) x[k]++;"));
+        assert!(endless("for (;;) for (int k = 0; k < n; k++) x[k]++;"));
+        assert!(!endless("for (int k = i; k < n; k++) x[k]++;"));
+        assert!(!endless("while (i < n) if (x[i]++) break;"));
+        assert!(!endless("while (i < n) if (x[i]++) return;"));
     }
 
     #[test]

@@ -6,7 +6,7 @@ pub enum Doubt {
     Fault,
     /// It does something that only the interpreter can, such as waiting for a flag.
     Unsupported,
-    /// A block came to the step limit, and nothing else was wrong.
+    /// A block came to the step limit, or is bound to, and nothing else was wrong.
     StepLimit,
     /// The deadline passed, the run was cancelled, or there was a doubt in an earlier block.
     Stopped,

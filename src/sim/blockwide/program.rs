@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::registers::{Expansion, ForBlock, SlotTable, Target};
 use super::steps::{
-    AtomicStep, CollectiveStep, CompiledBlock, Exit, LoadStep, MAX_WORDS, Place, RowIndex, Step,
-    StoreStep, WORD_BYTES,
+    AtomicStep, CollectiveStep, CompiledBlock, Exit, LoadStep, Place, RowIndex, Step, StoreStep,
+    WORD_BYTES,
 };
 use super::usage::{AccessSite, SiteKind, Sites};
 use crate::arch::Dim;
@@ -157,7 +157,7 @@ impl Compiler<'_> {
         }
         CompiledBlock {
             steps,
-            exit: self.exit(&block.terminator),
+            exit: self.exit(id),
             plain: block.plain.clone(),
             weight: weight + totals.instructions,
             totals,
@@ -259,7 +259,7 @@ impl Compiler<'_> {
             compact: index.map(|index| self.slots.compact(index)),
             is_broadcast,
             words_per_step,
-            max_index: MAX_WORDS / words_per_step.max(1),
+
             expansion: index.and_then(|index| self.expansion(index)),
         })
     }
@@ -430,8 +430,11 @@ impl Compiler<'_> {
         })
     }
 
-    fn exit(&self, terminator: &Terminator) -> Exit {
-        match terminator.clone() {
+    fn exit(&self, id: BlockId) -> Exit {
+        match self.graph.blocks[id].terminator.clone() {
+            Terminator::Repeat(top) if optimize::is_endless(self.graph, top..id + 1) => {
+                Exit::RepeatForEver
+            }
             Terminator::Next => Exit::Next,
             Terminator::Branch { test, target } if self.is_compact_test(test) => Exit::Branch {
                 test: self.slots.compact(test),

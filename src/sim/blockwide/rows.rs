@@ -4,16 +4,19 @@
 
 use super::doubt::{Doubt, require};
 use super::memory::Region;
-use super::memory::cells::{FirstWords, Rows};
+use super::memory::cells::Rows;
 use super::memory::stamps::HARMFUL;
 use super::registers::{BlockRegisters, Slot, Target};
-use super::steps::{MAX_WORDS, Place, RowIndex, WORD_BYTES};
+use super::steps::{Place, RowIndex, WORD_BYTES};
 use super::worker::Worker;
 use crate::sim::execution::interpreter::gather::{
     HALF_LANES, HALVES, WHOLE_HALF, blend_half, each_half_lane, halves,
 };
 use crate::sim::memory::pointer::AllocationId;
-use crate::sim::state::registers::{each_lane, ones_if};
+use crate::sim::state::registers::each_lane;
+
+/// Rows lie within this many words of the start of their allocation, and of their base, so that no index wraps.
+const MAX_WORDS: u32 = 1 << 29;
 
 type Word = [u8; WORD_BYTES];
 
@@ -122,9 +125,7 @@ impl Worker<'_, '_> {
         let allocation = base.allocation();
         let words = layout.allocations.get(allocation)?.bytes / WORD_BYTES as u64;
         let row_words = if index.is_broadcast { 1 } else { HALF_LANES };
-        let last_start = words
-            .checked_sub(row_words as u64)?
-            .min((MAX_WORDS - HALF_LANES as u32).into()) as u32;
+        let last_start = words.checked_sub(row_words as u64)?.min(MAX_WORDS.into());
         let origin_bytes = base.offset().wrapping_add(place.address.offset);
         let is_usual = origin_bytes % WORD_BYTES as i64 == 0
             && origin_bytes.unsigned_abs() < MAX_WORDS.into()
@@ -137,30 +138,26 @@ impl Worker<'_, '_> {
             return None;
         }
 
-        let origin = (origin_bytes / WORD_BYTES as i64) as u32;
-        let masks = self.active.masks();
-        let mut faults = 0;
-        let mut first_words = FirstWords::default();
-        for (half, first_words) in first_words.iter_mut().enumerate() {
-            let indices = index
+        // Every index is read as unsigned. A negative one is then far out of bounds, and so left to the general way.
+        let origin = (origin_bytes / WORD_BYTES as i64) as u64;
+        let words_per_step = u64::from(index.words_per_step);
+        let indices_of = |half| {
+            index
                 .compact
-                .map_or(&[0; _], |slot| self.registers.read::<u32>(slot, half));
-            let is_active =
-                |warp: usize| ones_if(masks[warp] & WHOLE_HALF << (half * HALF_LANES) != 0);
-            let words = each_lane(|warp| {
-                indices[warp]
-                    .wrapping_mul(index.words_per_step)
-                    .wrapping_add(origin)
-            });
-            let are_outside = each_lane(|warp| {
-                let is_outside = (indices[warp] > index.max_index) | (words[warp] > last_start);
-                ones_if(is_outside) & is_active(warp)
-            });
-            faults = are_outside.iter().fold(faults, |all, more| all | more);
-            *first_words = each_lane(|warp| words[warp] & is_active(warp));
+                .map_or(&[0; _], |slot| self.registers.read::<u32>(slot, half))
+        };
+        let indices = [indices_of(0), indices_of(1)];
+        let mut highest = 0;
+        for (warp, mask) in self.active.warps() {
+            for (half, first_words) in self.first_words.iter_mut().enumerate() {
+                let word = (u64::from(indices[half][warp]) * words_per_step).wrapping_add(origin);
+                let is_active = mask >> (half * HALF_LANES) & WHOLE_HALF != 0;
+                let word = if is_active { word } else { 0 };
+                highest = highest.max(word);
+                first_words[warp] = word as u32;
+            }
         }
-        self.first_words = first_words;
-        (faults == 0).then_some(allocation)
+        (highest <= last_start).then_some(allocation)
     }
 
     #[inline(always)]

@@ -11,8 +11,6 @@ use crate::lang::types::Leaf;
 use crate::trace::Totals;
 
 pub const WORD_BYTES: usize = size_of::<u32>();
-/// Two numbers of words below this can be added in 32 bits.
-pub const MAX_WORDS: u32 = 1 << 30;
 
 pub struct CompiledBlock {
     pub steps: Vec<Step>,
@@ -84,8 +82,7 @@ pub struct RowIndex {
     pub compact: Option<Slot>,
     pub is_broadcast: bool,
     pub words_per_step: u32,
-    /// A greater index, read as unsigned, could overflow.
-    pub max_index: u32,
+
     /// For when the access must go lane by lane after all.
     pub expansion: Option<Expansion>,
 }
@@ -131,5 +128,7 @@ pub enum Exit {
     },
     Jump(BlockId),
     Repeat(BlockId),
+    /// The back edge of a loop that no thread can leave once it has gone round.
+    RepeatForEver,
     Return,
 }

@@ -1,6 +1,7 @@
 //! Sets of a block's threads.
 
 use crate::arch::MAX_BLOCK_THREADS;
+use crate::ir::optimize::BlockId;
 use crate::sim::state::registers::{CHUNK_LANES, ChunkMask, chunk_lanes, each_lane, nonzero_lanes};
 use crate::trace::first_lanes;
 
@@ -54,28 +55,22 @@ impl ThreadSet {
         self.masks[warp]
     }
 
+    /// Becomes those threads of `whole` whose lanes `choose` gives for their warp.
+    ///
+    /// It works in place, since a vector copy of masks that have just been written one by one would stall.
     #[inline(always)]
-    pub fn masks(&self) -> &PerWarp<ChunkMask> {
-        &self.masks
-    }
-
-    /// Those of its threads whose lanes `choose` gives for their warp.
-    #[inline(always)]
-    pub fn subset(&self, choose: impl Fn(usize) -> ChunkMask) -> ThreadSet {
-        let mut masks = [0; MAX_WARPS];
+    pub fn choose_from(&mut self, whole: &ThreadSet, choose: impl Fn(usize) -> ChunkMask) {
+        self.masks = [0; MAX_WARPS];
         let mut warps = 0;
         let mut count = 0;
-        for (warp, lanes) in self.warps() {
+        for (warp, lanes) in whole.warps() {
             let chosen = lanes & choose(warp);
-            masks[warp] = chosen;
+            self.masks[warp] = chosen;
             warps |= u32::from(chosen != 0) << warp;
             count += chosen.count_ones();
         }
-        ThreadSet {
-            masks,
-            warps,
-            count,
-        }
+        self.warps = warps;
+        self.count = count;
     }
 
     /// Like [`ThreadSet::add`], but quicker, for threads of which it has none.
@@ -127,6 +122,44 @@ impl ThreadSet {
     pub fn contains(&self, other: &ThreadSet) -> bool {
         let mut warps = other.warps();
         warps.all(|(warp, lanes)| lanes & !self.masks[warp] == 0)
+    }
+}
+
+/// The threads that have branched ahead, by the basic block that they wait at. The lowest is last.
+#[derive(Default)]
+pub struct WaitingThreads(Vec<(BlockId, ThreadSet)>);
+
+impl WaitingThreads {
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn lowest(&self) -> Option<&(BlockId, ThreadSet)> {
+        self.0.last()
+    }
+
+    #[inline(always)]
+    pub fn remove_lowest(&mut self) {
+        self.0.pop();
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, target: BlockId, threads: &ThreadSet) {
+        // Threads nearly always wait before all the others do.
+        let index = self.0.iter().rposition(|(place, _)| *place >= target);
+        if let Some(index) = index
+            && self.0[index].0 == target
+        {
+            self.0[index].1.add_others(threads);
+            return;
+        }
+        let index = index.map_or(0, |higher| higher + 1);
+        self.0.push((target, threads.clone()));
+        if index + 1 < self.0.len() {
+            self.0[index..].rotate_right(1);
+        }
     }
 }
 

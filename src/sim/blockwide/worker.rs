@@ -14,7 +14,7 @@ use super::patterns::PatternCounter;
 use super::registers::{BlockRegisters, Slot, Target};
 use super::repeated_stores::RepeatedStores;
 use super::steps::{Exit, RowIndex, Step};
-use super::threads::ThreadSet;
+use super::threads::{ThreadSet, WaitingThreads};
 use crate::ir::optimize::BlockId;
 use crate::lang::builtins::Query;
 use crate::sim::execution::interpreter::WarpPlace;
@@ -57,8 +57,7 @@ pub struct Worker<'a, 'memory> {
     pub active: ThreadSet,
     /// The threads that have not exited.
     pub live: ThreadSet,
-    /// The threads that have branched ahead. The lowest block is last.
-    pub waiting: Vec<(BlockId, ThreadSet)>,
+    pub waiting: WaitingThreads,
     /// By watched register: the threads in which it has a value.
     defined: Vec<ThreadSet>,
     pub shared_clock: Clock,
@@ -74,6 +73,8 @@ pub struct Worker<'a, 'memory> {
     one_warp: ThreadSet,
     /// What a compact form is computed for.
     all_halves: ThreadSet,
+    /// The active threads in which the register that was last tested is 0.
+    zeros: ThreadSet,
 
     /// By basic block.
     pub executions: Vec<Executions>,
@@ -92,7 +93,13 @@ pub type Tick<'a> = &'a mut dyn FnMut(u64) -> Result<(), Doubt>;
 impl<'a, 'memory> Worker<'a, 'memory> {
     pub fn new(launch: &'a Launch<'a, 'memory>) -> Self {
         let program = launch.program;
-        let warps = launch.threads.warp_count() as usize;
+        let mut all_halves = ThreadSet::default();
+        for half in 0..HALVES {
+            all_halves.insert(
+                half,
+                first_lanes(launch.threads.warp_count() as usize) as ChunkMask,
+            );
+        }
         let mut registers = BlockRegisters::new(&program.slots);
         for &(reg, bits) in launch.context.layout.fixed.iter().chain(&program.constants) {
             let target = program.slots.target(reg, false);
@@ -108,7 +115,7 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             placed_words: FirstWords::default(),
             active: ThreadSet::default(),
             live: ThreadSet::default(),
-            waiting: Vec::new(),
+            waiting: WaitingThreads::default(),
             defined: vec![ThreadSet::default(); program.watched_registers],
             shared_clock: Clock::new(launch.checks),
             global_clock: Clock::new(launch.checks),
@@ -118,8 +125,8 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             earlier_steps: 0,
             next_tick: STEPS_PER_TICK,
             one_warp: ThreadSet::first(CHUNK_LANES),
-            all_halves: ThreadSet::first(HALVES * CHUNK_LANES)
-                .subset(|_| first_lanes(warps) as ChunkMask),
+            all_halves,
+            zeros: ThreadSet::default(),
             executions: vec![Executions::default(); program.blocks.len()],
             patterns: launch.profiler().map(PatternCounter::new),
             footprints: launch.footprints.cloned(),
@@ -229,12 +236,12 @@ impl<'a, 'memory> Worker<'a, 'memory> {
         let mut id = 0;
         loop {
             // With no active threads, those that wait at the lowest block go on.
-            if let Some((place, threads)) = self.waiting.last()
+            if let Some((place, threads)) = self.waiting.lowest()
                 && (*place == id || self.active.is_empty())
             {
                 id = *place;
                 self.active.add_others(threads);
-                self.waiting.pop();
+                self.waiting.remove_lowest();
             } else if self.active.is_empty() {
                 return Ok(());
             }
@@ -269,6 +276,7 @@ impl<'a, 'memory> Worker<'a, 'memory> {
                     self.watch_steps(tick)?;
                     target
                 }
+                Exit::RepeatForEver => return Err(Doubt::StepLimit),
                 Exit::Return => {
                     self.live.remove_own(&std::mem::take(&mut self.active));
                     id
@@ -279,7 +287,7 @@ impl<'a, 'memory> Worker<'a, 'memory> {
 
     #[inline(always)]
     fn run_step(&mut self, step: &Step) -> Result<(), Doubt> {
-        // Each kind of access is a function of its own, so that the compiler gives it all the vector registers.
+        // Each general access is a function of its own, so that the compiler gives it all the vector registers.
         macro_rules! apart {
             ($work:expr) => {
                 with_vectors_apart(
@@ -297,7 +305,7 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             Step::CompactIndex { query, axis, dst } => self.compact_index(query, axis, dst),
             Step::Load(ref load) => {
                 if let Some(index) = &load.place.rows {
-                    if apart!(self.load_rows(&load.place, index, load.parts[0].1)) {
+                    if self.load_rows(&load.place, index, load.parts[0].1)? {
                         return Ok(());
                     }
                     self.expand_index(index);
@@ -306,7 +314,7 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             }
             Step::Store(ref store) => {
                 if let Some(index) = &store.place.rows {
-                    if apart!(self.store_rows(&store.place, index, store.parts[0].1)) {
+                    if self.store_rows(&store.place, index, store.parts[0].1)? {
                         return Ok(());
                     }
                     self.expand_index(index);
@@ -317,9 +325,9 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             Step::Collective(ref call) => apart!(self.collective(call)),
             Step::Clear { object, defines } => self.clear(object, defines),
             Step::Barrier { flags, count } => self.barrier(flags, count)?,
-            Step::Assert(test) => require(self.threads_with_zero(test).is_empty())?,
+            Step::Assert(test) => self.require_nonzero(test)?,
             Step::CheckDivisor(_) | Step::CheckDefined(_) if !self.launch.checks => {}
-            Step::CheckDivisor(divisor) => require(self.threads_with_zero(divisor).is_empty())?,
+            Step::CheckDivisor(divisor) => self.require_nonzero(divisor)?,
             Step::CheckDefined(number) => require(self.defined[number].contains(&self.active))?,
             Step::Undefine(number) => self.defined[number].remove(&self.active),
             Step::Define(number) => self.defined[number].add(&self.active),
@@ -376,29 +384,38 @@ impl<'a, 'memory> Worker<'a, 'memory> {
         }
     }
 
-    /// The active threads in which a register is 0.
+    /// Fills in [`Worker::zeros`].
     #[inline(always)]
-    fn threads_with_zero(&self, slot: Slot) -> ThreadSet {
-        self.active.subset(
-            #[inline(always)]
-            |warp| {
-                if slot.is_wide {
-                    let values = self.registers.read::<u64>(slot, warp);
-                    return nonzero_lanes(&each_lane(|lane| (values[lane] == 0).into()));
-                }
-                !nonzero_lanes(self.registers.read(slot, warp))
-            },
-        )
+    fn find_zeros(&mut self, slot: Slot) {
+        let registers = &self.registers;
+        if slot.is_wide {
+            self.zeros.choose_from(&self.active, |warp| {
+                let values = registers.read::<u64>(slot, warp);
+                nonzero_lanes(&each_lane(|lane| (values[lane] == 0).into()))
+            });
+        } else {
+            self.zeros.choose_from(
+                &self.active,
+                #[inline(always)]
+                |warp| !nonzero_lanes(registers.read(slot, warp)),
+            );
+        }
     }
 
     /// The same for a compact form that holds one value for each half of a warp.
     #[inline(always)]
-    fn halves_with_zero(&self, compact: Slot) -> ThreadSet {
+    fn find_compact_zeros(&mut self, compact: Slot) {
         let lows = self.registers.read::<u32>(compact, 0);
         let highs = self.registers.read::<u32>(compact, 1);
-        self.active.subset(|warp| {
+        self.zeros.choose_from(&self.active, |warp| {
             ones_if(lows[warp] == 0) & WHOLE_HALF | ones_if(highs[warp] == 0) & !WHOLE_HALF
-        })
+        });
+    }
+
+    #[inline(always)]
+    fn require_nonzero(&mut self, slot: Slot) -> Result<(), Doubt> {
+        self.find_zeros(slot);
+        require(self.zeros.is_empty())
     }
 
     /// Like [`Worker::jump`], gives the block at which the threads that are then active go on.
@@ -408,18 +425,19 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             let stays = self.registers.read::<u32>(test, 0)[0] != 0;
             return if stays { id + 1 } else { self.jump(target) };
         }
-        let leaving = if is_compact {
-            self.halves_with_zero(test)
+        if is_compact {
+            self.find_compact_zeros(test);
         } else {
-            self.threads_with_zero(test)
-        };
+            self.find_zeros(test);
+        }
+        let leaving = &self.zeros;
         if leaving.count() == self.active.count() {
             return self.jump(target);
         }
         if !leaving.is_empty() {
-            self.active.remove_own(&leaving);
+            self.active.remove_own(leaving);
             self.executions[id].divergent += u64::from(leaving.warps_shared_with(&self.active));
-            self.wait_at(target, &leaving);
+            self.waiting.add(target, leaving);
         }
         id + 1
     }
@@ -428,11 +446,11 @@ impl<'a, 'memory> Worker<'a, 'memory> {
     fn jump(&mut self, target: BlockId) -> BlockId {
         let overtakes_others = self
             .waiting
-            .last()
+            .lowest()
             .is_some_and(|(place, _)| *place < target);
         if overtakes_others {
             let threads = std::mem::take(&mut self.active);
-            self.wait_at(target, &threads);
+            self.waiting.add(target, &threads);
         }
         target
     }
@@ -450,25 +468,11 @@ impl<'a, 'memory> Worker<'a, 'memory> {
                     nonzero_lanes(&each_lane(|lane| (targets[lane] == targets[first]).into()));
                 let mut threads = ThreadSet::default();
                 threads.insert(warp, alike & rest);
-                self.wait_at(targets[first], &threads);
+                self.waiting.add(targets[first], &threads);
                 rest &= !alike;
                 ways += 1;
             }
             self.executions[id].divergent += u64::from(ways > 1);
-        }
-    }
-
-    #[inline(always)]
-    fn wait_at(&mut self, target: BlockId, threads: &ThreadSet) {
-        // Threads nearly always wait before all the others do.
-        let mut index = self.waiting.len();
-        while index > 0 && self.waiting[index - 1].0 < target {
-            index -= 1;
-        }
-        if index > 0 && self.waiting[index - 1].0 == target {
-            self.waiting[index - 1].1.add_others(threads);
-        } else {
-            self.waiting.insert(index, (target, threads.clone()));
         }
     }
 }

@@ -5,9 +5,9 @@ use crate::sim::blockwide::doubt::{Doubt, require};
 use crate::sim::blockwide::locate::Offsets;
 use crate::sim::blockwide::threads::{PerWarp, ThreadSet};
 use crate::sim::execution::interpreter::gather::{
-    HALF_LANES, HALVES, HalfChunk, WHOLE_HALF, are_evenly_spaced, halves,
+    HALF_LANES, HALVES, HalfChunk, WHOLE_HALF, are_evenly_spaced, halves, ones_of_half,
 };
-use crate::sim::state::registers::{ChunkMask, LaneBits, chunk_lanes, ones_if_active};
+use crate::sim::state::registers::{ChunkMask, LaneBits, chunk_lanes};
 
 pub struct Cells {
     pub bytes: Vec<u8>,
@@ -245,10 +245,11 @@ fn visit_row(
     // Working on copies tells the compiler that the two rows do not overlap.
     let mut new_writers = *writers;
     let mut new_readers = *readers;
+    let active = ones_of_half(mask);
     for (lane, hazards) in hazards.iter_mut().enumerate() {
         let mut writer = new_writers[lane];
         let mut reader = new_readers[lane];
-        let is_active = ones_if_active(mask, lane);
+        let is_active = active[lane];
         *hazards |= rule(first_lane + lane, &mut writer, &mut reader) & is_active;
         new_writers[lane] = u32::blend(is_active, writer, new_writers[lane]);
         new_readers[lane] = u32::blend(is_active, reader, new_readers[lane]);

@@ -8,7 +8,7 @@
 use wide::u32x4;
 
 use crate::sim::state::registers::{
-    CHUNK_LANES, ChunkMask, LaneBits, PerLane, chunk_lanes, each_lane, ones_if_active,
+    CHUNK_LANES, ChunkMask, LaneBits, PerLane, chunk_lanes, each_lane,
 };
 
 /// Patterns are sought in each half of a chunk, because in a block 16 threads wide each half is one row of a tile.
@@ -45,7 +45,28 @@ pub fn blend_half(mask: ChunkMask, new: HalfChunk<u32>, old: HalfChunk<u32>) -> 
     if mask & WHOLE_HALF == WHOLE_HALF {
         return new;
     }
-    each_half_lane(|lane| u32::blend(ones_if_active(mask, lane), new[lane], old[lane]))
+    let choices = ones_of_half(mask);
+    each_half_lane(|lane| u32::blend(choices[lane], new[lane], old[lane]))
+}
+
+/// All ones for each lane of a half that is in `mask`.
+///
+/// Were it worked out and not looked up, the compiler would blend with masked stores, which are slow on AMD's cores.
+#[inline(always)]
+pub fn ones_of_half(mask: ChunkMask) -> HalfChunk<u32> {
+    static ONES_OF_BYTE: [[u32; 8]; 256] = {
+        let mut table = [[0; 8]; 256];
+        let mut entry = 0;
+        while entry < 256 * 8 {
+            let byte = entry / 8;
+            let bit = entry % 8;
+            table[byte][bit] = (byte as u32 >> bit & 1).wrapping_neg();
+            entry += 1;
+        }
+        table
+    };
+    let bytes = mask.to_le_bytes();
+    each_half_lane(|lane| ONES_OF_BYTE[usize::from(bytes[lane / 8])][lane % 8])
 }
 
 /// Whether each number is `step` more than the one before.
