@@ -64,6 +64,8 @@ pub enum Note {
     /// What a kernel launched here printed was still on the device when the program ended.
     OutputNeverShown(Site),
     OutputCut,
+    /// The kernel.
+    NoMemoryToCheck(Name),
     /// The name of the device.
     RanOnDevice(String),
     PrintfMisuse(String),
@@ -163,7 +165,9 @@ impl fmt::Display for Note {
                 "The kernels ran on {}. Only the simulator checks them in full: run it again without `--device` for that.",
                 printable(name)
             ),
-            Note::OutputCut => {
+            Note::NoMemoryToCheck(kernel) => write!(f,
+                "There was not enough memory to check all of `{kernel}` for races. Check it on a smaller input."),
+Note::OutputCut => {
                 f.write_str("The kernels printed more than 16 MiB, and the rest was dropped.")
             }
             Note::PrintfMisuse(misuse) => write!(

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::streams::{MemoryAccess, StreamId, Touched};
 use super::timeline::Cost;
 use super::{Ended, GpuContext};
-use crate::check::Fault;
-use crate::engine::LaunchReport;
+use crate::check::{CutShort, Fault};
+use crate::engine::{LaunchReport, showing_progress};
 use crate::exec::allocation::{AtomicUpdate, Writer};
 use crate::exec::calls::CallRecord;
 use crate::exec::findings::{Fate, KernelFault, StrayPointer, Work};
@@ -66,9 +66,13 @@ impl GpuContext {
         }
         let forecast = self.forecast(&launch);
         self.simulator.options.footprints = self.footprint_scope(stream);
-        self.simulator.launch(launch)?;
+        let progress = self.simulator.options.limits.progress.clone();
+        showing_progress(&progress, || self.simulator.launch(launch))?;
         let report = self.simulator.take_reports().pop().ok_or(Ended::Gone)?;
 
+        if report.cut_short == Some(CutShort::OutOfMemory) {
+            self.log.note(Note::NoMemoryToCheck(kernel.clone()));
+        }
         let has_error = report.faults.iter().any(Fault::is_error);
         self.log.launches[index].has_error = has_error;
         if let Some(job) = kept {
