@@ -66,7 +66,9 @@ template <class T> T __ws_delivered(__ws_texels t, T value) {
     bool is_signed = t.format == __ws_CHAR || t.format == __ws_SHORT;
     float steps = is_signed ? SHRT_MAX : USHRT_MAX;
     float largest = t.format == __ws_UCHAR ? UCHAR_MAX : t.format == __ws_CHAR ? SCHAR_MAX : steps;
-    float fraction = t.is_linear ? __ws_round((float)value * (steps / largest)) / steps : (float)value / largest;
+    // These quotients are constants, because a device's division need not be exact.
+    float steps_per_unit = t.format == __ws_UCHAR ? 65535.0f / 255 : t.format == __ws_CHAR ? 32767.0f / 127 : 1;
+    float fraction = t.is_linear ? __ws_round((float)value * steps_per_unit) / steps : (float)value / largest;
     return __ws_fmax(fraction, -1.0f);
 }
 template <class T, int COUNT> __ws_texel<T> __ws_deliver(__ws_texels t, __ws_texel<T> texel) {

@@ -326,14 +326,7 @@ fn a_device_runs_textures_lambdas_and_goto_as_recorded() {
 #[ignore = "needs an NVIDIA GPU"]
 fn nvidia_runs_the_recorded_kernels_as_recorded() {
     require_device("nvidia");
-    for name in [
-        "named_barriers",
-        "ptx",
-        "groups",
-        "tensor_cores",
-        "textures",
-        "random",
-    ] {
+    for name in ["named_barriers", "ptx", "groups", "tensor_cores", "random"] {
         assert_as_recorded(name, &["--device", "nvidia"]);
     }
 }
@@ -350,7 +343,10 @@ fn reading_a_null_texture_is_a_finding() {
 
 #[test]
 fn the_most_specialised_template_is_chosen() {
-    let source = "// launch: k<<<1, 1>>>(x = zeros(3))
+    let source = "// launch: k<<<1, 1>>>(x = zeros(4))
+        template <class R> __device__ R made(int);
+        template <> __device__ int made(int) { return 4; }
+        template <> __device__ float made(int) { return 5; }
         template <class A, class B> struct Pair {};
         template <class T> __device__ int which(T) { return 1; }
         template <class A, class B> __device__ int which(const Pair<A, B>&) { return 2; }
@@ -363,9 +359,10 @@ fn the_most_specialised_template_is_chosen() {
             x[0] = which(pair);
             x[1] = View<0, Trait>::RANK;
             x[2] = View<3, Trait>::RANK;
+            x[3] = made<int>(0) * 10 + made<float>(0);
         }";
     assert_eq!(
         on(source, "run", &["--json"]).exits(0).buffer("x"),
-        [2.0, 7.0, 3.0]
+        [2.0, 7.0, 3.0, 45.0]
     );
 }

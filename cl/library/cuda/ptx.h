@@ -25,7 +25,8 @@ template <class To, bool SATURATES, class From> To __ws_ptx_convert(From x) {
     }
 }
 
-long __ws_ptx_wide(long x) { return x; }
+// It is unsigned, because a device's compiler may assume that a signed product never overflows.
+ulong __ws_ptx_wide(long x) { return x; }
 
 template <class T> T __ws_ptx_add(T a, T b, bool carry_in, bool& carry_out) {
     auto sum = __ws_bits(a) + __ws_bits(b) + carry_in;

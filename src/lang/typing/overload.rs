@@ -218,16 +218,29 @@ impl Typer {
         let Ok(parameters) = self.parameter_types(declaration, *scope, span) else {
             return;
         };
+        // Specialisations may differ only in their results, which then say what the template's arguments are.
+        let result = self.result_type(declaration, *scope, span);
         for candidate in candidates {
             if candidate.declaration.template.is_some()
                 && candidate.has_parameters(&parameters)
                 && let Some(bindings) = self.bindings_of_instance(candidate.scope)
                 && bindings.starts_with(&written)
+                && self
+                    .result_type(&candidate.declaration, candidate.scope, span)
+                    .is_none_or(|own| result.as_ref().is_none_or(|wanted| own == *wanted))
             {
                 candidate.declaration = declaration.clone();
                 candidate.scope = *scope;
             }
         }
+    }
+
+    /// `None` if its declaration alone does not tell, as with `auto`.
+    fn result_type(&mut self, function: &FunctionDecl, scope: ScopeId, span: Span) -> Option<Type> {
+        let result = self.tentatively(|typer| {
+            typer.within(scope, span, |typer| typer.resolve(&function.result))
+        });
+        Some(result.ok()?.ty)
     }
 
     fn bindings_of_instance(&self, instance_scope: ScopeId) -> Option<&[TemplateBinding]> {

@@ -1,5 +1,6 @@
 // Each program here prints what its kernel leaves in `out`: a line for each call of `put`, and a word for each thread.
 // The `.out` beside it is what an H100 printed, after `nvcc -arch=sm_90 -std=c++17 -fmad=false` of CUDA 13.0.
+// That of textures.cu is an H200's, whose first 27 lines an H100 printed too.
 
 #include <cstdio>
 #include <cstring>
