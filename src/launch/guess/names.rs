@@ -91,7 +91,7 @@ fn guess_float(name: &str) -> f64 {
 pub fn named_integer(path: &str, shape: Shape) -> Option<i64> {
     const ITERATION_LIMIT: u64 = 64;
     let name = last_word(path);
-    let value = if contains_any(&name, &["blocks", "groups"]) {
+    let value = if contains_any(&name, &["blocks", "groups"]) && !name.contains("size") {
         shape.grid.count()
     } else if let Some(axis) = size_axis(&name) {
         shape.extent(if axis < shape.rank() { axis } else { 0 })
