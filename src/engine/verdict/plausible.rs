@@ -237,16 +237,20 @@ impl Search {
     /// Gives the warnings of the launches that may show what the base hides.
     fn try_harder(&mut self, trials: &mut Trials) -> Vec<Finding> {
         let base = &trials.base;
-        let (Some(inference), Some(coverage)) = (base.inference(), &base.coverage) else {
+        let Some(inference) = base.inference() else {
             return Vec::new();
         };
         let end_of = |name: &str| {
-            let mut buffers = base.plan().buffers.iter().zip(&coverage.buffers);
+            let covered = base.coverage.iter().flat_map(|coverage| &coverage.buffers);
+            let mut buffers = base.plan().buffers.iter().zip(covered);
             let found = buffers.find(|(buffer, _)| buffer.name == name);
             found.map_or(0, |(buffer, covered)| covered.end * buffer.element_bytes)
         };
         let mut warnings = Vec::new();
-        for variation in inference.harder_launches(base.assumptions(), end_of) {
+        let mut variations = inference.harder_launches(base.assumptions(), end_of);
+        // After a launch that was long or stopped, only the host's with a small size is worth running.
+        variations.retain(|variation| base.coverage.is_some() || variation.control.is_some());
+        for variation in variations {
             let Ok(other) = self.run(variation.assumptions) else {
                 continue;
             };
