@@ -8,16 +8,16 @@ __global__ void conveyor(const int* x, int* y) {
   int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
   if (warp == 0) {
     for (int batch = 0; batch < 4; batch++) {
-      if (batch > 0) WAIT(EMPTY, 64);
+      WAIT(EMPTY, 64);
       box[lane] = x[32 * batch + lane] * x[32 * batch + lane];
       ARRIVE(FULL, 64);
     }
   } else if (warp == 1) {
     int sum = 0;
     for (int batch = 0; batch < 4; batch++) {
+      ARRIVE(EMPTY, 64);
       WAIT(FULL, 64);
       sum += box[31 - lane];
-      if (batch < 3) ARRIVE(EMPTY, 64);
     }
     y[lane] = sum;
   } else {
