@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use super::copy_event::marks_a_wait;
 use crate::check::cause::{Cause, Explanation, user_lines};
 use crate::check::detector::{Detector, paths_at_barriers};
 use crate::check::taint::Taint;
@@ -60,6 +61,8 @@ struct BlockArrivals {
     absentees: Vec<Absentees>,
     /// By thread, since the last barrier.
     copies: Vec<CopyRequests>,
+    /// The same for the waits for those copies.
+    waits: Vec<CopyRequests>,
     /// Its threads are out of step already, so a later mismatch only follows from the first.
     has_diverged: bool,
 }
@@ -153,7 +156,13 @@ impl BarrierDetector<'_> {
     fn request_copy(&mut self, at: &WarpEvent, arguments: Reg) {
         let threads = self.context.shape().block.count() as usize;
         let first_thread = (at.warp.index * self.context.arch.warp_size) as usize;
-        let copies = &mut self.blocks[at.slot].copies;
+        let block = &mut self.blocks[at.slot];
+        let is_wait = marks_a_wait(at.warp.registers.get(arguments, lowest_lane(at.mask)));
+        let copies = if is_wait {
+            &mut block.waits
+        } else {
+            &mut block.copies
+        };
         copies.resize(threads, CopyRequests::default());
         for lane in lanes(at.mask) {
             let requests = &mut copies[first_thread + lane];
@@ -165,7 +174,10 @@ impl BarrierDetector<'_> {
 
     fn compare_copies(&mut self, slot: usize) {
         let copies = std::mem::take(&mut self.blocks[slot].copies);
-        let Some(pair) = copies.windows(2).find(|pair| pair[0].hash != pair[1].hash) else {
+        let waits = std::mem::take(&mut self.blocks[slot].waits);
+        // Copies that differ give events that differ, so the copies are blamed first.
+        let mut pairs = copies.windows(2).chain(waits.windows(2));
+        let Some(pair) = pairs.find(|pair| pair[0].hash != pair[1].hash) else {
             return;
         };
         let last_requests = pair.iter().filter_map(|requests| requests.last);

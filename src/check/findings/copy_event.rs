@@ -22,6 +22,10 @@ const WAITS: u64 = 3;
 
 type Event = u32;
 
+pub fn marks_a_wait(mark: u64) -> bool {
+    mark >> Event::BITS == WAITS
+}
+
 #[derive(Clone, Debug)]
 pub struct BadCopyWait {
     /// The thread at the copy, the wait or the access.
