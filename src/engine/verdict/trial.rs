@@ -18,6 +18,8 @@ const MAX_COVERED_INSTRUCTIONS: u64 = 2_000_000;
 const MAX_KEPT_BYTES: usize = 32 << 20;
 /// Only the host's launches have more blocks, and those are checked for [`SAMPLING_TIME`] from each end.
 const MAX_WHOLE_BLOCKS: u64 = 256;
+/// Coverage needs the buffers a second time, and two flags for each element.
+const MAX_COVERED_BYTES: u64 = 256 << 20;
 const SAMPLING_TIME: Duration = Duration::from_millis(600);
 
 pub struct Trial {
@@ -28,9 +30,14 @@ pub struct Trial {
     pub coverage: Option<Coverage>,
 }
 
-/// The coverage of a run of `job` that ended, unless it is long. `start` is its plan before it ran, if that was kept.
+/// The coverage of a run of `job` that ended, unless it is long or large. `start` is its plan before it ran, if that was kept.
 pub fn coverage_of(job: &Job, run: &Run, start: Option<Plan>) -> Option<Coverage> {
-    if run.instructions()? > MAX_COVERED_INSTRUCTIONS {
+    let bytes = run
+        .plan
+        .buffers
+        .iter()
+        .map(|buffer| buffer.shape.count() * buffer.element_bytes);
+    if run.instructions()? > MAX_COVERED_INSTRUCTIONS || bytes.sum::<u64>() > MAX_COVERED_BYTES {
         return None;
     }
     let start = start.or_else(|| Plan::new(&job.input, &run.plan.request).ok())?;
