@@ -173,7 +173,9 @@ fn a_body_is_found_in_the_one_file_beside_that_has_it() {
         __global__ void k(int* x) { Point p = {SCALE}; x[0] = scaled(p); x[1] = p.twice(); }";
     let bodies = "#include \"point.h\"
         const int SCALE = 10;
-        __device__ int scaled(Point p) { return p.x * SCALE; }
+        static __device__ int factor();
+        __device__ int scaled(Point p) { return p.x * factor(); }
+        static __device__ int factor() { return SCALE; }
         __device__ int Point::twice() const { return 2 * x; }";
     let folder = Folder::with("k.cu", kernel)
         .and("point.h", header)

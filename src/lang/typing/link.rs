@@ -109,9 +109,10 @@ impl Typer {
                     let is_wanted = namesakes
                         .iter()
                         .any(|each| self.lacks_body(each, &namesakes));
-                    let is_shared = namesakes.is_empty()
-                        || function.is_prototype()
-                        || (is_wanted && !function.specifiers.is_static);
+                    let clashes = namesakes.iter().any(|each| each.scope != own);
+                    let is_exported =
+                        !function.specifiers.is_static && (function.is_prototype() || is_wanted);
+                    let is_shared = !clashes || is_exported;
                     self.bind(if is_shared { shared } else { own }, name, unchecked);
                 }
                 Decl::Variable(variable) => {
