@@ -133,7 +133,9 @@ impl<'a> Sampler<'a> {
                 let ops = block.ops();
                 blocks.push(block);
                 ops
-            } else if counting + blocks[0].ops() as u64 <= self.effort.counting {
+            } else if blocks[0].scale == 1.0
+                && counting + blocks[0].ops() as u64 <= self.effort.counting
+            {
                 let ops = self.unobserved.run(index, None).totals.instructions;
                 counting += ops;
                 ops as f64

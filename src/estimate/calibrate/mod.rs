@@ -85,7 +85,9 @@ impl Meter<'_> {
 
     /// `each` is the bytes that a thread moves in a lap.
     fn bandwidth(&mut self, kernel: &'static str, bytes: u64, each: f64) -> Result<f64> {
-        let trial = self.on_whole_gpu(kernel).on_bytes(bytes);
+        let mut trial = self.on_whole_gpu(kernel).on_bytes(bytes);
+        // With a power of two of them, no thread comes to addresses that another has just brought into L2.
+        trial.blocks = 1 << trial.blocks.ilog2();
         Ok(each * trial.all_threads() / self.bench.lap_nanoseconds(trial)?)
     }
 

@@ -223,6 +223,11 @@ fn write_random(buffer: &mut Buffer, low: Value, high: Value, seed: u64) -> Resu
         return Err(FillError::EmptyRange);
     }
     let mut random = Rng::with_seed(mix_name_into_seed(&buffer.name, seed));
+    let only_floats = buffer.leaves.iter().all(|leaf| leaf.scalar == Scalar::F32);
+    if only_floats && buffer.element_bytes == 4 * buffer.leaves.len() as u64 {
+        write_random_floats(&mut buffer.bytes, &mut random, low, high);
+        return Ok(());
+    }
     // A range such as 0.25 to 0.75 holds no integer, and gives the one above it.
     let first_integer = round_up(low);
     let last_integer = round_up(high).saturating_sub(1).max(first_integer);
@@ -234,6 +239,22 @@ fn write_random(buffer: &mut Buffer, low: Value, high: Value, seed: u64) -> Resu
         }
     });
     Ok(())
+}
+
+/// Gives what [`random_float`] does, many times faster, for the commonest large buffers.
+fn write_random_floats(bytes: &mut [u8], random: &mut Rng, low: Value, high: Value) {
+    let lowest = low.to(Scalar::F32).as_float() as f32;
+    let start = low.as_float();
+    let end = high.as_float();
+    for place in bytes.chunks_exact_mut(4) {
+        let drawn = (start + random.f64() * (end - start)) as f32;
+        let value = if f64::from(drawn) < end {
+            drawn
+        } else {
+            lowest
+        };
+        place.copy_from_slice(&value.to_le_bytes());
+    }
 }
 
 /// Two buffers get different numbers, and each gets the same on every run.
