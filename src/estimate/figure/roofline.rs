@@ -244,9 +244,9 @@ fn caption(gpu: &GpuModel, point: &Point) -> String {
         .min(gpu.gb_per_second.dram * intensity(launch));
     let measured = point
         .measured_gflops()
-        .map(|gflops| format!("; measured {MEASURED_MARK} {}", rounded(gflops)));
+        .map(|gflops| format!("; {MEASURED_MARK} {} measured", rounded(gflops)));
     format!(
-        "{name}: est. {} GFLOP/s at {} FLOP/B, {} of {roof_name}{}",
+        "{name}: est. {} GFLOP/s, {} FLOP/B, {} of {roof_name}{}",
         rounded(launch.gflops()),
         rounded(intensity(launch)),
         percent(launch.gflops() / roof),
