@@ -184,6 +184,7 @@ impl Inference {
         let data: Influence = self.reading.buffers().collect();
         let mut influence = Influence::default();
         let mut is_obscure = false;
+        let mut lap_bounds = Influence::default();
         match site.kind {
             Kind::Race | Kind::OutOfBounds | Kind::Misaligned | Kind::Uninitialized
                 if site.allocation.is_some() || site.kind == Kind::OutOfBounds =>
@@ -206,6 +207,7 @@ impl Inference {
                 is_obscure = involved.is_empty();
                 for access in involved {
                     influence |= access.address;
+                    lap_bounds |= self.bounds_of_laps(access);
                     // Data decides only whether two threads meet in a tile on this run, and not whether they can.
                     let counts_data = site.kind != Kind::Race || !site.is_in_array;
                     influence |= if counts_data {
@@ -237,12 +239,24 @@ impl Inference {
             let bounds = suspects
                 .sources
                 .iter()
-                .filter(|&&id| self.reading.roles[id] == Role::LoopBound);
+                .filter(|&&id| lap_bounds.has(id) && self.is_pinned_down(id));
             suspects
                 .doubts
                 .extend(bounds.map(|&id| self.reading.name(id).to_string()));
         }
         suspects
+    }
+
+    /// The inputs that say how far the loops go whose counters are in an access's index.
+    fn bounds_of_laps(&self, access: &Access) -> Influence {
+        let symbols = access.offset.symbols();
+        let is_in_index = |lap| symbols.contains(&Symbol::Lap(lap));
+        let bounds_a_lap = |&id: &SourceId| {
+            self.reading
+                .loops_bounded_by(id)
+                .any(|guard| guard.of_loop.is_some_and(is_in_index))
+        };
+        self.reading.integers().filter(bounds_a_lap).collect()
     }
 
     fn among_guesses(&self, influence: Influence, kind: Kind) -> Suspects {
