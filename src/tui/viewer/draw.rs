@@ -205,8 +205,14 @@ impl Viewer {
     ) {
         let (left, right) = halves(area);
         let width = left.width;
-        let own_label = self.label(&self.player, width.into());
-        let other_label = self.label(other, width.into());
+        // A lesson's text speaks of left and right, even where the two are stacked.
+        let sides = if left.y == right.y {
+            ["", ""]
+        } else {
+            ["left: ", "right: "]
+        };
+        let own_label = self.label(sides[0], &self.player, width.into());
+        let other_label = self.label(sides[1], other, width.into());
         let label_rows = own_label.len().max(other_label.len());
         for (player, label, half) in [(&self.player, own_label, left), (other, other_label, right)]
         {
@@ -218,8 +224,8 @@ impl Viewer {
     }
 
     /// Says where one of the two runs comes from.
-    fn label(&self, player: &Player, width: usize) -> Lines {
-        let mut label = player.cursor.trace.origin.label_within(width);
+    fn label(&self, side: &str, player: &Player, width: usize) -> Lines {
+        let mut label = side.to_string() + &player.cursor.trace.origin.label_within(width);
         // Only the run from before an edit has no job, since its text is gone.
         if player.job.is_none() && self.player.job.is_some() {
             label += " · before the edit";
