@@ -178,7 +178,8 @@ kernel void k(global int* x) { local int s[32];
 int t = get_local_id(0); s[t] = x[t]; x[t] = s[t]; // a comment that runs past the edge
 }";
     let folder = Folder::with("k.cl", source);
-    let mut terminal = Terminal::open(&["profile", &folder.argument("k.cl")]);
+    // This machine gets no estimate, whose rows would push the table off the top of the screen.
+    let mut terminal = Terminal::open(&["profile", &folder.argument("k.cl"), "--arch", "gcn"]);
     terminal
         .sees("The costliest lines")
         .sees("4.0 (ideal 4.0)  4.0 (ideal 4.0)  │  int t")

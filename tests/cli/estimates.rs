@@ -95,8 +95,7 @@ fn one_long_block_among_many_is_found() {
 #[test]
 fn a_launch_is_estimated_on_what_the_one_before_it_leaves() {
     let source = "\
-// let laps = zeros(32)
-// launch: set<<<1, 32>>>(laps, 5000)
+// launch: set<<<1, 32>>>(laps = zeros(32), n = 5000)
 // launch: spin<<<1, 32>>>(laps, zeros(32))
 __global__ void set(int* laps, int n) { laps[threadIdx.x] = n; }
 __global__ void spin(const int* laps, float* x) {
