@@ -115,6 +115,11 @@ impl Job {
                 ..Selection::default()
             });
         }
+        Ok(self.run_counting()?.trace)
+    }
+
+    /// Runs on the simulator, counts the costs of every block, and notes any blocks that do no work.
+    pub fn run_counting(&self) -> Result<Run> {
         let mut job = self.clone();
         job.watch.costs = true;
         let mut run = job.run(None)?;
@@ -122,7 +127,7 @@ impl Job {
         if let Some(note) = coverage.and_then(|coverage| idle_blocks(&run.plan, &coverage)) {
             run.add_note(note);
         }
-        Ok(run.trace)
+        Ok(run)
     }
 
     /// The same kernel and launch on that device, if it is a GPU that gives true masks.

@@ -97,7 +97,7 @@ fn count_costs(opened: Opened, gpu: Option<&GpuModel>) -> Result<ProfiledRun> {
         return Ok(ProfiledRun::new(job.profile()?));
     }
     job.watch.costs = true;
-    let run = with_progress_bar(&job, |job: &Job| job.run(None))?;
+    let run = with_progress_bar(&job, Job::run_counting)?;
     let has_ended = run.has_ended();
     let Run {
         plan,
