@@ -185,9 +185,8 @@ impl Verdict {
             }
         }
         for note in &run.trace.notes {
-            if !self.notes.contains(note)
-                && !(self.gaps.contains(&Gap::MiddleBlocks) && note == PARTLY_CHECKED)
-            {
+            let is_among_gaps = self.gaps.contains(&Gap::MiddleBlocks) && note == PARTLY_CHECKED;
+            if !self.notes.contains(note) && !is_among_gaps {
                 self.notes.push(note.clone());
             }
         }
