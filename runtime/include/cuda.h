@@ -5,3 +5,6 @@
 #include <stdlib.h>
 
 #define CUDA_VERSION 12000
+
+/* Some programs compare the runtime's results with the driver's name for success. */
+enum { CUDA_SUCCESS };

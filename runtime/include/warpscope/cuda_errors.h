@@ -58,6 +58,9 @@
     ROW(cudaErrorPeerAccessUnsupported, 217, "peer access is not supported between these two devices") \
     ROW(cudaErrorInvalidPtx, 218, "a PTX JIT compilation failed") \
     ROW(cudaErrorInvalidGraphicsContext, 219, "invalid OpenGL or DirectX context") \
+    ROW(cudaErrorSharedObjectSymbolNotFound, 302, "shared object symbol not found") \
+    ROW(cudaErrorSharedObjectInitFailed, 303, "shared object initialization failed") \
+    ROW(cudaErrorOperatingSystem, 304, "OS call failed or operation not supported on this OS") \
     ROW(cudaErrorInvalidResourceHandle, 400, "invalid resource handle") \
     ROW(cudaErrorIllegalState, 401, "the operation cannot be performed in the present state") \
     ROW(cudaErrorSymbolNotFound, 500, "named symbol not found") \
@@ -81,6 +84,7 @@
     ROW(cudaErrorCooperativeLaunchTooLarge, 720, "too many blocks in cooperative launch") \
     ROW(cudaErrorNotPermitted, 800, "operation not permitted") \
     ROW(cudaErrorNotSupported, 801, "operation not supported") \
+    ROW(cudaErrorApiFailureBase, 10000, "api failure base") \
     ROW(cudaErrorUnknown, 999, "unknown error")
 
 #define WARPSCOPE_ENUMERATOR(name, code, text) name = code,
