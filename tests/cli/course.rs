@@ -317,9 +317,7 @@ fn a_solved_problem_stands_among_its_three_marks() {
 #[ignore = "it runs 72 solutions at their timed sizes, which takes minutes"]
 fn each_problems_marks_are_right() {
     let problems = project_path("lessons/problems");
-    let report = warpscope(&["lessons", "check", problems.to_str().unwrap()])
-        .exits(0)
-        .out;
+    let report = warpscope(&["lessons", "check", &problems]).exits(0).out;
     assert_eq!(
         report.lines().filter(|line| line.starts_with("ok")).count(),
         24
