@@ -121,7 +121,7 @@ fn check_free(cuda: &Cuda, address: u64, is_pinned: bool) -> Answer {
         .memory
         .near(address)
         .filter(|allocation| !allocation.is_variable);
-    let allocation = allocation.ok_or(CudaRefusal::NotAllocated)?.clone();
+    let allocation = Box::new(allocation.ok_or(CudaRefusal::NotAllocated)?.clone());
     let refusal = if let Some(freed_at) = &allocation.freed_at {
         let refusal = CudaRefusal::FreedTwice(allocation.clone());
         // Destructors often run after the reset at the end of `main`. That fails, and does no harm.

@@ -80,7 +80,7 @@ pub fn check_inside(allocation: &Allocation, address: u64, bytes: u64) -> Result
         return Ok(());
     }
     Err(CudaRefusal::OutsideAllocation {
-        allocation: allocation.clone(),
+        allocation: allocation.clone().into(),
         offset: address.wrapping_sub(inside.start) as i64,
         bytes,
     })
@@ -100,7 +100,7 @@ fn check_side(
         return Ok(None);
     };
     if allocation.freed_at.is_some() {
-        return Err(CudaRefusal::Freed(side, allocation.clone()));
+        return Err(CudaRefusal::Freed(side, allocation.clone().into()));
     }
     check_inside(allocation, region.address, region.span(extent))?;
     Ok(Some(allocation.kind))
