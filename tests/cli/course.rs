@@ -193,7 +193,9 @@ fn assert_fairly_marked(lesson: &str, mark: &Value) {
         "{lesson}: {mark}"
     );
     if file.ends_with("constant.cl") {
-        assert!(string(&goals[0]["message"]).contains("should be"), "{mark}");
+        // In a smaller case than the learner's, the stores are out of bounds instead.
+        let is_wrong_value = |case: &Value| string(&case["message"]).contains("should be");
+        assert!(array(&mark["cases"]).iter().any(is_wrong_value), "{mark}");
     }
     // Where an exercise has a budget, its starter is right and only too costly.
     if file.ends_with("starter.cl") && goals.len() > CORRECTNESS_GOALS {

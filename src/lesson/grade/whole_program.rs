@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use super::criterion::Criterion;
 use super::grader::Grader;
 use super::mark::{Goal, Mark};
-use super::shortfall::{GoalVerdict, ShortfallCause, Success};
+use super::shortfall::{GoalVerdict, Shortfall, ShortfallCause, Success};
 use crate::lang::Input;
 use crate::lesson::exercise::Budget;
 use crate::lesson::program::{ProgramError, ProgramFolder, ProgramOutcome};
@@ -27,7 +27,7 @@ impl Grader {
         for &criterion in &self.criteria {
             let verdict = match &outcome {
                 Ok(outcome) => judge(outcome, criterion),
-                Err(cause) if criterion == Criterion::Output => Err(cause.clone().without_case()),
+                Err(shortfall) if criterion == Criterion::Output => Err(shortfall.clone()),
                 Err(_) => Err(ShortfallCause::NotJudged.without_case()),
             };
             goals.push(Goal::new(&self.exercise, criterion, verdict));
@@ -57,19 +57,19 @@ impl Grader {
         solution: &Input,
         reference: &Input,
         cancelled: &AtomicBool,
-    ) -> Result<ProgramOutcome, ShortfallCause> {
+    ) -> Result<ProgramOutcome, Box<Shortfall>> {
         let run = |input: &Input| {
-            let folder = ProgramFolder::of(input).map_err(ShortfallCause::DoesNotRun)?;
-            let outcome = folder.exec(&[self.seed.to_string()], cancelled);
-            outcome.map_err(ShortfallCause::DoesNotRun)
+            let outcome = ProgramFolder::of(input)
+                .and_then(|folder| folder.exec(&[self.seed.to_string()], cancelled));
+            outcome.map_err(|error| ShortfallCause::DoesNotRun(error).without_case())
         };
         let outcome = run(solution)?;
         if outcome.trace.is_none() {
             let no_launch = ShortfallCause::DoesNotRun(ProgramError::NoLaunch.into_error());
-            return Err(first_error(&outcome).unwrap_or(no_launch));
+            return Err(first_error(&outcome).unwrap_or(no_launch).without_case());
         }
         match wrong_line(&outcome.output, &run(reference)?.output) {
-            Some(cause) => Err(first_error(&outcome).unwrap_or(cause)),
+            Some(cause) => Err(first_error(&outcome).unwrap_or(cause).without_case()),
             None => Ok(outcome),
         }
     }
