@@ -72,7 +72,7 @@ fn from_source(cl: &mut OpenCl, request: &Request) -> Answer<Handle> {
 }
 
 fn read_sized(cl: &mut OpenCl, address: u64, length: u64) -> Answer<Vec<u8>> {
-    if length > MAX_FILE_BYTES as u64 {
+    if length > MAX_FILE_BYTES {
         return Err(ClRefusal::BadParameter("lengths").into());
     }
     Ok(cl.gpu.channel.read_bytes(address, length)?)
