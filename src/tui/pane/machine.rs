@@ -22,7 +22,7 @@ const LABEL_WIDTH: usize = 8;
 /// This many multiprocessors get a row each. If there are more, all are also drawn as a map.
 const MOST_LISTED: usize = 4;
 /// A screen that is wider than this is usually tall enough to list more.
-const WIDE: usize = 120;
+const WIDE: usize = 100;
 const MOST_LISTED_WHEN_WIDE: usize = 16;
 const MOST_MAP_ROWS: usize = 4;
 const MOST_SLOTS: usize = 64;
