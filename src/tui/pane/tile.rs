@@ -25,7 +25,7 @@ const OTHER_ROWS: usize = 2;
 /// Where a row is too long, this many of its last columns are still shown, since any spare word is among them.
 const LAST_COLUMNS: usize = 3;
 
-fn size(context: &PaneContext) -> SizeHint {
+fn size(_context: &PaneContext) -> SizeHint {
     SizeHint::between(OTHER_ROWS + 3, OTHER_ROWS + BANKS as usize)
 }
 
