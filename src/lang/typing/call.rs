@@ -549,8 +549,8 @@ mod tests {
     }
 
     #[test]
-    fn a_kernel_calls_only_device_functions_that_have_a_body() {
-        let mut file = cuda("void host() {} __device__ void absent();");
+    fn a_kernel_calls_only_device_functions_whose_bodies_may_be_elsewhere() {
+        let mut file = cuda("void host() {} void absent(); __device__ int elsewhere();");
         assert_eq!(
             file.error_of("host()"),
             TypeError::HostFunction("host".into())
@@ -559,5 +559,6 @@ mod tests {
             file.error_of("absent()"),
             TypeError::MissingBody("absent".into())
         );
+        assert_eq!(file.type_of("elsewhere()"), "int");
     }
 }
