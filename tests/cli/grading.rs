@@ -183,7 +183,7 @@ fn a_sly_launch_gets_nothing() {
             "another type",
         ),
         (
-            sum_kernel("2000000000, 1024", "if (x[0] < 0) *total = i;"),
+            sum_kernel("100000, 1024", "if (x[0] < 0) *total = i;"),
             "this case allows",
         ),
     ];
