@@ -92,7 +92,7 @@ fn cooperative_kernel(rounds: &[Round], threads: u32) -> String {
     let body = rounds.join("\n");
     format!(
         "\
-// launch: k<<<3, {threads}>>>(x = random(400, 0, 99), sum = zeros(1))
+// launch: k<<<3, {threads}>>>(x = random(3 * {threads}, 0, 99), sum = zeros(1))
 __global__ void k(unsigned* x, int* sum) {{
     __shared__ unsigned tile[{threads}];
     unsigned t = threadIdx.x, v = x[blockIdx.x * {threads} + t];

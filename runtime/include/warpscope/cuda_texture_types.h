@@ -10,6 +10,8 @@ typedef unsigned long long cudaTextureObject_t, cudaSurfaceObject_t;
 #define cudaArrayDefault 0
 #define cudaArrayLayered 1
 #define cudaArraySurfaceLoadStore 2
+#define cudaArrayCubemap 4
+#define cudaArrayTextureGather 8
 
 enum { cudaTextureType1D = 1, cudaTextureType2D, cudaTextureType3D };
 enum { cudaTextureType1DLayered = 0xf1, cudaTextureType2DLayered };

@@ -104,13 +104,11 @@ const LACKING: &[Lacking] = &[
         prefixes: &["cuda_gl", "cuda_d3d", "cudaGL"],
     },
     Lacking {
-        message: "warpscope does not have mipmaps, cube maps, gathers or views of a texture",
+        message: "warpscope does not have mipmaps, or views of a texture",
         instead: "use a plain or a layered array",
         prefixes: &[
             "cudaMallocMipmapped",
             "cudaMipmapped",
-            "cudaArrayCubemap",
-            "cudaArrayTextureGather",
             "cudaResourceViewDesc",
         ],
     },
