@@ -178,10 +178,8 @@ fn a_lessons_page_can_be_read_and_answered_on_a_phone_and_a_desktop() {
         "--virtual-time-budget=5000",
         "--dump-dom",
     ]);
-    // Chromium refuses to start as root with its sandbox on.
-    if std::env::var("HOME").is_ok_and(|home| home == "/root") {
-        browser.arg("--no-sandbox");
-    }
+    // Chromium's sandbox does not start as root or in most containers, and the only page is the one made above.
+    browser.arg("--no-sandbox");
     browser.arg(format!("--user-data-dir={}", folder.argument("profile")));
     let page = browser
         .arg(folder.path("frames.html"))
