@@ -409,7 +409,9 @@ mod tests {
 
     #[test]
     fn a_kernel_that_was_not_checked_to_its_end_is_sent_with_a_note() {
-        let mut job = TestKernel::cuda("x[t] = 1;").job.simulated(Watch::CHECKS);
+        // The deadline is looked at only now and then, so a short kernel would be checked to its end.
+        let kernel = TestKernel::cuda("for (int i = 0; i < 1000000; i++) x[t] ^= i;");
+        let mut job = kernel.job.simulated(Watch::CHECKS);
         job.limits.deadline = Some(Instant::now() - CHECKING_TIME);
         let checked = simulate_request(&job, None, &mut job.request.clone());
         assert_eq!(
