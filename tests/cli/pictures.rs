@@ -75,7 +75,7 @@ fn a_wrong_result_opens_at_its_first_cell_and_reads_in_ascii() {
 fn run_and_check_draw_a_picture_only_on_a_terminal() {
     for command in ["run", "check"] {
         let (folder, mut terminal) = open(MISSES_A_CELL, &[command], &[]);
-        terminal.sees("x difference");
+        terminal.has_printed("x difference");
         assert!(!folder.run(&[command, "k.cu"]).out.contains("x difference"));
     }
 }

@@ -22,6 +22,7 @@ pub const PAGE_UP: &str = "\x1b[5~";
 
 const ROWS: u16 = 24;
 const COLUMNS: u16 = 80;
+const SCROLLBACK_ROWS: usize = 200;
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(40);
 const POLL: Duration = Duration::from_millis(5);
@@ -134,6 +135,18 @@ impl Terminal {
         self.until(text, |terminal| terminal.screen().contains(text))
     }
 
+    /// Waits for text that may since have scrolled off the top.
+    #[track_caller]
+    pub fn has_printed(&mut self, text: &str) -> &mut Terminal {
+        self.until(text, |terminal| {
+            let mut screen = terminal.inspect(Screen::clone);
+            (0..=SCROLLBACK_ROWS).step_by(ROWS.into()).any(|rows| {
+                screen.set_scrollback(rows);
+                screen.contents().contains(text)
+            })
+        })
+    }
+
     /// Waits for the program to end, with the shell's screen, cursor and echo back.
     #[track_caller]
     pub fn ends_cleanly(&mut self) -> ExitStatus {
@@ -172,7 +185,11 @@ fn isolated_command(program: &str, home: &Folder) -> CommandBuilder {
 
 /// Feeds all that the program writes to a terminal emulator, from another thread.
 fn emulate(mut output: Box<dyn Read + Send>) -> Arc<Mutex<Parser>> {
-    let parser = Parser::new(ROWS.try_into().unwrap(), COLUMNS.try_into().unwrap(), 0);
+    let parser = Parser::new(
+        ROWS.try_into().unwrap(),
+        COLUMNS.try_into().unwrap(),
+        SCROLLBACK_ROWS,
+    );
     let emulator = Arc::new(Mutex::new(parser));
     let shared = emulator.clone();
     thread::spawn(move || {
