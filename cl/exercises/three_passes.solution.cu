@@ -1,4 +1,4 @@
-// let: n = 1000, x = random(n, -4, 4), y = zeros(n)
+// let: n = 1000, x = random(n, -4, 4), y = fill(n, -1)
 // launch: scale<<<(n + 255) / 256, 256>>>(x, y, n)
 __global__ void scale(const float* x, float* y, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
