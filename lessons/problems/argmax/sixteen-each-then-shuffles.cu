@@ -10,6 +10,7 @@ __global__ void unpack(const Key* key, int* best) {
   best[1] = ~(unsigned)*key;
 }
 __global__ void largest(const int* x, Key* key, int n) {
+  __shared__ Key part[8];
   Key mine = 0;
   #pragma unroll
   for (int j = 0; j < 16; j++) {
@@ -17,5 +18,10 @@ __global__ void largest(const int* x, Key* key, int n) {
     if (i < n) mine = max(mine, key_of(x, i));
   }
   for (int d = 16; d > 0; d /= 2) mine = max(mine, __shfl_xor_sync(~0u, mine, d));
-  if (threadIdx.x % 32 == 0) atomicMax(key, mine);
+  if (threadIdx.x % 32 == 0) part[threadIdx.x / 32] = mine;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    for (int w = 1; w < 8; w++) mine = max(mine, part[w]);
+    atomicMax(key, mine);
+  }
 }

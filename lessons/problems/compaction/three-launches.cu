@@ -10,7 +10,7 @@ __device__ int warp_scan(int v) {
   }
   return v;
 }
-// The sum of `v` over this thread and those before it in the block.
+// The sum of `v` over this thread and those before it in the block. A second call would need a barrier first.
 __device__ int block_scan(int v) {
   __shared__ int totals[32];
   int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
@@ -18,7 +18,6 @@ __device__ int block_scan(int v) {
   if (lane == 31) totals[warp] = v;
   __syncthreads();
   int before = __shfl_sync(~0u, warp_scan(lane < warp ? totals[lane] : 0), 31);
-  __syncthreads();
   return before + v;
 }
 __global__ void add_block(const int* x, int* parts, int n) {

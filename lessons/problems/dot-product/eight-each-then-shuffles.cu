@@ -7,7 +7,7 @@ __device__ float warp_sum(float v) {
 __global__ void dot_product(
     const float* a, const float* b, float* total, int n) {
   __shared__ float part[8];
-  int t = threadIdx.x;
+  int t = threadIdx.x, lane = t % 32;
   float sum = 0;
   #pragma unroll
   for (int j = 0; j < 8; j++) {
@@ -15,9 +15,9 @@ __global__ void dot_product(
     if (i < n) sum += a[i] * b[i];
   }
   sum = warp_sum(sum);
-  if (t % 32 == 0) part[t / 32] = sum;
+  if (lane == 0) part[t / 32] = sum;
   __syncthreads();
   if (t >= 32) return;
-  sum = warp_sum(t < 8 ? part[t] : 0);
-  if (t == 0) atomicAdd(total, sum);
+  sum = warp_sum(lane < 8 ? part[lane] : 0);
+  if (lane == 0) atomicAdd(total, sum);
 }
