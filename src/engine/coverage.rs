@@ -126,14 +126,20 @@ impl Observer for Coverage {
             return;
         };
         let mut uses_buffer = false;
-        for lane in lanes(at.mask) {
-            let pointer = Pointer(pointers[lane]);
+        let mut pointers = lanes(at.mask).map(|lane| pointers[lane]).peekable();
+        while let Some(first) = pointers.next() {
+            // Neighbouring lanes mostly touch one run of bytes.
+            let mut length = u64::from(bytes);
+            while pointers.next_if_eq(&(first + length)).is_some() {
+                length += u64::from(bytes);
+            }
+            let pointer = Pointer(first);
             let Some(buffer) = self.buffers.get_mut(pointer.allocation()) else {
                 continue;
             };
             uses_buffer = true;
             let offset = pointer.offset() as u64;
-            let end = (offset + u64::from(bytes)).div_ceil(buffer.element_bytes);
+            let end = (offset + length).div_ceil(buffer.element_bytes);
             let elements = (offset / buffer.element_bytes) as usize..end as usize;
             buffer.end = buffer.end.max(end);
             buffer.is_read |= !matches!(at.op, Op::Store(_));

@@ -8,6 +8,7 @@ use crate::arch::Arch;
 use crate::check::{CutShort, Fault, UndefinedBytes};
 use crate::gpu::{
     BufferId, BufferInfo, ByteSet, Contents, DeviceAddress, Gpu, Launch, LaunchStatus, Restriction,
+    expect_dense_writes,
 };
 use crate::sim::{
     BlockwideEngine, BufferFootprint, FootprintScope, GlobalMemory, LaunchContext, Limits,
@@ -111,7 +112,9 @@ impl Simulator {
     /// The same, for a caller that will write them all.
     pub fn bytes_to_write(&mut self, to: DeviceAddress, length: u64) -> &mut [u8] {
         self.undefined.define(to, length);
-        self.memory.bytes_mut(to, length as usize)
+        let bytes = self.memory.bytes_mut(to, length as usize);
+        expect_dense_writes(bytes);
+        bytes
     }
 
     pub fn memory(&self) -> &GlobalMemory {

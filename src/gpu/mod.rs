@@ -13,6 +13,7 @@
 //! launches only shapes that the machine allows.
 
 mod byte_set;
+mod huge_pages;
 mod launch;
 mod limits;
 mod memory;
@@ -20,6 +21,7 @@ mod module;
 
 use crate::source::Result;
 pub use byte_set::ByteSet;
+pub use huge_pages::expect_dense_writes;
 pub use launch::{Argument, Launch};
 pub use limits::{
     LimitViolation, SharedMemoryUse, check_residency, check_resources, check_shape,

@@ -9,13 +9,14 @@ use super::error::FillError;
 use super::file::{DataFileError, Doubt, FileContents, read_data_file, read_image_file};
 use super::note::DataNote;
 use super::numbers::{convert_exactly, flatten_numbers};
+use crate::gpu::expect_dense_writes;
 use crate::lang::scalar::{Scalar, Value};
 use crate::launch::buffer::Buffer;
 use crate::launch::buffer_shape::BufferShape;
 use crate::launch::notation::ArgumentValue;
 
-/// A smaller buffer is filled in less time than it takes to wake other threads.
-const MIN_PARALLEL_BYTES: usize = 1 << 20;
+/// Cores share a buffer in parts of about this size. A smaller one is filled before another core would wake.
+const PART_BYTES: usize = 2 << 20;
 /// `fill(n, value)` copies about this much at a time, which is far quicker than one element at a time.
 const PATTERN_BYTES: usize = 4096;
 
@@ -48,7 +49,7 @@ pub fn fill(
         }
         ArgumentValue::Iota { shape, step } => {
             allocate_items(buffer, shape, options)?;
-            write_each(buffer, |index, _| {
+            write_each(buffer, |index| {
                 Value::integer(Scalar::U64, index as i128 * i128::from(*step))
             });
         }
@@ -172,7 +173,7 @@ fn fill_with_numbers(
     for (&number, leaf) in numbers.iter().zip(buffer.leaves.iter().cycle()) {
         convert_exactly(number, leaf.scalar)?;
     }
-    write_each(buffer, |index, _| numbers[index]);
+    write_each(buffer, |index| numbers[index]);
     buffer.shape = shape.in_elements_of(numbers_per_element as u64);
     Ok(())
 }
@@ -191,30 +192,54 @@ fn write_repeated(buffer: &mut Buffer, value: Value) -> Result<(), FillError> {
     }
 
     let pattern = element.repeat(PATTERN_BYTES.div_ceil(element.len()));
-    let copy_pattern = |part: &mut [u8]| part.copy_from_slice(&pattern[..part.len()]);
-    if buffer.bytes.len() < MIN_PARALLEL_BYTES {
-        for part in buffer.bytes.chunks_mut(pattern.len()) {
-            copy_pattern(part);
+    write_parts(&mut buffer.bytes, element.len(), |_, part| {
+        for piece in part.chunks_mut(pattern.len()) {
+            piece.copy_from_slice(&pattern[..piece.len()]);
         }
-    } else {
-        // Most of the cost is the first touch of each page, which cores can share.
-        let parts = buffer.bytes.par_chunks_mut(pattern.len());
-        parts.for_each(copy_pattern);
-    }
+    });
     Ok(())
 }
 
-/// Sets each scalar, in order, to what `value` gives for its index and its type.
-fn write_each(buffer: &mut Buffer, mut value: impl FnMut(usize, Scalar) -> Value) {
-    let mut index = 0;
-    for element in buffer.bytes.chunks_exact_mut(buffer.element_bytes as usize) {
-        for leaf in &buffer.leaves {
-            let bits = value(index, leaf.scalar).to(leaf.scalar).bits;
-            leaf.scalar
-                .write(bits, &mut element[leaf.offset as usize..]);
-            index += 1;
-        }
+/// Has `write` fill each part of `bytes`, given the index of the part's first element.
+fn write_parts(bytes: &mut [u8], element_bytes: usize, write: impl Fn(usize, &mut [u8]) + Sync) {
+    if bytes.len() <= PART_BYTES {
+        return write(0, bytes);
     }
+    expect_dense_writes(bytes);
+    let elements = PART_BYTES.div_ceil(element_bytes);
+    let parts = bytes.par_chunks_mut(elements * element_bytes).enumerate();
+    parts.for_each(|(index, part)| write(index * elements, part));
+}
+
+/// Sets each scalar to a value. `values_from` takes an element's index, and gives what makes the values from there on.
+fn write_values<Values: FnMut(Scalar) -> Value>(
+    buffer: &mut Buffer,
+    values_from: impl Fn(usize) -> Values + Sync,
+) {
+    let element_bytes = buffer.element_bytes as usize;
+    write_parts(&mut buffer.bytes, element_bytes, |first, part| {
+        let mut next_value = values_from(first);
+        for element in part.chunks_exact_mut(element_bytes) {
+            for leaf in &buffer.leaves {
+                let bits = next_value(leaf.scalar).to(leaf.scalar).bits;
+                leaf.scalar
+                    .write(bits, &mut element[leaf.offset as usize..]);
+            }
+        }
+    });
+}
+
+/// Sets each scalar to what `value` gives for its index.
+fn write_each(buffer: &mut Buffer, value: impl Fn(usize) -> Value + Sync) {
+    let scalars = buffer.leaves.len();
+    let value = &value;
+    write_values(buffer, |element| {
+        let mut next = element * scalars;
+        move |_| {
+            next += 1;
+            value(next - 1)
+        }
+    });
 }
 
 fn write_random(buffer: &mut Buffer, low: Value, high: Value, seed: u64) -> Result<(), FillError> {
@@ -222,27 +247,44 @@ fn write_random(buffer: &mut Buffer, low: Value, high: Value, seed: u64) -> Resu
     if !has_numbers {
         return Err(FillError::EmptyRange);
     }
-    let mut random = Rng::with_seed(mix_name_into_seed(&buffer.name, seed));
-    let only_floats = buffer.leaves.iter().all(|leaf| leaf.scalar == Scalar::F32);
-    if only_floats && buffer.element_bytes == 4 * buffer.leaves.len() as u64 {
-        write_random_floats(&mut buffer.bytes, &mut random, low, high);
-        return Ok(());
-    }
+    let seed = mix_name_into_seed(&buffer.name, seed);
     // A range such as 0.25 to 0.75 holds no integer, and gives the one above it.
     let first_integer = round_up(low);
     let last_integer = round_up(high).saturating_sub(1).max(first_integer);
-    write_each(buffer, |_, scalar| {
+    let draw = move |random: &mut Rng, scalar: Scalar| {
         if scalar.is_float() {
-            random_float(&mut random, scalar, low, high)
+            random_float(random, scalar, low, high)
         } else {
             Value::integer(scalar, random.i128(first_integer..=last_integer))
         }
-    });
+    };
+
+    // The generator's state is a counter, so a part can start just where the elements before it would leave it.
+    let mut probe = Rng::with_seed(seed);
+    for leaf in &buffer.leaves {
+        draw(&mut probe, leaf.scalar);
+    }
+    let step = probe.get_seed().wrapping_sub(seed);
+    let random_at =
+        |element: usize| Rng::with_seed(seed.wrapping_add(step.wrapping_mul(element as u64)));
+
+    let element_bytes = buffer.element_bytes as usize;
+    let only_floats = buffer.leaves.iter().all(|leaf| leaf.scalar == Scalar::F32);
+    if only_floats && element_bytes == 4 * buffer.leaves.len() {
+        write_parts(&mut buffer.bytes, element_bytes, |first, part| {
+            write_random_floats(part, random_at(first), low, high);
+        });
+    } else {
+        write_values(buffer, |first| {
+            let mut random = random_at(first);
+            move |scalar| draw(&mut random, scalar)
+        });
+    }
     Ok(())
 }
 
 /// Gives what [`random_float`] does, many times faster, for the commonest large buffers.
-fn write_random_floats(bytes: &mut [u8], random: &mut Rng, low: Value, high: Value) {
+fn write_random_floats(bytes: &mut [u8], mut random: Rng, low: Value, high: Value) {
     let lowest = low.to(Scalar::F32).as_float() as f32;
     let start = low.as_float();
     let end = high.as_float();
@@ -337,7 +379,7 @@ mod tests {
 
     #[test]
     fn fill_reaches_the_end_of_small_and_large_buffers() {
-        for count in [3, MIN_PARALLEL_BYTES / 8 + 3] {
+        for count in [3, PART_BYTES / 8 + 3] {
             let value = ArgumentValue::Fill {
                 shape: (count as u64).into(),
                 value: number(7.0),
@@ -353,6 +395,24 @@ mod tests {
         assert_eq!(values, draw("x"));
         assert_ne!(values, draw("y"));
         assert!(values.iter().all(|&value| value == 1.0 || value == 2.0));
+    }
+
+    #[test]
+    fn a_buffer_of_several_parts_holds_one_run_of_random_numbers() {
+        let count = PART_BYTES / 4 + 9;
+        let value = ArgumentValue::Random {
+            shape: (count as u64).into(),
+            low: number(0.0),
+            high: number(1000.0),
+        };
+        let draws = |draw: fn(&mut Rng) -> f64| {
+            let mut random = Rng::with_seed(mix_name_into_seed("x", 0));
+            Vec::from_iter((0..count).map(|_| draw(&mut random)))
+        };
+        let integers = draws(|random| random.i128(0..=999) as f64);
+        assert!(filled("x", &Type::INT, &value).unwrap() == integers);
+        let floats = draws(|random| f64::from((random.f64() * 1000.0) as f32));
+        assert!(filled("x", &Type::Scalar(Scalar::F32), &value).unwrap() == floats);
     }
 
     #[test]

@@ -37,12 +37,8 @@ impl Worker<'_, '_> {
             layout,
             &mut self.offsets,
         )?;
-        if let Some(patterns) = &mut self.patterns
-            && patterns.counts(place.pc, allocation)
-        {
-            for (warp, mask) in self.active.warps() {
-                patterns.count(place.pc, allocation, mask, &self.offsets.0[warp]);
-            }
+        if let Some(patterns) = &mut self.patterns {
+            patterns.count_all(place.pc, allocation, &self.active, &self.offsets);
         }
         if let Some(footprints) = &mut self.footprints
             && let Some(touched) = footprints.bytes_touched(place.pc, allocation)

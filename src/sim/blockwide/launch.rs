@@ -19,7 +19,7 @@ use super::threads::ThreadSet;
 use super::touched::TouchedBytes;
 use super::usage::{AllocationUsage, Usage};
 use super::worker::{Executions, Tick, Worker};
-use crate::gpu::{BufferId, ByteSet, Restriction};
+use crate::gpu::{BufferId, ByteSet, Restriction, expect_dense_writes};
 use crate::ir::Kernel;
 use crate::lang::Dialect;
 use crate::sim::execution::context::LaunchContext;
@@ -40,6 +40,8 @@ const STREAMED_LINES: usize = 1 << 11;
 const HELD_LINES: usize = 1 << 19;
 /// The threads of a block may have this much private memory between them.
 const MAX_PRIVATE_BYTES: usize = 32 << 20;
+/// A launch probably writes all of an output that has no more than this for each thread.
+const DENSE_BYTES_PER_THREAD: u64 = 64;
 /// A core takes so many blocks at a time that there are about this many batches.
 const BATCHES: u64 = 1024;
 
@@ -100,7 +102,7 @@ impl BlockwideEngine {
         let usage = program.sites.usage(&context.layout);
         let mut max_lines = STREAMED_LINES;
         loop {
-            let buffers = open_buffers(memory, &usage, wanted);
+            let buffers = open_buffers(memory, &usage, wanted, context.shape().threads());
             let launch = Launch {
                 context,
                 program,
@@ -172,12 +174,16 @@ fn open_buffers<'memory>(
     memory: &'memory mut GlobalMemory,
     usage: &Usage,
     wanted: &Wanted<'memory>,
+    threads: u64,
 ) -> Vec<OpenBuffer<'memory>> {
     let mut buffers = Vec::new();
     for (buffer, bytes) in memory.contents_mut().iter_mut().enumerate() {
         let undefined = wanted.checks.map_or(&[][..], |sets| &sets[buffer]);
         buffers.push(match usage.allocations[buffer] {
             Some(usage) if usage.is_written() => {
+                if bytes.len() as u64 <= threads.saturating_mul(DENSE_BYTES_PER_THREAD) {
+                    expect_dense_writes(bytes);
+                }
                 OpenBuffer::Written(PagedBuffer::new(bytes, usage, undefined))
             }
             _ => OpenBuffer::ReadOnly(bytes, undefined),

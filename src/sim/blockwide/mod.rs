@@ -8,6 +8,7 @@
 //! | Part | Holds |
 //! |---|---|
 //! | [`threads`], [`registers`] | Sets of a block's threads, and its registers |
+//! | [`predicates`] | Registers that only decide branches, as masks |
 //! | [`steps`], [`program`] | The optimised IR as steps, kept for later launches of the kernel |
 //! | [`usage`] | How one launch uses each allocation |
 //! | [`memory`] | The bytes, and the stamps that find races within a block and between blocks |
@@ -23,6 +24,7 @@ mod launch;
 mod locate;
 mod memory;
 mod patterns;
+mod predicates;
 mod program;
 mod registers;
 mod repeated_stores;

@@ -1,5 +1,7 @@
 //! Counts how often each warp-wide pattern of offsets comes, so that the profiler prices it only once.
 
+use super::locate::Offsets;
+use super::threads::ThreadSet;
 use crate::ir::Pc;
 use crate::sim::memory::pointer::{AllocationId, Pointer};
 use crate::sim::observers::profiler::Profiler;
@@ -35,10 +37,27 @@ impl<'a> PatternCounter<'a> {
         }
     }
 
-    /// Whether the access at `pc` adds anything to the profile when it goes to this allocation.
+    /// Counts an access of a whole block.
     #[inline(always)]
-    pub fn counts(&self, pc: Pc, allocation: AllocationId) -> bool {
-        self.profiler.counts_access(pc, allocation)
+    pub fn count_all(
+        &mut self,
+        pc: Pc,
+        allocation: AllocationId,
+        active: &ThreadSet,
+        offsets: &Offsets,
+    ) {
+        if !self.profiler.counts_access(pc, allocation) {
+            return;
+        }
+        if !self.profiler.prices_addresses(pc, allocation) {
+            let pointer = Pointer::to(allocation).0;
+            self.profiler
+                .count_access(pc, 1, &[pointer], active.warp_count().into());
+            return;
+        }
+        for (warp, mask) in active.warps() {
+            self.count(pc, allocation, mask, &offsets.0[warp]);
+        }
     }
 
     #[inline(always)]

@@ -2,10 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::predicates::{Predicate, Truth, find_predicates};
 use super::registers::{Expansion, ForBlock, SlotTable, Target};
 use super::steps::{
-    AtomicStep, CollectiveStep, CompiledBlock, Exit, LoadStep, Place, RowIndex, Step, StoreStep,
-    WORD_BYTES,
+    AtomicStep, CollectiveStep, CompiledBlock, Exit, LoadStep, Place, PredicateStep, RowIndex,
+    Step, StoreStep, WORD_BYTES,
 };
 use super::usage::{AccessSite, SiteKind, Sites};
 use crate::arch::Dim;
@@ -65,6 +66,7 @@ impl Program {
             graph: &graph,
             usage: &usage,
             slots: &slots,
+            predicates: find_predicates(&graph, &strides),
             strides,
             expanded: FxHashSet::default(),
             read: registers_read(&graph),
@@ -121,6 +123,7 @@ struct Compiler<'a> {
     usage: &'a RegisterUse,
     slots: &'a SlotTable,
     strides: Strides<'a>,
+    predicates: FxHashSet<Reg>,
     /// The registers whose lanes are needed, even if they have a compact form.
     expanded: FxHashSet<Reg>,
     read: FxHashSet<Reg>,
@@ -211,13 +214,33 @@ impl Compiler<'_> {
         self.expansion(reg).is_some()
     }
 
-    fn is_compact_test(&self, test: Reg) -> bool {
-        self.is_compact(test) && self.strides.of(test) == Some(0)
+    fn truth(&self, test: Reg) -> Truth {
+        if self.predicates.contains(&test) {
+            Truth::Masks(self.slots.compact(test))
+        } else if self.strides.of(test) == Some(0) {
+            Truth::Compact(self.slots.compact(test))
+        } else {
+            Truth::Lanes(self.slots.slot(test))
+        }
+    }
+
+    /// The predicate that `op` writes, if it writes one.
+    fn predicate(&self, op: &Op) -> Option<(Reg, Predicate<Reg, Reg>)> {
+        let dst = op
+            .writes()
+            .into_iter()
+            .find(|reg| self.predicates.contains(reg))?;
+        Some((dst, Predicate::of(op, self.graph, &self.strides)?))
     }
 
     fn registers_read_by_lane(&self) -> FxHashSet<Reg> {
         let mut read = FxHashSet::default();
+        let needs_lanes = |test: &Reg| matches!(self.truth(*test), Truth::Lanes(_));
         for Instruction { op, .. } in self.graph.instructions() {
+            if let Some((_, predicate)) = self.predicate(op) {
+                read.extend(predicate.tests().into_iter().filter(needs_lanes));
+                continue;
+            }
             match op {
                 Op::Load(access) if self.row_index(access, SiteKind::Load).is_some() => {}
                 Op::Store(access) if self.row_index(access, SiteKind::Store).is_some() => {
@@ -231,7 +254,7 @@ impl Compiler<'_> {
         }
         for block in &self.graph.blocks {
             match block.terminator {
-                Terminator::Branch { test, .. } if self.is_compact_test(test) => {}
+                Terminator::Branch { test, .. } if !needs_lanes(&test) => {}
                 ref other => read.extend(other.operand()),
             }
         }
@@ -283,6 +306,13 @@ impl Compiler<'_> {
     fn step(&mut self, instruction: &Instruction) -> Option<Step> {
         let slot = |reg: Reg| self.slots.slot(reg);
         let pc = instruction.pc;
+        if let Some((dst, predicate)) = self.predicate(&instruction.op) {
+            let compact = |reg| self.slots.compact(reg);
+            return Some(Step::Predicate(Box::new(PredicateStep {
+                predicate: predicate.compile(compact, |test| self.truth(test)),
+                dst: compact(dst),
+            })));
+        }
         Some(match &instruction.op {
             Op::Query {
                 query: Query::Clock,
@@ -436,14 +466,8 @@ impl Compiler<'_> {
                 Exit::RepeatForEver
             }
             Terminator::Next => Exit::Next,
-            Terminator::Branch { test, target } if self.is_compact_test(test) => Exit::Branch {
-                test: self.slots.compact(test),
-                is_compact: true,
-                target,
-            },
             Terminator::Branch { test, target } => Exit::Branch {
-                test: self.slots.slot(test),
-                is_compact: false,
+                test: self.truth(test),
                 target,
             },
             Terminator::Switch {

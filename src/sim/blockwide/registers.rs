@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
-use super::threads::ThreadSet;
+use super::threads::{PerWarp, ThreadSet};
 use crate::ir::optimize::{FlowGraph, RegisterUse};
 use crate::ir::{Op, Reg};
 use crate::sim::execution::code::routine::RoutineMaker;
@@ -95,6 +95,13 @@ impl BlockRegisters {
     ) {
         let lanes = &mut halves_mut(u32::row_mut(&mut self.0, target.slot.row(warp)))[half];
         *lanes = blend_half(mask | target.spare_lanes, values, *lanes);
+    }
+
+    /// Writes the active threads' bits of a [predicate](super::predicates).
+    #[inline(always)]
+    pub fn write_masks(&mut self, compact: Slot, active: &ThreadSet, masks: PerWarp<ChunkMask>) {
+        let row = u32::row_mut(&mut self.0, compact.row(0));
+        *row = each_lane(|warp| masks[warp] & active.mask(warp) | row[warp] & !active.mask(warp));
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::predicates::{Predicate, Truth};
 use super::registers::{BlockRoutine, Expansion, Slot, Target};
 use crate::ir::optimize::BlockId;
 use crate::ir::{Address, Collective, Pc};
@@ -28,6 +29,7 @@ pub enum Step {
     ComputeUniform(BlockRoutine),
     ComputeCompact(BlockRoutine),
     Expand(Expansion),
+    Predicate(Box<PredicateStep>),
     /// A thread's index along an axis, in its block or in the grid, in compact form.
     CompactIndex {
         query: Query,
@@ -87,6 +89,12 @@ pub struct RowIndex {
     pub expansion: Option<Expansion>,
 }
 
+pub struct PredicateStep {
+    pub predicate: Predicate<Slot, Truth>,
+    /// The compact form of the register that it writes.
+    pub dst: Slot,
+}
+
 pub struct LoadStep {
     pub place: Place,
     pub parts: Vec<(Leaf, Target)>,
@@ -116,9 +124,7 @@ pub struct CollectiveStep {
 pub enum Exit {
     Next,
     Branch {
-        test: Slot,
-        /// The test is the same in each half of a warp, and in compact form.
-        is_compact: bool,
+        test: Truth,
         target: BlockId,
     },
     Switch {

@@ -11,6 +11,22 @@ pub const MAX_WARPS: usize = MAX_BLOCK_THREADS as usize / CHUNK_LANES;
 /// One value for each warp of a block.
 pub type PerWarp<T> = [T; MAX_WARPS];
 
+/// Makes a value for each warp of `threads`, and for some others, in a loop that the compiler vectorises.
+#[inline(always)]
+pub fn each_warp(threads: &ThreadSet, value: impl Fn(usize) -> u32) -> PerWarp<u32> {
+    /// Most blocks have no more warps than one vector holds.
+    const FEW_WARPS: usize = 8;
+
+    if threads.warps >> FEW_WARPS != 0 {
+        return each_lane(value);
+    }
+    let mut values = [0; MAX_WARPS];
+    for (warp, slot) in values[..FEW_WARPS].iter_mut().enumerate() {
+        *slot = value(warp);
+    }
+    values
+}
+
 #[derive(Clone, Default, PartialEq)]
 pub struct ThreadSet {
     masks: PerWarp<ChunkMask>,
@@ -71,6 +87,19 @@ impl ThreadSet {
         }
         self.warps = warps;
         self.count = count;
+    }
+
+    /// Becomes those threads of `whole` that are not in `masks`.
+    #[inline(always)]
+    pub fn choose_outside(&mut self, whole: &ThreadSet, masks: &PerWarp<ChunkMask>) {
+        let chosen = each_lane(|warp| whole.masks[warp] & !masks[warp]);
+        self.masks = chosen;
+        self.warps = nonzero_lanes(&chosen);
+        self.count = 0;
+        if self.warps != 0 {
+            let counts = each_warp(whole, |warp| chosen[warp].count_ones());
+            self.count = counts.into_iter().sum();
+        }
     }
 
     /// Like [`ThreadSet::add`], but quicker, for threads of which it has none.

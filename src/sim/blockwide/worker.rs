@@ -11,6 +11,7 @@ use super::memory::cells::FirstWords;
 use super::memory::lines::LineCache;
 use super::memory::stamps::Clock;
 use super::patterns::PatternCounter;
+use super::predicates::Truth;
 use super::registers::{BlockRegisters, Slot, Target};
 use super::repeated_stores::RepeatedStores;
 use super::steps::{Exit, RowIndex, Step};
@@ -18,12 +19,12 @@ use super::threads::{ThreadSet, WaitingThreads};
 use crate::ir::optimize::BlockId;
 use crate::lang::builtins::Query;
 use crate::sim::execution::interpreter::WarpPlace;
-use crate::sim::execution::interpreter::gather::{HALF_LANES, HALVES, WHOLE_HALF};
+use crate::sim::execution::interpreter::gather::{HALF_LANES, HALVES};
 use crate::sim::execution::simd::with_vectors;
 use crate::sim::memory::journal::DeferredAtomic;
 use crate::sim::observers::footprint::FootprintRecorder;
 use crate::sim::state::registers::{
-    CHUNK_LANES, ChunkMask, WHOLE_CHUNK, chunk_lanes, each_lane, nonzero_lanes, ones_if,
+    CHUNK_LANES, ChunkMask, WHOLE_CHUNK, chunk_lanes, each_lane, nonzero_lanes,
 };
 use crate::trace::first_lanes;
 
@@ -258,11 +259,7 @@ impl<'a, 'memory> Worker<'a, 'memory> {
 
             id = match block.exit {
                 Exit::Next => id + 1,
-                Exit::Branch {
-                    test,
-                    is_compact,
-                    target,
-                } => self.branch(id, test, is_compact, target),
+                Exit::Branch { test, target } => self.branch(id, test, target),
                 Exit::Switch {
                     value,
                     ref cases,
@@ -302,6 +299,10 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             Step::Query { query, axis, dst } => self.query(query, axis, dst),
             Step::ComputeCompact(ref routine) => routine(&mut self.registers, &self.all_halves),
             Step::Expand(expansion) => self.registers.expand(expansion, &self.active),
+            Step::Predicate(ref step) => {
+                let masks = step.predicate.masks(&self.registers, &self.active);
+                self.registers.write_masks(step.dst, &self.active, masks);
+            }
             Step::CompactIndex { query, axis, dst } => self.compact_index(query, axis, dst),
             Step::Load(ref load) => {
                 if let Some(index) = &load.place.rows {
@@ -402,16 +403,6 @@ impl<'a, 'memory> Worker<'a, 'memory> {
         }
     }
 
-    /// The same for a compact form that holds one value for each half of a warp.
-    #[inline(always)]
-    fn find_compact_zeros(&mut self, compact: Slot) {
-        let lows = self.registers.read::<u32>(compact, 0);
-        let highs = self.registers.read::<u32>(compact, 1);
-        self.zeros.choose_from(&self.active, |warp| {
-            ones_if(lows[warp] == 0) & WHOLE_HALF | ones_if(highs[warp] == 0) & !WHOLE_HALF
-        });
-    }
-
     #[inline(always)]
     fn require_nonzero(&mut self, slot: Slot) -> Result<(), Doubt> {
         self.find_zeros(slot);
@@ -420,15 +411,17 @@ impl<'a, 'memory> Worker<'a, 'memory> {
 
     /// Like [`Worker::jump`], gives the block at which the threads that are then active go on.
     #[inline(always)]
-    fn branch(&mut self, id: BlockId, test: Slot, is_compact: bool, target: BlockId) -> BlockId {
-        if test.is_uniform() {
-            let stays = self.registers.read::<u32>(test, 0)[0] != 0;
-            return if stays { id + 1 } else { self.jump(target) };
-        }
-        if is_compact {
-            self.find_compact_zeros(test);
-        } else {
-            self.find_zeros(test);
+    fn branch(&mut self, id: BlockId, test: Truth, target: BlockId) -> BlockId {
+        match test {
+            Truth::Compact(slot) if slot.is_uniform() => {
+                let stays = self.registers.read::<u32>(slot, 0)[0] != 0;
+                return if stays { id + 1 } else { self.jump(target) };
+            }
+            Truth::Lanes(slot) => self.find_zeros(slot),
+            Truth::Compact(_) | Truth::Masks(_) => {
+                let masks = test.masks(&self.registers, &self.active);
+                self.zeros.choose_outside(&self.active, &masks);
+            }
         }
         let leaving = &self.zeros;
         if leaving.count() == self.active.count() {

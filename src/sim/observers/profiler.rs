@@ -101,6 +101,12 @@ impl<'a> Profiler<'a> {
             || matches!(self.context.kernel.op(pc), Op::Atomic(_))
     }
 
+    /// Whether what it adds depends on where its lanes go. An atomic outside global memory is only counted.
+    pub fn prices_addresses(&self, pc: Pc, allocation: usize) -> bool {
+        !matches!(self.prices[allocation], Price::Shared(_) | Price::Free)
+            || !matches!(self.context.kernel.op(pc), Op::Atomic(_))
+    }
+
     /// A warp's access at `pc`, made `times` times. There is a pointer for every lane, active or not.
     pub fn count_access(&mut self, pc: Pc, mask: Mask, pointers: &[u64], times: u64) {
         let op = self.context.kernel.op(pc);

@@ -13,13 +13,11 @@ use crate::sim::memory::journal::Journal;
 use crate::sim::memory::view::GlobalView;
 
 /// Runs single blocks of a launch against memory as it is, and throws their writes away.
-#[allow(dead_code)]
 pub struct BlockSampler<'a> {
     launch: PreparedLaunch<'a>,
     memory: &'a GlobalMemory,
 }
 
-#[allow(dead_code)]
 impl<'a> BlockSampler<'a> {
     pub fn new(context: &'a LaunchContext, memory: &'a GlobalMemory, limits: Limits) -> Self {
         BlockSampler {
@@ -39,7 +37,6 @@ impl<'a> BlockSampler<'a> {
 }
 
 /// Runs one block on memory as it is, and keeps its writes.
-#[allow(dead_code)]
 pub fn run_block(
     context: &LaunchContext,
     block: u64,

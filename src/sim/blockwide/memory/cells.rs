@@ -118,6 +118,13 @@ impl Cells {
 
     #[inline(always)]
     pub fn stamp_reads(&mut self, scalars: impl CellSet, clock: &Clock) -> Result<(), Doubt> {
+        let unusual = scalars.visit(self, |warp| {
+            let clock = clock.of_warp(warp);
+            move |lane, writer, reader| clock.touch_alone(lane, reader, *writer)
+        });
+        if unusual == 0 {
+            return Ok(());
+        }
         let hazards = scalars.visit(self, |warp| {
             let clock = clock.of_warp(warp);
             move |lane, writer, reader| clock.read(lane, *writer, reader)
@@ -127,6 +134,13 @@ impl Cells {
 
     #[inline(always)]
     pub fn stamp_writes(&mut self, scalars: impl CellSet, clock: &Clock) -> Hazards {
+        let unusual = scalars.visit(self, |warp| {
+            let clock = clock.of_warp(warp);
+            move |lane, writer, reader| clock.touch_alone(lane, writer, *reader)
+        });
+        if unusual == 0 {
+            return 0;
+        }
         scalars.visit(self, |warp| {
             let clock = clock.of_warp(warp);
             move |lane, writer, reader| clock.write(lane, writer, *reader)

@@ -19,6 +19,8 @@ const SEVERAL_LANES: Stamp = 1 << 5;
 const WARP_SHIFT: u32 = 6;
 const SEVERAL_WARPS: Stamp = 1 << 11;
 const TICK: Stamp = 1 << 12;
+/// Vector code compares signed numbers in one instruction, so the top bit stays clear.
+const LAST_STAMP: Stamp = Stamp::MAX >> 1;
 /// The warp, with the flag for several.
 const WARP_BITS: Stamp = TICK - (1 << WARP_SHIFT);
 
@@ -33,6 +35,11 @@ pub const STORES_OF_SEVERAL_WARPS: Hazards = 4;
 #[inline(always)]
 pub fn harmful_unless(is_safe: bool) -> Hazards {
     Hazards::from(!is_safe)
+}
+
+#[inline(always)]
+fn is_before(stamp: Stamp, time: Stamp) -> bool {
+    stamp.cast_signed() < time.cast_signed()
 }
 
 /// What a block's barriers have ordered in one kind of memory. Each time is kept as the least stamp that has it.
@@ -61,7 +68,10 @@ impl Clock {
     }
 
     fn tick(&mut self) -> Result<Stamp, Doubt> {
-        self.now = self.now.checked_add(TICK).ok_or(Doubt::Unsupported)?;
+        self.now += TICK;
+        if self.now > LAST_STAMP {
+            return Err(Doubt::Unsupported);
+        }
         Ok(self.now)
     }
 
@@ -114,8 +124,24 @@ impl WarpClock {
     /// Whether what `own` does now is ordered after the access with this stamp.
     #[inline(always)]
     fn follows(self, stamp: Stamp, own: Stamp) -> bool {
-        let has_met_since = self.is_own_warp(stamp) & (stamp < self.last_meeting);
-        (stamp < self.last_barrier) | (stamp == own) | has_met_since
+        let has_met_since = self.is_own_warp(stamp) & is_before(stamp, self.last_meeting);
+        self.plainly_follows(stamp, own) | has_met_since
+    }
+
+    /// The same, where the access is its own or a block's barrier has come between.
+    #[inline(always)]
+    fn plainly_follows(self, stamp: Stamp, own: Stamp) -> bool {
+        is_before(stamp, self.last_barrier) | (stamp == own)
+    }
+
+    /// The usual case of [`WarpClock::read`] and [`WarpClock::write`], in far fewer instructions: no other thread has
+    /// touched the cell since the last barrier. In any other it gives a hazard, and leaves `stamp` for those to judge.
+    #[inline(always)]
+    pub fn touch_alone(self, lane: usize, stamp: &mut Stamp, other_kind: Stamp) -> Hazards {
+        let own = self.stamp(lane);
+        let is_alone = self.plainly_follows(*stamp, own) & self.plainly_follows(other_kind, own);
+        *stamp = if is_alone { own } else { *stamp };
+        harmful_unless(is_alone)
     }
 
     /// The stamp of a lane's access, which must also stand for an `earlier` one of its kind that it does not follow.
