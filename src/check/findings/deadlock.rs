@@ -45,6 +45,8 @@ pub enum Obstacle {
     NoWriter,
     /// It is at a warp function that other lanes never call.
     AbsentLanes { has_mask: bool },
+    /// It is at a named barrier that too few warps come to.
+    AbsentWarps,
 }
 
 impl FromStop for Deadlock {
@@ -52,7 +54,7 @@ impl FromStop for Deadlock {
         let Stop::Deadlock { paths, queued } = stop else {
             return None;
         };
-        let groups = stuck_groups(paths);
+        let groups = stuck_groups(context, paths);
         let obstacle = groups
             .first()
             .map(|first| obstacle(context, first, paths, *queued));
@@ -69,7 +71,13 @@ fn is_spinning(path: &Path) -> bool {
     matches!(path.state, PathState::Polling { .. })
 }
 
-fn stuck_groups(paths: &[(ThreadPosition, Path)]) -> Vec<StuckGroup> {
+fn is_at_named_barrier(context: &LaunchContext, path: &Path) -> bool {
+    let op = context.kernel.op(path.pc);
+    path.state == PathState::AtBarrier
+        && matches!(op, Op::Barrier(barrier) if barrier.named.is_some())
+}
+
+fn stuck_groups(context: &LaunchContext, paths: &[(ThreadPosition, Path)]) -> Vec<StuckGroup> {
     // Of the warps that spin at one place, one that holds back lanes of its own shows the cause.
     let ready = paths
         .iter()
@@ -85,8 +93,9 @@ fn stuck_groups(paths: &[(ThreadPosition, Path)]) -> Vec<StuckGroup> {
         let rank = match path.state {
             PathState::Polling { .. } => 0,
             PathState::AtCollective => 1,
-            PathState::AtBarrier => 2,
-            PathState::Ready => 3,
+            PathState::AtBarrier if is_at_named_barrier(context, &path) => 2,
+            PathState::AtBarrier => 3,
+            PathState::Ready => 4,
         };
         let group = groups.entry((rank, path.pc)).or_insert(StuckGroup {
             thread,
@@ -104,6 +113,9 @@ fn obstacle(
     paths: &[(ThreadPosition, Path)],
     queued: u64,
 ) -> Obstacle {
+    if is_at_named_barrier(context, &first.path) {
+        return Obstacle::AbsentWarps;
+    }
     if !is_spinning(&first.path) {
         let call = collective_at(&context.kernel, first.path.pc);
         let has_mask = call.is_some_and(|call| call.mask.is_some());
@@ -228,6 +240,9 @@ impl Obstacle {
                 "{} spins on line {line} for a value that no thread is left to write",
                 thread_name(context, first.thread)
             ),
+            Obstacle::AbsentWarps => format!(
+                "warp {warp} waits at the named barrier on line {line}, and fewer threads come to it than it counts"
+            ),
             Obstacle::AbsentLanes { .. } => format!(
                 "the call on line {line}, by {lanes} of warp {warp}, waits for other lanes that never make it"
             ),
@@ -247,6 +262,10 @@ impl Obstacle {
             Obstacle::NoWriter => {
                 "make sure that the thread which writes it gets there: \
                  it must not exit first, or wait at a barrier for this one"
+            }
+            Obstacle::AbsentWarps => {
+                "count 32 for each warp that waits or arrives there, and let each come as often as the others. \
+                 A warp that has ended does not count"
             }
             Obstacle::AbsentLanes { has_mask: true } => {
                 "name in the mask only the lanes that come here, or move the call out of the branch"
@@ -293,6 +312,21 @@ mod tests {
             queued: 8,
         };
         assert_eq!(facts!(Deadlock, kernel).obstacle, Some(full));
+    }
+
+    #[test]
+    fn a_named_barrier_that_counts_too_many_lacks_warps() {
+        let counting = |threads: u32| {
+            let body = format!(
+                "if (t >= 64) __syncthreads(); else {{ __ws_barrier_sync(1, {threads}); }}"
+            );
+            TestKernel::cuda(&body).shape(1, 96)
+        };
+        assert_eq!(
+            facts!(Deadlock, counting(96)).obstacle,
+            Some(Obstacle::AbsentWarps)
+        );
+        counting(64).assert_clean();
     }
 
     #[test]

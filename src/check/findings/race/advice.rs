@@ -44,6 +44,10 @@ impl Advice<'_> {
             Separation::Blocks => "they are in different blocks, which run in any order: \
                                    a barrier holds only its own block"
                 .into(),
+            Separation::Warps if self.has_named_barriers() => format!(
+                "they are in warps {} and {}, and no barrier makes one wait for the other: `bar.arrive` does not wait",
+                example.first.warp, example.second.warp
+            ),
             Separation::Warps => format!(
                 "they are in warps {} and {}, and no barrier lies between the two accesses",
                 example.first.warp, example.second.warp
@@ -84,6 +88,11 @@ impl Advice<'_> {
         }
         let barrier = match example.separation() {
             Separation::Lanes => self.call("sub_group_barrier", "__syncwarp()"),
+            Separation::Warps if self.has_named_barriers() => {
+                return "let the warp that must go first arrive at a named barrier after its access, and the other \
+                        wait there before its own. To use the memory again takes a second barrier, the other way round"
+                    .into();
+            }
             Separation::Warps => self.call("barrier", "__syncthreads()"),
             Separation::Blocks => {
                 return "write to a second buffer, or split the kernel into two launches: \
@@ -145,6 +154,12 @@ impl Advice<'_> {
     fn racing_ops(&self) -> [&Op; 2] {
         let ops = &self.context.kernel.ops;
         self.example.instructions().map(|pc| &ops[pc as usize])
+    }
+
+    /// Its warps then have different jobs, so a barrier for the whole block would not do.
+    fn has_named_barriers(&self) -> bool {
+        let is_named = |op: &Op| matches!(op, Op::Barrier(barrier) if barrier.named.is_some());
+        self.context.kernel.ops.iter().any(is_named)
     }
 
     fn is_shared(&self) -> bool {
@@ -250,6 +265,19 @@ mod tests {
     fn the_two_sides_of_an_if_cannot_have_a_barrier_between_them() {
         let body = "if (t < 32) x[t] = t;\n else y[t] = x[t - 32];";
         assert!(fix(body, 1, 64).starts_with("lines 1 and 2 are two sides of one `if`"));
+    }
+
+    #[test]
+    fn warps_that_meet_at_named_barriers_are_told_to_use_another() {
+        let body = |before_write: &str, after_read: &str| {
+            format!(
+                "if (t < 32) {{ x[t] = 1; __ws_barrier_arrive(1, 64); {before_write} x[t] = 2; }}
+                else {{ __ws_barrier_sync(1, 64); y[t] = x[t - 32]; {after_read} }}"
+            )
+        };
+        assert!(fix(&body("", ""), 1, 64).contains("a second barrier, the other way round"));
+        let mended = body("__ws_barrier_sync(2, 64);", "__ws_barrier_arrive(2, 64);");
+        TestKernel::cuda(&mended).shape(1, 64).assert_clean();
     }
 
     #[test]
