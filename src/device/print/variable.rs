@@ -79,22 +79,23 @@ impl<'a> Printer<'a> {
             self.define_constant(id, value)?;
             return Ok(name);
         }
-        if self.inferred.borrowed.contains(&id) {
-            return Ok(format!("(*{name})"));
+        let address = if self.inferred.borrowed.contains(&id) {
+            Some(name.clone())
+        } else {
+            self.is_in_context(id).then(|| format!("ws->{name}"))
+        };
+        // A private pointer's own type is inferred, so only a number is cast to keep the compiler from folding it.
+        let can_be_cast = self.is_in_context(id) || expr.ty.element().is_some();
+        if !(expr.qualifiers().volatile && can_be_cast) {
+            return Ok(address.map_or(name, |address| format!("(*{address})")));
         }
-        if !self.is_in_context(id) {
-            return Ok(name);
-        }
-        let is_volatile = expr.place.is_some_and(|qualifiers| qualifiers.volatile);
-        if !is_volatile {
-            return Ok(format!("(*ws->{name})"));
-        }
+        let address = address.unwrap_or(format!("&{name}"));
         let volatile = Qualifiers {
             volatile: true,
             ..Qualifiers::default()
         };
         let pointer = self.type_name(&self.pointer_to_variable(id, volatile));
-        Ok(format!("(*({pointer})ws->{name})"))
+        Ok(format!("(*({pointer}){address})"))
     }
 
     fn define_constant(&mut self, id: VariableId, value: &Expr) -> PrintResult<()> {
