@@ -15,6 +15,8 @@ use crate::trace::Kind;
 /// What a launch made from undefined memory, while nothing has read or replaced it.
 pub struct UnreadResult {
     kernel: Name,
+    /// A later launch with fewer threads may leave some of it.
+    threads: u64,
     faults: Vec<FaultId>,
     buffers: Vec<BufferId>,
 }
@@ -30,10 +32,11 @@ impl GpuContext {
             result.buffers.iter().any(|&buffer| read.contains(buffer))
         });
 
+        let threads = context.shape().threads();
         let written: Vec<BufferId> = context.buffers_written().collect();
         if !report.faults.iter().any(Fault::is_error) {
             self.settle_results(Fate::Replaced, |result| {
-                result.kernel == *kernel && result.buffers == written
+                result.kernel == *kernel && result.buffers == written && result.threads <= threads
             });
             return;
         }
@@ -46,8 +49,8 @@ impl GpuContext {
             let allocation = self.memory.of_buffer(buffer);
             allocation.is_none_or(|each| each.kind.is_host_visible())
         };
-        let may_be_warm_up =
-            only_reads_undefined && report.stop.is_none() && !written.iter().any(host_can_read);
+        let has_result_on_device = !written.is_empty() && !written.iter().any(host_can_read);
+        let may_be_warm_up = only_reads_undefined && report.stop.is_none() && has_result_on_device;
         self.set_fate(
             &faults,
             if may_be_warm_up {
@@ -56,11 +59,13 @@ impl GpuContext {
                 Fate::Used
             },
         );
-        let is_known =
-            |result: &UnreadResult| result.kernel == *kernel && result.buffers == written;
+        let is_known = |result: &UnreadResult| {
+            result.kernel == *kernel && result.buffers == written && result.threads >= threads
+        };
         if may_be_warm_up && !self.unread_results.iter().any(is_known) {
             self.unread_results.push(UnreadResult {
                 kernel: kernel.clone(),
+                threads,
                 faults,
                 buffers: written,
             });
