@@ -47,11 +47,11 @@ mod witness;
 
 pub use crate::device::Host;
 pub use crate::sim::{Limits, Pick, Schedule, Selection};
+pub use command::shell_quoted;
 pub use difference::Level;
 pub use fuzz::fuzz;
 pub use job::Job;
 pub use load::{Opened, open, open_reference};
-pub use note::PARTLY_CHECKED;
 pub use on_device::{DeviceJob, Timing};
 pub use progress::showing_progress;
 pub use regroup::Regrouping;

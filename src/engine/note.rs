@@ -6,9 +6,6 @@ use crate::lang::token::Name;
 use crate::source::{count, grouped, line_list, list, printable};
 use crate::trace::Kind;
 
-pub const PARTLY_CHECKED: &str =
-    "This launch is long, so it was only partly checked. `warpscope check` goes to the end.";
-
 /// A note on a whole run.
 #[derive(Debug, PartialEq)]
 pub enum RunNote {
@@ -133,7 +130,9 @@ impl fmt::Display for RunNote {
                 f,
                 "This is one kernel, and the file's `main` is not run. `{command}` runs the whole program."
             ),
-            RunNote::PartlyChecked => f.write_str(PARTLY_CHECKED),
+            RunNote::PartlyChecked => f.write_str(
+                "This launch is long, so it was only partly checked. `warpscope check` goes to the end.",
+            ),
             RunNote::CheckedUntilError => f.write_str(
                 "This launch is long, so the checks ended a while after its first error. Mend that, and check again.",
             ),

@@ -40,11 +40,13 @@ impl Simulation {
         self.run.trace.launches.push(launch);
         if report.is_partly_checked && !self.run.trace.is_partly_checked {
             self.run.trace.is_partly_checked = true;
-            self.run.add_note(match report.cut_short {
-                Some(CutShort::FoundError) => RunNote::CheckedUntilError,
-                Some(CutShort::OutOfMemory) => RunNote::NoMemoryToCheck,
-                _ => RunNote::PartlyChecked,
-            });
+            match report.cut_short {
+                Some(CutShort::OutOfMemory) => self.run.add_note(RunNote::NoMemoryToCheck),
+                // A verdict lists this among what it did not check.
+                _ if self.run.plan.request.assumptions.is_trial => {}
+                Some(CutShort::FoundError) => self.run.add_note(RunNote::CheckedUntilError),
+                _ => self.run.add_note(RunNote::PartlyChecked),
+            }
         }
         self.add_faults(&context, report.faults, report.folded_faults);
     }

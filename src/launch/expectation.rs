@@ -1,7 +1,8 @@
 //! What a buffer should hold afterwards, as `// expect:` and `--expect` say.
 
 use super::buffer::Buffer;
-use super::data::{FillError, FillOptions, fill};
+use super::data::{DataNote, FillError, FillOptions, fill};
+use super::guess::Guess;
 use super::notation::{
     ArgumentSyntax, ArgumentValue, NotationError, directives, parse_expectations,
 };
@@ -45,6 +46,7 @@ pub fn bind_expectations(
     input: &Input,
     request: &Request,
     buffers: &[Buffer],
+    notes: &mut Vec<Guess>,
 ) -> Result<Vec<Expectation>> {
     let written = read_all(unit, input, request);
     let written = written.map_err(|error| unit.fail(error.into_diagnostic()))?;
@@ -60,7 +62,7 @@ pub fn bind_expectations(
     let mut expectations: Vec<Expectation> = Vec::new();
     for syntax in written {
         let is_in_file = syntax.span.file == 0;
-        match bind(syntax, buffers, &options) {
+        match bind(syntax, buffers, &options, notes) {
             Ok(expectation) => {
                 expectations.retain(|earlier| earlier.buffer != expectation.buffer);
                 expectations.push(expectation);
@@ -100,6 +102,7 @@ fn bind(
     syntax: ArgumentSyntax,
     buffers: &[Buffer],
     options: &FillOptions,
+    notes: &mut Vec<Guess>,
 ) -> Result<Expectation, ExpectationError> {
     let span = syntax.span;
     let name = syntax.name.ok_or(ExpectationError::NoName(span))?;
@@ -128,7 +131,12 @@ fn bind(
             value: number,
         };
     }
-    fill(&mut expected, &value, &options).map_err(|cause| ExpectationError::Fill(span, cause))?;
+    let note = fill(&mut expected, &value, &options)
+        .map_err(|cause| ExpectationError::Fill(span, cause))?;
+    // Expected values are often worked out more exactly than the buffer holds them, so another type is no surprise.
+    if let Some(doubt @ DataNote::Doubtful { .. }) = note {
+        notes.push(Guess::Data(doubt));
+    }
     if expected.bytes.len() != buffer.bytes.len() {
         return Err(ExpectationError::WrongLength {
             span,

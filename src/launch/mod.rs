@@ -41,7 +41,7 @@ mod select;
 mod survey;
 mod symbolic;
 #[cfg(test)]
-mod testing;
+pub mod testing;
 
 pub use architecture::choose_arch;
 pub use buffer::Buffer;

@@ -38,7 +38,7 @@ impl Plan {
             launches.push(binder.bind(syntax)?);
         }
         let buffers = binder.finish()?;
-        let expectations = bind_expectations(&mut unit, input, request, &buffers)?;
+        let expectations = bind_expectations(&mut unit, input, request, &buffers, &mut guesses)?;
 
         let fragment = unit.fragment.as_ref().map(|fragment| fragment.kind);
         let old_warp_calls = unit.old_warp_calls().to_vec();

@@ -6,11 +6,11 @@ use super::gap::Gap;
 use super::plausible::try_launches;
 use super::surprises::{early_return, idle_blocks, rounding_in_sums};
 use super::trial::coverage_of;
+use super::unset::find_unset_reads;
 use super::unwritten::find_unwritten;
 
 use crate::engine::coverage::Coverage;
 use crate::engine::job::Job;
-use crate::engine::note::PARTLY_CHECKED;
 use crate::engine::run::Run;
 use crate::lang::token::Name;
 use crate::launch::{Guess, Plan, Survey};
@@ -169,6 +169,16 @@ impl Verdict {
             }
         }
         run.trace.findings.extend(empty_grid(&run.plan));
+        if let Some(reached) = &reached {
+            let unset = find_unset_reads(&run.plan, reached, &run.trace.findings);
+            run.trace.findings.extend(unset);
+        }
+        if run.trace.findings.is_empty()
+            && run.plan.expectations.is_empty()
+            && job.against.is_none()
+        {
+            run.trace.findings.extend(transposed_product(&run.plan));
+        }
         for (site, is_reached) in run.trace.sites.iter().zip(reached.unwrap_or_default()) {
             if site.file == 0 {
                 self.covered_lines.insert(site.line);
@@ -185,8 +195,7 @@ impl Verdict {
             }
         }
         for note in &run.trace.notes {
-            let is_among_gaps = self.gaps.contains(&Gap::MiddleBlocks) && note == PARTLY_CHECKED;
-            if !self.notes.contains(note) && !is_among_gaps {
+            if !self.notes.contains(note) {
                 self.notes.push(note.clone());
             }
         }
@@ -205,5 +214,21 @@ fn empty_grid(plan: &Plan) -> Option<Finding> {
     let fix = "round the division up, as in `(n + 255) / 256`";
     let mut finding = Finding::new(Kind::Unwritten, Severity::Warning, message.into(), fix);
     finding.add_label(Label::new(&plan.sources, span, "runs no thread".into()));
+    Some(finding)
+}
+
+fn transposed_product(plan: &Plan) -> Option<Finding> {
+    let mut inferences = plan
+        .launches
+        .iter()
+        .filter_map(|launch| launch.inference.as_ref());
+    let (buffer, store) = inferences.find_map(|inference| inference.transposed_product())?;
+    let message = format!(
+        "`{buffer}` gets the transpose of the product, which is wrong unless that is meant"
+    );
+    let fix = "swap the row and the column in this index. If it is meant, say what is right with `// expect:`";
+    let mut finding = Finding::new(Kind::WrongResult, Severity::Warning, message, fix);
+    let label = "its row here is the second matrix's column";
+    finding.add_label(Label::new(&plan.sources, store, label.into()));
     Some(finding)
 }

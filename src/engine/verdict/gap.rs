@@ -21,6 +21,8 @@ pub enum Gap {
     /// The kernel fails under this condition, but seems written on the understanding that it never holds.
     RuledOut(Condition),
     MiddleBlocks,
+    /// The launch is long, and had an error early on.
+    LaterBlocks,
     /// The launch was guessed, wholly or in part.
     OtherLaunches,
     /// Nothing says what the kernel should compute.
@@ -59,8 +61,9 @@ impl fmt::Display for Gap {
                 "launches in which {condition}. They fail, but a kernel with no guard is taken to be written for whole tiles"
             ),
             Gap::MiddleBlocks => f.write_str(
-                "the middle blocks of the host's launch, which is long. Paste its launch line into the file to check them all",
+                "the middle blocks of a launch that is long. Paste its launch line into the file to check them all",
             ),
+            Gap::LaterBlocks => f.write_str("the later blocks of this long launch. Mend what was found, and check again"),
             Gap::OtherLaunches => f.write_str("other sizes and data. A `// launch:` line says which are yours"),
             Gap::Results => f.write_str("whether the results are right. Say what they should be with `--expect` or `--against`"),
         }

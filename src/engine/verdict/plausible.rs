@@ -382,8 +382,12 @@ impl Search {
 impl Trials {
     /// A launch that was too long to finish is checked from its end too, where a missing guard shows.
     fn check_last_blocks(&mut self) -> Vec<Finding> {
-        let trace = &mut self.base.simulation.run.trace;
-        if !trace.is_partly_checked || trace.findings.iter().any(Finding::is_error) {
+        let trace = &self.base.simulation.run.trace;
+        if !trace.is_partly_checked {
+            return Vec::new();
+        }
+        if trace.findings.iter().any(Finding::is_error) {
+            self.gaps.push(Gap::LaterBlocks);
             return Vec::new();
         }
         self.gaps.push(Gap::MiddleBlocks);

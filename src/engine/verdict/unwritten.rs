@@ -97,6 +97,11 @@ impl<'a> Unwritten<'a> {
         if (!is_measured && !lacks_only_tail) || (is_grid_guessed && lacks_only_tail && !is_few) {
             return None;
         }
+        // A kernel with no guard is for whole blocks, and the size that was assumed for its host may not fill them.
+        let fills_blocks = length.is_multiple_of(launch.shape.block.count());
+        if inference.grid_follows_sizes() && !inference.has_guard() && !fills_blocks {
+            return None;
+        }
         let is_meant = if output.has_position_test {
             // A stencil leaves its border alone.
             let is_border = missing[0] == 0 && inference.reads_neighbours();

@@ -128,6 +128,12 @@ impl Inference {
         self.grid_follows_sizes
     }
 
+    /// Whether the code tests a thread's position against some size.
+    pub fn has_guard(&self) -> bool {
+        let mut guards = self.reading.guards.iter();
+        guards.any(|guard| !guard.is_implied && self.reading.facts.has_position(&guard.position))
+    }
+
     /// Whether the kernel is told of a size of so many, and its threads are held to that.
     pub fn has_extent(&self, length: u64) -> bool {
         let mut extents = self

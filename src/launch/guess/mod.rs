@@ -3,7 +3,7 @@
 //! They go by the host's own launch where there is one ([`from_host`]), then by how the kernel is written
 //! ([`reading`]), and last by what its parameters are called ([`names`]). [`shape`], [`numbers`], [`lengths`] and
 //! [`values`] each choose one part. An [`inference`] remembers what was chosen, and offers [`variations`] of it as
-//! [`assumptions`] to plan with.
+//! [`assumptions`] to plan with. It also knows a matrix [`product`] by its indices.
 
 mod assumptions;
 mod from_host;
@@ -12,6 +12,7 @@ mod lengths;
 mod names;
 mod note;
 mod numbers;
+mod product;
 mod reading;
 mod shape;
 mod usage;

@@ -60,6 +60,11 @@ pub fn is_row_pitch(path: &str) -> bool {
     name.contains("pitch") || name.starts_with("ld") || path.ends_with(".stride")
 }
 
+pub fn counts_blocks(path: &str) -> bool {
+    let name = last_word(path);
+    contains_any(&name, &["blocks", "groups"]) && !name.contains("size")
+}
+
 fn contains_any(name: &str, words: &[&str]) -> bool {
     words.iter().any(|word| name.contains(word))
 }
@@ -91,7 +96,7 @@ fn guess_float(name: &str) -> f64 {
 pub fn named_integer(path: &str, shape: Shape) -> Option<i64> {
     const ITERATION_LIMIT: u64 = 64;
     let name = last_word(path);
-    let value = if contains_any(&name, &["blocks", "groups"]) && !name.contains("size") {
+    let value = if counts_blocks(path) {
         shape.grid.count()
     } else if let Some(axis) = size_axis(&name) {
         shape.extent(if axis < shape.rank() { axis } else { 0 })

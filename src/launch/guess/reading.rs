@@ -1,6 +1,6 @@
 //! Works out what each of a kernel's integers is for, from how the kernel uses it.
 
-use super::names::{is_margin, is_row_pitch, size_axis};
+use super::names::{counts_blocks, is_margin, is_row_pitch, size_axis};
 use super::usage::KernelUsage;
 use crate::lang::tree::{FunctionId, Program};
 use crate::launch::symbolic::{
@@ -209,7 +209,9 @@ impl Reading {
         }
         // Whatever it is called, a number that the kernel never uses may be the size that its guard was to test.
         let is_free = |id: &SourceId| {
-            unused.contains(id) && self.guards.iter().all(|guard| guard.main != Some(*id))
+            unused.contains(id)
+                && !counts_blocks(self.name(*id))
+                && self.guards.iter().all(|guard| guard.main != Some(*id))
         };
         let Some(input) = self
             .implied_size(axis)

@@ -415,17 +415,13 @@ impl Inference {
     fn is_written_for_whole_tiles(&self) -> bool {
         let reading = &self.reading;
         let facts = &reading.facts;
-        let has_guard = reading
-            .guards
-            .iter()
-            .any(|guard| !guard.is_implied && facts.has_position(&guard.position));
         let has_own_tile = reading.guards.iter().any(|guard| {
             guard.axis(facts).is_some_and(|axis| {
                 guard.position.coefficient(Symbol::Block(axis))
                     != Polynomial::symbol(Symbol::BlockSize(axis))
             })
         });
-        self.shape.rank() > 1 && has_own_tile && !has_guard
+        self.shape.rank() > 1 && has_own_tile && !self.has_guard()
     }
 
     /// Two launches, in which each pair of sizes differs one way round and then the other.

@@ -5,7 +5,6 @@ use ratatui::text::Span;
 
 use super::context::PaneContext;
 use super::spec::{PaneSpec, SizeHint};
-use crate::engine::PARTLY_CHECKED;
 use crate::lesson::Pane;
 use crate::trace::Finding;
 use crate::tui::action::{Action, Direction};
@@ -39,12 +38,11 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
 
 /// Having no findings is good news only if the whole run was checked.
 fn why_none(player: &Player) -> &'static str {
-    let notes = &player.cursor.trace.notes;
     if !player.is_simulated() {
         "findings: only the simulator looks for them"
     } else if player.job.is_none() {
         "no findings are saved here: `warpscope check` looks for races in the kernel"
-    } else if notes.iter().any(|note| note == PARTLY_CHECKED) {
+    } else if player.cursor.trace.is_partly_checked {
         "no findings in the part that was checked: `warpscope check` goes to the end"
     } else {
         "no findings"
