@@ -8,7 +8,7 @@ use crate::gpu::{BufferId, BufferInfo, Contents, DeviceAddress, Gpu, Launch, Lau
 use crate::launch::Plan;
 use crate::sim::GlobalMemory;
 use crate::source::Result;
-use crate::trace::Finding;
+use crate::trace::{self, Finding};
 
 /// Earlier launches are run for their results only while they take fewer simulated instructions than this.
 const MAX_EARLIER_INSTRUCTIONS: f64 = 1e8;
@@ -25,6 +25,11 @@ pub struct Estimate {
 }
 
 pub fn estimate_job(gpu: &GpuModel, job: &Job) -> Result<Estimate> {
+    estimate_after(gpu, job, &[])
+}
+
+/// Like [`estimate_job`], given the launches of a whole run of the job, whose work the estimate must account for.
+pub fn estimate_after(gpu: &GpuModel, job: &Job, whole: &[trace::Launch]) -> Result<Estimate> {
     let mut job = Job {
         device: None,
         watch: Watch::default(),
@@ -37,6 +42,7 @@ pub fn estimate_job(gpu: &GpuModel, job: &Job) -> Result<Estimate> {
         Plan::new(&job.input, &job.request)?,
         &options,
         Effort::default(),
+        whole,
     )?;
     if !estimate.has_stopped() {
         return Ok(estimate);
@@ -52,6 +58,7 @@ pub fn estimate_job(gpu: &GpuModel, job: &Job) -> Result<Estimate> {
         Plan::new(&job.input, &run.plan.request)?,
         &options,
         Effort::default(),
+        whole,
     )
 }
 
@@ -89,6 +96,7 @@ pub fn estimate_run(
             Plan::new(&job.input, &request)?,
             &options,
             Effort::SLIGHT,
+            &[],
         );
     }
     Ok(Estimate::of(&mut plan, launches))
@@ -98,7 +106,7 @@ fn options_of(job: &Job) -> Options {
     Options {
         registers: job.request.registers,
         limits: job.limits.clone(),
-        is_l2_warm: false,
+        ..Options::default()
     }
 }
 
@@ -132,6 +140,7 @@ fn estimate_plan(
     mut plan: Plan,
     options: &Options,
     effort: Effort,
+    whole: &[trace::Launch],
 ) -> Result<Estimate> {
     let simulator_options = SimulatorOptions {
         limits: options.limits.clone(),
@@ -141,6 +150,7 @@ fn estimate_plan(
         gpu,
         options,
         effort,
+        whole,
         simulator: Simulator::new(plan.arch.clone(), simulator_options),
         waiting: Vec::new(),
         launches: Vec::new(),
@@ -154,6 +164,8 @@ struct Estimator<'a> {
     gpu: &'a GpuModel,
     options: &'a Options,
     effort: Effort,
+    /// The launches of a whole run, if there has been one.
+    whole: &'a [trace::Launch],
     simulator: Simulator,
     /// The latest launches, which have not been run.
     waiting: Vec<Launch>,
@@ -162,12 +174,20 @@ struct Estimator<'a> {
 
 impl Estimator<'_> {
     fn estimate(&self, launch: &Launch) -> Result<LaunchEstimate> {
+        let totals = self
+            .whole
+            .get(self.launches.len())
+            .and_then(|whole| whole.totals);
+        let options = Options {
+            instructions: totals.map(|totals| totals.instructions),
+            ..self.options.clone()
+        };
         estimate_with(
             self.effort,
             self.gpu,
             launch,
             self.simulator.memory(),
-            self.options,
+            &options,
         )
     }
 }

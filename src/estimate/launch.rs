@@ -37,6 +37,8 @@ pub struct Options {
     pub limits: Limits,
     /// Earlier work has left the buffers in L2, as far as they fit. Otherwise the caches start empty.
     pub is_l2_warm: bool,
+    /// What a whole run of the launch issued, if there has been one. No work can then escape the sample.
+    pub instructions: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -124,7 +126,10 @@ pub fn estimate_with(
     );
 
     let sampler = Sampler::new(&context, &code, shares, memory, &options.limits, effort);
-    let blocks = sampler.sample();
+    let mut blocks = sampler.sample();
+    let unplaced_instructions = options
+        .instructions
+        .map_or(0, |all| sampler.add_missed_work(&mut blocks, all));
     let reuses = l2::reuse(&sampler, &blocks, &capacities);
     let memory_system = MemorySystem {
         gpu,
@@ -142,7 +147,9 @@ pub fn estimate_with(
         work.add(&block.work, block.weight);
     }
     let hot_spot = hot_spot(gpu, &code, &blocks, residency.waves());
-    let time = launch_time(gpu, &residency, &timed, &work, hot_spot);
+    let mut time = launch_time(gpu, &residency, &timed, &work, hot_spot);
+    // Work that waits for other blocks is taken to be one block's, at an instruction a cycle.
+    time.microseconds += gpu.microseconds(unplaced_instructions as f64);
 
     let instructions = blocks.iter().map(|block| block.ops() * block.weight);
     let mut estimate = LaunchEstimate {

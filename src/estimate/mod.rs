@@ -41,7 +41,7 @@ mod work;
 
 pub use calibrate::calibrate;
 pub use gpu::{DEFAULT_GPU, Direction, GpuModel};
-pub use job::{Estimate, estimate_job, estimate_run};
+pub use job::{Estimate, estimate_after, estimate_job, estimate_run};
 pub use launch::{LaunchEstimate, Options, estimate_launch};
 pub use verdict::{Verdict, verdict};
 pub use work::{Count, Work};

@@ -14,6 +14,8 @@ const WARP_EFFORT: u64 = 100;
 pub const EVEN_BLOCKS: usize = 8;
 const EVEN_RATIO: f64 = 1.05;
 const MOST_BLOCKS: usize = 256;
+/// A launch that is known to do this many times the work that its sample accounts for has blocks of another kind.
+const MISSED_RATIO: f64 = 1.1;
 /// Multiples of these spread over the unit cube with no period, so no pattern in a grid is missed.
 const SPREADING_STEPS: [f64; 3] = [0.618_033_988_7, 0.414_213_562_4, 0.732_050_807_6];
 
@@ -151,6 +153,38 @@ impl<'a> Sampler<'a> {
         }
         weigh(&mut blocks, &sizes, self.context.shape().grid.count());
         blocks
+    }
+
+    /// Makes `blocks` account for a launch that is known to issue `instructions`, by adding its heaviest block.
+    ///
+    /// Gives the instructions that no block issues when it runs alone, as when the last to end does some more.
+    pub fn add_missed_work(&self, blocks: &mut Vec<SampledBlock>, instructions: u64) -> u64 {
+        let sampled: f64 = blocks.iter().map(|block| block.ops() * block.weight).sum();
+        if instructions as f64 <= MISSED_RATIO * sampled {
+            return 0;
+        }
+        let count = self.context.shape().grid.count();
+        let mut counted = 0;
+        let mut heaviest = BlockSize { index: 0, ops: 0.0 };
+        for index in 0..count {
+            let ops = self.unobserved.run(index, None).totals.instructions;
+            counted += ops;
+            if ops as f64 > heaviest.ops {
+                heaviest = BlockSize {
+                    index,
+                    ops: ops as f64,
+                };
+            }
+        }
+        if counted as f64 > MISSED_RATIO * sampled {
+            let mut missed = self.run_whole(heaviest.index);
+            missed.weight = ((counted as f64 - sampled) / heaviest.ops).max(1.0);
+            for block in blocks.iter_mut() {
+                block.weight *= 1.0 - missed.weight / count as f64;
+            }
+            blocks.push(missed);
+        }
+        instructions.saturating_sub(counted)
     }
 
     /// The middle block, the two ends, blocks spread over the grid, and then all of a small grid.

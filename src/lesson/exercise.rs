@@ -13,7 +13,7 @@ pub struct Exercise {
     pub starter: String,
     pub solution: Option<String>,
     /// A kernel that gives the right outputs from the same inputs, however slowly. By default the starter does.
-    pub(super) reference: Option<String>,
+    pub reference: Option<String>,
     /// The starter is a whole program, which must print what the reference prints.
     #[serde(default)]
     pub program: bool,

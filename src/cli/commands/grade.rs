@@ -170,6 +170,15 @@ fn likeliest(mut files: Vec<Submission>, lesson: &Lesson, step: usize) -> Vec<Su
     if files.len() == 1 {
         return files;
     }
+    // A student may upload the whole pack, whose reference is right but is not theirs.
+    let reference = lesson.steps[step]
+        .exercise
+        .as_ref()
+        .and_then(|exercise| exercise.reference.as_ref());
+    let is_own = |file: &Submission| reference.is_none_or(|name| !file.path.ends_with(name));
+    if files.iter().any(is_own) {
+        files.retain(is_own);
+    }
     let has_kernel = |file: &Submission| {
         let input = file.read();
         input.is_ok_and(|input| lesson.has_kernel_of(step, &input.text))

@@ -80,6 +80,7 @@ impl GpuContext {
         let mut microseconds = None;
         if is_new && samples.len() < MOST_ESTIMATES_OF_A_KERNEL {
             let options = estimate::Options {
+                instructions: None,
                 registers: self.options.flags.request.registers,
                 limits: self.options.simulator.limits.clone(),
                 // A program's data has just been copied there, or made by an earlier launch.

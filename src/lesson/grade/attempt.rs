@@ -9,7 +9,7 @@ use super::outputs;
 use super::shortfall::{Shortfall, ShortfallCause};
 use crate::engine::{Job, Run, Schedule, Watch};
 use crate::lang::Input;
-use crate::launch::Plan;
+use crate::launch::{Buffer, Plan};
 
 /// Lanes that run alone take a step each, so a warp may need this many times as many.
 const MAX_WARP_SIZE: u64 = 64;
@@ -69,9 +69,21 @@ impl<'a> Attempt<'a> {
         job
     }
 
+    /// The first run of a case, before which a solution's own launches are vetted.
+    pub fn vet_and_run(&self, case: &Case, job: &Job) -> Result<Run, Box<Shortfall>> {
+        // A plan that cannot be made is reported by the run.
+        if self.own_launches.is_some()
+            && let Ok(plan) = Plan::new(&job.input, &job.request)
+            && let Some(cause) =
+                too_many_threads(&plan, case).or_else(|| replaced_buffer(&plan, case))
+        {
+            return Err(failure(cause, case, job));
+        }
+        self.run(case, job, Watch::default())
+    }
+
     /// Gives the run only if it ends, with no error, and with the right outputs.
     pub fn run(&self, case: &Case, job: &Job, watch: Watch) -> Result<Run, Box<Shortfall>> {
-        self.check_thread_count(case, job)?;
         let mut watched = job.clone();
         watched.watch = watch;
         watched.limits.deadline = Some(self.deadline);
@@ -87,28 +99,6 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    /// Refuses at once a launch that is out of all proportion to its case.
-    fn check_thread_count(&self, case: &Case, job: &Job) -> Result<(), Box<Shortfall>> {
-        if self.own_launches.is_none() || job.schedule != Schedule::InOrder {
-            return Ok(());
-        }
-        // A plan that cannot be made is reported by the run.
-        let Ok(plan) = Plan::new(&job.input, &job.request) else {
-            return Ok(());
-        };
-        let counts = plan.launches.iter().map(|launch| launch.shape.threads());
-        let threads = counts.fold(0, u64::saturating_add);
-        let most = THREADS_FOR_ANY_CASE + THREADS_PER_BYTE * case.bytes() as u64;
-        if threads > most {
-            return Err(failure(
-                ShortfallCause::TooManyThreads { threads, most },
-                case,
-                job,
-            ));
-        }
-        Ok(())
-    }
-
     fn fault_in(&self, run: &Run, case: &Case) -> Option<ShortfallCause> {
         if let Some(finding) = run.first_error() {
             return Some(ShortfallCause::Finding(finding.clone()));
@@ -120,6 +110,28 @@ impl<'a> Attempt<'a> {
         }
         outputs::difference(run, case, self.grader.exercise.tolerance)
     }
+}
+
+/// A launch that is out of all proportion to its case is refused at once.
+fn too_many_threads(plan: &Plan, case: &Case) -> Option<ShortfallCause> {
+    let counts = plan.launches.iter().map(|launch| launch.shape.threads());
+    let threads = counts.fold(0, u64::saturating_add);
+    let most = THREADS_FOR_ANY_CASE + THREADS_PER_BYTE * case.bytes() as u64;
+    (threads > most).then_some(ShortfallCause::TooManyThreads { threads, most })
+}
+
+/// A launch could otherwise write the answer in, or choose easier inputs.
+fn replaced_buffer(plan: &Plan, case: &Case) -> Option<ShortfallCause> {
+    let is_replaced = |given: &&Buffer| {
+        // Another type has a message of its own.
+        let mut own = plan
+            .buffers
+            .iter()
+            .filter(|own| own.name == given.name && outputs::has_type_of(own, given));
+        case.lets.has(&given.name) && own.any(|own| own.bytes != given.bytes)
+    };
+    let replaced = case.inputs.iter().find(is_replaced)?;
+    Some(ShortfallCause::ReplacesBuffer(replaced.name.to_string()))
 }
 
 pub fn runs_lanes_alone(schedule: &Schedule) -> bool {

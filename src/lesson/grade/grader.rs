@@ -1,5 +1,7 @@
 //! Runs a solution through its cases, and judges it by each criterion.
 
+use std::cmp::Reverse;
+
 use super::attempt::{Attempt, failure, runs_lanes_alone};
 use super::buffer_text;
 use super::case::Case;
@@ -53,11 +55,7 @@ impl Grader {
         let mut shortfalls = Vec::new();
         for case in &self.cases {
             let outcome = attempt.as_ref().map_err(Clone::clone).and_then(|attempt| {
-                attempt.run(
-                    case,
-                    &attempt.job(case, &Schedule::InOrder),
-                    Watch::default(),
-                )
+                attempt.vet_and_run(case, &attempt.job(case, &Schedule::InOrder))
             });
             shortfalls.push(outcome.err());
         }
@@ -170,25 +168,22 @@ impl Grader {
             costs: true,
             ..Watch::default()
         };
-        let mut highest = 0;
-        let mut costliest = &self.cases[0];
+        let mut costs = Vec::new();
         for case in &self.cases {
             let run = attempt.run(case, &attempt.job(case, &Schedule::InOrder), watch)?;
-            let cost = metric.of(&Profile::of(&run.trace));
-            if cost > highest {
-                highest = cost;
-                costliest = case;
-            }
+            costs.push((metric.of(&Profile::of(&run.trace)), case));
         }
-        if highest as f64 <= budget.most() {
+        let highest = costs.iter().map(|&(cost, _)| cost).max().unwrap_or(0);
+        costs.retain(|&(cost, _)| cost as f64 > budget.most());
+        // A student can try only a case that is shown.
+        let example = costs
+            .into_iter()
+            .min_by_key(|&(cost, case)| (case.is_hidden, Reverse(cost)));
+        let Some((cost, case)) = example else {
             return Ok(Success::WithinBudget { cost: highest });
-        }
-        let job = attempt.job(costliest, &Schedule::InOrder);
-        let mut shortfall = failure(
-            ShortfallCause::OverBudget { cost: highest },
-            costliest,
-            &job,
-        );
+        };
+        let job = attempt.job(case, &Schedule::InOrder);
+        let mut shortfall = failure(ShortfallCause::OverBudget { cost, highest }, case, &job);
         shortfall.credit = budget.credit(highest as f64);
         Err(shortfall)
     }

@@ -6,11 +6,13 @@ use super::case::Case;
 use super::criterion::Criterion;
 use super::shortfall::{GoalVerdict, Shortfall, ShortfallCause, Success};
 use super::timing::EstimatedTime;
-use crate::engine::Job;
+use crate::engine::{Job, shell_quoted};
 use crate::lesson::exercise::{Exercise, Visibility};
 
 /// What a goal is worth unless the exercise says otherwise.
 const DEFAULT_POINTS: u32 = 1;
+/// A command holds the expected values only if they take no more than this, so that it can still be read and copied.
+const MOST_TYPED_BYTES: usize = 400;
 /// Keeps a share such as two thirds of 3 points from being rounded down to 1.
 const ROUNDING_SLACK: f64 = 1e-9;
 
@@ -148,7 +150,14 @@ impl Goal {
         if let Some(mut job) = shortfall.job {
             self.command = Some(job.command(criterion.replay_command()));
             // The scope is the command with no verb.
-            self.scope_command = Some(job.command("").replacen("  ", " ", 1));
+            let mut scope_command = job.command("").replacen("  ", " ", 1);
+            if let Some(typed) = expectation
+                .as_ref()
+                .filter(|text| text.len() <= MOST_TYPED_BYTES)
+            {
+                scope_command += &format!(" --expect {}", shell_quoted(typed));
+            }
+            self.scope_command = Some(scope_command);
             job.request.expectations.extend(expectation);
             self.case = Some(job);
         }

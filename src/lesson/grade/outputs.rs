@@ -37,13 +37,16 @@ fn difference_in_type(run: &Run, expected: &Buffer, case: &Case) -> Option<Short
     let is_given =
         case.lets.has(&expected.name) || case.outputs.iter().any(|name| expected.name == name);
     let (buffer, _) = buffer_of(run, &expected.name).filter(|_| is_given)?;
-    let scalar = expected.leaves[0].scalar;
-    let is_alike = buffer.element_bytes == expected.element_bytes
-        && buffer.leaves[0].scalar.is_float() == scalar.is_float();
-    (!is_alike).then(|| ShortfallCause::WrongType {
+    (!has_type_of(buffer, expected)).then(|| ShortfallCause::WrongType {
         buffer: expected.name.to_string(),
-        expected: scalar,
+        expected: expected.leaves[0].scalar,
     })
+}
+
+/// Whether an integer is signed makes no difference to its bits.
+pub fn has_type_of(buffer: &Buffer, expected: &Buffer) -> bool {
+    let is_float = |buffer: &Buffer| buffer.leaves[0].scalar.is_float();
+    buffer.element_bytes == expected.element_bytes && is_float(buffer) == is_float(expected)
 }
 
 fn difference_in(

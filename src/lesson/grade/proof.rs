@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::faults::plant_faults;
+use super::faults::{PlantedFault, plant_faults};
 use super::grader::fresh_seed;
 use super::mark::Goal;
 use crate::lang::Input;
@@ -60,6 +60,13 @@ impl Lesson {
             if mark.points == mark.out_of {
                 let cause = format!("`{name}` still gets full marks if it {fault}");
                 warnings.push(self.heading_error(step, cause, fault.remedy()));
+            } else if mark.points > 0 && fault == PlantedFault::WritesNothing {
+                let cause = format!(
+                    "`{name}` still gets {} of {} if it {fault}",
+                    mark.points, mark.out_of
+                );
+                let remedy = "start each output with values that are wrong in every case, such as `fill(n, 99)`";
+                warnings.push(self.heading_error(step, cause, remedy));
             }
         }
         Ok(warnings)

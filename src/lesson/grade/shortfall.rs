@@ -46,6 +46,8 @@ pub enum ShortfallCause {
         most: u64,
     },
     ReadsFile,
+    /// Its launch makes this buffer of the exercise's with other values.
+    ReplacesBuffer(String),
     OutOfTime {
         seconds: u32,
     },
@@ -74,7 +76,10 @@ pub enum ShortfallCause {
         expected: Option<String>,
     },
     OverBudget {
+        /// Of the case that is named.
         cost: u64,
+        /// Of all the cases.
+        highest: u64,
     },
 }
 
@@ -113,7 +118,7 @@ impl Shortfall {
 
     pub fn cost(&self) -> Option<f64> {
         match self.cause {
-            ShortfallCause::OverBudget { cost } => Some(cost as f64),
+            ShortfallCause::OverBudget { highest, .. } => Some(highest as f64),
             ShortfallCause::TooSlow(ref time) => Some(time.microseconds),
             _ => None,
         }
@@ -173,6 +178,10 @@ impl fmt::Display for ShortfallCause {
                 grouped(*most)
             ),
             Self::ReadsFile => write!(f, "its launch reads a file, which only the exercise may do"),
+            Self::ReplacesBuffer(buffer) => write!(
+                f,
+                "its launch makes a `{buffer}` of its own: pass the exercise's, by its name alone"
+            ),
             Self::OutOfTime { seconds } => write!(
                 f,
                 "it was still running when its {seconds} seconds of simulation were up"
@@ -217,7 +226,13 @@ impl fmt::Display for ShortfallCause {
                     quoted(expected)
                 )
             }
-            Self::OverBudget { cost } => write_cost(f, *cost),
+            Self::OverBudget { cost, highest } => {
+                write_cost(f, *cost)?;
+                if highest > cost {
+                    f.write_str(", and a hidden case takes more")?;
+                }
+                Ok(())
+            }
         }
     }
 }

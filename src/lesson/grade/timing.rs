@@ -11,8 +11,8 @@ use super::case::Case;
 use super::grader::Grader;
 use super::setup::CaseMaker;
 use super::shortfall::{GoalVerdict, Shortfall, ShortfallCause, Success};
-use crate::engine::{Job, Limits, Schedule, Watch};
-use crate::estimate::{GpuModel, estimate_job};
+use crate::engine::{Job, Limits, Schedule};
+use crate::estimate::{GpuModel, estimate_after};
 use crate::lang::Input;
 use crate::lesson::exercise::{Budget, CaseValues};
 use crate::source::Result;
@@ -89,11 +89,10 @@ impl Grader {
         let case = timed.case().as_ref();
         let case =
             case.map_err(|error| ShortfallCause::DoesNotRun(error.clone()).without_case())?;
-        let job = large_job(attempt, case);
-        attempt.run(case, &job, Watch::default())?;
+        let (job, microseconds) = self.run_and_estimate(attempt, case)?;
         let time = EstimatedTime {
             gpu: self.exercise.gpu.clone(),
-            microseconds: self.estimate(&job)?,
+            microseconds,
             sizes: case.sizes(),
             marks: timed
                 .marks
@@ -110,11 +109,22 @@ impl Grader {
         Err(shortfall)
     }
 
-    fn estimate(&self, job: &Job) -> Result<f64, Box<Shortfall>> {
-        let estimate = GpuModel::named(&self.exercise.gpu).and_then(|gpu| estimate_job(&gpu, job));
-        let estimate =
-            estimate.map_err(|error| ShortfallCause::DoesNotRun(error).without_case())?;
-        Ok(estimate.microseconds)
+    /// Gives the job and its time. The run's count of instructions keeps any work from hiding in an unsampled block.
+    fn run_and_estimate(
+        &self,
+        attempt: &Attempt,
+        case: &Case,
+    ) -> Result<(Job, f64), Box<Shortfall>> {
+        let does_not_run = |error| ShortfallCause::DoesNotRun(error).without_case();
+        let gpu = GpuModel::named(&self.exercise.gpu).map_err(does_not_run)?;
+        let mut job = attempt.job(case, &Schedule::InOrder);
+        // The GPU that is estimated chooses the machine, whatever the solution's comments ask for.
+        job.request.arch = Some(gpu.machine().name);
+        job.request.max_bytes = Some(MAX_BUFFER_BYTES);
+        job.limits = Limits::default();
+        let run = attempt.vet_and_run(case, &job)?;
+        let estimate = estimate_after(&gpu, &job, &run.trace.launches).map_err(does_not_run)?;
+        Ok((job, estimate.microseconds))
     }
 
     /// One that cannot be estimated is left out here, and is reported by `lessons check`.
@@ -122,7 +132,7 @@ impl Grader {
         let mut marks = Vec::new();
         for rival in &timed.rivals {
             if let Ok(attempt) = Attempt::new(self, &rival.name, rival.clone())
-                && let Ok(microseconds) = self.estimate(&large_job(&attempt, case))
+                && let Ok((_, microseconds)) = self.run_and_estimate(&attempt, case)
             {
                 let stem = Path::new(&rival.name).file_stem().unwrap_or_default();
                 let name = stem.to_string_lossy().replace(['-', '_'], " ");
@@ -132,15 +142,6 @@ impl Grader {
         marks.sort_by(|a, b| b.microseconds.total_cmp(&a.microseconds));
         marks
     }
-}
-
-fn large_job(attempt: &Attempt, case: &Case) -> Job {
-    let mut job = attempt.job(case, &Schedule::InOrder);
-    // The GPU that is estimated chooses the machine.
-    job.request.arch = None;
-    job.request.max_bytes = Some(MAX_BUFFER_BYTES);
-    job.limits = Limits::default();
-    job
 }
 
 impl EstimatedTime {
