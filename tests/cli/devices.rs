@@ -116,6 +116,22 @@ __global__ void k(int* x) { x[threadIdx.x] = twice(x[threadIdx.x]); }";
     assert_eq!(x[7], 14);
 }
 
+#[test]
+fn emitted_source_keeps_a_volatile_variable_and_a_fixed_table() {
+    let emitted = |statement: &str| {
+        let cuda = format!(
+            "// launch: k<<<1, 1>>>(x = iota(2))
+            __constant__ float weight[2][2] = {{{{1, 2}}, {{3, 4}}}};
+            __global__ void k(float* x) {{ {statement} }}"
+        );
+        on(&cuda, "run", &["--emit"]).exits(0).out
+    };
+    assert!(emitted("volatile float square = *x * *x; *x = square - 1;").contains("volatile"));
+    assert!(emitted("*x = weight[1][threadIdx.x];").contains("constant float weight"));
+    let mixed = "const float* row = *x ? x : weight[1]; *x = *row;";
+    assert!(!emitted(mixed).contains("constant float weight"));
+}
+
 /// Compares a divergent kernel on `device`, and gives the verdict on its masks.
 fn compare_masks_on(device: &str) -> Value {
     require_device(device);

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::variable::fixed_tables;
 use super::{Batch, Target};
 use crate::lang::tree::{FunctionId, Program, VariableId};
 use crate::lang::types::Type;
@@ -26,6 +27,8 @@ pub struct Printer<'a> {
     pub inferred: InferredTypes,
     /// The variables that are reached through the context.
     pub context_variables: BTreeSet<VariableId>,
+    /// CUDA's constants that stay in constant memory.
+    pub fixed_tables: BTreeSet<VariableId>,
 }
 
 /// A function, and the types of its parameters with their address spaces.
@@ -73,6 +76,7 @@ impl<'a> Printer<'a> {
             specializations: HashMap::new(),
             inferred: InferredTypes::default(),
             context_variables: BTreeSet::new(),
+            fixed_tables: fixed_tables(program, batch),
         }
     }
 

@@ -3,22 +3,85 @@
 //! A private variable is a plain local, and a constant that nothing sets is a global `constant` in the source. Any
 //! other is reached through a pointer in the context.
 
+use std::collections::BTreeSet;
+
+use super::Batch;
 use super::printer::{Printer, identifier};
 use super::refusal::PrintResult;
 use super::spaces::resolved;
 use crate::lang::Dialect;
-use crate::lang::tree::{Expr, VariableId};
+use crate::lang::tree::{Expr, ExprKind, Program, VariableId};
 use crate::lang::types::{Qualifiers, Space, Type};
+
+/// The constants that have their value in the source, and are only ever subscripted. CUDA lets a pointer to any other
+/// mix with pointers to global memory, which OpenCL does not.
+pub fn fixed_tables(program: &Program, batch: &Batch) -> BTreeSet<VariableId> {
+    // For each variable, how many addresses into it are taken and not subscripted at once.
+    let mut loose_addresses = vec![0; program.variables.len()];
+    let mut count = |expr: &Expr| {
+        if let ExprKind::AddressOf(lvalue) = &expr.kind
+            && let Some(id) = table_of(lvalue)
+        {
+            loose_addresses[id] += 1;
+        }
+        if let Some(id) = subscripted(expr).and_then(table_of) {
+            loose_addresses[id] -= 1;
+        }
+    };
+    for function in &program.functions {
+        function.walk_expressions(&mut count);
+    }
+    for initial in program
+        .variables
+        .iter()
+        .flat_map(|variable| &variable.initial)
+    {
+        initial.walk(&mut count);
+    }
+    let is_fixed = |&id: &VariableId| {
+        let variable = &program.variables[id];
+        variable.space == Space::Constant
+            && variable.initial.is_some()
+            && !program.layouts.holds_pointer(&variable.ty)
+            && !batch.set_variables.contains(&id)
+            && loose_addresses[id] == 0
+    };
+    (0..program.variables.len()).filter(is_fixed).collect()
+}
+
+/// The array `a` of `a[i]`.
+fn subscripted(expr: &Expr) -> Option<&Expr> {
+    if let ExprKind::Deref(pointer) = &expr.kind
+        && let ExprKind::Offset(start, _) = &pointer.kind
+        && let ExprKind::AddressOf(array) = &start.kind
+    {
+        return Some(array);
+    }
+    None
+}
+
+/// The variable that an lvalue is a part of, through subscripts and members.
+fn table_of(lvalue: &Expr) -> Option<VariableId> {
+    match &lvalue.kind {
+        ExprKind::Variable(id) => Some(*id),
+        ExprKind::Member(whole, _) | ExprKind::Swizzle(whole, _) => table_of(whole),
+        _ => table_of(subscripted(lvalue)?),
+    }
+}
 
 impl<'a> Printer<'a> {
     pub(super) fn variable_name(&self, id: VariableId) -> String {
         format!("{}_{id}", identifier(&self.program.variables[id].name))
     }
 
-    /// CUDA's constants may be set by the launch, so on a device they are buffers in global memory.
+    /// CUDA's constants are buffers in global memory, but for [`fixed_tables`].
     pub(super) fn variable_space(&self, id: VariableId) -> Space {
         match self.program.variables[id].space {
-            Space::Constant if self.program.dialect == Dialect::Cuda => Space::Global,
+            Space::Constant
+                if self.program.dialect == Dialect::Cuda && !self.fixed_tables.contains(&id) =>
+            {
+                Space::Global
+            }
             space => space,
         }
     }

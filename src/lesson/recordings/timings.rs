@@ -114,10 +114,6 @@ impl Lesson {
         for position in scene.knob_positions() {
             let knob = scene.knob_at(position);
             let mut job = self.job(step, &scene, cuda, knob)?.job;
-            // A device gets CUDA's constant memory as a plain buffer, which costs something else.
-            if cuda && job.input.text.contains("__constant__") {
-                return self.timed_jobs(step, false);
-            }
             // A real GPU is timed, whatever machine the step's other panes simulate.
             ChosenMachine::default().apply_to(&mut job);
             let knob_value = knob.map_or("", |knob| knob.value).into();
