@@ -466,4 +466,33 @@ fn a_warm_up_on_undefined_memory_is_an_error_only_if_its_result_is_used() {
     replaced.exits(0).says("taken for a warm-up");
     let added_to = exec(&WARM_UP.replace("UPDATE", "+="), "");
     added_to.exits(1).says("error[uninitialized]");
+    let shorter = WARM_UP.replace("UPDATE", "=").replace(
+        "32>>>(x, y);\n    cudaMemcpy(host",
+        "16>>>(x, y);\n    cudaMemcpy(host",
+    );
+    exec(&shorter, "").exits(1).says("error[uninitialized]");
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn a_loop_that_gets_nowhere_is_stopped_and_a_long_one_is_not() {
+    let program = |body: &str| {
+        format!(
+            "__global__ void k(int* x, int n) {{ int t = threadIdx.x; {body} }}
+            int main() {{ int* x; cudaMalloc(&x, 256); cudaMemset(x, 0, 256); k<<<1, 64>>>(x, 64); }}"
+        )
+    };
+    for body in [
+        "for (int i = 0; i < n; ) x[t] += i;",
+        "for (int s = 0; s < n; s *= 2) { if (t < s) x[t] += s; __syncthreads(); }",
+        "int low = 0, high = n; while (low < high) { int mid = (low + high) / 2; if (x[mid] < t) low = mid; else high = mid; }",
+    ] {
+        exec(&program(body), "").exits(1).says("error[step-limit]");
+    }
+    for body in [
+        "while (x[t] < 400000) x[t]++;",
+        "for (int i = 0; i < 200000; i++) for (int j = 0; j < 1; j++) x[t]++;",
+    ] {
+        exec(&program(body), "").exits(0);
+    }
 }

@@ -25,11 +25,14 @@ const MIN_SKIPPED_STEPS: u64 = 1 << 14;
 /// Skipping them needs a copy of the buffers, which must cost much less than checking those steps would.
 const COPIED_BYTES_PER_STEP: u64 = 32;
 
+/// The interpreter follows an endless loop for at least this long, to find which thread is in it.
+const ENDLESS_STEPS: u64 = 1_000_000;
+
 /// Some blocks for the interpreter to run.
 struct Stage {
     blocks: Range<u64>,
-    /// The block-wide engine found nothing wrong until a block came to the step limit.
-    expects_step_limit: bool,
+    /// Why the block-wide engine left them, if it did.
+    doubted: Option<DoubtedBlock>,
     /// What came of the blocks before them, and what those touched.
     earlier: Option<(LaunchReport, TouchedBytes)>,
 }
@@ -38,7 +41,7 @@ impl Stage {
     fn of(blocks: Range<u64>) -> Stage {
         Stage {
             blocks,
-            expects_step_limit: false,
+            doubted: None,
             earlier: None,
         }
     }
@@ -62,7 +65,7 @@ impl Simulator {
             return report;
         }
         let stage = Stage {
-            expects_step_limit: doubted.doubt == Doubt::StepLimit,
+            doubted: Some(doubted),
             ..Stage::of(blocks)
         };
         self.interpret(&context, stage)
@@ -184,7 +187,7 @@ impl Simulator {
         }
         let stage = Stage {
             blocks: doubted.block..context.shape().grid.count(),
-            expects_step_limit: doubted.doubt == Doubt::StepLimit,
+            doubted: Some(doubted),
             earlier: Some((earlier, touched)),
         };
         let report = self.interpret(context, stage);
@@ -262,7 +265,15 @@ impl Simulator {
             Some((report, touched)) => (report, Some(touched)),
             None => (self.empty_report(context), None),
         };
-        let limits = self.limits(context);
+        let mut limits = self.limits(context);
+        let doubt = stage.doubted.map(|doubted| doubted.doubt);
+        // A whole program's kernels have no step limit, but one that is known to be endless must still be reported.
+        if let Some(doubted) = stage.doubted
+            && doubted.doubt == Doubt::Endless
+            && limits.max_steps == u64::MAX
+        {
+            limits.max_steps = ENDLESS_STEPS.max(2 * doubted.longest_steps);
+        }
         let options = &self.options;
         let watch = options.watch;
         let selection = options.selection.as_ref();
@@ -272,7 +283,7 @@ impl Simulator {
             .checks
             .then(|| Checker::new(context, &mut self.undefined, options.limits.deadline));
         if let Some(checker) = &mut checker {
-            checker.expects_step_limit = stage.expects_step_limit;
+            checker.expects_step_limit = matches!(doubt, Some(Doubt::StepLimit | Doubt::Endless));
             checker.earlier_blocks = touched;
         }
         let mut profiler = watch.costs.then(|| Profiler::new(context, counted_blocks));
@@ -295,7 +306,7 @@ impl Simulator {
             stage.blocks,
             &mut self.memory,
             &mut self.output,
-            limits,
+            limits.clone(),
             observers.observer(),
             &options.schedule,
         );
@@ -320,8 +331,7 @@ impl Simulator {
             Some(Stop::StepLimit(_)) => false,
             _ => report.cut_short.is_some(),
         };
-        let faults =
-            check::faults_of_launch(context, checker, report.stop.as_ref(), &options.limits);
+        let faults = check::faults_of_launch(context, checker, report.stop.as_ref(), &limits);
         report.faults = faults.reported;
         report.folded_faults = faults.folded;
         if !watch.checks || report.cut_short.is_some() || report.is_partly_checked {

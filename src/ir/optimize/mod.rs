@@ -28,7 +28,7 @@ use super::kernel::Kernel;
 pub use graph::{BlockId, FlowGraph, Instruction, Terminator};
 pub use strides::Strides;
 pub use uniformity::RegisterUse;
-pub use waiting::{is_endless, pure_waits};
+pub use waiting::{deciding_registers, is_endless, pure_waits};
 
 /// A longer kernel would take more than a moment.
 const MAX_OPS: usize = 20_000;

@@ -38,8 +38,22 @@ pub fn is_endless(graph: &FlowGraph, body: Range<BlockId>) -> bool {
     !blocks[usize::from(is_test_passed)..].iter().any(leaves)
 }
 
-fn is_pure_wait(graph: &FlowGraph, body: Range<BlockId>) -> bool {
+/// The registers that a loop changes and its branches depend on, if nothing else can change where they lead.
+pub fn deciding_registers(graph: &FlowGraph, body: Range<BlockId>) -> Option<Vec<Reg>> {
     let blocks = &graph.blocks[body];
+    let mut instructions = blocks.iter().flat_map(|block| &block.instructions);
+    let keeps_memory =
+        instructions.all(|each| matches!(each.op, Op::Load(_)) || pure_result(&each.op).is_some());
+    let repeats = |op: &Op| pure_result(op).is_some() || keeps_memory;
+    Some(inputs_of_branches(blocks, repeats)?.into_keys().collect())
+}
+
+/// The registers that a loop changes and that its branches depend on, each with those that it is made from.
+/// `None` unless every op that writes one `is_explained`.
+fn inputs_of_branches(
+    blocks: &[BasicBlock],
+    is_explained: impl Fn(&Op) -> bool,
+) -> Option<FxHashMap<Reg, Vec<Reg>>> {
     let mut writers: FxHashMap<Reg, Vec<&Op>> = FxHashMap::default();
     for instruction in blocks.iter().flat_map(|block| &block.instructions) {
         for reg in instruction.op.writes() {
@@ -47,7 +61,6 @@ fn is_pure_wait(graph: &FlowGraph, body: Range<BlockId>) -> bool {
         }
     }
 
-    // The registers that the loop changes and that its branches depend on, each with those that it is made from.
     let mut inputs: FxHashMap<Reg, Vec<Reg>> = FxHashMap::default();
     let mut pending: Vec<Reg> = blocks
         .iter()
@@ -58,13 +71,19 @@ fn is_pure_wait(graph: &FlowGraph, body: Range<BlockId>) -> bool {
             continue;
         };
         if !ops.iter().all(|op| is_explained(op)) {
-            return false;
+            return None;
         }
         let operands: Vec<Reg> = ops.iter().flat_map(|op| op.reads()).collect();
         pending.extend(&operands);
         inputs.insert(reg, operands);
     }
+    Some(inputs)
+}
 
+fn is_pure_wait(graph: &FlowGraph, body: Range<BlockId>) -> bool {
+    let Some(inputs) = inputs_of_branches(&graph.blocks[body], is_explained) else {
+        return false;
+    };
     // Registers that do not depend on themselves can all be taken away, from the loop's invariants up.
     let mut unsettled: FxHashSet<Reg> = inputs.keys().copied().collect();
     loop {

@@ -6,8 +6,10 @@ pub enum Doubt {
     Fault,
     /// It does something that only the interpreter can, such as waiting for a flag.
     Unsupported,
-    /// A block came to the step limit, or is bound to, and nothing else was wrong.
+    /// A block came to the step limit, and nothing else was wrong.
     StepLimit,
+    /// A block is in a loop that it can never leave, and nothing else was wrong.
+    Endless,
     /// The deadline passed, the run was cancelled, or there was a doubt in an earlier block.
     Stopped,
 }
@@ -19,6 +21,8 @@ pub struct DoubtedBlock {
     pub block: u64,
     /// About how many steps the blocks before it took.
     pub earlier_steps: u64,
+    /// The most steps that any block took, this one included.
+    pub longest_steps: u64,
 }
 
 impl From<Doubt> for DoubtedBlock {
@@ -28,6 +32,7 @@ impl From<Doubt> for DoubtedBlock {
             doubt,
             block: 0,
             earlier_steps: 0,
+            longest_steps: 0,
         }
     }
 }

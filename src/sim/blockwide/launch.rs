@@ -333,10 +333,12 @@ impl<'a, 'memory> Launch<'a, 'memory> {
                 .iter()
                 .map(|(worker, _)| worker.earlier_steps)
                 .sum();
+            let longest = finished.iter().map(|(worker, _)| worker.longest_steps);
             return Err(DoubtedBlock {
                 doubt,
                 block,
                 earlier_steps,
+                longest_steps: longest.max().unwrap_or(0),
             });
         }
         Ok(self.sum_up(finished.into_iter().map(|(worker, _)| worker).collect()))

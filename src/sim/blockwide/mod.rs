@@ -15,6 +15,7 @@
 //! | [`locate`], [`patterns`] | Where each thread of an access points, and what that costs |
 //! | [`repeated_stores`], [`touched`] | What the checks need to know to hear of only a part of a launch |
 //! | [`worker`], [`rows`], [`access`], [`collective`] | One core, which runs one block after another |
+//! | [`stall`] | The proof that a loop never ends |
 //! | [`launch`] | Shares the blocks among cores, and sums up |
 
 mod access;
@@ -29,6 +30,7 @@ mod program;
 mod registers;
 mod repeated_stores;
 mod rows;
+mod stall;
 mod steps;
 mod threads;
 mod touched;

@@ -1,9 +1,12 @@
 //! Compiles the optimised IR to [steps](super::steps).
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::predicates::{Predicate, Truth, find_predicates};
 use super::registers::{Expansion, ForBlock, SlotTable, Target};
+use super::stall::Deciding;
 use super::steps::{
     AtomicStep, CollectiveStep, CompiledBlock, Exit, LoadStep, Place, PredicateStep, RowIndex,
     Step, StoreStep, WORD_BYTES,
@@ -460,6 +463,18 @@ impl Compiler<'_> {
         })
     }
 
+    fn deciding(&self, body: Range<BlockId>) -> Option<Vec<Deciding>> {
+        let mut registers = optimize::deciding_registers(self.graph, body.clone())?;
+        registers.retain(|&reg| self.usage.is_live_at_any(reg, &[body.start]));
+        let place = |reg| {
+            if self.is_compact(reg) {
+                return Some(Deciding::Compact(self.slots.compact(reg)));
+            }
+            (!self.predicates.contains(&reg)).then(|| Deciding::Lanes(self.slots.slot(reg)))
+        };
+        registers.into_iter().map(place).collect()
+    }
+
     fn exit(&self, id: BlockId) -> Exit {
         match self.graph.blocks[id].terminator.clone() {
             Terminator::Repeat(top) if optimize::is_endless(self.graph, top..id + 1) => {
@@ -480,7 +495,10 @@ impl Compiler<'_> {
                 default,
             },
             Terminator::Jump(target) => Exit::Jump(target),
-            Terminator::Repeat(target) => Exit::Repeat(target),
+            Terminator::Repeat(top) => Exit::Repeat {
+                top,
+                deciding: self.deciding(top..id + 1),
+            },
             Terminator::Exit => Exit::Return,
         }
     }

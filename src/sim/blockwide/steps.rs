@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::predicates::{Predicate, Truth};
 use super::registers::{BlockRoutine, Expansion, Slot, Target};
+use super::stall::Deciding;
 use crate::ir::optimize::BlockId;
 use crate::ir::{Address, Collective, Pc};
 use crate::lang::builtins::Query;
@@ -133,7 +134,11 @@ pub enum Exit {
         default: BlockId,
     },
     Jump(BlockId),
-    Repeat(BlockId),
+    Repeat {
+        top: BlockId,
+        /// `None` if memory may decide the loop too.
+        deciding: Option<Vec<Deciding>>,
+    },
     /// The back edge of a loop that no thread can leave once it has gone round.
     RepeatForEver,
     Return,

@@ -3,6 +3,8 @@
 //! The *active* threads run together. Those that branch ahead wait at their target, and the lowest basic block that
 //! has threads always runs next. Each warp then has the very masks that it has under the default schedule.
 
+use std::ops::RangeInclusive;
+
 use super::doubt::{Doubt, require};
 use super::launch::Launch;
 use super::locate::Offsets;
@@ -14,6 +16,7 @@ use super::patterns::PatternCounter;
 use super::predicates::Truth;
 use super::registers::{BlockRegisters, Slot, Target};
 use super::repeated_stores::RepeatedStores;
+use super::stall::{Deciding, LapEnd};
 use super::steps::{Exit, RowIndex, Step};
 use super::threads::{ThreadSet, WaitingThreads};
 use crate::ir::optimize::BlockId;
@@ -69,7 +72,10 @@ pub struct Worker<'a, 'memory> {
     steps: u64,
     /// What all this worker's earlier blocks have.
     pub earlier_steps: u64,
+    /// The most that one of its blocks has.
+    pub longest_steps: u64,
     next_tick: u64,
+    watched_lap: Option<LapEnd>,
     /// What a uniform register is computed for.
     one_warp: ThreadSet,
     /// What a compact form is computed for.
@@ -124,7 +130,9 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             block_coordinates: [0; 3],
             steps: 0,
             earlier_steps: 0,
+            longest_steps: 0,
             next_tick: STEPS_PER_TICK,
+            watched_lap: None,
             one_warp: ThreadSet::first(CHUNK_LANES),
             all_halves,
             zeros: ThreadSet::default(),
@@ -139,10 +147,12 @@ impl<'a, 'memory> Worker<'a, 'memory> {
 
     pub fn run_block(&mut self, block: u64, tick: Tick) -> Result<(), Doubt> {
         self.start(block);
-        with_vectors(
+        let outcome = with_vectors(
             #[inline(always)]
             || self.run_threads(tick),
-        )?;
+        );
+        self.longest_steps = self.longest_steps.max(self.steps);
+        outcome?;
         self.commit_lines(|lines| !lines.outlives_blocks())?;
         self.watch_steps(tick)
     }
@@ -218,13 +228,47 @@ impl<'a, 'memory> Worker<'a, 'memory> {
     }
 
     #[inline(always)]
+    fn is_due_a_tick(&self) -> bool {
+        self.earlier_steps + self.steps > self.next_tick
+    }
+
+    /// Starts to watch a lap of a loop, or sees how the watched lap has ended.
+    #[inline(never)]
+    fn watch_lap(
+        &mut self,
+        body: RangeInclusive<BlockId>,
+        deciding: Option<&[Deciding]>,
+    ) -> Result<(), Doubt> {
+        let top = *body.start();
+        // A loop inside the watched one is passed over.
+        if self
+            .watched_lap
+            .as_ref()
+            .is_some_and(|lap| *lap.body.start() < top)
+            && !self.is_due_a_tick()
+        {
+            return Ok(());
+        }
+        let earlier = self.watched_lap.take();
+        let Some(deciding) = deciding else {
+            return Ok(());
+        };
+        let entries = self.executions[top - 1].warps;
+        let now = LapEnd::new(body, entries, deciding, &self.registers, &self.active);
+        match earlier {
+            Some(earlier) if earlier == now => return Err(Doubt::Endless),
+            _ => self.watched_lap = self.is_due_a_tick().then_some(now),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
     fn watch_steps(&mut self, tick: Tick) -> Result<(), Doubt> {
         if self.steps > self.launch.limits.max_steps {
             return Err(Doubt::StepLimit);
         }
-        let all_steps = self.earlier_steps + self.steps;
-        if all_steps > self.next_tick {
-            self.next_tick = all_steps + STEPS_PER_TICK;
+        if self.is_due_a_tick() {
+            self.next_tick = self.earlier_steps + self.steps + STEPS_PER_TICK;
             self.make_room()?;
             tick(self.block)?;
         }
@@ -269,11 +313,14 @@ impl<'a, 'memory> Worker<'a, 'memory> {
                     id
                 }
                 Exit::Jump(target) => self.jump(target),
-                Exit::Repeat(target) => {
+                Exit::Repeat { top, ref deciding } => {
+                    if self.is_due_a_tick() || self.watched_lap.is_some() {
+                        self.watch_lap(top..=id, deciding.as_deref())?;
+                    }
                     self.watch_steps(tick)?;
-                    target
+                    top
                 }
-                Exit::RepeatForEver => return Err(Doubt::StepLimit),
+                Exit::RepeatForEver => return Err(Doubt::Endless),
                 Exit::Return => {
                     self.live.remove_own(&std::mem::take(&mut self.active));
                     id
