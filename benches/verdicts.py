@@ -40,7 +40,7 @@ FAULTS = [
     Fault("drop a barrier", r"__syncthreads\s*\(\s*\)|\bbarrier\s*\([^()]*\)", "(void)0", ("race", "uninitialized")),
     Fault("drop a guard", r"(\bif\s*\(\s*)(?:POS)\s*<\s*(?:SIZE)\b(\s*(?:\)|&&))", r"\g<1>1\2", ("out-of-bounds", "race")),
     Fault("drop a guard", r"(\bif\s*\(\s*)(?:POS)\s*>=\s*(?:SIZE)\b(\s*(?:\)\s*\{?\s*return|\|\|))", r"\g<1>0\2", ("out-of-bounds", "race")),
-    Fault("swap an index", r"\b(POS)(\s*\*\s*\w+\s*\+\s*)(POS)\b(?!\s*\*)", r"\3\2\1", ("out-of-bounds", "race", "unwritten")),
+    Fault("swap an index", r"\b(POS)(\s*\*\s*\w+\s*\+\s*)(POS)\b(?!\s*\*)", r"\3\2\1", ("out-of-bounds", "race", "unwritten", "wrong-result")),
     Fault("swap an index", r"(\*\s*blockDim\.y\s*\+\s*threadIdx)\.y", r"\1.x", ("race", "unwritten", "uninitialized")),
     Fault("leave a cell unset", r"\b((?:float|double|int)\s+\w+)\s*=\s*0(?:\.0*)?f?\s*;(?![^\n]*\))", r"\1;", ("uninitialized",)),
     Fault("leave a cell unset", r"(?<=[;{}])(\s*)((?:TILE)(?:\[[^;=]*\])+\s*=[^=])", r"\1if (THREAD != 1) \2", ("uninitialized",)),

@@ -232,7 +232,7 @@ fn a_report_is_never_written_over_a_submission() {
         folder
             .run(&["grade", &products(), flag, "a.cu", "b.cu"])
             .exits(2)
-            .says("is a source");
+            .says("left alone");
     }
     assert_eq!(folder.read("a.cu"), "mine");
 }

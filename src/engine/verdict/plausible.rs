@@ -9,7 +9,7 @@ use crate::engine::job::Job;
 use crate::engine::note::FindingNote;
 use crate::engine::simulation::LaunchFault;
 use crate::engine::witness;
-use crate::launch::{Assumptions, Condition, Plan, Variation};
+use crate::launch::{Assumptions, Condition, Inference, Plan, Variation};
 use crate::sim::Schedule;
 use crate::source::Result;
 use crate::trace::{Finding, Kind, Severity};
@@ -52,6 +52,9 @@ pub fn try_launches(job: &Job) -> Result<Trials> {
     };
     search.job.limits.max_steps = job.limits.max_steps.min(TRIAL_STEPS);
     let mut base = search.first_trial()?;
+    if let Some(busier) = search.find_work(&base) {
+        base = busier;
+    }
     while let Some(better) = search.improve(&base) {
         base = better;
     }
@@ -153,6 +156,18 @@ impl Search {
             }
         }
         Err(error)
+    }
+
+    /// A launch that writes nothing shows little, so one that does is sought.
+    fn find_work(&mut self, base: &Trial) -> Option<Trial> {
+        if !base.is_idle() || base.errors().next().is_some() {
+            return None;
+        }
+        let others = base.inference()?.smaller_numbers(base.assumptions());
+        let mut trials = others
+            .into_iter()
+            .filter_map(|assumptions| self.run(assumptions).ok());
+        trials.find(|other| other.coverage.is_some() && !other.is_idle())
     }
 
     /// A launch that is without the first fault of `base` that a guess may have caused, and is no worse otherwise.
@@ -361,14 +376,18 @@ impl Search {
             };
             weighed.extend(fault.finding.map(|index| (index, replacement)));
         }
-        // Threads that write one same value where a made-up table sends them show nothing.
         for fault in &base.simulation.faults {
             if let Some(finding) = base.finding(fault)
                 && finding.kind == Kind::Race
                 && !finding.is_error()
-                && !base.suspects(fault, finding).doubts.is_empty()
             {
-                weighed.extend(fault.finding.map(|index| (index, None)));
+                // Threads that write one same value where a made-up table sends them show nothing.
+                if !base.suspects(fault, finding).doubts.is_empty() {
+                    weighed.extend(fault.finding.map(|index| (index, None)));
+                } else if base.inference().is_some_and(Inference::is_block_guessed) {
+                    let warning = conditional(finding, &Condition::AsGuessed(Vec::new()), base);
+                    weighed.extend(fault.finding.map(|index| (index, Some(warning))));
+                }
             }
         }
         let findings = &mut trials.base.simulation.run.trace.findings;

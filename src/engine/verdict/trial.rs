@@ -85,6 +85,17 @@ impl Trial {
         self.simulation.run.has_ended()
     }
 
+    /// Whether it is known to have written to no buffer.
+    pub fn is_idle(&self) -> bool {
+        let is_unwritten = |coverage: &Coverage| {
+            coverage
+                .buffers
+                .iter()
+                .all(|buffer| buffer.first_write.is_none())
+        };
+        self.coverage.as_ref().is_some_and(is_unwritten)
+    }
+
     pub fn finding(&self, fault: &LaunchFault) -> Option<&Finding> {
         Some(&self.simulation.run.trace.findings[fault.finding?])
     }

@@ -124,6 +124,10 @@ impl Inference {
         reads().any(|a| is_window(a) || reads().any(|b| is_beside(a, b)))
     }
 
+    pub fn is_block_guessed(&self) -> bool {
+        self.is_block_guessed
+    }
+
     pub fn grid_follows_sizes(&self) -> bool {
         self.grid_follows_sizes
     }

@@ -1,7 +1,9 @@
 //! Works out how long a buffer is: how far the threads go in it, and how far the sizes say that it goes.
 
-use super::reading::Reading;
-use crate::launch::symbolic::{Access, Polynomial, SourceId, Symbol, Valuation};
+use super::reading::{Guard, Reading};
+use crate::launch::symbolic::{
+    Access, Memory, Polynomial, SourceId, SourceKind, Symbol, Valuation,
+};
 
 /// A stencil reaches this many cells or rows past its own. A larger offset leads to another part of the buffer.
 const NEIGHBOURHOOD: i64 = 2;
@@ -58,18 +60,7 @@ fn length_for_access(
         return None;
     }
     let dominant = valuation.dominant(&access.offset)?;
-    let guarded_span = |symbol: Symbol, step: i64| {
-        let by_guard = reading.guards.iter().filter_map(|guard| {
-            let is_own_loop = guard.of_loop.map(Symbol::Lap) == Some(symbol);
-            let leads_guard = valuation
-                .dominant(&guard.position)
-                .is_some_and(|own| own.symbol == symbol);
-            let unit = valuation.value(&guard.position.coefficient(symbol))?;
-            let bytes = step.checked_mul(valuation.value(&guard.size)?)?;
-            ((is_own_loop || leads_guard) && unit > 0).then(|| (bytes / unit, step / unit))
-        });
-        by_guard.max()
-    };
+    let guarded_span = |symbol, step| guarded_span(reading, access, symbol, step, valuation);
     let (mut bytes, row_bytes) = guarded_span(dominant.symbol, dominant.step)?;
     // An element for each block follows the grid, which need not follow the size.
     if row_bytes < access.bytes as i64
@@ -85,6 +76,8 @@ fn length_for_access(
             bytes = bytes.max(span);
         }
     }
+
+    bytes = cells_of_swapped_index(reading, access, valuation).unwrap_or(bytes);
 
     let is_other_loop = |symbol: Symbol| {
         let is_bounded_by_input = |lap: usize| {
@@ -120,6 +113,96 @@ fn length_for_access(
         bytes: bytes.try_into().ok()?,
         unguarded_bytes: span.saturating_add(neighbours).try_into().ok()?,
     })
+}
+
+/// How many bytes an access spans while a guard holds `symbol`, which moves it by `step`, and how many of them each unit
+/// of that guard's size stands for.
+fn guarded_span(
+    reading: &Reading,
+    access: &Access,
+    symbol: Symbol,
+    step: i64,
+    valuation: &Valuation,
+) -> Option<(i64, i64)> {
+    let spans = reading.guards.iter().filter_map(|guard| {
+        let is_own_loop = guard.of_loop.map(Symbol::Lap) == Some(symbol);
+        let leads_guard = valuation
+            .dominant(&guard.position)
+            .is_some_and(|own| own.symbol == symbol);
+        let unit = valuation.value(&guard.position.coefficient(symbol))?;
+        let size = whole_threads(reading, access, guard, valuation.value(&guard.size)?);
+        let bytes = step.checked_mul(size)?;
+        // A guard that the access stands under says more than one elsewhere in the kernel.
+        let is_over_access = reading
+            .facts
+            .inputs(&guard.size)
+            .iter()
+            .all(|&input| access.control.has(input));
+        ((is_own_loop || leads_guard) && unit > 0)
+            .then(|| (is_over_access, (bytes / unit, step / unit)))
+    });
+    spans.max().map(|(_, span)| span)
+}
+
+/// Under `2 * row < size`, a buffer with one row for each thread has a whole last row when the size is odd.
+fn whole_threads(reading: &Reading, access: &Access, guard: &Guard, size: i64) -> i64 {
+    let Some(thread) = guard.axis(&reading.facts).map(Symbol::Thread) else {
+        return size;
+    };
+    let per_thread = guard
+        .position
+        .coefficient(thread)
+        .as_constant()
+        .unwrap_or(1);
+    let unit = per_thread.saturating_mul(item_bytes(reading, access));
+    if per_thread <= 1
+        || access
+            .offset
+            .coefficient(thread)
+            .divided_exactly(unit)
+            .is_some()
+    {
+        return size;
+    }
+    size.saturating_add((-size).rem_euclid(per_thread))
+}
+
+fn item_bytes(reading: &Reading, access: &Access) -> i64 {
+    if let Some(Memory::Argument(id)) = access.memory
+        && let SourceKind::Buffer { item_bytes } = reading.facts.sources[id].kind
+    {
+        return item_bytes as i64;
+    }
+    1
+}
+
+/// In `x[col * width + row]`, the column is multiplied by its own size. The matrix still has `width * height` cells.
+fn cells_of_swapped_index(
+    reading: &Reading,
+    access: &Access,
+    valuation: &Valuation,
+) -> Option<i64> {
+    let size_along = |axis| reading.guards_along(axis).find_map(|guard| guard.main);
+    let sizes = [size_along(0)?, size_along(1)?];
+    let steps = [0, 1].map(|axis| access.offset.coefficient(Symbol::Thread(axis)));
+    let cell_bytes = access.bytes as i64;
+    let is_swapped = |outer: usize| {
+        let own_size = Polynomial::symbol(Symbol::Input(sizes[outer]));
+        steps[outer] == own_size.scaled(cell_bytes)
+            && steps[1 - outer].as_constant() == Some(cell_bytes)
+    };
+    let has_loop = access
+        .offset
+        .symbols()
+        .iter()
+        .any(|symbol| matches!(symbol, Symbol::Lap(_)));
+    if sizes[0] == sizes[1] || has_loop || !(0..2).any(is_swapped) {
+        return None;
+    }
+    valuation
+        .input(sizes[0])?
+        .checked_mul(valuation.input(sizes[1])?)?
+        .checked_mul(cell_bytes)
 }
 
 /// The bytes between the closest two places that an index reaches.

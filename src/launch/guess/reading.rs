@@ -306,12 +306,24 @@ impl Reading {
         })
     }
 
+    /// Whether blocks have several rows of threads, while the grid runs only along x.
+    pub fn has_rows_along_x(&self) -> bool {
+        self.usage.thread_axes == 2 && !self.usage.asks_for_block[1]
+    }
+
     /// How many positions along an axis one block covers.
     pub fn block_span(&self, axis: usize) -> Polynomial {
-        let block_size = Polynomial::symbol(Symbol::BlockSize(axis));
+        let is_beside_row = |polynomial: &Polynomial| {
+            let symbols = polynomial.symbols();
+            symbols.contains(&Symbol::Block(0)) && symbols.contains(&Symbol::Thread(1))
+        };
+        let steps_by_rows =
+            axis == 0 && self.has_rows_along_x() && self.polynomials().any(is_beside_row);
+        let thread_axis = if steps_by_rows { 1 } else { axis };
+        let block_size = Polynomial::symbol(Symbol::BlockSize(thread_axis));
         let mut spans = self.polynomials().filter_map(|polynomial| {
             let by_block = polynomial.coefficient(Symbol::Block(axis));
-            let by_thread = polynomial.coefficient(Symbol::Thread(axis));
+            let by_thread = polynomial.coefficient(Symbol::Thread(thread_axis));
             let blocks = by_block.ratio_to(&by_thread.times(&block_size)?);
             let tile = by_block
                 .ratio_to(&by_thread)

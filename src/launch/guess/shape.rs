@@ -105,6 +105,8 @@ fn within(mut block: Dim, max_threads: Option<u32>) -> Dim {
 fn threads_in_indices(reading: &Reading, axis: usize) -> Option<u32> {
     let least_step = if axis == 0 { MIN_BLOCK_STEP } else { 2 };
     let most = i64::from(MAX_TILE_SIDES[0] >> (4 * (reading.usage.thread_axes - 1).min(1)));
+    // A row of blocks may give a row of data to each `threadIdx.y`, as in `4 * blockIdx.x + threadIdx.y`.
+    let grid_axis = if reading.has_rows_along_x() { 0 } else { axis };
     let mut by_blocks = Vec::new();
     let mut by_others = Vec::new();
     let mut add_steps = |polynomial: &Polynomial, rows_count: bool| {
@@ -114,9 +116,12 @@ fn threads_in_indices(reading: &Reading, axis: usize) -> Option<u32> {
             return;
         }
         let step_of = |symbol| polynomial.coefficient(symbol).ratio_to(&by_thread);
-        let tile = step_of(Symbol::Block(axis)).filter(|&tile| tile > 1);
+        // A block's step counts the threads along x only if no row of threads lies between.
+        let has_rows_between =
+            axis == 0 && reading.has_rows_along_x() && symbols.contains(&Symbol::Thread(1));
+        let tile = step_of(Symbol::Block(grid_axis)).filter(|&tile| tile > 1 && !has_rows_between);
         by_blocks.extend(tile);
-        if tile.is_none() && !rows_count {
+        if tile.is_none() && !rows_count && !has_rows_between {
             return;
         }
         let is_step = |symbol: &Symbol| {
@@ -231,6 +236,9 @@ mod tests {
             [128, 1, 1]
         );
         assert_eq!(block("x[b * blockDim.x + t] = 0;"), [64, 1, 1]);
+        let a_warp_for_a_row =
+            "for (int i = t; i < 999; i += 32) x[(4 * b + threadIdx.y) * 999 + i] = 0;";
+        assert_eq!(block(a_warp_for_a_row), [32, 4, 1]);
     }
 
     #[test]

@@ -193,6 +193,33 @@ impl Inference {
         variations
     }
 
+    /// For a launch that wrote nothing, although the code writes: each guessed integer in turn made small.
+    pub fn smaller_numbers(&self, base: &Assumptions) -> Vec<Assumptions> {
+        let reading = &self.reading;
+        let writes = || {
+            reading
+                .buffers()
+                .flat_map(|id| reading.facts.accesses_to(id))
+                .filter(|access| !access.is_read())
+        };
+        let is_large = |&id: &SourceId| self.guessed.has(id) && self.numbers[id] > Some(SMALL_SIZE);
+        let steers_a_write = |&id: &SourceId| writes().any(|write| write.control.has(id));
+        let made_small = |id| {
+            let mut assumptions = base.clone();
+            assumptions
+                .numbers
+                .insert(reading.name(id).into(), SMALL_SIZE);
+            assumptions
+        };
+        reading
+            .integers()
+            .filter(is_large)
+            .filter(steers_a_write)
+            .take(MAX_SUSPECTS)
+            .map(made_small)
+            .collect()
+    }
+
     /// Other guesses for what a fault depends on, likeliest first. Each condition is what this launch has instead.
     pub fn second_guesses(
         &self,
