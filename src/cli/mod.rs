@@ -1,11 +1,12 @@
 //! The command line: it parses the arguments, runs one command, and gives the exit status.
 //!
 //! `commands` has a file for each command. They share the flags in `options` and the layouts in `report`, and write
-//! through `output`.
+//! through `output`. One that writes a file asks `overwrite` first.
 
 mod commands;
 mod options;
 mod output;
+mod overwrite;
 mod progress;
 mod report;
 mod status;

@@ -110,27 +110,6 @@ impl Submission {
     }
 }
 
-/// Refuses to write a report over a kernel or a lesson, as `--csv *.cu` would.
-pub fn refuse_to_overwrite_source(report: &Path, submissions: &[PathBuf]) -> Result<()> {
-    let Ok(existing) = report.canonicalize() else {
-        return Ok(());
-    };
-    let is_submission = |path: &PathBuf| path.canonicalize().is_ok_and(|path| path == existing);
-    if is_source(&existing)
-        || has_ending(&existing, &["md"])
-        || submissions.iter().any(is_submission)
-    {
-        return Err(Error::new(
-            format!(
-                "`{}` is a source, so nothing was written over it",
-                report.display()
-            ),
-            "name a file for the output, such as `marks.csv`",
-        ));
-    }
-    Ok(())
-}
-
 fn sources_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
     let mut sources = Vec::new();
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {

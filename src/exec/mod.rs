@@ -27,7 +27,7 @@ mod site;
 mod supervisor;
 mod system;
 
-pub use build::{BuildFlags, NvccRequest, Toolkit, build, cached_program};
+pub use build::{BuildFlags, Goal, NvccRequest, Toolkit, build, cached_program};
 pub use options::{ExecOptions, Inspection, KeptLaunches};
 pub use report::{LabelledProfile, ProgramReport};
 pub use supervisor::{Program, run};

@@ -134,3 +134,45 @@ kernel void k(global int* x) {
     let step = folder.run_line(&format!("trace {arguments}")).json();
     assert_eq!(step["line"], 5);
 }
+
+#[test]
+fn no_command_overwrites_a_file_of_another_kind() {
+    const ROSTER: &str = "name,id\nfirst,1\n";
+    for (command, name) in [
+        ("calibrate -o ", "v.cu"),
+        ("grade barriers k.cu --csv ", "roster.csv"),
+        ("grade barriers k.cu --gradescope ", "lab.ipynb"),
+        ("lessons autograder barriers -o ", "v.txt"),
+        ("nvcc k.cu -o ", "v.md"),
+        ("nvcc -c k.cu -o ", "v.txt"),
+        ("export barriers -o ", "v.txt"),
+        ("export k.cu -o ", "index.html"),
+        ("exec k.cu --report ", "config.json"),
+        ("run k.cu --save x=", "roster.csv"),
+        ("check k.cu --save x=", "roster.csv"),
+        ("regroup k.cu -o ", "roster.csv"),
+    ] {
+        let folder = Folder::with("k.cu", TRIPLE).and(name, ROSTER);
+        let line = format!("{command}{name}");
+        folder.run_line(&line).exits(2).says("left alone");
+        assert_eq!(folder.read(name), ROSTER, "{line}");
+    }
+}
+
+#[test]
+fn a_command_writes_over_an_empty_file_and_its_own_output() {
+    for (command, name, status) in [
+        ("grade barriers k.cu --csv ", "marks.csv", 1),
+        ("grade barriers k.cu --gradescope ", "results.json", 1),
+        ("export barriers -o ", "notes.txt", 0),
+        ("run k.cu --record ", "run.wstrace", 0),
+        ("run k.cu --save x=", "x.csv", 0),
+        ("run k.cu --save x=", "x.npy", 0),
+    ] {
+        let folder = Folder::with("k.cu", TRIPLE).and(name, "");
+        for _ in 0..2 {
+            folder.run_line(&format!("{command}{name}")).exits(status);
+        }
+        assert_ne!(folder.path(name).metadata().unwrap().len(), 0);
+    }
+}

@@ -6,6 +6,7 @@ use indicatif::ProgressBar;
 
 use super::Command;
 use crate::cli::options::DeviceOptions;
+use crate::cli::overwrite::OutputKind;
 use crate::cli::{Status, output};
 use crate::estimate::calibrate;
 use crate::source::{Result, write_whole};
@@ -30,6 +31,9 @@ impl Command for Arguments {
     const NAME: &str = "calibrate";
 
     fn run(self) -> Result<Status> {
+        if let Some(path) = &self.output {
+            OutputKind::GpuDescription.check(path)?;
+        }
         let stem = self.output.as_ref().and_then(|path| path.file_stem());
         let name = stem.map_or("calibrated".into(), |stem| stem.to_string_lossy());
         let spinner = ProgressBar::new_spinner();

@@ -42,6 +42,7 @@ impl Command for Arguments {
     const NAME: &str = "check";
 
     fn run(self) -> Result<Status> {
+        self.save.check_files()?;
         let job = self.kernel.open_kernel(&self.file)?;
         if job.device.is_some() {
             return Err(Error::new(

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Command;
 use crate::cli::options::KernelOptions;
+use crate::cli::overwrite::OutputKind;
 use crate::cli::{Status, output};
 use crate::engine::Opened;
 use crate::export::{self, Format};
@@ -81,12 +82,7 @@ impl Command for Arguments {
 
     fn run(self) -> Result<Status> {
         let format = Format::of(&self.output)?;
-        if is_same_file(self.path(), &self.output) {
-            return Err(Error::new(
-                "that would write over the file that is being exported",
-                "give `-o` another name",
-            ));
-        }
+        kind_of(format).check(&self.output)?;
         let bytes = if self.names_a_lesson() {
             self.export_lesson(format)?
         } else {
@@ -199,10 +195,13 @@ impl Arguments {
     }
 }
 
-fn is_same_file(first: &Path, second: &Path) -> bool {
-    match (first.canonicalize(), second.canonicalize()) {
-        (Ok(first), Ok(second)) => first == second,
-        _ => false,
+fn kind_of(format: Format) -> OutputKind {
+    match format {
+        Format::Html => OutputKind::Page,
+        Format::Svg => OutputKind::Svg,
+        Format::Gif => OutputKind::Gif,
+        Format::Cast => OutputKind::Cast,
+        Format::Notes => OutputKind::SpeakerNotes,
     }
 }
 

@@ -10,7 +10,8 @@ use serde_json::json;
 
 use super::Command;
 use crate::cli::report::marks::{self, gradescope};
-use crate::cli::submissions::{Submission, is_missing, refuse_to_overwrite_source};
+use crate::cli::submissions::{Submission, is_missing};
+use crate::cli::overwrite::OutputKind;
 use crate::cli::{Status, output};
 use crate::engine;
 use crate::lesson::{Course, Grader, Lesson, Mark, Progress, fresh_seed};
@@ -59,8 +60,11 @@ impl Command for Arguments {
     const NAME: &str = "grade";
 
     fn run(self) -> Result<Status> {
-        for report in self.csv.iter().chain(&self.gradescope) {
-            refuse_to_overwrite_source(report, &self.files)?;
+        if let Some(path) = &self.csv {
+            OutputKind::Marks.check(path)?;
+        }
+        if let Some(path) = &self.gradescope {
+            OutputKind::GradescopeResults.check(path)?;
         }
         let outcome = self.grade();
         // With no results, Gradescope tells the student only that the autograder failed.

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::Command;
 use crate::cli::options::DeviceOptions;
-use crate::cli::submissions::refuse_to_overwrite_source;
+use crate::cli::overwrite::OutputKind;
 use crate::cli::{Status, output};
 use crate::engine::DeviceJob;
 use crate::exec::Toolkit;
@@ -168,7 +168,7 @@ fn pack(folder: &Path, destination: Option<PathBuf>) -> Result<()> {
 }
 
 fn make_autograder(arguments: AutograderArguments) -> Result<()> {
-    refuse_to_overwrite_source(&arguments.output, &[])?;
+    OutputKind::Autograder.check(&arguments.output)?;
     let (course, lesson) = Course::find_one(&arguments.lesson)?;
     let seed = arguments.seed.unwrap_or_else(lesson::fresh_seed);
     // An exercise that cannot be marked is found now, and not by the first student.

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::{Command, exec};
+use crate::cli::overwrite::OutputKind;
 use crate::cli::{Status, output};
-use crate::exec::{BuildFlags, NvccRequest, Program, Toolkit, build};
+use crate::exec::{BuildFlags, Goal, NvccRequest, Program, Toolkit, build};
 use crate::source::Result;
 
 const HELP: &str = "\
@@ -58,6 +59,13 @@ impl Command for Arguments {
 }
 
 fn build_and_run(flags: &BuildFlags) -> Result<Status> {
+    if let Some(path) = &flags.output {
+        let kind = match flags.goal {
+            Goal::Preprocessed => OutputKind::Preprocessed,
+            _ => OutputKind::Compiled,
+        };
+        kind.check(path)?;
+    }
     let built = build(&Toolkit::open()?, flags)?;
     for warning in built.warnings {
         output::warning(warning);

@@ -8,9 +8,10 @@ use serde_json::json;
 
 use super::Command;
 use crate::analysis::formation::Packing;
-use crate::cli::options::{KernelOptions, RecordingOptions, refuse_to_record_over};
+use crate::cli::options::{KernelOptions, RecordingOptions};
 use crate::cli::progress::with_progress_bar;
 use crate::cli::report::regroup;
+use crate::cli::overwrite::OutputKind;
 use crate::cli::{Status, output};
 use crate::engine::Job;
 use crate::source::{Error, Result, write_whole};
@@ -86,7 +87,7 @@ impl Arguments {
 
     fn form_warps(&self, job: &Job) -> Result<Status> {
         if let Some(path) = &self.record {
-            refuse_to_record_over(path)?;
+            OutputKind::Trace.check(path)?;
         }
         let mut selection = self.recording.selection();
         if selection.blocks.is_none() {
@@ -129,12 +130,17 @@ enum OrderFormat {
 impl OrderFile<'_> {
     fn at(path: &Path) -> Result<OrderFile<'_>> {
         let extension = path.extension().unwrap_or_default().to_string_lossy();
-        let format = extension.parse().map_err(|_| {
+        let format: OrderFormat = extension.parse().map_err(|_| {
             Error::new(
                 format!("cannot tell what `{}` should hold", path.display()),
                 "end its name in `.npy` or `.csv`",
             )
         })?;
+        let kind = match format {
+            OrderFormat::Csv => OutputKind::Numbers,
+            OrderFormat::Npy => OutputKind::Npy,
+        };
+        kind.check(path)?;
         Ok(OrderFile { path, format })
     }
 

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::Command;
 use crate::cli::options::{
-    DeviceOptions, KernelOptions, RecordingOptions, SaveOptions, refuse_to_record_over,
+    DeviceOptions, KernelOptions, RecordingOptions, SaveOptions,
 };
 use crate::cli::progress::with_progress_bar;
 use crate::cli::report::timing::{self, SweepTimings, TimedValue};
 use crate::cli::report::{buffers, run};
+use crate::cli::overwrite::OutputKind;
 use crate::cli::{Status, output};
 use crate::engine::{DeviceJob, Job, Run};
 use crate::source::{Error, Result};
@@ -70,8 +71,9 @@ impl Command for Arguments {
 
     fn run(self) -> Result<Status> {
         if let Some(path) = &self.record {
-            refuse_to_record_over(path)?;
+            OutputKind::Trace.check(path)?;
         }
+        self.save.check_files()?;
         let job = self.kernel.open_kernel(&self.file)?;
         if self.ptx {
             let device = job.device.clone().unwrap_or_default();

@@ -12,6 +12,6 @@ mod screen;
 pub use device::DeviceOptions;
 pub use kernel::KernelOptions;
 pub use machine::MachineOptions;
-pub use recording::{RecordingOptions, refuse_to_record_over};
+pub use recording::RecordingOptions;
 pub use save::SaveOptions;
 pub use screen::{ScreenOptions, require_terminal};

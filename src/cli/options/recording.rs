@@ -1,20 +1,15 @@
-//! The flag that chooses which blocks a trace records, and the check on where a trace is saved.
+//! The flag that chooses which blocks a trace records.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::Read;
 use std::ops::RangeInclusive;
-use std::path::Path;
 
 use crate::engine::Selection;
 use crate::source::{Error, Result};
-use crate::trace::{Trace, is_trace};
+use crate::trace::Trace;
 
 /// The most steps that a trace holds, which is about 200 MB of them.
 const MAX_RECORDED_STEPS: usize = 8_000_000;
 const MAX_BLOCKS_IN_RANGE: u64 = 65_536;
-/// This much of a file's start tells whether it is a trace.
-const SIGNATURE_BYTES: u64 = 64;
 
 #[derive(clap::Args)]
 pub struct RecordingOptions {
@@ -77,24 +72,6 @@ fn parse_block_range(text: &str) -> Option<RangeInclusive<u64>> {
     let last: u64 = last.trim().parse().ok()?;
     let is_valid = first <= last && last - first < MAX_BLOCKS_IN_RANGE;
     is_valid.then_some(first..=last)
-}
-
-/// Fails if saving a trace at `path` would destroy anything but an older trace.
-pub fn refuse_to_record_over(path: &Path) -> Result<()> {
-    if !path.exists() || (path.is_file() && !holds_other_data(path)) {
-        return Ok(());
-    }
-    let name = path.display();
-    Err(Error::new(
-        format!("`{name}` exists and is not a trace, so it was left alone"),
-        "record to another name, such as `run.wstrace`",
-    ))
-}
-
-fn holds_other_data(path: &Path) -> bool {
-    let mut start = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(SIGNATURE_BYTES).read_to_end(&mut start));
-    read.is_ok() && !start.is_empty() && !is_trace(&start)
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::results::ResultOptions;
 use crate::cli::output;
+use crate::cli::overwrite::OutputKind;
 use crate::engine::Run;
 use crate::launch::SaveFormat;
 use crate::source::{Error, Result, list};
@@ -37,6 +38,19 @@ fn parse_target(text: &str) -> Result<SaveTarget, &'static str> {
 }
 
 impl SaveOptions {
+    /// Refuses, before the run, a file that holds something else.
+    pub fn check_files(&self) -> Result<()> {
+        for target in &self.save {
+            let kind = match target.format {
+                SaveFormat::Npy => OutputKind::Npy,
+                SaveFormat::Csv => OutputKind::Numbers,
+                SaveFormat::Png => OutputKind::Png,
+            };
+            kind.check(&target.path)?;
+        }
+        Ok(())
+    }
+
     /// A run that stopped early saves nothing, so that half a result never replaces a whole one.
     pub fn save(&self, run: &Run) -> Result<()> {
         if !self.save.is_empty() && !run.has_ended() {

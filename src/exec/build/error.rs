@@ -26,7 +26,6 @@ pub enum BuildError {
     /// A file's name is not UTF-8.
     UndecodableName(PathBuf),
     Utf16Header(PathBuf),
-    OutputIsSource(PathBuf),
     OneOutputForManyFiles,
     /// The compiler has already said what is wrong.
     CompilerFailed,
@@ -207,13 +206,6 @@ impl From<BuildError> for Error {
                     path.display()
                 ),
                 "save it as UTF-8",
-            ),
-            BuildError::OutputIsSource(path) => Error::new(
-                format!(
-                    "`-o` names the source `{}`, so it was left alone",
-                    path.display()
-                ),
-                "give the output a name of its own, as in `-o homework homework.cu`",
             ),
             BuildError::OneOutputForManyFiles => Error::new(
                 "`-o` names one object, but `-c` was given several files",

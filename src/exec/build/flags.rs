@@ -256,11 +256,6 @@ impl BuildFlags {
     }
 }
 
-pub fn is_named_like_source(path: &Path) -> bool {
-    let ending = path.extension().unwrap_or_default().to_string_lossy();
-    Language::of_ending(&ending).is_some() || is_in("cuh h hpp cl", &ending)
-}
-
 /// Splits `-arch=sm_80`, `--std=c++17` and `-Iinclude` into the flag's name and the value that is attached to it.
 fn name_and_value(word: &str) -> (&str, Option<&str>) {
     let flag = word.trim_start_matches('-');

@@ -10,6 +10,6 @@ mod split;
 mod toolkit;
 
 pub use cache::cached_program;
-pub use flags::{BuildFlags, NvccRequest};
+pub use flags::{BuildFlags, Goal, NvccRequest};
 pub use pipeline::build;
 pub use toolkit::Toolkit;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::compiler::run;
 use super::error::{BuildError, Lacking};
-use super::flags::{BuildFlags, Goal, Language, is_named_like_source};
+use super::flags::{BuildFlags, Goal, Language};
 use super::source_file;
 use super::split::{ApiCalls, Preprocessed};
 use super::toolkit::Toolkit;
@@ -90,15 +90,7 @@ fn check_paths(flags: &BuildFlags) -> Result<(), BuildError> {
     if let Some(input) = flags.inputs.iter().find(|input| input.to_str().is_none()) {
         return Err(BuildError::UndecodableName(input.clone()));
     }
-    // The compiler is given only objects, so it cannot see that `-o main.cu` has lost the program's name.
-    let is_source = |path: &&PathBuf| flags.inputs.contains(path) || is_named_like_source(path);
-    let old_output = flags.output.as_ref().filter(|path| path.is_file());
-    match old_output.filter(is_source) {
-        Some(source) if flags.goal != Goal::Preprocessed || flags.inputs.contains(source) => {
-            Err(BuildError::OutputIsSource(source.clone()))
-        }
-        _ => Ok(()),
-    }
+    Ok(())
 }
 
 struct Builder<'a> {

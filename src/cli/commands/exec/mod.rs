@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 
 use super::Command;
 use crate::cli::options::{
-    DeviceOptions, MachineOptions, RecordingOptions, ScreenOptions, refuse_to_record_over,
+    DeviceOptions, MachineOptions, RecordingOptions, ScreenOptions,
     require_terminal,
 };
+use crate::cli::overwrite::OutputKind;
 use crate::cli::{Status, output};
 use crate::engine::{Job, Watch};
 use crate::exec::{
@@ -129,10 +130,10 @@ impl Arguments {
     /// Refuses before the program runs what could not be done after it.
     fn check_outputs(&self) -> Result<()> {
         if let Some(path) = &self.record {
-            refuse_to_record_over(path)?;
+            OutputKind::Trace.check(path)?;
         }
         if let Some(path) = &self.report {
-            report::refuse_to_save_over(path)?;
+            OutputKind::ProgramReport.check(path)?;
         }
         if self.scope {
             require_terminal(

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::cli::report::profile::{self, ProfiledRun};
 use crate::cli::{Status, output};
 use crate::exec::{LabelledProfile, ProgramReport};
-use crate::source::{Error, Result, count, printable, write_with};
+use crate::source::{Result, count, printable, write_with};
 
 /// Shows the findings and notes, and gives the status that `exec` ends with.
 pub fn show(report: &mut ProgramReport) -> Result<Status> {
@@ -57,23 +57,4 @@ pub fn save(path: &Path, report: &ProgramReport) -> Result<()> {
         writeln!(out)?;
         out.flush()
     })
-}
-
-/// `--report main.cu`, with the report's own name forgotten, must not destroy the source.
-pub fn refuse_to_save_over(path: &Path) -> Result<()> {
-    let is_named_json = path.extension().is_some_and(|ending| ending == "json");
-    if is_named_json || !path.is_file() {
-        return Ok(());
-    }
-    let old = std::fs::read(path).unwrap_or_default();
-    if old.is_empty() || old.starts_with(b"{\"findings\"") {
-        return Ok(());
-    }
-    Err(Error::new(
-        format!(
-            "`{}` exists and is not a report, so it was left alone",
-            path.display()
-        ),
-        "give `--report` a name of its own, such as `report.json`",
-    ))
 }
