@@ -18,15 +18,32 @@ pub const CALLS: CallTable = &[
     ("cudaFreeArray", UsesDevice(free)),
     ("cudaGetChannelDesc", UsesDevice(describe)),
     ("cudaArrayGetInfo", UsesDevice(describe)),
-    ("cudaMemcpyToArray", UsesDevice(copy_bytes)),
-    ("cudaMemcpyToArrayAsync", UsesDevice(copy_bytes)),
-    ("cudaMemcpyFromArray", UsesDevice(copy_bytes)),
-    ("cudaMemcpyFromArrayAsync", UsesDevice(copy_bytes)),
-    ("cudaMemcpy2DToArray", UsesDevice(copy_rows)),
-    ("cudaMemcpy2DToArrayAsync", UsesDevice(copy_rows)),
-    ("cudaMemcpy2DFromArray", UsesDevice(copy_rows)),
-    ("cudaMemcpy2DFromArrayAsync", UsesDevice(copy_rows)),
+    ("cudaMemcpyToArray", UsesDevice(|cuda, request| copy_bytes(cuda, request, ArrayIs::Destination))),
+    ("cudaMemcpyToArrayAsync", UsesDevice(|cuda, request| copy_bytes(cuda, request, ArrayIs::Destination))),
+    ("cudaMemcpyFromArray", UsesDevice(|cuda, request| copy_bytes(cuda, request, ArrayIs::Source))),
+    ("cudaMemcpyFromArrayAsync", UsesDevice(|cuda, request| copy_bytes(cuda, request, ArrayIs::Source))),
+    ("cudaMemcpy2DToArray", UsesDevice(|cuda, request| copy_rows(cuda, request, ArrayIs::Destination))),
+    ("cudaMemcpy2DToArrayAsync", UsesDevice(|cuda, request| copy_rows(cuda, request, ArrayIs::Destination))),
+    ("cudaMemcpy2DFromArray", UsesDevice(|cuda, request| copy_rows(cuda, request, ArrayIs::Source))),
+    ("cudaMemcpy2DFromArrayAsync", UsesDevice(|cuda, request| copy_rows(cuda, request, ArrayIs::Source))),
 ];
+
+/// Which end of a copy the array is.
+#[derive(Clone, Copy)]
+enum ArrayIs {
+    Destination,
+    Source,
+}
+
+impl ArrayIs {
+    /// The destination and the source.
+    fn in_order(self, array: Region, other: Region) -> [Region; 2] {
+        match self {
+            ArrayIs::Destination => [array, other],
+            ArrayIs::Source => [other, array],
+        }
+    }
+}
 
 fn allocate(cuda: &mut Cuda, request: &Request) -> Answer {
     let [result, format, size @ .., flags] = request.words::<6>();
@@ -78,10 +95,10 @@ fn describe(cuda: &mut Cuda, request: &Request) -> Answer {
 }
 
 /// The bytes run on from one row of the array into the next.
-fn copy_bytes(cuda: &mut Cuda, request: &Request) -> Answer {
+fn copy_bytes(cuda: &mut Cuda, request: &Request, array_is: ArrayIs) -> Answer {
     let [handle, x, y, other, bytes, kind, stream] = request.words();
     let in_array = cuda.textures.array(handle)?.region_from([x, y, 0]);
-    let [to, from] = in_order(request, in_array, Region::linear(other));
+    let [to, from] = array_is.in_order(in_array, Region::linear(other));
     let copy = CopyCall::linear(
         to.address,
         from.address,
@@ -92,7 +109,7 @@ fn copy_bytes(cuda: &mut Cuda, request: &Request) -> Answer {
     copies::run(cuda, request, copy)
 }
 
-fn copy_rows(cuda: &mut Cuda, request: &Request) -> Answer {
+fn copy_rows(cuda: &mut Cuda, request: &Request, array_is: ArrayIs) -> Answer {
     let [handle, x, y, other, pitch, width, rows, kind, stream] = request.words();
     let array = cuda.textures.array(handle)?;
     copies::check_pitch(pitch, width, true)?;
@@ -100,7 +117,7 @@ fn copy_rows(cuda: &mut Cuda, request: &Request) -> Answer {
         return Err(CudaRefusal::from(TextureMisuse::RowTooLong).into());
     }
     let in_array = array.region_from([x, y, 0]);
-    let [to, from] = in_order(request, in_array, Region::rows(other, pitch));
+    let [to, from] = array_is.in_order(in_array, Region::rows(other, pitch));
     let copy = CopyCall {
         to,
         from,
@@ -113,13 +130,4 @@ fn copy_rows(cuda: &mut Cuda, request: &Request) -> Answer {
         stream,
     };
     copies::run(cuda, request, copy)
-}
-
-/// The destination and the source.
-fn in_order(request: &Request, array: Region, other: Region) -> [Region; 2] {
-    if request.site.name.contains("ToArray") {
-        [array, other]
-    } else {
-        [other, array]
-    }
 }
