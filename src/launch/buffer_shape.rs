@@ -24,6 +24,18 @@ impl BufferShape {
         indices
     }
 
+    /// Whether two shapes of one count disagree. One that only joins the other's last axes, or all of them, agrees.
+    pub fn has_other_rows_than(&self, other: &BufferShape) -> bool {
+        let outer_axes = |shape: &BufferShape| {
+            let mut lengths = shape.0.clone();
+            lengths.retain(|&length| length != 1);
+            lengths.pop();
+            lengths
+        };
+        let mut pairs = outer_axes(self).into_iter().zip(outer_axes(other));
+        pairs.any(|(own, others)| own != others)
+    }
+
     /// The same numbers as elements of `width` numbers each. The last axis holds those, where it can.
     pub fn in_elements_of(mut self, width: u64) -> BufferShape {
         let count = self.count();
@@ -71,5 +83,14 @@ mod tests {
         assert_eq!(in_threes(&[5, 6]), [5, 2]);
         assert_eq!(in_threes(&[3, 2]), [2]);
         assert_eq!(in_threes(&[3]), [1]);
+    }
+
+    #[test]
+    fn a_transposed_shape_has_other_rows_and_a_flattened_one_does_not() {
+        let differs = |lengths: &[u64]| BufferShape(lengths.into()).has_other_rows_than(&BufferShape(vec![2, 3, 4]));
+        assert!(differs(&[2, 4, 3]));
+        assert!(differs(&[12, 2]));
+        assert!(!differs(&[2, 12]));
+        assert!(!differs(&[1, 24]));
     }
 }

@@ -131,12 +131,10 @@ fn bind(
             value: number,
         };
     }
-    let note = fill(&mut expected, &value, &options)
+    let mut data_notes = fill(&mut expected, &value, &options)
         .map_err(|cause| ExpectationError::Fill(span, cause))?;
     // Expected values are often worked out more exactly than the buffer holds them, so another type is no surprise.
-    if let Some(doubt @ DataNote::Doubtful { .. }) = note {
-        notes.push(Guess::Data(doubt));
-    }
+    data_notes.retain(|note| !matches!(note, DataNote::Converted { .. }));
     if expected.bytes.len() != buffer.bytes.len() {
         return Err(ExpectationError::WrongLength {
             span,
@@ -145,6 +143,17 @@ fn bind(
             expected: expected.value_count(),
         });
     }
+    if let ArgumentValue::File(path) | ArgumentValue::Image { path, .. } = value
+        && expected.shape.has_other_rows_than(&buffer.shape)
+    {
+        data_notes.push(DataNote::OtherShape {
+            path,
+            shape: expected.shape,
+            buffer: buffer.name.clone(),
+            buffer_shape: buffer.shape.clone(),
+        });
+    }
+    notes.extend(data_notes.into_iter().map(Guess::Data));
     Ok(Expectation {
         buffer: id,
         bytes: expected.bytes,

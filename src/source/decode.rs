@@ -72,12 +72,13 @@ impl Decoded {
                 "give a kernel's source or a saved trace; if it is text, save it as UTF-8",
             ));
         }
-        let text = text
-            .replace("\r\r\n", "\n")
-            .replace("\r\n", "\n")
-            .replace('\r', "\n");
+        let text = with_plain_line_ends(text);
         Ok(Decoded { text, is_lossy })
     }
+}
+
+pub fn with_plain_line_ends(text: &str) -> String {
+    text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Whether `path` leads into `folder`, once links and `..` are followed.

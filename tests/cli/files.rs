@@ -176,3 +176,19 @@ fn a_command_writes_over_an_empty_file_and_its_own_output() {
         assert_ne!(folder.path(name).metadata().unwrap().len(), 0);
     }
 }
+
+#[test]
+fn a_number_that_changes_sign_and_a_transposed_expectation_are_told() {
+    let source = "__device__ int table[2];\n__global__ void k(int* x) { x[0] += table[0] * 0; }";
+    let folder = Folder::with("k.cu", source)
+        .and("big.csv", "3000000000\n1\n")
+        .and("wide.csv", "0,1,2\n3,4,5\n");
+    for arguments in [r#"file("big.csv")"#, r#"zeros(1), table = file("big.csv")"#] {
+        let line = format!("run k.cu --launch 'k<<<1, 1>>>({arguments})'");
+        folder.run_line(&line).exits(0).says("became -1294967296");
+    }
+    folder
+        .run_line(r#"run k.cu --launch 'k<<<1, 1>>>(iota((3, 2)))' --expect 'x=file("wide.csv")'"#)
+        .exits(0)
+        .says("has the shape (2, 3), and `x` has (3, 2)");
+}

@@ -171,8 +171,8 @@ impl ArgumentEncoder<'_, '_> {
     ) -> Result<BufferId, LaunchMismatch> {
         let mut buffer = Buffer::new(self.buffers.unique_name(path), pointee, self.layouts);
         let options = self.buffers.fill_options(self.layouts.size(pointee));
-        let note = fill(&mut buffer, value, &options).map_err(LaunchMismatch::Fill)?;
-        self.buffers.notes.extend(note);
+        let notes = fill(&mut buffer, value, &options).map_err(LaunchMismatch::Fill)?;
+        self.buffers.notes.extend(notes);
         Ok(self.buffers.add_argument(path, buffer))
     }
 

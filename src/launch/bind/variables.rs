@@ -95,7 +95,7 @@ impl VariableBinder<'_, '_> {
 
     /// Fills the start of a variable of `size` bytes with `value`, and the rest with zeros.
     fn set(
-        &self,
+        &mut self,
         buffer: &mut Buffer,
         value: &ArgumentValue,
         size: u64,
@@ -111,7 +111,8 @@ impl VariableBinder<'_, '_> {
             }
             _ => fill(buffer, value, &options),
         };
-        filled.map_err(LaunchMismatch::Fill)?;
+        let notes = filled.map_err(LaunchMismatch::Fill)?;
+        self.buffers.notes.extend(notes);
         if buffer.bytes.len() as u64 > size {
             return Err(LaunchMismatch::VariableOverfilled {
                 variable: buffer.name.clone(),

@@ -31,12 +31,12 @@ pub struct FillOptions<'a> {
     pub folder: Option<&'a Path>,
 }
 
-/// Gives `buffer` its size and its contents.
+/// Gives `buffer` its size and its contents, and says what is worth knowing of how a file was read.
 pub fn fill(
     buffer: &mut Buffer,
     value: &ArgumentValue,
     options: &FillOptions,
-) -> Result<Option<DataNote>, FillError> {
+) -> Result<Vec<DataNote>, FillError> {
     match value {
         ArgumentValue::Zeros(shape) => allocate_items(buffer, shape, options)?,
         ArgumentValue::Undefined(shape) => {
@@ -83,7 +83,7 @@ pub fn fill(
             return Err(FillError::NotABuffer { buffer });
         }
     }
-    Ok(None)
+    Ok(Vec::new())
 }
 
 fn fill_from_file(
@@ -91,7 +91,7 @@ fn fill_from_file(
     path: &str,
     read: Result<FileContents, DataFileError>,
     options: &FillOptions,
-) -> Result<Option<DataNote>, FillError> {
+) -> Result<Vec<DataNote>, FillError> {
     let path = path.to_string();
     let contents = match read {
         Ok(contents) => contents,
@@ -102,13 +102,30 @@ fn fill_from_file(
     let to = buffer.leaves[0].scalar;
     // Whole numbers are just what a buffer of integers expects.
     let applies = |doubt: &Doubt| *doubt != Doubt::DecimalCommas || to.is_float();
+    let mut notes = Vec::new();
     if let Some(doubt) = contents.doubt.filter(applies) {
-        return Ok(Some(DataNote::Doubtful { path, doubt }));
+        let path = path.clone();
+        notes.push(DataNote::Doubtful { path, doubt });
+    }
+    if let Some((value, to)) = first_wrapped(buffer, &contents.numbers) {
+        let path = path.clone();
+        notes.push(DataNote::Wrapped { path, value, to });
     }
     let has_other_bits =
         |from: &Scalar| from.size() != to.size() || from.is_float() != to.is_float();
-    let from = contents.stored_as.filter(has_other_bits);
-    Ok(from.map(|from| DataNote::Converted { path, from, to }))
+    if let Some(from) = contents.stored_as.filter(has_other_bits) {
+        notes.push(DataNote::Converted { path, from, to });
+    }
+    Ok(notes)
+}
+
+/// The first number that its place in the buffer holds with another sign, and the type of that place.
+fn first_wrapped(buffer: &Buffer, numbers: &[Value]) -> Option<(Value, Scalar)> {
+    let scalars = buffer.leaves.iter().map(|leaf| leaf.scalar).cycle();
+    numbers.iter().copied().zip(scalars).find(|&(number, scalar)| {
+        let is_integer = !scalar.is_float() && scalar != Scalar::Bool;
+        is_integer && !scalar.range().contains(&number.as_integer())
+    })
 }
 
 /// The lengths of a list, of its first item, and so on, if those account for all its numbers.

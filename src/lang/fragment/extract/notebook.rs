@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::{NoCode, Snippet, has_device_code, python};
+use crate::source::with_plain_line_ends;
 
 #[derive(Deserialize)]
 struct Notebook {
@@ -41,6 +42,7 @@ pub(super) fn snippets(text: &str) -> Result<Vec<Snippet>, NoCode> {
             CellSource::Lines(lines) => lines.concat(),
             CellSource::Whole(text) => text,
         };
+        let source = with_plain_line_ends(&source);
         next_free_line = first_line + source.lines().count();
         if cell.cell_type == "code" {
             for mut snippet in snippets_in_cell(source) {
@@ -84,5 +86,13 @@ mod tests {
             |text: &str| Vec::from_iter(snippets(text).unwrap().iter().map(|each| each.line));
         assert_eq!(lines(&saved), [line_of("%%writefile"), line_of("void b")]);
         assert_eq!(lines(&notebook.to_string()), [1, 4]);
+    }
+
+    #[test]
+    fn a_cell_may_have_the_line_ends_of_windows() {
+        let source = ["%%cuda\r\n", "__global__ void a() {}\r\n"];
+        let notebook = json!({"cells": [{"cell_type": "code", "source": source}]});
+        let found = snippets(&notebook.to_string()).unwrap();
+        assert_eq!(found[0].text, "%%cuda\n__global__ void a() {}\n");
     }
 }

@@ -24,6 +24,12 @@ pub enum Doubt {
     BlankLineInColumn { line: u64 },
     /// Two columns of whole numbers with no heading look just like one column with decimal commas.
     DecimalCommas,
+    /// A row has another length than the first, as it may where a long list is wrapped over lines.
+    UnevenRow { line: u64 },
+    /// Each cell of a heading starts as a number does, like `1O`, `1.0f` or `0x10`.
+    NumberLikeHeading { line: u64 },
+    /// A `.npy` file goes on for this many bytes after its array.
+    DataPastShape { bytes: u64 },
     /// An image has more than 8 bits to a sample.
     DeepSamples,
 }

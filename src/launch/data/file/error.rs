@@ -1,8 +1,9 @@
 //! The reasons why a data file gives no numbers, and the words for each.
 
 use std::fmt::Display;
+use std::io::{self, ErrorKind};
 
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, count};
 
 #[derive(Debug)]
 pub enum DataFileError {
@@ -13,7 +14,7 @@ pub enum DataFileError {
     /// The file is missing, unreadable or too large, as the diagnostic says.
     Unreadable(Box<Diagnostic>),
     UnknownFormat,
-    MalformedNpy(std::io::Error),
+    MalformedNpy(io::Error),
     /// A `.npy` file holds a structured array.
     NpyOfRecords,
     /// A `.npy` file holds a type with this name in NumPy, which is not a plain integer or float.
@@ -46,12 +47,21 @@ pub enum DataFileError {
         line: u64,
         cells: usize,
     },
+    /// A row has fewer cells than the first, and is not the last.
+    ShortRow {
+        line: u64,
+        cells: usize,
+        expected: usize,
+    },
     NoNumbers,
 }
 
 impl From<image::ImageError> for DataFileError {
     fn from(cause: image::ImageError) -> DataFileError {
-        DataFileError::MalformedImage(cause)
+        match cause {
+            image::ImageError::IoError(cause) if cause.kind() == ErrorKind::UnexpectedEof => DataFileError::ImageCutShort,
+            cause => DataFileError::MalformedImage(cause),
+        }
     }
 }
 
@@ -106,6 +116,11 @@ impl DataFileError {
                 let message =
                     format!("line {line} of `{name}` has {cells} cells, more than the rows above");
                 Diagnostic::new(message).help("if its commas are decimal commas, write `.` instead")
+            }
+            Self::ShortRow { line, cells, expected } => {
+                let cells = count(cells as u64, "cell");
+                let message = format!("line {line} of `{name}` has {cells}, and the rows above have {expected}");
+                Diagnostic::new(message).help("fill in the row; if the file's commas are decimal commas, write `.` instead")
             }
             Self::NoNumbers => Diagnostic::new(format!("`{name}` holds no numbers"))
                 .help("put them in rows, separated by commas"),

@@ -23,7 +23,14 @@ pub fn read_image(bytes: &[u8], channels: Option<u8>) -> Result<FileContents, Da
     if is_cut_jpeg(bytes) {
         return Err(DataFileError::ImageCutShort);
     }
-    let image = decode_upright(bytes)?;
+    let mut file = Cursor::new(bytes);
+    let image = match decode_upright(&mut file) {
+        // A PPM file in text that runs out of numbers gives no error of its own kind.
+        Err(DataFileError::MalformedImage(_)) if is_ppm(bytes) && file.position() == bytes.len() as u64 => {
+            return Err(DataFileError::ImageCutShort);
+        }
+        decoded => decoded?,
+    };
     let channels = channels.unwrap_or(own_channels(&image));
     let mut shape = vec![image.height().into(), image.width().into()];
     if channels > 1 {
@@ -46,6 +53,10 @@ pub fn read_image(bytes: &[u8], channels: Option<u8>) -> Result<FileContents, Da
     })
 }
 
+fn is_ppm(bytes: &[u8]) -> bool {
+    image::guess_format(bytes).is_ok_and(|format| format == image::ImageFormat::Pnm)
+}
+
 /// The decoder would fill the missing part with grey.
 fn is_cut_jpeg(bytes: &[u8]) -> bool {
     const START_OF_SCAN: u8 = 0xDA;
@@ -65,8 +76,8 @@ fn is_cut_jpeg(bytes: &[u8]) -> bool {
 }
 
 /// A camera stores a photograph on its side, with a tag that says how to turn it.
-fn decode_upright(bytes: &[u8]) -> Result<DynamicImage, DataFileError> {
-    let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format();
+fn decode_upright(file: &mut Cursor<&[u8]>) -> Result<DynamicImage, DataFileError> {
+    let reader = ImageReader::new(file).with_guessed_format();
     let reader = reader.map_err(|cause| DataFileError::MalformedImage(cause.into()))?;
     let mut decoder = reader.into_decoder()?;
     let (width, height) = decoder.dimensions();
@@ -121,8 +132,10 @@ mod tests {
     fn a_huge_or_cut_image_is_refused() {
         let huge = read_image(b"P6 9000 9000 255\n", None);
         assert!(matches!(huge, Err(DataFileError::ImageTooLarge { .. })));
-        let cut = read_image(b"P6 9 9 255\nabc", None);
-        assert!(matches!(cut, Err(DataFileError::MalformedImage(_))));
+        for cut in ["P6 9 9 255\nabc", "P6 9 9 2", "P3 2 2 255 1 2 3 4\n"] {
+            let read = read_image(cut.as_bytes(), None);
+            assert!(matches!(read, Err(DataFileError::ImageCutShort)), "{cut}");
+        }
     }
 
     #[test]

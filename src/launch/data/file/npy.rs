@@ -1,8 +1,10 @@
 //! Reads an array that NumPy has saved.
 
-use npyz::{DType, Deserialize, Endianness, NpyFile, Order, TypeChar, TypeStr};
+use std::io::ErrorKind;
 
-use super::contents::FileContents;
+use npyz::{DType, Deserialize, Endianness, NpyFile, NpyHeader, Order, TypeChar, TypeStr};
+
+use super::contents::{Doubt, FileContents};
 use super::error::DataFileError;
 use crate::lang::scalar::{Scalar, Value};
 use crate::launch::buffer_shape::BufferShape;
@@ -17,7 +19,12 @@ pub fn read_npy(bytes: &[u8]) -> Result<FileContents, DataFileError> {
     if has_damaged_header(bytes) {
         return Err(DataFileError::NpyHeaderDamaged);
     }
-    let file = NpyFile::new(bytes).map_err(DataFileError::MalformedNpy)?;
+    let mut data = bytes;
+    let header = NpyHeader::from_reader(&mut data).map_err(|cause| match cause.kind() {
+        ErrorKind::UnexpectedEof => DataFileError::NpyCutShort,
+        _ => DataFileError::MalformedNpy(cause),
+    })?;
+    let file = NpyFile::with_header(header, data);
     let DType::Plain(ty) = file.dtype() else {
         return Err(DataFileError::NpyOfRecords);
     };
@@ -26,10 +33,9 @@ pub fn read_npy(bytes: &[u8]) -> Result<FileContents, DataFileError> {
         shape.push(1);
     }
     // This comes before any reading, so that a wrong header cannot ask for all of memory.
-    let needed_bytes = array_bytes(&shape, ty.size_field());
-    if needed_bytes.is_none_or(|needed| needed > bytes.len() as u64) {
-        return Err(DataFileError::NpyCutShort);
-    }
+    let spare_bytes = array_bytes(&shape, ty.size_field())
+        .and_then(|needed| (data.len() as u64).checked_sub(needed))
+        .ok_or(DataFileError::NpyCutShort)?;
     let order = file.order();
     let mut values = read_elements(file, &ty)?;
     if order == Order::Fortran {
@@ -37,6 +43,7 @@ pub fn read_npy(bytes: &[u8]) -> Result<FileContents, DataFileError> {
     }
     Ok(FileContents {
         stored_as: stored_type(&ty),
+        doubt: (spare_bytes > 0).then_some(Doubt::DataPastShape { bytes: spare_bytes }),
         ..FileContents::new(values, BufferShape(shape))
     })
 }
@@ -49,9 +56,8 @@ fn has_damaged_header(bytes: &[u8]) -> bool {
         // The library says what is wrong with this.
         _ => return false,
     };
-    let Some(header) = rest.get(..length as usize) else {
-        return true;
-    };
+    let length = length as usize;
+    let header = rest.get(..length).unwrap_or(rest);
     let mut depth = 0;
     let mut deepest = 0;
     for byte in header {
@@ -59,7 +65,7 @@ fn has_damaged_header(bytes: &[u8]) -> bool {
         depth = 0.max(depth - i32::from(b")]}".contains(byte)));
         deepest = deepest.max(depth);
     }
-    header.len() > MAX_HEADER_BYTES || deepest > MAX_HEADER_DEPTH
+    length > MAX_HEADER_BYTES || deepest > MAX_HEADER_DEPTH
 }
 
 fn stored_type(ty: &TypeStr) -> Option<Scalar> {
@@ -195,5 +201,19 @@ mod tests {
     fn an_unusable_element_type_is_named() {
         let values = npy("<c8", Order::C, "(1,)", &[0; 8]);
         assert!(matches!(values, Err(DataFileError::NpyElementType(ty)) if ty == "<c8"));
+    }
+
+    #[test]
+    fn a_file_with_too_little_is_refused_and_one_with_too_much_is_noticed() {
+        let header = "{'descr': '<i2', 'fortran_order': False, 'shape': (2,)}\n";
+        let preamble = b"\x93NUMPY\x01\x00";
+        let whole = [preamble, &[header.len() as u8, 0][..], header.as_bytes(), &[7; 4]].concat();
+        assert_eq!(read_npy(&whole).unwrap().doubt, None);
+        for length in [8, 30, whole.len() - 1] {
+            let cut = read_npy(&whole[..length]);
+            assert!(matches!(cut, Err(DataFileError::NpyCutShort)), "{length}");
+        }
+        let longer = read_npy(&[&whole[..], &[7; 6]].concat()).unwrap();
+        assert_eq!(longer.doubt, Some(Doubt::DataPastShape { bytes: 6 }));
     }
 }

@@ -35,7 +35,7 @@ pub fn read_table(text: &str) -> Result<FileContents, DataFileError> {
     };
     for record in csv.records() {
         let record = record.map_err(DataFileError::MalformedTable)?;
-        reader.read_row(&record)?;
+        reader.read_row(&record, line_of(&record, text))?;
     }
     let is_one_column = reader.row_lengths.iter().all(|&length| length == 1);
     let mut contents = reader.finish()?;
@@ -44,6 +44,16 @@ pub fn read_table(text: &str) -> Result<FileContents, DataFileError> {
         contents.doubt = blank.map(|line| Doubt::BlankLineInColumn { line });
     }
     Ok(contents)
+}
+
+/// A record's own position is that of any blank lines and comments before it.
+fn line_of(record: &StringRecord, text: &str) -> u64 {
+    let Some(position) = record.position() else {
+        return 0;
+    };
+    let rest = text.get(position.byte() as usize..).unwrap_or_default();
+    let is_skipped = |line: &&str| line.is_empty() || line.starts_with('#');
+    position.line() + rest.lines().take_while(is_skipped).count() as u64
 }
 
 fn is_missing_value(cell: &str) -> bool {
@@ -85,11 +95,16 @@ fn starts_like_number(row: &str) -> bool {
 
 /// The last row of numbers decides, since a heading may hold any punctuation.
 fn detect_delimiter(text: &str) -> u8 {
-    let last_row = text.lines().rfind(|line| is_row_of_numbers(line));
-    let last_row = last_row.unwrap_or_default().as_bytes();
-    DELIMITERS
-        .into_iter()
-        .find(|delimiter| last_row.contains(delimiter))
+    let mut rows = text.lines().rev().filter(|line| is_row_of_numbers(line));
+    let last_row = rows.next().unwrap_or_default();
+    let row_above = rows.next().filter(|row| starts_like_number(row));
+    let repeated_in = |row: &str, times: usize| {
+        let is_repeated = |&delimiter: &u8| row.matches(char::from(delimiter)).count() >= times;
+        DELIMITERS.into_iter().find(is_repeated)
+    };
+    // A wrapped list may end in a lone number. One comma above that could be a decimal comma, but not two.
+    repeated_in(last_row, 1)
+        .or_else(|| repeated_in(row_above?, 2))
         .unwrap_or(SPACE)
 }
 
@@ -114,6 +129,10 @@ struct TableReader {
     first_point: Option<(u64, String)>,
     /// The number of cells in each row of numbers.
     row_lengths: Vec<usize>,
+    /// The index and the line of the first row of numbers that has another length than the first.
+    uneven_row: Option<(usize, u64)>,
+    /// The line of the first heading whose cells all start as numbers do.
+    number_like_heading: Option<u64>,
     numbers: Vec<Value>,
 }
 
@@ -125,8 +144,7 @@ struct RowWidth {
 }
 
 impl TableReader {
-    fn read_row(&mut self, record: &StringRecord) -> Result<(), DataFileError> {
-        let line = record.position().map_or(0, |position| position.line());
+    fn read_row(&mut self, record: &StringRecord, line: u64) -> Result<(), DataFileError> {
         let all_cells = self.cells(record);
         let may_be_heading = self.numbers.is_empty();
         let Some((first, rest)) = all_cells.split_first() else {
@@ -148,6 +166,9 @@ impl TableReader {
             cells: cells.len(),
         };
         if heads_index || (may_be_heading && self.is_heading(cells)) {
+            if !heads_index && cells.iter().all(|cell| starts_like_number(cell)) {
+                self.number_like_heading.get_or_insert(line);
+            }
             self.has_heading = true;
             self.width = Some(width);
             return Ok(());
@@ -159,6 +180,9 @@ impl TableReader {
         self.check_width(width, line)?;
         if may_be_heading {
             self.width = Some(width);
+        }
+        if self.row_lengths.first().is_some_and(|&first| first != width.cells) {
+            self.uneven_row.get_or_insert((self.row_lengths.len(), line));
         }
         self.row_lengths.push(width.cells);
         Ok(())
@@ -181,7 +205,7 @@ impl TableReader {
         Ok(())
     }
 
-    /// A short row that has no empty cells is allowed, since a long list may be wrapped over lines.
+    /// A short row that has no empty cells passes here, since it may turn out to be the last.
     fn check_width(&self, width: RowWidth, line: u64) -> Result<(), DataFileError> {
         let Some(above) = self.width else {
             return Ok(());
@@ -198,6 +222,32 @@ impl TableReader {
         Ok(())
     }
 
+    /// A long list may be wrapped over lines, which leaves the last one short, or with spaces any of them.
+    fn judge_uneven_row(&self) -> Result<Option<Doubt>, DataFileError> {
+        let Some((index, line)) = self.uneven_row else {
+            return Ok(None);
+        };
+        let cells = self.row_lengths[index];
+        let expected = self.row_lengths[0];
+        let is_short = cells < expected;
+        let is_last = index + 1 == self.row_lengths.len();
+        if is_short && !is_last && self.delimiter != SPACE {
+            return Err(DataFileError::ShortRow { line, cells, expected });
+        }
+        let ends_a_list = is_short && is_last && !self.has_heading;
+        Ok((!ends_a_list).then_some(Doubt::UnevenRow { line }))
+    }
+
+    fn doubt(&self) -> Result<Option<Doubt>, DataFileError> {
+        let doubts = [
+            self.number_like_heading.map(|line| Doubt::NumberLikeHeading { line }),
+            self.judge_uneven_row()?,
+            self.starts_with_column_numbers().then_some(Doubt::ColumnNumbers),
+            self.may_have_decimal_commas().then_some(Doubt::DecimalCommas),
+        ];
+        Ok(doubts.into_iter().flatten().next())
+    }
+
     fn finish(self) -> Result<FileContents, DataFileError> {
         if self.numbers.is_empty() {
             return Err(DataFileError::NoNumbers);
@@ -209,18 +259,12 @@ impl TableReader {
         }
         let rows = self.row_lengths.len();
         let columns = self.row_lengths[0];
-        let is_rectangle = self.row_lengths.iter().all(|&length| length == columns);
-        let shape = if is_rectangle && rows > 1 && columns > 1 {
+        let shape = if self.uneven_row.is_none() && rows > 1 && columns > 1 {
             BufferShape(vec![rows as u64, columns as u64])
         } else {
             BufferShape::from(self.numbers.len() as u64)
         };
-        let doubt = if self.starts_with_column_numbers() {
-            Some(Doubt::ColumnNumbers)
-        } else {
-            self.may_have_decimal_commas()
-                .then_some(Doubt::DecimalCommas)
-        };
+        let doubt = self.doubt()?;
         Ok(FileContents {
             doubt,
             ..FileContents::new(self.numbers, shape)
@@ -237,7 +281,6 @@ impl TableReader {
             && rest.iter().all(|number| number.scalar.is_float())
     }
 
-    /// A whole number in such a column makes a row of one cell.
     fn may_have_decimal_commas(&self) -> bool {
         self.delimiter == b','
             && !self.has_heading
@@ -364,7 +407,13 @@ mod tests {
         let blank = Some(Doubt::BlankLineInColumn { line: 2 });
         let cases = [
             ("0,1\n1.5,2.0", Some(Doubt::ColumnNumbers)),
-            ("1,5\n2,25\n3\n4,5", Some(Doubt::DecimalCommas)),
+            ("1,5\n2,25\n4,5", Some(Doubt::DecimalCommas)),
+            ("1 2 3\n4 5\n6 7 8", Some(Doubt::UnevenRow { line: 2 })),
+            ("1;2\n3;4;5", Some(Doubt::UnevenRow { line: 2 })),
+            ("a,b,c\n1,2,3\n4,5", Some(Doubt::UnevenRow { line: 3 })),
+            ("1O\n2", Some(Doubt::NumberLikeHeading { line: 1 })),
+            ("x\n1.0f\n2", Some(Doubt::NumberLikeHeading { line: 2 })),
+            ("0x10\n2", Some(Doubt::NumberLikeHeading { line: 1 })),
             ("x,y\n0,1\n2,3", None),
             ("1\n\n3", blank),
             ("x\n  \n3", blank),
@@ -373,6 +422,25 @@ mod tests {
         ];
         for (table, doubt) in cases {
             assert_eq!(read_table(table).unwrap().doubt, doubt, "{table}");
+        }
+    }
+
+    #[test]
+    fn only_the_last_row_may_be_short() {
+        for (table, short) in [
+            ("1,2,3\n4,5\n6,7,8", 2),
+            ("a,b,c\n1,2,3\n4,5\n6,7,8", 3),
+            ("1;2;3\n\n# late\n4;5\n6;7;8", 4),
+            ("1,5\n2,25\n3\n4,5", 3),
+        ] {
+            let error = read_table(table).unwrap_err();
+            let is_named = matches!(error, DataFileError::ShortRow { line, .. } if line == short);
+            assert!(is_named, "{table}");
+        }
+        for (table, count) in [("1,2,3\n4,5", 5), ("1,2,3\n4", 4), ("1 2 3\n4\n", 4)] {
+            let contents = read_table(table).unwrap();
+            assert_eq!(contents.shape.0, [count], "{table}");
+            assert_eq!(contents.doubt, None, "{table}");
         }
     }
 }
