@@ -36,6 +36,11 @@ impl Dim {
         last_used_axis.map_or(1, |axis| axis + 1)
     }
 
+    /// Its first sizes: "4" for one axis, "(4, 1)" for two.
+    pub fn with_axes(self, axes: usize) -> String {
+        number_or_tuple(&self.0[..axes])
+    }
+
     /// The element with this linear index: "5" in one dimension, "(1, 2)" in more.
     pub fn name(self, index: u64) -> String {
         number_or_tuple(&self.locate(index)[..self.rank()])
@@ -44,7 +49,7 @@ impl Dim {
 
 impl fmt::Display for Dim {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&number_or_tuple(&self.0[..self.rank()]))
+        f.write_str(&self.with_axes(self.rank()))
     }
 }
 

@@ -15,6 +15,7 @@
 //! | `bind` | Completes each launch, and makes its arguments and buffers |
 //! | `data` | Fills a buffer, from a generator, a list or a file, and saves one |
 //! | `expectation` | Reads what the buffers should hold afterwards |
+//! | `work_dim` | Makes `get_work_dim()` give what each launch was written with |
 //! | `replay` | Makes a plan from one launch of a whole program |
 //! | `reorder` | Changes a finished plan so that its threads swap work |
 //! | `client` | Runs a finished plan on a [`Gpu`](crate::gpu::Gpu) |
@@ -42,6 +43,7 @@ mod survey;
 mod symbolic;
 #[cfg(test)]
 pub mod testing;
+mod work_dim;
 
 pub use architecture::choose_arch;
 pub use buffer::Buffer;

@@ -42,6 +42,8 @@ pub struct Plan {
 pub struct Launch {
     pub kernel: FunctionId,
     pub shape: Shape,
+    /// The dimensions that it was written with, if its kernel asks for them.
+    pub(super) work_dim: Option<usize>,
     /// The bytes of the `extern __shared__` array.
     pub dynamic_shared: u64,
     /// One for each of the kernel's parameters.

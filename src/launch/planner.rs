@@ -11,6 +11,7 @@ use super::plan::Plan;
 use super::reorder::reorder_threads;
 use super::request::Request;
 use super::select::select_launches;
+use super::work_dim::answer_work_dim;
 use crate::lang::Input;
 use crate::source::Result;
 
@@ -42,7 +43,8 @@ impl Plan {
 
         let fragment = unit.fragment.as_ref().map(|fragment| fragment.kind);
         let old_warp_calls = unit.old_warp_calls().to_vec();
-        let (program, sources) = unit.finish();
+        let (mut program, sources) = unit.finish();
+        answer_work_dim(&mut program, &mut launches);
         let mut plan = Plan {
             program: Arc::new(program),
             sources,

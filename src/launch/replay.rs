@@ -61,6 +61,7 @@ impl Replay {
         let launch = Launch {
             kernel: self.launch.kernel,
             shape: self.launch.shape,
+            work_dim: None,
             dynamic_shared: self.launch.dynamic_shared,
             arguments: self.launch.arguments.clone(),
             text: self.text(),

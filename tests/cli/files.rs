@@ -192,3 +192,19 @@ fn a_number_that_changes_sign_and_a_transposed_expectation_are_told() {
         .exits(0)
         .says("has the shape (2, 3), and `x` has (3, 2)");
 }
+
+#[test]
+fn work_dim_is_what_each_launch_was_written_with() {
+    let kernel = "\
+// launch: k<<<1, 1>>>(zeros(4), 0)
+// launch: k<<<(1, 1), (1, 1)>>>(x, 1)
+// launch: k<<<(2, 1), (4, 1)>>>(x, 2)
+// launch: k<<<1, (1, 1, 1)>>>(x, 3)
+int dimensions() { return get_work_dim(); }
+kernel void k(global int* x, int at) { if (get_global_id(0) == 0) x[at] = dimensions(); }";
+    let sim_file = "k.cl\nk\n1 1 1\n1 1 1\n<size=4 fill=0 dump>\n<size=4>\n0\n";
+    let plain_kernel = &kernel[kernel.find("int dimensions").unwrap()..];
+    let folder = Folder::with("all.cl", kernel).and("k.cl", plain_kernel).and("k.sim", sim_file);
+    assert_eq!(folder.run_line("run all.cl --json").buffer("x"), [1.0, 2.0, 2.0, 3.0]);
+    assert_eq!(folder.run_line("run k.sim --json").buffer("x"), [3.0]);
+}

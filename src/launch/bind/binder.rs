@@ -22,6 +22,7 @@ use crate::launch::notation::{
 use crate::launch::plan::Launch;
 use crate::launch::request::{Guessable, Request};
 use crate::launch::symbolic::Valuation;
+use crate::launch::work_dim::asks_work_dim;
 use crate::source::Result;
 
 /// No machine has room for more, and the limit keeps sums of sizes from overflowing.
@@ -129,13 +130,15 @@ impl<'a> Binder<'a> {
         let texts = [bound.texts, variable_texts].concat();
         let guessed_arguments = given.arguments.left_out();
         let kernel_text = write_kernel(&given.kernel.name);
+        let work_dim = asks_work_dim(self.unit.program(), given.kernel.id).then(|| given.shape.dimensions(shape));
         let launch = Launch {
             kernel: given.kernel.id,
             shape,
+            work_dim,
             dynamic_shared: dynamic_shared.min(MAX_DYNAMIC_SHARED_BYTES),
             arguments: bound.arguments,
             values: bound.values,
-            text: write_launch(&kernel_text, shape, dynamic_shared, &texts),
+            text: write_launch(&kernel_text, shape, work_dim, dynamic_shared, &texts),
             kernel_text,
             guessed: !given.shape.is_complete() || !guessed_arguments.is_empty(),
             guessed_shared: guessed_shared.is_some(),

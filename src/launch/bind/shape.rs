@@ -45,7 +45,7 @@ impl GivenShape {
     /// Takes from a `.sim` file the sizes that no flag gives.
     pub fn add_sim_file(&mut self, sim_file: &SimFile, request: &Request) {
         let span = self.default_span;
-        let spanned = |dim| SpannedDim { dim, span };
+        let spanned = |dim| SpannedDim { dim, axes: 3, span };
         self.block.get_or_insert(spanned(sim_file.local));
         if request.grid.is_none() {
             self.global.get_or_insert(spanned(sim_file.global));
@@ -59,6 +59,13 @@ impl GivenShape {
 
     pub fn is_complete(&self) -> bool {
         self.has_grid() && self.block.is_some()
+    }
+
+    /// The dimensions of the settled shape, with any of size 1 that the user wrote after them.
+    pub fn dimensions(&self, shape: Shape) -> usize {
+        let sizes = [self.global.or(self.grid), self.block];
+        let written = sizes.into_iter().flatten().map(|size| size.axes);
+        written.fold(shape.rank(), usize::max)
     }
 
     /// The block that the user or the kernel's attribute gives.

@@ -54,7 +54,8 @@ pub fn parse_dim(
 ) -> Result<SpannedDim, NotationError> {
     let span = span_of(tokens).unwrap_or(enclosing);
     let sizes = split_dim(tokens);
-    if !(1..=3).contains(&sizes.len()) {
+    let axes = sizes.len();
+    if !(1..=3).contains(&axes) {
         return Err(NotationError::BadRank(span));
     }
     let mut dim = Dim([1; 3]);
@@ -65,7 +66,7 @@ pub fn parse_dim(
         }
         dim.0[axis] = size as u32;
     }
-    Ok(SpannedDim { dim, span })
+    Ok(SpannedDim { dim, axes, span })
 }
 
 /// expectations = argument,* ";"?

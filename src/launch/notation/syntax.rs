@@ -25,6 +25,8 @@ pub struct LaunchSyntax {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SpannedDim {
     pub dim: Dim,
+    /// How many axes were written.
+    pub axes: usize,
     pub span: Span,
 }
 

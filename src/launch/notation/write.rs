@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::syntax::ArgumentValue;
-use crate::arch::Shape;
+use crate::arch::{Dim, Shape};
 use crate::lang::token::{Token, spell};
 
 /// A kernel's name, with any template arguments.
@@ -15,14 +15,16 @@ pub fn write_kernel(kernel: &[Token]) -> String {
         .replace(" >", ">")
 }
 
-/// Each of `arguments` comes from [`write_argument`].
+/// Each of `arguments` comes from [`write_argument`]. With `work_dim`, both sizes get that many axes.
 pub fn write_launch(
     kernel: &str,
     shape: Shape,
+    work_dim: Option<usize>,
     dynamic_shared: u64,
     arguments: &[String],
 ) -> String {
-    let mut sizes = format!("{}, {}", shape.grid, shape.block);
+    let write = |dim: Dim| dim.with_axes(work_dim.unwrap_or(dim.rank()));
+    let mut sizes = format!("{}, {}", write(shape.grid), write(shape.block));
     if dynamic_shared > 0 {
         sizes += &format!(", {dynamic_shared}");
     }
