@@ -103,7 +103,10 @@ impl Plan {
         let buffer = &mut self.buffers[index];
         let bytes = std::mem::take(&mut buffer.bytes);
         let contents = if buffer.undefined {
-            Contents::Undefined(bytes.len() as u64)
+            let length = bytes.len() as u64;
+            // The GPU makes its own bytes, and there may not be room for both.
+            drop(bytes);
+            Contents::Undefined(length)
         } else {
             Contents::Bytes(bytes)
         };

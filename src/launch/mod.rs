@@ -14,6 +14,7 @@
 //! | `guess` | The rules that choose what a launch leaves out |
 //! | `bind` | Completes each launch, and makes its arguments and buffers |
 //! | `data` | Fills a buffer, from a generator, a list or a file, and saves one |
+//! | `room` | Asks whether the system has memory for a buffer |
 //! | `expectation` | Reads what the buffers should hold afterwards |
 //! | `work_dim` | Makes `get_work_dim()` give what each launch was written with |
 //! | `replay` | Makes a plan from one launch of a whole program |
@@ -38,6 +39,7 @@ mod planner;
 mod reorder;
 mod replay;
 mod request;
+mod room;
 mod select;
 mod survey;
 mod symbolic;
@@ -58,4 +60,5 @@ pub use oclgrind::SimFile;
 pub use plan::{Launch, Plan};
 pub use replay::{Replay, ReplayBuffer};
 pub use request::{Guessable, Lack, Request};
+pub use room::has_room_for;
 pub use survey::Survey;

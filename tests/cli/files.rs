@@ -208,3 +208,15 @@ kernel void k(global int* x, int at) { if (get_global_id(0) == 0) x[at] = dimens
     assert_eq!(folder.run_line("run all.cl --json").buffer("x"), [1.0, 2.0, 2.0, 3.0]);
     assert_eq!(folder.run_line("run k.sim --json").buffer("x"), [3.0]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_buffer_that_the_system_has_no_memory_for_is_refused() {
+    let folder = Folder::with("k.cu", TRIPLE);
+    for generator in ["zeros", "iota", "undefined"] {
+        let script = format!("ulimit -v 2000000; \"$0\" run k.cu --set 'x={generator}(500000000)'");
+        let mut command = Command::new("sh");
+        command.args(["-c", &script, BINARY]);
+        finish(command.current_dir(folder.path(""))).exits(2).says("cannot spare the 2,000,000,000 bytes");
+    }
+}

@@ -10,6 +10,7 @@ use crate::exec::site::Site;
 use crate::exec::system::SharedFile;
 use crate::gpu::{BufferInfo, Contents, DeviceAddress, Gpu, Placement};
 use crate::lang::token::Name;
+use crate::launch::has_room_for;
 use crate::trace::CallKind;
 
 pub struct NewAllocation {
@@ -29,14 +30,6 @@ impl NewAllocation {
             pitch: None,
         }
     }
-}
-
-/// Whether the system will give this process that many bytes more, and what the checks need beside them.
-fn has_room_for(bytes: u64) -> bool {
-    let with_checks = bytes + bytes / 4;
-    Vec::<u8>::new()
-        .try_reserve_exact(with_checks as usize)
-        .is_ok()
 }
 
 impl GpuContext {

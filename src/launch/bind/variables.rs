@@ -10,7 +10,8 @@ use crate::lang::tree::{FunctionId, Program, VariableId};
 use crate::lang::types::{Space, Type};
 use crate::launch::buffer::{Buffer, array_lengths};
 use crate::launch::buffer_shape::BufferShape;
-use crate::launch::data::{FillOptions, fill};
+use crate::launch::room::has_room_for;
+use crate::launch::data::{FillError, FillOptions, fill};
 use crate::launch::guess::{Guess, ValueGuesser};
 use crate::launch::notation::ArgumentValue;
 
@@ -70,6 +71,10 @@ impl VariableBinder<'_, '_> {
         let size = layouts.size(&variable.ty);
         if size > self.buffers.free_bytes() {
             return Err(LaunchMismatch::VariableTooLarge.at(variable.span));
+        }
+        if !has_room_for(size) {
+            let cause = FillError::OutOfMemory { buffer: variable.name.clone(), bytes: size };
+            return Err(LaunchMismatch::Fill(cause).at(variable.span));
         }
         let mut buffer = Buffer::new(variable.name.clone(), &variable.ty, layouts);
         buffer.variable = Some(id);

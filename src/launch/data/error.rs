@@ -31,6 +31,11 @@ pub enum FillError {
         buffer: Name,
         bytes: u64,
     },
+    /// The buffer is within the limit, but the system refuses the memory.
+    OutOfMemory {
+        buffer: Name,
+        bytes: u64,
+    },
     File {
         path: String,
         cause: DataFileError,
@@ -70,6 +75,11 @@ impl FillError {
                     grouped(bytes)
                 );
                 Diagnostic::new(message).help("use a smaller size")
+            }
+            FillError::OutOfMemory { buffer, bytes } => {
+                let bytes = count(bytes, "byte");
+                Diagnostic::new(format!("this computer cannot spare the {bytes} of memory that `{buffer}` would take"))
+                    .help("use a smaller size, close other programs, or raise the limit on virtual memory")
             }
             FillError::File { path, cause } => cause.into_diagnostic(&path),
         }

@@ -14,6 +14,7 @@ use crate::lang::scalar::{Scalar, Value};
 use crate::launch::buffer::Buffer;
 use crate::launch::buffer_shape::BufferShape;
 use crate::launch::notation::ArgumentValue;
+use crate::launch::room::has_room_for;
 
 /// Cores share a buffer in parts of about this size. A smaller one is filled before another core would wake.
 const PART_BYTES: usize = 2 << 20;
@@ -166,6 +167,10 @@ fn allocate(buffer: &mut Buffer, bytes: u64, options: &FillOptions) -> Result<()
     if bytes > options.max_bytes {
         let buffer = buffer.name.clone();
         return Err(FillError::TooLarge { buffer, bytes });
+    }
+    if !has_room_for(bytes) {
+        let buffer = buffer.name.clone();
+        return Err(FillError::OutOfMemory { buffer, bytes });
     }
     buffer.bytes = vec![0; bytes as usize];
     Ok(())
