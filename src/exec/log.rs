@@ -24,6 +24,8 @@ pub struct Log {
     pub calls: CallList,
     pub profiles: Vec<KernelProfile>,
     notes: Vec<Note>,
+    /// Set if the process was stopped in a kernel: what its kernels had printed, which it can no longer show.
+    pub stranded_output: Option<String>,
     /// Why warpscope ended the process.
     pub failure: Option<Error>,
 }
@@ -183,8 +185,9 @@ Note::OutputCut => {
             ),
             Note::StoppedInKernel { kernel, site } => write!(
                 f,
-                "The program was stopped while `{kernel}`, launched{}, was running. A simulator is far slower than a \
-                 GPU: if the kernel can end, try a smaller size.",
+                "The program was stopped while `{kernel}`, launched{}, was running. One of its loops may \
+                 never end: `warpscope exec --max-steps 1000000` stops it, and shows which. If the kernel can end, \
+                 try a smaller size, since a simulator is far slower than a GPU.",
                 site.on_line()
             ),
         }

@@ -20,6 +20,9 @@ pub struct ProgramReport {
     pub calls: Vec<HostCall>,
     #[serde(skip)]
     pub profiles: Vec<LabelledProfile>,
+    /// What kernels had printed when the program was stopped in one.
+    #[serde(skip)]
+    pub stranded_output: String,
     /// Why warpscope could not run the program to its end.
     #[serde(skip)]
     pub failure: Option<Error>,
@@ -73,6 +76,7 @@ impl ProgramReport {
             .extend(log.launches.into_iter().map(LaunchSummary::of));
         self.profiles
             .extend(log.profiles.into_iter().map(LabelledProfile::of));
+        self.stranded_output.extend(log.stranded_output);
         self.failure = self.failure.take().or(log.failure);
     }
 

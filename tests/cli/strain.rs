@@ -93,7 +93,17 @@ fn a_kernel_that_prints_without_end_can_be_stopped() {
     let (child, _) = start(&mut unruly("chatter"));
     let stop = format!("sleep 0.5; kill -INT {}", child.id());
     finish(Command::new("sh").args(["-c", &stop])).exits(0);
-    assert_eq!(child.wait_with_output().unwrap().status.code(), Some(130));
+    let ended = child.wait_with_output().unwrap();
+    assert_eq!(ended.status.code(), Some(130));
+    assert!(ended.stdout.starts_with(b"thread 0\n"));
+    assert!(String::from_utf8_lossy(&ended.stderr).contains("--max-steps"));
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn one_allocation_too_many_names_the_limit() {
+    let source = "int main() {\n  int* x;\n  for (int i = 0; i < 60001; i++) cudaMalloc(&x, 4);\n}";
+    Folder::with("main.cu", source).run_line("exec main.cu").says("allows 60,000 live allocations");
 }
 
 #[test]

@@ -13,8 +13,6 @@ use crate::gpu::BufferId;
 const ALIGNMENT: u64 = 1 << 16;
 /// The guards are sized so that about this many small allocations fit.
 const MOST_ALLOCATIONS: u64 = 1 << 18;
-/// A pointer has 16 bits for its allocation, and a kernel needs some numbers for its own arrays.
-const MOST_LIVE_ALLOCATIONS: usize = 60_000;
 
 pub struct AddressSpace {
     reserved: Range<u64>,
@@ -32,6 +30,8 @@ pub struct AddressSpace {
 impl AddressSpace {
     /// All that a program may allocate on the device, managed memory included. The same again may be pinned.
     pub const DEVICE_BYTES: u64 = 4 << 30;
+    /// A pointer has 16 bits for its allocation, and a kernel needs some numbers for its own arrays.
+    pub const MOST_LIVE_ALLOCATIONS: u64 = 60_000;
 
     pub fn new(reserved: Range<u64>) -> AddressSpace {
         let guard = (reserved.end - reserved.start) / MOST_ALLOCATIONS / 2;
@@ -55,9 +55,13 @@ impl AddressSpace {
         Self::DEVICE_BYTES - used
     }
 
+    pub fn has_most_allocations(&self) -> bool {
+        self.by_buffer.len() as u64 >= Self::MOST_LIVE_ALLOCATIONS
+    }
+
     /// Chooses the address for a new allocation, if there is room for it.
     pub(super) fn place(&mut self, bytes: u64, kind: MemoryKind) -> Option<u64> {
-        if bytes > self.available(kind) || self.by_buffer.len() >= MOST_LIVE_ALLOCATIONS {
+        if bytes > self.available(kind) || self.has_most_allocations() {
             return None;
         }
         let mut has_wrapped = false;

@@ -98,6 +98,7 @@ impl GpuContext {
             Some(Stop::OutOfTime | Stop::BadPick(_)) => {
                 let site = site.clone();
                 self.log.note(Note::StoppedInKernel { kernel, site });
+                self.log.stranded_output = Some(self.take_output()?);
                 return Err(Ended::Gone);
             }
         })

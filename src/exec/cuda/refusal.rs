@@ -1,6 +1,7 @@
 //! Why CUDA refuses a call, and the error that it gives for each reason.
 
 use crate::exec::allocation::{Allocation, MemoryKind};
+use crate::exec::context::AddressSpace;
 use crate::exec::findings::{Refusal, RefusalWords};
 use crate::gpu::LimitViolation;
 use crate::lang::token::Name;
@@ -48,6 +49,7 @@ pub enum CudaRefusal {
         bytes: u64,
         available: u64,
     },
+    TooManyAllocations,
     NoSuchDevice(i32),
     NoPeer,
     /// The direction that was named is the reverse of the right one.
@@ -171,7 +173,7 @@ impl CudaRefusal {
     pub fn error(&self) -> CudaError {
         use CudaRefusal::*;
         match self {
-            OutOfMemory { .. } => CudaError::MemoryAllocation,
+            OutOfMemory { .. } | TooManyAllocations => CudaError::MemoryAllocation,
             NoSuchDevice(_) | NoPeer => CudaError::InvalidDevice,
             BadDirection => CudaError::InvalidMemcpyDirection,
             PitchBelowWidth { is_copy: true, .. } => CudaError::InvalidPitchValue,
@@ -227,6 +229,10 @@ impl CudaRefusal {
                     grouped(*available)
                 ),
                 "use a smaller size, or free what is no longer needed; a negative size becomes a huge one",
+            ),
+            TooManyAllocations => words(
+                &format!("warpscope allows {} live allocations, and the program has them all", grouped(AddressSpace::MOST_LIVE_ALLOCATIONS)),
+                "free what is no longer needed, or make one large allocation and divide it",
             ),
             NoSuchDevice(device) => words(
                 &format!("there is no device {device}"),

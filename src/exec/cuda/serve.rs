@@ -33,11 +33,11 @@ pub fn serve(channel: Channel, greeting: &Greeting, options: Arc<ExecOptions>) -
     let mut log = cuda.gpu.log;
     match ended {
         Ended::Failed(error) => log.failure = Some(error),
-        Ended::Gone => {
-            if let Some((_, site)) = cuda.unshown_output {
-                log.note(Note::OutputNeverShown(site));
-            }
-        }
+        Ended::Gone => match (cuda.unshown_output, &mut log.stranded_output) {
+            (Some((earlier, _)), Some(stranded)) => stranded.insert_str(0, &earlier),
+            (Some((_, site)), None) => log.note(Note::OutputNeverShown(site)),
+            (None, _) => {}
+        },
     }
     log
 }

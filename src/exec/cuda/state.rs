@@ -130,9 +130,13 @@ impl Cuda {
     }
 
     pub fn allocate(&mut self, site: &Site, new: NewAllocation) -> Result<u64, Failure> {
-        let refusal = CudaRefusal::OutOfMemory {
-            bytes: new.bytes,
-            available: self.gpu.memory.available(new.kind),
+        let refusal = if self.gpu.memory.has_most_allocations() {
+            CudaRefusal::TooManyAllocations
+        } else {
+            CudaRefusal::OutOfMemory {
+                bytes: new.bytes,
+                available: self.gpu.memory.available(new.kind),
+            }
         };
         Ok(self.gpu.allocate(site, new)?.ok_or(refusal)?)
     }

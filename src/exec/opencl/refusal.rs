@@ -37,6 +37,7 @@ pub enum ClRefusal {
 
     BufferSize(u64),
     OutOfMemory(u64),
+    TooManyBuffers,
     NoRoomToMap(u64),
     ConflictingFlags,
     HostPointerWithoutFlag,
@@ -149,7 +150,7 @@ impl ClRefusal {
             UnknownDeviceType => ClError::InvalidDeviceType,
             NoSuchDevice => ClError::DeviceNotFound,
             BufferSize(_) => ClError::InvalidBufferSize,
-            OutOfMemory(_) => ClError::MemObjectAllocationFailure,
+            OutOfMemory(_) | TooManyBuffers => ClError::MemObjectAllocationFailure,
             NoRoomToMap(_) => ClError::MapFailure,
             HostPointerWithoutFlag | FlagWithoutHostPointer => ClError::InvalidHostPtr,
             SubBufferOfSubBuffer => ClError::InvalidMemObject,
@@ -273,6 +274,10 @@ impl Refusal for ClRefusal {
             OutOfMemory(bytes) | NoRoomToMap(bytes) => words(
                 format!("there is no room for {} more", count(*bytes, "byte")),
                 "release the buffers that are no longer needed, or use a smaller size",
+            ),
+            TooManyBuffers => words(
+                format!("warpscope allows {} live allocations, and the program has them all", grouped(AddressSpace::MOST_LIVE_ALLOCATIONS)),
+                "release the buffers that are no longer needed, or make one large buffer and divide it",
             ),
             ConflictingFlags => words(
                 "its flags contradict each other, or those of the buffer that it is part of",

@@ -41,6 +41,9 @@ pub fn serve(channel: Channel, greeting: &Greeting, options: Arc<ExecOptions>) -
     };
     let _ = cl.gpu.channel.end_process();
     let mut log = cl.gpu.log;
+    if let Some(stranded) = &mut log.stranded_output {
+        stranded.insert_str(0, &cl.unshown_output);
+    }
     if let Ended::Failed(error) = ended {
         log.failure = Some(error);
     }

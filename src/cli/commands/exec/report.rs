@@ -10,6 +10,8 @@ use crate::source::{Result, count, printable, write_with};
 
 /// Shows the findings and notes, and gives the status that `exec` ends with.
 pub fn show(report: &mut ProgramReport) -> Result<Status> {
+    // This is the program's own output, which it did not live to write.
+    output::data(|out| out.write_all(report.stranded_output.as_bytes()))?;
     let errors = report
         .findings
         .iter()

@@ -209,19 +209,15 @@ fn device_pointer(cuda: &mut Cuda, request: &Request) -> Answer {
     let start = registered_at(cuda, host).ok_or(CudaRefusal::BadArgument(
         "host pointer, which is not pinned,",
     ))?;
-    let Some(memory) = cuda.registered.get_mut(&start) else {
+    let Some(&RegisteredMemory { bytes, mirror }) = cuda.registered.get(&start) else {
         return Ok(());
     };
-    if memory.mirror.is_none() {
-        memory.mirror = cuda.gpu.allocate(
-            &request.site,
-            NewAllocation::of(memory.bytes, MemoryKind::Device),
-        )?;
-    }
-    let mirror = memory.mirror.ok_or(CudaRefusal::OutOfMemory {
-        bytes: memory.bytes,
-        available: cuda.gpu.memory.available(MemoryKind::Device),
-    })?;
+    let mirror = match mirror {
+        Some(mirror) => mirror,
+        None => cuda.allocate(&request.site, NewAllocation::of(bytes, MemoryKind::Device))?,
+    };
+    let mirrored = RegisteredMemory { bytes, mirror: Some(mirror) };
+    cuda.registered.insert(start, mirrored);
     cuda.give_word(result, mirror + (host - start))
 }
 

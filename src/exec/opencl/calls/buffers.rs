@@ -71,6 +71,9 @@ pub fn new_memory(
     if host.address != 0 {
         host_region(cl, host, extent)?;
     }
+    if cl.gpu.memory.has_most_allocations() {
+        return Err(ClRefusal::TooManyBuffers.into());
+    }
     let new = NewAllocation::of(size, MemoryKind::Device);
     let address = cl
         .gpu
