@@ -24,7 +24,7 @@ pub struct Request {
     pub warp_size: Option<u32>,
     pub multiprocessors: Option<u32>,
     pub registers: Option<u32>,
-    /// Each is `name = value`, and replaces that argument in every launch that has such a parameter.
+    /// Each is `name = value`, and sets the file's `// let:` of that name, or else that argument in every launch.
     pub settings: Vec<String>,
     /// Like `settings`, for a caller that has the values and not their text.
     pub values: HashMap<Name, ArgumentValue>,

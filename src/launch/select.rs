@@ -38,7 +38,7 @@ pub fn written_launches(
 ) -> Result<Vec<LaunchSyntax>> {
     let chosen = chosen_kernel(unit, request);
     let parsed = if request.launches.is_empty() {
-        launches_in_file(unit, &input.text, &chosen)
+        launches_in_file(unit, &input.text, &lets_in_use(input, request), &chosen)
     } else {
         launches_in_flags(unit, &request.launches)
     };
@@ -50,6 +50,18 @@ pub fn written_launches(
         launch.kernel = chosen.clone();
     }
     Ok(launches)
+}
+
+/// The file's `// let:` names, with the request's settings. Only the file's own launches use them.
+pub fn lets_in_use(input: &Input, request: &Request) -> Lets {
+    if !request.launches.is_empty() {
+        return Lets::default();
+    }
+    let mut lets = Lets::in_file(&input.text);
+    for setting in &request.settings {
+        lets.apply_setting(setting);
+    }
+    lets
 }
 
 fn chosen_kernel(unit: &mut Unit, request: &Request) -> Vec<Token> {
@@ -75,11 +87,12 @@ fn launches_in_flags(
 fn launches_in_file(
     unit: &mut Unit,
     text: &str,
+    lets: &Lets,
     chosen_kernel: &[Token],
 ) -> Result<Vec<LaunchSyntax>, NotationError> {
     let has_template_arguments = chosen_kernel.len() > 1;
     let mut launches = Vec::new();
-    for tokens in Lets::in_file(text).expand(directives(text, "launch")) {
+    for tokens in lets.expand(directives(text, "launch")) {
         if !is_launch(&tokens, unit) || names_another_kernel(&tokens, chosen_kernel) {
             continue;
         }

@@ -28,7 +28,7 @@ pub struct LaunchOptions {
     #[arg(long, value_name = "SIZE", conflicts_with = "grid", help_heading = HEADING)]
     global: Option<String>,
 
-    /// Replace one argument of the launch, as in n=1000 or 'x=iota(64)'
+    /// Replace one argument or `// let:` of the launch, as in n=1000 or 'x=iota(64)'
     #[arg(long, value_name = "NAME=VALUE", help_heading = HEADING)]
     set: Vec<String>,
 

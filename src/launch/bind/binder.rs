@@ -17,10 +17,11 @@ use crate::lang::{Input, Unit};
 use crate::launch::buffer::Buffer;
 use crate::launch::guess::{Guess, ValueGuesser};
 use crate::launch::notation::{
-    ArgumentSyntax, ArgumentValue, LaunchSyntax, write_argument, write_kernel, write_launch,
+    ArgumentSyntax, ArgumentValue, LaunchSyntax, Lets, write_argument, write_kernel, write_launch,
 };
 use crate::launch::plan::Launch;
 use crate::launch::request::{Guessable, Request};
+use crate::launch::select::lets_in_use;
 use crate::launch::symbolic::Valuation;
 use crate::launch::work_dim::asks_work_dim;
 use crate::source::Result;
@@ -33,6 +34,7 @@ pub struct Binder<'a> {
     request: &'a Request,
     arch: &'a Arch,
     guesses: &'a mut Vec<Guess>,
+    lets: Lets,
     buffers: BufferTable<'a>,
     /// The kernel of each launch that has been completed.
     bound_kernels: Vec<FunctionId>,
@@ -61,6 +63,7 @@ impl<'a> Binder<'a> {
             request,
             arch,
             guesses,
+            lets: lets_in_use(input, request),
             buffers: BufferTable::new(input, request),
             bound_kernels: Vec::new(),
         }
@@ -81,7 +84,8 @@ impl<'a> Binder<'a> {
         let program = self.unit.program();
         for setting in &self.request.settings {
             let mut kernels = self.bound_kernels.iter();
-            if !kernels.any(|&kernel| takes_setting(program, kernel, setting)) {
+            let is_for_parameter = kernels.any(|&kernel| takes_setting(program, kernel, setting));
+            if !is_for_parameter && !self.lets.takes_setting(setting) {
                 let error = BindError::UnusedSetting(setting.clone());
                 return Err(self.unit.fail(error.into_diagnostic()));
             }
@@ -169,7 +173,7 @@ impl<'a> Binder<'a> {
             shape.add_sim_file(sim_file, request);
         }
         let is_bare = written.is_empty() && !shape.has_grid();
-        let mut arguments = match_arguments(self.unit, kernel.id, written, &request.settings)?;
+        let mut arguments = match_arguments(self.unit, kernel.id, written, &request.settings, &self.lets)?;
         self.pass_request_values(&kernel, &mut arguments);
         Ok(GivenLaunch {
             kernel,

@@ -106,7 +106,7 @@ impl BindError {
             BindError::SimFile(error) => error.into_diagnostic(),
             BindError::UnusedSetting(setting) => {
                 Diagnostic::new(format!("`{setting}` names no parameter of the kernel"))
-                    .help("write a parameter's name and its value, as in `n=1000`")
+                    .help("write the name of a parameter or of a `// let:`, and its value, as in `n=1000`")
             }
             BindError::At(span, mismatch) => Diagnostic {
                 span: Some(span),

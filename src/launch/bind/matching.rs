@@ -4,7 +4,7 @@ use super::error::{BindError, KernelSignature, LaunchMismatch};
 use crate::lang::Unit;
 use crate::lang::token::Name;
 use crate::lang::tree::{FunctionId, Program, VariableId};
-use crate::launch::notation::{ArgumentSyntax, ArgumentValue, parse_setting, setting_name};
+use crate::launch::notation::{ArgumentSyntax, ArgumentValue, Lets, parse_setting, setting_name};
 use crate::source::Span;
 
 /// The values that the user gave for a launch.
@@ -22,24 +22,25 @@ pub struct VariableValue {
 }
 
 /// Each of `settings` is `name=value`, and replaces the written argument if the kernel has such a parameter.
+///
+/// One that sets a name in `lets` has already shaped what is written, so it gives only an argument that was left out.
 pub fn match_arguments(
     unit: &mut Unit,
     kernel: FunctionId,
     written: Vec<ArgumentSyntax>,
     settings: &[String],
+    lets: &Lets,
 ) -> Result<GivenArguments, BindError> {
     let signature = signature(unit.program(), kernel);
-    let mut replacements = Vec::new();
+    let mut given = match_written(unit, &signature, written)?;
+    let left_out = given.left_out();
     for setting in settings {
         if let Some(index) = parameter_index(&signature, setting_name(setting))
+            && (left_out.contains(&index) || !lets.takes_setting(setting))
             && let Some(argument) = parse_setting(setting, unit)?
         {
-            replacements.push((index, argument));
+            given.parameters[index] = Some(argument);
         }
-    }
-    let mut given = match_written(unit, &signature, written)?;
-    for (index, argument) in replacements {
-        given.parameters[index] = Some(argument);
     }
     Ok(given)
 }

@@ -35,6 +35,11 @@ pub enum NotationError {
         span: Span,
         value: Value,
     },
+    /// The step of `iota` is negative or has a fraction.
+    NotAStep {
+        span: Span,
+        value: Value,
+    },
     /// An image is asked for with other than 1, 3 or 4 channels.
     BadChannels(Span),
     BadTextureOption(Span),
@@ -87,6 +92,10 @@ impl NotationError {
             NotationError::NotASize { span, value } => {
                 Diagnostic::at(span, format!("{value} cannot be a size"))
                     .help("use a whole number that is not negative")
+            }
+            NotationError::NotAStep { span, value } => {
+                Diagnostic::at(span, format!("the step of `iota` is a whole number that is not negative, and {value} is not"))
+                    .help("write other values out, as `[0, 0.5, 1]`, or read them with `file(\"x.csv\")`")
             }
             NotationError::BadChannels(span) => {
                 Diagnostic::at(span, "an image cannot have this many channels")

@@ -3,8 +3,10 @@
 //! A name stands for its tokens. A buffer is made where a launch first passes it, and is passed on by name after that.
 
 use super::directive::directives;
+use super::flags::setting_name;
 use super::syntax::Generator;
 use crate::lang::token::{Name, Token, spell, split_commas, synthesize};
+use crate::source::Span;
 
 /// A longer size is left unexpanded, so that names which double each other cannot fill the memory.
 const MAX_SIZE_TOKENS: usize = 256;
@@ -38,6 +40,20 @@ impl Lets {
 
     pub fn has(&self, name: &str) -> bool {
         self.0.iter().any(|each| each.name == name)
+    }
+
+    /// Whether `setting` is `name=value` for one of these names.
+    pub fn takes_setting(&self, setting: &str) -> bool {
+        setting.contains('=') && self.has(setting_name(setting))
+    }
+
+    /// Gives a name the value that `--set` does.
+    pub fn apply_setting(&mut self, setting: &str) {
+        if self.takes_setting(setting)
+            && let Some((_, value)) = setting.split_once('=')
+        {
+            self.set(setting_name(setting), synthesize(value, Span::default()));
+        }
     }
 
     /// A name that is already there keeps its place.
@@ -148,7 +164,8 @@ fn in_place_of(name: &Token, text: &str) -> Vec<Token> {
 
 #[cfg(test)]
 mod tests {
-    use crate::launch::testing::{contents, plan, texts};
+    use crate::launch::request::Request;
+    use crate::launch::testing::{contents, plan, plan_with, texts};
 
     const KERNELS: &str = "__global__ void k(int* p, int n) {}\n";
 
@@ -172,5 +189,24 @@ mod tests {
         let labelled = plan(&format!("// launch: k(random(8) as x, 1)\n{KERNELS}"));
         let named = plan("// launch: k(random(8))\n__global__ void k(int* x) {}");
         assert_eq!(contents(&labelled, "x"), contents(&named, "x"));
+    }
+
+    #[test]
+    fn a_setting_changes_a_name_and_all_that_follows_from_it() {
+        let source = format!(
+            "// let: n = 8, half = n / 2, x = iota(n)
+             // launch: k<<<1, n>>>(x, n = half)
+             // launch: k<<<1, 1>>>(x)
+             {KERNELS}"
+        );
+        let request = Request {
+            settings: vec!["n=2".into(), "x = zeros(n)".into()],
+            ..Request::default()
+        };
+        let expected = [
+            "k<<<1, 2>>>(p = zeros(2) as x, n = 1)",
+            "k<<<1, 1>>>(p = x, n = 2)",
+        ];
+        assert_eq!(texts(&plan_with(&source, &request).unwrap()), expected);
     }
 }

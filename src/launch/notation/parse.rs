@@ -124,6 +124,14 @@ fn parse_size(tokens: &[Token], enclosing: Span, unit: &mut Unit) -> Result<u64,
     Err(NotationError::NotASize { span, value })
 }
 
+/// step = size
+fn parse_step(tokens: &[Token], enclosing: Span, unit: &mut Unit) -> Result<u64, NotationError> {
+    parse_size(tokens, enclosing, unit).map_err(|error| match error {
+        NotationError::NotASize { span, value } => NotationError::NotAStep { span, value },
+        other => other,
+    })
+}
+
 /// number = a constant expression of C
 fn parse_number(
     tokens: &[Token],
@@ -236,7 +244,7 @@ fn parse_generator(
         },
         (Generator::Iota, [count, step]) => ArgumentValue::Iota {
             shape: parse_shape(count, span, unit)?,
-            step: parse_size(step, span, unit)?,
+            step: parse_step(step, span, unit)?,
         },
         (Generator::Local, [count]) => ArgumentValue::Local(parse_size(count, span, unit)?),
         (Generator::Fill, [count, value]) => ArgumentValue::Fill {
@@ -398,6 +406,7 @@ mod tests {
             SizeOutOfRange { size: 0, .. }
         ));
         assert!(matches!(error("k(zeros(1.5))"), NotASize { .. }));
+        assert!(matches!(error("k(iota(4, 0.5))"), NotAStep { .. }));
         assert!(matches!(error("k(zeros(-1))"), NotASize { .. }));
         assert!(matches!(error("k(zeros(M))"), NotAConstant(_)));
         assert!(matches!(error("k(linspace(3))"), NotAnArgument(_)));
