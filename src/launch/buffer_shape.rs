@@ -87,7 +87,9 @@ mod tests {
 
     #[test]
     fn a_transposed_shape_has_other_rows_and_a_flattened_one_does_not() {
-        let differs = |lengths: &[u64]| BufferShape(lengths.into()).has_other_rows_than(&BufferShape(vec![2, 3, 4]));
+        let differs = |lengths: &[u64]| {
+            BufferShape(lengths.into()).has_other_rows_than(&BufferShape(vec![2, 3, 4]))
+        };
         assert!(differs(&[2, 4, 3]));
         assert!(differs(&[12, 2]));
         assert!(!differs(&[2, 12]));

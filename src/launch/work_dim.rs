@@ -17,17 +17,23 @@ pub fn asks_work_dim(program: &Program, kernel: FunctionId) -> bool {
 
 /// Where launches need different answers, each answer gets a copy of the functions.
 pub fn answer_work_dim(program: &mut Program, launches: &mut [Launch]) {
-    let is_told_by_shape = |launch: &Launch| launch.work_dim.is_none_or(|own| own == launch.shape.rank());
+    let is_told_by_shape =
+        |launch: &Launch| launch.work_dim.is_none_or(|own| own == launch.shape.rank());
     if launches.iter().all(is_told_by_shape) {
         return;
     }
-    let mut answers: Vec<usize> = launches.iter().filter_map(|launch| launch.work_dim).collect();
+    let mut answers: Vec<usize> = launches
+        .iter()
+        .filter_map(|launch| launch.work_dim)
+        .collect();
     answers.sort_unstable();
     answers.dedup();
     let originals = std::mem::take(&mut program.functions);
     for answer in answers {
         let first_copy = program.functions.len();
-        let copies = originals.iter().map(|function| copy_with_answer(function, answer, first_copy));
+        let copies = originals
+            .iter()
+            .map(|function| copy_with_answer(function, answer, first_copy));
         program.functions.extend(copies);
         for launch in launches.iter_mut() {
             if launch.work_dim == Some(answer) {
@@ -65,6 +71,9 @@ mod tests {
              kernel void asks() { int n = get_work_dim(); }
              kernel void other() {}",
         );
-        assert_eq!(texts(&plan), ["asks<<<(2, 1), (4, 1)>>>()", "other<<<2, 4>>>()"]);
+        assert_eq!(
+            texts(&plan),
+            ["asks<<<(2, 1), (4, 1)>>>()", "other<<<2, 4>>>()"]
+        );
     }
 }

@@ -78,7 +78,9 @@ impl Decoded {
 }
 
 pub fn with_plain_line_ends(text: &str) -> String {
-    text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
+    text.replace("\r\r\n", "\n")
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
 }
 
 /// Whether `path` leads into `folder`, once links and `..` are followed.

@@ -9,7 +9,9 @@ mod text;
 
 use std::sync::Arc;
 
-pub use decode::{MAX_FILE_BYTES, decode, is_inside, read_decoded, read_limited, read_text, with_plain_line_ends};
+pub use decode::{
+    MAX_FILE_BYTES, decode, is_inside, read_decoded, read_limited, read_text, with_plain_line_ends,
+};
 pub use diagnostic::{Diagnostic, Error, Result, render};
 pub use save::{make_folder, write_whole, write_with};
 pub use text::{closest, count, grouped, line_list, list, printable, printable_lines};

@@ -204,8 +204,13 @@ int dimensions() { return get_work_dim(); }
 kernel void k(global int* x, int at) { if (get_global_id(0) == 0) x[at] = dimensions(); }";
     let sim_file = "k.cl\nk\n1 1 1\n1 1 1\n<size=4 fill=0 dump>\n<size=4>\n0\n";
     let plain_kernel = &kernel[kernel.find("int dimensions").unwrap()..];
-    let folder = Folder::with("all.cl", kernel).and("k.cl", plain_kernel).and("k.sim", sim_file);
-    assert_eq!(folder.run_line("run all.cl --json").buffer("x"), [1.0, 2.0, 2.0, 3.0]);
+    let folder = Folder::with("all.cl", kernel)
+        .and("k.cl", plain_kernel)
+        .and("k.sim", sim_file);
+    assert_eq!(
+        folder.run_line("run all.cl --json").buffer("x"),
+        [1.0, 2.0, 2.0, 3.0]
+    );
     assert_eq!(folder.run_line("run k.sim --json").buffer("x"), [3.0]);
 }
 
@@ -217,6 +222,8 @@ fn a_buffer_that_the_system_has_no_memory_for_is_refused() {
         let script = format!("ulimit -v 2000000; \"$0\" run k.cu --set 'x={generator}(500000000)'");
         let mut command = Command::new("sh");
         command.args(["-c", &script, BINARY]);
-        finish(command.current_dir(folder.path(""))).exits(2).says("cannot spare the 2,000,000,000 bytes");
+        finish(command.current_dir(folder.path("")))
+            .exits(2)
+            .says("cannot spare the 2,000,000,000 bytes");
     }
 }

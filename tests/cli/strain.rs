@@ -103,7 +103,9 @@ fn a_kernel_that_prints_without_end_can_be_stopped() {
 #[ignore = "needs a C++ compiler"]
 fn one_allocation_too_many_names_the_limit() {
     let source = "int main() {\n  int* x;\n  for (int i = 0; i < 60001; i++) cudaMalloc(&x, 4);\n}";
-    Folder::with("main.cu", source).run_line("exec main.cu").says("allows 60,000 live allocations");
+    Folder::with("main.cu", source)
+        .run_line("exec main.cu")
+        .says("allows 60,000 live allocations");
 }
 
 #[test]

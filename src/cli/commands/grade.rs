@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::Command;
+use crate::cli::overwrite::OutputKind;
 use crate::cli::report::marks::{self, gradescope};
 use crate::cli::submissions::{Submission, is_missing};
-use crate::cli::overwrite::OutputKind;
 use crate::cli::{Status, output};
 use crate::engine;
 use crate::lesson::{Course, Grader, Lesson, Mark, Progress, fresh_seed};

@@ -4,13 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::Command;
-use crate::cli::options::{
-    DeviceOptions, KernelOptions, RecordingOptions, SaveOptions,
-};
+use crate::cli::options::{DeviceOptions, KernelOptions, RecordingOptions, SaveOptions};
+use crate::cli::overwrite::OutputKind;
 use crate::cli::progress::with_progress_bar;
 use crate::cli::report::timing::{self, SweepTimings, TimedValue};
 use crate::cli::report::{buffers, run};
-use crate::cli::overwrite::OutputKind;
 use crate::cli::{Status, output};
 use crate::engine::{DeviceJob, Job, Run};
 use crate::source::{Error, Result};

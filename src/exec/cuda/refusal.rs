@@ -231,7 +231,10 @@ impl CudaRefusal {
                 "use a smaller size, or free what is no longer needed; a negative size becomes a huge one",
             ),
             TooManyAllocations => words(
-                &format!("warpscope allows {} live allocations, and the program has them all", grouped(AddressSpace::MOST_LIVE_ALLOCATIONS)),
+                &format!(
+                    "warpscope allows {} live allocations, and the program has them all",
+                    grouped(AddressSpace::MOST_LIVE_ALLOCATIONS)
+                ),
                 "free what is no longer needed, or make one large allocation and divide it",
             ),
             NoSuchDevice(device) => words(

@@ -276,7 +276,10 @@ impl Refusal for ClRefusal {
                 "release the buffers that are no longer needed, or use a smaller size",
             ),
             TooManyBuffers => words(
-                format!("warpscope allows {} live allocations, and the program has them all", grouped(AddressSpace::MOST_LIVE_ALLOCATIONS)),
+                format!(
+                    "warpscope allows {} live allocations, and the program has them all",
+                    grouped(AddressSpace::MOST_LIVE_ALLOCATIONS)
+                ),
                 "release the buffers that are no longer needed, or make one large buffer and divide it",
             ),
             ConflictingFlags => words(

@@ -134,7 +134,8 @@ impl<'a> Binder<'a> {
         let texts = [bound.texts, variable_texts].concat();
         let guessed_arguments = given.arguments.left_out();
         let kernel_text = write_kernel(&given.kernel.name);
-        let work_dim = asks_work_dim(self.unit.program(), given.kernel.id).then(|| given.shape.dimensions(shape));
+        let work_dim = asks_work_dim(self.unit.program(), given.kernel.id)
+            .then(|| given.shape.dimensions(shape));
         let launch = Launch {
             kernel: given.kernel.id,
             shape,
@@ -173,7 +174,8 @@ impl<'a> Binder<'a> {
             shape.add_sim_file(sim_file, request);
         }
         let is_bare = written.is_empty() && !shape.has_grid();
-        let mut arguments = match_arguments(self.unit, kernel.id, written, &request.settings, &self.lets)?;
+        let mut arguments =
+            match_arguments(self.unit, kernel.id, written, &request.settings, &self.lets)?;
         self.pass_request_values(&kernel, &mut arguments);
         Ok(GivenLaunch {
             kernel,

@@ -104,10 +104,10 @@ impl BindError {
         match self {
             BindError::Notation(error) => error.into_diagnostic(),
             BindError::SimFile(error) => error.into_diagnostic(),
-            BindError::UnusedSetting(setting) => {
-                Diagnostic::new(format!("`{setting}` names no parameter of the kernel"))
-                    .help("write the name of a parameter or of a `// let:`, and its value, as in `n=1000`")
-            }
+            BindError::UnusedSetting(setting) => Diagnostic::new(format!(
+                "`{setting}` names no parameter of the kernel"
+            ))
+            .help("write the name of a parameter or of a `// let:`, and its value, as in `n=1000`"),
             BindError::At(span, mismatch) => Diagnostic {
                 span: Some(span),
                 ..describe(*mismatch)

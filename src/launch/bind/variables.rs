@@ -10,10 +10,10 @@ use crate::lang::tree::{FunctionId, Program, VariableId};
 use crate::lang::types::{Space, Type};
 use crate::launch::buffer::{Buffer, array_lengths};
 use crate::launch::buffer_shape::BufferShape;
-use crate::launch::room::has_room_for;
 use crate::launch::data::{FillError, FillOptions, fill};
 use crate::launch::guess::{Guess, ValueGuesser};
 use crate::launch::notation::ArgumentValue;
+use crate::launch::room::has_room_for;
 
 pub struct VariableBinder<'a, 'input> {
     pub program: &'a Program,
@@ -73,7 +73,10 @@ impl VariableBinder<'_, '_> {
             return Err(LaunchMismatch::VariableTooLarge.at(variable.span));
         }
         if !has_room_for(size) {
-            let cause = FillError::OutOfMemory { buffer: variable.name.clone(), bytes: size };
+            let cause = FillError::OutOfMemory {
+                buffer: variable.name.clone(),
+                bytes: size,
+            };
             return Err(LaunchMismatch::Fill(cause).at(variable.span));
         }
         let mut buffer = Buffer::new(variable.name.clone(), &variable.ty, layouts);

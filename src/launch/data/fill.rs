@@ -123,10 +123,14 @@ fn fill_from_file(
 /// The first number that its place in the buffer holds with another sign, and the type of that place.
 fn first_wrapped(buffer: &Buffer, numbers: &[Value]) -> Option<(Value, Scalar)> {
     let scalars = buffer.leaves.iter().map(|leaf| leaf.scalar).cycle();
-    numbers.iter().copied().zip(scalars).find(|&(number, scalar)| {
-        let is_integer = !scalar.is_float() && scalar != Scalar::Bool;
-        is_integer && !scalar.range().contains(&number.as_integer())
-    })
+    numbers
+        .iter()
+        .copied()
+        .zip(scalars)
+        .find(|&(number, scalar)| {
+            let is_integer = !scalar.is_float() && scalar != Scalar::Bool;
+            is_integer && !scalar.range().contains(&number.as_integer())
+        })
 }
 
 /// The lengths of a list, of its first item, and so on, if those account for all its numbers.

@@ -66,7 +66,12 @@ impl fmt::Display for DataNote {
                 to.name(),
                 Value::integer(*to, value.as_integer())
             ),
-            DataNote::OtherShape { path, shape, buffer, buffer_shape } => write!(
+            DataNote::OtherShape {
+                path,
+                shape,
+                buffer,
+                buffer_shape,
+            } => write!(
                 f,
                 "`{path}` has the shape {shape}, and `{buffer}` has {buffer_shape}. Their values were \
                  compared in order, row after row: check that neither is transposed."

@@ -9,8 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::Command;
 use crate::cli::options::{
-    DeviceOptions, MachineOptions, RecordingOptions, ScreenOptions,
-    require_terminal,
+    DeviceOptions, MachineOptions, RecordingOptions, ScreenOptions, require_terminal,
 };
 use crate::cli::overwrite::OutputKind;
 use crate::cli::{Status, output};

@@ -216,7 +216,10 @@ fn device_pointer(cuda: &mut Cuda, request: &Request) -> Answer {
         Some(mirror) => mirror,
         None => cuda.allocate(&request.site, NewAllocation::of(bytes, MemoryKind::Device))?,
     };
-    let mirrored = RegisteredMemory { bytes, mirror: Some(mirror) };
+    let mirrored = RegisteredMemory {
+        bytes,
+        mirror: Some(mirror),
+    };
     cuda.registered.insert(start, mirrored);
     cuda.give_word(result, mirror + (host - start))
 }

@@ -18,14 +18,38 @@ pub const CALLS: CallTable = &[
     ("cudaFreeArray", UsesDevice(free)),
     ("cudaGetChannelDesc", UsesDevice(describe)),
     ("cudaArrayGetInfo", UsesDevice(describe)),
-    ("cudaMemcpyToArray", UsesDevice(|cuda, request| copy_bytes(cuda, request, ArrayIs::Destination))),
-    ("cudaMemcpyToArrayAsync", UsesDevice(|cuda, request| copy_bytes(cuda, request, ArrayIs::Destination))),
-    ("cudaMemcpyFromArray", UsesDevice(|cuda, request| copy_bytes(cuda, request, ArrayIs::Source))),
-    ("cudaMemcpyFromArrayAsync", UsesDevice(|cuda, request| copy_bytes(cuda, request, ArrayIs::Source))),
-    ("cudaMemcpy2DToArray", UsesDevice(|cuda, request| copy_rows(cuda, request, ArrayIs::Destination))),
-    ("cudaMemcpy2DToArrayAsync", UsesDevice(|cuda, request| copy_rows(cuda, request, ArrayIs::Destination))),
-    ("cudaMemcpy2DFromArray", UsesDevice(|cuda, request| copy_rows(cuda, request, ArrayIs::Source))),
-    ("cudaMemcpy2DFromArrayAsync", UsesDevice(|cuda, request| copy_rows(cuda, request, ArrayIs::Source))),
+    (
+        "cudaMemcpyToArray",
+        UsesDevice(|cuda, request| copy_bytes(cuda, request, ArrayIs::Destination)),
+    ),
+    (
+        "cudaMemcpyToArrayAsync",
+        UsesDevice(|cuda, request| copy_bytes(cuda, request, ArrayIs::Destination)),
+    ),
+    (
+        "cudaMemcpyFromArray",
+        UsesDevice(|cuda, request| copy_bytes(cuda, request, ArrayIs::Source)),
+    ),
+    (
+        "cudaMemcpyFromArrayAsync",
+        UsesDevice(|cuda, request| copy_bytes(cuda, request, ArrayIs::Source)),
+    ),
+    (
+        "cudaMemcpy2DToArray",
+        UsesDevice(|cuda, request| copy_rows(cuda, request, ArrayIs::Destination)),
+    ),
+    (
+        "cudaMemcpy2DToArrayAsync",
+        UsesDevice(|cuda, request| copy_rows(cuda, request, ArrayIs::Destination)),
+    ),
+    (
+        "cudaMemcpy2DFromArray",
+        UsesDevice(|cuda, request| copy_rows(cuda, request, ArrayIs::Source)),
+    ),
+    (
+        "cudaMemcpy2DFromArrayAsync",
+        UsesDevice(|cuda, request| copy_rows(cuda, request, ArrayIs::Source)),
+    ),
 ];
 
 /// Which end of a copy the array is.

@@ -59,7 +59,9 @@ pub enum DataFileError {
 impl From<image::ImageError> for DataFileError {
     fn from(cause: image::ImageError) -> DataFileError {
         match cause {
-            image::ImageError::IoError(cause) if cause.kind() == ErrorKind::UnexpectedEof => DataFileError::ImageCutShort,
+            image::ImageError::IoError(cause) if cause.kind() == ErrorKind::UnexpectedEof => {
+                DataFileError::ImageCutShort
+            }
             cause => DataFileError::MalformedImage(cause),
         }
     }
@@ -117,10 +119,18 @@ impl DataFileError {
                     format!("line {line} of `{name}` has {cells} cells, more than the rows above");
                 Diagnostic::new(message).help("if its commas are decimal commas, write `.` instead")
             }
-            Self::ShortRow { line, cells, expected } => {
+            Self::ShortRow {
+                line,
+                cells,
+                expected,
+            } => {
                 let cells = count(cells as u64, "cell");
-                let message = format!("line {line} of `{name}` has {cells}, and the rows above have {expected}");
-                Diagnostic::new(message).help("fill in the row; if the file's commas are decimal commas, write `.` instead")
+                let message = format!(
+                    "line {line} of `{name}` has {cells}, and the rows above have {expected}"
+                );
+                Diagnostic::new(message).help(
+                    "fill in the row; if the file's commas are decimal commas, write `.` instead",
+                )
             }
             Self::NoNumbers => Diagnostic::new(format!("`{name}` holds no numbers"))
                 .help("put them in rows, separated by commas"),

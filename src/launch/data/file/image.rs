@@ -26,7 +26,9 @@ pub fn read_image(bytes: &[u8], channels: Option<u8>) -> Result<FileContents, Da
     let mut file = Cursor::new(bytes);
     let image = match decode_upright(&mut file) {
         // A PPM file in text that runs out of numbers gives no error of its own kind.
-        Err(DataFileError::MalformedImage(_)) if is_ppm(bytes) && file.position() == bytes.len() as u64 => {
+        Err(DataFileError::MalformedImage(_))
+            if is_ppm(bytes) && file.position() == bytes.len() as u64 =>
+        {
             return Err(DataFileError::ImageCutShort);
         }
         decoded => decoded?,

@@ -207,7 +207,13 @@ mod tests {
     fn a_file_with_too_little_is_refused_and_one_with_too_much_is_noticed() {
         let header = "{'descr': '<i2', 'fortran_order': False, 'shape': (2,)}\n";
         let preamble = b"\x93NUMPY\x01\x00";
-        let whole = [preamble, &[header.len() as u8, 0][..], header.as_bytes(), &[7; 4]].concat();
+        let whole = [
+            preamble,
+            &[header.len() as u8, 0][..],
+            header.as_bytes(),
+            &[7; 4],
+        ]
+        .concat();
         assert_eq!(read_npy(&whole).unwrap().doubt, None);
         for length in [8, 30, whole.len() - 1] {
             let cut = read_npy(&whole[..length]);

@@ -181,8 +181,13 @@ impl TableReader {
         if may_be_heading {
             self.width = Some(width);
         }
-        if self.row_lengths.first().is_some_and(|&first| first != width.cells) {
-            self.uneven_row.get_or_insert((self.row_lengths.len(), line));
+        if self
+            .row_lengths
+            .first()
+            .is_some_and(|&first| first != width.cells)
+        {
+            self.uneven_row
+                .get_or_insert((self.row_lengths.len(), line));
         }
         self.row_lengths.push(width.cells);
         Ok(())
@@ -232,7 +237,11 @@ impl TableReader {
         let is_short = cells < expected;
         let is_last = index + 1 == self.row_lengths.len();
         if is_short && !is_last && self.delimiter != SPACE {
-            return Err(DataFileError::ShortRow { line, cells, expected });
+            return Err(DataFileError::ShortRow {
+                line,
+                cells,
+                expected,
+            });
         }
         let ends_a_list = is_short && is_last && !self.has_heading;
         Ok((!ends_a_list).then_some(Doubt::UnevenRow { line }))
@@ -240,10 +249,13 @@ impl TableReader {
 
     fn doubt(&self) -> Result<Option<Doubt>, DataFileError> {
         let doubts = [
-            self.number_like_heading.map(|line| Doubt::NumberLikeHeading { line }),
+            self.number_like_heading
+                .map(|line| Doubt::NumberLikeHeading { line }),
             self.judge_uneven_row()?,
-            self.starts_with_column_numbers().then_some(Doubt::ColumnNumbers),
-            self.may_have_decimal_commas().then_some(Doubt::DecimalCommas),
+            self.starts_with_column_numbers()
+                .then_some(Doubt::ColumnNumbers),
+            self.may_have_decimal_commas()
+                .then_some(Doubt::DecimalCommas),
         ];
         Ok(doubts.into_iter().flatten().next())
     }
