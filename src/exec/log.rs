@@ -24,7 +24,7 @@ pub struct Log {
     pub calls: CallList,
     pub profiles: Vec<KernelProfile>,
     notes: Vec<Note>,
-    /// Set if the process was stopped in a kernel: what its kernels had printed, which it can no longer show.
+    /// Set if the process was stopped in a kernel: what its kernels have printed, which it can no longer show.
     pub stranded_output: Option<String>,
     /// Why warpscope ended the process.
     pub failure: Option<Error>,

@@ -172,6 +172,8 @@ impl<'a> Binder<'a> {
         {
             written = sim_file.arguments(self.unit.program(), kernel.id)?;
             shape.add_sim_file(sim_file, request);
+            // A `.sim` file uses no names, so every setting is for an argument.
+            self.lets = Lets::default();
         }
         let is_bare = written.is_empty() && !shape.has_grid();
         let mut arguments =
