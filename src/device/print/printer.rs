@@ -76,7 +76,7 @@ impl<'a> Printer<'a> {
             specializations: HashMap::new(),
             inferred: InferredTypes::default(),
             context_variables: BTreeSet::new(),
-            fixed_tables: fixed_tables(program, batch),
+            fixed_tables: fixed_tables(&module.program, batch),
         }
     }
 

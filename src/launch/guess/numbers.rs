@@ -259,6 +259,10 @@ impl Solver<'_> {
         let mut longest = None;
         for access in &facts.accesses {
             let rows = facts.varying_part(&access.offset.coefficient(own));
+            // A number that brings rows closer, as the width of an overlap does, is not their length.
+            if is_overlap(&rows, &access.offset, own) {
+                continue;
+            }
             let Some(level) = rows.symbols().into_iter().filter_map(nesting_level).max() else {
                 continue;
             };
@@ -288,6 +292,15 @@ impl Solver<'_> {
         }
         longest
     }
+}
+
+/// Whether `input` only takes away from steps that `offset` has without it. `rows` is what it multiplies there.
+fn is_overlap(rows: &Polynomial, offset: &Polynomial, input: Symbol) -> bool {
+    let without_input = offset.filter(|product, _| !product.contains(&input));
+    let mut terms = rows.terms();
+    terms.all(|(product, coefficient)| {
+        coefficient < 0 && without_input.terms().any(|(own, _)| own == product)
+    })
 }
 
 /// How far out a position usually lies in an index: x, then y, then z, then loops from the innermost.
@@ -351,6 +364,12 @@ mod tests {
             ),
             "k<<<(2, 2), (16, 16)>>> p = 32, q = 1024"
         );
+    }
+
+    #[test]
+    fn an_overlap_of_tiles_is_small() {
+        let body = "for (int t = 0; t < q; t++) x[(64 - 2 * q) * blockIdx.x + threadIdx.x] = t;";
+        assert!(guessed("int q", body).ends_with("q = 3"));
     }
 
     #[test]

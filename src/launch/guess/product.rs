@@ -15,7 +15,8 @@ impl Inference {
     /// that picks the second's column picks its row. That is a transpose whether rows or columns come first in memory.
     pub fn transposed_product(&self) -> Option<(&str, Span)> {
         let valuation = self.valuation();
-        let accesses = self.reading.facts.accesses.iter();
+        let facts = &self.reading.facts;
+        let accesses = facts.accesses.iter();
         let in_buffers = accesses.filter_map(|access| match access.memory? {
             Memory::Argument(buffer) => Some((buffer, access)),
             Memory::Variable(_) => None,
@@ -33,7 +34,8 @@ impl Inference {
                 [left, right].map(|axis| step(write, Symbol::Block(axis), &valuation));
             0 < down && down < across
         };
-        let mut writes = in_buffers.filter(|(_, access)| access.is_write());
+        let mut writes =
+            in_buffers.filter(|(_, access)| access.is_write() && facts.has_block(&access.offset));
         let (buffer, write) = writes.clone().next()?;
         let are_all_transposed = writes.all(|(_, write)| is_transposed(write));
         are_all_transposed.then(|| (self.reading.name(buffer), write.span))
