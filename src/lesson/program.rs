@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use tempfile::TempDir;
 
+use crate::arch::Dim;
 use crate::lang::Input;
 use crate::source::{Error, Result, read_text, write_whole};
 use crate::trace::{Finding, Trace};
@@ -66,11 +67,26 @@ pub struct ProgramOutcome {
     pub findings: Vec<Finding>,
     /// Of one launch, with all the program's calls. `None` if no launch started.
     pub trace: Option<Trace>,
+    /// How many threads each launch had.
+    pub launch_threads: Vec<u64>,
 }
 
 #[derive(Deserialize)]
 struct Report {
     findings: Vec<Finding>,
+    launches: Vec<ReportedLaunch>,
+}
+
+#[derive(Deserialize)]
+struct ReportedLaunch {
+    grid: Dim,
+    block: Dim,
+}
+
+impl ReportedLaunch {
+    fn threads(&self) -> u64 {
+        self.grid.count().saturating_mul(self.block.count())
+    }
 }
 
 /// A program's source, alone in a folder, so that what is recorded names no path of this machine.
@@ -115,6 +131,16 @@ impl ProgramFolder {
 
     /// Builds the program and runs it with `arguments`, until it ends or `cancelled` is set.
     pub fn exec(&self, arguments: &[String], cancelled: &AtomicBool) -> Result<ProgramOutcome> {
+        self.exec_recording(None, arguments, cancelled)
+    }
+
+    /// Like [`ProgramFolder::exec`], but the trace is of the launch with this index, if one is given.
+    pub fn exec_recording(
+        &self,
+        launch: Option<usize>,
+        arguments: &[String],
+        cancelled: &AtomicBool,
+    ) -> Result<ProgramOutcome> {
         let mut exec = Command::new(std::env::current_exe().map_err(|_| Error::own_bug())?);
         exec.args([
             "exec",
@@ -125,6 +151,9 @@ impl ProgramFolder {
             "--blocks",
             "0",
         ]);
+        if let Some(index) = launch {
+            exec.arg(format!("--only={}", index + 1));
+        }
         let mut exec = self.building(exec);
         exec.arg("--").args(arguments);
         let mut start = || {
@@ -174,6 +203,7 @@ impl ProgramFolder {
         Ok(ProgramOutcome {
             output: String::from_utf8_lossy(&output).into_owned(),
             findings: report.findings,
+            launch_threads: report.launches.iter().map(ReportedLaunch::threads).collect(),
             trace: trace
                 .map(|bytes| Trace::load(TRACE_FILE, &bytes))
                 .transpose()?,

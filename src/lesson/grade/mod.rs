@@ -9,6 +9,7 @@ mod buffer_text;
 mod case;
 mod criterion;
 mod faults;
+mod gpu_work;
 mod grader;
 mod launches;
 mod mark;

@@ -66,7 +66,16 @@ pub enum ShortfallCause {
     TooSlow(EstimatedTime),
     /// A whole program waits for its learner's key.
     NotRun,
-
+    /// A whole program's kernels touch too little of the data to have computed what it prints.
+    IdleKernels {
+        bytes: u64,
+        least: u64,
+    },
+    /// A whole program that is timed leaves out the copies that take the time.
+    SkippedCopies {
+        bytes: u64,
+        least: u64,
+    },
     ProgramTooSlow {
         microseconds: f64,
     },
@@ -213,6 +222,18 @@ impl fmt::Display for ShortfallCause {
             }
             Self::TooSlow(time) => time.fmt(f),
             Self::NotRun => write!(f, "it has not been run since it was saved"),
+            Self::IdleKernels { bytes, least } => write!(
+                f,
+                "its kernels read and write about {} bytes, and the task takes at least {}: compute it on the GPU",
+                grouped(*bytes),
+                grouped(*least)
+            ),
+            Self::SkippedCopies { bytes, least } => write!(
+                f,
+                "it copies {} bytes to and from the GPU, and the task takes at least {}: copy all the data",
+                grouped(*bytes),
+                grouped(*least)
+            ),
             Self::ProgramTooSlow { microseconds } => write_time(f, *microseconds),
             Self::WrongLine { printed, expected } => {
                 let quoted = |line: &Option<String>| match line {

@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use super::criterion::Criterion;
+use super::gpu_work::GpuWork;
 use super::grader::Grader;
 use super::mark::{Goal, Mark};
 use super::shortfall::{GoalVerdict, Shortfall, ShortfallCause, Success};
@@ -51,27 +52,60 @@ impl Grader {
         )
     }
 
-    /// Both programs get the seed as their argument, so no solution can know what to print.
     fn outcome_if_right(
         &self,
         solution: &Input,
         reference: &Input,
         cancelled: &AtomicBool,
     ) -> Result<ProgramOutcome, Box<Shortfall>> {
-        let run = |input: &Input| {
-            let outcome = ProgramFolder::of(input)
-                .and_then(|folder| folder.exec(&[self.seed.to_string()], cancelled));
-            outcome.map_err(|error| ShortfallCause::DoesNotRun(error).without_case())
-        };
-        let outcome = run(solution)?;
+        let outcome = self.exec(solution, None, cancelled)?;
         if outcome.trace.is_none() {
             let no_launch = ShortfallCause::DoesNotRun(ProgramError::NoLaunch.into_error());
             return Err(first_error(&outcome).unwrap_or(no_launch).without_case());
         }
-        match wrong_line(&outcome.output, &run(reference)?.output) {
+        let expected = self.exec(reference, None, cancelled)?;
+        let cause = match wrong_line(&outcome.output, &expected.output) {
+            None => self.missing_work(solution, &outcome, GpuWork::of(&expected), cancelled)?,
+            wrong => wrong,
+        };
+        match cause {
             Some(cause) => Err(first_error(&outcome).unwrap_or(cause).without_case()),
             None => Ok(outcome),
         }
+    }
+
+    /// Every program gets the seed as its argument, so no solution can know what to print.
+    fn exec(
+        &self,
+        program: &Input,
+        recorded_launch: Option<usize>,
+        cancelled: &AtomicBool,
+    ) -> Result<ProgramOutcome, Box<Shortfall>> {
+        let arguments = [self.seed.to_string()];
+        let outcome = ProgramFolder::of(program)
+            .and_then(|folder| folder.exec_recording(recorded_launch, &arguments, cancelled));
+        outcome.map_err(|error| ShortfallCause::DoesNotRun(error).without_case())
+    }
+
+    /// What a solution leaves undone of the work that the reference gives the GPU.
+    fn missing_work(
+        &self,
+        solution: &Input,
+        outcome: &ProgramOutcome,
+        reference: GpuWork,
+        cancelled: &AtomicBool,
+    ) -> Result<Option<ShortfallCause>, Box<Shortfall>> {
+        let mut work = GpuWork::of(outcome);
+        let threads = &outcome.launch_threads;
+        // The first launch may be only a warm-up, so the last of the largest is tried too.
+        if work.idle_kernels(reference).is_some() && threads.len() > 1 {
+            let largest = (1..threads.len()).max_by_key(|&index| threads[index]);
+            work = GpuWork::of(&self.exec(solution, largest, cancelled)?);
+        }
+        // Managed memory needs no copies, so they are asked for only where their time counts.
+        let is_timed = self.exercise.budget.contains_key(Criterion::TIME);
+        let skipped_copies = work.skipped_copies(reference).filter(|_| is_timed);
+        Ok(work.idle_kernels(reference).or(skipped_copies))
     }
 }
 
