@@ -8,12 +8,12 @@ __global__ void conveyor(const int* x, int* y) {
   int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
   if (warp == 0) {
     for (int batch = 0; batch < 4; batch++) {
-      box[lane] = x[32 * batch + lane] * x[32 * batch + lane];
+      box[lane] = x[32 * batch + lane] + batch;
     }
   } else if (warp == 1) {
     int sum = 0;
     for (int batch = 0; batch < 4; batch++) {
-      sum += box[31 - lane];
+      sum += box[lane] * box[(lane + 1) % 32];
     }
     y[lane] = sum;
   } else {

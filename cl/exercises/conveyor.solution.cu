@@ -9,7 +9,7 @@ __global__ void conveyor(const int* x, int* y) {
   if (warp == 0) {
     for (int batch = 0; batch < 4; batch++) {
       WAIT(EMPTY, 64);
-      box[lane] = x[32 * batch + lane] * x[32 * batch + lane];
+      box[lane] = x[32 * batch + lane] + batch;
       ARRIVE(FULL, 64);
     }
   } else if (warp == 1) {
@@ -17,7 +17,7 @@ __global__ void conveyor(const int* x, int* y) {
     for (int batch = 0; batch < 4; batch++) {
       ARRIVE(EMPTY, 64);
       WAIT(FULL, 64);
-      sum += box[31 - lane];
+      sum += box[lane] * box[(lane + 1) % 32];
     }
     y[lane] = sum;
   } else {
