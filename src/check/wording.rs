@@ -2,6 +2,7 @@
 
 use crate::ir::{Op, Pc};
 use crate::lang::Dialect;
+use crate::lang::token::lex;
 use crate::sim::{LaunchContext, ThreadPosition};
 
 /// "thread 3 of block (1, 0)"
@@ -34,6 +35,20 @@ pub fn access_verb(context: &LaunchContext, pc: Pc) -> &'static str {
         Op::Store(_) => "writes",
         _ => "atomically updates",
     }
+}
+
+/// The advice for a warp function that some lanes miss, and that has no mask to change.
+pub const ALL_LANES_MUST_CALL: &str = "all the lanes must make this call: move it out of the branch";
+
+/// Whether the user wrote a mask in the call at `pc`. `mma_sync` and a tile's `sync` have one only inside the library.
+pub fn has_written_mask(context: &LaunchContext, pc: Pc) -> bool {
+    let call = context.sources().text(context.kernel.span(pc));
+    let tokens = lex(call, 0, 0);
+    let [name, _, first_argument, ..] = &tokens[..] else {
+        return false;
+    };
+    let is_intrinsic = name.text.starts_with("__") && name.text.ends_with("_sync");
+    (is_intrinsic || name.is("__syncwarp")) && !first_argument.is(")")
 }
 
 /// Whichever of two wordings suits the kernel's language.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::check::cause::{Cause, Explanation, user_lines};
 use crate::check::detector::FromStop;
-use crate::check::wording::thread_name;
+use crate::check::wording::{ALL_LANES_MUST_CALL, has_written_mask, thread_name};
 use crate::ir::Op;
 use crate::lang::builtins::Party;
 use crate::sim::{LaunchContext, Limits, Path, PathState, Stop, ThreadPosition, collective_at};
@@ -117,8 +117,7 @@ fn obstacle(
         return Obstacle::AbsentWarps;
     }
     if !is_spinning(&first.path) {
-        let call = collective_at(&context.kernel, first.path.pc);
-        let has_mask = call.is_some_and(|call| call.mask.is_some());
+        let has_mask = has_written_mask(context, first.path.pc);
         return Obstacle::AbsentLanes { has_mask };
     }
     let held = paths.iter().find(|(thread, path)| {
@@ -270,9 +269,7 @@ impl Obstacle {
             Obstacle::AbsentLanes { has_mask: true } => {
                 "name in the mask only the lanes that come here, or move the call out of the branch"
             }
-            Obstacle::AbsentLanes { has_mask: false } => {
-                "every lane must make this call: move it out of the branch"
-            }
+            Obstacle::AbsentLanes { has_mask: false } => ALL_LANES_MUST_CALL,
         }
     }
 }
@@ -331,12 +328,33 @@ mod tests {
 
     #[test]
     fn a_hang_at_a_warp_function_is_blamed_on_its_mask() {
-        let kernel = TestKernel::cuda("if (t < 16) __syncwarp();\n __syncthreads();");
+        let kernel = TestKernel::cuda("if (t < 16) __syncwarp(0xffffffff);\n __syncthreads();");
         let deadlock = facts!(Deadlock, kernel);
         assert_eq!(
             deadlock.obstacle,
             Some(Obstacle::AbsentLanes { has_mask: true })
         );
         assert_eq!(deadlock.kind(), Kind::SyncMask);
+    }
+
+    #[test]
+    fn only_a_mask_that_the_user_wrote_is_blamed() {
+        let headers = "#include <mma.h>\n#include <cooperative_groups.h>\n\
+            using namespace nvcuda::wmma;\nusing namespace cooperative_groups;\n";
+        for (call, has_mask) in [
+            ("x[t] = __shfl_sync(0xffffffff, t, 0)", true),
+            ("__syncwarp()", false),
+            ("tiled_partition<32>(this_thread_block()).sync()", false),
+            ("store_matrix_sync(x, sum, 16, mem_row_major)", false),
+        ] {
+            let mut kernel = TestKernel::cuda(&format!(
+                "fragment<accumulator, 16, 16, 16, int> sum; fill_fragment(sum, 0);
+                if (t < 16) {call};
+                __syncthreads();"
+            ));
+            kernel.job.input.text.insert_str(0, headers);
+            let obstacle = facts!(Deadlock, kernel).obstacle;
+            assert_eq!(obstacle, Some(Obstacle::AbsentLanes { has_mask }), "{call}");
+        }
     }
 }

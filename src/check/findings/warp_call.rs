@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::check::cause::{Cause, Explanation, user_lines};
 use crate::check::detector::Detector;
+use crate::check::wording::{ALL_LANES_MUST_CALL, has_written_mask};
 use crate::ir::{Collective, Op, Pc};
 use crate::lang::builtins::Party;
 use crate::sim::{LaunchContext, ThreadPosition, WarpEvent, named_lanes};
@@ -31,6 +32,8 @@ pub enum WarpCallMisuse {
     ActiveMaskInBranch { callers: Mask },
     /// The mask names lanes that did not call with it.
     NamedLanesAbsent { mask: Mask, absent: Mask },
+    /// The function chooses its own mask, and these lanes of that did not call it.
+    NeededLanesAbsent { absent: Mask },
     /// These lanes met, but from different calls in the source.
     DifferentCalls { callers: Mask },
 }
@@ -107,6 +110,9 @@ impl WarpCallDetector<'_> {
         let mut absent = mask & at.warp.live & !at.mask;
         if absent != 0 {
             absent &= !self.leaving_lanes(at);
+        }
+        if absent != 0 && !has_written_mask(self.context, at.pc) {
+            return Some(WarpCallMisuse::NeededLanesAbsent { absent });
         }
         if absent != 0 {
             return Some(WarpCallMisuse::NamedLanesAbsent { mask, absent });
@@ -225,6 +231,9 @@ impl BadWarpCall {
                 "the mask {mask:#010x} names {}, which did not make this call with it",
                 name(absent)
             ),
+            WarpCallMisuse::NeededLanesAbsent { absent } => {
+                format!("this call needs {}, which did not make it", name(absent))
+            }
             WarpCallMisuse::DifferentCalls { callers } => format!(
                 "{} meet from different calls, which works from Volta on but which CUDA does not promise",
                 name(callers)
@@ -252,6 +261,7 @@ impl WarpCallMisuse {
                 "every lane that a mask names must call with the same mask: \
                  take it from `__ballot_sync` before the branch"
             }
+            WarpCallMisuse::NeededLanesAbsent { .. } => ALL_LANES_MUST_CALL,
             WarpCallMisuse::DifferentCalls { .. } => {
                 "make one call, after the branches have rejoined"
             }
@@ -284,6 +294,13 @@ mod tests {
             mask: 0xffff,
             absent: 0xff00,
         };
+        assert_eq!(facts!(BadWarpCall, kernel).misuse, misuse);
+    }
+
+    #[test]
+    fn a_call_with_no_written_mask_needs_all_its_lanes() {
+        let kernel = TestKernel::cuda("if (t < 8) __syncwarp();\n x[t] = 1;").in_lockstep();
+        let misuse = WarpCallMisuse::NeededLanesAbsent { absent: 0xffff_ff00 };
         assert_eq!(facts!(BadWarpCall, kernel).misuse, misuse);
     }
 
