@@ -163,6 +163,46 @@ fn a_second_run_can_open_at_a_moment_of_its_own() {
     assert_eq!(screen(&mut app, USUAL).matches("▶ 8 ").count(), 2);
 }
 
+/// The program at a step, with both numbers counted from 1.
+fn at_step(lesson: usize, step: usize) -> App {
+    let mut app = tour();
+    app.perform(Action::OpenStep(StepId { lesson: lesson - 1, step: step - 1 }));
+    app
+}
+
+#[test]
+fn a_tile_has_all_its_rows_where_there_is_room_and_touches_are_of_the_whole_launch() {
+    let screen = screen(&mut at_step(22, 5), USUAL);
+    assert!(screen.contains("own 256 shared"), "{screen}");
+    assert!(!screen.contains("shrunk"), "{screen}");
+    assert!(screen.contains("touches in the whole launch"), "{screen}");
+}
+
+#[test]
+fn an_array_with_too_little_room_says_that_it_is_shrunk() {
+    let mut app = at_step(21, 7);
+    assert!(screen(&mut app, USUAL).contains("in 18×34 shrunk"));
+    assert!(!screen(&mut app, WIDE).contains("shrunk"));
+}
+
+#[test]
+fn a_skipped_choice_gets_no_tick_and_bars_name_their_knob() {
+    let mut app = at_step(28, 4);
+    app.perform(Action::TurnPage(Direction::Forward));
+    let screen = screen(&mut app, USUAL);
+    assert!(screen.contains("The answer: It is right"), "{screen}");
+    assert!(screen.contains("▶ PINNED = 0 ▇"), "{screen}");
+    assert!(!screen.contains('✓') && !screen.contains("c CUDA"), "{screen}");
+}
+
+#[test]
+fn a_twin_says_when_its_times_are_the_opencl_kernels() {
+    let mut app = at_step(21, 6);
+    assert!(!screen(&mut app, USUAL).contains("OpenCL kernel's"));
+    app.perform(Action::ToggleDialect);
+    assert!(screen(&mut app, USUAL).contains("OpenCL kernel's times, recorded on"));
+}
+
 #[test]
 fn alt_gr_types_a_brace() {
     let alt_gr = KeyModifiers::CONTROL | KeyModifiers::ALT;

@@ -99,9 +99,10 @@ impl Gallery<'_> {
     ) -> Option<Vec<Placement<'a>>> {
         let mut placements: Vec<Placement> = Vec::new();
         for &panel in panels {
-            // A tile is a part of a buffer, and should look it.
+            // A tile is a part of a buffer, and should look it, but not at the cost of its cells.
             let is_tile = panel.exhibit.state.array().is_shared() && panels.len() > 1;
-            let side = if is_tile { side * 3 / 4 } else { side };
+            let tile_side = panel.exhibit.shape.rows.clamp(side * 3 / 4, side);
+            let side = if is_tile { tile_side } else { side };
             let mut next = self.place(
                 panel,
                 None,
@@ -151,7 +152,7 @@ impl Gallery<'_> {
         let fitting = Scale::fitting(shape, room);
         let scale = zoom.filter(|&zoom| zoom > fitting).unwrap_or(fitting);
         let viewport = Viewport::around(self.centre(panel.exhibit), shape, scale, room);
-        let label_width = panel.least_title_width().max(LEAST_PANEL_WIDTH);
+        let label_width = panel.least_title_width(viewport).max(LEAST_PANEL_WIDTH);
         Placement {
             panel,
             viewport,

@@ -7,7 +7,7 @@ use super::{Gallery, Panel, span};
 use crate::lang::scalar::{Scalar, Value};
 use crate::picture::colour::{self, Rgb};
 use crate::picture::{
-    Axis, Colouring, Flaw, Glyphs, Mark, Medium, Overrun, Raster, Subject, Time, within,
+    Axis, Colouring, Flaw, Glyphs, Mark, Medium, Overrun, Raster, Subject, Time, Viewport, within,
 };
 use crate::source::grouped;
 use crate::tui::text::{self, Spans};
@@ -38,13 +38,14 @@ impl Panel<'_> {
         sizes.join("×")
     }
 
-    pub(super) fn least_title_width(&self) -> usize {
+    pub(super) fn least_title_width(&self, viewport: Viewport) -> usize {
         let name = &self.exhibit.state.array().name;
         let slice = match self.exhibit.shape.slices {
             1 => 0,
             slices => format!(" slice {slices}").len(),
         };
-        (name.len() + 1 + self.subtitle().chars().count() + slice).min(MOST_TITLE_WIDTH)
+        let caveat = caveat(viewport).map_or(0, |words| 1 + words.len());
+        (name.len() + 1 + self.subtitle().chars().count() + slice + caveat).min(MOST_TITLE_WIDTH)
     }
 }
 
@@ -116,6 +117,7 @@ impl Gallery<'_> {
         if viewport.shape.channels > 1 && !panel.exhibit.state.outcome().is_image {
             details.push(format!("member {}", viewport.channel));
         }
+        details.extend(caveat(viewport).map(String::from));
         if array.is_shared() {
             details.push("shared".into());
             let state = panel.exhibit.state;
@@ -226,6 +228,15 @@ impl Gallery<'_> {
             }
         }
     }
+}
+
+/// Why a picture has fewer cells than its title counts. A window on rows and columns has their ranges instead.
+fn caveat(viewport: Viewport) -> Option<&'static str> {
+    if !viewport.is_whole() {
+        return viewport.shape.is_flat.then_some("in part");
+    }
+    let is_binned = |axis: Axis| axis.bins < axis.cells;
+    (is_binned(viewport.rows) || is_binned(viewport.columns)).then_some("shrunk")
 }
 
 /// A strip of a scale's colours, between the numbers at its ends.

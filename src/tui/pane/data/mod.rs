@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use super::context::PaneContext;
 use super::spec::{Growth, PaneSpec, SizeHint};
 use crate::lesson::Pane;
-use crate::picture::{CellId, Mark, Origin, Survey, Time};
+use crate::picture::{CellId, Colouring, Mark, Origin, Survey, Time};
 use crate::trace::AccessKind;
 use crate::tui::canvas::Drawing;
 use crate::tui::gallery::{self, Exhibit, Gallery};
@@ -190,12 +190,19 @@ fn heading(context: &PaneContext, survey: &Survey, gallery: &Gallery) -> Line<'s
             ]);
         }
     }
+    if gallery.colouring == Colouring::Touches {
+        key.push(text::dim(" touches in the whole launch"));
+    }
     text::spread(moment(context, survey), key, context.width).into()
 }
 
 fn moment(context: &PaneContext, survey: &Survey) -> Spans {
     let player = context.player;
-    let colouring = text::dim(format!(" · coloured by {}", player.picture.colouring));
+    let colouring = match player.picture.colouring {
+        // Touches are of no one moment, so the key names them.
+        Colouring::Touches => Span::default(),
+        colouring => text::dim(format!(" · coloured by {colouring}")),
+    };
     if time_at(context.cursor) == Time::End {
         let when = if survey.is_stopped {
             "where the launch stopped"
