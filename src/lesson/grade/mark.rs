@@ -25,6 +25,9 @@ pub struct Mark {
     pub goals: Vec<Goal>,
     /// Whether the results are right, case by case.
     pub cases: Vec<CaseMark>,
+    /// It is of a whole program that has been saved, and not yet run.
+    #[serde(skip)]
+    pub(super) is_unrun: bool,
 }
 
 /// How a solution did against one criterion.
@@ -78,12 +81,13 @@ impl Mark {
             out_of,
             goals,
             cases,
+            is_unrun: false,
         }
     }
 
     /// The goals after the first wait until the results are right.
     pub fn is_judged(&self, goal: usize) -> bool {
-        goal == 0 || self.goals[0].passed
+        !self.is_unrun && (goal == 0 || self.goals[0].passed)
     }
 
     /// Its estimated time, if it was timed.

@@ -45,11 +45,11 @@ impl Grader {
                 Err(ShortfallCause::NotRun.without_case()),
             )
         };
-        Mark::new(
-            file,
-            self.criteria.iter().map(not_run).collect(),
-            Vec::new(),
-        )
+        let goals = self.criteria.iter().map(not_run).collect();
+        Mark {
+            is_unrun: true,
+            ..Mark::new(file, goals, Vec::new())
+        }
     }
 
     fn outcome_if_right(

@@ -172,8 +172,8 @@ impl ExerciseScreen {
 
 fn goals(mark: &Mark, width: usize) -> Lines {
     let mut lines = Vec::new();
-    for (index, goal) in mark.goals.iter().enumerate() {
-        lines.extend(goal_lines(goal, mark.is_judged(index), width));
+    for index in 0..mark.goals.len() {
+        lines.extend(goal_lines(mark, index, width));
     }
     if mark.passed() {
         lines.push(Line::styled(
@@ -194,10 +194,13 @@ fn bullet(goal: &Goal, is_judged: bool) -> Span<'static> {
     }
 }
 
-fn goal_lines(goal: &Goal, is_judged: bool, width: usize) -> Lines {
+fn goal_lines(mark: &Mark, index: usize, width: usize) -> Lines {
+    let goal = &mark.goals[index];
+    let is_judged = mark.is_judged(index);
     let bullet = bullet(goal, is_judged);
     let mut words = goal.description.clone();
-    if is_judged && !goal.message.is_empty() {
+    // Where none is judged, the first says why.
+    if (is_judged || index == 0) && !goal.message.is_empty() {
         words += &format!(": {}", goal.message);
     }
     let style = if is_judged { theme::PLAIN } else { theme::DIM };

@@ -106,6 +106,13 @@ impl ExerciseScreen {
         let mut goals = self.mark.iter().flat_map(|mark| &mark.goals);
         let failed_case = goals.find_map(|goal| goal.case.as_ref());
         let Some(job) = failed_case.or(self.workbench.job()).cloned() else {
+            match &self.workbench.error {
+                Some(error) => {
+                    let cause = &error.diagnostics[0].message;
+                    ui.say(format!("There is no run to see: {cause}."));
+                }
+                None => ui.say("There is no run to see yet."),
+            }
             return;
         };
         self.workbench.is_exploring = true;
