@@ -56,6 +56,16 @@ impl Lesson {
         Ok(LabelledJob { job, labels })
     }
 
+    /// Whether what a step shows is in both languages.
+    pub fn has_twin(&self, step: usize) -> bool {
+        let step = &self.steps[step];
+        let starter = step.exercise.as_ref().map(|exercise| &*exercise.starter);
+        let knob = step.scene.knob_at(Some(0));
+        let chosen = knob.filter(KnobSetting::chooses_kernel).map(|knob| knob.value);
+        let name = starter.or(chosen).or(step.scene.kernel.as_deref());
+        name.is_some_and(|name| self.cuda_twin(name).is_some())
+    }
+
     /// A built-in `.cu` file is no twin of an author's own kernel that happens to have its name.
     fn cuda_twin(&self, name: &str) -> Option<String> {
         let twin = format!("{}.cu", name.strip_suffix(".cl")?);

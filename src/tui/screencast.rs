@@ -60,11 +60,12 @@ impl Screencast {
         options: &ScreencastOptions,
     ) -> Result<Screencast> {
         let title = trace.files[0].name.clone();
+        let is_presenting = false;
         let mut app = App::new(
             Course::built_in()?,
             Job::default(),
             Progress::default(),
-            false,
+            is_presenting,
         )?;
         app.ui.is_exporting = true;
         app.show_kernel(job, trace)?;
@@ -202,7 +203,8 @@ fn presenting_only(lesson: &Arc<Lesson>, cuda: bool) -> Result<App> {
     };
     let mut progress = Progress::default();
     progress.record.cuda = cuda;
-    let mut app = App::new(course, Job::default(), progress, true)?;
+    let is_presenting = true;
+    let mut app = App::new(course, Job::default(), progress, is_presenting)?;
     app.ui.is_exporting = true;
     app.at_lesson(0)
 }

@@ -14,6 +14,8 @@ use crate::source::Result;
 /// One bar of the `timing` pane.
 #[derive(Clone)]
 pub struct Timed {
+    /// The knob's name, unless its values are kernels, which need none.
+    pub knob_name: Option<String>,
     /// The knob's value, which is empty if there is no knob.
     pub value: String,
     pub timing: Timing,
@@ -21,6 +23,8 @@ pub struct Timed {
     pub printed: Option<String>,
     /// Measured just now, and not recorded.
     pub is_live: bool,
+    /// It is the OpenCL kernel's, and the CUDA twin is on show.
+    pub is_borrowed: bool,
     /// The kernel at the size that was timed.
     pub job: Job,
 }
@@ -55,13 +59,24 @@ impl Lesson {
         cuda: bool,
         device: Option<&DeviceJob>,
     ) -> Result<Vec<Timed>> {
+        let mut bars = self.bars(step, cuda, device)?;
+        let shows_twin = cuda && self.has_twin(step);
+        for bar in &mut bars {
+            bar.is_borrowed = shows_twin && bar.job.input.name.ends_with(".cl");
+        }
+        Ok(bars)
+    }
+
+    fn bars(&self, step: usize, cuda: bool, device: Option<&DeviceJob>) -> Result<Vec<Timed>> {
+        let scene = &self.steps[step].scene;
+        let knob = scene.knob_at(Some(0)).filter(|knob| !knob.chooses_kernel());
         let mut bars = Vec::new();
         let jobs = self.timed_jobs(step, cuda)?;
         // Recorded and estimated times never stand in one chart.
         let is_recorded = jobs
             .iter()
             .all(|each| recorded_measurement(&each.job).is_some());
-        let positions = self.steps[step].scene.knob_positions();
+        let positions = scene.knob_positions();
         for (TimedJob { knob_value, job }, position) in jobs.into_iter().zip(positions) {
             let Measurement { timing, printed } = if let Some(device) = device {
                 let (timing, _) = job.time(device)?;
@@ -72,15 +87,17 @@ impl Lesson {
             } else if is_recorded && let Some(recorded) = recorded_measurement(&job) {
                 recorded
             } else if cuda {
-                return self.timings(step, false, None);
+                return self.bars(step, false, None);
             } else {
                 self.stand_in(step, &job, position)?
             };
             bars.push(Timed {
+                knob_name: knob.map(|knob| knob.name.into()),
                 value: knob_value,
                 timing,
                 printed,
                 is_live: device.is_some(),
+                is_borrowed: false,
                 job,
             });
         }

@@ -10,6 +10,7 @@ use super::App;
 use crate::tui::action::{Action, Direction};
 use crate::tui::binding::{KeyBinding, KeyContext};
 use crate::tui::canvas::{Canvas, Drawing};
+use crate::tui::curriculum::StepId;
 use crate::tui::overlay::Overlay;
 use crate::tui::task::BackgroundTask;
 use crate::tui::text::{self, Spans};
@@ -159,6 +160,10 @@ fn matters(app: &App, action: Action) -> bool {
     }
     match action {
         Action::ShowGlossary => context == KeyContext::Menu,
+        Action::ToggleDialect => {
+            let has_twin = |id: StepId| app.ui.curriculum.lesson(id).has_twin(id.step);
+            app.screen.step_id().is_none_or(has_twin)
+        }
         _ if app.screen.is_exploring() => matters_when_exploring(app, action),
         _ => matters_in_step(app, action),
     }

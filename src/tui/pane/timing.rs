@@ -9,7 +9,8 @@ use super::spec::{PaneSpec, SizeHint};
 use crate::lesson::{Pane, Timed};
 use crate::source::printable;
 use crate::tui::canvas::Drawing;
-use crate::tui::{text, theme};
+use crate::tui::text::{self, Spans};
+use crate::tui::theme;
 
 pub const PANE: PaneSpec = PaneSpec {
     heightens_below: Some(1),
@@ -40,19 +41,11 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
         .unwrap_or(0);
     let room = context.width.saturating_sub(name_width + FIGURES_WIDTH);
 
-    let heading = [
-        text::styled(provenance(baseline), theme::WAITING),
-        text::dim(if baseline.is_estimated() {
-            ""
-        } else {
-            ", no probes"
-        }),
-    ];
-    let mut lines = vec![text::fit_line(heading, context.width)];
+    let mut lines = vec![text::fit_line(heading(baseline), context.width)];
     for (index, timed) in timings.iter().enumerate() {
         let is_chosen = context.player.chosen_timing == Some(index);
         let time = timed.timing.median_ms;
-        let label = format!("{} {:>name_width$} ", text::pointer(is_chosen), name(timed));
+        let label = format!("{} {:name_width$} ", text::pointer(is_chosen), name(timed));
         let label_style = if is_chosen { theme::KEY } else { theme::PLAIN };
         // Full blocks would join each bar to the next.
         let bar = text::bar(
@@ -78,6 +71,17 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
     lines.into()
 }
 
+fn heading(timed: &Timed) -> Spans {
+    let provenance = text::styled(provenance(timed), theme::WAITING);
+    if timed.is_borrowed {
+        vec![text::styled("OpenCL kernel's times, ", theme::WAITING), provenance]
+    } else if timed.is_estimated() {
+        vec![provenance]
+    } else {
+        vec![provenance, text::dim(", no probes")]
+    }
+}
+
 /// Where and when it was measured.
 pub fn provenance(timed: &Timed) -> String {
     if timed.is_estimated() {
@@ -92,7 +96,10 @@ pub fn provenance(timed: &Timed) -> String {
 }
 
 fn name(timed: &Timed) -> String {
-    printable(timed.value.trim_end_matches(".cl"))
+    match &timed.knob_name {
+        Some(knob) => printable(&format!("{knob} = {}", timed.value)),
+        None => printable(timed.value.trim_end_matches(".cl")),
+    }
 }
 
 fn comparison(ratio: f64) -> String {

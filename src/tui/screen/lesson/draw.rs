@@ -87,7 +87,7 @@ impl LessonScreen {
         }
     }
 
-    /// What is said of the learner's answer. If they skipped a choice, it is the right one.
+    /// What is said of the learner's answer. If they skipped a choice, it names the right one, with no tick.
     fn feedback(&self) -> Spans {
         if let Some(judgement) = &self.judgement {
             let opening = if judgement.is_right {
@@ -100,7 +100,8 @@ impl LessonScreen {
         if let Some(Answer::Choice(choices)) = &self.stage.answer
             && let Some(right) = choices.iter().find(|choice| choice.is_right)
         {
-            return text::with_code(&format!("✓ {}", right.text), theme::REJOIN);
+            let opening = Span::styled("The answer: ", theme::BOLD);
+            return text::prefixed(opening, text::with_code(&right.text, theme::PLAIN));
         }
         Vec::new()
     }
