@@ -38,7 +38,8 @@ pub fn access_verb(context: &LaunchContext, pc: Pc) -> &'static str {
 }
 
 /// The advice for a warp function that some lanes miss, and that has no mask to change.
-pub const ALL_LANES_MUST_CALL: &str = "all the lanes must make this call: move it out of the branch";
+pub const ALL_LANES_MUST_CALL: &str =
+    "all the lanes must make this call: move it out of the branch";
 
 /// Whether the user wrote a mask in the call at `pc`. `mma_sync` and a tile's `sync` have one only inside the library.
 pub fn has_written_mask(context: &LaunchContext, pc: Pc) -> bool {

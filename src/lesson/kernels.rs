@@ -61,7 +61,9 @@ impl Lesson {
         let step = &self.steps[step];
         let starter = step.exercise.as_ref().map(|exercise| &*exercise.starter);
         let knob = step.scene.knob_at(Some(0));
-        let chosen = knob.filter(KnobSetting::chooses_kernel).map(|knob| knob.value);
+        let chosen = knob
+            .filter(KnobSetting::chooses_kernel)
+            .map(|knob| knob.value);
         let name = starter.or(chosen).or(step.scene.kernel.as_deref());
         name.is_some_and(|name| self.cuda_twin(name).is_some())
     }

@@ -203,7 +203,11 @@ impl ProgramFolder {
         Ok(ProgramOutcome {
             output: String::from_utf8_lossy(&output).into_owned(),
             findings: report.findings,
-            launch_threads: report.launches.iter().map(ReportedLaunch::threads).collect(),
+            launch_threads: report
+                .launches
+                .iter()
+                .map(ReportedLaunch::threads)
+                .collect(),
             trace: trace
                 .map(|bytes| Trace::load(TRACE_FILE, &bytes))
                 .transpose()?,

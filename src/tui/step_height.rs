@@ -16,7 +16,12 @@ const SMALLEST_USUAL_SCREEN: Rect = Rect::new(0, 0, 80, 24);
 /// The rows by which a step is too tall for 80 × 24, before its answer or after a wrong one.
 pub fn excess_rows(course: &Course, lesson: usize, step: usize, stage: Stage) -> Result<usize> {
     let is_presenting = false;
-    let mut app = App::new(course.clone(), Job::default(), Progress::default(), is_presenting)?;
+    let mut app = App::new(
+        course.clone(),
+        Job::default(),
+        Progress::default(),
+        is_presenting,
+    )?;
     let mut most = 0;
     for is_revealed in [false, true] {
         let request = StepRequest {

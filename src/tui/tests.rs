@@ -166,7 +166,10 @@ fn a_second_run_can_open_at_a_moment_of_its_own() {
 /// The program at a step, with both numbers counted from 1.
 fn at_step(lesson: usize, step: usize) -> App {
     let mut app = tour();
-    app.perform(Action::OpenStep(StepId { lesson: lesson - 1, step: step - 1 }));
+    app.perform(Action::OpenStep(StepId {
+        lesson: lesson - 1,
+        step: step - 1,
+    }));
     app
 }
 
@@ -192,7 +195,10 @@ fn a_skipped_choice_gets_no_tick_and_bars_name_their_knob() {
     let screen = screen(&mut app, USUAL);
     assert!(screen.contains("The answer: It is right"), "{screen}");
     assert!(screen.contains("▶ PINNED = 0 ▇"), "{screen}");
-    assert!(!screen.contains('✓') && !screen.contains("c CUDA"), "{screen}");
+    assert!(
+        !screen.contains('✓') && !screen.contains("c CUDA"),
+        "{screen}"
+    );
 }
 
 #[test]

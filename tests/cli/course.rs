@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::json::{array, integer, string};
 use crate::support::terminal::{DOWN, ESCAPE, LEFT, PAGE_DOWN, PAGE_UP, RIGHT, Terminal};
@@ -25,8 +25,13 @@ fn exercise_file(name: &str) -> String {
 
 #[test]
 fn every_step_runs_and_fits_and_every_exercise_is_proved() {
-    let report = warpscope(&["lessons", "check"]).exits(0).out;
-    let passed = report.lines().filter(|line| line.starts_with("ok"));
+    let report = warpscope(&["lessons", "check"]).exits(0);
+    assert!(
+        !report.err.contains("if it writes nothing"),
+        "{}",
+        report.err
+    );
+    let passed = report.out.lines().filter(|line| line.starts_with("ok"));
     assert_eq!(passed.count(), 30);
 }
 
@@ -319,50 +324,71 @@ fn a_solved_problem_stands_among_its_three_marks() {
 #[ignore = "it runs 72 solutions at their timed sizes, which takes minutes"]
 fn each_problems_marks_are_right() {
     let problems = project_path("lessons/problems");
-    let report = warpscope(&["lessons", "check", &problems]).exits(0).out;
+    let report = warpscope(&["lessons", "check", &problems]).exits(0);
+    assert!(
+        !report.err.contains("if it writes nothing"),
+        "{}",
+        report.err
+    );
     assert_eq!(
-        report.lines().filter(|line| line.starts_with("ok")).count(),
+        report
+            .out
+            .lines()
+            .filter(|line| line.starts_with("ok"))
+            .count(),
         24
     );
 }
 
-/// Opens the exercise that ends a lesson, with `solution` in the workbook under `name`.
-fn open_last_exercise(lesson: &str, name: &str, solution: &str) -> Terminal {
-    let mut terminal = Terminal::open(&["lesson", lesson]);
-    terminal.home.write(&format!("@WB@/{name}"), solution);
-    terminal.sees(" · 1/8");
-    for step in 2..=8 {
-        terminal.sees("? keys");
-        skip_any_question(&mut terminal);
-        terminal.press(PAGE_DOWN).sees(&format!(" · {step}/8"));
-    }
+/// Opens the exercise that is a lesson's eighth step, with `solution` in the workbook. The folder holds both.
+fn open_program_exercise(lesson: &str, name: &str, solution: &str) -> (Terminal, Folder) {
+    let progress = json!({
+        "version": 1,
+        "lessons": { lesson: { "step": 7, "finished": false, "solved": [] } },
+    });
+    let home =
+        Folder::with(PROGRESS_FILE, progress.to_string()).and(&format!("work/{name}"), solution);
+    let data = home.argument("data");
+    let workbook = home.argument("work");
+    let variables = [
+        ("XDG_DATA_HOME", data.as_str()),
+        ("WARPSCOPE_WORKBOOK", workbook.as_str()),
+    ];
+    let mut terminal = Terminal::open_with(&["lesson", lesson], &variables);
     terminal.sees("it has not been run");
-    terminal
+    (terminal, home)
 }
 
 #[test]
 fn a_program_that_is_not_yet_run_has_no_cross_and_says_why_it_cannot_be_seen() {
-    let mut terminal = open_last_exercise("19", "19-squares.cu", &exercise_file("squares.cu"));
+    let starter = exercise_file("squares.cu");
+    let (mut terminal, _home) = open_program_exercise("host-and-device", "19-squares.cu", &starter);
     terminal.sees("· right output").sees("? keys");
     assert!(!terminal.screen().contains("c CUDA"));
-    terminal.press("f").sees("no run to see: a block of 5000 threads");
+    terminal
+        .press("f")
+        .sees("no run to see: a block of 5000 threads");
 }
 
 #[test]
 #[ignore = "needs a C++ compiler"]
 fn a_whole_program_must_compute_on_the_gpu_with_any_launch() {
     let solution = exercise_file("squares.solution.cu");
-    let launching = |launches| solution.replace("square<<<(n + 255) / 256, 256>>>(d_x, n);", launches);
+    let launching =
+        |launches| solution.replace("square<<<(n + 255) / 256, 256>>>(d_x, n);", launches);
     let on_host = |launches| launching(launches).replace("total += x[i]", "total += x[i] * x[i]");
     let after_a_warm_up = launching("square<<<1, 1>>>(d_x, 0); square<<<157, 32>>>(d_x, n);");
-    let striding = launching("square<<<1, 64>>>(d_x, n);").replace("if (i < n)", "for (; i < n; i += 64)");
+    let striding =
+        launching("square<<<1, 64>>>(d_x, n);").replace("if (i < n)", "for (; i < n; i += 64)");
     for (program, words) in [
         (on_host("square<<<1, 1>>>(d_x, 0);"), "10,000"),
         (on_host("square<<<20, 256>>>(d_x, 0);"), "10,000"),
         (after_a_warm_up, "Solved."),
         (striding, "Solved."),
     ] {
-        open_last_exercise("19", "19-squares.cu", &program).press("R").sees(words);
+        let (mut terminal, _home) =
+            open_program_exercise("host-and-device", "19-squares.cu", &program);
+        terminal.press("R").sees(words);
     }
 }
 
@@ -370,21 +396,36 @@ fn a_whole_program_must_compute_on_the_gpu_with_any_launch() {
 #[ignore = "needs a C++ compiler"]
 fn a_timed_program_cannot_leave_out_its_copies() {
     let program = exercise_file("relay.cu")
-        .replace("cudaMemcpy(d_x, x, N * sizeof(int), cudaMemcpyHostToDevice)", "cudaMemset(d_x, 0, N * sizeof(int))")
-        .replace("cudaMemcpy(x, d_x, N * sizeof(int), cudaMemcpyDeviceToHost)", "cudaDeviceSynchronize()")
+        .replace(
+            "cudaMemcpy(d_x, x, N * sizeof(int), cudaMemcpyHostToDevice)",
+            "cudaMemset(d_x, 0, N * sizeof(int))",
+        )
+        .replace(
+            "cudaMemcpy(x, d_x, N * sizeof(int), cudaMemcpyDeviceToHost)",
+            "cudaDeviceSynchronize()",
+        )
         .replace("total += x[i]", "total += x[i] * x[i] % 1009");
-    open_last_exercise("28", "28-relay.cu", &program).press("R").sees("it copies 0 bytes");
+    let (mut terminal, _home) = open_program_exercise("streams", "28-relay.cu", &program);
+    terminal.press("R").sees("it copies 0 bytes");
 }
 
 #[test]
 fn a_consumer_that_loads_its_own_batches_is_over_budget() {
     let solution = exercise_file("conveyor.solution.cu");
-    Folder::with("mine.cu", solution).run_line("grade 29 mine.cu").exits(0);
+    Folder::with("mine.cu", solution)
+        .run_line("grade 29 mine.cu")
+        .exits(0);
     let without_box = exercise_file("conveyor.cu")
         .replace("box[lane] = x[32 * batch + lane] + batch;", "")
         .replace("box[lane]", "(x[32 * batch + lane] + batch)")
-        .replace("box[(lane + 1) % 32]", "(x[32 * batch + (lane + 1) % 32] + batch)");
-    let report = Folder::with("mine.cu", without_box).run_line("grade 29 mine.cu --json").exits(1).json();
+        .replace(
+            "box[(lane + 1) % 32]",
+            "(x[32 * batch + (lane + 1) % 32] + batch)",
+        );
+    let report = Folder::with("mine.cu", without_box)
+        .run_line("grade 29 mine.cu --json")
+        .exits(1)
+        .json();
     let goals = array(&report["submissions"][0]["goals"]);
     assert_eq!(goals[0]["passed"], true, "{report}");
     assert_eq!(goals[CORRECTNESS_GOALS]["cost"], 44.0, "{report}");

@@ -300,7 +300,9 @@ mod tests {
     #[test]
     fn a_call_with_no_written_mask_needs_all_its_lanes() {
         let kernel = TestKernel::cuda("if (t < 8) __syncwarp();\n x[t] = 1;").in_lockstep();
-        let misuse = WarpCallMisuse::NeededLanesAbsent { absent: 0xffff_ff00 };
+        let misuse = WarpCallMisuse::NeededLanesAbsent {
+            absent: 0xffff_ff00,
+        };
         assert_eq!(facts!(BadWarpCall, kernel).misuse, misuse);
     }
 

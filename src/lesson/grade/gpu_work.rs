@@ -79,17 +79,32 @@ mod tests {
 
     #[test]
     fn kernels_must_touch_half_the_data_however_often_the_reference_reads_it() {
-        let lack = |touched| GpuWork { touched, ..REFERENCE }.idle_kernels(REFERENCE);
+        let lack = |touched| {
+            GpuWork {
+                touched,
+                ..REFERENCE
+            }
+            .idle_kernels(REFERENCE)
+        };
         assert!(lack(2000).is_none());
         assert!(matches!(
             lack(32),
-            Some(ShortfallCause::IdleKernels { bytes: 32, least: 2000 })
+            Some(ShortfallCause::IdleKernels {
+                bytes: 32,
+                least: 2000
+            })
         ));
     }
 
     #[test]
     fn a_program_may_copy_its_data_in_and_only_a_total_back() {
-        let lack = |copied| GpuWork { copied, ..REFERENCE }.skipped_copies(REFERENCE);
+        let lack = |copied| {
+            GpuWork {
+                copied,
+                ..REFERENCE
+            }
+            .skipped_copies(REFERENCE)
+        };
         assert!(lack(4008).is_none());
         assert!(lack(8).is_some());
     }

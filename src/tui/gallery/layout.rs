@@ -99,10 +99,16 @@ impl Gallery<'_> {
     ) -> Option<Vec<Placement<'a>>> {
         let mut placements: Vec<Placement> = Vec::new();
         for &panel in panels {
-            // A tile is a part of a buffer, and should look it, but not at the cost of its cells.
+            // A tile is a part of a buffer, and should look it, unless that alone would shrink it.
             let is_tile = panel.exhibit.state.array().is_shared() && panels.len() > 1;
-            let tile_side = panel.exhibit.shape.rows.clamp(side * 3 / 4, side);
-            let side = if is_tile { tile_side } else { side };
+            let rows = panel.exhibit.shape.rows;
+            let side = if !is_tile {
+                side
+            } else if rows <= side {
+                rows.max(side * 3 / 4)
+            } else {
+                side * 3 / 4
+            };
             let mut next = self.place(
                 panel,
                 None,

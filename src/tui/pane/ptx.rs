@@ -30,7 +30,11 @@ fn draw(context: &PaneContext, height: usize) -> Drawing {
         return context.not_recorded("PTX");
     };
     let code = excerpt(ptx);
-    let subject = if timed.is_borrowed { "OpenCL kernel's PTX," } else { "PTX" };
+    let subject = if timed.is_borrowed {
+        "OpenCL kernel's PTX,"
+    } else {
+        "PTX"
+    };
     let heading = text::styled(format!("{subject} {}", provenance(timed)), theme::WAITING);
     let rows = height.saturating_sub(OTHER_ROWS).max(1);
     let mut lines = vec![Line::from(heading)];

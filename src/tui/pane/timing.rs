@@ -74,7 +74,10 @@ fn draw(context: &PaneContext, _height: usize) -> Drawing {
 fn heading(timed: &Timed) -> Spans {
     let provenance = text::styled(provenance(timed), theme::WAITING);
     if timed.is_borrowed {
-        vec![text::styled("OpenCL kernel's times, ", theme::WAITING), provenance]
+        vec![
+            text::styled("OpenCL kernel's times, ", theme::WAITING),
+            provenance,
+        ]
     } else if timed.is_estimated() {
         vec![provenance]
     } else {
