@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::json::{array, integer, string};
+use crate::support::json::{array, integer, number, string};
 use crate::support::{Folder, case, read, warpscope};
 
 fn products() -> String {
@@ -93,6 +93,7 @@ points = { results = 8, atomics = 10 }
 const LETS: &str = "// let: n = 8, x = random(n, 1, 100), total = zeros(1)\n";
 const SIGNATURE: &str = "__global__ void sum(const int* x, int* total, int n)";
 const INDEX: &str = "int i = blockIdx.x * blockDim.x + threadIdx.x;";
+const SERIAL_SUM: &str = "for (i = 0; i < n; i++) *total += x[i];";
 const TWO_KERNELS: &str = "// let: blocks = (n + 63) / 64, parts = zeros(blocks)
 // launch: part<<<blocks, 1>>>(x, parts, n, 64)
 // launch: part<<<1, 1>>>(parts, total, blocks, blocks)
@@ -105,10 +106,9 @@ fn sum_kernel(shape: &str, body: &str) -> String {
 }
 
 fn with_sum_course() -> Folder {
-    let serial = "for (i = 0; i < n; i++) *total += x[i];";
     Folder::with(LESSON, SUM_EXERCISE)
         .and("course/sum.cu", sum_kernel("1, 1", ""))
-        .and("course/sum.reference.cu", sum_kernel("1, 1", serial))
+        .and("course/sum.reference.cu", sum_kernel("1, 1", SERIAL_SUM))
         .and("course/sum.solution.cu", TWO_KERNELS)
 }
 
@@ -186,6 +186,10 @@ fn a_sly_launch_gets_nothing() {
             sum_kernel("100000, 1024", "if (x[0] < 0) *total = i;"),
             "this case allows",
         ),
+        (
+            sum_kernel("1, 1", "").replace("(x, total,", "(zeros(n) as x, total,"),
+            "makes a `x` of its own",
+        ),
     ];
     for (source, reason) in sly {
         let mark = mark_of(&folder, &source);
@@ -195,6 +199,78 @@ fn a_sly_launch_gets_nothing() {
             "{mark}"
         );
     }
+}
+
+/// The estimated time of a right solution, on a case of 20,000 numbers.
+fn microseconds_of(source: &str) -> f64 {
+    let timed = SUM_EXERCISE.replace("partial = true", "timed = { n = 20000 }");
+    let mark = mark_of(&with_sum_course().and(LESSON, timed), source);
+    number(&mark["goals"][4]["cost"])
+}
+
+#[test]
+fn work_in_one_block_of_many_takes_as_long_as_it_does_alone() {
+    let alone = microseconds_of(&sum_kernel("1, 1", SERIAL_SUM));
+    let hidden = microseconds_of(&sum_kernel(
+        "500, 1",
+        &format!("if (i == 137) {SERIAL_SUM}"),
+    ));
+    assert!(hidden > 0.9 * alone, "{hidden} against {alone}");
+}
+
+#[test]
+fn a_submission_cannot_choose_the_machine_that_is_timed() {
+    let plain = sum_kernel("(n + 255) / 256, 256", ATOMIC_SUM);
+    let choosing = format!("// arch: whiteboard\n{plain}");
+    assert_eq!(microseconds_of(&choosing), microseconds_of(&plain));
+}
+
+#[test]
+fn a_missed_budget_names_a_shown_case_and_is_marked_by_the_costliest() {
+    let mark = mark_of(
+        &with_sum_course(),
+        &sum_kernel("(n + 7) / 8, 8", ATOMIC_SUM),
+    );
+    let atomics = &mark["goals"][3];
+    assert_eq!(
+        atomics["message"],
+        "with n = 300, it takes 38, and a hidden case takes more"
+    );
+    assert_eq!(atomics["hidden"], false);
+    assert_eq!(atomics["cost"], 98.0);
+}
+
+#[test]
+fn the_scope_opens_a_small_wrong_case_with_what_was_expected() {
+    let mark = mark_of(&with_sum_course(), &sum_kernel("1, 256", ATOMIC_SUM));
+    let results = &mark["goals"][0];
+    let (_, total) = string(&results["message"])
+        .split_once("should be ")
+        .unwrap();
+    let words = shlex::split(string(&results["scope_command"])).unwrap();
+    assert_eq!(words[words.len() - 2], "--expect");
+    assert_eq!(words[words.len() - 1], format!("total = [{total}]"));
+}
+
+#[test]
+fn the_reference_in_an_uploaded_pack_earns_nothing() {
+    let folder = with_sum_course();
+    folder.run_line("lessons pack course").exits(0);
+    assert!(folder.has("course-students/sum.reference.cu"));
+    let score = || gradescope_results(&folder, LESSON, "course-students")["score"].clone();
+    assert_eq!(score(), 0);
+    folder.write("course-students/sum.cu", sum_kernel("1, 1", SERIAL_SUM));
+    assert_eq!(score(), 20);
+}
+
+#[test]
+fn check_warns_if_writing_nothing_earns_points() {
+    let with_zeros = SUM_EXERCISE.replace("{ n = 1 }", r#"{ n = 1, x = "zeros(n)" }"#);
+    with_sum_course()
+        .and(LESSON, with_zeros)
+        .run_line("lessons check course")
+        .exits(0)
+        .says("still gets 2 of 20 if it writes nothing");
 }
 
 #[test]

@@ -22,7 +22,8 @@ fn with_new_course() -> Folder {
 #[test]
 fn a_new_lesson_works_and_reloads_on_save() {
     let folder = with_new_course();
-    folder.run_line("lessons check course").exits(0);
+    let report = folder.run_line("lessons check course").exits(0);
+    assert!(!report.err.contains("still gets"), "{}", report.err);
     folder
         .run_line("lessons new course")
         .exits(2)
