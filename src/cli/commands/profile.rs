@@ -56,7 +56,7 @@ impl Command for Arguments {
         }
         if self.json {
             output::json(&profile::to_json(&runs))?;
-        } else {
+        } else if runs.iter().any(ProfiledRun::has_counts) {
             output::data(|out| profile::write_text(out, &runs, output::terminal_width()))?;
         }
         let mut all_passed = true;

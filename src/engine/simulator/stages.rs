@@ -274,6 +274,11 @@ impl Simulator {
         {
             limits.max_steps = ENDLESS_STEPS.max(2 * doubted.longest_steps);
         }
+        let expects_step_limit = matches!(doubt, Some(Doubt::StepLimit | Doubt::Endless));
+        if expects_step_limit {
+            // Other cores would only come to the limit too, and their work be thrown away.
+            limits.cores = 1;
+        }
         let options = &self.options;
         let watch = options.watch;
         let selection = options.selection.as_ref();
@@ -283,10 +288,11 @@ impl Simulator {
             .checks
             .then(|| Checker::new(context, &mut self.undefined, options.limits.deadline));
         if let Some(checker) = &mut checker {
-            checker.expects_step_limit = matches!(doubt, Some(Doubt::StepLimit | Doubt::Endless));
+            checker.expects_step_limit = expects_step_limit;
             checker.earlier_blocks = touched;
         }
-        let mut profiler = watch.costs.then(|| Profiler::new(context, counted_blocks));
+        let counts_costs = watch.costs && !expects_step_limit;
+        let mut profiler = counts_costs.then(|| Profiler::new(context, counted_blocks));
         if let (Some(profiler), Some(costs)) = (&mut profiler, report.trace.costs.take()) {
             profiler.costs = costs;
         }
@@ -315,7 +321,11 @@ impl Simulator {
         let mut totals = trace.totals.unwrap_or_default();
         totals += outcome.totals;
         trace.totals = outcome.stop.is_none().then_some(totals);
-        trace.costs = profiler.map(|profiler| profiler.costs);
+        // What an endless loop cost until the limit says nothing, unless it is what a recording shows.
+        let is_endless = matches!(outcome.stop, Some(Stop::StepLimit(_))) && selection.is_none();
+        trace.costs = profiler
+            .filter(|_| !is_endless)
+            .map(|profiler| profiler.costs);
         trace.paths = summariser.map_or(Vec::new(), |summariser| summariser.threads);
         trace.timetable = outcome.timetable;
         trace.offer = outcome.offer;

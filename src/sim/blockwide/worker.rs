@@ -153,6 +153,10 @@ impl<'a, 'memory> Worker<'a, 'memory> {
         );
         self.longest_steps = self.longest_steps.max(self.steps);
         outcome?;
+        // The interpreter looks at the limit only in a loop, so it may yet let this block end.
+        if self.steps > self.launch.limits.max_steps {
+            return Err(Doubt::Unsupported);
+        }
         self.commit_lines(|lines| !lines.outlives_blocks())?;
         self.watch_steps(tick)
     }

@@ -32,6 +32,12 @@ impl ProfiledRun {
         }
     }
 
+    /// It has none if it stopped in an endless loop.
+    pub fn has_counts(&self) -> bool {
+        let (counted_blocks, _) = self.profile.blocks;
+        counted_blocks > 0 || self.trace.findings.is_empty()
+    }
+
     /// Adds hit rates and DRAM's bytes, and ranks the lines by their time.
     pub fn add_estimate(&mut self, gpu: &GpuModel, estimate: &Estimate) {
         self.estimated = Some(Estimated::of(gpu, estimate, &self.trace));
