@@ -131,7 +131,7 @@ fn tempting_wrong_answers_fail() {
                 .exits(1)
                 .json();
             for mark in array(&report["submissions"]) {
-                assert_fairly_marked(lesson, mark);
+                assert_fairly_marked(lesson, exercise, mark);
             }
         }
     }
@@ -188,7 +188,7 @@ fn storing_constants(solution: &str, output: &str, values: &[Value]) -> String {
     format!("{before}{}", kernel.replacen("{\n", &opening, 1))
 }
 
-fn assert_fairly_marked(lesson: &str, mark: &Value) {
+fn assert_fairly_marked(lesson: &str, exercise: &str, mark: &Value) {
     let file = string(&mark["file"]);
     let goals = array(&mark["goals"]);
     let has_full_marks = mark["points"] == mark["out_of"];
@@ -202,8 +202,11 @@ fn assert_fairly_marked(lesson: &str, mark: &Value) {
         let is_wrong_value = |case: &Value| string(&case["message"]).contains("should be");
         assert!(array(&mark["cases"]).iter().any(is_wrong_value), "{mark}");
     }
-    // Where an exercise has a budget, its starter is right and only too costly.
-    if file.ends_with("starter.cl") && goals.len() > CORRECTNESS_GOALS {
+    // Where an exercise has no reference, its starter is right and only too costly.
+    if file.ends_with("starter.cl")
+        && goals.len() > CORRECTNESS_GOALS
+        && !exercise.contains("reference = ")
+    {
         for goal in &goals[..CORRECTNESS_GOALS] {
             assert_eq!(goal["passed"], true, "{mark}");
         }

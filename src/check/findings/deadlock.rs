@@ -314,9 +314,7 @@ mod tests {
     #[test]
     fn a_named_barrier_that_counts_too_many_lacks_warps() {
         let counting = |threads: u32| {
-            let body = format!(
-                "if (t >= 64) __syncthreads(); else {{ __ws_barrier_sync(1, {threads}); }}"
-            );
+            let body = format!("if (t < 64) {{ __ws_barrier_sync(1, {threads}); }}");
             TestKernel::cuda(&body).shape(1, 96)
         };
         assert_eq!(

@@ -381,7 +381,7 @@ mod tests {
         let mut buffer = Buffer::new(name.into(), ty, &Layouts::default());
         let options = FillOptions {
             item_bytes: buffer.element_bytes,
-            max_bytes: 2 << 20,
+            max_bytes: 4 << 20,
             seed: 0,
             folder: None,
         };
