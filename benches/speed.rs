@@ -10,7 +10,10 @@ const OCLGRIND: &str = "oclgrind-kernel";
 const KERNEL_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/kernels");
 const TIMED_FOLDER: &str = "../../tests/cases/times/reference";
 const COMMANDS: [&str; 3] = ["run", "check", "profile"];
-const RUNS: usize = 3;
+const PROGRAM: &str = "../programs/launches.cu";
+/// `PROGRAM` has this many of the first launches of `HOMEWORK`, and they have a mean of their own.
+const FIRST_FEW: usize = 3;
+const RUNS: usize = 5;
 
 /// A kernel's name in `benches/kernels`, and the flags that give it the size of homework.
 const HOMEWORK: [(&str, &[&str]); 5] = [
@@ -68,6 +71,7 @@ fn main() {
     compare_with_pocl(&homework);
     compare_with_pocl(&other_kinds);
     compare_one_core_with_two(&homework);
+    compare_exec_with_check(&homework[..FIRST_FEW]);
     show_growth_with_work();
     compare_with_oclgrind();
 }
@@ -123,8 +127,25 @@ fn compare_with_pocl(benchmarks: &[Benchmark]) {
         }
         println!();
     }
-    let [run, check, profile] = ratios.map(|ratios| geometric_mean(&ratios));
-    println!("| geometric mean | | {run:.1}× | {check:.1}× | {profile:.1}× |");
+    for count in [benchmarks.len(), FIRST_FEW] {
+        let [run, check, profile] = ratios
+            .each_ref()
+            .map(|ratios| geometric_mean(&ratios[..count]));
+        println!("| geometric mean of {count} | | {run:.1}× | {check:.1}× | {profile:.1}× |");
+    }
+}
+
+/// The program has been built before, so its time is a start, its copies and its launch.
+fn compare_exec_with_check(benchmarks: &[Benchmark]) {
+    println!("\n| Kernel | `check` | `exec` |");
+    println!("|---|--:|--:|");
+    for benchmark in benchmarks {
+        let name = benchmark.name;
+        let launch = &benchmark.arguments[2];
+        let check = median_ms(RUNS, WARPSCOPE, &["check", PROGRAM, "--launch", launch]);
+        let exec = median_ms(RUNS, WARPSCOPE, &["exec", PROGRAM, "--", name]);
+        println!("| {name} | {check:.0} | {exec:.0} |");
+    }
 }
 
 fn compare_one_core_with_two(benchmarks: &[Benchmark]) {

@@ -33,6 +33,8 @@ use crate::trace::first_lanes;
 
 /// A worker looks up from its work after about this many steps.
 const STEPS_PER_TICK: u64 = 1 << 14;
+/// Only a block that has taken this many is watched for a loop that gets nowhere.
+const SUSPECT_STEPS: u64 = 1 << 17;
 /// A core holds the partial sums of this many lines of a buffer at most.
 const MAX_REDUCED_LINES: usize = 1 << 13;
 
@@ -318,7 +320,9 @@ impl<'a, 'memory> Worker<'a, 'memory> {
                 }
                 Exit::Jump(target) => self.jump(target),
                 Exit::Repeat { top, ref deciding } => {
-                    if self.is_due_a_tick() || self.watched_lap.is_some() {
+                    if self.steps > SUSPECT_STEPS
+                        && (self.is_due_a_tick() || self.watched_lap.is_some())
+                    {
                         self.watch_lap(top..=id, deciding.as_deref())?;
                     }
                     self.watch_steps(tick)?;
