@@ -139,6 +139,9 @@ fn first_read(statements: &[Stmt], id: VariableId) -> Option<FirstRead<'_>> {
                 .map(|clause| &clause.expr),
         );
     }
+    if let StmtKind::Declare(_) = statement.kind {
+        evaluated_first.retain(|value| !is_variable(value, id));
+    }
     if let Some(expr) = evaluated_first.into_iter().find(|expr| mentions(expr, id)) {
         let span = certain_read(expr, id)?;
         return Some(FirstRead { span, from_there });
@@ -167,6 +170,12 @@ fn first_read(statements: &[Stmt], id: VariableId) -> Option<FirstRead<'_>> {
 fn certain_read(expr: &Expr, id: VariableId) -> Option<Span> {
     match &expr.kind {
         ExprKind::Variable(own) => (*own == id).then_some(expr.span),
+        // Copying it to another variable does no harm, as in `previous = i` on the first lap.
+        ExprKind::Assign(target, value)
+            if target.root_variable().is_some() && is_variable(value, id) =>
+        {
+            None
+        }
         ExprKind::Assign(_, value) if mentions(value, id) => certain_read(value, id),
         ExprKind::Assign(target, _) if target.root_variable().is_some() => None,
         ExprKind::Conditional(test, ..) => certain_read(test, id).filter(|_| expr.place.is_none()),
@@ -240,6 +249,7 @@ mod tests {
             "set(v); *x = v;",
             "auto fill = [&] { v = 1; }; fill(); *x = v;",
             "(void)v;",
+            "for (int i = 0, old; i < n; i++) { old = v; v = i; if (i) x[old] = 1; }",
         ] {
             assert!(!is_found(body), "{body}");
         }

@@ -217,6 +217,9 @@ impl Inference {
                 is_obscure = involved.is_empty();
                 for access in involved {
                     influence |= access.address;
+                    if site.kind == Kind::Misaligned {
+                        continue;
+                    }
                     lap_bounds |= self.bounds_of_laps(access);
                     // Data decides only whether two threads meet in a tile on this run, and not whether they can.
                     let counts_data = site.kind != Kind::Race || !site.is_in_array;
@@ -273,10 +276,10 @@ impl Inference {
         let reading = &self.reading;
         let mut sources: Vec<SourceId> = (0..reading.facts.sources.len()).collect();
         sources.retain(|&id| influence.has(id) && self.guessed.has(id));
-        // A kernel may ask anything of its sizes, and say so with an assertion or a wait.
+        // A kernel may ask anything of its sizes, and say so with an assertion, a wait or a wide load.
         let states_a_demand = matches!(
             kind,
-            Kind::Assert | Kind::Deadlock | Kind::StepLimit | Kind::DivideByZero
+            Kind::Assert | Kind::Deadlock | Kind::StepLimit | Kind::DivideByZero | Kind::Misaligned
         );
         let is_doubtful = |&&id: &&SourceId| states_a_demand || !self.is_pinned_down(id);
         let doubts = sources
