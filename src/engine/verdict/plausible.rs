@@ -5,6 +5,7 @@
 
 use super::gap::Gap;
 use super::trial::Trial;
+use super::unset::is_certainly_unset;
 use crate::engine::job::Job;
 use crate::engine::note::FindingNote;
 use crate::engine::simulation::LaunchFault;
@@ -307,12 +308,11 @@ impl Search {
                     .into_iter()
                     .map(|finding| conditional(finding, &variation.condition, &other)),
             );
-            if let Some(unwritten) = other
-                .unwritten()
-                .into_iter()
-                .next()
-                .filter(|_| variation.should_cover && is_rounded_down(&other, base))
-            {
+            if let Some(unwritten) = other.unwritten().into_iter().next().filter(|_| {
+                variation.should_cover
+                    && (is_rounded_down(&other, base)
+                        || other.assumptions().grid != base.assumptions().grid)
+            }) {
                 warnings.push(conditional(&unwritten, &variation.condition, &other));
             }
             if let (Some(all), Some(coverage)) = (&mut trials.reached, &other.coverage) {
@@ -357,6 +357,7 @@ impl Search {
                         finding.kind,
                         Kind::OutOfBounds | Kind::Uninitialized | Kind::Assert
                     ));
+            let is_doubtful = is_doubtful && !is_certainly_unset(base.plan(), finding);
             let replacement = if base.follows_unset_pointer(fault) {
                 trials.gaps.push(Gap::UnsetPointer(finding.lines.clone()));
                 None

@@ -52,6 +52,20 @@ pub fn find_unset_reads(plan: &Plan, reached: &[bool], known: &[Finding]) -> Vec
     findings
 }
 
+/// Whether a finding is of a variable that the kernel reads unset in any launch that comes to the read.
+pub fn is_certainly_unset(plan: &Plan, finding: &Finding) -> bool {
+    let program = &*plan.program;
+    let kernel = &program.functions[plan.launches[0].kernel];
+    let is_declared_there = |&(id, _): &(VariableId, Span)| {
+        finding
+            .lines
+            .contains(&plan.sources.line(program.variables[id].span))
+    };
+    finding.kind == Kind::Uninitialized
+        && finding.cell.is_none()
+        && unset_reads(program, kernel).iter().any(is_declared_there)
+}
+
 fn to_finding(plan: &Plan, id: VariableId, read: Span) -> Finding {
     let variable = &plan.program.variables[id];
     let message = format!(

@@ -103,13 +103,13 @@ impl<'a> Unwritten<'a> {
             return None;
         }
         let is_meant = if output.has_position_test {
-            // A stencil leaves its border alone.
-            let is_border = missing[0] == 0 && inference.reads_neighbours();
-            !is_few || covered.is_read || output.nominal_bytes.is_none() || is_border
+            !is_few || covered.is_read || output.nominal_bytes.is_none()
         } else {
             is_strided && !is_few
         };
-        (!is_meant).then_some(Unwritten {
+        // A stencil leaves its border alone.
+        let is_border = missing[0] == 0 && inference.reads_neighbours();
+        (!is_meant && !is_border).then_some(Unwritten {
             buffer,
             launch,
             first_write,
@@ -166,7 +166,7 @@ impl<'a> Unwritten<'a> {
                     element(to)
                 )
             }
-            (region, _) if region.is_telling() => {
+            (region, _) if region.is_telling() && !matches!(region, Region::Cells(_)) => {
                 format!("nothing writes {region} of `{name}`: {missing} of its {elements}")
             }
             _ => format!(

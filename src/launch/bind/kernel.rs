@@ -1,6 +1,7 @@
 //! Finds the kernel that a launch names, and the template arguments that it leaves out.
 
-use crate::lang::token::{Name, Token, span_of, split_commas, synthesize};
+use crate::arch::Dim;
+use crate::lang::token::{Name, Token, closing, span_of, split_commas, synthesize};
 use crate::lang::tree::FunctionId;
 use crate::lang::{Kernel, Unit};
 use crate::launch::guess::guess_template_number;
@@ -20,6 +21,8 @@ pub struct ResolvedKernel {
 
 /// What a type is tried as, where neither the launch nor the host gives one that the kernel can see.
 const GUESSED_TYPES: [&str; 2] = ["float", "int"];
+
+const USUAL_SQUARE_BLOCK: Dim = Dim([16, 16, 1]);
 
 /// A template that is named without arguments gets the host's, and guesses for those that are of no use.
 pub fn resolve_kernel(unit: &mut Unit, written: &[Token]) -> Result<ResolvedKernel> {
@@ -44,6 +47,7 @@ pub fn resolve_kernel(unit: &mut Unit, written: &[Token]) -> Result<ResolvedKern
         _ => Vec::new(),
     };
     let block = read_launch(unit, &name.text, Unknowns::NONE).and_then(|host| host.block);
+    let block = block.or(has_rows_of_threads(&unit.tokens, name).then_some(USUAL_SQUARE_BLOCK));
     let mut has_guessed_numbers = false;
     let mut numbers = Vec::new();
     for (index, parameter) in parameters.iter().enumerate() {
@@ -74,6 +78,18 @@ pub fn resolve_kernel(unit: &mut Unit, written: &[Token]) -> Result<ResolvedKern
         has_guessed_numbers,
         ..kernel
     })
+}
+
+/// Whether a template's body names `threadIdx.y`. It cannot be compiled until its arguments are chosen.
+fn has_rows_of_threads(tokens: &[Token], name: &Token) -> bool {
+    let body = || {
+        let mut pairs = tokens.windows(2);
+        let head = pairs.position(|pair| pair[0].is(&name.text) && pair[1].is("("))?;
+        let open = head + tokens[head..].iter().position(|token| token.is("{"))?;
+        Some(&tokens[open..closing(tokens, open)?])
+    };
+    let mut triples = body().unwrap_or_default().windows(3);
+    triples.any(|triple| triple[0].is("threadIdx") && triple[2].is("y"))
 }
 
 struct RequiredParameter {

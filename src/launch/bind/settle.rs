@@ -126,7 +126,8 @@ pub fn settle_launch(
         },
         guessed_lengths: all.without(stated_lengths),
         is_block_guessed: fixed_block.is_none() && host.block.is_none(),
-        grid_follows_sizes: stated_grid.is_none() || (host.grid.is_some() && has_assumed_size),
+        grid_follows_sizes: stated_grid.or(assumptions.grid).is_none()
+            || (host.grid.is_some() && has_assumed_size),
         is_grid_free: stated_grid.is_none() && !has_stated_size,
         is_scaled_down: host.span.is_some() && host.grid.is_none(),
         max_threads: function.most_threads,

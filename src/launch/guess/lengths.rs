@@ -1,5 +1,6 @@
 //! Works out how long a buffer is: how far the threads go in it, and how far the sizes say that it goes.
 
+use super::names::size_axis;
 use super::reading::{Guard, Reading};
 use crate::launch::symbolic::{
     Access, Memory, Polynomial, SourceId, SourceKind, Symbol, Valuation,
@@ -40,6 +41,7 @@ pub fn nominal_length(
         if facts.varying_part(&access.offset).is_zero() {
             continue;
         }
+        let shift = shift.min((shift - room_inside_sizes(reading, access, valuation)).max(0));
         let one = length_for_access(reading, access, shift, valuation)?;
         all.bytes = all.bytes.max(one.bytes);
         all.unguarded_bytes = all.unguarded_bytes.max(one.unguarded_bytes);
@@ -47,6 +49,31 @@ pub fn nominal_length(
     }
     // A buffer whose first cells no thread touches has a border, and so is larger than its sizes.
     (has_unshifted_access && all.bytes > 0).then_some(all)
+}
+
+/// How far an access can be moved on and still be inside its sizes: by what its guards leave over, as `i + 1 < n` does,
+/// and by what a block's threads leave of its tile, as when each takes two elements.
+fn room_inside_sizes(reading: &Reading, access: &Access, valuation: &Valuation) -> i64 {
+    let step = |symbol| {
+        valuation
+            .value(&access.offset.coefficient(symbol))
+            .unwrap_or(0)
+            .max(0)
+    };
+    let mut room: i64 = 0;
+    for axis in 0..3 {
+        let thread = Symbol::Thread(axis);
+        let guards = reading
+            .guards_along(axis)
+            .filter(|guard| guard.position.coefficient(thread).as_constant() == Some(1));
+        let slack = guards.map(|guard| guard.slack).max().unwrap_or(0);
+        let threads = i64::from(valuation.shape().block.0[axis]);
+        let rest_of_tile =
+            step(Symbol::Block(axis)).saturating_sub(step(thread).saturating_mul(threads));
+        let by_tile = if step(thread) > 0 { rest_of_tile } else { 0 };
+        room = room.saturating_add(slack.saturating_mul(step(thread)).max(by_tile));
+    }
+    room
 }
 
 fn length_for_access(
@@ -87,8 +114,8 @@ fn length_for_access(
         };
         symbol != dominant.symbol && matches!(symbol, Symbol::Lap(lap) if is_bounded_by_input(lap))
     };
-    // A window whose width is an input may well slide over a longer buffer.
-    let has_window = access.offset.symbols().into_iter().any(is_other_loop);
+    // A window whose width is an input may well slide over a longer buffer, unless it starts before the first cell.
+    let has_window = shift >= 0 && access.offset.symbols().into_iter().any(is_other_loop);
     let mut neighbours = if has_window {
         0
     } else {
@@ -124,7 +151,11 @@ fn guarded_span(
     step: i64,
     valuation: &Valuation,
 ) -> Option<(i64, i64)> {
-    let spans = reading.guards.iter().filter_map(|guard| {
+    let guards = reading
+        .guards
+        .iter()
+        .filter(|guard| !reading.is_crossed(guard));
+    let spans = guards.filter_map(|guard| {
         let is_own_loop = guard.of_loop.map(Symbol::Lap) == Some(symbol);
         let leads_guard = valuation
             .dominant(&guard.position)
@@ -176,33 +207,41 @@ fn item_bytes(reading: &Reading, access: &Access) -> i64 {
     1
 }
 
-/// In `x[col * width + row]`, the column is multiplied by its own size. The matrix still has `width * height` cells.
+/// In `x[row * rows + col]`, the row is multiplied by its own size. The matrix still has `rows * cols` cells.
 fn cells_of_swapped_index(
     reading: &Reading,
     access: &Access,
     valuation: &Valuation,
 ) -> Option<i64> {
-    let size_along = |axis| reading.guards_along(axis).find_map(|guard| guard.main);
-    let sizes = [size_along(0)?, size_along(1)?];
-    let steps = [0, 1].map(|axis| access.offset.coefficient(Symbol::Thread(axis)));
-    let cell_bytes = access.bytes as i64;
-    let is_swapped = |outer: usize| {
-        let own_size = Polynomial::symbol(Symbol::Input(sizes[outer]));
-        steps[outer] == own_size.scaled(cell_bytes)
-            && steps[1 - outer].as_constant() == Some(cell_bytes)
+    let size_of = |symbol: Symbol| match symbol {
+        Symbol::Thread(axis) => reading.guards_along(axis).find_map(|guard| guard.main),
+        Symbol::Lap(lap) => {
+            let guard = reading
+                .guards
+                .iter()
+                .find(|guard| guard.of_loop == Some(lap))?;
+            // A loop may well cover only the start of a row, unless its bound is called a size and is no row's length.
+            let bound = *reading.facts.inputs(&guard.size).first()?;
+            (size_axis(reading.name(bound)).is_some() && !reading.is_stride(bound)).then_some(bound)
+        }
+        _ => None,
     };
-    let has_loop = access
-        .offset
-        .symbols()
-        .iter()
-        .any(|symbol| matches!(symbol, Symbol::Lap(_)));
-    if sizes[0] == sizes[1] || has_loop || !(0..2).any(is_swapped) {
+    let mut counters = Vec::from_iter(access.offset.symbols());
+    counters.retain(|symbol| matches!(symbol, Symbol::Thread(_) | Symbol::Lap(_)));
+    let cell_bytes = access.bytes as i64;
+    counters
+        .sort_by_key(|&symbol| access.offset.coefficient(symbol).as_constant() != Some(cell_bytes));
+    let [inner, outer] = counters[..] else {
         return None;
-    }
-    valuation
-        .input(sizes[0])?
-        .checked_mul(valuation.input(sizes[1])?)?
-        .checked_mul(cell_bytes)
+    };
+    let [columns, rows] = [size_of(inner)?, size_of(outer)?];
+    let is_swapped = access.offset.coefficient(inner).as_constant() == Some(cell_bytes)
+        && access.offset.coefficient(outer)
+            == Polynomial::symbol(Symbol::Input(rows)).scaled(cell_bytes);
+    let cells = valuation
+        .input(rows)?
+        .checked_mul(valuation.input(columns)?)?;
+    cells.checked_mul(cell_bytes).filter(|_| is_swapped)
 }
 
 /// The bytes between the closest two places that an index reaches.

@@ -116,7 +116,7 @@ pub fn named_integer(path: &str, shape: Shape) -> Option<i64> {
     Some(value as i64)
 }
 
-/// A number for a template. It agrees with the host's block, or else with a guessed one: 64 in a row, or 16 a side.
+/// A number for a template. It agrees with the host's block, or else with a guessed one: 256 in a row, or 16 a side.
 pub fn guess_template_number(name: &str, block: Option<Dim>) -> u32 {
     let name = name.to_lowercase();
     let counts_threads = contains_any(&name, &["block", "threads"]);
@@ -124,7 +124,7 @@ pub fn guess_template_number(name: &str, block: Option<Dim>) -> u32 {
     match block {
         Some(block) if counts_threads && name.ends_with('y') => block.0[1],
         Some(block) if counts_threads || name.contains("tile") => block.0[0],
-        None if counts_threads && !is_one_side => 64,
+        None if counts_threads && !is_one_side => 256,
         _ => 16,
     }
 }

@@ -283,6 +283,8 @@ impl Solver<'_> {
                 .into_iter()
                 .filter(|&symbol| facts.varies(symbol));
             let unit = steps.filter_map(|symbol| self.valuation.value(&rows.coefficient(symbol)));
+            // In `x[2 * y * width + width]`, rows are one `width` apart although a thread steps over two.
+            let unit = unit.chain([access.offset.coefficient(own).constant_term()]);
             let unit = unit.map(i64::unsigned_abs).filter(|&unit| unit > 0).min();
             if let (Some(row), Some(unit)) = (self.valuation.dominant(&row), unit) {
                 longest = longest.max(Some(

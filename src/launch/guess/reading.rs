@@ -20,6 +20,8 @@ pub struct Reading {
 pub struct Guard {
     pub position: Polynomial,
     pub size: Polynomial,
+    /// How far short of `size` the position stops, as by 1 in `i + 1 < n`.
+    pub slack: i64,
     /// The input that is chosen to make `size` fit the launch.
     pub main: Option<SourceId>,
     pub of_loop: Option<usize>,
@@ -133,6 +135,22 @@ impl Reading {
             .filter(move |guard| guard.axis(&self.facts) == Some(axis))
     }
 
+    /// Whether a guard holds its axis to the size of another, although it has one of its own, as `min(y, width - 1)` does.
+    pub fn is_crossed(&self, guard: &Guard) -> bool {
+        let Some(axis) = guard.axis(&self.facts) else {
+            return false;
+        };
+        let guards_another = |main| {
+            (0..3).any(|other| {
+                other != axis && self.guards_along(other).any(|each| each.main == main)
+            })
+        };
+        guards_another(guard.main)
+            && self
+                .guards_along(axis)
+                .any(|own| own.main.is_some() && !guards_another(own.main))
+    }
+
     /// Every index, and every side of a comparison.
     pub fn polynomials(&self) -> impl Iterator<Item = &Polynomial> {
         let offsets = self.facts.accesses.iter().map(|access| &access.offset);
@@ -154,6 +172,13 @@ impl Reading {
                 };
                 inputs.retain(|input| !is_taken(input));
             }
+            // In `x < width / pool`, only the width grows with the grid.
+            let is_divisor = |input: &SourceId| {
+                guard.size.symbols().into_iter().any(|symbol| {
+                    matches!(symbol, Symbol::Derived(id) if matches!(&self.facts.derived[id], Derived::Quotient(_, divisor) if self.facts.inputs(divisor).contains(input)))
+                })
+            };
+            inputs.retain(|input| !is_divisor(input));
             let has_no_job =
                 |input: &SourceId| !self.splits_position(*input) && !self.is_stride(*input);
             self.guards[index].main = inputs.into_iter().max_by_key(has_no_job);
@@ -222,16 +247,32 @@ impl Reading {
         let unit = self
             .block_span(axis)
             .scaled(self.cells_per_thread(input, axis).unwrap_or(1));
-        self.guards.extend(
-            unit.times(&Polynomial::symbol(Symbol::Block(axis)))
-                .map(|position| Guard {
-                    position,
-                    size: Polynomial::symbol(Symbol::Input(input)),
-                    main: Some(input),
-                    of_loop: None,
-                    is_implied: true,
-                }),
-        );
+        let position = self
+            .split_position(axis)
+            .or_else(|| unit.times(&Polynomial::symbol(Symbol::Block(axis))));
+        self.guards.extend(position.map(|position| Guard {
+            position,
+            size: Polynomial::symbol(Symbol::Input(input)),
+            slack: 0,
+            main: Some(input),
+            of_loop: None,
+            is_implied: true,
+        }));
+    }
+
+    /// The quotient that stands for an axis in every index, as `i / 32` does where each warp has a row.
+    fn split_position(&self, axis: usize) -> Option<Polynomial> {
+        let facts = &self.facts;
+        let offsets = facts.accesses.iter().map(|access| &access.offset);
+        let symbols = Vec::from_iter(offsets.flat_map(Polynomial::symbols));
+        if symbols.contains(&Symbol::Block(axis)) {
+            return None;
+        }
+        let is_split = |symbol: &Symbol| {
+            matches!(symbol, Symbol::Derived(id) if matches!(&facts.derived[*id], Derived::Quotient(whole, parts)
+                if whole.symbols().contains(&Symbol::Block(axis)) && parts.as_constant().is_some()))
+        };
+        symbols.into_iter().find(is_split).map(Polynomial::symbol)
     }
 
     fn implied_size(&self, axis: usize) -> Option<SourceId> {
@@ -247,7 +288,11 @@ impl Reading {
         };
         let all = || sizes.iter().copied();
 
-        let row_length = all().find(|id| is_free(id) && self.cells_per_thread(*id, axis).is_some());
+        // The grid follows the rows in which each thread has the fewest cells, as the output's are in a pooling.
+        let row_lengths = all()
+            .filter(is_free)
+            .filter_map(|id| Some((self.cells_per_thread(id, axis)?, id)));
+        let row_length = row_lengths.min().map(|(_, id)| id);
         let row_length_of_other = |id: &SourceId| {
             (0..3).any(|other| other != axis && self.cells_per_thread(*id, other).is_some())
         };
@@ -370,6 +415,14 @@ impl Guard {
         let sign = if is_upper_bound { 1 } else { -1 };
 
         let bound = facts.uniform_part(&comparison.margin).scaled(sign);
+        // `i < n % 4` picks the few threads for a tail, and says nothing of the grid.
+        let is_remainder = |symbol| matches!(symbol, Symbol::Derived(id) if matches!(facts.derived[id], Derived::Remainder(..)));
+        if bound
+            .terms()
+            .all(|(product, _)| product.iter().copied().any(is_remainder))
+        {
+            return None;
+        }
         let terms_that = |test: &dyn Fn(&str) -> bool| {
             bound.filter(|product, coefficient| {
                 let inputs = facts.inputs(&Polynomial::from_iter([(product.to_vec(), 1)]));
@@ -384,6 +437,11 @@ impl Guard {
         (!size.is_zero()).then(|| Guard {
             position: varying.scaled(-sign),
             size,
+            slack: if is_upper_bound {
+                (-bound.constant_term()).max(0)
+            } else {
+                0
+            },
             main: None,
             of_loop: comparison.of_loop,
             is_implied: false,

@@ -34,19 +34,36 @@ pub fn guess_block(reading: &Reading, max_threads: Option<u32>) -> Dim {
         return Dim([1; 3]);
     }
     let by_size = block_for_largest_array(usage);
+    // Threads that load a halo outnumber the cells of their tile.
+    let has_halo = |tile: u32, room: u32| {
+        room.is_power_of_two() && !tile.is_power_of_two() && (tile..2 * tile).contains(&room)
+    };
     let block = block_by_axis(reading, |axis, tile, room| match (tile, room) {
-        // Threads that load a halo outnumber the cells of their tile.
-        (Some(tile), Some(room))
-            if room < tile
-                || (room.is_power_of_two() && !tile.is_power_of_two() && room < 2 * tile) =>
+        (Some(tile), Some(room)) if room < tile || has_halo(tile, room) => room,
+        (Some(tile), None)
+            if usage.tile.len() == usage.thread_axes
+                && has_halo(tile, usage.tile[axis] as u32)
+                && starts_before_tile(reading, axis) =>
         {
-            room
+            usage.tile[axis] as u32
         }
         (Some(tile), _) => tile,
         (None, Some(room)) => without_padding(room),
         (None, None) => by_size.0[axis],
     });
     within(block, max_threads)
+}
+
+/// Whether some read by a block's first thread lies before the block's own cells, as that of a halo does.
+fn starts_before_tile(reading: &Reading, axis: usize) -> bool {
+    let mut reads = reading
+        .facts
+        .accesses
+        .iter()
+        .filter(|access| access.is_read());
+    reads.any(|read| {
+        read.offset.symbols().contains(&Symbol::Block(axis)) && read.offset.constant_term() < 0
+    })
 }
 
 /// Other blocks that the kernel may be written for, likeliest first.

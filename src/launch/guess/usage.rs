@@ -14,6 +14,8 @@ pub struct KernelUsage {
     pub thread_axes: usize,
     /// Whether it tells the threads of a block apart, or has them wait for each other.
     pub asks_for_thread: bool,
+    /// Whether threads meet at a barrier or in a warp function.
+    pub cooperates: bool,
     /// The number of axes along which it asks for its block's index.
     pub block_axes: usize,
     /// By axis: whether it asks.
@@ -64,6 +66,10 @@ impl KernelUsage {
     }
 
     fn count_mention(&mut self, expr: &Expr) {
+        self.cooperates |= matches!(
+            expr.kind,
+            ExprKind::Intrinsic(Intrinsic::Warp(..) | Intrinsic::Barrier { .. }, _)
+        );
         match &expr.kind {
             ExprKind::Variable(id) => self.mentions.entry(*id).or_default().all += 1,
             ExprKind::Intrinsic(

@@ -5,7 +5,7 @@ use std::fmt;
 use super::assumptions::{Assumptions, Data};
 use super::inference::{Inference, Suspects};
 use super::names::size_axis;
-use super::reading::Role;
+use super::reading::{Guard, Role};
 use super::shape::other_blocks;
 use crate::arch::Dim;
 use crate::launch::symbolic::{Influence, Polynomial, SourceId, SourceKind, Symbol};
@@ -60,6 +60,10 @@ pub enum Condition {
         name: String,
         value: i64,
     },
+    /// This size is more than a block has threads.
+    BeyondOneBlock(String),
+    /// The grid is too small to give each element a thread.
+    SeveralLaps,
     SeveralBlocks,
     SeveralThreads,
     Block(Dim),
@@ -87,6 +91,12 @@ impl fmt::Display for Condition {
             }
             Condition::Repeats(table) => write!(f, "`{table}` holds the same number twice"),
             Condition::Is { name, value } => write!(f, "`{name}` is {value}"),
+            Condition::BeyondOneBlock(size) => {
+                write!(f, "`{size}` is more than one block has threads")
+            }
+            Condition::SeveralLaps => {
+                f.write_str("the grid is so small that its loop goes round again")
+            }
             Condition::SeveralBlocks => f.write_str("there is more than one block"),
             Condition::SeveralThreads => f.write_str("there is more than one thread"),
             Condition::Block(block) => write!(f, "a block has {block} threads"),
@@ -163,6 +173,8 @@ impl Inference {
         // One ragged size also differs from the others, so it would be blamed for what that shows.
         variations.extend(self.not_square(&exact));
         variations.extend(self.ragged(&exact).into_iter().take(MAX_RAGGED_SIZES));
+        variations.extend(self.beyond_one_block(&exact));
+        variations.extend(self.several_laps(&exact));
         variations.extend(self.within_one_tile(base));
         variations.extend(self.other_data(base));
         variations.extend(self.other_offsets(base));
@@ -370,11 +382,13 @@ impl Inference {
                     let value = self.numbers[size]?;
                     // The size may be divided before it is compared, as in `t < n / 16`.
                     let per_unit = (value / valuation.value(&guard.size)?.max(1)).max(1);
-                    let is_one_block = matches!(step.symbol, Symbol::Thread(_));
-                    Some(if is_one_block {
-                        step.span
-                    } else {
-                        step.step.saturating_mul(per_unit)
+                    Some(match (step.symbol, guard.axis(&reading.facts)) {
+                        (Symbol::Thread(_), _) => step.span,
+                        // A quotient such as `i / 32` takes several values in each block.
+                        (Symbol::Derived(_), Some(axis)) => {
+                            step.span / i64::from(self.shape.grid.0[axis])
+                        }
+                        _ => step.step.saturating_mul(per_unit),
                     })
                 });
             let Some((value, multiple)) = self.numbers[size].zip(steps.max()) else {
@@ -387,7 +401,8 @@ impl Inference {
             } else {
                 value
             };
-            if multiple < 2 || whole <= SHORTFALL + 1 || (is_hosts && value % multiple != 0) {
+            let shortfall = if multiple > SHORTFALL { SHORTFALL } else { 1 };
+            if multiple < 2 || whole <= shortfall + 1 || (is_hosts && value % multiple != 0) {
                 continue;
             }
             let name = reading.name(size).to_string();
@@ -396,7 +411,6 @@ impl Inference {
                 assumptions.numbers.insert(name.clone(), value);
                 assumptions
             };
-            let shortfall = if multiple == SHORTFALL { 1 } else { SHORTFALL };
             let mut guards = reading.guards.iter();
             variations.push(Variation {
                 assumptions: with_size(whole - shortfall),
@@ -412,6 +426,55 @@ impl Inference {
             });
         }
         variations
+    }
+
+    /// Threads that work apart, and are held to a size by their place in the block alone, may have forgotten the block.
+    fn beyond_one_block(&self, exact: &Assumptions) -> Option<Variation> {
+        let reading = &self.reading;
+        if !self.is_grid_free || !self.is_block_guessed || reading.usage.cooperates {
+            return None;
+        }
+        let mut guards = reading.guards.iter();
+        let (axis, size) = guards.find_map(|guard| {
+            let axis =
+                (0..3).find(|&axis| guard.position == Polynomial::symbol(Symbol::Thread(axis)))?;
+            let size = guard
+                .main
+                .filter(|&size| size_axis(reading.name(size)).is_some())?;
+            (!reading.usage.asks_for_block[axis]).then_some((axis, size))
+        })?;
+        let name = reading.name(size).to_string();
+        let mut grid = self.shape.grid;
+        grid.0[axis] = 2;
+        let mut assumptions = exact.clone();
+        assumptions.grid = Some(grid);
+        assumptions
+            .numbers
+            .insert(name.clone(), 2 * i64::from(self.shape.block.0[axis]));
+        Some(Variation {
+            should_cover: true,
+            ..Variation::new(Condition::BeyondOneBlock(name), assumptions)
+        })
+    }
+
+    /// A loop that strides over the grid goes round only once in a grid that covers its size.
+    fn several_laps(&self, exact: &Assumptions) -> Option<Variation> {
+        let strides_over_grid = |guard: &Guard| {
+            guard.of_loop.is_some() && guard.position.symbols().contains(&Symbol::GridSize(0))
+        };
+        let mut grid = self.shape.grid;
+        if !self.is_grid_free
+            || grid.0[0] == 1
+            || !self.reading.guards.iter().any(strides_over_grid)
+        {
+            return None;
+        }
+        grid.0[0] = 1;
+        let assumptions = Assumptions {
+            grid: Some(grid),
+            ..exact.clone()
+        };
+        Some(Variation::new(Condition::SeveralLaps, assumptions))
     }
 
     /// A cell of a tile that a guard leaves unset still has its last lap's value, unless there is only one lap.
