@@ -68,6 +68,7 @@ impl<'a> Unwritten<'a> {
             || missing.len() as u64 == length
             || starts_inside
             || !output.is_written_by_position
+            || (output.is_placed_by_caller && !output.is_dense)
         {
             return None;
         }

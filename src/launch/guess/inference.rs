@@ -62,6 +62,8 @@ pub struct OutputReading {
     pub spans_grid: bool,
     /// In one of those, neighbouring threads write neighbouring places.
     pub is_dense: bool,
+    /// One of those is moved by a number that the caller chooses, as a column is in `m[row * n + t]`.
+    pub is_placed_by_caller: bool,
     /// Each of those is under a test of the position against a constant, as in `i > 0`.
     pub has_position_test: bool,
 }
@@ -90,11 +92,18 @@ impl Inference {
         let is_dense = |access: &Access| {
             access.offset.coefficient(Symbol::Thread(0)).as_constant() == Some(access.bytes as i64)
         };
+        let has_offset = |access: &Access| {
+            let inputs = facts.inputs(&access.offset);
+            inputs
+                .iter()
+                .any(|&input| self.reading.roles[input] == Role::Offset)
+        };
         OutputReading {
             nominal_bytes: self.nominal_length(id).map(|length| length.bytes),
             is_written_by_position: writes().next().is_some(),
             spans_grid: writes().any(|access| facts.has_block(&access.offset)),
             is_dense: writes().any(is_dense),
+            is_placed_by_caller: writes().any(has_offset),
             has_position_test: writes()
                 .all(|access| access.control.overlaps(Influence::POSITION_TEST)),
         }
