@@ -202,11 +202,17 @@ fn a_skipped_choice_gets_no_tick_and_bars_name_their_knob() {
 }
 
 #[test]
-fn a_twin_says_when_its_times_are_the_opencl_kernels() {
-    let mut app = at_step(21, 6);
-    assert!(!screen(&mut app, USUAL).contains("OpenCL kernel's"));
-    app.perform(Action::ToggleDialect);
-    assert!(screen(&mut app, USUAL).contains("OpenCL kernel's times, recorded on"));
+fn a_twin_has_its_own_times_and_says_that_its_ptx_is_the_opencl_kernels() {
+    let twin_at = |lesson, step| {
+        let mut app = at_step(lesson, step);
+        app.perform(Action::ToggleDialect);
+        screen(&mut app, USUAL)
+    };
+    let times = twin_at(21, 6);
+    assert!(times.contains("recorded on"), "{times}");
+    assert!(!times.contains("OpenCL kernel's"), "{times}");
+    let ptx = twin_at(5, 5);
+    assert!(ptx.contains("OpenCL kernel's PTX"), "{ptx}");
 }
 
 #[test]
