@@ -68,8 +68,8 @@ fn main() {
         Benchmark { name, arguments }
     });
     let other_kinds = OTHER_KINDS.map(|(file, name)| first_launch(file, name));
-    compare_with_pocl(&homework);
-    compare_with_pocl(&other_kinds);
+    compare_with_pocl(&homework, &[HOMEWORK.len(), FIRST_FEW]);
+    compare_with_pocl(&other_kinds, &[OTHER_KINDS.len()]);
     compare_one_core_with_two(&homework);
     compare_exec_with_check(&homework[..FIRST_FEW]);
     show_growth_with_work();
@@ -113,7 +113,8 @@ impl Benchmark {
     }
 }
 
-fn compare_with_pocl(benchmarks: &[Benchmark]) {
+/// `means_of` has the numbers of first benchmarks to give a mean for.
+fn compare_with_pocl(benchmarks: &[Benchmark], means_of: &[usize]) {
     println!("\n| Kernel | PoCL's kernel | `run` | `check` | `profile` |");
     println!("|---|--:|--:|--:|--:|");
     let mut ratios = COMMANDS.map(|_| Vec::new());
@@ -127,7 +128,7 @@ fn compare_with_pocl(benchmarks: &[Benchmark]) {
         }
         println!();
     }
-    for count in [benchmarks.len(), FIRST_FEW] {
+    for &count in means_of {
         let [run, check, profile] = ratios
             .each_ref()
             .map(|ratios| geometric_mean(&ratios[..count]));

@@ -31,8 +31,6 @@ pub struct Write {
     from: Ancestry,
     /// The same with this cell added, for whatever reads it.
     stored: Ancestry,
-    /// The block's write to this cell before this one.
-    previous: Option<u32>,
 }
 
 /// Where the value of a cell came from.
@@ -56,7 +54,8 @@ pub struct Replay {
 #[derive(Default)]
 struct WriteLog {
     writes: Vec<Write>,
-    last_write: FxHashMap<CellId, u32>,
+    /// The places among those of each cell's own, in order.
+    by_cell: FxHashMap<CellId, Vec<u32>>,
     lineage: Lineage,
 }
 
@@ -66,7 +65,16 @@ impl WriteLog {
     }
 
     fn last(&self, id: CellId) -> Option<&Write> {
-        Some(&self.writes[*self.last_write.get(&id)? as usize])
+        self.of_cell(id).next_back()
+    }
+
+    fn places(&self, id: CellId) -> &[u32] {
+        self.by_cell.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    fn of_cell(&self, id: CellId) -> impl DoubleEndedIterator<Item = &Write> {
+        let places = self.places(id).iter();
+        places.map(|&place| &self.writes[place as usize])
     }
 }
 
@@ -100,11 +108,10 @@ impl Replay {
 
     /// The last write to a cell in the block's first `steps` steps.
     pub(super) fn write_within(&self, id: CellId, steps: usize) -> Option<&Write> {
-        let mut write = self.log.last(id)?;
-        while write.step as usize >= steps {
-            write = &self.log.writes[write.previous? as usize];
-        }
-        Some(write)
+        let write = |&place: &u32| &self.log.writes[place as usize];
+        let places = self.log.places(id);
+        let count = places.partition_point(|place| (write(place).step as usize) < steps);
+        places[..count].last().map(write)
     }
 
     /// The step of the last write to a cell in the block's first `steps` steps.
@@ -242,8 +249,9 @@ impl<'a> Replayer<'a> {
                 pc: access.at.pc,
                 from,
                 stored: self.log.lineage.stored(id, from),
-                previous: self.log.last_write.insert(id, self.log.writes.len() as u32),
             };
+            let place = self.log.writes.len() as u32;
+            self.log.by_cell.entry(id).or_default().push(place);
             self.log.writes.push(write);
         }
     }
@@ -358,12 +366,9 @@ impl<'a> Replayer<'a> {
     /// A tile takes the colours of the input that it could be a copy of, so that it can be recognised there.
     fn shared_outcome(&self, index: usize, touches: Touches) -> Outcome {
         let array = &self.arrays.list[index];
-        let last_writes =
-            (0..array.cells).filter_map(|cell| self.log.last(CellId { array: index, cell }));
-        let earlier = |write: &&Write| Some(&self.log.writes[write.previous? as usize]);
-        let writes = last_writes
-            .clone()
-            .flat_map(|last| std::iter::successors(Some(last), earlier));
+        let cells = (0..array.cells).map(|cell| CellId { array: index, cell });
+        let last_writes = cells.clone().filter_map(|id| self.log.last(id));
+        let writes = cells.flat_map(|id| self.log.of_cell(id));
         let own_range = ValueRange::of(writes.map(|write| write.value));
 
         let sources = last_writes
