@@ -8,6 +8,7 @@ use crossterm::event::{
 };
 use fastrand::Rng;
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Rect, Size};
 
@@ -258,7 +259,12 @@ fn each_click_on_the_multiprocessors_starts_or_ends_a_block() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 24,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn seeking_equals_replaying(

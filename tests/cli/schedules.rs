@@ -1,6 +1,7 @@
 //! The schedules: each replays exactly, and none changes what a race-free kernel gives.
 
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use crate::support::json::integer;
 use crate::support::{Folder, assert_recorded_buffers, case, generator, on, warpscope};
@@ -106,6 +107,7 @@ __global__ void k(unsigned* x, int* sum) {{
 fn few_cases() -> ProptestConfig {
     ProptestConfig {
         cases: 8,
+        rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         max_shrink_iters: 20,
         ..ProptestConfig::default()

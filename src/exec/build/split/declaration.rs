@@ -195,7 +195,7 @@ impl Preprocessed {
             match word {
                 "<" => index = self.closing_angle(index),
                 "(" if name.is_none() && matches!(self.word(index + 1), "*" | "&") => {
-                    return self.declared_name(index + 1..self.closing(index), true);
+                    return self.declared_name(self.inside(index), true);
                 }
                 "(" | "[" | "{" => {
                     has_type |= word == "{";

@@ -129,7 +129,7 @@ impl Declaration {
                 let name = stub::name_of(text, kernel.parameters);
                 functions.kernels.insert(text.word(name).into());
                 if let Some(body) = kernel.body {
-                    text.remove(body + 1..text.closing(body));
+                    text.remove(text.inside(body));
                     stub::write(text, self.start, kernel.parameters, body);
                 }
             }
@@ -144,7 +144,7 @@ impl Declaration {
             return;
         }
         if let Some(body) = function.body {
-            text.remove(body + 1..text.closing(body));
+            text.remove(text.inside(body));
             text.insert_after(body, "__builtin_trap();");
         }
         // Methods and operators are left out, since the compiler may call those with no word from the source.

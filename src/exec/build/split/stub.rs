@@ -29,7 +29,7 @@ pub fn write(text: &mut Preprocessed, start: usize, parameters: usize, body: usi
 
     let mut declarations = Vec::new();
     let mut arguments = Vec::new();
-    for item in text.list_items(parameters + 1..text.closing(parameters)) {
+    for item in text.list_items(text.inside(parameters)) {
         let declaration = text.without_initializer(item);
         if text.spell(declaration.clone()) != "void" {
             declarations.push(text.spell(declaration.clone()));

@@ -155,7 +155,24 @@ fn system_headers_are_left_alone_but_for_their_macros() {
     assert_eq!(text.system_macros[0].body, "1");
 }
 
+#[test]
+fn a_file_that_ends_at_an_opening_brace_is_left_to_the_compiler() {
+    for source in [
+        "__global__ {",
+        "__global__ void k() {",
+        "__device__ int f() {",
+    ] {
+        assert_has(&split(source), "__warpscope_module");
+    }
+}
+
 proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
+
     #[test]
     fn no_run_of_tokens_panics(words in proptest::collection::vec(
         proptest::sample::select(&[

@@ -174,6 +174,12 @@ impl Preprocessed {
         closing(&self.tokens, open).unwrap_or(self.tokens.len() - 1)
     }
 
+    /// The tokens between the bracket at `open` and its partner. There are none if the file ends at the bracket.
+    pub(super) fn inside(&self, open: usize) -> Range<usize> {
+        let first = open + 1;
+        first..self.closing(open).max(first)
+    }
+
     /// The bracket that opens the one at `close`, or the first token if none does.
     pub(super) fn opening(&self, close: usize) -> usize {
         let mut depth = 0;
