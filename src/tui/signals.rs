@@ -37,7 +37,7 @@ impl JobControl {
                     let _ = emulate_default_handler(signal);
                     continue;
                 }
-                let _ = stop_until_continued();
+                let _ = stop_until_continued(Pid::this());
                 if was_taken {
                     let _ = terminal_modes::take();
                 }
@@ -49,25 +49,32 @@ impl JobControl {
         Ok(JobControl { resumptions })
     }
 
-    /// Stops the whole job, as a terminal's own Ctrl-Z does, so that a script which started us stops too.
-    pub fn suspend(&self) -> io::Result<()> {
-        const OWN_GROUP: Pid = Pid::from_raw(0);
-        kill(OWN_GROUP, Signal::SIGTSTP)?;
-        self.resumptions.recv().map_err(io::Error::other)
-    }
-
     /// Whether the process has been stopped from outside since this was last asked, so that its screen is blank.
     pub fn has_resumed(&self) -> bool {
         self.resumptions.try_iter().count() > 0
     }
 }
 
+/// Stops the whole job, as a terminal's own Ctrl-Z does, so that a script which started us stops too.
+pub fn suspend() -> io::Result<()> {
+    const OWN_GROUP: Pid = Pid::from_raw(0);
+    Ok(stop_until_continued(OWN_GROUP)?)
+}
+
+/// Stops this process, and the others of `job`.
+///
 /// SIGSTOP would be simpler, but it also stops a process that has no shell to start it again.
-fn stop_until_continued() -> nix::Result<()> {
+fn stop_until_continued(job: Pid) -> nix::Result<()> {
+    let stop = SigSet::from(Signal::SIGTSTP);
     let default = SigAction::new(SigHandler::SigDfl, SaFlags::empty(), SigSet::empty());
     // SAFETY: the default action runs no code of ours.
     let handler = unsafe { sigaction(Signal::SIGTSTP, &default) }?;
+    // The shell may resume the job as soon as another of its processes stops. That cancels a stop which is pending,
+    // but not one which is sent later, so this thread's own is made pending first.
+    stop.thread_block()?;
     raise(Signal::SIGTSTP)?;
+    kill(job, Signal::SIGTSTP)?;
+    stop.thread_unblock()?;
     // SAFETY: this is the handler that was there before.
     unsafe { sigaction(Signal::SIGTSTP, &handler) }?;
     Ok(())

@@ -11,7 +11,7 @@ use ratatui::backend::CrosstermBackend;
 use super::app::{App, TerminalRequest};
 use super::burst::Events;
 #[cfg(unix)]
-use super::signals::JobControl;
+use super::signals::{self, JobControl};
 use super::theme::Theme;
 use super::{external_editor, terminal_modes};
 use crate::source::{Error, Result};
@@ -87,7 +87,7 @@ fn event_loop(app: &mut App, theme: Theme) -> io::Result<()> {
             TerminalRequest::Quit => return Ok(()),
             TerminalRequest::Suspend => {
                 #[cfg(unix)]
-                job_control.suspend()?;
+                signals::suspend()?;
             }
             TerminalRequest::Edit(path) => {
                 if let Err(failure) = external_editor::edit(&path) {

@@ -32,6 +32,23 @@ fn suspending_stops_the_script_that_started_it() {
     terminal.sees("script ends 0");
 }
 
+/// The shell hears only of the script's stop, so its `fg` may come before the scope has stopped too.
+#[test]
+fn a_job_that_is_resumed_at_once_goes_on() {
+    for _ in 0..20 {
+        let mut terminal = Terminal::shell();
+        let stop_file = terminal.home.path("stopped");
+        terminal.sees("ready>");
+        terminal.press(&format!(
+            "sh -c '\"$WARPSCOPE\"; echo script ends $?'; : > {}; fg\r",
+            stop_file.display()
+        ));
+        terminal.sees(MENU).press(CONTROL_Z);
+        terminal.until("the stop", |_| stop_file.exists());
+        terminal.press("q").sees("script ends 0");
+    }
+}
+
 #[test]
 fn a_stop_from_outside_gives_the_terminal_back() {
     let mut terminal = Terminal::shell();
