@@ -104,13 +104,13 @@ impl Simulator {
     }
 
     /// Does what a clean run has left undone.
-    fn complete(&mut self, context: &Arc<LaunchContext>, run: CleanRun) -> LaunchReport {
+    fn complete(&mut self, context: &Arc<LaunchContext>, mut run: CleanRun) -> LaunchReport {
         let mut report = self.empty_report(context);
         if run.blocks_to_check > 0 {
             report = self.interpret(context, Stage::of(0..run.blocks_to_check));
         }
         if !run.has_results() && report.stop.is_none() {
-            report.stop = self.work_out_results(context, &run);
+            report.stop = self.work_out_results(context, &mut run);
         }
         if report.stop.is_some() {
             // Only time can have stopped it, and then the memory is no longer the one that was checked.
@@ -133,30 +133,22 @@ impl Simulator {
         report
     }
 
-    /// Runs the blocks that the checks have not, for their results alone.
-    fn work_out_results(&mut self, context: &LaunchContext, run: &CleanRun) -> Option<Stop> {
-        let blocks = run.blocks_to_check..run.blocks.end;
-        let limits = self.limits(context);
-        let memory = &mut self.memory;
-        if !run.needs_order {
-            let rerun =
-                self.blockwide
-                    .run(context, blocks.clone(), memory, &limits, &Wanted::default());
-            if rerun.is_ok() {
-                return None;
-            }
+    /// Gives memory the results of the blocks that the checks have not run.
+    fn work_out_results(&mut self, context: &LaunchContext, run: &mut CleanRun) -> Option<Stop> {
+        if run.release_results(&mut self.memory) {
+            return None;
         }
-        let output = &mut self.output;
-        sim::run_blocks(
+        let limits = self.limits(context);
+        let outcome = sim::run_blocks(
             context,
-            blocks,
-            memory,
-            output,
+            run.blocks_to_check..run.blocks.end,
+            &mut self.memory,
+            &mut self.output,
             limits,
             None,
             &Schedule::InOrder,
-        )
-        .stop
+        );
+        outcome.stop
     }
 
     /// Interprets only the blocks from the doubted one on. With `None`, nothing has changed.

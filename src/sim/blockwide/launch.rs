@@ -19,7 +19,7 @@ use super::threads::ThreadSet;
 use super::touched::TouchedBytes;
 use super::usage::{AllocationUsage, Usage};
 use super::worker::{Executions, Tick, Worker};
-use crate::gpu::{BufferId, ByteSet, Restriction, expect_dense_writes};
+use crate::gpu::{BufferId, ByteSet, DeviceAddress, Restriction, expect_dense_writes};
 use crate::ir::Kernel;
 use crate::lang::Dialect;
 use crate::sim::execution::context::LaunchContext;
@@ -72,12 +72,32 @@ pub struct CleanRun {
     pub blocks_to_check: u64,
     /// In the order of their blocks.
     deferred: Vec<(u64, DeferredAtomic)>,
+    /// What it wrote, if that is right but was undone for the checks to run their blocks.
+    withheld: Option<Vec<(DeviceAddress, Box<[u8]>)>>,
 }
 
 impl CleanRun {
     /// If not, memory has been left as it was, for the interpreter to start from. All else here holds.
     pub fn has_results(&self) -> bool {
         !self.needs_order && self.blocks_to_check == 0
+    }
+
+    /// Writes the results that were withheld. Tells whether there were any.
+    pub fn release_results(&mut self, memory: &mut GlobalMemory) -> bool {
+        let Some(pages) = self.withheld.take() else {
+            return false;
+        };
+        for (start, bytes) in pages {
+            memory.bytes_mut(start, bytes.len()).copy_from_slice(&bytes);
+        }
+        self.apply_deferred(memory);
+        true
+    }
+
+    fn apply_deferred(&self, memory: &mut GlobalMemory) {
+        for (_, atomic) in &self.deferred {
+            atomic.apply(memory.contents_mut());
+        }
     }
 }
 
@@ -122,21 +142,26 @@ impl BlockwideEngine {
                 first_doubted_block: AtomicU64::new(u64::MAX),
                 has_committed_early: AtomicBool::new(false),
             };
-            let result = launch.run();
+            let mut result = launch.run();
             let has_committed_early = launch.has_committed_early.into_inner();
             let has_overlap = match &result {
                 Ok(run) if run.has_results() => {
                     drop(buffers);
-                    for (_, atomic) in &run.deferred {
-                        atomic.apply(memory.contents_mut());
-                    }
+                    run.apply_deferred(memory);
                     return result;
                 }
                 Ok(run) => run.blocks_to_check > 0,
                 Err(doubted) => doubted.doubt == Doubt::Fault,
             };
+            let is_final = !(has_overlap && has_committed_early);
+            if is_final
+                && let Ok(run) = &mut result
+                && !run.needs_order
+            {
+                run.withheld = changed_pages(&buffers);
+            }
             undo(buffers);
-            if !(has_overlap && has_committed_early) {
+            if is_final {
                 return result;
             }
             if max_lines == HELD_LINES {
@@ -190,6 +215,20 @@ fn open_buffers<'memory>(
         });
     }
     buffers
+}
+
+fn changed_pages(buffers: &[OpenBuffer]) -> Option<Vec<(DeviceAddress, Box<[u8]>)>> {
+    let mut changed = Vec::new();
+    for (buffer, open) in buffers.iter().enumerate() {
+        let OpenBuffer::Written(pages) = open else {
+            continue;
+        };
+        for (offset, bytes) in pages.changed_pages()? {
+            let offset = offset as u64;
+            changed.push((DeviceAddress { buffer, offset }, bytes));
+        }
+    }
+    Some(changed)
 }
 
 fn undo(buffers: Vec<OpenBuffer>) {
@@ -418,6 +457,7 @@ impl<'a, 'memory> Launch<'a, 'memory> {
                 0
             },
             deferred,
+            withheld: None,
         };
         self.list_bytes(&mut run);
         run

@@ -131,6 +131,18 @@ impl<'a> PagedBuffer<'a> {
         }
     }
 
+    /// A copy of each page that blocks have changed, with its offset. `None` if there is no room.
+    pub fn changed_pages(&self) -> Option<Vec<(usize, Box<[u8]>)>> {
+        let mut changed = Vec::new();
+        for first_line in self.first_lines() {
+            let page = self.lock(first_line);
+            if page.is_changed() {
+                changed.push((first_line * self.line_bytes(), try_copy(page.bytes)?));
+            }
+        }
+        Some(changed)
+    }
+
     /// The runs of bytes that blocks have written, in order.
     pub fn written_runs(&self) -> Vec<Range<u64>> {
         self.runs(|history| history.written)
@@ -151,7 +163,7 @@ impl<'a> PagedBuffer<'a> {
                 _ => runs.push(start..end),
             }
         };
-        for first_line in (0..self.pages.len()).map(|page| page * PAGE_LINES) {
+        for first_line in self.first_lines() {
             let page = self.lock(first_line);
             let masks = page.history.iter().flat_map(|history| masks_of(history));
             for (line, cells) in (first_line..).zip(masks) {
@@ -167,6 +179,11 @@ impl<'a> PagedBuffer<'a> {
         runs
     }
 
+    /// The line with which each page starts.
+    fn first_lines(&self) -> impl Iterator<Item = usize> {
+        (0..self.pages.len()).map(|page| page * PAGE_LINES)
+    }
+
     fn into_pages(self) -> impl Iterator<Item = Page<'a>> {
         let pages = self.pages.into_iter();
         pages.map(|page| page.into_inner().unwrap_or_else(PoisonError::into_inner))
@@ -174,6 +191,11 @@ impl<'a> PagedBuffer<'a> {
 }
 
 impl Page<'_> {
+    fn is_changed(&self) -> bool {
+        let history = self.history.as_ref();
+        history.is_some_and(|history| !matches!(history.original, Original::Unchanged))
+    }
+
     /// Like [`PagedBuffer::commit`], for one line.
     #[inline(always)]
     fn commit(&mut self, line_use: LineUse, reduction: Option<Reduction>) -> Result<bool, Doubt> {
@@ -254,10 +276,14 @@ impl Original {
         if bytes.iter().fold(0, |all, byte| all | byte) == 0 {
             return Ok(Original::Zeros);
         }
-        let mut copy = Vec::new();
-        copy.try_reserve_exact(bytes.len())
-            .or(Err(Doubt::Unsupported))?;
-        copy.extend_from_slice(bytes);
-        Ok(Original::Bytes(copy.into()))
+        let copy = try_copy(bytes).ok_or(Doubt::Unsupported)?;
+        Ok(Original::Bytes(copy))
     }
+}
+
+fn try_copy(bytes: &[u8]) -> Option<Box<[u8]>> {
+    let mut copy = Vec::new();
+    copy.try_reserve_exact(bytes.len()).ok()?;
+    copy.extend_from_slice(bytes);
+    Some(copy.into())
 }
