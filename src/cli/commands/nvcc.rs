@@ -66,6 +66,9 @@ fn build_and_run(flags: &BuildFlags) -> Result<Status> {
         };
         kind.check(path)?;
     }
+    if let Some(path) = &flags.dependency_file {
+        OutputKind::Preprocessed.check(path)?;
+    }
     let built = build(&Toolkit::open()?, flags)?;
     for warning in built.warnings {
         output::warning(warning);

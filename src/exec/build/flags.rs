@@ -39,6 +39,8 @@ pub struct BuildFlags {
     pub goal: Goal,
     pub inputs: Vec<PathBuf>,
     pub output: Option<PathBuf>,
+    /// `-MF`: where to list the files that a source includes.
+    pub dependency_file: Option<PathBuf>,
     /// `-x` says what the sources are, whatever their endings.
     pub language: Option<Language>,
     /// `NAME` or `NAME=VALUE`.
@@ -179,9 +181,12 @@ impl BuildFlags {
             "include" | "pre-include" => self
                 .preprocessor
                 .extend(["-include".into(), value()?.into()]),
-            "MF" | "MT" => self
-                .preprocessor
-                .extend([format!("-{name}"), value()?.into()]),
+            "MF" => {
+                let path = value()?;
+                self.dependency_file = Some(path.into());
+                self.preprocessor.extend(["-MF".into(), path.into()]);
+            }
+            "MT" => self.preprocessor.extend(["-MT".into(), value()?.into()]),
             "L" | "library-path" => self
                 .linker
                 .extend(items(value()?).map(|folder| format!("-L{folder}"))),
