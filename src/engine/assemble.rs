@@ -21,26 +21,37 @@ const DEFAULT_SHARED_BYTES: u64 = 48 << 10;
 
 /// A trace with no launches yet.
 pub fn empty_trace(job: &Job, plan: &Plan, origin: Origin) -> Trace {
-    let files = files_with_statements(&plan.program);
+    let legacy_calls = LegacyWarpCalls(&plan.old_warp_calls);
+    Trace {
+        findings: Vec::from_iter(legacy_calls.to_finding(&plan.sources)),
+        notes: notes(plan),
+        is_lone_launch: plan.fragment == Some(FragmentKind::Launch),
+        defines: job.input.defines.clone(),
+        ..trace_of_source(&plan.program, &plan.sources, origin)
+    }
+}
+
+/// A trace that has only a program's files, statements and variables.
+pub fn trace_of_source(program: &Program, sources: &Sources, origin: Origin) -> Trace {
+    let files = files_with_statements(program);
     let source_file = |&file: &u32| {
-        let file = plan.sources.file(file);
+        let file = sources.file(file);
         SourceFile {
             name: file.name.clone(),
             text: file.text.clone(),
         }
     };
-    let legacy_calls = LegacyWarpCalls(&plan.old_warp_calls);
     Trace {
         origin,
         files: files.iter().map(source_file).collect(),
-        sites: sites(&plan.program, &plan.sources, &files),
-        variables: scopes::variables(&plan.program),
+        sites: sites(program, sources, &files),
+        variables: scopes::variables(program),
         launches: Vec::new(),
-        findings: Vec::from_iter(legacy_calls.to_finding(&plan.sources)),
+        findings: Vec::new(),
         output: String::new(),
-        notes: notes(plan),
-        is_lone_launch: plan.fragment == Some(FragmentKind::Launch),
-        defines: job.input.defines.clone(),
+        notes: Vec::new(),
+        is_lone_launch: false,
+        defines: Vec::new(),
         results: None,
         buffers: Vec::new(),
         host_calls: Vec::new(),

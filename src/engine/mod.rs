@@ -47,6 +47,7 @@ mod witness;
 
 pub use crate::device::Host;
 pub use crate::sim::{Limits, Pick, Schedule, Selection};
+pub use assemble::trace_of_source;
 pub use command::shell_quoted;
 pub use difference::Level;
 pub use fuzz::fuzz;

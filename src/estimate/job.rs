@@ -1,7 +1,7 @@
 //! Estimates all the launches of a kernel file.
 
 use super::gpu::GpuModel;
-use super::launch::{Doubt, LaunchEstimate, Options, estimate_with};
+use super::launch::{Doubt, LaunchEstimate, Options, estimate_slightly, estimate_with};
 use super::sample::Effort;
 use crate::engine::{Job, Simulator, SimulatorOptions, Watch};
 use crate::gpu::{BufferId, BufferInfo, Contents, DeviceAddress, Gpu, Launch, LaunchStatus};
@@ -13,7 +13,7 @@ use crate::trace::{self, Finding};
 /// Earlier launches are run for their results only while they take fewer simulated instructions than this.
 const MAX_EARLIER_INSTRUCTIONS: f64 = 1e8;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Estimate {
     /// Of all the launches, one after another.
     pub microseconds: f64,
@@ -78,13 +78,7 @@ pub fn estimate_run(
     }
     let mut launches = Vec::new();
     for call in plan.calls() {
-        launches.push(estimate_with(
-            Effort::SLIGHT,
-            gpu,
-            &call,
-            &memory,
-            &options,
-        )?);
+        launches.push(estimate_slightly(gpu, &call, &memory, &options)?);
     }
     let is_stale = |(index, launch): (usize, &LaunchEstimate)| {
         launches[index..].iter().any(|later| steers(later, launch))
@@ -127,6 +121,11 @@ impl Estimate {
             notes: std::mem::take(&mut plan.notes),
             findings: Vec::new(),
         }
+    }
+
+    pub fn push(&mut self, launch: LaunchEstimate) {
+        self.microseconds += launch.microseconds;
+        self.launches.push(launch);
     }
 
     fn has_stopped(&self) -> bool {

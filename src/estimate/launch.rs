@@ -105,6 +105,16 @@ pub fn estimate_launch(
     estimate_with(Effort::default(), gpu, launch, memory, options)
 }
 
+/// Like [`estimate_launch`] from a smaller sample, for an estimate that comes on top of a whole run.
+pub fn estimate_slightly(
+    gpu: &GpuModel,
+    launch: &Launch,
+    memory: &GlobalMemory,
+    options: &Options,
+) -> Result<LaunchEstimate> {
+    estimate_with(Effort::SLIGHT, gpu, launch, memory, options)
+}
+
 pub fn estimate_with(
     effort: Effort,
     gpu: &GpuModel,

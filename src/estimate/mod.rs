@@ -42,6 +42,6 @@ mod work;
 pub use calibrate::calibrate;
 pub use gpu::{DEFAULT_GPU, Direction, GpuModel};
 pub use job::{Estimate, estimate_after, estimate_job, estimate_run};
-pub use launch::{LaunchEstimate, Options, estimate_launch};
+pub use launch::{LaunchEstimate, Options, estimate_launch, estimate_slightly};
 pub use verdict::{Verdict, verdict};
 pub use work::{Count, Work};

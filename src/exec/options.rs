@@ -27,6 +27,12 @@ pub struct Inspection {
     pub only: Option<usize>,
 }
 
+impl Inspection {
+    pub fn includes(self, launch_index: usize) -> bool {
+        self.only.is_none_or(|only| only == launch_index)
+    }
+}
+
 /// The launches to keep with their memory, so that they can be run again once the program has ended.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum KeptLaunches {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::memory::BufferId;
 use super::module::Module;
 use crate::arch::Shape;
-use crate::lang::scalar::Scalar;
+use crate::lang::scalar::{Scalar, Value};
 use crate::lang::tree::{Function, FunctionId, Variable, VariableId};
 use crate::lang::types::Space;
 
@@ -65,6 +65,30 @@ impl Launch {
 
     pub fn parameter(&self, index: usize) -> &Variable {
         &self.module.program.variables[self.function().parameters[index]]
+    }
+
+    /// The launch as the host wrote it, with the values of its numbers.
+    pub fn text(&self) -> String {
+        let mut sizes = format!("{}, {}", self.shape.grid, self.shape.block);
+        if self.dynamic_shared > 0 {
+            sizes += &format!(", {}", self.dynamic_shared);
+        }
+        let arguments: Vec<String> = (0..self.arguments.len())
+            .map(|index| self.argument_text(index))
+            .collect();
+        let name = &self.function().name;
+        format!("{name}<<<{sizes}>>>({})", arguments.join(", "))
+    }
+
+    fn argument_text(&self, index: usize) -> String {
+        let parameter = self.parameter(index);
+        match (&self.arguments[index], parameter.ty.scalar()) {
+            (Argument::Value { bytes, .. }, Some(scalar)) => {
+                let bits = scalar.read(bytes);
+                format!("{} = {}", parameter.name, Value { scalar, bits })
+            }
+            _ => parameter.name.to_string(),
+        }
     }
 
     /// The buffer that holds a variable in global or constant memory.

@@ -8,9 +8,8 @@ use super::buffer_shape::BufferShape;
 use super::plan::{Launch, Plan};
 use super::request::Request;
 use crate::arch::Arch;
-use crate::gpu::{self, Argument, Placement};
+use crate::gpu::{self, Placement};
 use crate::lang::Input;
-use crate::lang::scalar::Value;
 use crate::lang::token::Name;
 use crate::lang::types::Leaf;
 use crate::source::{Error, Result};
@@ -35,7 +34,7 @@ pub struct ReplayBuffer {
 
 impl fmt::Debug for Replay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text())
+        f.write_str(&self.launch.text())
     }
 }
 
@@ -64,7 +63,7 @@ impl Replay {
             work_dim: None,
             dynamic_shared: self.launch.dynamic_shared,
             arguments: self.launch.arguments.clone(),
-            text: self.text(),
+            text: self.launch.text(),
             guessed: false,
             guessed_shared: false,
             guessed_arguments: Vec::new(),
@@ -113,34 +112,6 @@ impl Replay {
             is_row_table: false,
             undefined: kept.is_undefined,
             placement: Some(kept.placement),
-        }
-    }
-
-    /// The launch as the host wrote it, with the values of its numbers.
-    pub fn text(&self) -> String {
-        let launch = &self.launch;
-        let mut sizes = format!("{}, {}", launch.shape.grid, launch.shape.block);
-        if launch.dynamic_shared > 0 {
-            sizes += &format!(", {}", launch.dynamic_shared);
-        }
-        let arguments: Vec<String> = (0..launch.arguments.len())
-            .map(|index| self.argument_text(index))
-            .collect();
-        format!(
-            "{}<<<{sizes}>>>({})",
-            launch.function().name,
-            arguments.join(", ")
-        )
-    }
-
-    fn argument_text(&self, index: usize) -> String {
-        let parameter = self.launch.parameter(index);
-        match (&self.launch.arguments[index], parameter.ty.scalar()) {
-            (Argument::Value { bytes, .. }, Some(scalar)) => {
-                let bits = scalar.read(bytes);
-                format!("{} = {}", parameter.name, Value { scalar, bits })
-            }
-            _ => parameter.name.to_string(),
         }
     }
 }

@@ -1,15 +1,12 @@
-//! Takes a launch together with the memory that it starts from, to profile it now or to look at it later.
+//! Takes a launch together with the memory that it starts from, to run it elsewhere or to look at it later.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::{Ended, GpuContext};
+use super::GpuContext;
 use crate::engine::Job;
-use crate::estimate::estimate_job;
 use crate::exec::allocation::Allocation;
-use crate::exec::log::KernelProfile;
 use crate::exec::options::KeptLaunches;
-use crate::exec::site::Site;
 use crate::gpu::{Argument, BufferId, Launch, Placement};
 use crate::lang::scalar::Scalar;
 use crate::lang::types::Leaf;
@@ -29,30 +26,18 @@ pub struct Captures {
 }
 
 impl GpuContext {
-    /// Does what was asked for with the launch of this index, which is about to run. Gives it if it is to be kept.
-    pub(super) fn inspect(
-        &mut self,
-        index: usize,
-        site: &Site,
-        launch: &Launch,
-    ) -> Result<Option<Job>, Ended> {
+    /// The launch of this index, which is about to run, if it may have to be kept.
+    pub(super) fn capture_to_keep(&mut self, index: usize, launch: &Launch) -> Result<Option<Job>> {
         let inspection = self.options.inspection;
-        if inspection.only.is_some_and(|only| only != index) {
-            return Ok(None);
-        }
         let may_keep = match inspection.keeps {
             KeptLaunches::None => false,
             KeptLaunches::MostTelling => !self.captures.has_kept_an_error,
             KeptLaunches::All => self.captures.copied_bytes < MOST_KEPT_BYTES,
         };
-        if !may_keep && !inspection.profiles {
+        if !may_keep || !inspection.includes(index) {
             return Ok(None);
         }
-        let job = self.capture(launch)?;
-        if inspection.profiles {
-            self.profile(site, launch, &job)?;
-        }
-        Ok(may_keep.then_some(job))
+        self.capture(launch).map(Some)
     }
 
     /// Keeps the latest launch, now that it is known whether it has an error.
@@ -72,33 +57,6 @@ impl GpuContext {
         if let Some(latest) = launches.last_mut() {
             latest.job = Some(Box::new(job));
         }
-    }
-
-    /// Launches of one kernel from one line add up to one profile.
-    fn profile(&mut self, site: &Site, launch: &Launch, job: &Job) -> Result<()> {
-        let trace = job.profile()?;
-        let estimate = estimate_job(&self.options.gpu, job)?;
-        let is_same = |known: &&mut KernelProfile| {
-            Arc::ptr_eq(&known.site, site)
-                && Arc::ptr_eq(&known.module, &launch.module)
-                && known.kernel == launch.kernel
-        };
-        match self.log.profiles.iter_mut().find(is_same) {
-            Some(known) => {
-                known.trace.launches.extend(trace.launches);
-                known.estimate.microseconds += estimate.microseconds;
-                known.estimate.launches.extend(estimate.launches);
-            }
-            None => self.log.profiles.push(KernelProfile {
-                site: site.clone(),
-                module: launch.module.clone(),
-                kernel: launch.kernel,
-                trace,
-                estimate,
-                gpu: self.options.gpu.clone(),
-            }),
-        }
-        Ok(())
     }
 
     /// The launch as a job of its own, on copies of the buffers that it can reach.

@@ -55,10 +55,14 @@ impl GpuContext {
             stream: Some(stream),
             ..CallRecord::new(site, CallKind::Launch(index))
         });
-        let kept = self.inspect(index, site, &launch)?;
+        let kept = self.capture_to_keep(index, &launch)?;
+        let profiled = self.estimate_for_profile(index, &launch)?;
         if let Some(wanted) = self.options.flags.device.clone() {
             if let Some(job) = kept {
                 self.keep(job, false);
+            }
+            if let Some(estimate) = profiled {
+                self.profile_on_device(site, &launch, estimate)?;
             }
             let cost = self.launch_on_device(&wanted, launch)?;
             self.submit(stream, work, Vec::new(), cost)?;
@@ -66,10 +70,14 @@ impl GpuContext {
         }
         let forecast = self.forecast(&launch);
         self.simulator.options.footprints = self.footprint_scope(stream);
+        self.simulator.options.watch.costs = profiled.is_some();
         let progress = self.simulator.options.limits.progress.clone();
         showing_progress(&progress, || self.simulator.launch(launch))?;
         let report = self.simulator.take_reports().pop().ok_or(Ended::Gone)?;
 
+        if let Some(estimate) = profiled {
+            self.profile_simulated(site, &report, estimate);
+        }
         if report.cut_short == Some(CutShort::OutOfMemory) {
             self.log.note(Note::NoMemoryToCheck(kernel.clone()));
         }

@@ -10,6 +10,7 @@ mod device;
 mod estimates;
 mod launch;
 mod memory;
+mod profile;
 mod protection;
 mod streams;
 mod timeline;

@@ -13,6 +13,8 @@ use crate::trace::{Counters, Traffic};
 
 /// What two runs are called when they stand side by side.
 const ORDINALS: [&str; 2] = ["first", "second"];
+/// A program may launch one kernel thousands of times.
+const MOST_LISTED_LAUNCHES: usize = 8;
 
 /// `width` is the terminal's, if the text goes to one.
 pub fn write_text(
@@ -46,8 +48,13 @@ pub fn write_text(
 }
 
 fn write_heading(out: &mut dyn Write, run: &ProfiledRun) -> io::Result<()> {
-    for launch in &run.trace.launches {
+    let launches = &run.trace.launches;
+    for launch in launches.iter().take(MOST_LISTED_LAUNCHES) {
         writeln!(out, "{}", printable(&launch.text))?;
+    }
+    let unlisted = launches.len().saturating_sub(MOST_LISTED_LAUNCHES);
+    if unlisted > 0 {
+        writeln!(out, "and {} more", grouped(unlisted as u64))?;
     }
     write!(out, "{}", printable(&run.trace.origin.label()))?;
     let (counted, all) = run.profile.blocks;
