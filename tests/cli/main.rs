@@ -20,6 +20,7 @@ mod guessing;
 mod language;
 mod opencl_programs;
 mod pictures;
+mod program_advice;
 mod programs;
 mod races;
 mod random_kernels;

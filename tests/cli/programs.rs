@@ -148,6 +148,21 @@ fn a_launch_is_profiled_and_recorded_with_the_data_that_it_had() {
 
 #[test]
 #[ignore = "needs a C++ compiler"]
+fn the_launches_of_a_loop_add_up_to_one_profile() {
+    let source = "__global__ void add(int* x) { x[threadIdx.x] += 1; }
+int main() {
+    int* x;
+    cudaMalloc(&x, 128);
+    cudaMemset(x, 0, 128);
+    for (int lap = 0; lap < 50; lap++) add<<<1, 32>>>(x);
+}";
+    let ran = exec(source, "--profile").exits(0);
+    let ran = ran.says("50 launches on line 6").says("and 42 more");
+    assert_eq!(ran.err.matches("add<<<1, 32>>>(x)").count(), 8);
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
 fn the_scope_steps_from_the_calls_into_a_launch_and_back() {
     let folder = Folder::with("main.cu", TWO_LAUNCHES);
     let mut terminal = Terminal::open(&["exec", "--scope", &folder.argument("main.cu")]);
