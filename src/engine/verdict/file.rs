@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::gap::Gap;
 use super::plausible::try_launches;
+use super::slips::{add_mixed_axes, transposed_product};
 use super::surprises::{early_return, idle_blocks, rounding_in_sums};
 use super::trial::coverage_of;
 use super::unset::find_unset_reads;
@@ -173,6 +174,7 @@ impl Verdict {
             let unset = find_unset_reads(&run.plan, reached, &run.trace.findings);
             run.trace.findings.extend(unset);
         }
+        add_mixed_axes(&run.plan, &mut run.trace.findings);
         if run.trace.findings.is_empty()
             && run.plan.expectations.is_empty()
             && job.against.is_none()
@@ -214,21 +216,5 @@ fn empty_grid(plan: &Plan) -> Option<Finding> {
     let fix = "round the division up, as in `(n + 255) / 256`";
     let mut finding = Finding::new(Kind::Unwritten, Severity::Warning, message.into(), fix);
     finding.add_label(Label::new(&plan.sources, span, "runs no thread".into()));
-    Some(finding)
-}
-
-fn transposed_product(plan: &Plan) -> Option<Finding> {
-    let mut inferences = plan
-        .launches
-        .iter()
-        .filter_map(|launch| launch.inference.as_ref());
-    let (buffer, store) = inferences.find_map(|inference| inference.transposed_product())?;
-    let message = format!(
-        "`{buffer}` gets the transpose of the product, which is wrong unless that is meant"
-    );
-    let fix = "swap the row and the column in this index. If it is meant, say what is right with `// expect:`";
-    let mut finding = Finding::new(Kind::WrongResult, Severity::Warning, message, fix);
-    let label = "its row here is the second matrix's column";
-    finding.add_label(Label::new(&plan.sources, store, label.into()));
     Some(finding)
 }

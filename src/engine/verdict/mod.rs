@@ -2,11 +2,13 @@
 //!
 //! [`file`] goes through the kernels. A launch that the user gives runs once. For any other, [`plausible`] runs several
 //! [`trial`]s, and sorts their faults into errors and warnings. [`unwritten`] and [`surprises`] look at what a run
-//! covered, [`unset`] reads the code that it did not, and [`gap`] has the words for what nothing checked.
+//! covered, [`unset`] reads the code that it did not, [`slips`] reads its indices, and [`gap`] has the words for what
+//! nothing checked.
 
 mod file;
 mod gap;
 mod plausible;
+mod slips;
 mod surprises;
 mod trial;
 mod unset;

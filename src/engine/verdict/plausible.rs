@@ -95,6 +95,17 @@ pub fn try_launches(job: &Job) -> Result<Trials> {
     Ok(trials)
 }
 
+/// The sign that a launch which should cover its size does not: cells with no thread, or blocks with the same cells.
+fn lack_of_cover(variation: &Variation, other: &Trial, base: &Trial) -> Option<Finding> {
+    let has_more_blocks = other.assumptions().grid != base.assumptions().grid;
+    if !variation.should_cover || !(has_more_blocks || is_rounded_down(other, base)) {
+        return None;
+    }
+    let is_new = has_more_blocks && base.same_value_race().is_none();
+    let repeated = other.same_value_race().filter(|_| is_new).cloned();
+    other.unwritten().into_iter().next().or(repeated)
+}
+
 /// Whether the host's formula lost a block for a size that is only a little less.
 fn is_rounded_down(ragged: &Trial, whole: &Trial) -> bool {
     let launch = &ragged.plan().launches[0];
@@ -267,10 +278,10 @@ impl Search {
         // After a launch that was long or stopped, only the host's with a small size is worth running.
         variations.retain(|variation| base.coverage.is_some() || variation.control.is_some());
         for variation in variations {
-            let Ok(other) = self.run(variation.assumptions) else {
+            let Ok(other) = self.run_harder(base, variation.assumptions.clone()) else {
                 continue;
             };
-            if let Some(control) = variation.control
+            if let Some(control) = variation.control.clone()
                 && !self.is_fair_to_host(base, &other, control)
             {
                 continue;
@@ -308,12 +319,8 @@ impl Search {
                     .into_iter()
                     .map(|finding| conditional(finding, &variation.condition, &other)),
             );
-            if let Some(unwritten) = other.unwritten().into_iter().next().filter(|_| {
-                variation.should_cover
-                    && (is_rounded_down(&other, base)
-                        || other.assumptions().grid != base.assumptions().grid)
-            }) {
-                warnings.push(conditional(&unwritten, &variation.condition, &other));
+            if let Some(shortfall) = lack_of_cover(&variation, &other, base) {
+                warnings.push(conditional(&shortfall, &variation.condition, &other));
             }
             if let (Some(all), Some(coverage)) = (&mut trials.reached, &other.coverage) {
                 for (all, &own) in all.iter_mut().zip(&coverage.reached) {
@@ -323,6 +330,18 @@ impl Search {
             trials.others.push(other.launch_text().into());
         }
         warnings
+    }
+
+    /// Threads that meet in one cell may store the same value only because `iota` has even steps, as a difference does.
+    fn run_harder(&mut self, base: &Trial, assumptions: Assumptions) -> Result<Trial> {
+        let trial = self.run(assumptions)?;
+        if trial.same_value_race().is_some()
+            && base.same_value_race().is_none()
+            && let Some(inference) = trial.inference()
+        {
+            return self.run(inference.with_unsorted_values(trial.assumptions()));
+        }
+        Ok(trial)
     }
 
     /// Whether the host's own formulas gave `other` its grid, and only its ragged size is to blame for any fault.

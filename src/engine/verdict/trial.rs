@@ -107,6 +107,12 @@ impl Trial {
         reported.filter(|(_, finding)| finding.is_error())
     }
 
+    /// The warning that several threads store one value to one cell.
+    pub fn same_value_race(&self) -> Option<&Finding> {
+        let mut findings = self.simulation.run.trace.findings.iter();
+        findings.find(|finding| finding.kind == Kind::Race && !finding.is_error())
+    }
+
     pub fn shows(&self, finding: &Finding) -> bool {
         let fingerprint = finding.fingerprint();
         self.errors()

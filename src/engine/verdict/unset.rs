@@ -41,10 +41,7 @@ pub fn find_unset_reads(plan: &Plan, reached: &[bool], known: &[Finding]) -> Vec
             continue;
         }
         for (id, read) in unset_reads(program, function) {
-            let line = plan.sources.line(program.variables[id].span);
-            let is_this =
-                |each: &Finding| each.kind == Kind::Uninitialized && each.lines.contains(&line);
-            if !known.iter().any(is_this) {
+            if !known.iter().any(|each| is_about(plan, each, id)) {
                 findings.push(to_finding(plan, id, read));
             }
         }
@@ -56,14 +53,17 @@ pub fn find_unset_reads(plan: &Plan, reached: &[bool], known: &[Finding]) -> Vec
 pub fn is_certainly_unset(plan: &Plan, finding: &Finding) -> bool {
     let program = &*plan.program;
     let kernel = &program.functions[plan.launches[0].kernel];
-    let is_declared_there = |&(id, _): &(VariableId, Span)| {
-        finding
-            .lines
-            .contains(&plan.sources.line(program.variables[id].span))
-    };
-    finding.kind == Kind::Uninitialized
-        && finding.cell.is_none()
-        && unset_reads(program, kernel).iter().any(is_declared_there)
+    if finding.kind != Kind::Uninitialized || finding.cell.is_some() {
+        return false;
+    }
+    let reads = unset_reads(program, kernel);
+    reads.iter().any(|&(id, _)| is_about(plan, finding, id))
+}
+
+/// A finding of an undefined variable has the line that declares it.
+fn is_about(plan: &Plan, finding: &Finding, id: VariableId) -> bool {
+    let line = plan.sources.line(plan.program.variables[id].span);
+    finding.kind == Kind::Uninitialized && finding.lines.contains(&line)
 }
 
 fn to_finding(plan: &Plan, id: VariableId, read: Span) -> Finding {
@@ -138,25 +138,8 @@ fn first_read(statements: &[Stmt], id: VariableId) -> Option<FirstRead<'_>> {
     let index = statements.iter().position(has_mention)?;
     let from_there = &statements[index..];
     let statement = &from_there[0];
-
-    let mut evaluated_first = statement.expressions();
-    if let StmtKind::Loop {
-        condition,
-        test_first,
-        ..
-    } = &statement.kind
-    {
-        evaluated_first = Vec::from_iter(
-            condition
-                .iter()
-                .filter(|_| *test_first)
-                .map(|clause| &clause.expr),
-        );
-    }
-    if let StmtKind::Declare(_) = statement.kind {
-        evaluated_first.retain(|value| !is_variable(value, id));
-    }
-    if let Some(expr) = evaluated_first.into_iter().find(|expr| mentions(expr, id)) {
+    let mut expressions = evaluated_first(statement, id).into_iter();
+    if let Some(expr) = expressions.find(|expr| mentions(expr, id)) {
         let span = certain_read(expr, id)?;
         return Some(FirstRead { span, from_there });
     }
@@ -167,17 +150,37 @@ fn first_read(statements: &[Stmt], id: VariableId) -> Option<FirstRead<'_>> {
         StmtKind::Loop { body, .. } => {
             let read = first_read(slice::from_ref(body), id)?;
             // An earlier lap may have set it, and skipped the read.
-            let is_write = |expr: &Expr| match &expr.kind {
-                ExprKind::Assign(target, _) => {
-                    mentions(target, id) && !matches!(target.kind, ExprKind::Deref(_))
-                }
-                _ => false,
-            };
+            let is_write = |expr: &Expr| assigns_to(expr, id);
             let writes = count(slice::from_ref(statement), is_write);
             (writes == count(read.from_there, is_write)).then_some(read)
         }
         _ => None,
     }
+}
+
+/// What a statement works out before any statement inside it, but for a mere copy of the variable.
+fn evaluated_first(statement: &Stmt, id: VariableId) -> Vec<&Expr> {
+    match &statement.kind {
+        StmtKind::Loop {
+            condition: Some(condition),
+            test_first: true,
+            ..
+        } => vec![&condition.expr],
+        StmtKind::Loop { .. } => Vec::new(),
+        StmtKind::Declare(_) => {
+            let mut values = statement.expressions();
+            values.retain(|value| !is_variable(value, id));
+            values
+        }
+        _ => statement.expressions(),
+    }
+}
+
+fn assigns_to(expr: &Expr, id: VariableId) -> bool {
+    let ExprKind::Assign(target, _) = &expr.kind else {
+        return false;
+    };
+    mentions(target, id) && !matches!(target.kind, ExprKind::Deref(_))
 }
 
 /// Where `expr` reads the variable, if it always does and does so before it writes it.

@@ -118,10 +118,12 @@ impl ArgumentBinder<'_, '_> {
         let argument = encode_argument(&whole, &value, layouts, self.buffers)?;
         if is_guessed {
             let allocation = self.hosts_allocation(slot);
+            let has_exact_rows = self.guesser.exact_rows(&slot.name, 1).is_some();
             for buffer in self.buffers.since(first_new) {
+                let is_exact =
+                    has_exact_rows || self.guesser.exact_length(&buffer.name, 1).is_some();
                 buffer.allocation = allocation;
-                buffer.guessed =
-                    allocation.is_none() && self.guesser.exact_length(&buffer.name, 1).is_none();
+                buffer.guessed = allocation.is_none() && !is_exact;
             }
         }
         Ok(BoundArgument { argument, value })
@@ -293,12 +295,9 @@ impl ArgumentBinder<'_, '_> {
                 .threads()
                 .min(MAX_GUESSED_ROWS);
             let side = threads.max(least(id + 1)).max(least(id).isqrt() + 1);
-            return self.guesser.buffer_contents(
-                path,
-                parameter,
-                item,
-                BufferShape(vec![side, side]),
-            );
+            let exact = self.guesser.exact_rows(path, self.item_bytes(item));
+            let shape = exact.unwrap_or(BufferShape(vec![side, side]));
+            return self.guesser.buffer_contents(path, parameter, item, shape);
         }
         let item_bytes = self.item_bytes(pointee);
         // An overrun is measured in the buffer's elements, and an item may be an array of those.

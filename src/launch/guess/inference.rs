@@ -74,7 +74,7 @@ impl Inference {
     }
 
     pub(super) fn nominal_length(&self, buffer: SourceId) -> Option<NominalLength> {
-        nominal_length(&self.reading, buffer, &self.valuation())
+        nominal_length(&self.reading, Memory::Argument(buffer), &self.valuation())
     }
 
     pub fn output(&self, buffer: &str) -> OutputReading {
@@ -209,7 +209,9 @@ impl Inference {
                 if site.allocation.is_some() || site.kind == Kind::OutOfBounds =>
             {
                 let is_in_allocation = |access: &&Access| match access.memory {
-                    Some(Memory::Argument(id)) => Some(self.reading.name(id)) == site.allocation,
+                    Some(Memory::Argument(id) | Memory::Row(id)) => {
+                        Some(self.reading.name(id)) == site.allocation
+                    }
                     Some(Memory::Variable(id)) => {
                         Some(&*site.program.variables[id].name) == site.allocation
                     }

@@ -18,8 +18,8 @@ pub struct NominalLength {
 }
 
 /// The end of the furthest access that can be worked out, as if nothing guarded it.
-pub fn reach_in_bytes(buffer: SourceId, valuation: &Valuation) -> u64 {
-    let accesses = valuation.facts.accesses_to(buffer);
+pub fn reach_in_bytes(memory: Memory, valuation: &Valuation) -> u64 {
+    let accesses = valuation.facts.accesses_in(memory);
     let ends = accesses.filter_map(|access| {
         let last = u64::try_from(valuation.range(&access.offset)?.high).ok()?;
         Some(last + access.bytes)
@@ -27,16 +27,28 @@ pub fn reach_in_bytes(buffer: SourceId, valuation: &Valuation) -> u64 {
     ends.max().unwrap_or(0)
 }
 
-/// `None` unless the sizes explain every access to the buffer.
+/// For a buffer of pointers to rows, its own bytes and those of a row. `None` unless the sizes explain both.
+pub fn nominal_rows(reading: &Reading, table: SourceId, valuation: &Valuation) -> Option<[u64; 2]> {
+    let bytes_of = |memory| {
+        let length = nominal_length(reading, memory, valuation)?;
+        (reach_in_bytes(memory, valuation) <= length.unguarded_bytes).then_some(length.bytes)
+    };
+    Some([
+        bytes_of(Memory::Argument(table))?,
+        bytes_of(Memory::Row(table))?,
+    ])
+}
+
+/// `None` unless the sizes explain every access to the memory.
 pub fn nominal_length(
     reading: &Reading,
-    buffer: SourceId,
+    memory: Memory,
     valuation: &Valuation,
 ) -> Option<NominalLength> {
     let facts = &reading.facts;
     let mut all = NominalLength::default();
     let mut has_unshifted_access = false;
-    for access in facts.accesses_to(buffer) {
+    for access in facts.accesses_in(memory) {
         let shift = valuation.value(&facts.uniform_part(&access.offset))?;
         if facts.varying_part(&access.offset).is_zero() {
             continue;

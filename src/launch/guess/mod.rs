@@ -3,12 +3,13 @@
 //! They go by the host's own launch where there is one ([`from_host`]), then by how the kernel is written
 //! ([`reading`]), and last by what its parameters are called ([`names`]). [`shape`], [`numbers`], [`lengths`] and
 //! [`values`] each choose one part. An [`inference`] remembers what was chosen, and offers [`variations`] of it as
-//! [`assumptions`] to plan with. It also knows a matrix [`product`] by its indices.
+//! [`assumptions`] to plan with. It also knows a matrix [`product`] and [`mixed_axes`] by their indices.
 
 mod assumptions;
 mod from_host;
 mod inference;
 mod lengths;
+mod mixed_axes;
 mod names;
 mod note;
 mod numbers;

@@ -60,6 +60,11 @@ pub fn is_row_pitch(path: &str) -> bool {
     name.contains("pitch") || name.starts_with("ld") || path.ends_with(".stride")
 }
 
+/// Whether a name is that of a step, which says nothing of how much lies between two steps.
+pub fn is_step(path: &str) -> bool {
+    contains_any(&last_word(path), &["stride", "step"])
+}
+
 pub fn counts_blocks(path: &str) -> bool {
     let name = last_word(path);
     contains_any(&name, &["blocks", "groups"]) && !name.contains("size")

@@ -19,7 +19,7 @@ impl Inference {
         let accesses = facts.accesses.iter();
         let in_buffers = accesses.filter_map(|access| match access.memory? {
             Memory::Argument(buffer) => Some((buffer, access)),
-            Memory::Variable(_) => None,
+            Memory::Row(_) | Memory::Variable(_) => None,
         });
         let reads = in_buffers.clone().filter(|(_, access)| access.is_read());
         let factors = Vec::from_iter(reads.filter_map(|(_, read)| factor_axes(read, &valuation)));

@@ -1,6 +1,6 @@
 //! Works out what each of a kernel's integers is for, from how the kernel uses it.
 
-use super::names::{counts_blocks, is_margin, is_row_pitch, size_axis};
+use super::names::{counts_blocks, is_margin, is_row_pitch, is_step, size_axis};
 use super::usage::KernelUsage;
 use crate::lang::tree::{FunctionId, Program};
 use crate::launch::symbolic::{
@@ -173,12 +173,7 @@ impl Reading {
                 inputs.retain(|input| !is_taken(input));
             }
             // In `x < width / pool`, only the width grows with the grid.
-            let is_divisor = |input: &SourceId| {
-                guard.size.symbols().into_iter().any(|symbol| {
-                    matches!(symbol, Symbol::Derived(id) if matches!(&self.facts.derived[id], Derived::Quotient(_, divisor) if self.facts.inputs(divisor).contains(input)))
-                })
-            };
-            inputs.retain(|input| !is_divisor(input));
+            inputs.retain(|&input| !self.divides(input, &guard.size));
             let has_no_job =
                 |input: &SourceId| !self.splits_position(*input) && !self.is_stride(*input);
             self.guards[index].main = inputs.into_iter().max_by_key(has_no_job);
@@ -232,6 +227,10 @@ impl Reading {
         if self.guards_along(axis).next().is_some() {
             return;
         }
+        if let Some(guard) = self.guard_of_written_rows(axis) {
+            self.guards.push(guard);
+            return;
+        }
         // Whatever it is called, a number that the kernel never uses may be the size that its guard was to test.
         let is_free = |id: &SourceId| {
             unused.contains(id)
@@ -260,6 +259,49 @@ impl Reading {
         }));
     }
 
+    /// A kernel that guards the number of the rows that it writes was also to guard their length, whatever that is called.
+    fn guard_of_written_rows(&self, axis: usize) -> Option<Guard> {
+        let facts = &self.facts;
+        let row_axis = axis + 1;
+        if self.guards_along(row_axis).all(|guard| guard.is_implied) {
+            return None;
+        }
+        let mut writes = facts.accesses.iter().filter(|access| access.is_write());
+        let size = writes.find_map(|write| {
+            let cell = Polynomial::constant(write.bytes as i64);
+            let is_dense = write.offset.coefficient(Symbol::Thread(axis)) == cell;
+            let row = write.offset.coefficient(Symbol::Thread(row_axis));
+            let length = row.divided_exactly(write.bytes as i64)?;
+            let is_one_number = length
+                .symbols()
+                .into_iter()
+                .any(|symbol| length == Polynomial::symbol(symbol));
+            (is_dense && is_one_number).then_some(length)
+        })?;
+        let mut inputs = facts.inputs(&size).into_iter();
+        let main = inputs.find(|&input| !self.divides(input, &size))?;
+        let is_taken = self.guards.iter().any(|guard| guard.main == Some(main));
+        if is_taken || is_row_pitch(self.name(main)) || is_step(self.name(main)) {
+            return None;
+        }
+        Some(Guard {
+            position: self
+                .block_span(axis)
+                .times(&Polynomial::symbol(Symbol::Block(axis)))?,
+            size,
+            slack: 0,
+            main: Some(main),
+            of_loop: None,
+            is_implied: true,
+        })
+    }
+
+    /// Whether `input` is the divisor of a quotient in `size`, as `pool` is in `width / pool`.
+    fn divides(&self, input: SourceId, size: &Polynomial) -> bool {
+        let mut quotients = self.facts.quotients(size);
+        quotients.any(|(_, _, divisor)| self.facts.inputs(divisor).contains(&input))
+    }
+
     /// The quotient that stands for an axis in every index, as `i / 32` does where each warp has a row.
     fn split_position(&self, axis: usize) -> Option<Polynomial> {
         let facts = &self.facts;
@@ -268,11 +310,14 @@ impl Reading {
         if symbols.contains(&Symbol::Block(axis)) {
             return None;
         }
-        let is_split = |symbol: &Symbol| {
-            matches!(symbol, Symbol::Derived(id) if matches!(&facts.derived[*id], Derived::Quotient(whole, parts)
-                if whole.symbols().contains(&Symbol::Block(axis)) && parts.as_constant().is_some()))
-        };
-        symbols.into_iter().find(is_split).map(Polynomial::symbol)
+        let mut quotients = facts
+            .accesses
+            .iter()
+            .flat_map(|access| facts.quotients(&access.offset));
+        let (split, ..) = quotients.find(|(_, whole, parts)| {
+            whole.symbols().contains(&Symbol::Block(axis)) && parts.as_constant().is_some()
+        })?;
+        Some(Polynomial::symbol(split))
     }
 
     fn implied_size(&self, axis: usize) -> Option<SourceId> {
@@ -356,6 +401,22 @@ impl Reading {
         self.usage.thread_axes == 2 && !self.usage.asks_for_block[1]
     }
 
+    /// Where each warp has a row, as in `blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32`, how many a block has.
+    fn groups_in_block(&self, axis: usize) -> Option<Polynomial> {
+        let facts = &self.facts;
+        self.polynomials().find_map(|polynomial| {
+            let mut quotients = facts.quotients(polynomial);
+            let (group, ..) = quotients.find(|(_, dividend, _)| {
+                facts.has_position(dividend) && !facts.has_block(dividend)
+            })?;
+            let by_block = polynomial.coefficient(Symbol::Block(axis));
+            let mut counts = facts.quotients(&by_block).map(|(count, ..)| count);
+            let count = counts
+                .find(|&count| by_block.coefficient(count) == polynomial.coefficient(group))?;
+            Some(Polynomial::symbol(count))
+        })
+    }
+
     /// How many positions along an axis one block covers.
     pub fn block_span(&self, axis: usize) -> Polynomial {
         let is_beside_row = |polynomial: &Polynomial| {
@@ -379,7 +440,8 @@ impl Reading {
                 .map(|blocks| block_size.scaled(blocks))
                 .or(tile)
         });
-        spans.next().unwrap_or_else(|| {
+        let span = spans.next().or_else(|| self.groups_in_block(axis));
+        span.unwrap_or_else(|| {
             let has_block =
                 |polynomial: &Polynomial| polynomial.symbols().contains(&Symbol::Block(axis));
             // Each block has a row or an element to itself.

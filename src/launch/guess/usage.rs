@@ -12,6 +12,8 @@ use crate::launch::buffer::array_lengths;
 pub struct KernelUsage {
     /// The number of axes along which it asks for its thread's index. It is at least 1.
     pub thread_axes: usize,
+    /// By axis: whether it asks for that.
+    pub asks_for_thread_along: [bool; 3],
     /// Whether it tells the threads of a block apart, or has them wait for each other.
     pub asks_for_thread: bool,
     /// Whether threads meet at a barrier or in a warp function.
@@ -109,6 +111,7 @@ impl KernelUsage {
         let axes = axis.map_or(0, |axis| axis.bits.min(2) as usize) + 1;
         if matches!(query, Query::ThreadIndex | Query::GlobalIndex) {
             self.thread_axes = self.thread_axes.max(axes);
+            self.asks_for_thread_along[axes - 1] = true;
         }
         if matches!(query, Query::BlockIndex | Query::GlobalIndex) {
             self.block_axes = self.block_axes.max(axes);

@@ -1,7 +1,7 @@
 //! Guesses the sizes and the contents of what a kernel is given.
 
 use super::assumptions::{Assumptions, Data};
-use super::lengths::{nominal_length, reach_in_bytes};
+use super::lengths::{nominal_length, nominal_rows, reach_in_bytes};
 use super::names::guess_number;
 use super::reading::Reading;
 use crate::lang::scalar::{Scalar, Value};
@@ -10,7 +10,7 @@ use crate::lang::types::{Layouts, Type};
 use crate::launch::buffer::element_bytes;
 use crate::launch::buffer_shape::BufferShape;
 use crate::launch::notation::ArgumentValue;
-use crate::launch::symbolic::{Derived, SourceId, Symbol, Valuation};
+use crate::launch::symbolic::{Derived, Memory, SourceId, Symbol, Valuation};
 
 /// The most that a first guess gives to one buffer.
 pub const MAX_GUESSED_BYTES: u64 = 64 << 20;
@@ -47,9 +47,10 @@ impl ValueGuesser<'_> {
     pub fn buffer_length(&self, path: &str, item_bytes: u64) -> u64 {
         let mut bytes = 0;
         if let Some(id) = self.reading.facts.source(path) {
+            let memory = Memory::Argument(id);
             let nominal =
-                nominal_length(self.reading, id, &self.valuation).map(|length| length.bytes);
-            let reach = Some(reach_in_bytes(id, &self.valuation))
+                nominal_length(self.reading, memory, &self.valuation).map(|length| length.bytes);
+            let reach = Some(reach_in_bytes(memory, &self.valuation))
                 .filter(|&reach| reach <= MAX_FORESEEN_BYTES);
             bytes = nominal.max(reach).unwrap_or(0);
         }
@@ -63,13 +64,24 @@ impl ValueGuesser<'_> {
 
     /// The length of a buffer that is assumed to be no longer than the sizes say.
     pub fn exact_length(&self, path: &str, item_bytes: u64) -> Option<u64> {
-        let id = self
-            .reading
-            .facts
-            .source(path)
-            .filter(|_| self.assumptions.exact_buffers.contains(path))?;
-        let bytes = nominal_length(self.reading, id, &self.valuation)?.bytes;
+        let memory = Memory::Argument(self.exact_source(path)?);
+        let bytes = nominal_length(self.reading, memory, &self.valuation)?.bytes;
         (bytes <= MAX_GUESSED_BYTES).then(|| bytes.div_ceil(item_bytes))
+    }
+
+    /// The same for the rows that a buffer of pointers leads to.
+    pub fn exact_rows(&self, path: &str, item_bytes: u64) -> Option<BufferShape> {
+        const POINTER_BYTES: u64 = 8;
+        let table = self.exact_source(path)?;
+        let [table_bytes, row_bytes] = nominal_rows(self.reading, table, &self.valuation)?;
+        let rows = table_bytes.div_ceil(POINTER_BYTES);
+        let fits = rows.saturating_mul(row_bytes) <= MAX_GUESSED_BYTES;
+        fits.then(|| BufferShape(vec![rows, row_bytes.div_ceil(item_bytes)]))
+    }
+
+    fn exact_source(&self, path: &str) -> Option<SourceId> {
+        let is_exact = self.assumptions.exact_buffers.contains(path);
+        self.reading.facts.source(path).filter(|_| is_exact)
     }
 
     /// Data that is not all zero, unless the kernel only writes it. There is no `parameter` for a pointer in a struct.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::assumptions::{Assumptions, Data};
 use super::inference::{Inference, Suspects};
+use super::lengths::nominal_rows;
 use super::names::size_axis;
 use super::reading::{Guard, Role};
 use super::shape::other_blocks;
@@ -139,7 +140,9 @@ impl Inference {
             .filter(|&id| self.guessed_lengths.has(id))
         {
             let name = self.reading.name(id);
-            if let Some(length) = self
+            if nominal_rows(&self.reading, id, &self.valuation()).is_some() {
+                exact.exact_buffers.insert(name.into());
+            } else if let Some(length) = self
                 .nominal_length(id)
                 .filter(|length| end_of(name) <= length.unguarded_bytes)
             {
@@ -179,6 +182,18 @@ impl Inference {
         variations.extend(self.other_data(base));
         variations.extend(self.other_offsets(base));
         variations
+    }
+
+    /// The same launch with unsorted numbers in each buffer that steers no access.
+    pub fn with_unsorted_values(&self, base: &Assumptions) -> Assumptions {
+        let mut assumptions = base.clone();
+        for id in self.reading.buffers() {
+            if self.guessed.has(id) && !self.reading.steers_accesses(id) {
+                let name = self.reading.name(id).into();
+                assumptions.data.insert(name, Data::Unsorted);
+            }
+        }
+        assumptions
     }
 
     /// Launches that a kernel with a fault in this one may have been written for.

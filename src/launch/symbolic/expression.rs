@@ -232,7 +232,14 @@ impl Interpreter<'_> {
             return self.assemble(parts, &object.ty, influence);
         }
         let source = match memory {
+            Memory::Argument(source) if object.ty.is_pointer() => {
+                return Symbolic {
+                    influence: influence | Influence::of(source),
+                    ..Symbolic::start_of(Memory::Row(source))
+                };
+            }
             Memory::Argument(source) => source,
+            Memory::Row(source) => return self.unknown(influence | Influence::of(source)),
             Memory::Variable(id) => {
                 let variable = &self.program.variables[id];
                 if let Some(initial) = variable

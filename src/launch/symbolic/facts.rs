@@ -63,6 +63,8 @@ pub struct LoopBound {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Memory {
     Argument(SourceId),
+    /// Any of the rows that this buffer of pointers leads to.
+    Row(SourceId),
     Variable(VariableId),
 }
 
@@ -186,8 +188,12 @@ impl Facts {
     }
 
     pub fn accesses_to(&self, buffer: SourceId) -> impl Iterator<Item = &Access> {
+        self.accesses_in(Memory::Argument(buffer))
+    }
+
+    pub fn accesses_in(&self, memory: Memory) -> impl Iterator<Item = &Access> {
         let accesses = self.accesses.iter();
-        accesses.filter(move |access| access.memory == Some(Memory::Argument(buffer)))
+        accesses.filter(move |access| access.memory == Some(memory))
     }
 
     /// The symbols of a polynomial, and those that its derived ones are made from.
@@ -207,6 +213,22 @@ impl Facts {
             }
         }
         all
+    }
+
+    /// Each symbol of a polynomial that is a quotient, with its dividend and its divisor.
+    pub fn quotients(
+        &self,
+        polynomial: &Polynomial,
+    ) -> impl Iterator<Item = (Symbol, &Polynomial, &Polynomial)> + use<'_> {
+        polynomial.symbols().into_iter().filter_map(|symbol| {
+            let Symbol::Derived(id) = symbol else {
+                return None;
+            };
+            let Derived::Quotient(dividend, divisor) = &self.derived[id] else {
+                return None;
+            };
+            Some((symbol, dividend, divisor))
+        })
     }
 
     pub fn inputs(&self, polynomial: &Polynomial) -> Vec<SourceId> {
