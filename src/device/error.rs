@@ -242,8 +242,10 @@ impl WorkerFailure {
                 if let Some(words) = last_words {
                     message += &format!(", saying: {}", printable(words));
                 }
-                Diagnostic::new(message)
-                    .help("run the kernel on the simulator to look for a bad address, or try another device")
+                Diagnostic::new(message).help(
+                    "run the kernel on the simulator to look for a bad address, or try another \
+                     device",
+                )
             }
         }
     }
@@ -268,10 +270,12 @@ impl RelayFailure {
                 }
                 let remedy = match status {
                     Some(COMMAND_NOT_FOUND) | None => format!(
-                        "install warpscope {version} there, on the path or where `WARPSCOPE_REMOTE` says"
+                        "install warpscope {version} there, on the path or where \
+                         `WARPSCOPE_REMOTE` says"
                     ),
                     Some(status) => format!(
-                        "it ended with status {status}: see whether `{command} warpscope --version` works by itself"
+                        "it ended with status {status}: see whether `{command} warpscope \
+                         --version` works by itself"
                     ),
                 };
                 Diagnostic::new(message).help(remedy)
@@ -292,29 +296,35 @@ impl RelayFailure {
 impl UnmetNeed {
     fn diagnostic(&self, device: &str) -> Diagnostic {
         match self {
-            UnmetNeed::Threads { allowed, wanted } => {
-                Diagnostic::new(format!("{device} allows {allowed} threads in a block, not {wanted}"))
-                    .help("launch smaller blocks")
-            }
+            UnmetNeed::Threads { allowed, wanted } => Diagnostic::new(format!(
+                "{device} allows {allowed} threads in a block, not {wanted}"
+            ))
+            .help("launch smaller blocks"),
             UnmetNeed::LocalMemory { allowed, wanted } => Diagnostic::new(format!(
                 "{device} has {} bytes of local memory, and a block needs {}",
                 grouped(*allowed),
                 grouped(*wanted)
             ))
             .help("use smaller tiles"),
-            UnmetNeed::Warps(lack) => {
-                Diagnostic::new(format!("{device} {lack}, which this kernel's warp functions need"))
-                    .help("they cannot be emulated, since some threads of a block may miss a call")
-                    .help(lack.remedy())
-            }
-            UnmetNeed::MemorySharedWithHost => {
-                Diagnostic::new(format!("{device} has no memory that it shares with the host"))
-                    .help("use `cudaMalloc` and `cudaMemcpy`, or leave out `--device` to use the simulator")
-            }
-            UnmetNeed::StoredPointers { kernel, holder } => Diagnostic::new(format!(
-                "`{kernel}` uses pointers stored in memory, in `{holder}`, which {device} cannot follow"
+            UnmetNeed::Warps(lack) => Diagnostic::new(format!(
+                "{device} {lack}, which this kernel's warp functions need"
             ))
-            .help("an OpenCL buffer has no address that the host can store: keep indices there, or pass each pointer as an argument")
+            .help("they cannot be emulated, since some threads of a block may miss a call")
+            .help(lack.remedy()),
+            UnmetNeed::MemorySharedWithHost => Diagnostic::new(format!(
+                "{device} has no memory that it shares with the host"
+            ))
+            .help(
+                "use `cudaMalloc` and `cudaMemcpy`, or leave out `--device` to use the simulator",
+            ),
+            UnmetNeed::StoredPointers { kernel, holder } => Diagnostic::new(format!(
+                "`{kernel}` uses pointers stored in memory, in `{holder}`, which {device} cannot \
+                 follow"
+            ))
+            .help(
+                "an OpenCL buffer has no address that the host can store: keep indices there, or \
+                 pass each pointer as an argument",
+            )
             .help("or leave out `--device` to use the simulator"),
         }
     }
@@ -356,15 +366,19 @@ impl fmt::Display for WarpLack {
 impl fmt::Display for DeviceNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            DeviceNote::WarpsEmulated { device, lack, warp_size } => write!(
+            DeviceNote::WarpsEmulated {
+                device,
+                lack,
+                warp_size,
+            } => write!(
                 f,
-                "{device} {lack}, so warps of {warp_size} are emulated through local memory. \
-                 The results are the same, but not the time."
+                "{device} {lack}, so warps of {warp_size} are emulated through local memory. The \
+                 results are the same, but not the time."
             ),
             DeviceNote::OwnTextRefused { device, log } => write!(
                 f,
-                "{device} would not build the file as it is written ({}), \
-                 so it ran warpscope's own rendering of it.",
+                "{device} would not build the file as it is written ({}), so it ran warpscope's \
+                 own rendering of it.",
                 error_lines(log).next().unwrap_or("no reason given").trim()
             ),
             DeviceNote::OtherWarpSize { device, own, usual } => {
@@ -377,7 +391,8 @@ impl fmt::Display for DeviceNote {
                 grouped(*blocks)
             ),
             DeviceNote::LogFull => f.write_str(
-                "A thread's log was full, so the recording ends early. Record fewer blocks with `--blocks`.",
+                "A thread's log was full, so the recording ends early. Record fewer blocks with \
+                 `--blocks`.",
             ),
         }
     }
@@ -386,11 +401,12 @@ impl fmt::Display for DeviceNote {
 pub fn install_advice() -> &'static str {
     match std::env::consts::OS {
         "linux" => {
-            "install your GPU's driver and an OpenCL loader; for the CPU, \
-             `sudo apt install pocl-opencl-icd` or `sudo dnf install pocl`"
+            "install your GPU's driver and an OpenCL loader; for the CPU, `sudo apt install \
+             pocl-opencl-icd` or `sudo dnf install pocl`"
         }
         "windows" => {
-            "install your GPU's driver from its maker, or Intel's CPU Runtime for OpenCL Applications"
+            "install your GPU's driver from its maker, or Intel's CPU Runtime for OpenCL \
+             Applications"
         }
         "macos" => "update macOS, which has OpenCL built in",
         _ => "install an OpenCL driver such as PoCL",

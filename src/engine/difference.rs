@@ -44,12 +44,12 @@ impl LikelyCause {
             LikelyCause::Fault => "the kernel has a fault that `warpscope check` explains",
             LikelyCause::Spin => "this loop waits for another thread, so its laps depend on timing",
             LikelyCause::Atomics => {
-                "atomics may take their turns in any order, \
-                 and what a thread gets from one can decide what it does"
+                "atomics may take their turns in any order, and what a thread gets from one can \
+                 decide what it does"
             }
             LikelyCause::FloatComparison => {
-                "a driver may fuse a multiply and an add into one rounding, which the simulator never does, \
-                 and that can tip a comparison of floats"
+                "a driver may fuse a multiply and an add into one rounding, which the simulator \
+                 never does, and that can tip a comparison of floats"
             }
         }
     }
@@ -105,12 +105,13 @@ impl Difference {
             level: Level::Masks,
             line: Some(line),
             message: format!(
-                "in block {block}, line {line} runs as {own} in the simulator, and as {other} on the other side"
+                "in block {block}, line {line} runs as {own} in the simulator, and as {other} on \
+                 the other side"
             ),
             explanation: Some(
-                "every thread runs the same statements; \
-                 a compiler may unroll a loop, copy a case or move code past a loop, \
-                 and a device may cut warps its own way, which changes only who runs together",
+                "every thread runs the same statements; a compiler may unroll a loop, copy a case \
+                 or move code past a loop, and a device may cut warps its own way, which changes \
+                 only who runs together",
             ),
             harmless: true,
         }
@@ -123,7 +124,8 @@ impl Difference {
             level: Level::Order,
             line: Some(own),
             message: format!(
-                "in block {block}, the simulator runs line {own} first, and the other side line {other}"
+                "in block {block}, the simulator runs line {own} first, and the other side line \
+                 {other}"
             ),
             explanation: Some("nothing promises which side of a branch goes first"),
             harmless: true,

@@ -108,7 +108,9 @@ impl EngineError {
                 name,
                 value,
                 problem,
-            } => Diagnostic::new(format!("`{name}` cannot be `{value}`")).help(problem.remedy(name)),
+            } => {
+                Diagnostic::new(format!("`{name}` cannot be `{value}`")).help(problem.remedy(name))
+            }
 
             EngineError::UnknownSetting { name } => {
                 Diagnostic::new(format!("the kernel has no argument or macro `{name}`"))
@@ -118,7 +120,10 @@ impl EngineError {
             EngineError::BadPick(pick) => Diagnostic::new(format!(
                 "the schedule picks `{pick}`, but no such lanes can run then"
             ))
-            .help("they may have ended, or be waiting at a barrier or for other lanes: pick another warp"),
+            .help(
+                "they may have ended, or be waiting at a barrier or for other lanes: pick another \
+                 warp",
+            ),
 
             EngineError::GuessOverrun {
                 context,
@@ -174,12 +179,16 @@ impl EngineError {
             .help("launch fewer blocks"),
 
             EngineError::NoCounterpart { file, parameter } => Diagnostic::new(format!(
-                "the kernel in `{file}` takes `{parameter}`, and this launch has nothing to pass for it"
+                "the kernel in `{file}` takes `{parameter}`, and this launch has nothing to pass \
+                 for it"
             ))
-            .help(format!("give both kernels the same parameters, or give `{file}` a `// launch:` line")),
+            .help(format!(
+                "give both kernels the same parameters, or give `{file}` a `// launch:` line"
+            )),
 
             EngineError::ReferenceFails { file, finding } => Diagnostic::new(format!(
-                "the kernel in `{file}` has a fault on these inputs, so its results cannot be expected"
+                "the kernel in `{file}` has a fault on these inputs, so its results cannot be \
+                 expected"
             ))
             .help(format!("{}: {}", finding.headline(), finding.message))
             .help("mend it, or give it a `// launch:` line for the same sizes"),
@@ -187,16 +196,19 @@ impl EngineError {
             EngineError::ReferenceWritesNothing { file } => Diagnostic::new(format!(
                 "the kernel in `{file}` writes none of this launch's outputs"
             ))
-            .help("give the outputs of both kernels the same names, or the same places among the parameters"),
+            .help(
+                "give the outputs of both kernels the same names, or the same places among the \
+                 parameters",
+            ),
 
             EngineError::ThreadsCooperate(way) => Diagnostic::new(format!(
-                "these threads cooperate through {}, so they cannot be regrouped: \
-                 a thread that moved to another warp or block would have other partners",
+                "these threads cooperate through {}, so they cannot be regrouped: a thread that \
+                 moved to another warp or block would have other partners",
                 way.phrase()
             ))
             .help(
-                "regroup the part that diverges as a kernel of its own, \
-                 or see what `--dynamic` would gain within each block",
+                "regroup the part that diverges as a kernel of its own, or see what `--dynamic` \
+                 would gain within each block",
             ),
         }
     }

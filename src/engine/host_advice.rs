@@ -32,7 +32,8 @@ pub fn blame_allocation(plan: &Plan, fault: &LaunchFault, finding: &mut Finding)
                     size
                 };
                 finding.fix = format!(
-                    "`cudaMalloc` counts bytes, not elements: allocate `{count} * sizeof({element})`"
+                    "`cudaMalloc` counts bytes, not elements: allocate `{count} * \
+                     sizeof({element})`"
                 );
             }
             format!("the host allocates {}", count(allocation.bytes, "byte"))

@@ -71,12 +71,13 @@ impl fmt::Display for RunNote {
         match self {
             RunNote::LaunchGuessed(launch) => write!(
                 f,
-                "warpscope chose this launch. Paste it into the file to edit it:\n// launch: {launch}"
+                "warpscope chose this launch. Paste it into the file to edit it:\n// launch: \
+                 {launch}"
             ),
             RunNote::HostLaunch(line, launch) => write!(
                 f,
-                "This is the host's launch on line {line}, with a guess for what constants do not give. \
-                 Paste it into the file to edit it:\n// launch: {launch}"
+                "This is the host's launch on line {line}, with a guess for what constants do not \
+                 give. Paste it into the file to edit it:\n// launch: {launch}"
             ),
             RunNote::ReturnBeforeBarrier {
                 threads,
@@ -85,7 +86,8 @@ impl fmt::Display for RunNote {
             } => write!(
                 f,
                 "In one block, {} on line {exit_line}, before the barrier on line {barrier_line}. \
-                 That is safe in CUDA, where a thread that has exited counts as arrived. In OpenCL it is undefined.",
+                 That is safe in CUDA, where a thread that has exited counts as arrived. In \
+                 OpenCL it is undefined.",
                 if *threads == 1 {
                     "1 thread returns".into()
                 } else {
@@ -98,8 +100,8 @@ impl fmt::Display for RunNote {
                 block_threads,
             } => write!(
                 f,
-                "{} of {} threads ({} of {} blocks) do no work, so {} would do. \
-                 A grid counts blocks of elements, not of bytes.",
+                "{} of {} threads ({} of {} blocks) do no work, so {} would do. A grid counts \
+                 blocks of elements, not of bytes.",
                 grouped((blocks - needed) * block_threads),
                 grouped(blocks * block_threads),
                 grouped(blocks - needed),
@@ -108,44 +110,52 @@ impl fmt::Display for RunNote {
             ),
             RunNote::FloatSum(buffer) => write!(
                 f,
-                "`{buffer}` is a sum of floats, which rounds at every add and so depends on their order. \
-                 Its last digits may differ from the exact sum, and from run to run on a GPU. That is no bug."
+                "`{buffer}` is a sum of floats, which rounds at every add and so depends on their \
+                 order. Its last digits may differ from the exact sum, and from run to run on a \
+                 GPU. That is no bug."
             ),
             RunNote::BlocksStayPut => f.write_str(
                 "A block stays on one multiprocessor, so its threads can wait for each other. \
-                 Different blocks may run anywhere, in any order: see `warpscope lesson multiprocessors`.",
+                 Different blocks may run anywhere, in any order: see `warpscope lesson \
+                 multiprocessors`.",
             ),
             RunNote::WorkFromTable(table) => write!(
                 f,
                 "Which threads share a warp is fixed, but `{table}` chooses which work does. \
-                 `warpscope lesson your-warp` shows how, and `warpscope regroup` finds such a table."
+                 `warpscope lesson your-warp` shows how, and `warpscope regroup` finds such a \
+                 table."
             ),
             RunNote::SharedNeedsOptIn { total, dynamic } => write!(
                 f,
-                "This launch needs {} bytes of shared memory. Past 48 KiB, CUDA refuses it unless the host first calls \
-                 `cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, {dynamic})`.",
+                "This launch needs {} bytes of shared memory. Past 48 KiB, CUDA refuses it unless \
+                 the host first calls `cudaFuncSetAttribute(kernel, \
+                 cudaFuncAttributeMaxDynamicSharedMemorySize, {dynamic})`.",
                 grouped(*total)
             ),
             RunNote::MainNotRun(command) => write!(
                 f,
-                "This is one kernel, and the file's `main` is not run. `{command}` runs the whole program."
+                "This is one kernel, and the file's `main` is not run. `{command}` runs the whole \
+                 program."
             ),
             RunNote::PartlyChecked => f.write_str(
-                "This launch is long, so it was only partly checked. `warpscope check` goes to the end.",
+                "This launch is long, so it was only partly checked. `warpscope check` goes to \
+                 the end.",
             ),
             RunNote::CheckedUntilError => f.write_str(
-                "This launch is long, so the checks ended a while after its first error. Mend that, and check again.",
+                "This launch is long, so the checks ended a while after its first error. Mend \
+                 that, and check again.",
             ),
             RunNote::NoMemoryToCheck => f.write_str(
-                "There was not enough memory to check all of this launch for races, which can take six times as much \
-                 as it touches. Check a smaller launch.",
+                "There was not enough memory to check all of this launch for races, which can \
+                 take six times as much as it touches. Check a smaller launch.",
             ),
             RunNote::RecordingFull {
                 whole_blocks,
                 blocks,
             } => write!(
                 f,
-                "The recording is full: it holds {} of the {} blocks whole. Choose blocks with `--blocks`.",
+                "The recording is full: it holds {} of the {} blocks whole. Choose blocks with \
+                 `--blocks`.",
                 grouped(*whole_blocks),
                 grouped(*blocks)
             ),
@@ -154,12 +164,14 @@ impl fmt::Display for RunNote {
             }
             RunNote::PrintfMisused(misuse) => write!(
                 f,
-                "A `printf` gives {}. A GPU would print garbage there, where warpscope is forgiving.",
+                "A `printf` gives {}. A GPU would print garbage there, where warpscope is \
+                 forgiving.",
                 printable(misuse)
             ),
             RunNote::ResultsMayVary { kind, lines } => write!(
                 f,
-                "The simulator finds `{kind}` on {}, so the results may vary: see `warpscope check`.",
+                "The simulator finds `{kind}` on {}, so the results may vary: see `warpscope \
+                 check`.",
                 line_list(lines)
             ),
             RunNote::AsExpected(buffer) => write!(f, "`{buffer}` is as expected."),
@@ -174,8 +186,8 @@ impl fmt::Display for RunNote {
                 list(launches.iter().map(|launch| format!("`{launch}`")))
             ),
             RunNote::SentPartlyChecked => f.write_str(
-                "The kernel was only partly checked before it was sent: \
-                 the simulator had not finished after two seconds.",
+                "The kernel was only partly checked before it was sent: the simulator had not \
+                 finished after two seconds.",
             ),
         }
     }
@@ -201,12 +213,16 @@ impl fmt::Display for FindingNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             FindingNote::LaunchGuessed => f.write_str(
-                "warpscope chose this launch, so the fault may be in its guess: add a `// launch:` line",
+                "warpscope chose this launch, so the fault may be in its guess: add a `// \
+                 launch:` line",
             ),
-            FindingNote::InEveryLaunch => f.write_str("no plausible launch that warpscope tried is without it"),
+            FindingNote::InEveryLaunch => {
+                f.write_str("no plausible launch that warpscope tried is without it")
+            }
             FindingNote::ShownBy(launch) => write!(f, "this launch shows it:\n// launch: {launch}"),
             FindingNote::NoBetterGuess => f.write_str(
-                "no other guess did better, but the fault may still be in the guess: paste that line, with real values",
+                "no other guess did better, but the fault may still be in the guess: paste that \
+                 line, with real values",
             ),
             FindingNote::OnlyUnderSchedule(command) => {
                 write!(f, "the default schedule does not come to it: {command}")
@@ -215,7 +231,8 @@ impl fmt::Display for FindingNote {
                 f.write_str("the output depends on the schedule, through this race or another")
             }
             FindingNote::TooLongForOtherSchedules => f.write_str(
-                "the launch is too long to try other schedules: make it smaller to see the output change",
+                "the launch is too long to try other schedules: make it smaller to see the output \
+                 change",
             ),
             FindingNote::NoWitness(tried) => write!(
                 f,

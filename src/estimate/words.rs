@@ -73,7 +73,8 @@ pub fn verdict(verdict: Verdict, names: [&str; 2]) -> String {
         Bound::L2 => format!("it asks L2 for {faster} sectors against {slower}"),
         Bound::L1 | Bound::SharedMemory => {
             format!(
-                "it takes {faster} passes through the banks of L1 and shared memory against {slower}"
+                "it takes {faster} passes through the banks of L1 and shared memory against \
+                 {slower}"
             )
         }
         Bound::ConstantMemory => {
@@ -143,11 +144,16 @@ impl fmt::Display for Doubt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Doubt::LongBlocks => "a block is very long, so its start stands for the rest of it",
-            Doubt::BlocksWait => "a block waits for others, and neither that wait nor what follows it is counted",
-            Doubt::TensorCores => "tensor cores are not modelled, so the real time may be many times shorter",
-Doubt::Stopped => "a block stopped early, and only its work until then is counted",
+            Doubt::BlocksWait => {
+                "a block waits for others, and neither that wait nor what follows it is counted"
+            }
+            Doubt::TensorCores => {
+                "tensor cores are not modelled, so the real time may be many times shorter"
+            }
+            Doubt::Stopped => "a block stopped early, and only its work until then is counted",
             Doubt::EarlierLaunchSkipped => {
-                "its paths or addresses depend on data from an earlier launch, which was too long to run"
+                "its paths or addresses depend on data from an earlier launch, which was too long \
+                 to run"
             }
         })
     }
@@ -158,100 +164,112 @@ impl fmt::Display for Advice {
         match *self {
             Advice::Coalesce { line, waste } => write!(
                 f,
-                "Line {line} touches {}× the sectors that its bytes would fill. Let neighbouring threads use \
-                 neighbouring elements, or pass the data through a tile of shared memory.",
+                "Line {line} touches {}× the sectors that its bytes would fill. Let neighbouring \
+                 threads use neighbouring elements, or pass the data through a tile of shared \
+                 memory.",
                 rounded(waste)
             ),
             Advice::AvoidBankConflicts { line, ways } => write!(
                 f,
-                "Line {line} takes {}× the passes through shared memory that it needs, because lanes meet in a bank. \
-                 Pad each row by one element, or let neighbouring threads use neighbouring words.",
+                "Line {line} takes {}× the passes through shared memory that it needs, because \
+                 lanes meet in a bank. Pad each row by one element, or let neighbouring threads \
+                 use neighbouring words.",
                 rounded(ways)
             ),
             Advice::KeepArrayInRegisters { line } => write!(
                 f,
-                "The private array on line {line} lies in memory, not in registers. Keep it small and index it only \
-                 in loops of a constant length, or move it to shared memory."
+                "The private array on line {line} lies in memory, not in registers. Keep it small \
+                 and index it only in loops of a constant length, or move it to shared memory."
             ),
             Advice::ReadConstantsTogether { line, addresses } => write!(
                 f,
-                "On line {line} a warp reads {} addresses of constant memory, which serves one at a time. Put the \
-                 table in shared or global memory.",
+                "On line {line} a warp reads {} addresses of constant memory, which serves one at \
+                 a time. Put the table in shared or global memory.",
                 rounded(addresses)
             ),
             Advice::TileInSharedMemory { line, reads } => write!(
                 f,
-                "Each byte is loaded about {} times, mostly on line {line}. Load a tile into shared memory once, or \
-                 let each thread compute several results from what it holds in registers.",
+                "Each byte is loaded about {} times, mostly on line {line}. Load a tile into \
+                 shared memory once, or let each thread compute several results from what it \
+                 holds in registers.",
                 rounded(reads)
             ),
             Advice::TileInRegisters { line } => write!(
                 f,
-                "Line {line} keeps shared memory busy. Let each thread compute several results, so that a value that \
-                 it has read is used again from a register."
+                "Line {line} keeps shared memory busy. Let each thread compute several results, \
+                 so that a value that it has read is used again from a register."
             ),
             Advice::MoveFewerBytes => f.write_str(
-                "DRAM is well used, so only moving fewer bytes helps: use smaller types, or join this kernel with the \
-                 one before or after it.",
+                "DRAM is well used, so only moving fewer bytes helps: use smaller types, or join \
+                 this kernel with the one before or after it.",
             ),
             Advice::UseFloats { line } => write!(
                 f,
-                "Line {line} computes in `double`. If `float` is precise enough, use it throughout: write `0.5f` for \
-                 `0.5`."
+                "Line {line} computes in `double`. If `float` is precise enough, use it \
+                 throughout: write `0.5f` for `0.5`."
             ),
             Advice::AvoidSlowFunctions { line } => write!(
                 f,
-                "Line {line} divides, converts or calls a math function, on the narrowest pipe. Move what does not \
-                 change out of the loop, and multiply by a reciprocal in place of dividing."
+                "Line {line} divides, converts or calls a math function, on the narrowest pipe. \
+                 Move what does not change out of the loop, and multiply by a reciprocal in place \
+                 of dividing."
             ),
             Advice::KeepLanesTogether { line, active } => write!(
                 f,
-                "Only {} of a warp's lanes are active on line {line}. Give the work to neighbouring threads, so that \
-                 whole warps either work or rest.",
+                "Only {} of a warp's lanes are active on line {line}. Give the work to \
+                 neighbouring threads, so that whole warps either work or rest.",
                 percent(active)
             ),
             Advice::IssueFewerInstructions { line } => write!(
                 f,
-                "Line {line} issues the most instructions. Do less there: move what does not change out of the loop, \
-                 make sizes constants, and avoid `/` and `%` by a variable."
+                "Line {line} issues the most instructions. Do less there: move what does not \
+                 change out of the loop, make sizes constants, and avoid `/` and `%` by a \
+                 variable."
             ),
             Advice::CombineAtomics { line } => write!(
                 f,
-                "The atomics on line {line} queue up in L2. Combine values within each block first, in shared memory \
-                 or with shuffles, and give each block enough work that few atomics are left."
+                "The atomics on line {line} queue up in L2. Combine values within each block \
+                 first, in shared memory or with shuffles, and give each block enough work that \
+                 few atomics are left."
             ),
             Advice::SpreadSharedAtomics { line } => write!(
                 f,
-                "The atomics on line {line} queue up in shared memory. Combine values in registers first, or give \
-                 each warp its own copy."
+                "The atomics on line {line} queue up in shared memory. Combine values in \
+                 registers first, or give each warp its own copy."
             ),
-            Advice::MoreBlocks { blocks, multiprocessors } => write!(
+            Advice::MoreBlocks {
+                blocks,
+                multiprocessors,
+            } => write!(
                 f,
-                "The launch has {} for {multiprocessors} multiprocessors, so the others are idle. Split the work among \
-                 more blocks: several for each multiprocessor.",
+                "The launch has {} for {multiprocessors} multiprocessors, so the others are idle. \
+                 Split the work among more blocks: several for each multiprocessor.",
                 count(blocks, "block")
             ),
             Advice::MoreThreads { filled } => write!(
                 f,
-                "The launch fills {} of the GPU's room for warps, so there is little else to run while one waits. \
-                 Split the work among more threads.",
+                "The launch fills {} of the GPU's room for warps, so there is little else to run \
+                 while one waits. Split the work among more threads.",
                 percent(filled)
             ),
-            Advice::RaiseOccupancy { occupancy, limited_by } => write!(
+            Advice::RaiseOccupancy {
+                occupancy,
+                limited_by,
+            } => write!(
                 f,
-                "Occupancy is {}, limited by {limited_by}, so there is little else to run while a warp waits. \
-                 `warpscope occupancy` shows which sizes of block allow more.",
+                "Occupancy is {}, limited by {limited_by}, so there is little else to run while a \
+                 warp waits. `warpscope occupancy` shows which sizes of block allow more.",
                 percent(occupancy)
             ),
             Advice::OverlapLoads { line } => write!(
                 f,
-                "Warps mostly wait for global memory on line {line}. Let each thread load several elements before it \
-                 uses any, or load `float4`, so that the waits overlap."
+                "Warps mostly wait for global memory on line {line}. Let each thread load several \
+                 elements before it uses any, or load `float4`, so that the waits overlap."
             ),
             Advice::ShortenChain { line } => write!(
                 f,
-                "Each step on line {line} waits for the one before. Give each thread independent work to do \
-                 meanwhile, or take fewer steps between barriers."
+                "Each step on line {line} waits for the one before. Give each thread independent \
+                 work to do meanwhile, or take fewer steps between barriers."
             ),
             Advice::LargerBlocks { threads } => write!(
                 f,
@@ -259,11 +277,12 @@ impl fmt::Display for Advice {
                 count(threads, "thread")
             ),
             Advice::MoreWorkPerThread => f.write_str(
-                "Blocks end faster than the GPU can start them. Launch fewer, and let each thread do several elements.",
+                "Blocks end faster than the GPU can start them. Launch fewer, and let each thread \
+                 do several elements.",
             ),
             Advice::MoreWorkPerLaunch => f.write_str(
-                "The work is over almost as soon as it starts, so no change to the kernel would show. Estimate it at \
-                 a realistic size, or join it with other launches.",
+                "The work is over almost as soon as it starts, so no change to the kernel would \
+                 show. Estimate it at a realistic size, or join it with other launches.",
             ),
         }
     }

@@ -153,28 +153,33 @@ impl fmt::Display for Note {
                 printable(gpu)
             ),
             Note::TimesIncludeTransfers => f.write_str(
-                "Event times are not the device's own: a kernel's includes sending it there, and a copy's is an \
-                 estimate. `warpscope compare` times a kernel alone.",
+                "Event times are not the device's own: a kernel's includes sending it there, and \
+                 a copy's is an estimate. `warpscope compare` times a kernel alone.",
             ),
             Note::OutputNeverShown(site) => write!(
                 f,
-                "The kernel launched{} printed, but the program ended without waiting for it, so as on a GPU nothing \
-                 is shown. Call `cudaDeviceSynchronize()` after the launch.",
+                "The kernel launched{} printed, but the program ended without waiting for it, so \
+                 as on a GPU nothing is shown. Call `cudaDeviceSynchronize()` after the launch.",
                 site.on_line()
             ),
             Note::RanOnDevice(name) => write!(
                 f,
-                "The kernels ran on {}. Only the simulator checks them in full: run it again without `--device` for that.",
+                "The kernels ran on {}. Only the simulator checks them in full: run it again \
+                 without `--device` for that.",
                 printable(name)
             ),
-            Note::NoMemoryToCheck(kernel) => write!(f,
-                "There was not enough memory to check all of `{kernel}` for races. Check it on a smaller input."),
-Note::OutputCut => {
+            Note::NoMemoryToCheck(kernel) => write!(
+                f,
+                "There was not enough memory to check all of `{kernel}` for races. Check it on a \
+                 smaller input."
+            ),
+            Note::OutputCut => {
                 f.write_str("The kernels printed more than 16 MiB, and the rest was dropped.")
             }
             Note::PrintfMisuse(misuse) => write!(
                 f,
-                "A kernel's `printf` gives {}. A GPU would print garbage there, where warpscope is forgiving.",
+                "A kernel's `printf` gives {}. A GPU would print garbage there, where warpscope \
+                 is forgiving.",
                 printable(misuse)
             ),
             Note::Crashed { signal, site } => write!(
@@ -185,9 +190,10 @@ Note::OutputCut => {
             ),
             Note::StoppedInKernel { kernel, site } => write!(
                 f,
-                "The program was stopped while `{kernel}`, launched{}, was running. One of its loops may \
-                 never end: `warpscope exec --max-steps 1000000` stops it, and shows which. If the kernel can end, \
-                 try a smaller size, since a simulator is far slower than a GPU.",
+                "The program was stopped while `{kernel}`, launched{}, was running. One of its \
+                 loops may never end: `warpscope exec --max-steps 1000000` stops it, and shows \
+                 which. If the kernel can end, try a smaller size, since a simulator is far \
+                 slower than a GPU.",
                 site.on_line()
             ),
         }

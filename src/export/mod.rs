@@ -55,7 +55,8 @@ impl Format {
         extension.parse().map_err(|_| {
             Error::new(
                 format!("cannot tell what `{}` should hold", path.display()),
-                "end its name in `.html`, `.svg`, `.gif` or `.cast`, or `.txt` for a lesson's speaker notes",
+                "end its name in `.html`, `.svg`, `.gif` or `.cast`, or `.txt` for a lesson's \
+                 speaker notes",
             )
         })
     }

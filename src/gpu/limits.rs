@@ -270,11 +270,15 @@ impl LimitViolation {
                 limit,
             } => {
                 let message = format!(
-                    "a grid that syncs must be resident at once, and this {arch} holds {} of its {} blocks",
+                    "a grid that syncs must be resident at once, and this {arch} holds {} of its \
+                     {} blocks",
                     grouped(limit),
                     grouped(blocks)
                 );
-                Diagnostic::new(message).help("launch no more blocks than that and give each thread a grid-stride loop, or split the kernel in two at the sync")
+                Diagnostic::new(message).help(
+                    "launch no more blocks than that and give each thread a grid-stride loop, or \
+                     split the kernel in two at the sync",
+                )
             }
             LimitViolation::TooLargeToSimulate { threads } => {
                 let message = format!("{} threads are too many to simulate", grouped(threads));

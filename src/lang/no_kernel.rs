@@ -59,7 +59,8 @@ impl ErrorCause for NoKernel {
                     return diagnostic;
                 }
                 diagnostic.help(format!(
-                    "it may be in {headers}, which could not be found: add the folder with `-I FOLDER`"
+                    "it may be in {headers}, which could not be found: add the folder with `-I \
+                     FOLDER`"
                 ))
             }
         }

@@ -43,7 +43,8 @@ impl Part {
     }
 }
 
-const CUDA_TEXTURE_WORDS: &str = "texture* surface* tex1D* tex2D* tex3D* texCubemap* surf1D* surf2D* surf3D* cudaTexture* cudaSurface*";
+const CUDA_TEXTURE_WORDS: &str = "texture* surface* tex1D* tex2D* tex3D* texCubemap* surf1D* \
+                                  surf2D* surf3D* cudaTexture* cudaSurface*";
 const OPENCL_IMAGE_WORDS: &str = "image1d* image2d* image3d*";
 
 /// Each part comes after those that it builds on, whose words include its own.
@@ -54,13 +55,14 @@ static CUDA_PARTS: &[Part] = &[
     },
     Part {
         text: library_text!("cuda/half.h"),
-        words: "half half2 __half* nv_half* __nv_half* nv_bfloat* __nv_bfloat* __float2half* __float2bfloat* \
-                __floats2* __float22* __double2half __double2bfloat16 __int2half* __uint2half* __bfloat* __ushort_as_* __short_as_* __h* wmma",
+        words: "half half2 __half* nv_half* __nv_half* nv_bfloat* __nv_bfloat* __float2half* \
+                __float2bfloat* __floats2* __float22* __double2half __double2bfloat16 __int2half* \
+                __uint2half* __bfloat* __ushort_as_* __short_as_* __h* wmma",
     },
     Part {
         text: library_text!("cuda/rounding.h"),
-        words: "__fadd_* __fsub_* __fmul_* __fdiv_* __frcp_* __fsqrt_* __fmaf_* __fma_* \
-                __dadd_* __dsub_* __dmul_* __ddiv_* __drcp_* __dsqrt_*",
+        words: "__fadd_* __fsub_* __fmul_* __fdiv_* __frcp_* __fsqrt_* __fmaf_* __fma_* __dadd_* \
+                __dsub_* __dmul_* __ddiv_* __drcp_* __dsqrt_*",
     },
     Part {
         text: library_text!("cuda/simd.h"),
@@ -111,8 +113,8 @@ static OPENCL_PARTS: &[Part] = &[
     },
     Part {
         text: library_text!("opencl/atomics.h"),
-        words: "atomic_int* atomic_uint* atomic_long atomic_ulong atomic_float atomic_double atomic_size_t \
-                atomic_ptrdiff_t atomic_flag atomic_work_item_fence memory_order*",
+        words: "atomic_int* atomic_uint* atomic_long atomic_ulong atomic_float atomic_double \
+                atomic_size_t atomic_ptrdiff_t atomic_flag atomic_work_item_fence memory_order*",
     },
     Part {
         text: library_text!("opencl/work_group.h"),
@@ -120,8 +122,8 @@ static OPENCL_PARTS: &[Part] = &[
     },
     Part {
         text: library_text!("opencl/extensions.h"),
-        words: "sub_group_clustered_* sub_group_rotate sub_group_non_uniform_* bit_reverse bitfield_* dot_acc_sat* \
-                dot_4x8packed_* async_work_group_copy_fence",
+        words: "sub_group_clustered_* sub_group_rotate sub_group_non_uniform_* bit_reverse \
+                bitfield_* dot_acc_sat* dot_4x8packed_* async_work_group_copy_fence",
     },
     Part {
         text: library_text!("texels.h"),

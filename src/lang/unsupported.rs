@@ -49,9 +49,10 @@ pub struct Feature {
 const DEVICE_SIDE_LAUNCH: Feature = Feature {
     name: "device-side launch",
     instead: "give each kernel a `// launch:` line of its own",
-    identifiers: "enqueue_kernel enqueue_marker queue_t clk_event_t get_default_queue get_kernel_* ndrange_* \
-                  create_user_event retain_event release_event is_valid_event set_user_event_status \
-                  capture_event_profiling_info cudaDeviceSynchronize cudaLaunchDevice",
+    identifiers: "enqueue_kernel enqueue_marker queue_t clk_event_t get_default_queue \
+                  get_kernel_* ndrange_* create_user_event retain_event release_event \
+                  is_valid_event set_user_event_status capture_event_profiling_info \
+                  cudaDeviceSynchronize cudaLaunchDevice",
 };
 
 static FEATURES: &[Feature] = &[
@@ -68,7 +69,8 @@ static FEATURES: &[Feature] = &[
     },
     Feature {
         name: "this part of cuRAND",
-        instead: "use `curandState` or `curandStatePhilox4_32_10_t`, with a uniform, normal or log-normal distribution",
+        instead: "use `curandState` or `curandStatePhilox4_32_10_t`, with a uniform, normal or \
+                  log-normal distribution",
         identifiers: "curand*",
     },
     Feature {
@@ -100,7 +102,8 @@ static FEATURES: &[Feature] = &[
     Feature {
         name: "clusters and groups of several grids",
         instead: "use `this_thread_block()`, or `this_grid()` with a cooperative launch",
-        identifiers: "this_cluster cluster_group __cluster* __threadfence_cluster this_multi_grid multi_grid_group",
+        identifiers: "this_cluster cluster_group __cluster* __threadfence_cluster this_multi_grid \
+                      multi_grid_group",
     },
     Feature {
         name: "tiles of more than 32 threads",
@@ -126,8 +129,8 @@ static FEATURES: &[Feature] = &[
     Feature {
         name: "pipes",
         instead: "pass a buffer, with an atomic counter for its end",
-        identifiers: "pipe read_pipe write_pipe reserve_id_t reserve_read_pipe reserve_write_pipe commit_read_pipe \
-                      commit_write_pipe get_pipe_* is_valid_reserve_id",
+        identifiers: "pipe read_pipe write_pipe reserve_id_t reserve_read_pipe reserve_write_pipe \
+                      commit_read_pipe commit_write_pipe get_pipe_* is_valid_reserve_id",
     },
     Feature {
         name: "stopping in a debugger or a profiler",
@@ -187,7 +190,8 @@ impl ErrorCause for Unsupported {
             Self::FunctionAsValue(name) => refusal(
                 "functions as values",
                 &format!(
-                    "to call it, write `{name}(...)`; to pass it, make the parameter's type a template's"
+                    "to call it, write `{name}(...)`; to pass it, make the parameter's type a \
+                     template's"
                 ),
             ),
             Self::FunctionPointers => refusal(
@@ -200,7 +204,8 @@ impl ErrorCause for Unsupported {
             ),
             Self::GotoIntoBlock(label) => explain(
                 format!("there is no label `{label}` in a block that holds this `goto`"),
-                "check its spelling; warpscope does not support a jump into an inner block, so use a flag for that",
+                "check its spelling; warpscope does not support a jump into an inner block, so \
+                 use a flag for that",
             ),
             Self::Ptx(PtxLack::Instruction(opcode)) => refusal(
                 &format!("the PTX instruction `{opcode}` with these operands"),

@@ -25,7 +25,8 @@ impl ErrorCause for SourceWarning {
             } => has_undecoded_bytes,
             Self::HostConstexpr(name) => {
                 let message = format!(
-                    "nvcc refuses `std::{name}` in a kernel, unless it is given `--expt-relaxed-constexpr`"
+                    "nvcc refuses `std::{name}` in a kernel, unless it is given \
+                     `--expt-relaxed-constexpr`"
                 );
                 return explain(
                     message,
@@ -35,11 +36,13 @@ impl ErrorCause for SourceWarning {
             }
         };
         let remedy = if *has_undecoded_bytes {
-            "save the file as UTF-8: in its encoding, the comment's last character ends with the byte of a backslash"
+            "save the file as UTF-8: in its encoding, the comment's last character ends with the \
+             byte of a backslash"
         } else {
             "remove the backslash; inside a macro, write the comment as `/* ... */`"
         };
-        let message = "this `//` comment ends with a backslash, so the next line is part of it and never runs";
+        let message = "this `//` comment ends with a backslash, so the next line is part of it \
+                       and never runs";
         explain(message, remedy).warning()
     }
 }

@@ -41,7 +41,8 @@ impl Plan {
         if self.buffers.iter().any(|buffer| buffer.is_row_table) {
             return Err(Error::new(
                 "only the simulator can pass a pointer to pointers",
-                "leave out `--device`, or pass one flat buffer and index it as `x[row * width + column]`",
+                "leave out `--device`, or pass one flat buffer and index it as `x[row * width + \
+                 column]`",
             ));
         }
         self.run_on_simulator(gpu)

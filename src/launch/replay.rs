@@ -53,7 +53,8 @@ impl Replay {
         let module = &self.launch.module;
         if input.text != module.sources.file(0).text {
             return Err(Error::new(
-                "this launch and its data come from a run of the program, so an edit cannot change it",
+                "this launch and its data come from a run of the program, so an edit cannot \
+                 change it",
                 "quit, and run `warpscope exec --scope` again",
             ));
         }

@@ -87,8 +87,8 @@ pub enum StepMistake {
         reason: String,
     },
     #[error(
-        "students need the `reference` to be graded, and this one is the solution: \
-         write a plain one, such as a loop in one thread"
+        "students need the `reference` to be graded, and this one is the solution: write a plain \
+         one, such as a loop in one thread"
     )]
     ReferenceIsSolution,
 }

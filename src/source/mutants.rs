@@ -10,8 +10,9 @@ use fastrand::Rng;
 
 const MOST_CHANGES: usize = 4;
 /// What tends to upset a parser: brackets that do not match, extreme numbers, and letters of more than one byte.
-const INSERTIONS: &str = "( ) [ ] { } < > <<< >>> , ; : :: = . * & # % \\ \" ' /* // \n \r \0 é 日 \u{FEFF} \u{A0} \
-                          0 -1 255 65536 2147483648 4294967296 18446744073709551615 1e999";
+const INSERTIONS: &str = "( ) [ ] { } < > <<< >>> , ; : :: = . * & # % \\ \" ' /* // \n \r \0 é \
+                          日 \u{FEFF} \u{A0} 0 -1 255 65536 2147483648 4294967296 \
+                          18446744073709551615 1e999";
 
 /// The contents of the project's files in `folder` that have one of these endings.
 pub fn samples(folder: &str, endings: &[&str]) -> Vec<Vec<u8>> {

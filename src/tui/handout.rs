@@ -82,7 +82,8 @@ fn exercise(lesson: &Lesson, step: usize, cuda: bool) -> Result<Variant> {
         .map(|line| format!("    {line}\n"))
         .collect();
     let text = format!(
-        "{task}\n\nStart from this kernel. To have your solution marked, open this lesson in `warpscope`.\n\n{indented}"
+        "{task}\n\nStart from this kernel. To have your solution marked, open this lesson in \
+         `warpscope`.\n\n{indented}"
     );
     Ok(Variant {
         opening: Passage {

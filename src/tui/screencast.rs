@@ -164,7 +164,8 @@ fn frame_picture(app: &mut App, options: &ScreencastOptions) -> Result<()> {
         if picture.pick_by_text(cell).is_err() || picture.pick.is_none() {
             return Err(Error::new(
                 format!("the picture has no cell `{cell}`"),
-                "add `--view data`, and name a cell with a subscript for each dimension, as in `c[17][41]`",
+                "add `--view data`, and name a cell with a subscript for each dimension, as in \
+                 `c[17][41]`",
             ));
         }
         app.settle();

@@ -63,8 +63,8 @@ pub fn advice(line: &Counters, profile: &Profile) -> String {
             let constant = line.constant_load;
             let addresses = constant.cost as f64 / constant.requests.max(1) as f64;
             format!(
-                "Each load asks constant memory for {addresses:.1} addresses, which it serves one by one: \
-                 keep a table that lanes index differently in shared or global memory."
+                "Each load asks constant memory for {addresses:.1} addresses, which it serves one \
+                 by one: keep a table that lanes index differently in shared or global memory."
             )
         }
         LineBottleneck::Divergence if profile.can_regroup => {
@@ -77,12 +77,11 @@ pub fn advice(line: &Counters, profile: &Profile) -> String {
             "Atomics on one address take turns: combine within the warp or block first.".into()
         }
         LineBottleneck::Bandwidth => "Its accesses are well coalesced, so it can gain only by \
-            moving less data: reuse it from shared memory or registers."
+                                      moving less data: reuse it from shared memory or registers."
             .into(),
-        LineBottleneck::Instructions => {
-            "Its lanes are busy and it wastes nothing, so it can gain only by running less often."
-                .into()
-        }
+        LineBottleneck::Instructions => "Its lanes are busy and it wastes nothing, so it can gain \
+                                         only by running less often."
+            .into(),
     }
 }
 
@@ -100,8 +99,8 @@ pub fn spread_divergence(profile: &Profile) -> Option<String> {
     }
     let busy_percent = 100.0 * profile.efficiency();
     Some(format!(
-        "Divergence costs more than any one line: {busy_percent:.0}% of lanes are busy. \
-         The branch on line {line} splits warps most often."
+        "Divergence costs more than any one line: {busy_percent:.0}% of lanes are busy. The \
+         branch on line {line} splits warps most often."
     ))
 }
 

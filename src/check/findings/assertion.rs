@@ -33,25 +33,38 @@ impl Cause for FailedAssertion {
     fn explain(&self, context: &LaunchContext) -> Explanation {
         let thread = thread_name(context, self.thread);
         let span = context.kernel.span(self.thread.pc);
-        match context.program().requirement_at(context.launch.kernel, span) {
-None => Explanation::new(
-            format!("an assertion fails in {thread}"),
-            "open the file in the scope to see that thread's values",
-        )
-        .label(span, "this is false"),
-Some((function, Requirement::Body)) => Explanation::new(
-format!("{thread} calls `{}`, which is declared but has no body", function.name),
-"copy its definition here, or `#include` the file that has it",
-).label(span, "it cannot go on from here"),
-Some((function, Requirement::Texture)) => Explanation::new(
-format!("{thread} gives `{}` a null texture", function.name),
-"pass the texture in the launch, as a parameter or a field of one",
-).label(span, "it has no texels"),
-Some((function, Requirement::AlignedMatrix)) => Explanation::new(
-format!("{thread} gives `{}` a matrix whose rows are not aligned", function.name),
-"start the tile on a multiple of 32 bytes, and make the stride a multiple of 16 bytes: 8 halves, or 4 floats",
-).label(span, "a GPU stops here with a misaligned address"),
-}
+        match context
+            .program()
+            .requirement_at(context.launch.kernel, span)
+        {
+            None => Explanation::new(
+                format!("an assertion fails in {thread}"),
+                "open the file in the scope to see that thread's values",
+            )
+            .label(span, "this is false"),
+            Some((function, Requirement::Body)) => Explanation::new(
+                format!(
+                    "{thread} calls `{}`, which is declared but has no body",
+                    function.name
+                ),
+                "copy its definition here, or `#include` the file that has it",
+            )
+            .label(span, "it cannot go on from here"),
+            Some((function, Requirement::Texture)) => Explanation::new(
+                format!("{thread} gives `{}` a null texture", function.name),
+                "pass the texture in the launch, as a parameter or a field of one",
+            )
+            .label(span, "it has no texels"),
+            Some((function, Requirement::AlignedMatrix)) => Explanation::new(
+                format!(
+                    "{thread} gives `{}` a matrix whose rows are not aligned",
+                    function.name
+                ),
+                "start the tile on a multiple of 32 bytes, and make the stride a multiple of 16 \
+                 bytes: 8 halves, or 4 floats",
+            )
+            .label(span, "a GPU stops here with a misaligned address"),
+        }
     }
 }
 

@@ -383,8 +383,8 @@ fn explain_barrier(
     let explanation = Explanation::new(message, whereabouts.fix(context))
         .label(context.kernel.span(waiter.pc), "not all threads are here")
         .note(
-            "the language leaves this undefined. \
-             The hardware only counts arrivals, so here it let the threads go on",
+            "the language leaves this undefined. The hardware only counts arrivals, so here it \
+             let the threads go on",
         );
     let other_span = context.kernel.span(other.pc);
     match whereabouts {
@@ -428,8 +428,8 @@ impl Whereabouts {
                 "{RULE}: move it out of the branch, or use `{}` to hold one warp alone",
                 in_dialect(context, "sub_group_barrier", "__syncwarp()")
             ),
-            Whereabouts::Returned => "CUDA allows that, but OpenCL does not: \
-                 guard the work with `if`, and let every thread reach the barrier"
+            Whereabouts::Returned => "CUDA allows that, but OpenCL does not: guard the work with \
+                                      `if`, and let every thread reach the barrier"
                 .into(),
             Whereabouts::Ended => format!(
                 "{RULE}: move it out of the branch, and give its loop the same laps in all threads"

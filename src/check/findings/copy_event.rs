@@ -225,20 +225,29 @@ impl Cause for BadCopyWait {
         let span = context.kernel.span(self.thread.pc);
         match self.misuse {
             WaitMisuse::NeverWaited => Explanation::new(
-                format!("{thread} starts this work-group copy, and its block ends without waiting for it"),
-                "keep the event that the copy gives, and pass it to `wait_group_events` in every thread",
+                format!(
+                    "{thread} starts this work-group copy, and its block ends without waiting for \
+                     it"
+                ),
+                "keep the event that the copy gives, and pass it to `wait_group_events` in every \
+                 thread",
             )
             .label(span, "this copy"),
             WaitMisuse::UnknownEvent => Explanation::new(
                 format!("{thread} waits for an event that no work-group copy gave"),
-                "wait for what `async_work_group_copy` returned, as in `event = async_work_group_copy(..., 0)`",
+                "wait for what `async_work_group_copy` returned, as in `event = \
+                 async_work_group_copy(..., 0)`",
             )
             .label(span, "this wait"),
             WaitMisuse::UsedEarly { copy, pointer } => {
                 let verb = access_verb(context, self.thread.pc);
-                let element = context.layout.allocations[pointer.allocation()].name_at(pointer.offset());
+                let element =
+                    context.layout.allocations[pointer.allocation()].name_at(pointer.offset());
                 Explanation::new(
-                    format!("{thread} {verb} `{element}` before the wait for the work-group copy that uses it"),
+                    format!(
+                        "{thread} {verb} `{element}` before the wait for the work-group copy that \
+                         uses it"
+                    ),
                     "call `wait_group_events` before this access",
                 )
                 .label(context.kernel.span(copy), "this copy")

@@ -226,7 +226,8 @@ impl Obstacle {
         let warp = first.thread.warp;
         match self {
             Obstacle::Lockstep { held_lanes } => format!(
-                "warp {warp} spins on line {line} in {lanes}, and in lockstep {} cannot run until that ends",
+                "warp {warp} spins on line {line} in {lanes}, and in lockstep {} cannot run until \
+                 that ends",
                 lane_list(held_lanes)
             ),
             Obstacle::GpuFull { resident, queued } => format!(
@@ -240,10 +241,12 @@ impl Obstacle {
                 thread_name(context, first.thread)
             ),
             Obstacle::AbsentWarps => format!(
-                "warp {warp} waits at the named barrier on line {line}, and fewer threads come to it than it counts"
+                "warp {warp} waits at the named barrier on line {line}, and fewer threads come to \
+                 it than it counts"
             ),
             Obstacle::AbsentLanes { .. } => format!(
-                "the call on line {line}, by {lanes} of warp {warp}, waits for other lanes that never make it"
+                "the call on line {line}, by {lanes} of warp {warp}, waits for other lanes that \
+                 never make it"
             ),
         }
     }
@@ -251,20 +254,20 @@ impl Obstacle {
     fn fix(self) -> &'static str {
         match self {
             Obstacle::Lockstep { .. } => {
-                "in lockstep, lanes of one warp cannot wait for each other: \
-                 do the locked work inside the loop, or let one lane of each warp take the lock"
+                "in lockstep, lanes of one warp cannot wait for each other: do the locked work \
+                 inside the loop, or let one lane of each warp take the lock"
             }
             Obstacle::GpuFull { .. } => {
-                "a block may wait only for blocks that are resident with it: \
-                 split the kernel into two launches, or launch fewer blocks"
+                "a block may wait only for blocks that are resident with it: split the kernel into \
+                 two launches, or launch fewer blocks"
             }
             Obstacle::NoWriter => {
-                "make sure that the thread which writes it gets there: \
-                 it must not exit first, or wait at a barrier for this one"
+                "make sure that the thread which writes it gets there: it must not exit first, or \
+                 wait at a barrier for this one"
             }
             Obstacle::AbsentWarps => {
-                "count 32 for each warp that waits or arrives there, and let each come as often as the others. \
-                 A warp that has ended does not count"
+                "count 32 for each warp that waits or arrives there, and let each come as often as \
+                 the others. A warp that has ended does not count"
             }
             Obstacle::AbsentLanes { has_mask: true } => {
                 "name in the mask only the lanes that come here, or move the call out of the branch"

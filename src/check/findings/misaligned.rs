@@ -52,10 +52,11 @@ impl Cause for Misaligned {
         let alignment = self.alignment;
         Explanation::new(
             format!(
-                "{thread} {verb} {alignment} bytes at byte {offset} of `{name}`, \
-                 which is not a multiple of {alignment}"
+                "{thread} {verb} {alignment} bytes at byte {offset} of `{name}`, which is not a \
+                 multiple of {alignment}"
             ),
-            "cast only pointers that are aligned for the wider type, or access the elements one by one",
+            "cast only pointers that are aligned for the wider type, or access the elements one \
+             by one",
         )
         .label(context.kernel.span(self.thread.pc), "this access")
     }

@@ -111,7 +111,8 @@ fn fix(allocation: &Allocation, offset: i64) -> &'static str {
             "give the size in bytes as the launch's third parameter: `<<<blocks, threads, bytes>>>`"
         }
         Backing::Shared(_) if allocation.sized_by == Some(LaunchSize::DynamicShared) => {
-            "raise the launch's third parameter, which counts bytes: `<<<blocks, threads, n * sizeof(type)>>>`"
+            "raise the launch's third parameter, which counts bytes: `<<<blocks, threads, n * \
+             sizeof(type)>>>`"
         }
         Backing::Shared(_) => {
             "make the array as large as the block needs, or launch smaller blocks"

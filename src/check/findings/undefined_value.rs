@@ -215,7 +215,8 @@ fn describe_source(context: &LaunchContext, provenance: Provenance) -> String {
             format!("`{}`, where a kernel had stored one", element(pointer))
         }
         Provenance::AbsentLane { reader, absent } => format!(
-            "the value that lane {reader} read from lane {absent}, which took no part in the shuffle"
+            "the value that lane {reader} read from lane {absent}, which took no part in the \
+             shuffle"
         ),
     }
 }
@@ -226,8 +227,10 @@ fn fix(context: &LaunchContext, provenance: Provenance) -> &'static str {
         Provenance::Unwritten(pointer) if matches!(backing(pointer), Backing::Buffer(_)) => {
             in_dialect(
                 context,
-                "a new buffer holds whatever was there before: fill it first, with `clEnqueueFillBuffer` or `clEnqueueWriteBuffer`",
-                "`cudaMalloc` does not clear memory: fill it first, with `cudaMemset` or `cudaMemcpy`",
+                "a new buffer holds whatever was there before: fill it first, with \
+                 `clEnqueueFillBuffer` or `clEnqueueWriteBuffer`",
+                "`cudaMalloc` does not clear memory: fill it first, with `cudaMemset` or \
+                 `cudaMemcpy`",
             )
         }
         Provenance::Variable => "give it a value on every path, or where it is declared",

@@ -220,11 +220,13 @@ impl BadWarpCall {
                 name(left_out)
             ),
             WarpCallMisuse::ShortMask { mask } => format!(
-                "every lane of warp {warp} in block {block} makes this call, but the mask {mask:#010x} names only {}",
+                "every lane of warp {warp} in block {block} makes this call, but the mask \
+                 {mask:#010x} names only {}",
                 count(mask.count_ones().into(), "lane")
             ),
             WarpCallMisuse::ActiveMaskInBranch { callers } => format!(
-                "`__activemask()` gave {}, but from Volta on it need not hold every lane that took the branch",
+                "`__activemask()` gave {}, but from Volta on it need not hold every lane that \
+                 took the branch",
                 name(callers)
             ),
             WarpCallMisuse::NamedLanesAbsent { mask, absent } => format!(
@@ -235,7 +237,8 @@ impl BadWarpCall {
                 format!("this call needs {}, which did not make it", name(absent))
             }
             WarpCallMisuse::DifferentCalls { callers } => format!(
-                "{} meet from different calls, which works from Volta on but which CUDA does not promise",
+                "{} meet from different calls, which works from Volta on but which CUDA does not \
+                 promise",
                 name(callers)
             ),
         }
@@ -249,17 +252,19 @@ impl WarpCallMisuse {
                 "move the call out of the branch, so that the whole sub-group makes it"
             }
             WarpCallMisuse::CallersLeftOut { .. } => {
-                "a caller must be in its own mask: take the mask from `__ballot_sync` before the branch"
+                "a caller must be in its own mask: take the mask from `__ballot_sync` before the \
+                 branch"
             }
             WarpCallMisuse::ShortMask { .. } => {
-                "a mask has one bit for each lane, so 0x1f is five lanes, and all 32 are `0xffffffff`"
+                "a mask has one bit for each lane, so 0x1f is five lanes, and all 32 are \
+                 `0xffffffff`"
             }
             WarpCallMisuse::ActiveMaskInBranch { .. } => {
                 "take the mask before the branch, with `__ballot_sync(0xffffffff, condition)`"
             }
             WarpCallMisuse::NamedLanesAbsent { .. } => {
-                "every lane that a mask names must call with the same mask: \
-                 take it from `__ballot_sync` before the branch"
+                "every lane that a mask names must call with the same mask: take it from \
+                 `__ballot_sync` before the branch"
             }
             WarpCallMisuse::NeededLanesAbsent { .. } => ALL_LANES_MUST_CALL,
             WarpCallMisuse::DifferentCalls { .. } => {

@@ -90,7 +90,8 @@ impl Times {
             "which is another device; `warpscope calibrate` describes this one".into()
         };
         format!(
-            "\n{:<LEVEL_WIDTH$}measured {measured} on {}\n{:LEVEL_WIDTH$}estimated {estimated} for {}, {remark}",
+            "\n{:<LEVEL_WIDTH$}measured {measured} on {}\n{:LEVEL_WIDTH$}estimated {estimated} \
+             for {}, {remark}",
             "time", self.device, "", self.gpu
         )
     }

@@ -74,7 +74,8 @@ impl Arguments {
         if first.device.is_some() {
             return Err(Error::new(
                 "an estimate comes from a model, and runs on no device",
-                "choose a GPU with `--gpu`, or see it beside a measurement with `warpscope compare`",
+                "choose a GPU with `--gpu`, or see it beside a measurement with `warpscope \
+                 compare`",
             ));
         }
         let mut second = match &self.other {

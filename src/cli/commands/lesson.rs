@@ -34,7 +34,8 @@ impl Command for Arguments {
     fn run(self) -> Result<Status> {
         let (course, index) = Course::find(&self.name)?;
         require_terminal(
-            "write it to a page with `warpscope export LESSON -o lesson.html`, or open it in a terminal",
+            "write it to a page with `warpscope export LESSON -o lesson.html`, or open it in a \
+             terminal",
         )?;
         let starts_at_menu = course.is_folder_of_several() && !self.screen.present;
         let flags = Job {

@@ -13,7 +13,8 @@ Builds CUDA programs for warpscope's simulated GPU. It takes nvcc's own flags.
 
 Usage: warpscope nvcc [FLAGS] FILE...
 
-What it builds runs as `warpscope exec` would run it. Flags about NVIDIA's machine code, such as -arch
+What it builds runs as `warpscope exec` would run it. Flags about NVIDIA's machine code, such as \
+                    -arch
 and -gencode, are taken and change nothing.
 
   --home   Print the folder that has bin/nvcc, include and lib64, for a Makefile that names them

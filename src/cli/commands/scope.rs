@@ -44,7 +44,8 @@ impl Command for Arguments {
 impl Arguments {
     fn open_course(&self, course: Course) -> Result<Status> {
         require_terminal(
-            "list the lessons with `warpscope lessons`, or print a kernel's lanes with `warpscope trace FILE`",
+            "list the lessons with `warpscope lessons`, or print a kernel's lanes with `warpscope \
+             trace FILE`",
         )?;
         self.screen.show(self.app(course)?)?;
         Ok(Status::Success)

@@ -73,7 +73,8 @@ impl MachineOptions {
             (None | Some(Schedule::Random(_)), Some(seed)) => Schedule::Random(seed),
             (Some(schedule), Some(_)) => {
                 output::note(&format!(
-                    "`--seed` applies only to the random schedule, so it does nothing beside `{schedule}`."
+                    "`--seed` applies only to the random schedule, so it does nothing beside \
+                     `{schedule}`."
                 ));
                 schedule.clone()
             }

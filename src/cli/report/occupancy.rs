@@ -165,7 +165,8 @@ impl OccupancyReport<'_> {
             );
         }
         text += &format!(
-            " lie in one quarter of the register file. A quarter, {}, holds {}. That is {} in all, or {} of {warps}",
+            " lie in one quarter of the register file. A quarter, {}, holds {}. That is {} in \
+             all, or {} of {warps}",
             grouped(allotment.partition),
             count(allotment.warps_in_partition, "warp"),
             count(allotment.resident_warps, "warp"),
@@ -193,7 +194,8 @@ impl OccupancyReport<'_> {
         let available = self.arch.shared_kib * 1024;
         (available / allotted == blocks_per_sm && allotted > shared_bytes).then(|| {
             format!(
-                "With rounding and what the driver reserves, a block takes {} of the {} bytes of shared memory.",
+                "With rounding and what the driver reserves, a block takes {} of the {} bytes of \
+                 shared memory.",
                 grouped(allotted),
                 grouped(available)
             )

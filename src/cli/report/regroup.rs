@@ -122,7 +122,8 @@ fn write_launch_change(
     };
     writeln!(
         out,
-        "Give the kernel a last parameter, `{space}const unsigned* {name}`, pass the table in its launch,"
+        "Give the kernel a last parameter, `{space}const unsigned* {name}`, pass the table in its \
+         launch,"
     )?;
     let launch = &regrouping.trace.launches[regrouping.launch].text;
     let open = launch.strip_suffix(')').unwrap_or(launch);

@@ -78,9 +78,8 @@ fn write_model_cycles(out: &mut dyn Write, timetable: &Timetable) -> io::Result<
     let busy = percent(ratio(busy_cycles, all_cycles));
     writeln!(
         out,
-        "{cycles} in the latency model, which predicts no real time. \
-         A multiprocessor holds {blocks}, limited by {resource}, \
-         and the first issued in {busy} of its cycles"
+        "{cycles} in the latency model, which predicts no real time. A multiprocessor holds \
+         {blocks}, limited by {resource}, and the first issued in {busy} of its cycles"
     )
 }
 

@@ -40,7 +40,8 @@ impl AtomicCell {
             name: format!("ws_atomic_cmpxchg_{space}_{ty}"),
             parameters: format!("volatile {space} {ty}* at, {ty} expected, {ty} x"),
             body: format!(
-                "return as_{ty}({exchange}((volatile {space} {word}*)at, as_{word}(expected), as_{word}(x)));"
+                "return as_{ty}({exchange}((volatile {space} {word}*)at, as_{word}(expected), \
+                 as_{word}(x)));"
             ),
         }
     }
@@ -52,15 +53,10 @@ impl AtomicCell {
         let word = if self.is_64_bit() { "ulong" } else { "uint" };
         let exchange = self.built_in("cmpxchg");
         let body = format!(
-            "volatile {space} {word}* cell = (volatile {space} {word}*)at; \
-             {word} seen = *cell, expected; \
-             {ty} old; \
-             do {{ \
-                 expected = seen; \
-                 old = as_{ty}(seen); \
-                 seen = {exchange}(cell, expected, as_{word}(({ty})({new_value}))); \
-             }} while (seen != expected); \
-             return old;"
+            "volatile {space} {word}* cell = (volatile {space} {word}*)at; {word} seen = *cell, \
+             expected; {ty} old; do {{ expected = seen; old = as_{ty}(seen); seen = \
+             {exchange}(cell, expected, as_{word}(({ty})({new_value}))); }} while (seen != \
+             expected); return old;"
         );
         Helper {
             result: ty.into(),

@@ -77,8 +77,7 @@ fn bfloat16_rounding(source: &str, rounding: Rounding) -> String {
         Rounding::Down => "(signbit(cut) ? 0xffff : 0)",
     };
     format!(
-        "float cut = convert_float_rtz(x); \
-         uint bits = as_uint(cut) | (({source})cut != x); \
+        "float cut = convert_float_rtz(x); uint bits = as_uint(cut) | (({source})cut != x); \
          return isnan(cut) ? 0x7fff : (bits + {carry}) >> 16;"
     )
 }

@@ -183,9 +183,7 @@ fn counting_barrier() -> Helper {
         name: "ws_count_votes".into(),
         parameters: "int vote, volatile local int* count".into(),
         body: format!(
-            "{barrier} *count = 0; \
-             {barrier} if (vote) atomic_inc(count); \
-             {barrier} return *count;"
+            "{barrier} *count = 0; {barrier} if (vote) atomic_inc(count); {barrier} return *count;"
         ),
     }
 }

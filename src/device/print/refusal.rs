@@ -60,8 +60,8 @@ impl Unprintable {
                     "this pointer points to {first} memory at one time and {second} at another, \
                      which an OpenCL device cannot do"
                 );
-                let remedy = "use one pointer for each memory, keep only global pointers in structs, \
-                              or run it on the simulator";
+                let remedy = "use one pointer for each memory, keep only global pointers in \
+                              structs, or run it on the simulator";
                 Diagnostic::at(span, cause).help(remedy)
             }
             Unprintable::UnsupportedAtomic(span) => {

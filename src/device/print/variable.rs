@@ -125,7 +125,8 @@ impl<'a> Printer<'a> {
             ""
         };
         format!(
-            "typedef struct {{ {log}local int* count; local uint* scratch; {pointers} }} ws_context;\n"
+            "typedef struct {{ {log}local int* count; local uint* scratch; {pointers} }} \
+             ws_context;\n"
         )
     }
 

@@ -160,11 +160,9 @@ impl Printer<'_> {
         let ty = arithmetic_type_name(ty);
         let scratch = self.scratch_argument();
         let body = format!(
-            "union {{ {ty} whole; uint words[{words}]; }} u; \
-             u.whole = x; \
-             for (int i = 0; i < {words}; i++) \
-                 u.words[i] = ws_shuffle_word(lanes, u.words[i], lane{scratch}); \
-             return u.whole;"
+            "union {{ {ty} whole; uint words[{words}]; }} u; u.whole = x; for (int i = 0; i < \
+             {words}; i++) u.words[i] = ws_shuffle_word(lanes, u.words[i], lane{scratch}); return \
+             u.whole;"
         );
         self.define_helper(Helper {
             name: format!("ws_shuffle_{ty}"),
@@ -188,12 +186,9 @@ impl Printer<'_> {
         let ty = arithmetic_type_name(ty);
         let scratch = self.scratch_argument();
         let body = format!(
-            "{result} a = {initial}; \
-             for (uint lane = 0; lane < ws_get_max_sub_group_size(); lane++) {{ \
-                 {ty} b = {shuffle}(lanes, x, lane{scratch}); \
-                 if ((lanes >> lane & 1) && {includes}) a = {step}; \
-             }} \
-             return a;"
+            "{result} a = {initial}; for (uint lane = 0; lane < ws_get_max_sub_group_size(); \
+             lane++) {{ {ty} b = {shuffle}(lanes, x, lane{scratch}); if ((lanes >> lane & 1) && \
+             {includes}) a = {step}; }} return a;"
         );
         self.define_helper(Helper {
             result,

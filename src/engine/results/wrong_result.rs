@@ -71,7 +71,8 @@ impl WrongResult<'_> {
             && self.expected.scalar.is_float()
         {
             finding.notes.push(format!(
-                "the largest difference is {error:.1e} of the value. If the expected values are no more exact than that, pass `--tolerance {SLIGHT_ERROR:e}`"
+                "the largest difference is {error:.1e} of the value. If the expected values are \
+                 no more exact than that, pass `--tolerance {SLIGHT_ERROR:e}`"
             ));
         }
         finding
@@ -146,7 +147,8 @@ impl WrongResult<'_> {
                 "look for a `+ 1` or a `- 1` in an index, or for `<` where `<=` belongs"
             }
             _ if self.writers.unwritten() == self.elements.len() as u64 => {
-                "make the threads cover the whole buffer: round the grid up, and check the guard and the index"
+                "make the threads cover the whole buffer: round the grid up, and check the guard \
+                 and the index"
             }
             Pattern::Added(_) | Pattern::Multiplied(_) => {
                 "check the value that the result starts from, and how often each term is taken"

@@ -34,7 +34,10 @@ impl fmt::Display for Gap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Gap::HostCode(command) => {
-                f.write_str("the host code, so a missing `cudaDeviceSynchronize()` or a wrong copy would not be seen")?;
+                f.write_str(
+                    "the host code, so a missing `cudaDeviceSynchronize()` or a wrong copy would \
+                     not be seen",
+                )?;
                 match command {
                     Some(command) => write!(f, ". `{command}` runs and checks the whole program"),
                     None => Ok(()),
@@ -42,13 +45,23 @@ impl fmt::Display for Gap {
             }
             Gap::NotLaunched(kernels) => {
                 let names = list(kernels.iter().map(|name| format!("`{name}`")));
-                write!(f, "{names}, which nothing here launches: choose with `--kernel`")
+                write!(
+                    f,
+                    "{names}, which nothing here launches: choose with `--kernel`"
+                )
             }
-            Gap::DoesNotCompile(kernel) => write!(f, "`{kernel}`, which cannot be run: see the error above"),
+            Gap::DoesNotCompile(kernel) => {
+                write!(f, "`{kernel}`, which cannot be run: see the error above")
+            }
             Gap::Unreached(lines) if lines.len() > MAX_LISTED_LINES => {
                 let (shown, rest) = lines.split_at(MAX_LISTED_LINES);
                 let shown: Vec<String> = shown.iter().map(u32::to_string).collect();
-                write!(f, "lines {} and {} more, which no launch reached", shown.join(", "), rest.len())
+                write!(
+                    f,
+                    "lines {} and {} more, which no launch reached",
+                    shown.join(", "),
+                    rest.len()
+                )
             }
             Gap::Unreached(lines) => write!(f, "{}, which no launch reached", line_list(lines)),
             Gap::UnsetPointer(lines) => write!(
@@ -58,14 +71,23 @@ impl fmt::Display for Gap {
             ),
             Gap::RuledOut(condition) => write!(
                 f,
-                "launches in which {condition}. They fail, but a kernel with no guard is taken to be written for whole tiles"
+                "launches in which {condition}. They fail, but a kernel with no guard is taken to \
+                 be written for whole tiles"
             ),
             Gap::MiddleBlocks => f.write_str(
-                "the middle blocks of a launch that is long. Paste its launch line into the file to check them all",
+                "the middle blocks of a launch that is long. Paste its launch line into the file \
+                 to check them all",
             ),
-            Gap::LaterBlocks => f.write_str("the later blocks of this long launch. Mend what was found, and check again"),
-            Gap::OtherLaunches => f.write_str("other sizes and data. A `// launch:` line says which are yours"),
-            Gap::Results => f.write_str("whether the results are right. Say what they should be with `--expect` or `--against`"),
+            Gap::LaterBlocks => f.write_str(
+                "the later blocks of this long launch. Mend what was found, and check again",
+            ),
+            Gap::OtherLaunches => {
+                f.write_str("other sizes and data. A `// launch:` line says which are yours")
+            }
+            Gap::Results => f.write_str(
+                "whether the results are right. Say what they should be with `--expect` or \
+                 `--against`",
+            ),
         }
     }
 }

@@ -14,7 +14,8 @@ pub fn transposed_product(plan: &Plan) -> Option<Finding> {
     let message = format!(
         "`{buffer}` gets the transpose of the product, which is wrong unless that is meant"
     );
-    let fix = "swap the row and the column in this index. If it is meant, say what is right with `// expect:`";
+    let fix = "swap the row and the column in this index. If it is meant, say what is right with \
+               `// expect:`";
     let mut finding = Finding::new(Kind::WrongResult, Severity::Warning, message, fix);
     let label = "its row here is the second matrix's column";
     finding.add_label(Label::new(&plan.sources, store, label.into()));

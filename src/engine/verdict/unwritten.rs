@@ -184,12 +184,15 @@ impl<'a> Unwritten<'a> {
         if misses_the_end && written.is_multiple_of(shape.threads()) {
             let block = shape.block.0[0];
             return format!(
-                "the launch has only {}: round the grid up, as in `(n + {}) / {block}` blocks, and guard with `if (i < n)`",
+                "the launch has only {}: round the grid up, as in `(n + {}) / {block}` blocks, \
+                 and guard with `if (i < n)`",
                 count(shape.threads(), "thread"),
                 block - 1
             );
         }
-        "check the index and its guard: each thread's own is `blockIdx.x * blockDim.x + threadIdx.x`, or `get_global_id(0)`".into()
+        "check the index and its guard: each thread's own is `blockIdx.x * blockDim.x + \
+         threadIdx.x`, or `get_global_id(0)`"
+            .into()
     }
 }
 

@@ -57,7 +57,8 @@ const WRITE_A_KERNEL: &str =
 const LACKING: &[Lacking] = &[
     Lacking {
         message: "warpscope does not have Thrust or CUB",
-        instead: "use `cudaMalloc` and `cudaMemcpy` for the data, and a kernel of your own for the operation",
+        instead: "use `cudaMalloc` and `cudaMemcpy` for the data, and a kernel of your own for \
+                  the operation",
         prefixes: &["thrust/", "cub/", "cutlass/", "cute/"],
     },
     Lacking {
@@ -130,8 +131,8 @@ const LACKING: &[Lacking] = &[
     },
     Lacking {
         message: "OpenCL's C++ bindings do not come with warpscope",
-        instead: "they are one header, from Khronos: install `opencl-clhpp-headers`, or put it beside your \
-                  program and add its folder with `-I`",
+        instead: "they are one header, from Khronos: install `opencl-clhpp-headers`, or put it \
+                  beside your program and add its folder with `-I`",
         prefixes: &["CL/cl.hpp", "CL/cl2.hpp", "CL/opencl.hpp"],
     },
 ];
@@ -194,7 +195,8 @@ impl From<BuildError> for Error {
             ),
             BuildError::UnknownKindOfFile(path) => Error::new(
                 format!("`{}` is not a file that can be built", path.display()),
-                "give `.cu`, `.c` or `.cpp` files; for a script write `exec -- COMMAND`, and for a lone kernel use `run`",
+                "give `.cu`, `.c` or `.cpp` files; for a script write `exec -- COMMAND`, and for \
+                 a lone kernel use `run`",
             ),
             BuildError::UndecodableName(path) => Error::new(
                 format!("the name `{}` is not UTF-8", path.display()),

@@ -59,15 +59,15 @@ pub struct BuildFlags {
 }
 
 /// Flags about NVIDIA's machine code, or about nvcc itself, which change nothing here.
-const IGNORED_SWITCHES: &str = "G device-debug lineinfo generate-line-info use_fast_math m64 v verbose keep \
-    save-temps expt-relaxed-constexpr expt-extended-lambda extended-lambda Wno-deprecated-gpu-targets \
-    Wno-deprecated-declarations forward-unknown-to-host-compiler forward-unknown-to-host-linker res-usage \
-    resource-usage restrict allow-unsupported-compiler extra-device-vectorization dlto src-in-ptx source-in-ptx \
-    Wreorder no-host-device-initializer-list err-no display-error-number";
-const IGNORED_OPTIONS: &str = "arch gpu-architecture code gpu-code gencode generate-code Xptxas ptxas-options \
-    Xnvlink nvlink-options Xcudafe Xfatbin Xopencc maxrregcount fmad ftz prec-div prec-sqrt rdc \
-    relocatable-device-code cudart cudadevrt default-stream ccbin compiler-bindir m machine t threads Werror \
-    diag-suppress diag-warn diag-error keep-dir dopt odir output-directory";
+const IGNORED_SWITCHES: &str = "G device-debug lineinfo generate-line-info use_fast_math m64 v verbose keep save-temps \
+     expt-relaxed-constexpr expt-extended-lambda extended-lambda Wno-deprecated-gpu-targets \
+     Wno-deprecated-declarations forward-unknown-to-host-compiler forward-unknown-to-host-linker \
+     res-usage resource-usage restrict allow-unsupported-compiler extra-device-vectorization dlto \
+     src-in-ptx source-in-ptx Wreorder no-host-device-initializer-list err-no display-error-number";
+const IGNORED_OPTIONS: &str = "arch gpu-architecture code gpu-code gencode generate-code Xptxas ptxas-options Xnvlink \
+     nvlink-options Xcudafe Xfatbin Xopencc maxrregcount fmad ftz prec-div prec-sqrt rdc \
+     relocatable-device-code cudart cudadevrt default-stream ccbin compiler-bindir m machine t \
+     threads Werror diag-suppress diag-warn diag-error keep-dir dopt odir output-directory";
 const DEVICE_OUTPUTS: &str = "ptx cubin fatbin optix-ir cuda";
 /// Libraries that the CUDA runtime of warpscope stands in for.
 const RUNTIME_LIBRARIES: [&str; 6] = [

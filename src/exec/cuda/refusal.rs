@@ -135,7 +135,8 @@ impl TextureMisuse {
             ),
             TextureMisuse::BadFormat => (
                 "no texture has its format",
-                "use 1, 2 or 4 equal channels of 8, 16 or 32 bits, as `cudaCreateChannelDesc<float4>()` gives",
+                "use 1, 2 or 4 equal channels of 8, 16 or 32 bits, as \
+                 `cudaCreateChannelDesc<float4>()` gives",
             ),
             TextureMisuse::BadSize => (
                 "no texture has its size",
@@ -213,7 +214,8 @@ impl CudaRefusal {
             ),
             NullPointer(side) => words(
                 &format!("its {side} is null"),
-                "allocate it first; a call that fills a pointer takes that pointer's address, as in `&x`",
+                "allocate it first; a call that fills a pointer takes that pointer's address, as \
+                 in `&x`",
             ),
             OutOfMemory { bytes, available } if bytes <= available => words(
                 &format!(
@@ -228,7 +230,8 @@ impl CudaRefusal {
                     count(*bytes, "byte"),
                     grouped(*available)
                 ),
-                "use a smaller size, or free what is no longer needed; a negative size becomes a huge one",
+                "use a smaller size, or free what is no longer needed; a negative size becomes a \
+                 huge one",
             ),
             TooManyAllocations => words(
                 &format!(
@@ -251,11 +254,13 @@ impl CudaRefusal {
             ),
             NotOnDevice(side) => words(
                 &format!("its {side} should be device memory, but is not"),
-                "pass the pointer that `cudaMalloc` gave, and not the host's array or that pointer's own address",
+                "pass the pointer that `cudaMalloc` gave, and not the host's array or that \
+                 pointer's own address",
             ),
             VariableByAddress(name) => words(
                 &format!("it is given the host's address of the device variable `{name}`"),
-                "copy with `cudaMemcpyToSymbol` or `cudaMemcpyFromSymbol`, or ask `cudaGetSymbolAddress`",
+                "copy with `cudaMemcpyToSymbol` or `cudaMemcpyFromSymbol`, or ask \
+                 `cudaGetSymbolAddress`",
             ),
             Freed(side, allocation) => words(
                 &format!("its {side}, `{}`, has been freed", allocation.host_name()),
@@ -294,7 +299,8 @@ impl CudaRefusal {
             ),
             NotASymbol => words(
                 "its symbol is not a `__device__` or `__constant__` variable",
-                "write the variable's own name, with no `&` and no quotes; for memory from `cudaMalloc`, use `cudaMemcpy`",
+                "write the variable's own name, with no `&` and no quotes; for memory from \
+                 `cudaMalloc`, use `cudaMemcpy`",
             ),
             NotAllocated => words(
                 "that pointer did not come from CUDA",
@@ -370,8 +376,8 @@ impl CudaRefusal {
                     grouped(*allowed)
                 ),
                 &format!(
-                    "use less, or raise that as far as {} with \
-                     `cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes)`",
+                    "use less, or raise that as far as {} with `cudaFuncSetAttribute(kernel, \
+                     cudaFuncAttributeMaxDynamicSharedMemorySize, bytes)`",
                     grouped(*most)
                 ),
             ),

@@ -17,9 +17,10 @@ use crate::trace::CallKind;
 const SUCCESS: u64 = 0;
 
 static ADVICE: Advice = Advice {
-    order_streams: "put both in one stream, or record an event after the first and make the other stream wait for \
-                    it with `cudaStreamWaitEvent`",
-    wait_on_host: "call `cudaDeviceSynchronize()`, or wait for that stream, before the host touches it",
+    order_streams: "put both in one stream, or record an event after the first and make the other \
+                    stream wait for it with `cudaStreamWaitEvent`",
+    wait_on_host: "call `cudaDeviceSynchronize()`, or wait for that stream, before the host \
+                   touches it",
 };
 
 pub fn serve(channel: Channel, greeting: &Greeting, options: Arc<ExecOptions>) -> Log {

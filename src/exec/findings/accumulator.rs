@@ -31,9 +31,11 @@ impl ProgramFault for UnclearedAccumulator {
         let mut finding = error(
             Kind::Uninitialized,
             format!(
-                "{element} is copied to the host, but atomics built it on memory that nothing had written"
+                "{element} is copied to the host, but atomics built it on memory that nothing had \
+                 written"
             ),
-            "new device memory holds garbage: give it its starting value, usually zero, before the launch",
+            "new device memory holds garbage: give it its starting value, usually zero, before \
+             the launch",
         );
         let AtomicUpdate { module, span } = &self.update;
         let label = "this starts from whatever was there".to_string();

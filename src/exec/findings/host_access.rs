@@ -55,7 +55,8 @@ impl HostAccess {
             error(
                 Kind::WrongMemory,
                 format!(
-                    "`{call}` is given an address inside `{name}` to use on the host, but that is device memory"
+                    "`{call}` is given an address inside `{name}` to use on the host, but that is \
+                     device memory"
                 ),
                 "give it a variable of the host's, and copy that to the device afterwards",
             )
@@ -72,8 +73,8 @@ impl HostAccess {
             error(
                 Kind::WrongMemory,
                 format!("the host uses {target}, which is in device memory"),
-                "the host cannot follow a device pointer: move the data with `cudaMemcpy`, or allocate it with \
-                 `cudaMallocManaged`",
+                "the host cannot follow a device pointer: move the data with `cudaMemcpy`, or \
+                 allocate it with `cudaMallocManaged`",
             )
         };
         allocation

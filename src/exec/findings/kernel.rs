@@ -51,8 +51,8 @@ impl ProgramFault for KernelFault {
     fn explain(&self) -> Explained {
         if self.fate == Fate::Replaced {
             return Explained::Note(format!(
-                "`{}`, launched{}, reads memory that nothing has written. Its result is replaced unread, so it is \
-                 taken for a warm-up.",
+                "`{}`, launched{}, reads memory that nothing has written. Its result is replaced \
+                 unread, so it is taken for a warm-up.",
                 self.context.launch.function().name,
                 self.launched_at.on_line()
             ));
@@ -105,34 +105,47 @@ impl KernelFault {
         let verb = wording::access_verb(&self.context, access.thread.pc);
         let (message, fix) = match stray {
             StrayPointer::Elsewhere(address) if *address < NULL_PAGE_BYTES => {
-                finding.fix = "allocate it on the device before the launch. A function that allocates must be given \
-                               the pointer's address, or it changes only its own copy"
+                finding.fix = "allocate it on the device before the launch. A function that \
+                               allocates must be given the pointer's address, or it changes only \
+                               its own copy"
                     .into();
                 return;
             }
             StrayPointer::Freed(allocation) => {
-                allocation.allocated_at.label(finding, allocation.origin_label());
+                allocation
+                    .allocated_at
+                    .label(finding, allocation.origin_label());
                 if let Some(freed_at) = &allocation.freed_at {
                     freed_at.label(finding, "freed here");
                 }
                 let name = allocation.host_name();
-                (format!("{thread} {verb} `{name}` after it was freed"), "free it only after its last use".into())
+                (
+                    format!("{thread} {verb} `{name}` after it was freed"),
+                    "free it only after its last use".into(),
+                )
             }
             StrayPointer::Shadow(name) => (
-                format!("{thread} {verb} through the host's address of the device variable `{name}`"),
-                format!("use `{name}` by its name in the kernel, or get its address with `cudaGetSymbolAddress`"),
+                format!(
+                    "{thread} {verb} through the host's address of the device variable `{name}`"
+                ),
+                format!(
+                    "use `{name}` by its name in the kernel, or get its address with \
+                     `cudaGetSymbolAddress`"
+                ),
             ),
             StrayPointer::Elsewhere(address) => match self.parameter_near(*address) {
                 Some(name) => (
                     format!("{thread} {verb} `{name}`, which points to the host's memory"),
-                    "a kernel cannot follow a host pointer: pass one from `cudaMalloc`, and copy the data with \
-                     `cudaMemcpy`"
+                    "a kernel cannot follow a host pointer: pass one from `cudaMalloc`, and copy \
+                     the data with `cudaMemcpy`"
                         .into(),
                 ),
                 None => (
-                    format!("{thread} {verb} through a pointer that does not point to device memory"),
-                    "copying a struct or an array of pointers does not copy what they point to: allocate each on the \
-                     device, and store those pointers in the copy"
+                    format!(
+                        "{thread} {verb} through a pointer that does not point to device memory"
+                    ),
+                    "copying a struct or an array of pointers does not copy what they point to: \
+                     allocate each on the device, and store those pointers in the copy"
                         .into(),
                 ),
             },
@@ -173,10 +186,14 @@ impl KernelFault {
             }
             Fault::UndefinedValue(_) => {
                 finding.fix = match self.dialect() {
-                    Dialect::Cuda => "new device memory holds garbage: fill it with `cudaMemcpy` or `cudaMemset` \
-                                      before a kernel reads it, and check that the size is in bytes",
-                    Dialect::OpenCl => "a new buffer holds garbage: write or fill it before a kernel reads it, and \
-                                        check that the size is in bytes",
+                    Dialect::Cuda => {
+                        "new device memory holds garbage: fill it with `cudaMemcpy` or \
+                         `cudaMemset` before a kernel reads it, and check that the size is in bytes"
+                    }
+                    Dialect::OpenCl => {
+                        "a new buffer holds garbage: write or fill it before a kernel reads it, \
+                         and check that the size is in bytes"
+                    }
                 }
                 .into();
             }
@@ -196,7 +213,8 @@ impl KernelFault {
             || self.context.shape().threads() == allocation.bytes;
         if element_bytes > 1 && counts_elements && !allocation.is_variable {
             return format!(
-                "a size is in bytes, and not in elements: multiply it by the element's `sizeof`, here {element_bytes}"
+                "a size is in bytes, and not in elements: multiply it by the element's `sizeof`, \
+                 here {element_bytes}"
             );
         }
         "guard the access, as in `if (i < n)`, or allocate more".into()

@@ -84,9 +84,11 @@ impl ProgramFault for StreamRace {
             self.second.verb()
         );
         let mut finding = error(Kind::Race, message, self.fix);
-        finding
-            .notes
-            .push("they are in different streams or queues, or in one that keeps no order, and neither waits".into());
+        finding.notes.push(
+            "they are in different streams or queues, or in one that keeps no order, and neither \
+             waits"
+                .into(),
+        );
         self.first.label(&mut finding, "this comes first");
         self.second
             .label(&mut finding, "and this does not wait for it");
@@ -124,7 +126,9 @@ impl ProgramFault for MissingWait {
         );
         let mut finding = error(Kind::Race, message, self.fix);
         finding.notes.push(
-            "warpscope does the work at once, so the values here may be right; a GPU would still be at it".into(),
+            "warpscope does the work at once, so the values here may be right; a GPU would still \
+             be at it"
+                .into(),
         );
         self.pending
             .label(&mut finding, "this returns before its work is done");

@@ -70,12 +70,12 @@ impl Unwritten {
         match &self.allocation.writer {
             None => "launch the kernel that fills it first, and check that it is given this buffer",
             Some(writer) if [first_element, written].contains(&writer.threads) => {
-                "the grid has too few threads: round the number of blocks up, as in `(n + 255) / 256`, or in \
-                 OpenCL the global size"
+                "the grid has too few threads: round the number of blocks up, as in `(n + 255) / \
+                 256`, or in OpenCL the global size"
             }
             Some(_) => {
-                "check the kernel's index and its guard; if those cells are not meant to be set, clear the \
-                        buffer first or copy less"
+                "check the kernel's index and its guard; if those cells are not meant to be set, \
+                 clear the buffer first or copy less"
             }
         }
     }

@@ -64,7 +64,8 @@ impl ProgramFault for ChangedWhileSent {
 
     fn explain(&self) -> Explained {
         let message = format!(
-            "the host changes or frees its array without waiting for the `{}` of `{}`{}, which reads it",
+            "the host changes or frees its array without waiting for the `{}` of `{}`{}, which \
+             reads it",
             self.written_at.name,
             self.buffer,
             self.written_at.on_line()
@@ -97,7 +98,8 @@ impl ProgramFault for LaunchedWhileMapped {
             "a kernel is given `{}` while the host has it mapped for writing",
             self.buffer
         );
-        let fix = "call `clEnqueueUnmapMemObject` before the launch, which sends the host's changes to the device";
+        let fix = "call `clEnqueueUnmapMemObject` before the launch, which sends the host's \
+                   changes to the device";
         let mut finding = Finding::new(Kind::WrongMemory, Severity::Warning, message, fix);
         self.mapped_at.label(&mut finding, "mapped here");
         self.launched_at.label(&mut finding, "still mapped");
@@ -119,8 +121,8 @@ impl ProgramFault for Remark {
     fn explain(&self) -> Explained {
         Explained::Note(match self {
             Remark::TimeAskedWithoutWait(site) => format!(
-                "A command's time is asked for{} before the host has waited for it. A GPU may have none to give yet: \
-                 call `clWaitForEvents` first.",
+                "A command's time is asked for{} before the host has waited for it. A GPU may \
+                 have none to give yet: call `clWaitForEvents` first.",
                 site.on_line()
             ),
             Remark::NeverRan(site) => format!(

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 /// These allow optimisations, or ask for warnings or debugging data, so the simulator may ignore them.
-const WITHOUT_EFFECT: &str = "-cl-denorms-are-zero -cl-fp32-correctly-rounded-divide-sqrt -cl-opt-disable \
-    -cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations -cl-finite-math-only -cl-strict-aliasing \
-    -cl-single-precision-constant -cl-kernel-arg-info -cl-uniform-work-group-size -cl-no-subgroup-ifp \
-    -create-library -enable-link-options -w -g";
+const WITHOUT_EFFECT: &str = "-cl-denorms-are-zero -cl-fp32-correctly-rounded-divide-sqrt -cl-opt-disable -cl-mad-enable \
+     -cl-no-signed-zeros -cl-unsafe-math-optimizations -cl-finite-math-only -cl-strict-aliasing \
+     -cl-single-precision-constant -cl-kernel-arg-info -cl-uniform-work-group-size \
+     -cl-no-subgroup-ifp -create-library -enable-link-options -w -g";
 /// How the other options of that kind start.
 const STARTS_WITHOUT_EFFECT: [&str; 4] = ["-cl-std=", "-cl-nv-", "-O", "-W"];
 

@@ -280,11 +280,13 @@ impl Refusal for ClRefusal {
                     "warpscope allows {} live allocations, and the program has them all",
                     grouped(AddressSpace::MOST_LIVE_ALLOCATIONS)
                 ),
-                "release the buffers that are no longer needed, or make one large buffer and divide it",
+                "release the buffers that are no longer needed, or make one large buffer and \
+                 divide it",
             ),
             ConflictingFlags => words(
                 "its flags contradict each other, or those of the buffer that it is part of",
-                "choose one kind of access for kernels, one for the host, and one use of the host's pointer",
+                "choose one kind of access for kernels, one for the host, and one use of the \
+                 host's pointer",
             ),
             HostPointerWithoutFlag => words(
                 "it is given a host pointer, but no flag that says what to do with it",
@@ -300,7 +302,8 @@ impl Refusal for ClRefusal {
             ),
             MisalignedSubBuffer(origin) => words(
                 format!(
-                    "a sub-buffer must start at a multiple of {SUB_BUFFER_ALIGNMENT} bytes, not at {origin}"
+                    "a sub-buffer must start at a multiple of {SUB_BUFFER_ALIGNMENT} bytes, not \
+                     at {origin}"
                 ),
                 "round the origin down, or pass the whole buffer and an offset to the kernel",
             ),
@@ -311,14 +314,17 @@ impl Refusal for ClRefusal {
                         grouped(*end),
                         grouped(*size)
                     ),
-                    "sizes and offsets are in bytes, as in `n * sizeof(float)`: check this one, and the buffer's",
+                    "sizes and offsets are in bytes, as in `n * sizeof(float)`: check this one, \
+                     and the buffer's",
                 ),
                 made_at,
                 format!("{} on the device", count(*size, "byte")),
             ),
             OutsideMapping => words(
-                "its host pointer leads outside a buffer's mapping, or into that of a released buffer",
-                "keep the copy inside the mapped bytes, and release the buffer only after their last use",
+                "its host pointer leads outside a buffer's mapping, or into that of a released \
+                 buffer",
+                "keep the copy inside the mapped bytes, and release the buffer only after their \
+                 last use",
             ),
             HandleAsHostPointer => words(
                 "it is given an OpenCL object where the host's array belongs",
@@ -338,7 +344,8 @@ impl Refusal for ClRefusal {
             ),
             ImageFormat => words(
                 "the device has no images of this format",
-                "use `CL_R`, `CL_RG` or `CL_RGBA`; three colours need a fourth channel, as on a GPU",
+                "use `CL_R`, `CL_RG` or `CL_RGBA`; three colours need a fourth channel, as on a \
+                 GPU",
             ),
             ImageFormatsDiffer => words(
                 "the two images have different formats",
@@ -354,7 +361,8 @@ impl Refusal for ClRefusal {
             ),
             OutsideImage { size } => words(
                 format!("its region is empty, or leaves an image whose size is {size}"),
-                "give the origin and the region in texels, with 0 and 1 for a dimension that is not used",
+                "give the origin and the region in texels, with 0 and 1 for a dimension that is \
+                 not used",
             ),
             NotAnImage => words(
                 "it is given a buffer where an image belongs",
@@ -550,7 +558,8 @@ impl ArgumentMistake {
             ),
             ArgumentMistake::OtherKindOfMemory => words(
                 format!("{argument} is given another kind of memory"),
-                "pass a buffer for a pointer, and for an image one that has the parameter's dimensions",
+                "pass a buffer for a pointer, and for an image one that has the parameter's \
+                 dimensions",
             ),
             ArgumentMistake::NotABuffer => words(
                 format!("{argument} is given the host's memory, which a kernel cannot use"),
@@ -607,7 +616,8 @@ fn launch_words(violation: &LimitViolation) -> RefusalWords {
                 grouped(shape.block.count()),
                 grouped(MAX_BLOCK_THREADS)
             ),
-            "use a smaller local size, such as 256 or 16 × 16; the global size counts all the work-items",
+            "use a smaller local size, such as 256 or 16 × 16; the global size counts all the \
+             work-items",
         ),
         other => {
             let diagnostic = other.clone().into_diagnostic();

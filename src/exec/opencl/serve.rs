@@ -20,9 +20,10 @@ const SUCCESS: u64 = 0;
 const STILL_WAITING: u64 = 1;
 
 static ADVICE: Advice = Advice {
-    order_streams: "put both in one in-order queue, or put the event of the first in the wait list of the second",
-    wait_on_host: "make the call block with `CL_TRUE`, or call `clFinish`, before the host touches it; after an unmap, \
-                   map it again",
+    order_streams: "put both in one in-order queue, or put the event of the first in the wait \
+                    list of the second",
+    wait_on_host: "make the call block with `CL_TRUE`, or call `clFinish`, before the host \
+                   touches it; after an unmap, map it again",
 };
 
 pub fn serve(channel: Channel, greeting: &Greeting, options: Arc<ExecOptions>) -> Log {

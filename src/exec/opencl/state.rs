@@ -259,7 +259,8 @@ impl OpenCl {
             what: format!("`{}`", site.name),
             refusal,
             is_read: !site.is_result_discarded,
-            how_to_check: "compare each call's result, or the status that it writes, with `CL_SUCCESS`",
+            how_to_check: "compare each call's result, or the status that it writes, with \
+                           `CL_SUCCESS`",
         })
     }
 }

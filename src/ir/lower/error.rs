@@ -38,8 +38,8 @@ impl LowerCause {
                 "make its arrays smaller, or pass a buffer from the launch"
             }
             LowerCause::KernelTooLarge => {
-                "the limits are a million instructions and 30,000 values and constants; \
-                 use loops and `constant` arrays"
+                "the limits are a million instructions and 30,000 values and constants; use loops \
+                 and `constant` arrays"
             }
             LowerCause::NoAddress => "copy it to a variable first",
         }

@@ -67,9 +67,11 @@ pub fn wrap(
     }
     parts.statements = gaps::mark_work(&parts.statements, sources);
     if let Some(words) = gaps::condition_in_words(&parts.statements) {
-        let diagnostic = Diagnostic::at(words, "this condition is in words, which cannot be run").help(
-            "write it in C: `threadIdx.x / 32 == 0` holds in the first warp, and `threadIdx.x % 2 == 1` in odd threads",
-        );
+        let diagnostic = Diagnostic::at(words, "this condition is in words, which cannot be run")
+            .help(
+                "write it in C: `threadIdx.x / 32 == 0` holds in the first warp, and `threadIdx.x \
+                 % 2 == 1` in odd threads",
+            );
         return Err(WrapFailure::Invalid(vec![diagnostic]));
     }
     end_last_statement(&mut parts.statements);

@@ -87,7 +87,8 @@ impl ErrorCause for ParseError {
             ),
             Self::MalformedNumber(text) => explain(
                 format!("`{text}` is not a number that C can read"),
-                "write it like `12`, `0x1F`, `12u`, `1.5f` or `1e-3`; an integer must fit in 64 bits",
+                "write it like `12`, `0x1F`, `12u`, `1.5f` or `1e-3`; an integer must fit in 64 \
+                 bits",
             ),
             Self::InvalidTypeSpecifiers(words) => explain(
                 format!("`{}` is not a type", words.join(" ")),

@@ -49,7 +49,8 @@ impl ErrorCause for TypeError {
             Self::Unsupported(feature) => feature.describe(),
             Self::TooLarge => explain(
                 "the kernel is too large or too deeply nested once its templates are expanded",
-                "the limits are 3 million operations, 6,000 deep; look for a template that never stops",
+                "the limits are 3 million operations, 6,000 deep; look for a template that never \
+                 stops",
             ),
             Self::InstancesTooDeep => explain(
                 format!("calls and templates are nested more than {MAX_INSTANCE_DEPTH} deep"),
@@ -138,13 +139,15 @@ impl ErrorCause for TypeError {
                     grouped(*bytes),
                     grouped(MAX_CONSTANT_BYTES)
                 ),
-                "keep the large ones in global memory, and read them through a `const __restrict__` pointer",
+                "keep the large ones in global memory, and read them through a `const \
+                 __restrict__` pointer",
             ),
             Self::IncompleteType(ty) => {
                 let as_written = ty.to_string().replace("[0]", "[]");
                 explain(
                     format!("`{as_written}` has no usable size here"),
-                    "give an array its length, keep a struct under 1 GiB, and let it hold only pointers to itself",
+                    "give an array its length, keep a struct under 1 GiB, and let it hold only \
+                     pointers to itself",
                 )
             }
             Self::WrongTemplateArguments { name, parameters } => {
@@ -208,7 +211,8 @@ impl ErrorCause for TypeError {
             ),
             Self::ReferenceCannotBind { from, to } => explain(
                 format!("a `{to}&` cannot refer to this `{from}`"),
-                "give it a variable of exactly that type that is not `const`, or make the reference `const`",
+                "give it a variable of exactly that type that is not `const`, or make the \
+                 reference `const`",
             ),
 
             // Operators
@@ -276,7 +280,8 @@ impl ErrorCause for TypeError {
             Self::NoSuchComponent { ty, name } => explain(
                 format!("a `{ty}` has no component `{name}`"),
                 format!(
-                    "use the first {} of `xyzw` or `s0123456789abcdef`, or `lo`, `hi`, `even`, `odd`",
+                    "use the first {} of `xyzw` or `s0123456789abcdef`, or `lo`, `hi`, `even`, \
+                     `odd`",
                     ty.components()
                 ),
             ),
@@ -335,7 +340,8 @@ impl ErrorCause for TypeError {
             ),
             Self::AtomicOnWrongType { name, pointer, .. } => explain(
                 format!("`{name}` does not work on a `{pointer}`"),
-                "use a 32- or 64-bit integer that is not `const`; for a float, loop on a compare-and-swap of its bits",
+                "use a 32- or 64-bit integer that is not `const`; for a float, loop on a \
+                 compare-and-swap of its bits",
             ),
 
             // Statements
@@ -441,7 +447,9 @@ fn conversion_remedy(from: &Type, to: &Type) -> String {
                     "make the types and their `const` and `volatile` agree, or cast with `({to})`"
                 )
             } else {
-                "each memory has its own pointers: make the `global`, `local` or `constant` on both agree".into()
+                "each memory has its own pointers: make the `global`, `local` or `constant` on \
+                 both agree"
+                    .into()
             }
         }
         (Type::Pointer(..), _) => {
@@ -490,10 +498,12 @@ fn translate(translation: &Translation) -> String {
     } = translation;
     match translation.dialect {
         Dialect::Cuda => format!(
-            "`{foreign}` is OpenCL, and this file is CUDA: write `{native}`, or name the file `.cl`"
+            "`{foreign}` is OpenCL, and this file is CUDA: write `{native}`, or name the file \
+             `.cl`"
         ),
         Dialect::OpenCl => format!(
-            "`{foreign}` is CUDA, and this file is OpenCL C: write `{native}`, or name the file `.cu`"
+            "`{foreign}` is CUDA, and this file is OpenCL C: write `{native}`, or name the file \
+             `.cu`"
         ),
     }
 }

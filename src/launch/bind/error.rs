@@ -138,9 +138,13 @@ fn describe(mismatch: LaunchMismatch) -> Diagnostic {
                 format!("`{parameter}` points to local memory, which starts out undefined");
             Diagnostic::new(message).help("give only its size, as `local(n)`")
         }
-        LaunchMismatch::ExpectedTexture { parameter } => Diagnostic::new(format!("this buffer cannot be the texture `{parameter}`")).help(
-"give a whole buffer of up to three axes, as `iota((rows, columns))`, whose elements are 1 to 4 numbers of up to 32 bits"),
-LaunchMismatch::ExpectedNumber { parameter, value } => {
+        LaunchMismatch::ExpectedTexture { parameter } => {
+            Diagnostic::new(format!("this buffer cannot be the texture `{parameter}`")).help(
+                "give a whole buffer of up to three axes, as `iota((rows, columns))`, whose \
+                 elements are 1 to 4 numbers of up to 32 bits",
+            )
+        }
+        LaunchMismatch::ExpectedNumber { parameter, value } => {
             let help = format!("write `{parameter} = 1`, or use a constant that the file defines");
             Diagnostic::new(format!("`{parameter}` takes one number, not `{value}`")).help(help)
         }

@@ -78,8 +78,13 @@ impl FillError {
             }
             FillError::OutOfMemory { buffer, bytes } => {
                 let bytes = count(bytes, "byte");
-                Diagnostic::new(format!("this computer cannot spare the {bytes} of memory that `{buffer}` would take"))
-                    .help("use a smaller size, close other programs, or raise the limit on virtual memory")
+                Diagnostic::new(format!(
+                    "this computer cannot spare the {bytes} of memory that `{buffer}` would take"
+                ))
+                .help(
+                    "use a smaller size, close other programs, or raise the limit on virtual \
+                     memory",
+                )
             }
             FillError::File { path, cause } => cause.into_diagnostic(&path),
         }

@@ -61,8 +61,9 @@ impl fmt::Display for DataNote {
             ),
             DataNote::Wrapped { path, value, to } => write!(
                 f,
-                "`{path}` holds {value}, which is outside the range of the kernel's `{}` and became {}. \
-                 If those bits are not what you mean, give the kernel a type that holds it.",
+                "`{path}` holds {value}, which is outside the range of the kernel's `{}` and \
+                 became {}. If those bits are not what you mean, give the kernel a type that \
+                 holds it.",
                 to.name(),
                 Value::integer(*to, value.as_integer())
             ),
@@ -73,8 +74,8 @@ impl fmt::Display for DataNote {
                 buffer_shape,
             } => write!(
                 f,
-                "`{path}` has the shape {shape}, and `{buffer}` has {buffer_shape}. Their values were \
-                 compared in order, row after row: check that neither is transposed."
+                "`{path}` has the shape {shape}, and `{buffer}` has {buffer_shape}. Their values \
+                 were compared in order, row after row: check that neither is transposed."
             ),
             DataNote::Doubtful { path, doubt } => f.write_str(&sentence(path, *doubt)),
         }
@@ -84,26 +85,33 @@ impl fmt::Display for DataNote {
 fn sentence(path: &str, doubt: Doubt) -> String {
     match doubt {
         Doubt::ColumnNumbers => format!(
-            "The first row of `{path}` looks like column numbers, but it was read as data. If it is a heading, delete it, or save with `header=False`."
+            "The first row of `{path}` looks like column numbers, but it was read as data. If it \
+             is a heading, delete it, or save with `header=False`."
         ),
         Doubt::BlankLineInColumn { line } => format!(
-            "Line {line} of `{path}` is blank, and was skipped. If it is an empty cell, the numbers after it are one place early: fill it in."
+            "Line {line} of `{path}` is blank, and was skipped. If it is an empty cell, the \
+             numbers after it are one place early: fill it in."
         ),
         Doubt::DecimalCommas => format!(
-            "`{path}` was read as two columns of whole numbers. If it is one column with decimal commas, write `.` instead; if not, give it a heading such as `x,y`."
+            "`{path}` was read as two columns of whole numbers. If it is one column with decimal \
+             commas, write `.` instead; if not, give it a heading such as `x,y`."
         ),
         Doubt::UnevenRow { line } => format!(
-            "Line {line} of `{path}` is not as long as the rows above, so the file was read as one list. If it is a table, give every row as many numbers."
+            "Line {line} of `{path}` is not as long as the rows above, so the file was read as \
+             one list. If it is a table, give every row as many numbers."
         ),
         Doubt::NumberLikeHeading { line } => format!(
-            "Line {line} of `{path}` starts like a number but is none, and was skipped as a heading. If it is data, write it like `1234.5`."
+            "Line {line} of `{path}` starts like a number but is none, and was skipped as a \
+             heading. If it is data, write it like `1234.5`."
         ),
         Doubt::DataPastShape { bytes } => format!(
-            "`{path}` goes on for {} after the array that its header describes, and the rest was not read. Save one array to a file, with `numpy.save`.",
+            "`{path}` goes on for {} after the array that its header describes, and the rest was \
+             not read. Save one array to a file, with `numpy.save`.",
             count(bytes, "byte")
         ),
         Doubt::DeepSamples => format!(
-            "`{path}` has 16 bits to a sample, which were scaled to 0 to 255. To keep them all, save it as `.npy`."
+            "`{path}` has 16 bits to a sample, which were scaled to 0 to 255. To keep them all, \
+             save it as `.npy`."
         ),
     }
 }

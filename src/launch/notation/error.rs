@@ -85,25 +85,32 @@ impl NotationError {
             }
             NotationError::SizeOutOfRange { span, size } => {
                 Diagnostic::at(span, format!("a launch cannot have a size of {size}")).help(
-                    "each size is from 1 to 2³¹ − 1; to round a division up, write \
-                     `(n + 255) / 256`",
+                    "each size is from 1 to 2³¹ − 1; to round a division up, write `(n + 255) / \
+                     256`",
                 )
             }
             NotationError::NotASize { span, value } => {
                 Diagnostic::at(span, format!("{value} cannot be a size"))
                     .help("use a whole number that is not negative")
             }
-            NotationError::NotAStep { span, value } => {
-                Diagnostic::at(span, format!("the step of `iota` is a whole number that is not negative, and {value} is not"))
-                    .help("write other values out, as `[0, 0.5, 1]`, or read them with `file(\"x.csv\")`")
-            }
+            NotationError::NotAStep { span, value } => Diagnostic::at(
+                span,
+                format!(
+                    "the step of `iota` is a whole number that is not negative, and {value} is not"
+                ),
+            )
+            .help("write other values out, as `[0, 0.5, 1]`, or read them with `file(\"x.csv\")`"),
             NotationError::BadChannels(span) => {
                 Diagnostic::at(span, "an image cannot have this many channels")
                     .help("write 1 for grey, 3 for RGB, or 4 for RGBA")
             }
-            NotationError::BadTextureOption(span) => Diagnostic::at(span, "this is not a way to read a texture").help(
-"write `point` or `linear`; `clamp`, `border`, `wrap` or `mirror`; `normalized`; `fraction`; or a type such as `uchar4`"),
-NotationError::MisusedGenerator { span, generator } => {
+            NotationError::BadTextureOption(span) => {
+                Diagnostic::at(span, "this is not a way to read a texture").help(
+                    "write `point` or `linear`; `clamp`, `border`, `wrap` or `mirror`; \
+                     `normalized`; `fraction`; or a type such as `uchar4`",
+                )
+            }
+            NotationError::MisusedGenerator { span, generator } => {
                 Diagnostic::at(span, "this is not a way to make a buffer")
                     .help(format!("write `{}`", usage(generator)))
             }

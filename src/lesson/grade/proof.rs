@@ -65,7 +65,8 @@ impl Lesson {
                     "`{name}` still gets {} of {} if it {fault}",
                     mark.points, mark.out_of
                 );
-                let remedy = "start each output with values that are wrong in every case, such as `fill(n, 99)`";
+                let remedy = "start each output with values that are wrong in every case, such as \
+                              `fill(n, 99)`";
                 warnings.push(self.heading_error(step, cause, remedy));
             }
         }

@@ -177,7 +177,8 @@ impl fmt::Display for ShortfallCause {
             Self::DoesNotRun(error) => write_first_diagnostic(f, error),
             Self::IncompleteLaunch => write!(
                 f,
-                "the launch does not fit the kernel: it must give the blocks, the threads, and one argument for each parameter"
+                "the launch does not fit the kernel: it must give the blocks, the threads, and \
+                 one argument for each parameter"
             ),
             Self::TooManyLaunches { most } => write!(f, "it has more than {most} launches"),
             Self::TooManyThreads { threads, most } => write!(
@@ -199,7 +200,8 @@ impl fmt::Display for ShortfallCause {
             Self::MissingBuffer(buffer) => write!(f, "no launch passes `{buffer}` to a kernel"),
             Self::WrongType { buffer, expected } => write!(
                 f,
-                "`{buffer}` holds `{}`, and its parameter points to another type: keep the starter's, and cast inside the kernel",
+                "`{buffer}` holds `{}`, and its parameter points to another type: keep the \
+                 starter's, and cast inside the kernel",
                 expected.name()
             ),
             Self::WrongLength {
@@ -224,13 +226,15 @@ impl fmt::Display for ShortfallCause {
             Self::NotRun => write!(f, "it has not been run since it was saved"),
             Self::IdleKernels { bytes, least } => write!(
                 f,
-                "its kernels read and write about {} bytes, and the task takes at least {}: compute it on the GPU",
+                "its kernels read and write about {} bytes, and the task takes at least {}: \
+                 compute it on the GPU",
                 grouped(*bytes),
                 grouped(*least)
             ),
             Self::SkippedCopies { bytes, least } => write!(
                 f,
-                "it copies {} bytes to and from the GPU, and the task takes at least {}: copy all the data",
+                "it copies {} bytes to and from the GPU, and the task takes at least {}: copy all \
+                 the data",
                 grouped(*bytes),
                 grouped(*least)
             ),

@@ -21,7 +21,8 @@ pub struct Pick {
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error(
-    "`{0}` is no pick: write w1 for a statement of warp 1, w1x3 for three, or b2w0l16 to name a block and a lane"
+    "`{0}` is no pick: write w1 for a statement of warp 1, w1x3 for three, or b2w0l16 to name a \
+     block and a lane"
 )]
 pub struct ParsePickError(String);
 

@@ -73,7 +73,8 @@ impl Pager {
         sections.push(launches + &trace.origin.label());
         if let Origin::Device { driver, date, .. } = &trace.origin {
             sections.push(format!(
-                "Driver {driver}, on {date}. Probes cost time, and turn predicated code into branches."
+                "Driver {driver}, on {date}. Probes cost time, and turn predicated code into \
+                 branches."
             ));
         }
         sections.extend(trace.notes.iter().cloned());

@@ -8,9 +8,10 @@ use crate::source::printable;
 use crate::tui::text::Spans;
 use crate::tui::theme;
 
-const KEYWORDS: &str = "if else for while do switch case default break continue return kernel __kernel __global__ __device__ \
-    global __global local __local __shared__ constant __constant const volatile extern template struct void bool char \
-    short int long unsigned uint ulong float double size_t auto";
+const KEYWORDS: &str = "if else for while do switch case default break continue return kernel \
+                        __kernel __global__ __device__ global __global local __local __shared__ \
+                        constant __constant const volatile extern template struct void bool char \
+                        short int long unsigned uint ulong float double size_t auto";
 /// More of a line than this is never on the screen.
 const MOST_CHARACTERS: usize = 400;
 

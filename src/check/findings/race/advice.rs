@@ -32,20 +32,22 @@ impl Advice<'_> {
             let line = self.context.line(barrier);
             let space = if self.is_shared() { "local" } else { "global" };
             return format!(
-                "the barrier on line {line} lies between them, but its flags do not fence {space} memory"
+                "the barrier on line {line} lies between them, but its flags do not fence {space} \
+                 memory"
             );
         }
         if self.has_too_narrow_atomic() {
-            return "they are in different blocks, \
-                    and an atomic that ends in `_block` is atomic only within its own"
+            return "they are in different blocks, and an atomic that ends in `_block` is atomic \
+                    only within its own"
                 .into();
         }
         match example.separation() {
-            Separation::Blocks => "they are in different blocks, which run in any order: \
-                                   a barrier holds only its own block"
+            Separation::Blocks => "they are in different blocks, which run in any order: a \
+                                   barrier holds only its own block"
                 .into(),
             Separation::Warps if self.has_named_barriers() => format!(
-                "they are in warps {} and {}, and no barrier makes one wait for the other: `bar.arrive` does not wait",
+                "they are in warps {} and {}, and no barrier makes one wait for the other: \
+                 `bar.arrive` does not wait",
                 example.first.warp, example.second.warp
             ),
             Separation::Warps => format!(
@@ -70,39 +72,43 @@ impl Advice<'_> {
         if self.relies_on_a_lock() {
             let fence = self.call("mem_fence", "__threadfence()");
             return format!(
-                "a lock or a flag must be atomic, with `{fence}` before it is released and after it is taken"
+                "a lock or a flag must be atomic, with `{fence}` before it is released and after \
+                 it is taken"
             );
         }
         let is_on_one_line = context.line(example.first.pc) == context.line(example.second.pc);
         if (is_on_one_line && self.has_competing_writers()) || self.is_update() {
             if context.program().dialect == Dialect::OpenCl && self.writes_float() {
                 return "give each thread a place of its own, and add those up in a reduction. \
-                        OpenCL's `atomic_add` takes no float, so an atomic sum needs a loop round `atomic_cmpxchg`, \
-                        with `as_int` and `as_float`"
+                        OpenCL's `atomic_add` takes no float, so an atomic sum needs a loop \
+                        round `atomic_cmpxchg`, with `as_int` and `as_float`"
                     .into();
             }
             let atomic = in_dialect(context, "atomic_add", "atomicAdd");
             return format!(
-                "give each thread a place of its own, or combine the values with an atomic such as `{atomic}`"
+                "give each thread a place of its own, or combine the values with an atomic such \
+                 as `{atomic}`"
             );
         }
         let barrier = match example.separation() {
             Separation::Lanes => self.call("sub_group_barrier", "__syncwarp()"),
             Separation::Warps if self.has_named_barriers() => {
-                return "let the warp that must go first arrive at a named barrier after its access, and the other \
-                        wait there before its own. To use the memory again takes a second barrier, the other way round"
+                return "let the warp that must go first arrive at a named barrier after its \
+                        access, and the other wait there before its own. To use the memory again \
+                        takes a second barrier, the other way round"
                     .into();
             }
             Separation::Warps => self.call("barrier", "__syncthreads()"),
             Separation::Blocks => {
-                return "write to a second buffer, or split the kernel into two launches: \
-                        the end of a launch orders all blocks"
+                return "write to a second buffer, or split the kernel into two launches: the end \
+                        of a launch orders all blocks"
                     .into();
             }
         };
         if is_on_one_line {
             return format!(
-                "read into a variable, then `{barrier}`, then write, and `{barrier}` again before the next read, outside any branch"
+                "read into a variable, then `{barrier}`, then write, and `{barrier}` again before \
+                 the next read, outside any branch"
             );
         }
         self.where_to_put(&barrier)
@@ -124,7 +130,8 @@ impl Advice<'_> {
         };
         if between.iter().any(skips_upper_as_else) {
             return format!(
-                "lines {top} and {bottom} are two sides of one `if`: make them two `if`s, with `{barrier}` between"
+                "lines {top} and {bottom} are two sides of one `if`: make them two `if`s, with \
+                 `{barrier}` between"
             );
         }
 

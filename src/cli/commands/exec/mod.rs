@@ -98,7 +98,8 @@ impl Command for Arguments {
         let mut report = exec::run(&self.program()?, options)?;
         if !exec::SERVES_ANY_COMMAND && self.files.is_empty() && report.calls.is_empty() {
             output::note(
-                "The command did not use warpscope's GPU. On Windows, only a program that `exec` or `nvcc` has built can. For any other, such as PyOpenCL, run warpscope in WSL.",
+                "The command did not use warpscope's GPU. On Windows, only a program that `exec` \
+                 or `nvcc` has built can. For any other, such as PyOpenCL, run warpscope in WSL.",
             );
         }
         if let Some(path) = &self.report {

@@ -18,8 +18,8 @@ const QUALIFIERS: [&str; 5] = [
 ];
 
 /// Makes the compiler refuse a call from the host, as nvcc does.
-const DEVICE_ONLY: &str = "__attribute__((noinline, error(\"it is a __device__ function, which only a kernel can \
-                           call: add __host__ to have it on both sides\")))";
+const DEVICE_ONLY: &str = "__attribute__((noinline, error(\"it is a __device__ function, which \
+                           only a kernel can call: add __host__ to have it on both sides\")))";
 
 /// The functions that a file declares outside its classes.
 #[derive(Default)]
@@ -231,13 +231,14 @@ fn registration(
         name.clone()
     };
     let call = format!(
-        "::__warpscope::register_variable(&__warpscope_module, \"{name}\", {place}, (const void*)&{shadow}, \
-         sizeof {shadow}, {has_initializer}, {is_managed})",
+        "::__warpscope::register_variable(&__warpscope_module, \"{name}\", {place}, (const \
+         void*)&{shadow}, sizeof {shadow}, {has_initializer}, {is_managed})",
         place = text.place_as_arguments(name_index)
     );
     if !is_managed {
         return format!(
-            "__attribute__((unused)) static void* const __warpscope_variable_{name_index} = {call}; "
+            "__attribute__((unused)) static void* const __warpscope_variable_{name_index} = \
+             {call}; "
         );
     }
     // Both sides must see the same bytes, so the host's name becomes a reference into shared memory.

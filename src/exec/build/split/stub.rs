@@ -38,12 +38,11 @@ pub fn write(text: &mut Preprocessed, start: usize, parameters: usize, body: usi
     }
 
     let stub = format!(
-        "struct __warpscope_stub {{ static const ::__warpscope::Kernel* describe() {{ \
-         static const ::__warpscope::TemplateArgument __warpscope_arguments[] = {{{descriptions}{{}}}}; \
-         static const ::__warpscope::Kernel __warpscope_kernel = {{\
-         (const void*)static_cast<void (*)({declarations})>(&{instance}), \
-         &__warpscope_module, \"{name}\", {place}, __warpscope_arguments}}; \
-         return &__warpscope_kernel; }} }}; \
+        "struct __warpscope_stub {{ static const ::__warpscope::Kernel* describe() {{ static \
+         const ::__warpscope::TemplateArgument __warpscope_arguments[] = {{{descriptions}{{}}}}; \
+         static const ::__warpscope::Kernel __warpscope_kernel = {{(const void*)static_cast<void \
+         (*)({declarations})>(&{instance}), &__warpscope_module, \"{name}\", {place}, \
+         __warpscope_arguments}}; return &__warpscope_kernel; }} }}; \
          ::__warpscope::launch<__warpscope_stub>({arguments});",
         descriptions = template.descriptions,
         declarations = declarations.join(", "),

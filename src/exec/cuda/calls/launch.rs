@@ -185,7 +185,8 @@ fn arguments(
                 "`{}` takes {on_host} on the host, and {size} in warpscope's kernel",
                 parameter.name
             );
-            let remedy = "give its type the same plain fields on both sides, whether or not `__CUDA_ARCH__` is defined";
+            let remedy = "give its type the same plain fields on both sides, whether or not \
+                          `__CUDA_ARCH__` is defined";
             return Err(kernel
                 .module
                 .error(Diagnostic::at(parameter.span, message).help(remedy))

@@ -29,9 +29,11 @@ pub const CALLS: CallTable = &[
 const NAME: &str = "warpscope";
 const VERSION: &str = "OpenCL 1.2 warpscope";
 const PROFILE: &str = "FULL_PROFILE";
-const EXTENSIONS: &str = "cl_khr_icd cl_khr_fp16 cl_khr_fp64 cl_khr_subgroups cl_khr_byte_addressable_store \
-    cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics \
-    cl_khr_local_int32_extended_atomics cl_khr_int64_base_atomics cl_khr_int64_extended_atomics";
+const EXTENSIONS: &str = "cl_khr_icd cl_khr_fp16 cl_khr_fp64 cl_khr_subgroups \
+                          cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics \
+                          cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics \
+                          cl_khr_local_int32_extended_atomics cl_khr_int64_base_atomics \
+                          cl_khr_int64_extended_atomics";
 const ICD_SUFFIX: u32 = 0x920;
 const KIB: u64 = 1024;
 

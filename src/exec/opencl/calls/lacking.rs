@@ -6,14 +6,15 @@ use super::Handler;
 const PARTS: &[(&str, &str)] = &[
     (
         "sharing with OpenGL",
-        "clCreateFromGLBuffer clCreateFromGLTexture clCreateFromGLTexture2D clCreateFromGLTexture3D \
-         clCreateFromGLRenderbuffer clGetGLObjectInfo clGetGLTextureInfo clEnqueueAcquireGLObjects \
-         clEnqueueReleaseGLObjects clGetGLContextInfoKHR",
+        "clCreateFromGLBuffer clCreateFromGLTexture clCreateFromGLTexture2D \
+         clCreateFromGLTexture3D clCreateFromGLRenderbuffer clGetGLObjectInfo clGetGLTextureInfo \
+         clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects clGetGLContextInfoKHR",
     ),
     (
         "shared virtual memory",
-        "clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap \
-         clEnqueueSVMUnmap clEnqueueSVMMigrateMem clSetKernelArgSVMPointer clSetKernelExecInfo",
+        "clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill \
+         clEnqueueSVMMap clEnqueueSVMUnmap clEnqueueSVMMigrateMem clSetKernelArgSVMPointer \
+         clSetKernelExecInfo",
     ),
     ("pipes", "clCreatePipe clGetPipeInfo"),
     (

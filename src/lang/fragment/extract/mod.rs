@@ -120,13 +120,16 @@ impl fmt::Display for Container {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Container::Python => {
-                "This is Python, so warpscope read the kernels in its strings, and not how Python launches them."
+                "This is Python, so warpscope read the kernels in its strings, and not how Python \
+                 launches them."
             }
             Container::Notebook => {
-                "This is a notebook, so warpscope read the kernels in its cells, and not how Python launches them. \
-                 Where two cells have the same kernel, the later one counts."
+                "This is a notebook, so warpscope read the kernels in its cells, and not how \
+                 Python launches them. Where two cells have the same kernel, the later one counts."
             }
-            Container::Question => "The text has words round its code, and warpscope read only the code.",
+            Container::Question => {
+                "The text has words round its code, and warpscope read only the code."
+            }
         })
     }
 }
@@ -148,15 +151,20 @@ impl NoCode {
     pub fn to_diagnostic(self) -> Diagnostic {
         match self {
             NoCode::Numba => explain(
-                "this is a Numba kernel, written in Python, and warpscope reads only OpenCL C and CUDA C++",
-                "write it in CUDA, line for line: `cuda.grid(1)` is `blockIdx.x * blockDim.x + threadIdx.x`",
+                "this is a Numba kernel, written in Python, and warpscope reads only OpenCL C and \
+                 CUDA C++",
+                "write it in CUDA, line for line: `cuda.grid(1)` is `blockIdx.x * blockDim.x + \
+                 threadIdx.x`",
             ),
             NoCode::Triton => explain(
-                "this is a Triton kernel, written in Python, and warpscope reads only OpenCL C and CUDA C++",
-                "Triton's compiler decides what each thread does: to watch threads, write the kernel in CUDA",
+                "this is a Triton kernel, written in Python, and warpscope reads only OpenCL C \
+                 and CUDA C++",
+                "Triton's compiler decides what each thread does: to watch threads, write the \
+                 kernel in CUDA",
             ),
             NoCode::Elementwise => explain(
-                "this Python has only an expression for each element, and its library writes the kernel",
+                "this Python has only an expression for each element, and its library writes the \
+                 kernel",
                 "write the kernel whole, as for `RawKernel` or `SourceModule`",
             ),
             NoCode::NoKernelInPython => explain(

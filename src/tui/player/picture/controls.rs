@@ -183,7 +183,8 @@ impl Picture {
         let array = &survey.arrays()[pick.array];
         let Some(shape) = Shape::parse(text, array.cells, array.element.members()) else {
             return Err(format!(
-                "`{}` has {} values. Give sizes that multiply to that, rows first, or the length of a row.",
+                "`{}` has {} values. Give sizes that multiply to that, rows first, or the length \
+                 of a row.",
                 array.name, array.cells
             ));
         };
