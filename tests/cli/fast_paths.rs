@@ -59,6 +59,24 @@ __global__ void k(int* x, float* f) {{
     }
 }
 
+#[test]
+fn a_launch_that_earns_only_a_warning_has_its_whole_results() {
+    let source = "\
+// launch: k<<<200, 64>>>(x = fill(12800, 2), same = zeros(64), count = zeros(1), f = zeros(1))
+// expect: count = fill(1, 12800)
+// expect: x = fill(12800, 3)
+// expect: f = fill(1, 100)
+__global__ void k(int* x, int* same, int* count, float* f) {
+    int t = threadIdx.x, i = blockIdx.x * 64 + t;
+    same[t] = 1;
+    x[i] += 1;
+    atomicAdd(count, 1);
+    if (t == 0) atomicAdd(f, 0.5f);
+}";
+    assert_unchanged(source, &["check"]);
+    on(source, "check", &[]).exits(0).says("warning[race]");
+}
+
 /// Statements by which threads share memory. Some race or fail, depending on what comes before them.
 const SHARING_STATEMENTS: [&str; 24] = [
     "s[t] = v;",
