@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::buffer_coverage::BufferCoverage;
 use super::job::Job;
 use super::replay::{PlanObserver, replay};
 use crate::ir::{Op, Pc};
@@ -31,32 +32,11 @@ pub struct EarlyReturn {
     pub barrier: Span,
 }
 
-pub struct BufferCoverage {
-    element_bytes: u64,
-    /// By element.
-    written: Vec<bool>,
-    /// By element: whether it is read or written.
-    pub touched: Vec<bool>,
-    pub is_read: bool,
-    /// One more than the last element that is read or written.
-    pub end: u64,
-    /// The launch and the place of the first write.
-    pub first_write: Option<(usize, Span)>,
-}
-
 impl Coverage {
     /// `plan` must not have run yet.
     pub fn of(job: &Job, plan: Plan) -> Result<Coverage> {
-        let buffers = plan.buffers.iter().map(|buffer| BufferCoverage {
-            element_bytes: buffer.element_bytes,
-            written: vec![false; buffer.bytes.len().div_ceil(buffer.element_bytes as usize)],
-            touched: vec![false; buffer.bytes.len().div_ceil(buffer.element_bytes as usize)],
-            is_read: false,
-            end: 0,
-            first_write: None,
-        });
         let mut coverage = Coverage {
-            buffers: buffers.collect(),
+            buffers: plan.buffers.iter().map(BufferCoverage::new).collect(),
             reached: vec![false; plan.program.sites.len()],
             working_blocks: Vec::new(),
             early_return: None,
@@ -65,12 +45,6 @@ impl Coverage {
         };
         replay(job, plan, &mut coverage)?;
         Ok(coverage)
-    }
-}
-
-impl BufferCoverage {
-    pub fn written_elements(&self) -> u64 {
-        self.written.iter().filter(|&&written| written).count() as u64
     }
 }
 
@@ -139,16 +113,12 @@ impl Observer for Coverage {
             };
             uses_buffer = true;
             let offset = pointer.offset() as u64;
-            let end = (offset + length).div_ceil(buffer.element_bytes);
-            let elements = (offset / buffer.element_bytes) as usize..end as usize;
-            buffer.end = buffer.end.max(end);
-            buffer.is_read |= !matches!(at.op, Op::Store(_));
-            buffer.touched[elements.clone()].fill(true);
+            let bytes = offset..offset + length;
+            if !matches!(at.op, Op::Store(_)) {
+                buffer.add_read(bytes.clone());
+            }
             if !matches!(at.op, Op::Load(_)) {
-                buffer.written[elements].fill(true);
-                buffer
-                    .first_write
-                    .get_or_insert((context.index, context.kernel.span(at.pc)));
+                buffer.add_write(bytes, context, at.pc);
             }
         }
         if uses_buffer {

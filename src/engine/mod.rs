@@ -14,6 +14,7 @@
 //! - [`witness`], [`compare`], [`regroup`] and [`what_if`] each answer one question by running a job several ways.
 
 mod assemble;
+mod buffer_coverage;
 mod command;
 mod compare;
 mod coverage;

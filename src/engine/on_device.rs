@@ -322,6 +322,7 @@ pub fn run(
         admitted.record(&mut gpu, selection, &mut trace)?;
     }
     Ok(Run {
+        outputs: Vec::new(),
         plan: admitted.plan,
         results,
         trace,

@@ -1,5 +1,6 @@
 //! What running a job gives, on either the simulator or a device.
 
+use super::buffer_coverage::BufferCoverage;
 use super::note::RunNote;
 use crate::lang::builtins::Intrinsic;
 use crate::lang::scalar::Value;
@@ -11,6 +12,8 @@ pub struct Run {
     /// The bytes of each of the plan's buffers afterwards.
     pub results: Vec<Vec<u8>>,
     pub trace: Trace,
+    /// For each of the plan's buffers, what the launches that may write it touched. Empty unless that was watched.
+    pub(super) outputs: Vec<BufferCoverage>,
 }
 
 /// A scalar of a buffer that two runs left with different values.

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::assemble;
+use super::buffer_coverage::BufferCoverage;
 use super::error::EngineError;
 use super::job::Job;
 use super::overrun::Overrun;
@@ -113,6 +114,8 @@ pub fn simulate_growing(
 
 fn attempt(job: &Job, mut plan: Plan, selection: Option<&Selection>) -> Result<Attempt> {
     let mut simulator = Simulator::new(plan.arch.clone(), options(job, &plan, selection));
+    let watched = plan.buffers.iter().filter(|_| job.watch.outputs);
+    let outputs = watched.map(BufferCoverage::new).collect();
     let results = plan.run_on_simulator(&mut simulator)?;
     let origin = Origin::Simulated {
         arch: plan.arch.name.clone(),
@@ -125,6 +128,7 @@ fn attempt(job: &Job, mut plan: Plan, selection: Option<&Selection>) -> Result<A
             plan,
             results: results.buffers,
             trace,
+            outputs,
         },
         faults: Vec::new(),
     };

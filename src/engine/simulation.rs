@@ -27,6 +27,9 @@ pub struct LaunchFault {
 impl Simulation {
     /// `selection` is what was asked to be recorded.
     pub fn add_launch(&mut self, report: LaunchReport, selection: Option<&Selection>) {
+        for (buffer, output) in self.run.outputs.iter_mut().enumerate() {
+            output.add_launch(&report, buffer);
+        }
         let context = report.context;
         let launch = trace::Launch {
             text: self.run.plan.launches[context.index].text.clone(),

@@ -12,7 +12,7 @@ use crate::gpu::{
 };
 use crate::sim::{
     BlockwideEngine, BufferFootprint, FootprintScope, GlobalMemory, LaunchContext, Limits,
-    PrintfBuffer, Schedule, Selection, Stop, Storage,
+    PrintfBuffer, Schedule, Selection, Stop, Storage, TouchedBytes,
 };
 use crate::source::Result;
 use crate::trace;
@@ -24,6 +24,8 @@ pub struct Watch {
     /// Of the blocks that are recorded, or else of all.
     pub costs: bool,
     pub paths: bool,
+    /// Which bytes are touched in the buffers that a launch may write.
+    pub outputs: bool,
 }
 
 impl Watch {
@@ -31,6 +33,7 @@ impl Watch {
         checks: true,
         costs: false,
         paths: false,
+        outputs: false,
     };
 
     pub const CHECKS_AND_COSTS: Watch = Watch {
@@ -67,6 +70,8 @@ pub struct LaunchReport {
     pub is_partly_checked: bool,
     pub cut_short: Option<CutShort>,
     pub footprints: Vec<BufferFootprint>,
+    /// It is whole only with [`Watch::outputs`].
+    pub touched: TouchedBytes,
 }
 
 pub struct Simulator {

@@ -40,6 +40,19 @@ impl ByteSet {
         }
     }
 
+    /// The other set must be of the same buffer.
+    pub fn insert_all(&mut self, other: &ByteSet) {
+        self.hull = self.hull.start.min(other.hull.start)..self.hull.end.max(other.hull.end);
+        for (word, _) in word_masks(other.hull()) {
+            let new = other.words[word] & !self.words[word];
+            // A write would take up a page that may never be needed.
+            if new != 0 {
+                self.count += u64::from(new.count_ones());
+                self.words[word] |= new;
+            }
+        }
+    }
+
     #[inline]
     pub fn remove(&mut self, bytes: Range<u64>) {
         for (word, mask) in word_masks(bytes) {
@@ -107,6 +120,18 @@ mod tests {
         set.remove(60..130);
         assert_eq!(set.runs_in(20..300).collect::<Vec<_>>(), [20..60, 130..200]);
         assert_eq!(set.count(), 120);
+    }
+
+    #[test]
+    fn a_union_counts_each_byte_once() {
+        let mut set = ByteSet::new(300);
+        let mut other = ByteSet::new(300);
+        set.insert_all(&other);
+        assert!(set.hull().is_empty());
+        set.insert(10..100);
+        other.insert(90..250);
+        set.insert_all(&other);
+        assert_eq!((set.count(), set.hull()), (240, 10..250));
     }
 
     #[test]

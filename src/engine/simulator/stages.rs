@@ -15,8 +15,9 @@ use super::{LaunchReport, Simulator};
 use crate::check::{self, Checker, CutShort, UndefinedBytes};
 use crate::gpu::{BufferId, DeviceAddress};
 use crate::sim::{
-    self, CleanRun, Doubt, DoubtedBlock, FootprintRecorder, LaunchContext, Limits, Observers,
-    PathSummariser, PrintfBuffer, Profiler, Recorder, Schedule, Stop, TouchedBytes, Wanted,
+    self, CleanRun, Doubt, DoubtedBlock, FootprintRecorder, FootprintScope, LaunchContext, Limits,
+    Observers, PathSummariser, PrintfBuffer, Profiler, Recorder, Schedule, Stop, TouchedBytes,
+    Wanted,
 };
 use crate::trace;
 
@@ -33,8 +34,8 @@ struct Stage {
     blocks: Range<u64>,
     /// Why the block-wide engine left them, if it did.
     doubted: Option<DoubtedBlock>,
-    /// What came of the blocks before them, and what those touched.
-    earlier: Option<(LaunchReport, TouchedBytes)>,
+    /// What came of the blocks before them.
+    earlier: Option<LaunchReport>,
 }
 
 impl Stage {
@@ -93,11 +94,12 @@ impl Simulator {
         let buffers = 0..self.memory.buffers().count();
         let undefined = Vec::from_iter(buffers.map(|buffer| self.undefined.sets_of(buffer)));
         let footprints = FootprintRecorder::new(context, &self.memory, options.footprints);
+        let leaves_blocks = blocks.end < context.shape().grid.count();
         let wanted = Wanted {
             checks: options.watch.checks.then_some(&undefined),
             costs: options.watch.costs,
             footprints: footprints.as_ref(),
-            touched: options.watch.checks && blocks.end < context.shape().grid.count(),
+            touched: options.watch.outputs || (options.watch.checks && leaves_blocks),
         };
         self.blockwide
             .run(context, blocks, &mut self.memory, &limits, &wanted)
@@ -130,6 +132,7 @@ impl Simulator {
         report.trace.totals = Some(run.totals);
         report.trace.costs = run.costs;
         report.footprints = run.footprints;
+        report.touched = run.touched;
         report
     }
 
@@ -171,8 +174,7 @@ impl Simulator {
         }
         let clean = self.run_blockwide(context, 0..doubted.block);
         // The example of a warning might be bettered by a later block, which needs both to be checked together.
-        let mut run = clean.ok().filter(|run| run.blocks_to_check == 0)?;
-        let touched = std::mem::take(&mut run.touched);
+        let run = clean.ok().filter(|run| run.blocks_to_check == 0)?;
         let earlier = self.complete(context, run);
         if earlier.stop.is_some() {
             return Some(earlier);
@@ -180,7 +182,7 @@ impl Simulator {
         let stage = Stage {
             blocks: doubted.block..context.shape().grid.count(),
             doubted: Some(doubted),
-            earlier: Some((earlier, touched)),
+            earlier: Some(earlier),
         };
         let report = self.interpret(context, stage);
         if report.cut_short == Some(CutShort::MetEarlierBlock) {
@@ -242,6 +244,7 @@ impl Simulator {
             is_partly_checked: false,
             cut_short: None,
             footprints: Vec::new(),
+            touched: TouchedBytes::default(),
         }
     }
 
@@ -253,10 +256,11 @@ impl Simulator {
     }
 
     fn interpret(&mut self, context: &Arc<LaunchContext>, stage: Stage) -> LaunchReport {
-        let (mut report, touched) = match stage.earlier {
-            Some((report, touched)) => (report, Some(touched)),
-            None => (self.empty_report(context), None),
-        };
+        let earlier_blocks = stage
+            .earlier
+            .as_ref()
+            .map(|earlier| earlier.touched.clone());
+        let mut report = stage.earlier.unwrap_or_else(|| self.empty_report(context));
         let mut limits = self.limits(context);
         let doubt = stage.doubted.map(|doubted| doubted.doubt);
         // A whole program's kernels have no step limit, but one that is known to be endless must still be reported.
@@ -281,7 +285,7 @@ impl Simulator {
             .then(|| Checker::new(context, &mut self.undefined, options.limits.deadline));
         if let Some(checker) = &mut checker {
             checker.expects_step_limit = expects_step_limit;
-            checker.earlier_blocks = touched;
+            checker.earlier_blocks = earlier_blocks;
         }
         let counts_costs = watch.costs && !expects_step_limit;
         let mut profiler = counts_costs.then(|| Profiler::new(context, counted_blocks));
@@ -289,7 +293,11 @@ impl Simulator {
             profiler.costs = costs;
         }
         let mut summariser = watch.paths.then(|| PathSummariser::new(context));
-        let mut footprints = FootprintRecorder::new(context, &self.memory, options.footprints);
+        let scope = match options.footprints {
+            FootprintScope::None if watch.outputs => FootprintScope::Written,
+            scope => scope,
+        };
+        let mut footprints = FootprintRecorder::new(context, &self.memory, scope);
         if let Some(footprints) = &mut footprints {
             footprints.add_all(std::mem::take(&mut report.footprints));
         }
@@ -325,6 +333,11 @@ impl Simulator {
             recorder.finish(trace);
         }
         report.footprints = footprints.map_or(Vec::new(), FootprintRecorder::finish);
+        if watch.outputs {
+            for footprint in &report.footprints {
+                report.touched.add_footprint(context, footprint);
+            }
+        }
         report.stop = outcome.stop;
         report.cut_short = checker.as_ref().and_then(|checker| checker.cut_short);
         report.is_partly_checked = match report.stop {

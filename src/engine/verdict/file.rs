@@ -45,6 +45,7 @@ impl Job {
     pub fn verdict(&self) -> Result<Verdict> {
         let mut job = self.simulated(self.watch);
         job.watch.checks = true;
+        job.watch.outputs = true;
         let survey = Survey::of(&job.input, &job.request)?;
         let mut verdict = Verdict::default();
         if survey.leaves_kernel_open && survey.kernels.len() > 1 && job.against.is_none() {
@@ -154,12 +155,16 @@ impl Verdict {
         reached: Option<Vec<bool>>,
     ) -> Result<()> {
         job.judge(&mut run)?;
+        // A long run has no coverage, but it has noted what it did to its outputs.
+        let outputs = std::mem::take(&mut run.outputs);
+        let buffers = coverage.as_ref().map_or(&outputs, |all| &all.buffers);
+        let is_whole = coverage.is_some() || (run.has_ended() && !run.trace.is_partly_checked);
+        if is_whole && job.against.is_none() {
+            run.trace
+                .findings
+                .extend(find_unwritten(&run.plan, buffers));
+        }
         if let Some(coverage) = &coverage {
-            if job.against.is_none() {
-                run.trace
-                    .findings
-                    .extend(find_unwritten(&run.plan, coverage));
-            }
             let notes = [
                 early_return(&run.plan, coverage),
                 idle_blocks(&run.plan, coverage),

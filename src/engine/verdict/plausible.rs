@@ -271,7 +271,7 @@ impl Search {
             let covered = base.coverage.iter().flat_map(|coverage| &coverage.buffers);
             let mut buffers = base.plan().buffers.iter().zip(covered);
             let found = buffers.find(|(buffer, _)| buffer.name == name);
-            found.map_or(0, |(buffer, covered)| covered.end * buffer.element_bytes)
+            found.map_or(0, |(_, covered)| covered.end())
         };
         let mut warnings = Vec::new();
         let mut variations = inference.harder_launches(base.assumptions(), end_of);

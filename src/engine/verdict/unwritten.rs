@@ -1,7 +1,7 @@
 //! `unwritten`: part of an output is never written, while the rest is.
 
 use super::trial::Trial;
-use crate::engine::coverage::{BufferCoverage, Coverage};
+use crate::engine::buffer_coverage::BufferCoverage;
 use crate::engine::results::Region;
 use crate::launch::{Buffer, BufferShape, Launch, Plan};
 use crate::source::{Span, count, grouped};
@@ -9,6 +9,8 @@ use crate::trace::{Finding, Kind, Label, Severity};
 
 /// A kernel whose own tests leave out more than one cell in this many means to.
 const MAX_SKIPPED_SHARE: u64 = 6;
+/// The cells that are left out are listed to find their pattern, which for this many takes 64 MB.
+const MAX_MISSING: usize = 1 << 23;
 
 struct Unwritten<'a> {
     buffer: &'a Buffer,
@@ -24,13 +26,13 @@ impl Trial {
     pub fn unwritten(&self) -> Vec<Finding> {
         let coverage = self.coverage.iter();
         coverage
-            .flat_map(|coverage| find_unwritten(self.plan(), coverage))
+            .flat_map(|coverage| find_unwritten(self.plan(), &coverage.buffers))
             .collect()
     }
 }
 
-pub fn find_unwritten(plan: &Plan, coverage: &Coverage) -> Vec<Finding> {
-    let buffers = plan.buffers.iter().zip(&coverage.buffers).enumerate();
+pub fn find_unwritten(plan: &Plan, coverage: &[BufferCoverage]) -> Vec<Finding> {
+    let buffers = plan.buffers.iter().zip(coverage).enumerate();
     // What is expected of a buffer says more than this can.
     let open = buffers.filter(|(id, _)| {
         plan.expectations
@@ -61,10 +63,12 @@ impl<'a> Unwritten<'a> {
             .flat_map(|argument| argument.targets())
             .any(|(_, id, offset)| offset > 0 && plan.buffers[id].name == buffer.name);
         // A cell that is only read is an input.
-        let missing: Vec<u64> = (0..length)
-            .filter(|&cell| !covered.touched[cell as usize])
+        let missing: Vec<u64> = covered
+            .untouched_elements(length)
+            .take(MAX_MISSING + 1)
             .collect();
         if missing.is_empty()
+            || missing.len() > MAX_MISSING
             || missing.len() as u64 == length
             || starts_inside
             || !output.is_written_by_position

@@ -13,7 +13,7 @@ use crate::exec::findings::{Fate, KernelFault, StrayPointer, Work};
 use crate::exec::log::{FaultId, LaunchRecord, Note};
 use crate::exec::site::Site;
 use crate::gpu::{Argument, BufferId, Gpu, Launch};
-use crate::ir::{Op, Pc};
+use crate::ir::Op;
 use crate::lang::token::Name;
 use crate::sim::{BufferFootprint, FootprintScope, LaunchContext, Stop, ThreadPosition};
 use crate::trace::CallKind;
@@ -223,11 +223,9 @@ fn sole_atomic_update(context: &LaunchContext, buffer: BufferId) -> Option<Atomi
     if stored.contains(buffer) {
         return None;
     }
-    let mut reaches = kernel.ops.iter().zip(&context.layout.reach);
-    let pc =
-        reaches.position(|(op, reach)| matches!(op, Op::Atomic(_)) && reach.contains(buffer))?;
+    let pc = context.layout.first_write_to(kernel, buffer)?;
     Some(AtomicUpdate {
         module: context.launch.module.clone(),
-        span: kernel.span(pc as Pc),
+        span: kernel.span(pc),
     })
 }

@@ -1,32 +1,47 @@
-//! What some blocks have read and written, so that the blocks after them can be checked without them.
+//! What some blocks have read and written. The blocks after them can then be checked without them, and a whole
+//! launch's outputs for cells that it left out.
 
 use rustc_hash::FxHashMap;
 
 use super::memory::pages::PagedBuffer;
 use crate::gpu::{BufferId, ByteSet};
 use crate::ir::Op;
+use crate::sim::execution::context::LaunchContext;
 use crate::sim::execution::observer::WarpEvent;
 use crate::sim::memory::pointer::Pointer;
-use crate::trace::lanes;
+use crate::sim::observers::footprint::BufferFootprint;
+use crate::trace::{AccessKind, lanes};
 
 /// It leaves out the buffers that the launch only reads.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TouchedBytes(FxHashMap<BufferId, TouchedBuffer>);
 
-struct TouchedBuffer {
-    read: ByteSet,
-    written: ByteSet,
+#[derive(Clone)]
+pub struct TouchedBuffer {
+    pub read: ByteSet,
+    pub written: ByteSet,
     /// All that was written was written by atomics, which do not race with the kernel's others.
     is_reduced: bool,
 }
 
+impl TouchedBuffer {
+    fn new(length: u64) -> TouchedBuffer {
+        TouchedBuffer {
+            read: ByteSet::new(length),
+            written: ByteSet::new(length),
+            is_reduced: false,
+        }
+    }
+}
+
 impl TouchedBytes {
+    pub fn of_buffer(&self, buffer: BufferId) -> Option<&TouchedBuffer> {
+        self.0.get(&buffer)
+    }
+
     pub(super) fn add(&mut self, buffer: BufferId, pages: &PagedBuffer) {
-        let mut touched = TouchedBuffer {
-            read: ByteSet::new(pages.length as u64),
-            written: ByteSet::new(pages.length as u64),
-            is_reduced: pages.reduction.is_some(),
-        };
+        let mut touched = TouchedBuffer::new(pages.length as u64);
+        touched.is_reduced = pages.reduction.is_some();
         for run in pages.read_runs() {
             touched.read.insert(run);
         }
@@ -34,6 +49,17 @@ impl TouchedBytes {
             touched.written.insert(run);
         }
         self.0.insert(buffer, touched);
+    }
+
+    /// Adds what the interpreter's blocks have touched.
+    pub fn add_footprint(&mut self, context: &LaunchContext, footprint: &BufferFootprint) {
+        let length = context.layout.allocations[footprint.buffer].bytes;
+        let entry = self.0.entry(footprint.buffer);
+        let touched = entry.or_insert_with(|| TouchedBuffer::new(length));
+        match footprint.kind {
+            AccessKind::Load => touched.read.insert_all(&footprint.bytes),
+            AccessKind::Store | AccessKind::Atomic => touched.written.insert_all(&footprint.bytes),
+        }
     }
 
     /// Whether an access by another block races with one of those that have been made.

@@ -90,8 +90,19 @@ impl MemoryLayout {
 
     /// All that the kernel may write.
     pub fn written_by(&self, kernel: &Kernel) -> AllocationSet {
-        self.reached_by(kernel, |op| matches!(op, Op::Store(_) | Op::Atomic(_)))
+        self.reached_by(kernel, writes)
     }
+
+    /// The first instruction in the kernel's code that may write an allocation.
+    pub fn first_write_to(&self, kernel: &Kernel, allocation: AllocationId) -> Option<Pc> {
+        let mut reaches = kernel.ops.iter().zip(&self.reach);
+        let pc = reaches.position(|(op, reach)| writes(op) && reach.contains(allocation))?;
+        Some(pc as Pc)
+    }
+}
+
+fn writes(op: &Op) -> bool {
+    matches!(op, Op::Store(_) | Op::Atomic(_))
 }
 
 fn space_of(backing: Backing) -> Space {

@@ -20,6 +20,8 @@ pub enum FootprintScope {
     #[default]
     None,
     SharedWithHost,
+    /// Those that the kernel may write.
+    Written,
     All,
 }
 
@@ -52,9 +54,11 @@ impl<'a> FootprintRecorder<'a> {
         scope: FootprintScope,
     ) -> Option<Self> {
         let reached = context.layout.reached_by(&context.kernel, |_| true);
+        let written = context.layout.written_by(&context.kernel);
         let is_in_scope = |buffer| match scope {
             FootprintScope::None => false,
             FootprintScope::SharedWithHost => memory.is_shared_with_host(buffer),
+            FootprintScope::Written => written.contains(buffer),
             FootprintScope::All => true,
         };
         let buffers = 0..memory.buffers().count();
@@ -81,9 +85,7 @@ impl<'a> FootprintRecorder<'a> {
             let Some(bytes) = self.bytes_touched(footprint.pc, footprint.buffer) else {
                 continue;
             };
-            for run in footprint.bytes.runs_in(footprint.bytes.hull()) {
-                bytes.insert(run);
-            }
+            bytes.insert_all(&footprint.bytes);
         }
     }
 
