@@ -25,7 +25,7 @@ mod state;
 #[cfg(test)]
 pub(crate) mod testing;
 
-pub use blockwide::{BlockwideEngine, CleanRun, Doubt, DoubtedBlock, TouchedBytes, Wanted};
+pub use blockwide::{BlockwideEngine, CleanRun, Doubt, DoubtedBlock, Marks, TouchedBytes, Wanted};
 pub use execution::code::semantics::extended_index;
 pub use execution::context::LaunchContext;
 #[allow(unused_imports)]

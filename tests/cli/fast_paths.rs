@@ -77,6 +77,45 @@ __global__ void k(int* x, int* same, int* count, float* f) {
     on(source, "check", &[]).exits(0).says("warning[race]");
 }
 
+#[test]
+fn the_writers_of_wrong_cells_are_the_same_without_fast_paths() {
+    let bodies = [
+        "x[i] = 0; x[i] += b > 0;",
+        "x[i] = b == 199;",
+        "x[i] = b % 50 == 7 && t > 40;",
+        "if (b > 3) x[i] = b == 9;",
+        "((char*)x)[4 * i + 2] = b == 17;",
+        "((int2*)x)[i / 2].y = 3;",
+        "x[t] = 5;",
+        "if (b < 150) atomicAdd(x + t % 2, 1);",
+        "if (b > 1) atomicAdd((float*)x, 1.0f);",
+        "x[i] = b == 30; if (i == 7) printf(\"seven\");",
+        "x[t] = b;",
+    ];
+    for body in bodies {
+        // The second launch changes one cell, and must start from the results of the first.
+        for (start, later) in [
+            ("zeros", ""),
+            ("iota", ""),
+            ("zeros", "// launch: last<<<2, 1>>>(x)"),
+        ] {
+            let source = format!(
+                "\
+// launch: k<<<200, 64>>>(x = {start}(12800))
+{later}
+// expect: x = zeros(12800)
+__global__ void k(int* x) {{
+    int t = threadIdx.x, b = blockIdx.x, i = b * 64 + t;
+    {body}
+}}
+__global__ void last(int* x) {{ if (x[blockIdx.x] == 5) x[blockIdx.x] = 6; }}"
+            );
+            on(&source, "check", &[]).exits(1).says("wrong-result");
+            assert_unchanged(&source, &["check"]);
+        }
+    }
+}
+
 /// Statements by which threads share memory. Some race or fail, depending on what comes before them.
 const SHARING_STATEMENTS: [&str; 24] = [
     "s[t] = v;",

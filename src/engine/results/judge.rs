@@ -19,6 +19,8 @@ use crate::trace::Kind;
 
 /// A larger error makes a result useless, even if rounding is its cause.
 const MAX_ROUNDING_ERROR: f64 = 1e-2;
+/// Only the interpreter can follow a launch with a fault, and it takes about a second for this many.
+const MAX_REPLAYED_INSTRUCTIONS: u64 = 50_000_000;
 
 impl Job {
     /// What each buffer of `plan` should hold afterwards. It runs the reference kernel, if the job has one.
@@ -130,12 +132,15 @@ impl Judge<'_> {
             .map(|index| (index / buffer.leaves.len()) as u64)
             .collect();
         elements.dedup();
-        let mut writers = Writers::new(id, buffer.element_bytes, &elements);
-        replay(
-            &self.job.simulated(Watch::default()),
-            self.start.clone(),
-            &mut writers,
-        )?;
+        let follows_fault = run
+            .first_error()
+            .is_some_and(|finding| finding.kind != Kind::WrongResult);
+        let is_slow = follows_fault && run.instructions() > Some(MAX_REPLAYED_INSTRUCTIONS);
+        let writers = if is_slow {
+            None
+        } else {
+            Some(self.find_writers(id, &elements)?)
+        };
 
         let mut shape = buffer.shape.clone();
         if let (Some(last), 1) = (shape.0.last_mut(), buffer.shape.0.len()) {
@@ -155,12 +160,17 @@ impl Judge<'_> {
                 .max_by(f64::total_cmp),
             elements,
             writers,
-            follows_fault: run
-                .first_error()
-                .is_some_and(|finding| finding.kind != Kind::WrongResult),
+            follows_fault,
         };
         run.trace.findings.push(result.to_finding());
         Ok(())
+    }
+
+    fn find_writers(&self, id: BufferId, wrong: &[u64]) -> Result<Writers> {
+        let mut writers = Writers::new(id, &self.start.buffers[id], wrong);
+        let job = self.job.simulated(Watch::default());
+        replay(&job, self.start.clone(), &mut writers)?;
+        Ok(writers)
     }
 
     /// For each value of the buffer, whether it is as expected once `float` is `double`. It is empty if that fails.

@@ -1,6 +1,5 @@
 //! Runs the kernel that `--against` names on the same inputs, for the values to expect.
 
-use crate::engine::coverage::Coverage;
 use crate::engine::error::EngineError;
 use crate::engine::job::Job;
 use crate::engine::run::Run;
@@ -103,7 +102,10 @@ impl Reference {
             let target = &mut start.buffers[pair.theirs];
             target.bytes = target.encode(source.values(&source.bytes));
         }
-        let checked = job.simulated(Watch::CHECKS);
+        let checked = job.simulated(Watch {
+            outputs: true,
+            ..Watch::CHECKS
+        });
         let Some(simulation) = simulate_plan(&checked, start.clone()) else {
             return Err(EngineError::ReferenceWritesNothing { file }.into());
         };
@@ -111,8 +113,7 @@ impl Reference {
             let finding = finding.clone();
             return Err(EngineError::ReferenceFails { file, finding }.into());
         }
-        let coverage = Coverage::of(&job, start.clone())?;
-        let written = |pair: &BufferPair| coverage.buffers[pair.theirs].written_elements();
+        let written = |pair: &BufferPair| simulation.run.outputs[pair.theirs].written_elements();
         let mut outputs = shared;
         outputs.retain(|pair| written(pair) > 0 && own.may_write(pair.own));
         Ok(Reference {

@@ -23,7 +23,8 @@ pub struct WrongResult<'a> {
     pub expected: Value,
     /// As a share of the expected value.
     pub largest_error: Option<f64>,
-    pub writers: Writers,
+    /// `None` if a fault made them too slow to find.
+    pub writers: Option<Writers>,
     /// The checks found an error in the same run.
     pub follows_fault: bool,
 }
@@ -39,9 +40,25 @@ impl WrongResult<'_> {
             self.fix(),
         );
         finding.set_cell(&buffer.name, (first * buffer.element_bytes) as i64);
-        let element = buffer.name_of(first);
-        if let Some((context, thread)) = self.writers.of(first) {
-            let name = thread_name(&context, thread);
+        if let Some(writers) = &self.writers {
+            self.add_first_writer(writers, &mut finding);
+            finding.notes.extend(self.note_on_writers(writers));
+        }
+        if let Some(error) = self.largest_error.filter(|&error| error < SLIGHT_ERROR)
+            && self.expected.scalar.is_float()
+        {
+            finding.notes.push(format!(
+                "the largest difference is {error:.1e} of the value. If the expected values are \
+                 no more exact than that, pass `--tolerance {SLIGHT_ERROR:e}`"
+            ));
+        }
+        finding
+    }
+
+    fn add_first_writer(&self, writers: &Writers, finding: &mut Finding) {
+        let element = self.buffer().name_of(self.elements[0]);
+        if let Some((context, thread)) = writers.of_first() {
+            let name = thread_name(context, thread);
             let span = context.kernel.span(thread.pc);
             let line = context.line(thread.pc);
             finding
@@ -66,16 +83,6 @@ impl WrongResult<'_> {
                 span.and_then(|span| Label::new(&self.plan.sources, span, "expected here".into())),
             );
         }
-        finding.notes.extend(self.note_on_writers());
-        if let Some(error) = self.largest_error.filter(|&error| error < SLIGHT_ERROR)
-            && self.expected.scalar.is_float()
-        {
-            finding.notes.push(format!(
-                "the largest difference is {error:.1e} of the value. If the expected values are \
-                 no more exact than that, pass `--tolerance {SLIGHT_ERROR:e}`"
-            ));
-        }
-        finding
     }
 
     fn buffer(&self) -> &Buffer {
@@ -106,9 +113,9 @@ impl WrongResult<'_> {
     }
 
     /// What the threads that wrote the wrong cells have in common.
-    fn note_on_writers(&self) -> Option<String> {
+    fn note_on_writers(&self, writers: &Writers) -> Option<String> {
         let wrong = self.elements.len() as u64;
-        let unwritten = self.writers.unwritten();
+        let unwritten = writers.unwritten();
         if unwritten > 1 {
             return Some(format!(
                 "{} of the {} wrong cells were never written, and hold what they started with",
@@ -116,11 +123,11 @@ impl WrongResult<'_> {
                 grouped(wrong)
             ));
         }
-        let (context, _) = self.writers.of(self.elements[0])?;
+        let (context, _) = writers.of_first()?;
         let grid = context.shape().grid;
-        let blocks = self.writers.blocks();
+        let blocks = writers.blocks()?;
         let (&lowest, &highest) = (blocks.first()?, blocks.last()?);
-        let writers = if wrong == 1 || blocks.len() as u64 == grid.count() {
+        let whence = if wrong == 1 || blocks.len() as u64 == grid.count() {
             return None;
         } else if lowest == 1 && blocks.len() as u64 == grid.count() - 1 {
             "every block but the first".into()
@@ -131,14 +138,14 @@ impl WrongResult<'_> {
         } else {
             format!("{} of the {}", blocks.len(), count(grid.count(), "block"))
         };
-        Some(format!("the wrong cells come from {writers}"))
+        Some(format!("the wrong cells come from {whence}"))
     }
 
     fn fix(&self) -> &'static str {
-        if self.follows_fault {
+        let Some(writers) = self.writers.as_ref().filter(|_| !self.follows_fault) else {
             return "this may follow from the error above: mend that first";
-        }
-        let blocks = self.writers.blocks();
+        };
+        let first_block = writers.blocks().and_then(|blocks| blocks.first());
         match self.pattern {
             Pattern::Transposed => {
                 "swap the row and the column in one index: `row * columns + column`"
@@ -146,14 +153,14 @@ impl WrongResult<'_> {
             Pattern::Shifted { .. } => {
                 "look for a `+ 1` or a `- 1` in an index, or for `<` where `<=` belongs"
             }
-            _ if self.writers.unwritten() == self.elements.len() as u64 => {
+            _ if writers.unwritten() == self.elements.len() as u64 => {
                 "make the threads cover the whole buffer: round the grid up, and check the guard \
                  and the index"
             }
             Pattern::Added(_) | Pattern::Multiplied(_) => {
                 "check the value that the result starts from, and how often each term is taken"
             }
-            _ if blocks.first() == Some(&1) => {
+            _ if first_block == Some(&1) => {
                 "the first block is right, so look for an index that leaves out the block's offset"
             }
             Pattern::In(Region::Outside { .. }) => "check what the threads at the edges read",

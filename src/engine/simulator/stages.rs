@@ -100,6 +100,7 @@ impl Simulator {
             costs: options.watch.costs,
             footprints: footprints.as_ref(),
             touched: options.watch.outputs || (options.watch.checks && leaves_blocks),
+            marks: None,
         };
         self.blockwide
             .run(context, blocks, &mut self.memory, &limits, &wanted)

@@ -54,6 +54,20 @@ pub struct Wanted<'a> {
     /// One that has noted nothing yet.
     pub footprints: Option<&'a FootprintRecorder<'a>>,
     pub touched: bool,
+    /// To know which blocks write these bytes. The results are then withheld, so that one of those can run again.
+    pub marks: Option<Marks<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Marks<'a> {
+    pub buffer: BufferId,
+    pub bytes: &'a ByteSet,
+}
+
+/// A block wrote the marked bytes at this offset. Each block's lowest is listed.
+pub struct MarkedWrite {
+    pub block: u64,
+    pub offset: u64,
 }
 
 /// Some blocks that ran to their ends with no doubt.
@@ -66,13 +80,14 @@ pub struct CleanRun {
     pub defined: Vec<(BufferId, Range<u64>)>,
     /// Empty unless it was wanted.
     pub touched: TouchedBytes,
+    pub marked_writes: Vec<MarkedWrite>,
     /// They print, or several warps add floats to one cell, so their results depend on the order of the warps.
     pub needs_order: bool,
     /// The checks have a warning to give, which they will find in this many of the grid's first blocks.
     pub blocks_to_check: u64,
     /// In the order of their blocks.
     deferred: Vec<(u64, DeferredAtomic)>,
-    /// What it wrote, if that is right but was undone for the checks to run their blocks.
+    /// What it wrote, if that is right but was undone for some of its blocks to run again.
     withheld: Option<Vec<(DeviceAddress, Box<[u8]>)>>,
 }
 
@@ -80,6 +95,10 @@ impl CleanRun {
     /// If not, memory has been left as it was, for the interpreter to start from. All else here holds.
     pub fn has_results(&self) -> bool {
         !self.needs_order && self.blocks_to_check == 0
+    }
+
+    pub fn withholds_results(&self) -> bool {
+        self.withheld.is_some()
     }
 
     /// Writes the results that were withheld. Tells whether there were any.
@@ -136,6 +155,7 @@ impl BlockwideEngine {
                 counts_costs: wanted.costs,
                 footprints: wanted.footprints,
                 lists_touched: wanted.touched,
+                marks: wanted.marks,
                 max_lines,
                 blocks: blocks.clone(),
                 next_block: AtomicU64::new(blocks.start),
@@ -145,7 +165,7 @@ impl BlockwideEngine {
             let mut result = launch.run();
             let has_committed_early = launch.has_committed_early.into_inner();
             let has_overlap = match &result {
-                Ok(run) if run.has_results() => {
+                Ok(run) if run.has_results() && wanted.marks.is_none() => {
                     drop(buffers);
                     run.apply_deferred(memory);
                     return result;
@@ -257,6 +277,7 @@ pub struct Launch<'a, 'memory> {
     /// How many lines of a buffer a block may hold while it runs.
     pub max_lines: usize,
     lists_touched: bool,
+    pub marks: Option<Marks<'a>>,
     blocks: Range<u64>,
     next_block: AtomicU64,
     first_doubted_block: AtomicU64,
@@ -269,7 +290,7 @@ impl<'a, 'memory> Launch<'a, 'memory> {
     }
 
     pub fn wants_only_results(&self) -> bool {
-        !self.checks && !self.counts_costs && self.footprints.is_none()
+        !self.checks && !self.counts_costs && self.footprints.is_none() && self.marks.is_none()
     }
 
     /// No later block than this has been given to a core.
@@ -425,6 +446,7 @@ impl<'a, 'memory> Launch<'a, 'memory> {
         let mut footprints = self.footprints.cloned();
         let mut repeated_stores = RepeatedStores::default();
         let mut deferred = Vec::new();
+        let mut marked_writes = Vec::new();
         let mut needs_order = false;
         for worker in workers {
             self.count(&worker.executions, &mut totals, profiler.as_mut());
@@ -436,6 +458,7 @@ impl<'a, 'memory> Launch<'a, 'memory> {
             }
             repeated_stores.merge(worker.repeated_stores);
             deferred.extend(worker.deferred);
+            marked_writes.extend(worker.marked_writes);
             needs_order |= worker.needs_order;
         }
         deferred.sort_by_key(|&(block, _)| block);
@@ -450,6 +473,7 @@ impl<'a, 'memory> Launch<'a, 'memory> {
             footprints: footprints.map_or(Vec::new(), FootprintRecorder::finish),
             defined: Vec::new(),
             touched: TouchedBytes::default(),
+            marked_writes,
             needs_order,
             blocks_to_check: if self.checks {
                 repeated_stores.blocks_to_check()

@@ -38,5 +38,5 @@ mod usage;
 mod worker;
 
 pub use doubt::{Doubt, DoubtedBlock};
-pub use launch::{BlockwideEngine, CleanRun, Wanted};
+pub use launch::{BlockwideEngine, CleanRun, Marks, Wanted};
 pub use touched::TouchedBytes;

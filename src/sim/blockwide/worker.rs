@@ -6,7 +6,7 @@
 use std::ops::RangeInclusive;
 
 use super::doubt::{Doubt, require};
-use super::launch::Launch;
+use super::launch::{Launch, MarkedWrite};
 use super::locate::Offsets;
 use super::memory::Region;
 use super::memory::cells::FirstWords;
@@ -90,6 +90,7 @@ pub struct Worker<'a, 'memory> {
     pub patterns: Option<PatternCounter<'a>>,
     pub footprints: Option<FootprintRecorder<'a>>,
     pub repeated_stores: RepeatedStores,
+    pub marked_writes: Vec<MarkedWrite>,
     /// Each with its block.
     pub deferred: Vec<(u64, DeferredAtomic)>,
     /// What the launch prints or sums depends on the order of its warps.
@@ -142,6 +143,7 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             patterns: launch.profiler().map(PatternCounter::new),
             footprints: launch.footprints.cloned(),
             repeated_stores: RepeatedStores::default(),
+            marked_writes: Vec::new(),
             deferred: Vec::new(),
             needs_order: false,
         }
@@ -159,7 +161,8 @@ impl<'a, 'memory> Worker<'a, 'memory> {
         if self.steps > self.launch.limits.max_steps {
             return Err(Doubt::Unsupported);
         }
-        self.commit_lines(|lines| !lines.outlives_blocks())?;
+        let tells_blocks_apart = self.launch.marks.is_some();
+        self.commit_lines(|lines| tells_blocks_apart || !lines.outlives_blocks())?;
         self.watch_steps(tick)
     }
 
@@ -204,6 +207,12 @@ impl<'a, 'memory> Worker<'a, 'memory> {
             };
             if lines.line_count() == 0 || !is_due(lines) {
                 continue;
+            }
+            if let Some(marks) = self.launch.marks.filter(|marks| marks.buffer == allocation)
+                && let Some(offset) = lines.first_written_among(marks.bytes)
+            {
+                let block = self.block;
+                self.marked_writes.push(MarkedWrite { block, offset });
             }
             let has_repeated_stores = with_vectors(
                 #[inline(always)]

@@ -2,7 +2,8 @@
 
 use super::cells::{Cells, FirstWords, Rows};
 use super::pages::{LINE_CELLS, LineUse, PagedBuffer};
-use super::stamps::{BEFORE_BLOCK, NEVER};
+use super::stamps::{BEFORE_BLOCK, NEVER, Stamp};
+use crate::gpu::ByteSet;
 use crate::lang::scalar::Value;
 use crate::sim::blockwide::doubt::Doubt;
 use crate::sim::blockwide::locate::Offsets;
@@ -10,7 +11,7 @@ use crate::sim::blockwide::threads::ThreadSet;
 use crate::sim::execution::interpreter::gather::{
     HALF_LANES, WHOLE_HALF, each_half_lane, halves, halves_mut,
 };
-use crate::sim::state::registers::{each_lane, nonzero_lanes};
+use crate::sim::state::registers::{ChunkMask, chunk_lanes, each_lane, nonzero_lanes};
 
 pub struct LineCache<'a, 'memory> {
     pub buffer: &'a PagedBuffer<'memory>,
@@ -151,6 +152,23 @@ impl<'a, 'memory> LineCache<'a, 'memory> {
         reduction.is_some_and(|reduction| !reduction.scalar.is_float())
     }
 
+    /// The start of the lowest cell that the block has written, of those that have a byte in `marked`.
+    pub fn first_written_among(&self, marked: &ByteSet) -> Option<u64> {
+        let (writers, _) = self.cells.writers.as_chunks::<LINE_CELLS>();
+        let cell_bytes = u64::from(self.buffer.cell_bytes);
+        let first_in_line = |(&line, writers)| {
+            let first_cell = u64::from(line) * LINE_CELLS as u64;
+            let cells = chunk_lanes(written_cells(writers));
+            let mut starts = cells.map(|cell| (first_cell + cell as u64) * cell_bytes);
+            starts.find(|&start| marked.first_in(start..start + cell_bytes).is_some())
+        };
+        self.lines
+            .iter()
+            .zip(writers)
+            .filter_map(first_in_line)
+            .min()
+    }
+
     /// Hands what the block has done to the buffer, and forgets it. Tells whether another had stored some of the same.
     #[inline(always)]
     pub fn commit(&mut self) -> Result<bool, Doubt> {
@@ -162,7 +180,7 @@ impl<'a, 'memory> LineCache<'a, 'memory> {
             |(index, &line)| LineUse {
                 line: line as usize,
                 read: nonzero_lanes(&readers[index]),
-                written: nonzero_lanes(&each_lane(|cell| writers[index][cell] & !BEFORE_BLOCK)),
+                written: written_cells(&writers[index]),
                 bytes: &self.cells.bytes[index * line_bytes..][..line_bytes],
             },
         );
@@ -174,4 +192,9 @@ impl<'a, 'memory> LineCache<'a, 'memory> {
         self.has_undefined_cells = false;
         Ok(has_repeated_stores)
     }
+}
+
+#[inline(always)]
+fn written_cells(writers: &[Stamp; LINE_CELLS]) -> ChunkMask {
+    nonzero_lanes(&each_lane(|cell| writers[cell] & !BEFORE_BLOCK))
 }
