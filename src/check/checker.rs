@@ -7,7 +7,8 @@ use super::taint::{Taint, UndefinedBytes};
 use super::triage::{self, Triaged};
 use crate::ir::{Op, Pc};
 use crate::sim::{
-    LaunchContext, Limits, MemoryView, Observer, Stop, TouchedBytes, TurnEvent, Warp, WarpEvent,
+    FootprintRecorder, LaunchContext, Limits, MemoryView, Observer, Stop, TouchedBytes, TurnEvent,
+    Warp, WarpEvent,
 };
 
 /// A checked step takes many times as long as an unchecked one. So the checks go on for only this many steps after
@@ -33,6 +34,8 @@ pub struct Checker<'a> {
     pub cut_short: Option<CutShort>,
     /// What the launch's first blocks did, if they ran without it.
     pub earlier_blocks: Option<TouchedBytes>,
+    /// Notes what the checked blocks touch, for the check of cells that none wrote.
+    pub outputs: Option<FootprintRecorder<'a>>,
     /// A run in another order found nothing wrong until a block came to the step limit.
     pub expects_step_limit: bool,
     steps_since_error: u64,
@@ -50,6 +53,7 @@ impl<'a> Checker<'a> {
             deadline,
             cut_short: None,
             earlier_blocks: None,
+            outputs: None,
             expects_step_limit: false,
             steps_since_error: 0,
             detectors: Detectors::new(context),
@@ -106,6 +110,9 @@ impl Observer for Checker<'_> {
             && earlier.races_with(&at, pointers)
         {
             self.cut_short = Some(CutShort::MetEarlierBlock);
+        }
+        if let Some(outputs) = &mut self.outputs {
+            outputs.access(at, pointers, memory);
         }
         self.detectors.access(&at, pointers, memory, &self.taint);
         self.taint.access(&at, pointers);

@@ -1,7 +1,9 @@
 //! The simulator as a [`Gpu`]: global memory, and the observers that listen to each launch.
 
+mod recording;
 mod stages;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::arch::Arch;
@@ -24,7 +26,7 @@ pub struct Watch {
     /// Of the blocks that are recorded, or else of all.
     pub costs: bool,
     pub paths: bool,
-    /// Which bytes are touched in the buffers that a launch may write.
+    /// Which bytes the checked blocks touch, in the buffers that a launch may write.
     pub outputs: bool,
 }
 
@@ -54,6 +56,13 @@ pub struct SimulatorOptions {
     pub uninterrupted_launches: usize,
     /// The buffers in which to note the bytes that each launch touches.
     pub footprints: FootprintScope,
+}
+
+impl SimulatorOptions {
+    /// The blocks to record, if they are named. Only their costs are then counted.
+    fn chosen_blocks(&self) -> Option<&BTreeSet<u64>> {
+        self.selection.as_ref()?.blocks.as_ref()
+    }
 }
 
 /// What the simulator learnt from one launch.

@@ -1,6 +1,6 @@
 //! Fast paths and more cores change nothing that a learner sees.
 
-use crate::support::{cases, correct_cases, generator, on, read};
+use crate::support::{Folder, cases, correct_cases, generator, on, read};
 
 /// Asserts that each command gives the same status and JSON on any number of cores as it does with no fast paths.
 #[track_caller]
@@ -112,6 +112,33 @@ __global__ void last(int* x) {{ if (x[blockIdx.x] == 5) x[blockIdx.x] = 6; }}"
             );
             on(&source, "check", &[]).exits(1).says("wrong-result");
             assert_unchanged(&source, &["check"]);
+        }
+    }
+}
+
+#[test]
+fn a_saved_trace_is_the_same_without_fast_paths() {
+    for shared_work in ["", "atomicAdd(count, 1);", "*count = 7;"] {
+        let source = format!(
+            "\
+// launch: k<<<40, 64>>>(x = iota(2560), count = zeros(1))
+// launch: k<<<20, 64>>>(x, count)
+__global__ void k(int* x, int* count) {{
+    int i = blockIdx.x * 64 + threadIdx.x;
+    while (x[i] % 5 != 0) x[i]++;
+    x[i] += blockIdx.x;
+    {shared_work}
+}}"
+        );
+        let folder = Folder::with("k.cu", &source);
+        let save = |flags: &str| {
+            let ran = folder.run_line(&format!("run k.cu --json --record k.wstrace {flags}"));
+            let trace = std::fs::read(folder.path("k.wstrace")).unwrap();
+            (ran.exits(0).out, trace)
+        };
+        for blocks in ["", "--blocks 0", "--blocks 3-5,30"] {
+            let is_same = save(blocks) == save(&format!("{blocks} --no-fast-paths"));
+            assert!(is_same, "{shared_work} {blocks}");
         }
     }
 }

@@ -101,6 +101,7 @@ impl PlanObserver for Writers {
         } = shortcut;
         let wanted = Wanted {
             touched: true,
+            withheld_results: true,
             marks: Some(Marks {
                 buffer: self.buffer,
                 bytes: &self.wrong,

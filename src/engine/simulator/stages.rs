@@ -7,6 +7,8 @@
 //! | Results that depend on the order of warps | Works them out, with no observer |
 //! | A doubt, late in the launch | Goes on from that block |
 //! | A doubt early on | Runs it all |
+//!
+//! [`super::recording`] shares a launch that is recorded.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -58,6 +60,10 @@ struct Snapshot {
 impl Simulator {
     pub(super) fn simulate(&mut self, context: Arc<LaunchContext>) -> LaunchReport {
         let blocks = 0..context.shape().grid.count();
+        if self.options.selection.is_some() {
+            let report = self.record_clean_launch(&context);
+            return report.unwrap_or_else(|| self.interpret(&context, Stage::of(blocks)));
+        }
         let doubted = match self.run_blockwide(&context, blocks.clone()) {
             Ok(run) => return self.complete(&context, run),
             Err(doubted) => doubted,
@@ -72,7 +78,7 @@ impl Simulator {
         self.interpret(&context, stage)
     }
 
-    fn limits(&self, context: &LaunchContext) -> Limits {
+    pub(super) fn limits(&self, context: &LaunchContext) -> Limits {
         let mut limits = self.options.limits.clone();
         if context.index < self.options.uninterrupted_launches {
             limits.deadline = None;
@@ -80,15 +86,14 @@ impl Simulator {
         limits
     }
 
-    fn run_blockwide(
+    pub(super) fn run_blockwide(
         &mut self,
         context: &LaunchContext,
         blocks: Range<u64>,
     ) -> Result<CleanRun, DoubtedBlock> {
         let options = &self.options;
         let limits = self.limits(context);
-        let needs_events = options.selection.is_some() || options.watch.paths;
-        if needs_events || options.schedule != Schedule::InOrder || limits.plain {
+        if options.watch.paths || options.schedule != Schedule::InOrder || limits.plain {
             return Err(Doubt::Unsupported.into());
         }
         let buffers = 0..self.memory.buffers().count();
@@ -97,17 +102,22 @@ impl Simulator {
         let leaves_blocks = blocks.end < context.shape().grid.count();
         let wanted = Wanted {
             checks: options.watch.checks.then_some(&undefined),
-            costs: options.watch.costs,
+            costs: options.watch.costs && options.chosen_blocks().is_none(),
             footprints: footprints.as_ref(),
             touched: options.watch.outputs || (options.watch.checks && leaves_blocks),
             marks: None,
+            withheld_results: options.selection.is_some(),
         };
         self.blockwide
             .run(context, blocks, &mut self.memory, &limits, &wanted)
     }
 
     /// Does what a clean run has left undone.
-    fn complete(&mut self, context: &Arc<LaunchContext>, mut run: CleanRun) -> LaunchReport {
+    pub(super) fn complete(
+        &mut self,
+        context: &Arc<LaunchContext>,
+        mut run: CleanRun,
+    ) -> LaunchReport {
         let mut report = self.empty_report(context);
         if run.blocks_to_check > 0 {
             report = self.interpret(context, Stage::of(0..run.blocks_to_check));
@@ -279,7 +289,6 @@ impl Simulator {
         let options = &self.options;
         let watch = options.watch;
         let selection = options.selection.as_ref();
-        let counted_blocks = selection.and_then(|selection| selection.blocks.as_ref());
         let mut recorder = selection.map(|selection| Recorder::new(context, selection));
         let mut checker = watch
             .checks
@@ -287,18 +296,18 @@ impl Simulator {
         if let Some(checker) = &mut checker {
             checker.expects_step_limit = expects_step_limit;
             checker.earlier_blocks = earlier_blocks;
+            if watch.outputs {
+                checker.outputs =
+                    FootprintRecorder::new(context, &self.memory, FootprintScope::Written);
+            }
         }
         let counts_costs = watch.costs && !expects_step_limit;
-        let mut profiler = counts_costs.then(|| Profiler::new(context, counted_blocks));
+        let mut profiler = counts_costs.then(|| Profiler::new(context, options.chosen_blocks()));
         if let (Some(profiler), Some(costs)) = (&mut profiler, report.trace.costs.take()) {
             profiler.costs = costs;
         }
         let mut summariser = watch.paths.then(|| PathSummariser::new(context));
-        let scope = match options.footprints {
-            FootprintScope::None if watch.outputs => FootprintScope::Written,
-            scope => scope,
-        };
-        let mut footprints = FootprintRecorder::new(context, &self.memory, scope);
+        let mut footprints = FootprintRecorder::new(context, &self.memory, options.footprints);
         if let Some(footprints) = &mut footprints {
             footprints.add_all(std::mem::take(&mut report.footprints));
         }
@@ -334,10 +343,9 @@ impl Simulator {
             recorder.finish(trace);
         }
         report.footprints = footprints.map_or(Vec::new(), FootprintRecorder::finish);
-        if watch.outputs {
-            for footprint in &report.footprints {
-                report.touched.add_footprint(context, footprint);
-            }
+        let outputs = checker.as_mut().and_then(|checker| checker.outputs.take());
+        for footprint in outputs.map_or(Vec::new(), FootprintRecorder::finish) {
+            report.touched.add_footprint(context, &footprint);
         }
         report.stop = outcome.stop;
         report.cut_short = checker.as_ref().and_then(|checker| checker.cut_short);

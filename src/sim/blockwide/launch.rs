@@ -54,8 +54,10 @@ pub struct Wanted<'a> {
     /// One that has noted nothing yet.
     pub footprints: Option<&'a FootprintRecorder<'a>>,
     pub touched: bool,
-    /// To know which blocks write these bytes. The results are then withheld, so that one of those can run again.
+    /// To know which blocks write these bytes.
     pub marks: Option<Marks<'a>>,
+    /// To find memory as it was, so that some blocks can run again, until [`CleanRun::release_results`].
+    pub withheld_results: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -83,6 +85,8 @@ pub struct CleanRun {
     pub marked_writes: Vec<MarkedWrite>,
     /// They print, or several warps add floats to one cell, so their results depend on the order of the warps.
     pub needs_order: bool,
+    /// Atomics update a buffer, or threads store one value to one cell. What they find there depends on earlier blocks.
+    pub shares_cells: bool,
     /// The checks have a warning to give, which they will find in this many of the grid's first blocks.
     pub blocks_to_check: u64,
     /// In the order of their blocks.
@@ -165,7 +169,7 @@ impl BlockwideEngine {
             let mut result = launch.run();
             let has_committed_early = launch.has_committed_early.into_inner();
             let has_overlap = match &result {
-                Ok(run) if run.has_results() && wanted.marks.is_none() => {
+                Ok(run) if run.has_results() && !wanted.withheld_results => {
                     drop(buffers);
                     run.apply_deferred(memory);
                     return result;
@@ -404,6 +408,12 @@ impl<'a, 'memory> Launch<'a, 'memory> {
         Ok(self.sum_up(finished.into_iter().map(|(worker, _)| worker).collect()))
     }
 
+    fn has_reduction(&self) -> bool {
+        let mut buffers = self.buffers.iter();
+        buffers
+            .any(|buffer| matches!(buffer, OpenBuffer::Written(pages) if pages.reduction.is_some()))
+    }
+
     fn block_count(&self) -> u64 {
         self.blocks.end - self.blocks.start
     }
@@ -475,6 +485,7 @@ impl<'a, 'memory> Launch<'a, 'memory> {
             touched: TouchedBytes::default(),
             marked_writes,
             needs_order,
+            shares_cells: self.has_reduction() || repeated_stores.blocks_to_check() > 0,
             blocks_to_check: if self.checks {
                 repeated_stores.blocks_to_check()
             } else {

@@ -65,6 +65,11 @@ impl<'a> Recorder<'a> {
         }
     }
 
+    /// Whether a block that starts now would be recorded only if it was chosen by its number.
+    pub fn is_full(&self) -> bool {
+        self.steps_left == 0
+    }
+
     /// Puts what was recorded into `launch`, with the blocks that had not ended.
     pub fn finish(self, launch: &mut Launch) {
         launch.blocks = self.closed;
