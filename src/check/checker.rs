@@ -80,6 +80,10 @@ impl Observer for Checker<'_> {
         self.detectors.block_ended(slot);
     }
 
+    fn has_finished(&self) -> bool {
+        self.cut_short.is_some()
+    }
+
     fn turn_ended(&mut self, turn: TurnEvent) -> bool {
         if self.steps_since_error > 0 || self.detectors.has_found_error() {
             self.steps_since_error += turn.steps;

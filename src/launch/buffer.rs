@@ -84,7 +84,7 @@ impl Buffer {
     }
 
     /// `values` as the bytes of this buffer, each converted as C would. Those past its end are left out.
-    pub fn encode(&self, mut values: impl Iterator<Item = Value>) -> Vec<u8> {
+    fn encode(&self, mut values: impl Iterator<Item = Value>) -> Vec<u8> {
         let mut bytes = vec![0; (self.shape.count() * self.element_bytes) as usize];
         for element in bytes.chunks_exact_mut(self.element_bytes as usize) {
             for (leaf, value) in self.leaves.iter().zip(&mut values) {
@@ -94,6 +94,18 @@ impl Buffer {
             }
         }
         bytes
+    }
+
+    /// Like [`Buffer::encode`], for `bytes` that are laid out like `source`'s.
+    pub fn convert(&self, source: &Buffer, bytes: &[u8]) -> Vec<u8> {
+        let length = self.shape.count() * self.element_bytes;
+        let is_one_scalar =
+            matches!(self.leaves[..], [leaf] if leaf.scalar.size() == self.element_bytes);
+        let is_alike = self.leaves == source.leaves && self.element_bytes == source.element_bytes;
+        if is_one_scalar && is_alike && bytes.len() as u64 == length {
+            return bytes.to_vec();
+        }
+        self.encode(source.values(bytes))
     }
 
     /// Every scalar in `bytes`, which are laid out like this buffer's.

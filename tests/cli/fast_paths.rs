@@ -143,6 +143,27 @@ __global__ void k(int* x, int* count) {{
     }
 }
 
+#[test]
+fn blocks_that_run_after_the_checks_have_ended_give_the_same_verdict() {
+    for last_block in ["", "if (b == 299) x[-1] = 0;"] {
+        let source = format!(
+            "\
+// launch: k<<<300, 64>>>(x = zeros(19200))
+// expect: x = 1
+__global__ void k(int* x) {{
+    __shared__ int s[64];
+    int t = threadIdx.x, b = blockIdx.x, sum = 0;
+    s[t] = b;
+    for (int j = 0; j < 1500; j++) sum += s[(t + j) % 64];
+    x[b * 64 + t] = sum;
+    {last_block}
+}}"
+        );
+        on(&source, "check", &[]).exits(1).says("the checks ended");
+        assert_unchanged(&source, &["check"]);
+    }
+}
+
 /// Statements by which threads share memory. Some race or fail, depending on what comes before them.
 const SHARING_STATEMENTS: [&str; 24] = [
     "s[t] = v;",

@@ -74,7 +74,9 @@ impl Sides<'_> {
             if !self.tolerance.allows(value, expected) {
                 return false;
             }
-            evidence += usize::from(self.wrong.binary_search(&index).is_ok());
+            if evidence < MIN_EVIDENCE && self.wrong.binary_search(&index).is_ok() {
+                evidence += 1;
+            }
         }
         evidence >= MIN_EVIDENCE
     }

@@ -18,7 +18,7 @@ pub fn run_in_double(job: &Job, start: &Plan) -> Option<Run> {
         if wide.value_count() != narrow.value_count() {
             return None;
         }
-        wide.bytes = wide.encode(narrow.values(&narrow.bytes));
+        wide.bytes = wide.convert(narrow, &narrow.bytes);
     }
     for launch in &mut plan.launches {
         launch.dynamic_shared *= 2;

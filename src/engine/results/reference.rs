@@ -100,7 +100,7 @@ impl Reference {
         for pair in &shared {
             let source = &own.buffers[pair.own];
             let target = &mut start.buffers[pair.theirs];
-            target.bytes = target.encode(source.values(&source.bytes));
+            target.bytes = target.convert(source, &source.bytes);
         }
         let checked = job.simulated(Watch {
             outputs: true,
@@ -127,10 +127,10 @@ impl Reference {
 
     pub fn expectations(&self, own: &Plan) -> Vec<Expectation> {
         let expectation = |pair: &BufferPair| {
-            let values = self.run.plan.buffers[pair.theirs].values(&self.run.results[pair.theirs]);
+            let theirs = &self.run.plan.buffers[pair.theirs];
             Expectation {
                 buffer: pair.own,
-                bytes: own.buffers[pair.own].encode(values),
+                bytes: own.buffers[pair.own].convert(theirs, &self.run.results[pair.theirs]),
                 span: None,
             }
         };

@@ -1,6 +1,5 @@
 //! Says where in a buffer some cells lie, as a person would who saw them in a picture.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::launch::BufferShape;
@@ -124,19 +123,19 @@ fn in_matrix(indices: &[u64], matrix: Matrix) -> Option<Region> {
     (unmarked.len() > 1).then_some(Region::Outside { rows, columns })
 }
 
-/// The rows and columns of a rectangle that `cells` fill, or nearly.
+/// The rows and columns of a rectangle that `cells` fill, or nearly. They are in order.
 fn filled_rectangle(cells: &[u64], matrix: Matrix) -> Option<(Interval, Interval)> {
-    let interval = |indices: BTreeSet<u64>, length| {
-        Some(Interval {
-            first: *indices.first()?,
-            last: *indices.last()?,
-            length,
-        })
+    let rows = Interval {
+        first: cells.first()? / matrix.columns,
+        last: cells.last()? / matrix.columns,
+        length: matrix.rows,
     };
-    let rows = cells.iter().map(|cell| cell / matrix.columns).collect();
-    let columns = cells.iter().map(|cell| cell % matrix.columns).collect();
-    let rows = interval(rows, matrix.rows)?;
-    let columns = interval(columns, matrix.columns)?;
+    let column_of = |cell: &u64| cell % matrix.columns;
+    let columns = Interval {
+        first: cells.iter().map(column_of).min()?,
+        last: cells.iter().map(column_of).max()?,
+        length: matrix.columns,
+    };
     let area = rows.size() * columns.size();
     (cells.len() as f64 >= MIN_DENSITY * area as f64).then_some((rows, columns))
 }

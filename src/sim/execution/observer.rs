@@ -55,6 +55,11 @@ pub trait Observer {
         false
     }
 
+    /// Whether it will want no further block.
+    fn has_finished(&self) -> bool {
+        false
+    }
+
     /// Tells whether it still wants to hear about the block.
     fn turn_ended(&mut self, turn: TurnEvent) -> bool {
         true

@@ -1,6 +1,8 @@
 //! Records chosen blocks as a trace: each statement that a warp starts, and each variable that it writes.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 use super::detail::{DetailRecorder, DetailTables, traced_value, traced_values};
 use super::idle::IdleCauses;
@@ -33,7 +35,7 @@ pub struct Recorder<'a> {
     selection: &'a Selection,
     steps_left: usize,
     /// The blocks that are being recorded, by slot.
-    open: HashMap<usize, OpenBlock>,
+    open: FxHashMap<usize, OpenBlock>,
     closed: Vec<Block>,
     /// There are none unless values are recorded.
     detail_tables: Option<DetailTables>,
@@ -59,7 +61,7 @@ impl<'a> Recorder<'a> {
             context,
             selection,
             steps_left: selection.max_steps,
-            open: HashMap::new(),
+            open: FxHashMap::default(),
             closed: Vec::new(),
             detail_tables: selection.values.then(|| DetailTables::new(context)),
         }

@@ -56,6 +56,8 @@ pub struct Machine<'a> {
     pub direction: Direction,
     /// A warp that stops hands over to the next in its block, without asking the schedule.
     pub hands_over: bool,
+    /// It starts no further block once its observer has finished, since other cores can then run those.
+    pub ends_with_observer: bool,
 
     queue: BlockQueue<'a>,
     global: GlobalView<'a>,
@@ -84,6 +86,7 @@ impl<'a> Machine<'a> {
             resident: Vec::new(),
             direction: Direction::Forward,
             hands_over: false,
+            ends_with_observer: false,
             queue: BlockQueue::new(launch, blocks),
             global,
             texts: launch.layout.texts.clone(),
@@ -353,6 +356,13 @@ impl<'a> Machine<'a> {
     ///
     /// Tells whether the launch goes on. If it has not ended and nothing helps, it is deadlocked.
     pub fn unblock(&mut self) -> Result<bool, Stop> {
+        let is_unobserved = self
+            .observer
+            .as_ref()
+            .is_some_and(|observer| observer.has_finished());
+        if self.ends_with_observer && is_unobserved && self.resident.is_empty() {
+            return Ok(false);
+        }
         if self.admit() {
             return Ok(true);
         }

@@ -55,9 +55,9 @@ pub fn run_blocks(
     schedule: &Schedule,
 ) -> RunOutcome {
     let launch = PreparedLaunch::new(context, limits);
+    let may_share_cores = *schedule == Schedule::InOrder && parallel::suits(&launch);
     let buffers = memory.contents_mut();
-    let order_is_unseen = observer.is_none() && *schedule == Schedule::InOrder;
-    let completed = if order_is_unseen && parallel::suits(&launch) {
+    let completed = if may_share_cores && observer.is_none() {
         parallel::run_first_blocks(&launch, blocks.clone(), buffers)
     } else {
         Completed::default()
@@ -67,8 +67,17 @@ pub fn run_blocks(
     let global = GlobalView::Exclusive(buffers);
     // The cast shortens the observer's lifetime to that of the machine.
     let observer = observer.map(|observer| observer as &mut dyn Observer);
-    let machine = Machine::new(&launch, other_blocks, global, output, observer);
+    let mut machine = Machine::new(&launch, other_blocks, global, output, observer);
+    machine.ends_with_observer = may_share_cores;
     let mut outcome = schedule.run(machine);
     outcome.totals += completed.totals;
+
+    let unobserved = outcome.blocks_started..blocks.end;
+    if may_share_cores && outcome.stop.is_none() && !unobserved.is_empty() {
+        let limits = launch.limits.clone();
+        let rest = run_blocks(context, unobserved, memory, output, limits, None, schedule);
+        outcome.totals += rest.totals;
+        outcome.stop = rest.stop;
+    }
     outcome
 }

@@ -44,6 +44,8 @@ pub struct RunOutcome {
     pub timetable: Option<Timetable>,
     /// What could be picked next, where a manual schedule's picks ran out.
     pub offer: Option<Offer>,
+    /// How many of the grid's blocks have started.
+    pub(super) blocks_started: u64,
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -70,6 +72,7 @@ impl Schedule {
         let mut outcome = RunOutcome::default();
         outcome.stop = self.drive(&mut machine, &mut outcome).err();
         outcome.totals = machine.totals();
+        outcome.blocks_started = machine.blocks_started();
         outcome
     }
 
