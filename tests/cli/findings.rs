@@ -148,6 +148,28 @@ kernel void k(global int* x) {{
 }
 
 #[test]
+fn empty_braces_clear_a_struct_unless_its_constructor_is_the_users() {
+    for body in [
+        "Plain a«|{}»; *x = a.v;",
+        "Plain a«| = Plain()»; *x = a.v;",
+        "Plain a[2]«| = {}»; *x = a[1].v;",
+        "half2 a«| = {}»; *x = __half2float(a.y);",
+        "«Own|Mixed» a{}; *x = a.v;",
+    ] {
+        let source = format!(
+            "\
+// launch: k<<<1, 1>>>(x = zeros(1))
+#include <cuda_fp16.h>
+struct Plain {{ float v; Plain() = default; __device__ Plain(float v) : v(v) {{}} }};
+struct Mixed {{ float v, w = 1; Mixed() = default; }};
+struct Own {{ float v; __device__ Own() {{}} }};
+__global__ void k(float* x) {{ {body} }}"
+        );
+        assert_twins("uninitialized", &source);
+    }
+}
+
+#[test]
 fn faults_of_one_thread() {
     let faults = [
         ("divide-by-zero", "x[t] = «|t == 0 ? 0 : »100 / t;"),

@@ -200,6 +200,7 @@ impl Parser {
             return Ok(None);
         }
         function.specifiers.is_device = true;
+        function.is_defaulted = true;
         function.body = Some(Vec::new());
         Ok(Some(function))
     }

@@ -48,6 +48,7 @@ impl Parser {
                 result,
                 parameters,
                 is_const,
+                is_defaulted: false,
                 member_initializers,
                 body,
             })

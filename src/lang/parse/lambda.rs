@@ -144,6 +144,7 @@ fn call_operator(span: Span) -> FunctionDecl {
         result: TypeExpr::new(TypeKind::Auto, span),
         parameters: Vec::new(),
         is_const: false,
+        is_defaulted: false,
         member_initializers: Vec::new(),
         body: None,
     }

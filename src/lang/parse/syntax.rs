@@ -498,6 +498,8 @@ pub struct FunctionDecl {
     pub parameters: Vec<VariableDecl>,
     /// Whether it is a method that may not change its object.
     pub is_const: bool,
+    /// Whether it is the constructor `S() = default`.
+    pub is_defaulted: bool,
     pub member_initializers: Vec<MemberInitializer>,
     /// `None` for a prototype.
     pub body: Option<Vec<Stmt>>,

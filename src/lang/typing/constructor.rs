@@ -58,10 +58,12 @@ impl Typer {
         let span = declaration.name.span;
         let ty = candidate.owner.clone().unwrap_or(Type::Void);
         let id = self.new_variable("", ty.clone(), span);
+        // `S()` and `S{}` clear the object first, unless the constructor is the user's own.
+        let start = declaration.is_defaulted.then(|| Expr::zero(&ty, span));
         let this = variable(id, ty, Qualifiers::default(), span);
         self.function.this = Some(this.clone());
 
-        let mut body = vec![Stmt::without_site(StmtKind::Declare(vec![(id, None)]))];
+        let mut body = vec![Stmt::without_site(StmtKind::Declare(vec![(id, start)]))];
         self.initialize_members(&this, &declaration.member_initializers, &mut body)?;
         body.extend(self.statements(declaration.body.as_deref().unwrap_or(&[])));
         body.push(Stmt::without_site(StmtKind::Return(Some(this))));

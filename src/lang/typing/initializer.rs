@@ -243,13 +243,13 @@ impl Typer {
 
     /// `T()`
     pub(super) fn default_value(&mut self, ty: &Type, span: Span) -> TypeResult<Expr> {
+        if !self.needs_construction(ty) {
+            return Ok(Expr::zero(ty, span));
+        }
         if self.has_constructor(ty) {
             return self.call_constructor(ty, &[], span);
         }
-        if self.needs_construction(ty) {
-            return self.fill_aggregate(Vec::new(), ty, span);
-        }
-        Ok(Expr::zero(ty, span))
+        self.fill_aggregate(Vec::new(), ty, span)
     }
 
     /// `T(a, b)`

@@ -34,7 +34,10 @@ impl Typer {
         let own_assertions = self.assertions.split_off(earlier_assertions);
 
         let layout = self.lay_out(definition, &fields)?;
-        let needs_construction = !self.lookup_in(self.scope, CONSTRUCTOR).is_empty()
+        let is_defaulted =
+            |member: &Decl| matches!(member, Decl::Function(function) if function.is_defaulted);
+        let has_constructor = !self.lookup_in(self.scope, CONSTRUCTOR).is_empty();
+        let needs_construction = (has_constructor && !definition.members.iter().any(is_defaulted))
             || fields.iter().any(|field| field.initializer.is_some())
             || (layout.fields.iter()).any(|field| self.needs_construction(&field.ty));
         self.program.layouts.0[id.0] = layout;
