@@ -236,7 +236,8 @@ impl fmt::Display for FindingNote {
             ),
             FindingNote::NoWitness(tried) => write!(
                 f,
-                "{tried} other schedules gave the same output, which is luck and no promise"
+                "{} gave the same output, which is luck and no promise",
+                count(*tried as u64, "other schedule")
             ),
         }
     }

@@ -18,6 +18,8 @@ pub enum Gap {
     Unreached(Vec<u32>),
     /// The kernel stopped on these lines, at a pointer that it read from memory.
     UnsetPointer(Vec<u32>),
+    /// A block came to the step limit on these lines, in loops that would end.
+    LongLoop(Vec<u32>),
     /// The kernel fails under this condition, but seems written on the understanding that it never holds.
     RuledOut(Condition),
     MiddleBlocks,
@@ -67,6 +69,12 @@ impl fmt::Display for Gap {
             Gap::UnsetPointer(lines) => write!(
                 f,
                 "all after {}, which follows a pointer that only the host can set",
+                line_list(lines)
+            ),
+            Gap::LongLoop(lines) => write!(
+                f,
+                "all after {}, whose loop is too long to finish. Give smaller sizes, or raise \
+                 `--max-steps`",
                 line_list(lines)
             ),
             Gap::RuledOut(condition) => write!(

@@ -380,6 +380,9 @@ impl Search {
             let replacement = if base.follows_unset_pointer(fault) {
                 trials.gaps.push(Gap::UnsetPointer(finding.lines.clone()));
                 None
+            } else if base.is_only_long(fault) {
+                trials.gaps.push(Gap::LongLoop(finding.lines.clone()));
+                None
             } else if let Some((_, condition)) = refutation {
                 Some(conditional(finding, condition, base))
             } else if is_doubtful {

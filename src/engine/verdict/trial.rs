@@ -151,6 +151,25 @@ impl Trial {
         })
     }
 
+    /// Whether the fault is the step limit, in loops that count towards their ends and are long enough to explain it.
+    pub fn is_only_long(&self, fault: &LaunchFault) -> bool {
+        let Fault::StepLimit(limit) = &fault.fault else {
+            return false;
+        };
+        let Some(laps) = self.inference().and_then(Inference::most_laps) else {
+            return false;
+        };
+        let context = &fault.context;
+        let warps = context
+            .shape()
+            .block
+            .count()
+            .div_ceil(context.arch.warp_size.into());
+        // No lap can take more steps than the whole kernel has instructions.
+        let steps_in_lap = warps * context.kernel.ops.len() as u64;
+        laps.saturating_mul(steps_in_lap) >= limit.max_steps
+    }
+
     /// Whether the fault is that the kernel followed a pointer in a buffer, for which no guess was made.
     pub fn follows_unset_pointer(&self, fault: &LaunchFault) -> bool {
         let plan = self.plan();

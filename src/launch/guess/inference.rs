@@ -5,7 +5,9 @@ use super::numbers::Numbers;
 use super::reading::{Reading, Role};
 use crate::arch::Shape;
 use crate::lang::tree::Program;
-use crate::launch::symbolic::{Access, Influence, Memory, SourceId, SourceKind, Symbol, Valuation};
+use crate::launch::symbolic::{
+    Access, Influence, Memory, Polynomial, SourceId, SourceKind, Symbol, Valuation,
+};
 use crate::source::Sources;
 use crate::trace::Kind;
 
@@ -131,6 +133,23 @@ impl Inference {
             })
         };
         reads().any(|a| is_window(a) || reads().any(|b| is_beside(a, b)))
+    }
+
+    /// The most times that a thread runs the body of a loop, if every loop counts towards a known end.
+    pub fn most_laps(&self) -> Option<u64> {
+        let valuation = self.valuation();
+        // A loop comes after the one that it is in.
+        let mut laps_in_all: Vec<u64> = Vec::new();
+        for (id, bound) in self.reading.facts.loops.iter().enumerate() {
+            let bound = bound.as_ref()?;
+            if valuation.range(&bound.step)?.low <= 0 {
+                return None;
+            }
+            let last_lap = valuation.range(&Polynomial::symbol(Symbol::Lap(id)))?.high;
+            let entries = bound.outer.map_or(1, |outer| laps_in_all[outer]);
+            laps_in_all.push(entries.saturating_mul(last_lap.unsigned_abs() + 1));
+        }
+        laps_in_all.into_iter().max()
     }
 
     pub fn is_block_guessed(&self) -> bool {

@@ -350,6 +350,8 @@ impl Reading {
             [id] if self.name(id).eq_ignore_ascii_case("n") || self.loops_over_threads_data(id) => {
                 Some(id)
             }
+            // It counts the rows of a square matrix, and is their length too.
+            [id] if size_axis(self.name(id)) == Some(1) && self.is_stride(id) => Some(id),
             _ => None,
         };
         row_length

@@ -9,7 +9,7 @@ use super::names::size_axis;
 use super::reading::{Guard, Role};
 use super::shape::other_blocks;
 use crate::arch::Dim;
-use crate::launch::symbolic::{Influence, Polynomial, SourceId, SourceKind, Symbol};
+use crate::launch::symbolic::{Influence, Memory, Polynomial, SourceId, SourceKind, Symbol};
 use crate::source::list;
 use crate::trace::Kind;
 
@@ -217,7 +217,45 @@ impl Inference {
             };
             variations.push(Variation::new(Condition::SeveralThreads, assumptions));
         }
+        variations.extend(self.lines_of_threads(base));
         variations
+    }
+
+    /// A kernel whose shared memory leaves out one of its two axes may be meant for blocks of one row, or one column.
+    fn lines_of_threads(&self, base: &Assumptions) -> Vec<Variation> {
+        let [columns, rows, _] = self.shape.block.0;
+        let facts = &self.reading.facts;
+        let usage = &self.reading.usage;
+        if !self.is_block_guessed
+            || usage.thread_axes != 2
+            || usage.tile.len() > 1
+            || !usage.cooperates
+        {
+            return Vec::new();
+        }
+        let is_in_array_index = |axis| {
+            let mut in_arrays = facts
+                .accesses
+                .iter()
+                .filter(|access| matches!(access.memory, Some(Memory::Variable(_))));
+            in_arrays.any(|access| {
+                facts
+                    .all_symbols(&access.offset)
+                    .contains(&Symbol::Thread(axis))
+            })
+        };
+        let lines = [(1, Dim([columns, 1, 1])), (0, Dim([1, rows, 1]))];
+        let fitting = lines
+            .into_iter()
+            .filter(|&(axis, _)| !is_in_array_index(axis));
+        let with_block = |(_, block)| {
+            let assumptions = Assumptions {
+                block: Some(block),
+                ..base.clone()
+            };
+            Variation::new(Condition::Block(self.shape.block), assumptions)
+        };
+        fitting.map(with_block).collect()
     }
 
     /// For a launch that wrote nothing, although the code writes: each guessed integer in turn made small.

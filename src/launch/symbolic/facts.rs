@@ -57,6 +57,8 @@ pub enum Derived {
 pub struct LoopBound {
     pub room: Polynomial,
     pub step: Polynomial,
+    /// The loop that it is in.
+    pub outer: Option<usize>,
 }
 
 /// What a pointer points into.

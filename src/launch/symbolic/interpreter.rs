@@ -33,6 +33,8 @@ pub struct Interpreter<'a> {
     /// A lap is being run only to see how it changes the variables, so no facts are kept.
     pub is_rehearsing: bool,
     pub expressions_left: usize,
+    /// The innermost loop that the present statement is in.
+    current_loop: Option<usize>,
 }
 
 /// How a lap of a loop changes one scalar.
@@ -53,6 +55,7 @@ impl Facts {
             result: None,
             is_rehearsing: false,
             expressions_left: MAX_EXPRESSIONS,
+            current_loop: None,
         };
         let function = &program.functions[kernel];
         for &id in &function.parameters {
@@ -285,7 +288,9 @@ impl Interpreter<'_> {
         if !self.is_rehearsing {
             self.bound_loop(lap, first_comparison);
         }
+        let outer_loop = self.current_loop.replace(lap);
         self.run_lap(step, body);
+        self.current_loop = outer_loop;
         for (cell, old) in before {
             if let Some(new) = self.cells.get(&cell).filter(|new| **new != old).cloned() {
                 let value = Symbolic {
@@ -375,7 +380,8 @@ impl Interpreter<'_> {
             if !step.is_zero() && step.terms().all(|(_, coefficient)| coefficient > 0) {
                 *of_loop = Some(lap);
                 let room = margin.filter(|product, _| !product.contains(&symbol));
-                self.facts.loops[lap].get_or_insert(LoopBound { room, step });
+                let outer = self.current_loop;
+                self.facts.loops[lap].get_or_insert(LoopBound { room, step, outer });
             }
         }
     }
