@@ -9,7 +9,8 @@
 //! - [`assemble`] makes the parts of a trace that come from the source.
 //! - [`simulate`] runs a job on the simulator. [`on_device`] runs it on a device, if it passes the [`gate`].
 //! - [`runner`] chooses between the two, for each thing that a client may want of a job.
-//! - [`results`] holds a run against what is expected of it. [`replay`] and [`coverage`] look closer at a run.
+//! - [`results`] holds a run against what is expected of it. [`replay`], [`coverage`] and [`buffer_coverage`] look
+//!   closer at a run.
 //! - [`verdict`] is what `check` says of a file, from as many runs as that takes.
 //! - [`witness`], [`compare`], [`regroup`] and [`what_if`] each answer one question by running a job several ways.
 
