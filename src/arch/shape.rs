@@ -14,6 +14,9 @@ pub const MAX_GRID_SIZE: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 pub struct Dim(pub [u32; 3]);
 
 impl Dim {
+    /// As CUDA names them.
+    pub const AXES: [&str; 3] = ["x", "y", "z"];
+
     /// How many blocks or threads it has. It saturates, so that an absurd launch can be refused for its size.
     pub fn count(self) -> u64 {
         let [x, y, z] = self.0.map(u64::from);

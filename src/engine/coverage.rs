@@ -113,12 +113,12 @@ impl Observer for Coverage {
             };
             uses_buffer = true;
             let offset = pointer.offset() as u64;
-            let bytes = offset..offset + length;
+            let run = offset..offset + length;
             if !matches!(at.op, Op::Store(_)) {
-                buffer.add_read(bytes.clone());
+                buffer.add_read(run.clone());
             }
             if !matches!(at.op, Op::Load(_)) {
-                buffer.add_write(bytes, context, at.pc);
+                buffer.add_write(run, context, at.pc);
             }
         }
         if uses_buffer {

@@ -8,7 +8,6 @@ use crate::lang::tree::{Function, FunctionId, Program};
 use crate::lang::types::Space;
 use crate::source::{Diagnostic, grouped};
 
-const AXES: [&str; 3] = ["x", "y", "z"];
 const KIB: u64 = 1024;
 /// The simulator's own limits. A GPU has neither.
 const MAX_AXIS_THREADS: u64 = u32::MAX as u64;
@@ -254,13 +253,13 @@ impl LimitViolation {
             }
             LimitViolation::BlockTooLong { axis, size } => {
                 let limit = MAX_BLOCK_SIZE[axis];
-                let axis = AXES[axis];
+                let axis = Dim::AXES[axis];
                 let message = format!("a block can be at most {limit} along {axis}, not {size}");
                 Diagnostic::new(message).help(PUT_ALONG_X)
             }
             LimitViolation::GridTooLong { axis, size } => {
                 let limit = MAX_GRID_SIZE[axis];
-                let axis = AXES[axis];
+                let axis = Dim::AXES[axis];
                 let message = format!("a grid can be at most {limit} along {axis}, not {size}");
                 Diagnostic::new(message).help(PUT_ALONG_X)
             }

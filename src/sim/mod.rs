@@ -37,7 +37,7 @@ pub use execution::printf::PrintfBuffer;
 pub use execution::simd::with_vectors;
 pub use execution::stop::{Stop, ThreadPosition};
 pub use memory::allocation::{Allocation, AllocationSet, Backing, LaunchSize};
-pub use memory::global::{GlobalMemory, Storage};
+pub use memory::global::{GlobalMemory, Storage, try_copy};
 pub use memory::pointer::Pointer;
 pub use memory::view::MemoryView;
 pub use observers::detail::number;

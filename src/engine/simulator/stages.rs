@@ -52,7 +52,7 @@ impl Stage {
 
 /// All that a launch can change.
 struct Snapshot {
-    buffers: Vec<(BufferId, Vec<u8>)>,
+    buffers: Vec<(BufferId, Box<[u8]>)>,
     undefined: UndefinedBytes,
     output: PrintfBuffer,
 }
@@ -217,10 +217,7 @@ impl Simulator {
                 DeviceAddress { buffer, offset: 0 },
                 self.memory.length(buffer),
             );
-            let mut copy = Vec::new();
-            copy.try_reserve_exact(bytes.len()).ok()?;
-            copy.extend_from_slice(bytes);
-            buffers.push((buffer, copy));
+            buffers.push((buffer, sim::try_copy(bytes)?));
         }
         Some(Snapshot {
             buffers,

@@ -1,5 +1,6 @@
 //! Slips that show in how an index is written, although a run may find nothing wrong with it.
 
+use crate::arch::Dim;
 use crate::lang::Dialect;
 use crate::launch::{Inference, Plan};
 use crate::trace::{Finding, Kind, Label, Severity};
@@ -52,18 +53,16 @@ pub fn add_mixed_axes(plan: &Plan, findings: &mut Vec<Finding>) {
     findings.push(finding);
 }
 
-const AXIS_NAMES: [char; 3] = ['x', 'y', 'z'];
-
 fn block_index(dialect: Dialect, axis: usize) -> String {
     match dialect {
-        Dialect::Cuda => format!("blockIdx.{}", AXIS_NAMES[axis]),
+        Dialect::Cuda => format!("blockIdx.{}", Dim::AXES[axis]),
         Dialect::OpenCl => format!("get_group_id({axis})"),
     }
 }
 
 fn thread_index(dialect: Dialect, axis: usize) -> String {
     match dialect {
-        Dialect::Cuda => format!("threadIdx.{}", AXIS_NAMES[axis]),
+        Dialect::Cuda => format!("threadIdx.{}", Dim::AXES[axis]),
         Dialect::OpenCl => format!("get_local_id({axis})"),
     }
 }

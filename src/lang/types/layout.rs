@@ -6,7 +6,7 @@ use crate::lang::token::Name;
 
 /// The struct in `cl/library/texels.h`.
 const TEXELS: &str = "__ws_texels";
-const POINTER_BYTES: u64 = 8;
+pub const POINTER_BYTES: u64 = 8;
 /// A union is held as unsigned words of at most this size.
 const UNION_WORD_BYTES: u64 = 4;
 

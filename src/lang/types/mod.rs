@@ -10,7 +10,7 @@ use strum::IntoStaticStr;
 use super::scalar::Scalar;
 use super::token::Name;
 
-pub use layout::{Field, Layout, Layouts, Leaf};
+pub use layout::{Field, Layout, Layouts, Leaf, POINTER_BYTES};
 
 /// An address space. Where two are combined the greater wins, so any that is written beats `Generic`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, IntoStaticStr)]

@@ -4,6 +4,17 @@ use super::names::{counts_blocks, is_row_pitch, is_step, size_axis};
 use super::reading::{Guard, Reading, Role};
 use crate::launch::symbolic::{Polynomial, SourceId, Symbol};
 
+fn implied_guard(position: Polynomial, size: Polynomial, main: SourceId) -> Guard {
+    Guard {
+        position,
+        size,
+        slack: 0,
+        main: Some(main),
+        of_loop: None,
+        is_implied: true,
+    }
+}
+
 impl Reading {
     /// An axis that the code does not guard may still have a size among the parameters.
     pub(super) fn imply_guard(&mut self, axis: usize, unused: &[SourceId]) {
@@ -16,9 +27,7 @@ impl Reading {
         }
         // Whatever it is called, a number that the kernel never uses may be the size that its guard was to test.
         let is_free = |id: &SourceId| {
-            unused.contains(id)
-                && !counts_blocks(self.name(*id))
-                && self.guards.iter().all(|guard| guard.main != Some(*id))
+            unused.contains(id) && !counts_blocks(self.name(*id)) && !self.is_main(*id)
         };
         let Some(input) = self
             .implied_size(axis)
@@ -32,14 +41,9 @@ impl Reading {
         let position = self
             .split_position(axis)
             .or_else(|| unit.times(&Polynomial::symbol(Symbol::Block(axis))));
-        self.guards.extend(position.map(|position| Guard {
-            position,
-            size: Polynomial::symbol(Symbol::Input(input)),
-            slack: 0,
-            main: Some(input),
-            of_loop: None,
-            is_implied: true,
-        }));
+        let size = Polynomial::symbol(Symbol::Input(input));
+        let guard = position.map(|position| implied_guard(position, size, input));
+        self.guards.extend(guard);
     }
 
     /// A kernel that guards the number of the rows that it writes was also to guard their length, whatever that is called.
@@ -63,20 +67,12 @@ impl Reading {
         })?;
         let mut inputs = facts.inputs(&size).into_iter();
         let main = inputs.find(|&input| !self.divides(input, &size))?;
-        let is_taken = self.guards.iter().any(|guard| guard.main == Some(main));
-        if is_taken || is_row_pitch(self.name(main)) || is_step(self.name(main)) {
+        if self.is_main(main) || is_row_pitch(self.name(main)) || is_step(self.name(main)) {
             return None;
         }
-        Some(Guard {
-            position: self
-                .block_span(axis)
-                .times(&Polynomial::symbol(Symbol::Block(axis)))?,
-            size,
-            slack: 0,
-            main: Some(main),
-            of_loop: None,
-            is_implied: true,
-        })
+        let block = Polynomial::symbol(Symbol::Block(axis));
+        let position = self.block_span(axis).times(&block)?;
+        Some(implied_guard(position, size, main))
     }
 
     /// The quotient that stands for an axis in every index, as `i / 32` does where each warp has a row.
@@ -104,7 +100,7 @@ impl Reading {
                 && !is_row_pitch(self.name(id))
                 && self.roles[id] != Role::Shift
         });
-        let is_free = |id: &SourceId| self.guards.iter().all(|guard| guard.main != Some(*id));
+        let is_free = |id: &SourceId| !self.is_main(*id);
         let has_no_job = |id: &SourceId| {
             is_free(id) && matches!(self.roles[*id], Role::Other | Role::Offset | Role::Divisor)
         };

@@ -3,7 +3,7 @@
 use super::names::{named_integer, size_axis};
 use super::reading::{Guard, Reading, Role};
 use crate::arch::{Dim, Shape};
-use crate::launch::symbolic::{Derived, Polynomial, SourceId, Symbol, Valuation};
+use crate::launch::symbolic::{Polynomial, SourceId, Symbol, Valuation};
 
 /// The blocks along an axis that no size measures.
 const DEFAULT_BLOCKS: u32 = 2;
@@ -237,13 +237,8 @@ impl Solver<'_> {
                     .of_loop
                     .map(|lap| guard.position.coefficient(Symbol::Lap(lap))),
             );
-            for symbol in guard.size.symbols() {
-                if let Symbol::Derived(id) = symbol
-                    && let Derived::Quotient(_, divisor) = &facts.derived[id]
-                {
-                    steps.push(divisor.clone());
-                }
-            }
+            let quotients = facts.quotients(&guard.size);
+            steps.extend(quotients.map(|(_, _, divisor)| divisor.clone()));
             let known = steps.iter().filter_map(|step| self.valuation.value(step));
             longest = known
                 .filter(|step| (2..MAX_SIZE).contains(step))

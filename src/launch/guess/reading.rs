@@ -180,6 +180,11 @@ impl Reading {
         }
     }
 
+    /// Whether it is the main input of some guard.
+    pub(super) fn is_main(&self, input: SourceId) -> bool {
+        self.guards.iter().any(|guard| guard.main == Some(input))
+    }
+
     fn splits_position(&self, input: SourceId) -> bool {
         self.facts.derived.iter().any(|derived| {
             matches!(derived, Derived::Quotient(dividend, divisor)
@@ -198,7 +203,7 @@ impl Reading {
         let is_in = |polynomial: &Polynomial| facts.inputs(polynomial).contains(&input);
         let is_shift = |derived: &Derived| matches!(derived, Derived::PowerOfTwo(count) if count.symbols().contains(&Symbol::Input(input)));
         let is_divisor = |derived: &Derived| matches!(derived, Derived::Quotient(_, divisor) | Derived::Remainder(_, divisor) if is_in(divisor));
-        if self.guards.iter().any(|guard| guard.main == Some(input)) {
+        if self.is_main(input) {
             Role::Extent
         } else if facts.derived.iter().any(is_shift) {
             Role::Shift

@@ -68,14 +68,9 @@ impl Inference {
         let fitting = lines
             .into_iter()
             .filter(|&(axis, _)| !is_in_array_index(axis));
-        let with_block = |(_, block)| {
-            let assumptions = Assumptions {
-                block: Some(block),
-                ..base.clone()
-            };
-            Variation::new(Condition::Block(self.shape.block), assumptions)
-        };
-        fitting.map(with_block).collect()
+        fitting
+            .map(|(_, block)| self.with_block(base, block))
+            .collect()
     }
 
     /// For a launch that wrote nothing, although the code writes: each guessed integer in turn made small.
@@ -193,17 +188,18 @@ impl Inference {
         if !self.is_block_guessed || !self.reading.usage.asks_for_thread {
             return Vec::new();
         }
-        let with_block = |block| {
-            let assumptions = Assumptions {
-                block: Some(block),
-                ..base.clone()
-            };
-            Variation::new(Condition::Block(self.shape.block), assumptions)
-        };
         other_blocks(&self.reading, self.shape.block, self.max_threads)
             .into_iter()
-            .map(with_block)
+            .map(|block| self.with_block(base, block))
             .collect()
+    }
+
+    fn with_block(&self, base: &Assumptions, block: Dim) -> Variation {
+        let assumptions = Assumptions {
+            block: Some(block),
+            ..base.clone()
+        };
+        Variation::new(Condition::Block(self.shape.block), assumptions)
     }
 
     /// Whether a condition is about a number that is added to an index. Its value is the caller's free choice.

@@ -6,7 +6,7 @@ use super::names::guess_number;
 use super::reading::Reading;
 use crate::lang::scalar::{Scalar, Value};
 use crate::lang::tree::{Variable, VariableId};
-use crate::lang::types::{Layouts, Type};
+use crate::lang::types::{Layouts, POINTER_BYTES, Type};
 use crate::launch::buffer::element_bytes;
 use crate::launch::buffer_shape::BufferShape;
 use crate::launch::notation::ArgumentValue;
@@ -71,7 +71,6 @@ impl ValueGuesser<'_> {
 
     /// The same for the rows that a buffer of pointers leads to.
     pub fn exact_rows(&self, path: &str, item_bytes: u64) -> Option<BufferShape> {
-        const POINTER_BYTES: u64 = 8;
         let table = self.exact_source(path)?;
         let [table_bytes, row_bytes] = nominal_rows(self.reading, table, &self.valuation)?;
         let rows = table_bytes.div_ceil(POINTER_BYTES);

@@ -2,6 +2,7 @@
 //!
 //! A position is an index into the tokens. Each search takes an `end`, and looks only at what stands before it.
 
+use crate::arch::Dim;
 use crate::lang::token::{Token, closing};
 use crate::launch::notation::split_dim;
 use crate::source::Span;
@@ -11,7 +12,6 @@ const TYPE_WORDS: [&str; 7] = [
     "int", "unsigned", "long", "size_t", "float", "double", "uint",
 ];
 const ALLOCATORS: [&str; 2] = ["cudaMalloc", "cudaMallocManaged"];
-const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// The tokens that are in scope at a launch: those at file scope, and those of its own function.
 pub struct HostCode {
@@ -150,7 +150,7 @@ impl HostCode {
 
         let has_equals = self.is_followed_by(declaration, &["="]);
         let initializer = self.expression(declaration, declaration + 1 + usize::from(has_equals));
-        let index = AXES.iter().position(|each| *each == axis)?;
+        let index = Dim::AXES.iter().position(|each| *each == axis)?;
         match split_dim(initializer.tokens).get(index) {
             Some(tokens) => Some(Dim3Member::Given(HostExpression {
                 tokens,

@@ -121,6 +121,14 @@ impl GlobalMemory {
     }
 }
 
+/// `None` if the host has no room for it.
+pub fn try_copy(bytes: &[u8]) -> Option<Box<[u8]>> {
+    let mut copy = Vec::new();
+    copy.try_reserve_exact(bytes.len()).ok()?;
+    copy.extend_from_slice(bytes);
+    Some(copy.into())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

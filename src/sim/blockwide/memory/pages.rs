@@ -10,6 +10,7 @@ use crate::gpu::ByteSet;
 use crate::lang::scalar;
 use crate::sim::blockwide::doubt::{Doubt, require};
 use crate::sim::blockwide::usage::{AllocationUsage, Reduction};
+use crate::sim::memory::global::try_copy;
 use crate::sim::state::registers::{CHUNK_LANES, ChunkMask, WHOLE_CHUNK, chunk_lanes};
 
 /// A block copies a buffer in lines of this many cells, so that a set of them is one mask.
@@ -279,11 +280,4 @@ impl Original {
         let copy = try_copy(bytes).ok_or(Doubt::Unsupported)?;
         Ok(Original::Bytes(copy))
     }
-}
-
-fn try_copy(bytes: &[u8]) -> Option<Box<[u8]>> {
-    let mut copy = Vec::new();
-    copy.try_reserve_exact(bytes.len()).ok()?;
-    copy.extend_from_slice(bytes);
-    Some(copy.into())
 }
